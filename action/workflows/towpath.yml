@@ -1,0 +1,70 @@
+# Towpath's working job. Every trigger here runs this file as it stands on the default branch.
+name: Towpath
+
+# workflow_run only says "look again": the job reads nothing from the relay and checks out no pull request.
+on: # zizmor: ignore[dangerous-triggers]
+  issues:
+    types: [labeled, unlabeled, closed]
+  issue_comment:
+    types: [created]
+  workflow_run:
+    workflows: [Towpath relay]
+    types: [completed]
+  schedule:
+    - cron: "43 5 * * *"
+  workflow_dispatch:
+    inputs:
+      number:
+        description: Issue or pull request to bring up to date. Leave both fields empty to sweep all of them.
+        required: false
+      task:
+        description: Name of an entry under `tasks` in .github/towpath.yml to start.
+        required: false
+
+permissions: {}
+
+jobs:
+  towpath:
+    name: Work
+    # A rough filter, so that ordinary comments and labels start no runner. The action decides what is a command.
+    if: >-
+      (github.event_name == 'issues' && (
+        startsWith(github.event.label.name, 'towpath') ||
+        (github.event.action == 'closed' && contains(join(github.event.issue.labels.*.name, ' '), 'towpath'))
+      )) ||
+      (github.event_name == 'issue_comment' && github.event.comment.user.type != 'Bot' && (
+        startsWith(github.event.comment.body, '/') ||
+        ((
+          startsWith(toJSON(github.event.comment.body), '"\') ||
+          startsWith(github.event.comment.body, ' ') ||
+          startsWith(github.event.comment.body, fromJSON('"\u00a0"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u3000"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\ufeff"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u200b"'))
+        ) && contains(github.event.comment.body, '/')) ||
+        startsWith(github.event.comment.body, fromJSON('"\uff0f"'))
+      )) ||
+      (github.event_name == 'workflow_run' && github.event.workflow_run.conclusion == 'success') ||
+      (github.event_name == 'workflow_dispatch' && github.ref_name == github.event.repository.default_branch) ||
+      github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 360
+    cache-mode: none
+    permissions:
+      actions: write # see whether another job is alive; start a successor
+      contents: write # push the work branch and the hidden branch
+      issues: write # comment, react and label
+      pull-requests: write # open the pull request and request reviews
+      statuses: write # publish the gates and the roll-up
+      checks: read # see whether the project's own CI has passed
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          sparse-checkout: .github/towpath/action
+          persist-credentials: false
+      - uses: ./.github/towpath/action
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          TOWPATH_SESSION_KEY: ${{ secrets.TOWPATH_SESSION_KEY }}

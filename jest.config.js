@@ -1,0 +1,21 @@
+const shared = {
+  testEnvironment: "node",
+  extensionsToTreatAsEsm: [".ts"],
+  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
+  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
+  modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.tools"],
+};
+
+export default {
+  testTimeout: 180_000,
+  maxWorkers: 2,
+  projects: [
+    {
+      ...shared,
+      displayName: "quick",
+      testMatch: ["<rootDir>/test/**/*.test.ts"],
+      testPathIgnorePatterns: ["<rootDir>/test/real/"],
+    },
+    { ...shared, displayName: "real", testMatch: ["<rootDir>/test/real/**/*.test.ts"] },
+  ],
+};
