@@ -13,7 +13,9 @@ await build({
   format: "esm",
   mainFields: ["module", "main"],
   // Bundled CommonJS packages call require() for Node's own modules.
-  banner: { js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+  },
 });
 cpSync("action/action.yml", "dist/action/action.yml");
 cpSync("workflows-catalog", "dist/action/catalog", { recursive: true });

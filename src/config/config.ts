@@ -1,0 +1,75 @@
+import type { Budget } from "../engine/events.js";
+import type { ApproverRules } from "../workflow/model.js";
+
+export const CONFIG_PATH = ".github/towpath.yml";
+
+export interface AgentSetting {
+  agent?: string;
+  model?: string;
+}
+
+export interface AgentDefinition {
+  /** Another agent that stands in for this name. */
+  use?: string;
+  model?: string;
+  command?: string[];
+  api?: string;
+}
+
+export interface WorkflowSetting extends AgentSetting {
+  inputs?: Record<string, string | number | boolean>;
+  steps?: Record<string, AgentSetting>;
+  gates?: Record<string, ApproverRules>;
+}
+
+export interface Task {
+  workflow?: string;
+  title: string;
+  body: string;
+  inputs?: Record<string, string | number | boolean>;
+  /** A cron line that the Actions workflow file also lists. */
+  schedule?: string;
+}
+
+/** `.github/towpath.yml` with its defaults filled in. Keys are spelled as in the file, which `{{ config.* }}` reads. */
+export interface Config extends AgentSetting {
+  /** What the plain `towpath` label starts. */
+  workflow: string;
+  agents: Record<string, AgentDefinition>;
+  roles: Record<string, AgentSetting>;
+  workflows: Record<string, WorkflowSetting>;
+  /** By gate id; `*` is every gate. */
+  gates: Record<string, ApproverRules>;
+  tasks: Record<string, Task>;
+  setup: string[];
+  test: string;
+  sandbox: boolean;
+  network: { hosts: string[]; ports: number[] };
+  /** Agents whose log-in cannot be proxied, and may hold it themselves. */
+  accept_exposed_login: string[];
+  budget: Budget;
+  /** An agent that prints nothing for this long is ended. */
+  idle_minutes: number;
+  /** Only `/towpath <command>` is a command. */
+  require_prefix: boolean;
+  /** 0 for never. */
+  remind_after_days: number;
+}
+
+export const DEFAULT_CONFIG: Config = {
+  workflow: "spec-plan-build",
+  agents: {},
+  roles: {},
+  workflows: {},
+  gates: {},
+  tasks: {},
+  setup: [],
+  test: "",
+  sandbox: true,
+  network: { hosts: [], ports: [] },
+  accept_exposed_login: [],
+  budget: { cost: 25, calls: 60, minutes: 240 },
+  idle_minutes: 15,
+  require_prefix: false,
+  remind_after_days: 0,
+};

@@ -1,0 +1,82 @@
+import { type Bundle, isAgentStep, type LeafStep, type Step } from "../workflow/model.js";
+import type { StepTable } from "../workflow/scope.js";
+import { decodeMapping, fromPlain } from "../workflow/value.js";
+import { visitStep, walkIf, walkLoop, walkSwitch } from "./branches.js";
+import { walkCall, withContext } from "./call.js";
+import { walkFanOut } from "./fan-out.js";
+import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import type { Performer } from "./performer.js";
+import type { Run } from "./run.js";
+import { Steps } from "./step-table.js";
+
+/**
+ * Works until the run needs a person or ends, and records why it stopped. When the signal aborts, nothing more is
+ * recorded: the run is left to be advanced again, unless the caller stops it. Returns the steps' results.
+ */
+export async function advance(run: Run, bundle: Bundle, performer: Performer, signal: AbortSignal): Promise<StepTable> {
+  const walk: Walk = { run, bundle, performer, signal, step: (...args) => walkStep(walk, ...args) };
+  const frame = rootFrame(walk);
+  const halt = await walkSteps(walk, bundle.root.steps, undefined, frame);
+  if (halt?.status !== "interrupted" && !run.state.stop)
+    run.record({ type: "stopped", ...(halt ?? { status: "completed" }) });
+  return frame.scope.steps;
+}
+
+function rootFrame({ run: { state }, bundle: { root }, performer }: Walk): Frame {
+  const roots = new Map(decodeMapping(state.start.roots)).set("config", fromPlain(state.config));
+  return {
+    workflow: root,
+    callers: [root.id],
+    scope: {
+      inputs: state.inputs,
+      steps: new Steps(),
+      roots: withContext(roots, { run_id: state.start.runId, workflow_dir: performer.folderOf(root) }),
+      untrustedInputs: state.untrusted,
+      untrustedRoots: new Set(["issue", "fan_in"]),
+    },
+    isolation: [],
+    trail: {},
+    runInput: (name) => name,
+    verdict: (name, path) => {
+      const reserved = state.reservedVerdicts.get(name) ?? path;
+      if (state.spentVerdicts.has(name) || state.untrusted.has(name) || reserved !== path) return undefined;
+      return { key: name, value: state.inputs.get(name) ?? null, via: state.typed.has(name) ? "input" : "default" };
+    },
+  };
+}
+
+function walkStep(walk: Walk, step: Step, place: Place, frame: Frame): Promise<Halt | undefined> {
+  switch (step.type) {
+    case "if":
+      return walkIf(walk, step, place, frame);
+    case "switch":
+      return walkSwitch(walk, step, place, frame);
+    case "while":
+    case "do-while":
+      return walkLoop(walk, step, place, frame);
+    case "fan-out":
+      return walkFanOut(walk, step, place, frame);
+    case "workflow":
+      return walkCall(walk, step, place, frame);
+    default:
+      return walkLeaf(walk, step, place, frame);
+  }
+}
+
+async function walkLeaf(walk: Walk, step: LeafStep, place: Place, frame: Frame): Promise<Halt | undefined> {
+  const { halt } = await visitStep(walk, step, place, frame, (visit) =>
+    walk.performer.perform(step, {
+      run: walk.run,
+      visit,
+      workflow: frame.workflow,
+      scope: frame.scope,
+      isolation: frame.isolation,
+      signal: walk.signal,
+      earlier: (id) => (id === undefined ? frame.trail.lastWriter : frame.scope.steps.entry(id)?.path),
+      runInput: frame.runInput,
+      verdict: (name) => frame.verdict(name, place.path),
+    }),
+  );
+  if (isAgentStep(step) && !step.readOnly) frame.trail.lastWriter = place.path;
+  return halt;
+}

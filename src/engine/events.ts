@@ -1,0 +1,148 @@
+import type { Problem } from "../problem.js";
+import type { ApproverRules, BundleSource, Covers, GateStep } from "../workflow/model.js";
+import type { Json } from "../workflow/value.js";
+
+/** The stored format that this build reads and writes. docs/stored-format.md describes it. */
+export const FORMAT = 1;
+
+/** Step ids, loop rounds and fan-out indexes joined by `:`, which no step id may hold. */
+export type Path = string;
+
+export interface Usage {
+  calls: number;
+  seconds: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** The known part, in US dollars. */
+  cost: number;
+  /** How many of the calls reported no cost. */
+  unpriced: number;
+}
+
+export interface Budget {
+  cost: number;
+  calls: number;
+  minutes: number;
+}
+
+export interface Review {
+  verdict: "approved" | "rejected";
+  summary: string;
+  criteria: { id: string; text: string; met: boolean; evidence: string }[];
+  findings: { severity: "blocker" | "major" | "minor"; title: string; detail: string; file?: string; line?: number }[];
+}
+
+export type Report = { kind: "text"; text: string } | { kind: "review"; review: Review };
+
+export interface StepResult {
+  status: "completed" | "skipped" | "failed" | "aborted";
+  /** A mapping in the stored form of `encode`. */
+  output: Json;
+  problem?: Problem;
+  /** Failed under `continue_on_error`, so the run went on. */
+  tolerated?: boolean;
+  /** A gate's choice or a reviewer's verdict: what later steps may have rested on. */
+  verdict?: string;
+  /** The work branch's commit when the step ended, and what of it the result holds for. */
+  commit?: string;
+  covers?: Covers<string>;
+  changed?: string[];
+  /** An agent step that declared nothing for Towpath to check. */
+  unchecked?: boolean;
+  report?: Report;
+  /** The name of the agent's stored session. */
+  session?: string;
+  /** The request for changes that this visit acted on. */
+  revised?: Path;
+  /** A fan-out whose items came from text that may never become code. */
+  untrusted?: boolean;
+  /** Things that a reader should know, such as a blocked host. */
+  notes?: string[];
+}
+
+export interface GateRequest {
+  kind: "gate";
+  message: string;
+  options: readonly string[];
+  onReject: GateStep["onReject"];
+  /** The run's input that can carry this gate's verdict. */
+  verdictInput?: string;
+  showFile?: string;
+  covers?: Covers<string>;
+  approvers: ApproverRules;
+  /** The visit that a request for changes goes back to. */
+  rework?: Path;
+}
+
+export interface Question {
+  text: string;
+  options: string[];
+  /** An index into `options`. */
+  recommended?: number;
+}
+
+export interface QuestionRequest {
+  kind: "questions";
+  questions: Question[];
+  session?: string;
+  changed?: string[];
+}
+
+export type Request = GateRequest | QuestionRequest;
+
+export interface Decision {
+  choice: string;
+  by: string[];
+  via: "person" | "override" | "input" | "default";
+  text?: string;
+  commit?: string;
+}
+
+export interface Feedback {
+  by: string[];
+  text: string;
+  /** Start a new session instead of continuing the step's last one. */
+  fresh?: boolean;
+}
+
+export type Stop =
+  | { status: "completed" }
+  | { status: "waiting"; path: Path }
+  | { status: "paused" | "failed" | "aborted" | "cancelled"; path?: Path; problem: Problem };
+
+export interface Started {
+  type: "started";
+  format: number;
+  runId: string;
+  workflow: BundleSource;
+  /** A mapping in the stored form of `encode`. */
+  inputs: Json;
+  /** The inputs that a person typed; the others are defaults or are listed in `untrusted`. */
+  typed: string[];
+  untrusted: string[];
+  /** Expression roots that the interface supplies (`context`, `issue`), in the stored form of `encode`. */
+  roots: Json;
+  /** The parsed configuration. */
+  config: Json;
+}
+
+export type RunEvent =
+  | Started
+  /** `inputs` holds only those typed now. */
+  | { type: "resumed"; inputs?: Json; config?: Json }
+  | { type: "entered"; path: Path; stepId: string; stepType: string; label: string; name?: string }
+  | { type: "finished"; path: Path; result: StepResult }
+  | { type: "asked"; path: Path; request: Request }
+  /** `spends` names the verdict input that this decision used up. */
+  | { type: "decided"; path: Path; decision: Decision; spends?: string }
+  /** Answers by question index. */
+  | { type: "answered"; path: Path; answers: Record<number, string>; by: string }
+  | { type: "spent"; path: Path; usage: Usage }
+  | { type: "budgeted"; budget: Partial<Budget> }
+  /** The visit and all that followed it are to be done again. */
+  | { type: "rewound"; path: Path; feedback?: Feedback }
+  /** The visit alone is to be done again, because these files that it covered have changed. */
+  | { type: "reopened"; path: Path; changed: string[] }
+  | ({ type: "stopped" } & Stop);
+
+export type Stamped<Event> = Event & { at: string };

@@ -1,0 +1,150 @@
+import { decodeMapping } from "../workflow/value.js";
+import type { Path, Stamped, StepResult, Usage } from "./events.js";
+import { awaited, isWithin, type LaterEvent, NO_USAGE, type RunState, type Visit } from "./state.js";
+
+/** Applies one event. The state is changed in place, which keeps a long run linear. */
+export function fold(state: RunState, event: Stamped<LaterEvent>): void {
+  state.updatedAt = event.at;
+  state.length += 1;
+  switch (event.type) {
+    case "resumed":
+      supply(state, event);
+      state.config = event.config ?? state.config;
+      state.stop = undefined;
+      return;
+    case "entered": {
+      const { path, stepId, stepType, label, name, at } = event;
+      state.latest = state.visits.get(path) ?? {
+        path,
+        stepId,
+        stepType,
+        label,
+        name,
+        order: state.length,
+        startedAt: at,
+      };
+      state.visits.set(path, state.latest);
+      return;
+    }
+    case "budgeted":
+      state.budget = { ...state.budget, ...event.budget };
+      return;
+    case "stopped": {
+      const { type: _type, at: _at, ...stop } = event;
+      state.stop = stop;
+      return;
+    }
+    default:
+      foldVisit(state, event);
+  }
+}
+
+type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "budgeted" | "stopped" }>;
+
+function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
+  const visit = state.visits.get(event.path);
+  if (!visit) throw new Error(`event "${event.type}" names the visit ${event.path}, which never began`);
+  switch (event.type) {
+    case "finished":
+      finish(state, visit, event.result);
+      visit.endedAt = event.at;
+      return;
+    case "asked":
+      visit.request = event.request;
+      visit.asking = state.length;
+      visit.result = visit.decision = visit.answers = undefined;
+      return;
+    case "decided":
+      visit.decision = event.decision;
+      if (event.spends !== undefined) state.spentVerdicts.add(event.spends);
+      state.stop = undefined;
+      return;
+    case "answered":
+      answer(state, visit, event.answers, event.by);
+      return;
+    case "spent":
+      visit.usage = addUsage(visit.usage ?? NO_USAGE, event.usage);
+      state.usage = addUsage(state.usage, event.usage);
+      return;
+    case "rewound":
+      dropAfter(state, visit);
+      state.visits.delete(visit.path);
+      if (event.feedback) state.feedback.set(visit.path, event.feedback);
+      state.stop = undefined;
+      return;
+    case "reopened":
+      if (visit.result) visit.stale = { result: visit.result, changed: event.changed };
+      visit.result = visit.request = visit.decision = undefined;
+      state.stop = undefined;
+  }
+}
+
+function supply(state: RunState, event: Extract<LaterEvent, { type: "resumed" }>): void {
+  const given = decodeMapping(event.inputs ?? {});
+  const waiting = awaited(state);
+  state.inputs = new Map([...state.inputs, ...given]);
+  for (const name of given.keys()) {
+    state.typed.add(name);
+    state.untrusted.delete(name);
+    state.spentVerdicts.delete(name);
+    const meant = waiting?.request.kind === "gate" && waiting.request.verdictInput === name;
+    if (meant) state.reservedVerdicts.set(name, waiting.path);
+    else state.reservedVerdicts.delete(name);
+  }
+}
+
+function finish(state: RunState, visit: Visit, result: StepResult): void {
+  visit.result = result;
+  if (result.session !== undefined) state.sessions.set(visit.stepId, result);
+  if (result.status === "failed" && !result.tolerated) return;
+  // What followed a stale result still stands if the step comes to the same conclusion again.
+  const earlier = visit.stale?.result;
+  if (earlier && (earlier.status !== result.status || earlier.verdict !== result.verdict)) dropAfter(state, visit);
+  visit.stale = undefined;
+  if (result.revised !== undefined) state.feedback.delete(result.revised);
+}
+
+function answer(state: RunState, visit: Visit, answers: Record<number, string>, by: string): void {
+  if (visit.request?.kind !== "questions") return;
+  const { questions } = visit.request;
+  const given = visit.answers ?? new Map();
+  visit.answers = given;
+  for (const [index, { text }] of questions.entries()) {
+    if (answers[index] !== undefined) given.set(index, { question: text, answer: answers[index], by });
+  }
+  if (given.size < questions.length) return;
+  visit.exchanges = [...(visit.exchanges ?? []), ...questions.map((_, index) => given.get(index))];
+  state.stop = undefined;
+}
+
+/** Forgets every visit that came after this one, except those in other items of a fan-out around it. */
+function dropAfter(state: RunState, from: Visit): void {
+  const items = enclosingItems(state, from.path);
+  for (const { path, order } of state.visits.values()) {
+    const beside = items.some(({ fanOut, item }) => isWithin(path, fanOut) && !isWithin(path, item));
+    if (order > from.order && !beside) {
+      state.visits.delete(path);
+      state.feedback.delete(path);
+    }
+  }
+  state.latest = from;
+}
+
+function enclosingItems(state: RunState, path: Path): { fanOut: Path; item: Path }[] {
+  const parts = path.split(":");
+  return parts
+    .map((part, index) => ({ fanOut: parts.slice(0, index).join(":"), part }))
+    .filter(({ fanOut }) => state.visits.get(fanOut)?.stepType === "fan-out")
+    .map(({ fanOut, part }) => ({ fanOut, item: `${fanOut}:${part}` }));
+}
+
+function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    calls: a.calls + b.calls,
+    seconds: a.seconds + b.seconds,
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cost: a.cost + b.cost,
+    unpriced: a.unpriced + b.unpriced,
+  };
+}

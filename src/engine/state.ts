@@ -1,0 +1,130 @@
+import { decodeMapping, type Json, type Mapping } from "../workflow/value.js";
+import type {
+  Budget,
+  Decision,
+  Feedback,
+  Path,
+  Request,
+  RunEvent,
+  Stamped,
+  Started,
+  StepResult,
+  Stop,
+  Usage,
+} from "./events.js";
+
+export interface Exchange {
+  question: string;
+  answer: string;
+  by: string;
+}
+
+/** One visit to a step. A loop's round is a visit too, of type `round`. */
+export interface Visit {
+  path: Path;
+  stepId: string;
+  stepType: string;
+  /** The id that Spec Kit reports: `<loop>:<id>:<round>` or `<fan-out>:<id>:<index>` where those apply. */
+  label: string;
+  name?: string;
+  /** Unique in the run, and rising in the order in which visits began. */
+  order: number;
+  startedAt: string;
+  endedAt?: string;
+  result?: StepResult;
+  /** What the step waits for or last waited for, with a number that is unique in the run. */
+  request?: Request;
+  asking?: number;
+  decision?: Decision;
+  /** Answers to the open questions, by index. */
+  answers?: Map<number, Exchange>;
+  /** Every question that was answered, oldest first. */
+  exchanges?: Exchange[];
+  /** The earlier result that went stale, and why. */
+  stale?: { result: StepResult; changed: string[] };
+  usage?: Usage;
+}
+
+export interface RunState {
+  start: Stamped<Started>;
+  updatedAt: string;
+  /** How many events were folded. */
+  length: number;
+  /** Undefined while there is work to do. */
+  stop?: Stop;
+  config: Json;
+  inputs: Mapping;
+  typed: Set<string>;
+  untrusted: Set<string>;
+  spentVerdicts: Set<string>;
+  /** A verdict typed while a gate waited belongs to that visit. */
+  reservedVerdicts: Map<string, Path>;
+  visits: Map<Path, Visit>;
+  /** The visit that began last. */
+  latest?: Visit;
+  /** Requests for changes that no agent has acted on yet, by the visit that they went back to. */
+  feedback: Map<Path, Feedback>;
+  /** Each step's last result that names a session. It outlives going back, so that rework can continue it. */
+  sessions: Map<string, StepResult>;
+  usage: Usage;
+  budget: Partial<Budget>;
+}
+
+export const NO_USAGE: Usage = { calls: 0, seconds: 0, inputTokens: 0, outputTokens: 0, cost: 0, unpriced: 0 };
+
+export function initialState(start: Stamped<Started>): RunState {
+  return {
+    start,
+    updatedAt: start.at,
+    length: 1,
+    config: start.config,
+    inputs: decodeMapping(start.inputs),
+    typed: new Set(start.typed),
+    untrusted: new Set(start.untrusted),
+    spentVerdicts: new Set(),
+    reservedVerdicts: new Map(),
+    visits: new Map(),
+    feedback: new Map(),
+    sessions: new Map(),
+    usage: NO_USAGE,
+    budget: {},
+  };
+}
+
+export type RunStatus = "running" | Stop["status"];
+
+export function statusOf(state: RunState): RunStatus {
+  return state.stop?.status ?? "running";
+}
+
+/** Whether the run is over for good. */
+export function hasEnded(state: RunState): boolean {
+  return ["completed", "aborted", "cancelled"].includes(statusOf(state));
+}
+
+/** The visit at which the run waits for a person. */
+export function awaited(state: RunState): (Visit & { request: Request; asking: number }) | undefined {
+  if (state.stop?.status !== "waiting") return undefined;
+  return state.visits.get(state.stop.path) as Visit & { request: Request; asking: number };
+}
+
+/** The visit at which the run stopped, else the one that began last. */
+export function currentVisit(state: RunState): Visit | undefined {
+  const path = state.stop && "path" in state.stop ? state.stop.path : undefined;
+  return path === undefined ? state.latest : state.visits.get(path);
+}
+
+export function isWithin(path: Path, ancestor: Path): boolean {
+  return path === ancestor || path.startsWith(`${ancestor}:`);
+}
+
+/** Whether a later round of a loop around the visit has begun, so that its result no longer speaks for the run. */
+export function isSuperseded(state: RunState, path: Path): boolean {
+  const parts = path.split(":");
+  return parts.some((part, index) => {
+    const next = state.visits.get([...parts.slice(0, index), Number(part) + 1].join(":"));
+    return next?.stepType === "round" && next.result?.status === "completed";
+  });
+}
+
+export type LaterEvent = Exclude<RunEvent, Started>;

@@ -1,0 +1,33 @@
+import type { Mount } from "../sandbox/box.js";
+
+/** One step's time in a workspace. */
+export interface Edit {
+  /** The files added, changed or deleted since the step began. Ignored files do not count. */
+  changes(): Promise<Change[]>;
+  /**
+   * Ends the step. On a runner, commits the listed files and undoes every other change; in a person's own folder,
+   * leaves everything as it is. Returns the commit that the work stands at, where there are commits.
+   */
+  end(message: string, keep: readonly Change[]): Promise<string | undefined>;
+}
+
+export interface Change {
+  path: string;
+  kind: "written" | "deleted";
+  /** In bytes. */
+  size: number;
+}
+
+/** The files that steps work on. */
+export interface Workspace {
+  readonly folder: string;
+  /** What else a program needs to see for git to work there. */
+  readonly mounts: readonly Mount[];
+  /** Whether every step's changes are checked and committed. Otherwise only steps that declare rules are watched. */
+  readonly commits: boolean;
+  begin(): Promise<Edit>;
+  /** The worktree of this name, made from the present files when it is first asked for. */
+  worktree(name: string): Promise<Workspace>;
+  /** Takes a worktree's changes and removes it. False, with nothing taken, on a conflict. */
+  merge(name: string): Promise<boolean>;
+}

@@ -1,0 +1,55 @@
+export interface Program {
+  argv: readonly string[];
+  /** The work tree, which is also the working folder. It has the same path inside the sandbox. */
+  folder: string;
+  /** Added to the box's own environment. */
+  env: Readonly<Record<string, string>>;
+  stdin?: string;
+  /** Mounts the work tree read-only. */
+  readOnly?: boolean;
+  /** Further paths that the program must see, each at its own path. */
+  mounts?: readonly Mount[];
+  /** `open` is for set-up commands alone. Others reach only what the configuration lists, and `ports`. */
+  network?: "open";
+  /** Loopback ports of the trusted process that the program may reach at the same address. */
+  ports?: readonly number[];
+  timeoutSeconds?: number;
+  /** Of each stream. The program is ended when it prints more, unless `onLine` consumes its output. */
+  maxOutputBytes: number;
+  /** Receives stdout line by line, instead of it being kept. */
+  onLine?: (line: string) => void;
+  signal: AbortSignal;
+}
+
+/** A script for `/bin/sh`, of any length. */
+export type ShellProgram = Omit<Program, "argv" | "stdin"> & { script: string };
+
+export interface Mount {
+  path: string;
+  writable: boolean;
+}
+
+export interface ProgramResult {
+  /** Negative for death by a signal. */
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  /** Why Towpath ended the program and all its children, if it did. */
+  ended?: "timeout" | "output" | "signal";
+  /** Hosts that the program asked for and was refused. */
+  blockedHosts: readonly string[];
+}
+
+/** Where agents and project code run. Its methods throw a ProblemError when the box cannot start. */
+export interface Box {
+  /** True for the sandbox. Only inside it may an agent be told to skip its own permission checks. */
+  readonly sealed: boolean;
+  /** Installs and probes what is needed, once. Running a program calls it too. */
+  prepare(): Promise<void>;
+  run(program: Program): Promise<ProgramResult>;
+  shell(program: ShellProgram): Promise<ProgramResult>;
+  close(): Promise<void>;
+}
+
+/** The cap on each output stream of a step. */
+export const MAX_OUTPUT_BYTES = 32 * 1024 * 1024;

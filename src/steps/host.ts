@@ -1,0 +1,42 @@
+import type { AgentSession, Agents } from "../agents/agent.js";
+import type { Config } from "../config/config.js";
+import type { Outcome, Turn } from "../engine/performer.js";
+import type { Workspace } from "../git/workspace.js";
+import type { Box, Mount } from "../sandbox/box.js";
+import type { LeafStep } from "../workflow/model.js";
+import type { ProjectFiles } from "../workflow/project-files.js";
+
+export interface Sessions {
+  /** Returns the name to load it by. */
+  save(session: AgentSession): Promise<string>;
+  load(name: string): Promise<AgentSession | undefined>;
+}
+
+/** What steps need from the place where they run: a person's computer, or a runner. */
+export interface StepHost {
+  config: Config;
+  box: Box;
+  agents: Agents;
+  sessions: Sessions;
+  workspace(): Promise<Workspace>;
+  /** The project's workflows, commands and instructions. On a runner they are the default branch's. */
+  rules: ProjectFiles;
+  rulesFolder: string;
+  catalogFolder: string;
+  /** Globs that no step may change. */
+  protectedPaths: readonly string[];
+  /** Variables and mounts that every program gets, such as Spec Kit's active feature. */
+  env(): Record<string, string>;
+  mounts: readonly Mount[];
+  /** Runs the configuration's `setup` commands in a workspace, once. Throws a ProblemError. */
+  setUp(workspace: Workspace, signal: AbortSignal): Promise<void>;
+  /** Returns whether the label is new. Throws a ProblemError. */
+  addLabel(
+    target: { repository?: string; kind: "issue" | "pull_request"; number: number },
+    label: string,
+  ): Promise<{ repository: string; added: boolean }>;
+  progress(turn: Turn, line: string): void;
+}
+
+/** A step type: one function from a visit to its outcome. A ProblemError that it throws fails the run. */
+export type StepType<Step extends LeafStep> = (step: Step, turn: Turn, host: StepHost) => Promise<Outcome>;

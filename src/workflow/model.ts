@@ -1,0 +1,247 @@
+import type { Script, Template } from "./scope.js";
+import type { Json, Mapping, Value } from "./value.js";
+
+export interface Workflow {
+  id: string;
+  name: string;
+  version: string;
+  author?: string;
+  description?: string;
+  /** The source file's folder: absolute, relative to the project's root, or `catalog:<id>`. */
+  dir: string;
+  requires: Mapping;
+  inputs: ReadonlyMap<string, InputDefinition>;
+  /** What a `workflow` step that calls this one receives. */
+  outputs: ReadonlyMap<string, Template>;
+  steps: readonly Step[];
+}
+
+/** A workflow with every workflow that it may call. */
+export interface Bundle {
+  root: Workflow;
+  callees: ReadonlyMap<string, Workflow>;
+}
+
+/** A bundle as a run stores it: overlays applied and prompt files read in, so that later edits change nothing. */
+export interface BundleSource {
+  root: WorkflowSource;
+  callees: WorkflowSource[];
+  /** The custom step types that it uses, each with its entry file relative to the project's root. */
+  customSteps: Record<string, string>;
+}
+
+export interface WorkflowSource {
+  id: string;
+  name: string;
+  dir: string;
+  /** The composed document, in the stored form of `encode`. */
+  document: Json;
+}
+
+export interface InputDefinition {
+  type: "string" | "number" | "boolean";
+  required: boolean;
+  default?: Value;
+  enum?: readonly Value[];
+  prompt?: string;
+}
+
+/** What a decision or verdict holds for: the pull request's whole diff, or the files that match some globs. */
+export type Covers<Glob> = "diff" | readonly Glob[];
+
+export type Role = "write" | "maintain" | "admin";
+
+/** Who decides a gate on GitHub. Teams are `org/slug`. */
+export interface ApproverRules {
+  role?: Role;
+  users?: string[];
+  teams?: string[];
+  count?: number;
+  /** Whether the person who started the run may decide. */
+  starter?: boolean;
+  /** Users and teams whose review is requested. */
+  reviewers?: string[];
+}
+
+interface StepBase {
+  id: string;
+  /** A title for people, from `name`. */
+  name?: string;
+  continueOnError: boolean;
+}
+
+/** Keys shared by the steps that run a program in the project. */
+interface WorkBase extends StepBase {
+  /** Seconds. */
+  timeout?: number;
+  /** Globs that must each match a file which the step wrote. */
+  produces: readonly Template[];
+  /** Globs of the only files that the step may change. A leading `!` excludes. */
+  paths?: readonly Template[];
+  readOnly: boolean;
+  /** False: on GitHub, what the step leaves behind is dropped instead of committed. */
+  commit: boolean;
+  covers?: Covers<Template>;
+}
+
+export interface ShellStep extends WorkBase {
+  type: "shell";
+  run: Script;
+  env: ReadonlyMap<string, Template>;
+  json: boolean;
+}
+
+interface AgentBase extends WorkBase {
+  /** The step's own, else the workflow's default. */
+  integration?: Template;
+  model?: Template;
+  role?: string;
+  /** A JSON Schema for the step's result, or the name of a built-in shape. */
+  result?: { [key: string]: Json } | "review";
+  /** Post the agent's final text, or its review, for people to read. */
+  report: boolean;
+  /** Carry on the session of an earlier step, or of this step's previous visit. */
+  session?: { mode: "continue" | "fork"; step: string };
+  capture: boolean;
+  /** Infinity for no cap. */
+  captureMaxBytes: number;
+  /** Evaluates to a list. */
+  integrationArgs?: Template;
+  /** Evaluates to a mapping. */
+  integrationOptions?: Template;
+}
+
+export interface CommandStep extends AgentBase {
+  type: "command";
+  command: Template;
+  /** Evaluates to a mapping; `args` is sent. */
+  input: Template;
+  /** The workflow's options with the step's merged over them. */
+  options: Mapping;
+}
+
+export interface PromptStep extends AgentBase {
+  type: "prompt";
+  /** From `prompt`, or from the file that `prompt_file` names. */
+  prompt: Template;
+}
+
+export type AgentStep = CommandStep | PromptStep;
+
+export interface GateStep extends StepBase {
+  type: "gate";
+  message: Template;
+  options: readonly string[];
+  onReject: "abort" | "skip" | "retry" | "revise";
+  verdictInput?: string;
+  showFile?: Template;
+  covers?: Covers<Template>;
+  /** The earlier step that a request for changes goes back to. Default: the last agent step that may write. */
+  rework?: string;
+  /** From `approvers` and `reviewers`. */
+  approvers: ApproverRules;
+}
+
+export interface InitStep extends StepBase {
+  type: "init";
+  /** The fields that the author gave, by their names in the file. */
+  fields: ReadonlyMap<string, Template>;
+}
+
+export interface GitHubStep extends StepBase {
+  type: "github";
+  operation: "add-label";
+  repository?: Template;
+  target: Template;
+  number: Template;
+  label: Template;
+}
+
+export interface FanInStep extends StepBase {
+  type: "fan-in";
+  waitFor: readonly string[];
+  output: ReadonlyMap<string, Template>;
+}
+
+export interface SlotStep extends StepBase {
+  type: "slot";
+}
+
+export interface CustomStep extends StepBase {
+  type: "custom";
+  /** The `type` in the file. */
+  typeKey: string;
+  /** The package's entry file, relative to the project's root. */
+  entry: string;
+  /** Evaluates to the step's mapping, with every string in it evaluated. */
+  config: Template;
+}
+
+export interface IfStep extends StepBase {
+  type: "if";
+  condition: Template;
+  whenTrue: readonly Step[];
+  whenFalse: readonly Step[];
+}
+
+export interface SwitchStep extends StepBase {
+  type: "switch";
+  expression: Template;
+  /** Keyed by each case's rendered key. */
+  cases: ReadonlyMap<string, readonly Step[]>;
+  otherwise: readonly Step[];
+}
+
+export interface LoopStep extends StepBase {
+  type: "while" | "do-while";
+  condition: Template;
+  maxIterations: number;
+  steps: readonly Step[];
+}
+
+export interface FanOutStep extends StepBase {
+  type: "fan-out";
+  items: Template;
+  maxConcurrency: number;
+  /** `isolate: worktree`. */
+  isolate: boolean;
+  step: Step;
+}
+
+export interface CallStep extends StepBase {
+  type: "workflow";
+  workflow: Template;
+  input: ReadonlyMap<string, Template>;
+}
+
+export type ControlStep = IfStep | SwitchStep | LoopStep | FanOutStep | CallStep;
+export type LeafStep = ShellStep | AgentStep | GateStep | InitStep | GitHubStep | FanInStep | SlotStep | CustomStep;
+export type Step = ControlStep | LeafStep;
+
+/** The steps directly inside a step, in the order of the file. */
+export function childrenOf(step: Step): readonly Step[] {
+  switch (step.type) {
+    case "if":
+      return [...step.whenTrue, ...step.whenFalse];
+    case "switch":
+      return [...[...step.cases.values()].flat(), ...step.otherwise];
+    case "while":
+    case "do-while":
+      return step.steps;
+    case "fan-out":
+      return [step.step];
+    default:
+      return [];
+  }
+}
+
+export function* allSteps(steps: readonly Step[]): Generator<Step> {
+  for (const step of steps) {
+    yield step;
+    yield* allSteps(childrenOf(step));
+  }
+}
+
+export function isAgentStep(step: Step): step is AgentStep {
+  return step.type === "command" || step.type === "prompt";
+}
