@@ -46,18 +46,24 @@ export interface StepResult {
   /** The work branch's commit when the step ended, and what of it the result holds for. */
   commit?: string;
   covers?: Covers<string>;
-  changed?: string[];
   /** An agent step that declared nothing for Towpath to check. */
   unchecked?: boolean;
   report?: Report;
-  /** The name of the agent's stored session. */
-  session?: string;
-  /** The request for changes that this visit acted on. */
-  revised?: Path;
   /** A fan-out whose items came from text that may never become code. */
   untrusted?: boolean;
   /** Things that a reader should know, such as a blocked host. */
   notes?: string[];
+}
+
+/** What an attempt at a step left behind, whether or not it finished. */
+export interface Work {
+  /** The files that it wrote or deleted, with those of the visit's earlier attempts. */
+  changed: string[];
+  /** Changes that could not be kept. `text` is the file as the step wrote it, when a person may want to apply it. */
+  withheld?: { path: string; reason: "protected" | "too-large" | "secret"; text?: string }[];
+  /** The name of the agent's stored session, and its last words for when that cannot be opened. */
+  session?: string;
+  summary?: string;
 }
 
 export interface GateRequest {
@@ -84,8 +90,6 @@ export interface Question {
 export interface QuestionRequest {
   kind: "questions";
   questions: Question[];
-  session?: string;
-  changed?: string[];
 }
 
 export type Request = GateRequest | QuestionRequest;
@@ -138,6 +142,7 @@ export type RunEvent =
   /** Answers by question index. */
   | { type: "answered"; path: Path; answers: Record<number, string>; by: string }
   | { type: "spent"; path: Path; usage: Usage }
+  | { type: "worked"; path: Path; work: Work }
   | { type: "budgeted"; budget: Partial<Budget> }
   /** The visit and all that followed it are to be done again. */
   | { type: "rewound"; path: Path; feedback?: Feedback }

@@ -1,6 +1,15 @@
 import { decodeMapping } from "../workflow/value.js";
 import type { Path, Stamped, StepResult, Usage } from "./events.js";
-import { awaited, isWithin, type LaterEvent, NO_USAGE, type RunState, type Visit } from "./state.js";
+import {
+  awaited,
+  enclosingItems,
+  isWithin,
+  type LaterEvent,
+  NO_USAGE,
+  type RunState,
+  type Visit,
+  workKeys,
+} from "./state.js";
 
 /** Applies one event. The state is changed in place, which keeps a long run linear. */
 export function fold(state: RunState, event: Stamped<LaterEvent>): void {
@@ -66,10 +75,14 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       visit.usage = addUsage(visit.usage ?? NO_USAGE, event.usage);
       state.usage = addUsage(state.usage, event.usage);
       return;
+    case "worked":
+      visit.work = event.work;
+      state.lastWork.set(workKeys(state, visit.path, visit.stepId)[0], event.work);
+      return;
     case "rewound":
       dropAfter(state, visit);
       state.visits.delete(visit.path);
-      if (event.feedback) state.feedback.set(visit.path, event.feedback);
+      if (event.feedback) state.feedback.set(visit.path, [...(state.feedback.get(visit.path) ?? []), event.feedback]);
       state.stop = undefined;
       return;
     case "reopened":
@@ -95,13 +108,11 @@ function supply(state: RunState, event: Extract<LaterEvent, { type: "resumed" }>
 
 function finish(state: RunState, visit: Visit, result: StepResult): void {
   visit.result = result;
-  if (result.session !== undefined) state.sessions.set(visit.stepId, result);
   if (result.status === "failed" && !result.tolerated) return;
   // What followed a stale result still stands if the step comes to the same conclusion again.
   const earlier = visit.stale?.result;
   if (earlier && (earlier.status !== result.status || earlier.verdict !== result.verdict)) dropAfter(state, visit);
   visit.stale = undefined;
-  if (result.revised !== undefined) state.feedback.delete(result.revised);
 }
 
 function answer(state: RunState, visit: Visit, answers: Record<number, string>, by: string): void {
@@ -128,14 +139,6 @@ function dropAfter(state: RunState, from: Visit): void {
     }
   }
   state.latest = from;
-}
-
-function enclosingItems(state: RunState, path: Path): { fanOut: Path; item: Path }[] {
-  const parts = path.split(":");
-  return parts
-    .map((part, index) => ({ fanOut: parts.slice(0, index).join(":"), part }))
-    .filter(({ fanOut }) => state.visits.get(fanOut)?.stepType === "fan-out")
-    .map(({ fanOut, part }) => ({ fanOut, item: `${fanOut}:${part}` }));
 }
 
 function addUsage(a: Usage, b: Usage): Usage {

@@ -11,6 +11,7 @@ import type {
   StepResult,
   Stop,
   Usage,
+  Work,
 } from "./events.js";
 
 export interface Exchange {
@@ -43,6 +44,7 @@ export interface Visit {
   /** The earlier result that went stale, and why. */
   stale?: { result: StepResult; changed: string[] };
   usage?: Usage;
+  work?: Work;
 }
 
 export interface RunState {
@@ -62,10 +64,10 @@ export interface RunState {
   visits: Map<Path, Visit>;
   /** The visit that began last. */
   latest?: Visit;
-  /** Requests for changes that no agent has acted on yet, by the visit that they went back to. */
-  feedback: Map<Path, Feedback>;
-  /** Each step's last result that names a session. It outlives going back, so that rework can continue it. */
-  sessions: Map<string, StepResult>;
+  /** Requests for changes, oldest first, by the visit that they went back to. */
+  feedback: Map<Path, Feedback[]>;
+  /** Each step's latest work, by fan-out item and step id. It outlives going back, so that rework can build on it. */
+  lastWork: Map<string, Work>;
   usage: Usage;
   budget: Partial<Budget>;
 }
@@ -85,7 +87,7 @@ export function initialState(start: Stamped<Started>): RunState {
     reservedVerdicts: new Map(),
     visits: new Map(),
     feedback: new Map(),
-    sessions: new Map(),
+    lastWork: new Map(),
     usage: NO_USAGE,
     budget: {},
   };
@@ -125,6 +127,22 @@ export function isSuperseded(state: RunState, path: Path): boolean {
     const next = state.visits.get([...parts.slice(0, index), Number(part) + 1].join(":"));
     return next?.stepType === "round" && next.result?.status === "completed";
   });
+}
+
+/** The fan-out items around a visit, outermost first. */
+export function enclosingItems(state: RunState, path: Path): { fanOut: Path; item: Path }[] {
+  const parts = path.split(":");
+  return parts
+    .map((part, index) => ({ fanOut: parts.slice(0, index).join(":"), part }))
+    .filter(({ fanOut }) => state.visits.get(fanOut)?.stepType === "fan-out")
+    .map(({ fanOut, part }) => ({ fanOut, item: `${fanOut}:${part}` }));
+}
+
+/** The keys of `lastWork` under which a visit finds a step's work, nearest first. */
+export function workKeys(state: RunState, path: Path, stepId: string): [string, ...string[]] {
+  const keys: [string, ...string[]] = [stepId];
+  for (const { item } of enclosingItems(state, path)) keys.unshift(`${item}:${stepId}`);
+  return keys;
 }
 
 export type LaterEvent = Exclude<RunEvent, Started>;

@@ -23,8 +23,12 @@ export interface StepHost {
   rules: ProjectFiles;
   rulesFolder: string;
   catalogFolder: string;
+  /** On a runner: the commands as this run's own `init` step installed them. */
+  initialisedRules?(commit: string): Promise<ProjectFiles>;
   /** Globs that no step may change. */
   protectedPaths: readonly string[];
+  /** Texts that no commit may hold. */
+  secrets?: readonly string[];
   /** Variables and mounts that every program gets, such as Spec Kit's active feature. */
   env(): Record<string, string>;
   mounts: readonly Mount[];

@@ -1,0 +1,152 @@
+import { execFileSync, spawn } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: Env;
+  cwd?: string;
+}
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Merged {
+  /** With conflict markers in the files that `conflicts` lists. */
+  tree: string;
+  conflicts: string[];
+}
+
+export interface FileChange {
+  path: string;
+  /** Absent on the side where the file does not exist. */
+  before?: { mode: string; blob: string };
+  after?: { mode: string; blob: string };
+}
+
+const TIMEOUT_MS = 30 * 60 * 1000;
+const IDENTITY = { name: "Towpath", email: "41898282+github-actions[bot]@users.noreply.github.com" };
+
+/** A bare repository that only Towpath writes to. Nothing in a work tree can make it run a program. */
+export class Git {
+  private readonly env: Env;
+
+  constructor(
+    readonly dir: string,
+    env: Env,
+  ) {
+    const inherited = Object.entries(env).filter(([name]) => !name.startsWith("GIT_") || name.startsWith("GIT_SSL_"));
+    this.env = {
+      ...Object.fromEntries(inherited),
+      GIT_DIR: dir,
+      GIT_CONFIG_GLOBAL: "/dev/null",
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_LITERAL_PATHSPECS: "1",
+      GIT_AUTHOR_NAME: IDENTITY.name,
+      GIT_AUTHOR_EMAIL: IDENTITY.email,
+      GIT_COMMITTER_NAME: IDENTITY.name,
+      GIT_COMMITTER_EMAIL: IDENTITY.email,
+      LC_ALL: "C",
+    };
+  }
+
+  /** Further settings for every command, such as a remote's credentials, which partial clones need at any time. */
+  settings: () => Env = () => ({});
+
+  async attempt(args: readonly string[], { input, env, cwd }: GitOptions = {}): Promise<GitResult> {
+    const options = { env: { ...this.env, ...this.settings(), ...env }, cwd: cwd ?? this.dir, timeout: TIMEOUT_MS };
+    const child = spawn("git", args, options);
+    // Git may exit before it has read its input; its exit code then tells why.
+    child.stdin.on("error", () => {}).end(input);
+    const exit = new Promise<number>((resolve, reject) => {
+      child.on("error", reject).on("close", (code) => resolve(code ?? -1));
+    });
+    const [code, stdout, stderr] = await Promise.all([exit, buffer(child.stdout), buffer(child.stderr)]);
+    return { code, stdout: stdout.toString(), stderr: stderr.toString() };
+  }
+
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    const { code, stdout, stderr } = await this.attempt(args, options);
+    if (code !== 0) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`);
+    return stdout;
+  }
+
+  async line(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).trim();
+  }
+
+  /** The fields of output that `-z` separates. */
+  async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\0").slice(0, -1);
+  }
+
+  readSync(object: string): Buffer {
+    const env = { ...this.env, ...this.settings() };
+    return execFileSync("git", ["cat-file", "blob", object], { env, cwd: this.dir, maxBuffer: 2 ** 30 });
+  }
+
+  async resolve(revision: string): Promise<string | undefined> {
+    return (await this.attempt(["rev-parse", "--quiet", "--verify", revision])).stdout.trim() || undefined;
+  }
+
+  /** `tree` may also be a commit, whose tree is taken. */
+  commit(tree: string, parents: readonly string[], message: string): Promise<string> {
+    return this.line(["commit-tree", `${tree}^{tree}`, ...parents.flatMap((parent) => ["-p", parent])], {
+      input: message,
+    });
+  }
+
+  /** Merges two commits, from their own merge base unless one is given. */
+  async merge(ours: string, theirs: string, base?: string): Promise<Merged> {
+    // `--merge-base` needs git 2.40; two throwaway children of the base have the same effect.
+    const sides = base
+      ? await Promise.all([ours, theirs].map((side) => this.commit(side, [base], "side")))
+      : [ours, theirs];
+    const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
+    const { code, stdout, stderr } = await this.attempt([...args, ...sides]);
+    const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
+    if (code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${stderr.trim()}`);
+    return { tree, conflicts };
+  }
+
+  async diff(from: string, to: string): Promise<FileChange[]> {
+    const fields = await this.fields(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+    const side = (mode = "", blob = ""): FileChange["before"] => (/^0+$/.test(mode) ? undefined : { mode, blob });
+    return Array.from({ length: fields.length / 2 }, (_, index) => {
+      const [oldMode, newMode, oldBlob, newBlob] = (fields[index * 2] as string).slice(1).split(" ");
+      return { path: fields[index * 2 + 1] as string, before: side(oldMode, oldBlob), after: side(newMode, newBlob) };
+    });
+  }
+
+  /** The tree with each of these files as it is `after`. */
+  async patch(tree: string, changes: readonly FileChange[]): Promise<string> {
+    const env = { GIT_INDEX_FILE: join(this.dir, `index-${crypto.randomUUID()}`) };
+    await this.run(["read-tree", tree], { env });
+    const entries = changes.map(({ path, after }) => `${after?.mode ?? 0} ${after?.blob ?? "0".repeat(40)}\t${path}\0`);
+    await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { env, input: entries.join("") });
+    return this.line(["write-tree"], { env });
+  }
+}
+
+/** Lays out an empty repository. Writing these few files is much quicker than `git init`, and brings no hooks. */
+export function layOutRepository(dir: string, files: Record<string, string>): void {
+  for (const folder of ["objects/info", "refs", "info"]) mkdirSync(join(dir, folder), { recursive: true });
+  for (const [name, text] of Object.entries({ HEAD: "ref: refs/heads/work\n", ...files })) {
+    writeFileSync(join(dir, name), text);
+  }
+}
+
+export const BARE_CONFIG =
+  "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
+
+export const SCRATCH_CONFIG = `[core]\n\tcheckStat = minimal\n[gc]\n\tauto = 0\n[user]\n\tname = ${IDENTITY.name}\n\temail = ${IDENTITY.email}\n`;
+
+/** Files that travel with a run instead of on its branch. */
+export const RUN_FILES = "/.specify/workflows/runs/\n/.specify/feature.json\n";

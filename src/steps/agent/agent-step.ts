@@ -1,0 +1,168 @@
+import type { AgentChoice } from "../../agents/agent.js";
+import { chooseAgent } from "../../agents/choose.js";
+import { budgetProblem } from "../../engine/budget.js";
+import type { Report, Review } from "../../engine/events.js";
+import { completed, failed, type Outcome, type Turn } from "../../engine/performer.js";
+import { ProblemError, problemOf } from "../../problem.js";
+import { projectIntegration } from "../../workflow/load.js";
+import type { AgentStep } from "../../workflow/model.js";
+import { renderValue } from "../../workflow/render.js";
+import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
+import type { StepHost, StepType } from "../host.js";
+import { type Bench, inWorkspace } from "../in-workspace.js";
+import { blockedHostNotes } from "../program-problem.js";
+import { briefing, repairRequest } from "./briefing.js";
+import { expandCommand, missingCommand } from "./command-file.js";
+import { Conversation } from "./conversation.js";
+import { type Reading, readReply, schemaOf } from "./reply.js";
+
+const SUMMARY_CHARACTERS = 3000;
+
+export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
+  const agent = agentFor(step, turn, host);
+  const fields = fieldsOf(step, turn, agent);
+  const overBudget = budgetProblem(turn.run.state, host.config.budget);
+  if (overBudget) return { kind: "paused", problem: overBudget };
+  let task: string;
+  try {
+    task = await taskOf(step, turn, host, agent, fields);
+  } catch (error) {
+    return failed(problemOf(error), new Map([...fields, ...mapping({ exit_code: 1n, dispatched: false })]));
+  }
+  // The CLI is installed while the project's set-up runs.
+  const prepared = host.agents.prepare(agent);
+  const opening = host.workspace();
+  // A missing key is known at once, and must not wait for the set-up.
+  await Promise.race([prepared, opening]);
+  const workspace = await opening;
+  return inWorkspace(step, turn, host, async (bench) => {
+    await prepared;
+    const conversation = new Conversation(step, agent, turn, host, bench.program);
+    const prompt = (summary?: string): string =>
+      briefing(task, step, turn, host, { onRunner: workspace.commits, summary });
+    const outcome = await converse(step, conversation, bench, prompt, fields);
+    if (conversation.session) bench.remember.session = await host.sessions.save(conversation.session);
+    return outcome;
+  });
+};
+
+function agentFor(step: AgentStep, { scope, workflow }: Turn, host: StepHost): AgentChoice {
+  return chooseAgent({
+    config: host.config,
+    workflowId: workflow.id,
+    stepId: step.id,
+    role: step.role,
+    integration: step.integration?.render(scope).trim(),
+    model: step.model?.render(scope).trim() || undefined,
+    projectIntegration: projectIntegration(host.rules),
+  });
+}
+
+/** The part of the output that Spec Kit fills in before it calls the agent. */
+function fieldsOf(step: AgentStep, { scope }: Turn, agent: AgentChoice): Mapping {
+  if (step.integrationArgs && !step.integrationArgs.trusted(scope)) {
+    throw new ProblemError({
+      code: "agent.untrusted-args",
+      message: `The \`integration_args\` of step "${step.id}" come from issue text or step output, which may not steer the agent's program.`,
+      next: "Put that text in the prompt instead.",
+    });
+  }
+  const chosen = { integration: agent.name, model: agent.model ?? null };
+  if (step.type === "prompt") return mapping({ prompt: step.prompt.render(scope), ...chosen });
+  const input = step.input.evaluate(scope);
+  return mapping({ command: step.command.render(scope), ...chosen, options: step.options, input });
+}
+
+async function taskOf(
+  step: AgentStep,
+  turn: Turn,
+  host: StepHost,
+  agent: AgentChoice,
+  fields: Mapping,
+): Promise<string> {
+  if (step.type === "prompt") return String(fields.get("prompt"));
+  const command = String(fields.get("command"));
+  const input = fields.get("input");
+  const args = renderValue((isMapping(input) && input.get("args")) || "");
+  const expanded = expandCommand(host.rules, command, args, agent.name);
+  if (expanded !== undefined) return expanded;
+  const commit = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "init")?.result?.commit;
+  const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
+  const fresh = installed && expandCommand(installed, command, args, agent.name);
+  if (fresh !== undefined) return fresh;
+  // On a person's computer the agent may have the command from its own settings, as it would under Spec Kit.
+  const ownSettings = !(await host.workspace()).commits && !turn.workflow.dir.startsWith("catalog:");
+  if (ownSettings) return `/${agent.command ? command : command.replaceAll(".", "-")} ${args}`;
+  throw missingCommand(host.rules, command, agent.name);
+}
+
+async function converse(
+  step: AgentStep,
+  conversation: Conversation,
+  bench: Bench,
+  prompt: (summary?: string) => string,
+  fields: Mapping,
+): Promise<Outcome> {
+  const read = async (text: string): Promise<Reading & { fileFaults: string[] }> => {
+    const reading = readReply(text, schemaOf(step));
+    bench.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
+    return { ...reading, fileFaults: reading.questions ? [] : await bench.faults() };
+  };
+  let reply = await conversation.open(prompt);
+  let reading = reply.kind === "answered" ? await read(reply.text) : undefined;
+  const faults = reading ? [...reading.faults, ...reading.fileFaults] : [];
+  if (faults.length > 0) {
+    reply = await conversation.followUp(repairRequest(faults, step), prompt());
+    reading = reply.kind === "answered" ? await read(reply.text) : undefined;
+  }
+
+  if (reply.kind === "unavailable") return { kind: "paused", problem: reply.problem };
+  if (reading?.questions) return { kind: "waiting", request: { kind: "questions", questions: reading.questions } };
+  const notes = [...conversation.notes, ...(blockedHostNotes([...conversation.blockedHosts]) ?? [])];
+  const more = {
+    notes: notes.length > 0 ? notes : undefined,
+    unchecked: !(step.result || step.produces.length > 0 || step.paths || step.readOnly) || undefined,
+  };
+  const ended = reply.kind === "failed" ? reply : { exitCode: 0, timedOut: false };
+  const output = outputOf(step, fields, reading?.prose ?? "", ended);
+  if (reply.kind === "failed") return failed(reply.problem, output, more);
+  const { prose, result, faults: remaining } = reading as Reading;
+  if (remaining.length > 0) {
+    const message = `Step "${step.id}" did not give a usable result, even when asked again.`;
+    const next = "Try the step again, or with another model.";
+    return failed({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }, output, more);
+  }
+  const review = step.result === "review" ? judged(result as unknown as Review) : undefined;
+  const report: Report = review ? { kind: "review", review } : { kind: "text", text: prose };
+  const value = (review as Json | undefined) ?? result;
+  return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {
+    ...more,
+    verdict: review?.verdict,
+    report: step.report ? report : undefined,
+  });
+}
+
+/** A reviewer cannot approve over its own unmet criterion or blocking finding. */
+function judged(review: Review): Review {
+  const blocked = review.criteria.some(({ met }) => !met) || review.findings.some((f) => f.severity === "blocker");
+  return blocked ? { ...review, verdict: "rejected" } : review;
+}
+
+function outputOf(
+  step: AgentStep,
+  fields: Mapping,
+  text: string,
+  ended: { exitCode: number; timedOut: boolean },
+): Mapping {
+  const bytes = Buffer.from(text);
+  const truncated = bytes.length > step.captureMaxBytes;
+  const stdout = truncated ? bytes.toString("utf8", 0, step.captureMaxBytes) : text;
+  const captured = {
+    stdout_truncated: truncated,
+    stderr_truncated: false,
+    timed_out: ended.timedOut,
+    interrupted: false,
+  };
+  const run = { exit_code: BigInt(ended.exitCode), stdout: step.capture ? stdout : "", stderr: "", dispatched: true };
+  return new Map([...fields, ...mapping({ ...run, ...(step.capture && captured) })]);
+}

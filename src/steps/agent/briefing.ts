@@ -1,0 +1,96 @@
+import type { Turn } from "../../engine/performer.js";
+import type { AgentStep } from "../../workflow/model.js";
+import { globsOf } from "../covers.js";
+import { feedbackFor } from "../history.js";
+import type { StepHost } from "../host.js";
+import { schemaOf } from "./reply.js";
+
+export const INSTRUCTION_FILES: readonly string[] = [
+  "AGENTS.md",
+  "CLAUDE.md",
+  ".claude/CLAUDE.md",
+  "GEMINI.md",
+  ".github/copilot-instructions.md",
+];
+
+export interface Situation {
+  /** On a runner, where Towpath commits and the CLI is kept from reading the work branch's instruction files. */
+  onRunner: boolean;
+  /** The last words of a session that was meant to be continued, but could not be opened. */
+  summary?: string;
+}
+
+/** The step's task, with all that the agent needs to know around it. */
+export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHost, situation: Situation): string {
+  const sections = [
+    situation.onRunner && instructions(host),
+    task.trim(),
+    situation.summary &&
+      `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${situation.summary}`,
+    earlierAttempt(turn),
+    requestedChanges(step, turn),
+    answers(turn),
+    `# How this step works\n\n${rules(step, turn, host, situation).join("\n")}`,
+    questionFormat,
+    resultFormat(step),
+  ];
+  return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+export function repairRequest(faults: readonly string[], step: AgentStep): string {
+  const list = faults.map((fault) => `- ${fault}`).join("\n");
+  const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
+  return `${[ask, resultFormat(step)].filter(Boolean).join("\n\n")}\n`;
+}
+
+function instructions({ rules }: StepHost): string {
+  const texts = new Set(INSTRUCTION_FILES.map((path) => rules.read(path)?.trim()).filter(Boolean));
+  return texts.size > 0 ? `# The project's instructions\n\n${[...texts].join("\n\n")}` : "";
+}
+
+function earlierAttempt({ visit }: Turn): string {
+  if (!visit.work?.changed.length) return "";
+  return `# Work so far\n\nAn earlier attempt at this step changed these files. Carry on from them.\n\n${visit.work.changed.slice(0, 50).join("\n")}`;
+}
+
+function requestedChanges(step: AgentStep, turn: Turn): string {
+  const feedback = feedbackFor(turn);
+  if (feedback.length === 0) return "";
+  const lead = step.readOnly
+    ? "A reviewer asked for these changes to the work. Take them as part of what was asked for."
+    : "A reviewer read the work and asked for changes. Revise the existing files in place; do not start over. The last request is the newest, and the earlier ones still hold.";
+  const requests = feedback.map(({ by, text }) => `<request from="${by.join(", ")}">\n${text}\n</request>`);
+  return `# Requested changes\n\n${lead}\n\n${requests.join("\n\n")}`;
+}
+
+function answers({ visit }: Turn): string {
+  if (!visit.exchanges) return "";
+  const pairs = visit.exchanges.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`);
+  return `# Answers to your questions\n\nUse these and finish the step.\n\n${pairs.join("\n\n")}`;
+}
+
+function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: Situation): string[] {
+  const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
+  const feature = host.env().SPECIFY_FEATURE_DIRECTORY;
+  const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
+  const lines = [
+    "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",
+    feature && `The active feature is set: SPECIFY_FEATURE_DIRECTORY is \`${feature}\`. Use that folder, and no other.`,
+    step.readOnly && "This step is read-only: change no file.",
+    produces.length > 0 && `You must write: ${quoted(produces)}`,
+    step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
+    onRunner && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
+    onRunner && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
+  ];
+  return lines.filter(Boolean).map((line) => `- ${line}`);
+}
+
+const questionFormat = `If a decision that only a person can make stands in your way, do not guess. Ask everything at once by ending your last message with a block like the one below, where \`recommended\` counts from 1. You will be called again with the answers.
+
+    <towpath-questions>[{"text": "…?", "options": ["…", "…"], "recommended": 1}]</towpath-questions>`;
+
+function resultFormat(step: AgentStep): string {
+  const schema = schemaOf(step);
+  if (!schema) return "";
+  return `When you are done, end your last message with your result as JSON, on lines of its own between <towpath-result> and </towpath-result>. It must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
+}

@@ -1,0 +1,96 @@
+import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../agents/agent.js";
+import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
+import type { Work } from "../../engine/events.js";
+import type { Turn } from "../../engine/performer.js";
+import { NO_USAGE } from "../../engine/state.js";
+import type { AgentStep } from "../../workflow/model.js";
+import { renderValue } from "../../workflow/render.js";
+import { isList } from "../../workflow/value.js";
+import { feedbackFor, lastWorkOf } from "../history.js";
+import type { StepHost } from "../host.js";
+import type { Bench } from "../in-workspace.js";
+
+export type Reply = Exclude<AgentReply, { kind: "no-session" }>;
+
+/** Spec Kit's limits: five minutes for a prompt, ten for a captured command, none for other commands. */
+function timeoutOf(step: AgentStep): number | undefined {
+  return step.timeout ?? (step.type === "prompt" ? 300 : step.capture ? 600 : undefined);
+}
+
+/** The calls that one visit makes to its agent: each within the budget, paid for in the journal, in one session. */
+export class Conversation {
+  readonly notes: string[] = [];
+  readonly blockedHosts = new Set<string>();
+  session?: AgentSession;
+
+  constructor(
+    private readonly step: AgentStep,
+    private readonly agent: AgentChoice,
+    private readonly turn: Turn,
+    private readonly host: StepHost,
+    private readonly program: Bench["program"],
+  ) {}
+
+  /** `prompt` is given the earlier session's last words when that session cannot be continued. */
+  async open(prompt: (summary?: string) => string): Promise<Reply> {
+    const wanted = this.wantedSession();
+    if (!wanted) return this.fresh(prompt());
+    const from = wanted.work.session === undefined ? undefined : await this.host.sessions.load(wanted.work.session);
+    const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
+    if (reply && reply.kind !== "no-session") return reply;
+    this.notes.push("The earlier session was not available, so the agent started fresh from its summary.");
+    return this.fresh(prompt(wanted.work.summary));
+  }
+
+  /** Says more in the same session. An agent that keeps none is told `everything` again. */
+  async followUp(text: string, everything: string): Promise<Reply> {
+    const reply = this.session && (await this.call(text, { mode: "continue", from: this.session }));
+    return reply && reply.kind !== "no-session" ? reply : this.fresh(`${everything}\n${text}`);
+  }
+
+  private wantedSession(): { mode: "continue" | "fork"; work: Work } | undefined {
+    const { step, turn } = this;
+    if (turn.visit.exchanges && turn.visit.work) return { mode: "continue", work: turn.visit.work };
+    const revising = feedbackFor(turn).at(-1);
+    if (revising?.fresh) return undefined;
+    const source =
+      step.session ?? (revising && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
+    const work = source && lastWorkOf(turn, source.step);
+    return source && work && { mode: source.mode, work };
+  }
+
+  private async fresh(prompt: string): Promise<Reply> {
+    const reply = await this.call(prompt);
+    if (reply.kind === "no-session") throw new Error(`${this.agent.name} asked for a session in a fresh call`);
+    return reply;
+  }
+
+  private async call(prompt: string, session?: AgentRequest["session"]): Promise<AgentReply> {
+    const { step, turn, host } = this;
+    const { state } = turn.run;
+    const problem = budgetProblem(state, host.config.budget);
+    if (problem) return { kind: "unavailable", problem, usage: NO_USAGE, blockedHosts: [] };
+    const caps = capsOf(state, host.config.budget);
+    const spent = spentOf(state);
+    const secondsLeft = Math.ceil((caps.minutes - spent.minutes) * 60);
+    const extraArgs = step.integrationArgs?.evaluate(turn.scope);
+    // The call is counted before it is made, so that steps working side by side cannot all take the last one.
+    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...NO_USAGE, calls: 1 } });
+    const reply = await host.agents.run({
+      ...this.program,
+      agent: this.agent,
+      prompt,
+      session,
+      extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
+      timeoutSeconds: Math.min(timeoutOf(step) ?? secondsLeft, secondsLeft),
+      maxCost: caps.cost - spent.cost,
+      onProgress: (line) => host.progress(turn, line),
+    });
+    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...reply.usage, calls: 0 } });
+    this.session = reply.session ?? this.session;
+    for (const blocked of reply.blockedHosts) this.blockedHosts.add(blocked);
+    const stoppedByCap = reply.kind === "unavailable" || (reply.kind === "failed" && reply.timedOut);
+    const reached = stoppedByCap ? budgetProblem(state, host.config.budget) : undefined;
+    return reached && reached.code !== "budget.calls" ? { ...reply, kind: "unavailable", problem: reached } : reply;
+  }
+}

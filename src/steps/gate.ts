@@ -1,0 +1,70 @@
+import { isRejection, optionNamed } from "../engine/decide.js";
+import type { GateRequest } from "../engine/events.js";
+import { completed, type Outcome, type Turn } from "../engine/performer.js";
+import { type Problem, ProblemError } from "../problem.js";
+import type { GateStep } from "../workflow/model.js";
+import { renderValue } from "../workflow/render.js";
+import { mapping } from "../workflow/value.js";
+import { coverageOf } from "./covers.js";
+import type { StepType } from "./host.js";
+
+export const runGate: StepType<GateStep> = async (step, turn) => {
+  const { visit } = turn;
+  if (!visit.decision) takeVerdict(step, turn);
+  const request = visit.request?.kind === "gate" ? visit.request : requestFor(step, turn);
+  return visit.decision ? conclude(step, turn, request) : { kind: "waiting", request };
+};
+
+function requestFor(step: GateStep, turn: Turn): GateRequest {
+  return {
+    kind: "gate",
+    message: step.message.render(turn.scope),
+    options: step.options,
+    onReject: step.onReject,
+    verdictInput: step.verdictInput === undefined ? undefined : turn.runInput(step.verdictInput),
+    showFile: step.showFile?.render(turn.scope),
+    covers: coverageOf(step.covers, turn.scope),
+    approvers: step.approvers,
+    rework: turn.earlier(step.rework),
+  };
+}
+
+function takeVerdict(step: GateStep, turn: Turn): void {
+  const verdict = step.verdictInput === undefined ? undefined : turn.verdict(step.verdictInput);
+  if (!verdict || verdict.value === null || verdict.value === "") return;
+  const choice = typeof verdict.value === "string" ? optionNamed(step.options, verdict.value) : undefined;
+  if (choice === undefined) {
+    throw new ProblemError({
+      code: "gate.bad-verdict",
+      message: `The input "${step.verdictInput}" is "${renderValue(verdict.value)}", which is no option of gate "${step.id}".`,
+      next: `Set it to one of: ${step.options.join(", ")}.`,
+    });
+  }
+  const decision = { choice, by: [], via: verdict.via };
+  turn.run.record({ type: "decided", path: turn.visit.path, decision, spends: verdict.key });
+}
+
+function conclude(step: GateStep, { visit }: Turn, request: GateRequest): Outcome {
+  const { choice, commit, by, text } = visit.decision as NonNullable<typeof visit.decision>;
+  const output = mapping({
+    message: request.message,
+    options: step.options,
+    on_reject: step.onReject,
+    show_file: request.showFile ?? null,
+    choice,
+    ...(text && { text }),
+  });
+  if (!isRejection(choice) || step.onReject === "skip") {
+    return completed(output, { verdict: choice, commit, covers: request.covers });
+  }
+  // A new request object is a new asking, so the rejection cannot be mistaken for a decision on it.
+  if (step.onReject !== "abort") return { kind: "waiting", request: { ...request } };
+  const problem: Problem = {
+    code: "gate.rejected",
+    message: `Gate "${step.id}" was rejected${by.length > 0 ? ` by ${by.join(", ")}` : ""}, which ends the run.`,
+    next: "Start a new run when you are ready.",
+    detail: text || undefined,
+  };
+  const result = { status: "aborted", output: new Map(output).set("aborted", true), verdict: choice, problem } as const;
+  return { kind: "finished", result };
+}

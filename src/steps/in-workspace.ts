@@ -1,0 +1,55 @@
+import type { Work } from "../engine/events.js";
+import type { Outcome, Turn } from "../engine/performer.js";
+import type { Workspace } from "../git/workspace.js";
+import type { Program } from "../sandbox/box.js";
+import type { ShellStep } from "../workflow/model.js";
+import { isMapping } from "../workflow/value.js";
+import type { StepHost } from "./host.js";
+
+/** A step that runs programs, with whichever rules about files it declares. */
+export type FileRules = { id: string; name?: string } & Partial<
+  Pick<ShellStep, "produces" | "paths" | "readOnly" | "commit" | "covers">
+>;
+
+export interface Bench {
+  /** What every program of the step is run with. */
+  program: Required<Pick<Program, "folder" | "env" | "mounts" | "readOnly" | "signal">>;
+  /** The ways in which the files break the step's rules just now, each as a sentence. */
+  faults(): Promise<string[]>;
+  /** What the step wants kept with the record of its work. */
+  remember: Pick<Work, "session" | "summary">;
+}
+
+export async function workspaceOf(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
+  let workspace = await host.workspace();
+  for (const name of isolation) workspace = await workspace.worktree(name);
+  return workspace;
+}
+
+/** Runs a step's work in its workspace, then holds what it changed to the step's rules. */
+export async function inWorkspace(
+  step: FileRules,
+  turn: Turn,
+  host: StepHost,
+  work: (bench: Bench) => Promise<Outcome>,
+): Promise<Outcome> {
+  const workspace = await workspaceOf(host, turn.isolation);
+  await host.setUp(workspace, turn.signal);
+  const context = turn.scope.roots.get("context");
+  const program: Bench["program"] = {
+    folder: workspace.folder,
+    env: { ...host.env(), SPECKIT_WORKFLOW_DIR: String(isMapping(context) ? context.get("workflow_dir") : "") },
+    mounts: [...workspace.mounts, ...host.mounts],
+    readOnly: step.readOnly ?? false,
+    signal: turn.signal,
+  };
+  if (workspace.commits || step.produces?.length || step.paths || step.readOnly) {
+    return (await import("./watched.js")).watched(step, turn, host, workspace, program, work);
+  }
+  const bench: Bench = { program, faults: async () => [], remember: {} };
+  const outcome = await work(bench);
+  if (bench.remember.summary !== undefined) {
+    turn.run.record({ type: "worked", path: turn.visit.path, work: { changed: [], ...bench.remember } });
+  }
+  return outcome;
+}

@@ -1,0 +1,121 @@
+import type { Work } from "../engine/events.js";
+import type { Outcome, Turn } from "../engine/performer.js";
+import type { Change, Edit, Workspace } from "../git/workspace.js";
+import { matcher } from "../globs.js";
+import { coverageOf, globsOf } from "./covers.js";
+import { feedbackFor, lastWorkOf } from "./history.js";
+import type { StepHost } from "./host.js";
+import type { Bench, FileRules } from "./in-workspace.js";
+
+/** GitHub refuses a push with a larger file. */
+const MAX_FILE_BYTES = 100 * 1024 * 1024;
+const MAX_SHOWN_BYTES = 20_000;
+const MAX_NAMED_FILES = 10;
+
+export async function watched(
+  step: FileRules,
+  turn: Turn,
+  host: StepHost,
+  workspace: Workspace,
+  program: Bench["program"],
+  work: (bench: Bench) => Promise<Outcome>,
+): Promise<Outcome> {
+  const edit = await workspace.begin();
+  const rules = rulesOf(step, turn, edit);
+  const bench: Bench = { program, faults: async () => rules.faults(await edit.changes()), remember: {} };
+  let outcome: Outcome;
+  try {
+    outcome = await work(bench);
+  } catch (error) {
+    await edit.end("", []);
+    throw error;
+  }
+
+  const changes = await edit.changes();
+  const faults = rules.faults(changes);
+  if (outcome.kind === "finished" && outcome.result.status === "completed" && faults.length > 0) {
+    const message = `Step "${step.id}" did not leave the files that it must. ${faults.join(" ")}`;
+    const next = "Try the step again. If it keeps failing, make the request clearer or loosen the step's rules.";
+    const problem = { code: "step.files", message, next, detail: bench.remember.summary };
+    outcome = { ...outcome, result: { ...outcome.result, status: "failed", problem } };
+  }
+  const done = outcome.kind === "finished" && outcome.result.status === "completed";
+  // An unfinished attempt keeps its files too, so that the next one builds on them. An interrupted one may be half-written.
+  const allowed = turn.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
+  const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
+  const lost = new Set(withheld.map(({ path }) => path));
+  const kept = allowed.filter(({ path }) => !lost.has(path));
+  const title = (step.name ?? `Run step ${step.id}`).replace(/\s+/g, " ");
+  const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\nTowpath-Step: ${turn.visit.path}`, kept);
+
+  if (allowed.length > 0 || bench.remember.summary !== undefined) {
+    const changed = [...new Set([...(turn.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
+    const record = { changed, ...bench.remember, ...(withheld.length > 0 && { withheld }) };
+    turn.run.record({ type: "worked", path: turn.visit.path, work: record });
+  }
+  if (outcome.kind !== "finished") return outcome;
+  return { ...outcome, result: { ...outcome.result, commit, covers: coverageOf(step.covers, turn.scope) } };
+}
+
+interface Rules {
+  keeps(change: Change): boolean;
+  faults(changes: readonly Change[]): string[];
+}
+
+function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
+  const paths = step.readOnly ? [] : step.paths && globsOf(step.paths, turn.scope);
+  const inPaths = paths ? matcher(paths) : (): boolean => true;
+  const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
+  const attempted = turn.visit.work?.changed ?? [];
+  // A revision need not write every file again, but it must change something.
+  const revised = feedbackFor(turn).length > 0 ? (lastWorkOf(turn, step.id)?.changed ?? []) : [];
+  return {
+    keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
+    faults(changes) {
+      const strays = changes.filter((change) => !allows(change)).map(({ path }) => path);
+      const own = changes.filter(allows);
+      const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
+      const touched = [...attempted, ...own.map(({ path }) => path)];
+      const known = touched.length > 0 ? [...touched, ...revised] : [];
+      const missing = globsOf(step.produces ?? [], turn.scope).filter((glob) => {
+        // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
+        const anything = glob === "**" || glob.startsWith("!");
+        return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
+      });
+      const limit = step.readOnly ? "is read-only" : `may change only ${listed(paths ?? [])}`;
+      return [
+        ...missing.map(missingFile),
+        ...(strays.length > 0 ? [`It ${limit}, but changed ${listed(strays)}.`] : []),
+      ];
+    },
+  };
+}
+
+function missingFile(glob: string): string {
+  if (glob === "**") return "It changed no file.";
+  return glob.startsWith("!") ? `It changed no file outside \`${glob.slice(1)}\`.` : `It did not write \`${glob}\`.`;
+}
+
+function listed(paths: readonly string[]): string {
+  const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : "";
+  const named = paths.slice(0, MAX_NAMED_FILES).map((path) => `\`${path}\``);
+  return `${named.join(", ") || "nothing"}${more}`;
+}
+
+async function withhold(changes: Change[], edit: Edit, host: StepHost): Promise<NonNullable<Work["withheld"]>> {
+  const isProtected = matcher(host.protectedPaths, { nocase: true });
+  const leaking = new Set(await edit.holding(host.secrets ?? [], changes));
+  const withheld: NonNullable<Work["withheld"]> = [];
+  for (const change of changes) {
+    const { path, size } = change;
+    // A file or link in the place of a protected folder's parent would replace all that is in it.
+    const shadows = host.protectedPaths.some((glob) => glob.startsWith(`${path}/`));
+    if (leaking.has(path)) withheld.push({ path, reason: "secret" });
+    else if (size > MAX_FILE_BYTES) withheld.push({ path, reason: "too-large" });
+    else if (isProtected(path) || shadows) {
+      const shown = size > 0 && size <= MAX_SHOWN_BYTES && withheld.length < MAX_NAMED_FILES;
+      withheld.push({ path, reason: "protected", text: shown ? await edit.read(change) : undefined });
+    }
+  }
+  return withheld;
+}

@@ -1,0 +1,76 @@
+schema_version: "1.0"
+workflow:
+  id: speckit
+  name: Spec Kit cycle
+  version: 1.0.0
+  author: Towpath
+  description: Spec Kit's specify, plan, tasks and implement, with a gate after the spec and after the plan.
+
+inputs:
+  spec:
+    type: string
+    required: true
+    prompt: What should be built?
+  integration:
+    type: string
+    default: auto
+    prompt: Which agent should do the work?
+  scope:
+    type: string
+    default: full
+    enum: [full, backend-only, frontend-only]
+
+steps:
+  - id: specify
+    name: Write the spec
+    command: speckit.specify
+    role: spec
+    integration: "{{ inputs.integration }}"
+    input:
+      args: "{{ inputs.spec }}"
+    produces: ["{{ context.feature_dir }}/spec.md"]
+
+  - id: review-spec
+    name: Review the spec
+    type: gate
+    message: Is this spec what you want built? Rejecting it ends the run.
+    options: [approve, reject]
+    on_reject: abort
+    show_file: "{{ context.feature_dir }}/spec.md"
+    covers: ["{{ context.feature_dir }}/spec.md"]
+
+  - id: plan
+    name: Write the plan
+    command: speckit.plan
+    role: planner
+    integration: "{{ inputs.integration }}"
+    input:
+      args: "{{ inputs.spec }}"
+    produces: ["{{ context.feature_dir }}/plan.md"]
+
+  - id: review-plan
+    name: Review the plan
+    type: gate
+    message: Should the work follow this plan? Rejecting it ends the run.
+    options: [approve, reject]
+    on_reject: abort
+    show_file: "{{ context.feature_dir }}/plan.md"
+    covers: ["{{ context.feature_dir }}/plan.md"]
+
+  - id: tasks
+    name: List the tasks
+    command: speckit.tasks
+    role: planner
+    integration: "{{ inputs.integration }}"
+    input:
+      args: "{{ inputs.spec }}"
+    produces: ["{{ context.feature_dir }}/tasks.md"]
+
+  - id: implement
+    name: Implement the tasks
+    command: speckit.implement
+    role: builder
+    integration: "{{ inputs.integration }}"
+    input:
+      args: "{{ inputs.spec }}"
+    produces: ["!{{ context.feature_dir }}"]
