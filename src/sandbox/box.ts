@@ -13,6 +13,12 @@ export interface Program {
   network?: "open";
   /** Loopback ports of the trusted process that the program may reach at the same address. */
   ports?: readonly number[];
+  /** Hosts that this program may reach beside the configured ones. */
+  hosts?: readonly string[];
+  /** Existing paths in the work tree that the sandbox makes unreadable. */
+  hidden?: readonly string[];
+  /** A folder to stand in for the job's HOME in the sandbox. What set-up installed is linked into it. */
+  home?: string;
   timeoutSeconds?: number;
   /** Of each stream. The program is ended when it prints more, unless `onLine` consumes its output. */
   maxOutputBytes: number;

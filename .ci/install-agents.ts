@@ -1,0 +1,7 @@
+import { ADAPTERS } from "../src/agents/adapters.js";
+import { install } from "../src/agents/install.js";
+import { TOOL_CACHE } from "../test/real/tools.js";
+
+for (const adapter of ADAPTERS.values()) {
+  await install(adapter, { toolCache: TOOL_CACHE, env: process.env, log: console.log });
+}

@@ -1,0 +1,98 @@
+import type { ModelApi } from "./model-apis.js";
+
+/** All that is particular to one agent's CLI. An adapter does no I/O. */
+export interface Adapter extends Protocol {
+  /** As in the configuration. Also the CLI's command on a person's computer. */
+  name: string;
+  title: string;
+  npm: {
+    name: string;
+    version: string;
+    /** Under node_modules, as it is there when no install script has run. A `.js` file is run with Node.js. */
+    program: string;
+  };
+  /** The secrets that can serve a model, in order of preference. */
+  apis(model: string | undefined): readonly ModelApi[];
+  /** A log-in that the CLI must hold itself, with the hosts that it then talks to. */
+  exposedLogin?: { secret: string; hosts: readonly string[] };
+}
+
+/** How to start a program on a prompt, and how to understand it. */
+export interface Protocol {
+  /** Matches arguments, joined by spaces, that switch off the CLI's permission checks. */
+  bypass?: RegExp;
+  /** Globs under HOME for the files that carry a session, and nothing else. */
+  sessionFiles(id: string): string[];
+  /** Whether a session's usage counts its earlier calls again. */
+  recounts?: { tokens: boolean; cost: boolean };
+  /** Matches what the CLI prints when it cannot open a session. */
+  noSession?: RegExp;
+  /** Undefined when the CLI cannot open the session in the way that is asked. */
+  launch(call: Call): Launch | undefined;
+  /** Adds one line of the CLI's JSON output to the report. */
+  read(event: unknown, report: Report): void;
+}
+
+export interface Call {
+  folder: string;
+  model?: string;
+  /** `everything` is given only inside the sandbox, where the mounts decide what can be written. */
+  may: "everything" | "edit" | "read";
+  readOnly: boolean;
+  /** Outside the work tree. */
+  writableFolders: readonly string[];
+  maxCost: number;
+  extraArgs: readonly string[];
+  /** `files` are the absolute paths of what was restored into HOME. */
+  session?: { id: string; fork: boolean; files: readonly string[] };
+  /** A private folder for this call. On a runner it is HOME. */
+  home: string;
+  /** Absent on a person's computer, where the CLI keeps their settings and log-in. */
+  runner?: { proxy?: ProxyAccess };
+}
+
+export interface ProxyAccess {
+  api: ModelApi;
+  /** In place of the vendor's base URL. */
+  url: string;
+  /** Works only at that URL, and only during this call. */
+  key: string;
+}
+
+export interface Launch {
+  args: string[];
+  env?: Record<string, string>;
+  /** Text to write under the call's folder first. */
+  files?: Record<string, string>;
+  folders?: readonly string[];
+  /** Paths in the work tree that the CLI would load whatever its flags say. */
+  hidden?: readonly string[];
+  /** A JSON file under the call's folder, which is read as one last event. */
+  summaryFile?: string;
+  /** Arguments for a run of the CLI that loads the restored session. */
+  importArgs?: string[];
+  /** A run of the CLI whose output, as a file of this name, is the session. */
+  exportSession?: { file: string; args(id: string): string[] };
+}
+
+export interface Report {
+  sessionId?: string;
+  /** The agent's last message. */
+  text: string;
+  /** Cached tokens included. */
+  inputTokens: number;
+  outputTokens: number;
+  cost?: number;
+  /** Why the CLI gave up. `status` is the model API's. */
+  failure?: { message: string; status?: number; overBudget?: boolean };
+  /** The status of a request that the CLI is about to try again. */
+  retrying?: number;
+  progress(action: string, subject?: unknown): void;
+}
+
+/** Where Spec Kit installs the scripts that its commands run. */
+export const SPEC_KIT_SCRIPTS = ".specify/scripts/bash/";
+
+export function option(flag: string, value: string | undefined): string[] {
+  return value ? [flag, value] : [];
+}

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { type Adapter, type Call, option, SPEC_KIT_SCRIPTS } from "./adapter.js";
+import { ANTHROPIC, GOOGLE, OPENAI } from "./model-apis.js";
+
+const count = z.number().catch(0);
+
+const Event = z.object({ sessionID: z.string().optional() }).and(
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("step_start") }),
+    z.object({ type: z.literal("text"), part: z.object({ text: z.string() }) }),
+    z.object({
+      type: z.literal("tool_use"),
+      part: z.object({ tool: z.string(), state: z.object({ input: z.unknown().optional() }) }),
+    }),
+    z.object({
+      type: z.literal("step_finish"),
+      part: z.object({
+        cost: count,
+        tokens: z.object({
+          input: count,
+          output: count,
+          reasoning: count,
+          cache: z.object({ read: count, write: count }),
+        }),
+      }),
+    }),
+    z.object({
+      type: z.literal("error"),
+      error: z.object({
+        name: z.string(),
+        data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).optional(),
+      }),
+    }),
+  ]),
+);
+
+const APIS = [ANTHROPIC, OPENAI, GOOGLE];
+/** What opencode's client for each vendor expects at the end of a base URL. */
+const VERSION_PATH = { anthropic: "/v1", openai: "", google: "/v1beta" };
+const SESSION_FILE = "opencode-session.json";
+const SWITCHED_OFF = [
+  "AUTOUPDATE",
+  "MODELS_FETCH",
+  "LSP_DOWNLOAD",
+  "DEFAULT_PLUGINS",
+  "PROJECT_CONFIG",
+  "CLAUDE_CODE",
+  "EXTERNAL_SKILLS",
+];
+
+/** opencode allows every tool unless it is told otherwise. */
+function permissions({ may, writableFolders }: Call): Record<string, string> {
+  if (may === "everything") return {};
+  const allow = (patterns: string[]): object => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
+  const scripts = ["", "./", "bash "].map((start) => `${start}${SPEC_KIT_SCRIPTS}*`);
+  const rules =
+    may === "read"
+      ? { edit: "deny", bash: "deny", task: "deny", webfetch: "deny" }
+      : {
+          bash: { "*": "deny", ...allow(scripts) },
+          external_directory: allow(writableFolders.map((one) => `${one}/*`)),
+        };
+  return { OPENCODE_PERMISSION: JSON.stringify(rules) };
+}
+
+export const opencode: Adapter = {
+  name: "opencode",
+  title: "opencode",
+  npm: { name: "opencode-ai", version: "1.19.5", program: `opencode-${process.platform}-${process.arch}/bin/opencode` },
+  apis: (model) => APIS.filter(({ vendor }) => !model || model.startsWith(`${vendor}/`)),
+  bypass: /--auto\b|--yolo|dangerously-skip-permissions/,
+  sessionFiles: () => [SESSION_FILE],
+  noSession: /Session not found/i,
+
+  launch(call) {
+    const { session, runner } = call;
+    const args = [
+      // Without a title, the CLI pays a model to think of one.
+      ...["run", "--format", "json", "--title", "Towpath", "--dir", call.folder],
+      ...(call.may === "everything" ? ["--auto"] : []),
+      ...option("--model", call.model),
+      ...option("--session", session?.id),
+      ...(session?.fork ? ["--fork"] : []),
+      ...call.extraArgs,
+    ];
+    if (!runner?.proxy) return { args, env: permissions(call) };
+    const { api, url, key } = runner.proxy;
+    const settings = {
+      share: "disabled",
+      snapshot: false,
+      enabled_providers: [api.vendor],
+      provider: { [api.vendor]: { options: { baseURL: url + VERSION_PATH[api.vendor], apiKey: key } } },
+    };
+    return {
+      args,
+      env: {
+        ...permissions(call),
+        ...Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"])),
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(settings),
+      },
+      // Plugins load from these even with the project's configuration switched off.
+      hidden: [".opencode", "opencode.json", "opencode.jsonc"],
+      // A copy of the CLI's database makes it hang in another folder.
+      importArgs: session && ["import", ...session.files],
+      exportSession: { file: SESSION_FILE, args: (id) => ["export", id] },
+    };
+  },
+
+  read(line, report) {
+    const event = Event.safeParse(line).data;
+    report.sessionId ??= event?.sessionID;
+    if (event?.type === "text") report.text = event.part.text;
+    else if (event?.type === "tool_use") report.progress(event.part.tool, event.part.state.input);
+    else if (event?.type === "step_finish") {
+      const { cost, tokens } = event.part;
+      report.inputTokens += tokens.input + tokens.cache.read + tokens.cache.write;
+      report.outputTokens += tokens.output + tokens.reasoning;
+      // A model whose price the CLI does not know costs 0.
+      if (cost > 0) report.cost = (report.cost ?? 0) + cost;
+    } else if (event?.type === "error") {
+      const { name, data } = event.error;
+      report.failure = { message: data?.message ?? name, status: data?.statusCode };
+    }
+  },
+};

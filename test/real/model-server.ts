@@ -1,0 +1,125 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { LLMock } from "@copilotkit/aimock";
+
+export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
+
+/** One answer of the model. `write` needs an absolute path. */
+export type Move = { say: string } | { shell: string } | { write: string; content: string };
+
+/** What the server does instead of answering. */
+export type Trouble = "hang" | { status: number; retryAfter?: number };
+
+export interface ModelRequest {
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+/** A model for each CLI that it sends plain function tools to. */
+export const MODELS: Record<AgentName, string> = {
+  claude: "claude-sonnet-4-5",
+  codex: "gpt-5.5",
+  copilot: "gpt-4.1",
+  gemini: "gemini-2.5-pro",
+  opencode: "anthropic/claude-sonnet-4-5",
+};
+
+/** What the server reports for every answer. */
+export const TOKENS = { input: 1000, output: 100 };
+
+const described = (command: string) => ({ command, description: "Run a command" });
+const SHELL = {
+  claude: (command) => ["Bash", { command }],
+  codex: (cmd) => ["exec_command", { cmd }],
+  copilot: (command) => ["bash", described(command)],
+  gemini: (command) => ["run_shell_command", { command }],
+  opencode: (command) => ["bash", described(command)],
+} satisfies Record<AgentName, (command: string) => [string, object]>;
+
+const WRITE = {
+  claude: (file_path, content) => ["Write", { file_path, content }],
+  codex: (path, content) => {
+    const lines = content.replace(/\n$/, "").replace(/^/gm, "+");
+    return SHELL.codex(`apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nPATCH`);
+  },
+  copilot: (path, file_text) => ["create", { path, file_text }],
+  gemini: (file_path, content) => ["write_file", { file_path, content }],
+  opencode: (filePath, content) => ["write", { filePath, content }],
+} satisfies Record<AgentName, (path: string, content: string) => [string, object]>;
+
+function responseTo(agent: AgentName, move: Move) {
+  const { input, output } = TOKENS;
+  const usage = {
+    ...{ prompt_tokens: input, completion_tokens: output, input_tokens: input, output_tokens: output },
+    ...{ promptTokenCount: input, candidatesTokenCount: output },
+  };
+  if ("say" in move) return { content: move.say, usage };
+  const [name, parameters] = "shell" in move ? SHELL[agent](move.shell) : WRITE[agent](move.write, move.content);
+  return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }], usage };
+}
+
+/** A loopback server that speaks Anthropic's, OpenAI's and Google's APIs, and answers as the test tells it to. */
+export async function startModelServer(agent: AgentName) {
+  const key = `real-key-${crypto.randomUUID()}`;
+  const requests: ModelRequest[] = [];
+  let next: (body: string) => Move = () => ({ say: "Nothing was scripted." });
+  let trouble: Trouble | undefined;
+
+  const mock = new LLMock({ port: 0, host: "127.0.0.1" });
+  mock.on({ predicate: () => true }, () => responseTo(agent, next(requests.at(-1)?.body ?? "")));
+  await mock.start();
+
+  const front = createServer(async (asked, answer) => {
+    const body = Buffer.concat(await asked.toArray());
+    const { headers, method, url: path = "" } = asked;
+    requests.push({ path, headers, body: body.toString() });
+    if (trouble === "hang") return;
+    const { status, retryAfter } = trouble ?? (JSON.stringify(headers).includes(key) ? {} : { status: 401 });
+    if (status) {
+      answer.writeHead(status, {
+        "content-type": "application/json",
+        ...(retryAfter && { "retry-after": retryAfter }),
+      });
+      answer.end(
+        JSON.stringify({ type: "error", error: { code: status, type: "api_error", message: "Scripted error" } }),
+      );
+      return;
+    }
+    request(mock.url + path, { method, headers }, (reply) =>
+      reply.pipe(answer.writeHead(reply.statusCode ?? 500, reply.headers)),
+    )
+      .on("error", () => answer.destroy())
+      .end(body);
+  });
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(front.address() as AddressInfo).port}`;
+
+  return {
+    key,
+    requests,
+    /** For the job: the one key that this server takes, and its address, for every vendor. */
+    env: {
+      ...{ ANTHROPIC_API_KEY: key, OPENAI_API_KEY: key, GEMINI_API_KEY: key },
+      ...{ ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url },
+    },
+    /** Answers the next requests with these moves, one each. */
+    play(...moves: Move[]) {
+      trouble = undefined;
+      next = () => moves.shift() ?? { say: "The script has run out." };
+    },
+    /** Chooses each answer from the request's JSON text, which holds the whole conversation. */
+    decide(choose: (body: string) => Move) {
+      trouble = undefined;
+      next = choose;
+    },
+    fail(how: Trouble) {
+      trouble = how;
+    },
+    async stop() {
+      front.close().closeAllConnections();
+      await mock.stop();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join, resolve } from "node:path";
+import { ADAPTERS } from "../../src/agents/adapters.js";
+import { pinned } from "../../src/agents/install.js";
+
+const TOOLS = resolve(process.env.TOWPATH_TOOLS ?? ".tools");
+
+/** Holds the pinned agent CLIs, laid out as `createAgents` reuses them. */
+export const TOOL_CACHE = join(TOOLS, "agents");
+
+function required(path: string) {
+  if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
+    throw new Error("Real tools run only where there is no network. Use `npm run test:real`.");
+  }
+  if (!existsSync(path)) throw new Error(`${path} is missing. Run .ci/install-tools.`);
+  return path;
+}
+
+/** `node` is Node.js 24, which runs actions on GitHub. */
+export function tool(name: "bwrap" | "act" | "actionlint" | "zizmor" | "node") {
+  return required(join(TOOLS, "conda/bin", name));
+}
+
+/** A PATH for a job: the system's programs, then the installed ones. */
+export function jobPath() {
+  return `${process.env.PATH}:${resolve(tool("bwrap"), "..")}`;
+}
+
+/** The command that starts a pinned CLI. */
+export function agentCommand(name: string) {
+  const adapter = ADAPTERS.get(name);
+  if (!adapter) throw new Error(`There is no agent called ${name}.`);
+  const { argv } = pinned(adapter, TOOL_CACHE);
+  for (const path of argv) required(path);
+  return argv;
+}
