@@ -1,0 +1,13 @@
+export { type Triggered, triggeredBy } from "./actions/triggers.js";
+export type { LoggedRequest, RequestFault, RequestMatch } from "./core/faults.js";
+export { type ApiRequest, type ApiResponse, CUT } from "./core/http.js";
+export { Hub, type HubOptions, type Violation } from "./core/hub.js";
+export { type Commit, type GitBackend, isAncestor, readFile } from "./git/backend.js";
+export { MemoryGit } from "./git/memory-git.js";
+export type { HostedRepository, PushOptions } from "./hosted-repository.js";
+export { type LocalGitHub, type LocalGitHubOptions, startLocalGitHub } from "./local-github.js";
+export { enqueueMerge } from "./model/merging.js";
+export { moveRef } from "./model/refs.js";
+export type { Repository, Settings } from "./model/repository.js";
+export { createRun, finishJob, finishRun, startJob } from "./model/runs.js";
+export type { Actor, GitHubEvent, Job, Permissions, RefUpdate, Role, Run } from "./model/types.js";

@@ -1,0 +1,66 @@
+import { isAncestor, NO_COMMIT } from "../git/backend.js";
+import { headCommitJson } from "../json/git.js";
+import { raise } from "./events.js";
+import { close, record } from "./issues.js";
+import { closeMentioned, markMerged } from "./merging.js";
+import { headPushed } from "./pulls.js";
+import type { Repository } from "./repository.js";
+import type { Actor, RefUpdate } from "./types.js";
+
+export function moveRef(repo: Repository, actor: Actor, ref: string, after: string | undefined): void {
+  const before = repo.git.tip(ref);
+  if (before === after) return;
+  repo.git.setRef(ref, after);
+  repo.refsUpdated(actor, [{ ref, before, after }]);
+}
+
+export function refsUpdated(repo: Repository, actor: Actor, updates: RefUpdate[]): void {
+  for (const update of updates) {
+    if (!/^refs\/(heads|tags)\//.test(update.ref)) continue;
+    raise(repo, actor, "push", () => pushPayload(repo, actor, update));
+    if (update.ref.startsWith("refs/heads/")) branchUpdated(repo, actor, update);
+  }
+}
+
+function branchUpdated(repo: Repository, actor: Actor, { ref, before, after }: RefUpdate): void {
+  const branch = ref.slice("refs/heads/".length);
+  const home = repo.parent ?? repo;
+  for (const issue of home.pulls) {
+    const { pull } = issue;
+    const open = issue.state === "open";
+    if (pull.headRepo === repo && pull.head === branch) {
+      if (!after) {
+        close(home, actor, issue);
+        record(home, actor, issue, "head_ref_deleted");
+      } else if (open) headPushed(home, actor, issue, after);
+    } else if (open && home === repo && pull.base === branch) {
+      if (!after) close(repo, actor, issue);
+      else if (isAncestor(repo.git, pull.headSha, after)) markMerged(repo, actor, issue, after);
+    }
+  }
+  if (branch === repo.defaultBranch && before && after) {
+    for (const { message } of repo.git.log(after, before)) closeMentioned(repo, actor, message);
+  }
+}
+
+function pushPayload(repo: Repository, actor: Actor, { ref, before, after }: RefUpdate): object {
+  const commitJson = (sha: string): object => ({
+    ...headCommitJson(repo, sha),
+    distinct: true,
+    url: `${repo.htmlUrl}/commit/${sha}`,
+  });
+  const commits = after ? repo.git.log(after, before ?? repo.branchTip(repo.defaultBranch)) : [];
+  return {
+    ref,
+    before: before ?? NO_COMMIT,
+    after: after ?? NO_COMMIT,
+    created: !before,
+    deleted: !after,
+    forced: Boolean(before && after && !isAncestor(repo.git, before, after)),
+    base_ref: null,
+    compare: `${repo.htmlUrl}/compare/${before ?? repo.defaultBranch}...${after ?? NO_COMMIT}`,
+    commits: commits.toReversed().map(({ sha }) => commitJson(sha)),
+    head_commit: after ? commitJson(after) : null,
+    pusher: { name: actor.user.login },
+  };
+}

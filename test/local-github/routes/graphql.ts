@@ -1,0 +1,192 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import type { GraphQLSchema } from "graphql";
+import { canSee, requireRole, requireScope } from "../core/access.js";
+import { HttpError } from "../core/http.js";
+import type { Hub } from "../core/hub.js";
+import { type Call, ok, type Reply, route, undescribed } from "../core/route.js";
+import { nodeId } from "../json/accounts.js";
+import { pageOf } from "../json/issues.js";
+import { isPull, record } from "../model/issues.js";
+import { mergeableState } from "../model/mergeability.js";
+import { setDraft } from "../model/pulls.js";
+import type { Repository } from "../model/repository.js";
+import type { Issue, MergeMethod, Pull, User } from "../model/types.js";
+
+const require = createRequire(import.meta.url);
+const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
+let schema: GraphQLSchema | undefined;
+
+// The package exports only an ES module, which a synchronous handler cannot load on demand.
+function githubSchema(): GraphQLSchema {
+  if (!schema) {
+    const file = join(require.resolve("@octokit/openapi/package.json"), "../../graphql-schema/schema.json");
+    const json = JSON.parse(readFileSync(file, "utf8"));
+    schema = require("graphql").buildClientSchema(json.data ?? json, { assumeValid: true });
+  }
+  return schema as GraphQLSchema;
+}
+
+/** GraphQL names a bot without its `[bot]` suffix. */
+function actorNode({ login, type }: User): object {
+  return { __typename: type, login: login.replace(/\[bot\]$/, "") };
+}
+
+function threadNode(repo: Repository, issue: Issue): object {
+  const edits = (issue.revisions.length > 1 ? issue.revisions : [])
+    .map(({ body, editor, at }) => ({
+      editedAt: at,
+      createdAt: at,
+      deletedAt: null,
+      diff: body,
+      editor: actorNode(editor),
+    }))
+    .reverse();
+  const { pull } = issue;
+  return {
+    __typename: pull ? "PullRequest" : "Issue",
+    id: nodeId(pull ? "PR" : "I", issue.id),
+    number: issue.number,
+    title: issue.title,
+    body: issue.body ?? "",
+    url: pageOf(repo, issue),
+    state: pull?.merged ? "MERGED" : issue.state.toUpperCase(),
+    author: actorNode(issue.user),
+    createdAt: issue.createdAt,
+    lastEditedAt: edits[0]?.editedAt,
+    editor: edits[0]?.editor,
+    isDraft: pull?.draft,
+    headRefOid: pull?.headSha,
+    autoMergeRequest: pull?.autoMerge && { mergeMethod: pull.autoMerge.method.toUpperCase() },
+    userContentEdits: ({ first, last }: { first?: number; last?: number }) => {
+      const count = first ?? last;
+      if (count === undefined || count > 100) {
+        throw new HttpError(
+          422,
+          "You must provide a `first` or `last` value of at most 100 to paginate `userContentEdits`.",
+        );
+      }
+      return { totalCount: edits.length, nodes: first === undefined ? edits.slice(-count) : edits.slice(0, count) };
+    },
+  };
+}
+
+function findNode<T>(hub: Hub, id: string, search: (repo: Repository) => T | undefined): [Repository, T] {
+  for (const repo of hub.repositories.values()) {
+    const node = search(repo);
+    if (node) return [repo, node];
+  }
+  throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
+}
+
+function resolvers({ hub, actor }: Call): object {
+  const changePull = (input: any, change: (repo: Repository, pull: Pull) => void): object => {
+    const id = input.pullRequestId;
+    const [repo, pull] = findNode(hub, id, ({ pulls }) => pulls.find((issue) => nodeId("PR", issue.id) === id));
+    for (const scope of ["pull_requests", "contents"]) requireScope(repo, actor, [scope], "write");
+    if (actor.user !== pull.user) requireRole(repo, actor, "write");
+    if (pull.state === "closed") throw new HttpError(422, "Pull request is closed");
+    change(repo, pull);
+    hub.emit("change", repo);
+    return { clientMutationId: input.clientMutationId, pullRequest: threadNode(repo, pull) };
+  };
+  return {
+    viewer: actorNode(actor.user),
+    repository: ({ owner, name }: any) => {
+      const repo = hub.repository(`${owner}/${name}`);
+      if (!repo || !canSee(repo, actor)) {
+        throw new HttpError(404, `Could not resolve to a Repository with the name '${owner}/${name}'.`);
+      }
+      const thread =
+        (what: string, fits: (issue: Issue) => boolean) =>
+        (args: { number: number }): object => {
+          const issue = repo.issues[args.number - 1];
+          if (!issue || !fits(issue))
+            throw new HttpError(404, `Could not resolve to ${what} with the number of ${args.number}.`);
+          requireScope(repo, actor, [issue.pull ? "pull_requests" : "issues"], "read");
+          return threadNode(repo, issue);
+        };
+      return {
+        id: nodeId("R", repo.id),
+        nameWithOwner: repo.fullName,
+        issueOrPullRequest: thread("an issue or pull request", () => true),
+        issue: thread("an Issue", (issue) => !isPull(issue)),
+        pullRequest: thread("a PullRequest", isPull),
+      };
+    },
+    markPullRequestReadyForReview: ({ input }: any) =>
+      changePull(input, (repo, pull) => setDraft(repo, actor, pull, false)),
+    convertPullRequestToDraft: ({ input }: any) =>
+      changePull(input, (repo, pull) => {
+        if (!repo.settings.drafts)
+          throw new HttpError(422, "Draft pull requests are not supported in this repository.");
+        setDraft(repo, actor, pull, true);
+      }),
+    enablePullRequestAutoMerge: ({ input }: any) =>
+      changePull(input, (repo, issue) => {
+        requireRole(repo, actor, "write");
+        const state = mergeableState(repo, issue);
+        const method: MergeMethod = (input.mergeMethod ?? "MERGE").toLowerCase();
+        if (!repo.settings.allowAutoMerge)
+          throw new HttpError(422, "Pull request Auto merge is not allowed for this repository");
+        if (method === "rebase")
+          throw new HttpError(422, "Merge method rebase merging is not allowed on this repository");
+        if (state === "draft") throw new HttpError(422, "Pull request Pull request is a draft");
+        if (state === "clean" || state === "unstable")
+          throw new HttpError(422, `Pull request Pull request is in ${state} status`);
+        if ((input.expectedHeadOid ?? issue.pull.headSha) !== issue.pull.headSha)
+          throw new HttpError(422, "Head branch was modified.");
+        issue.pull.autoMerge = { actor, method };
+        record(repo, actor, issue, "auto_merge_enabled");
+      }),
+    disablePullRequestAutoMerge: ({ input }: any) =>
+      changePull(input, (repo, issue) => {
+        issue.pull.autoMerge = undefined;
+        record(repo, actor, issue, "auto_merge_disabled");
+      }),
+    minimizeComment: ({ input }: any) => {
+      const id = input.subjectId;
+      const [repo, comment] = findNode(hub, id, ({ comments }) => comments.get(Number(id.replace(/^IC_/, ""))));
+      requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "write");
+      if (actor.user !== comment.user) requireRole(repo, actor, "write");
+      comment.minimizedReason = input.classifier.toLowerCase();
+      hub.emit("change", repo);
+      const minimizedComment = {
+        __typename: "IssueComment",
+        id,
+        isMinimized: true,
+        minimizedReason: comment.minimizedReason,
+      };
+      return { clientMutationId: input.clientMutationId, minimizedComment };
+    },
+  };
+}
+
+/** GraphQL reports every failure with status 200. */
+function execute(call: Call): Reply {
+  const { graphqlSync } = require("graphql") as typeof import("graphql");
+  const { query: source = "", variables: variableValues, operationName } = call.body;
+  const { data, errors } = graphqlSync({
+    schema: githubSchema(),
+    source,
+    variableValues,
+    operationName,
+    rootValue: resolvers(call),
+  });
+  const reported = errors?.map((error) => {
+    const cause = error.originalError;
+    if (cause instanceof HttpError) return { type: ERROR_TYPES[cause.status] ?? "UNPROCESSABLE", ...error.toJSON() };
+    call.hub.violations.push({
+      kind: data === undefined ? "request" : "route",
+      request: "POST /graphql",
+      message: error.message,
+    });
+    return error.toJSON();
+  });
+  return ok({ data, errors: reported });
+}
+
+export const graphqlRoutes = ["/graphql", "/api/graphql"].map((path) =>
+  undescribed(route(`POST ${path}`, "any", "none", execute)),
+);
