@@ -2,33 +2,41 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
-import { runProcess } from "./process.js";
+import { Watchdog } from "./direct-watchdog.js";
+import { type ProcessRequest, runProcess } from "./process.js";
 
 export interface DirectBoxOptions {
   /** The environment of every program. */
   env: Readonly<Record<string, string | undefined>>;
+  /** A file descriptor that shell scripts read from. Without it they read nothing. */
+  shellInput?: number;
 }
 
 /** Linux refuses a single argument of 128 KiB. */
 const LONGEST_ARGUMENT = 100_000;
 
 /** Runs programs with no sandbox: mounts, `readOnly` and network rules have no effect. */
-export function createDirectBox({ env }: DirectBoxOptions): Box {
+export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
   const base = { ...env };
-  const run = async (program: Program): Promise<ProgramResult> => ({
-    ...(await runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env } })),
-    blockedHosts: [],
-  });
+  const watchdog = new Watchdog();
+  const run = async (program: Omit<Program, "stdin"> & Pick<ProcessRequest, "stdin">): Promise<ProgramResult> => {
+    const result = await watchdog.guard((onStart) =>
+      runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
+    );
+    return { ...result, blockedHosts: [] };
+  };
   const shell = async (program: ShellProgram): Promise<ProgramResult> => {
     const { script } = program;
-    if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return run({ ...program, argv: ["/bin/sh", "-c", script] });
+    const sh = (...args: string[]): Promise<ProgramResult> =>
+      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput });
+    if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return sh("-c", script);
     const folder = mkdtempSync(join(tmpdir(), "towpath-script-"));
     try {
       writeFileSync(join(folder, "step.sh"), script);
-      return await run({ ...program, argv: ["/bin/sh", join(folder, "step.sh")] });
+      return await sh(join(folder, "step.sh"));
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }
   };
-  return { sealed: false, prepare: async () => {}, run, shell, close: async () => {} };
+  return { sealed: false, prepare: async () => {}, run, shell, close: async () => watchdog.close() };
 }

@@ -1,8 +1,12 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync } from "node:fs";
 import { constants } from "node:os";
+import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import type { ProgramResult } from "./box.js";
 import { Output } from "./process-output.js";
+import { Pipe } from "./process-pipe.js";
 
 export interface ProcessRequest {
   argv: readonly string[];
@@ -26,6 +30,8 @@ export type ProcessResult = Omit<ProgramResult, "blockedHosts">;
 const TERM_GRACE_MS = 2000;
 /** How long a background child may hold the output open after the program itself has exited. */
 const PIPE_GRACE_MS = 3000;
+/** Most programs have ended by now, and so never need streams, timers or listeners. */
+const BRIEF_MS = 5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
@@ -37,61 +43,91 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   if (request.signal.aborted) return { exitCode: -constants.signals.SIGTERM, stdout: "", stderr: "", ended: "signal" };
   const { argv, cwd, env, stdin } = request;
   const [program = "", ...args] = argv;
+  const pipes = Pipe.pair();
   let child: ChildProcess;
   try {
     const input = typeof stdin === "string" ? "pipe" : (stdin ?? "ignore");
-    child = spawn(program, args, { cwd, env, detached: true, stdio: [input, "pipe", "pipe"] });
+    const outputs = pipes?.map(({ writer }) => writer) ?? (["pipe", "pipe"] as const);
+    try {
+      child = spawn(program, args, { cwd, env, detached: true, stdio: [input, ...outputs] });
+    } finally {
+      for (const { writer } of pipes ?? []) closeSync(writer);
+    }
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
   } catch (error) {
+    for (const pipe of pipes ?? []) pipe.release();
     return notStarted(program, error as NodeJS.ErrnoException);
   }
-  if (child.pid === undefined) return notStarted(program, await new Promise((done) => child.once("error", done)));
   request.onStart?.(child.pid);
   // A program may exit without reading its input.
   child.stdin?.on("error", () => {}).end(stdin);
-  return supervise(child, child.pid, request);
+  return supervise(child, child.pid, pipes, request);
 }
 
-function supervise(child: ChildProcess, group: number, request: ProcessRequest): Promise<ProcessResult> {
+async function supervise(
+  child: ChildProcess,
+  group: number,
+  pipes: Pipe[] | undefined,
+  request: ProcessRequest,
+): Promise<ProcessResult> {
   const { signal, timeoutSeconds, maxOutputBytes, onLine } = request;
-  const stdout = new Output(maxOutputBytes, onLine);
-  const stderr = new Output(maxOutputBytes);
-  const timers: NodeJS.Timeout[] = [];
+  const outputs = [new Output(maxOutputBytes, onLine), new Output(maxOutputBytes)] as const;
   let ended: ProcessResult["ended"];
-
+  let deadline: NodeJS.Timeout | undefined;
   const end = (why: ProcessResult["ended"]): void => {
     if (ended) return;
     ended = why;
     signalGroup(group, why === "output" ? "SIGKILL" : "SIGTERM");
-    timers.push(setTimeout(() => signalGroup(group, "SIGKILL"), TERM_GRACE_MS));
+    deadline = setTimeout(() => signalGroup(group, "SIGKILL"), TERM_GRACE_MS);
   };
   const abort = (): void => end("signal");
-  signal.addEventListener("abort", abort);
-  const limit = Math.min((timeoutSeconds ?? Number.POSITIVE_INFINITY) * 1000, LONGEST_TIMER_MS);
-  const timeout = setTimeout(() => end("timeout"), limit);
-  child.stdout?.on("data", (chunk: Buffer) => stdout.add(chunk) || end("output"));
-  child.stderr?.on("data", (chunk: Buffer) => stderr.add(chunk) || end("output"));
-  child.once("exit", () => {
-    clearTimeout(timeout);
-    const letGo = (): void => {
-      child.stdout?.destroy();
-      child.stderr?.destroy();
-    };
-    // The immediate lets one more poll read what is in the pipes, however late the timer fires.
-    timers.push(setTimeout(() => setImmediate(letGo), PIPE_GRACE_MS));
-  });
+  const receiver =
+    (index: number) =>
+    (chunk: Buffer): unknown =>
+      outputs[index]?.add(chunk) || end("output");
 
-  return new Promise((done) => {
-    child.once("close", (code, killedBy) => {
-      if (ended) signalGroup(group, "SIGKILL");
-      signal.removeEventListener("abort", abort);
-      for (const timer of timers) clearTimeout(timer);
-      const exitCode = code ?? -constants.signals[killedBy ?? "SIGKILL"];
-      done({ exitCode, stdout: stdout.end(), stderr: stderr.end(), ...(ended && { ended }) });
-    });
-  });
+  let streams: Readable[] | undefined;
+  let timeout: NodeJS.Timeout | undefined;
+  const watch = (): Readable[] => {
+    streams = pipes?.map((pipe) => pipe.stream()) ?? [child.stdout as Readable, child.stderr as Readable];
+    for (const [index, stream] of streams.entries()) stream.on("data", receiver(index));
+    const limit = Math.min((timeoutSeconds ?? Number.POSITIVE_INFINITY) * 1000, LONGEST_TIMER_MS);
+    timeout = setTimeout(() => end("timeout"), limit);
+    signal.addEventListener("abort", abort);
+    if (signal.aborted) abort();
+    return streams;
+  };
+  const brief = pipes ? setTimeout(watch, BRIEF_MS) : void watch();
+
+  const exitCode = await new Promise<number>((done) =>
+    child.once("exit", (code, killedBy) => done(code ?? -constants.signals[killedBy ?? "SIGKILL"])),
+  );
+  clearTimeout(brief);
+  if (!streams && pipes?.every((pipe, index) => pipe.drain(receiver(index)))) {
+    for (const pipe of pipes) pipe.release();
+  } else {
+    const open = streams ?? watch();
+    clearTimeout(timeout);
+    await readToEnd(open);
+    signal.removeEventListener("abort", abort);
+  }
+  clearTimeout(deadline);
+  if (ended) signalGroup(group, "SIGKILL");
+  child.stdin?.destroy();
+  return { exitCode, stdout: outputs[0].end(), stderr: outputs[1].end(), ...(ended && { ended }) };
 }
 
-export function signalGroup(group: number, signal: NodeJS.Signals): void {
+async function readToEnd(streams: readonly Readable[]): Promise<void> {
+  const letGo = (): void => {
+    for (const stream of streams) stream.destroy();
+  };
+  // The immediate lets one more poll read what is in the pipes, however late the timer fires.
+  const patience = setTimeout(() => setImmediate(letGo), PIPE_GRACE_MS);
+  await Promise.all(streams.map((stream) => stream.destroyed || once(stream, "close")));
+  clearTimeout(patience);
+}
+
+function signalGroup(group: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-group, signal);
   } catch {
