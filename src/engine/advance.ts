@@ -2,7 +2,8 @@ import { type Bundle, isAgentStep, type LeafStep, type Step } from "../workflow/
 import type { StepTable } from "../workflow/scope.js";
 import { decodeMapping, fromPlain } from "../workflow/value.js";
 import { visitStep, walkIf, walkLoop, walkSwitch } from "./branches.js";
-import { walkCall, withContext } from "./call.js";
+import { walkCall } from "./call.js";
+import { withContext } from "./context.js";
 import { walkFanOut } from "./fan-out.js";
 import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
 import type { Performer } from "./performer.js";
@@ -14,7 +15,7 @@ import { Steps } from "./step-table.js";
  * recorded: the run is left to be advanced again, unless the caller stops it. Returns the steps' results.
  */
 export async function advance(run: Run, bundle: Bundle, performer: Performer, signal: AbortSignal): Promise<StepTable> {
-  const walk: Walk = { run, bundle, performer, signal, step: (...args) => walkStep(walk, ...args) };
+  const walk: Walk = { run, bundle, performer, signal, begun: 0, step: (...args) => walkStep(walk, ...args) };
   const frame = rootFrame(walk);
   const halt = await walkSteps(walk, bundle.root.steps, undefined, frame);
   if (halt?.status !== "interrupted" && !run.state.stop)
@@ -22,7 +23,9 @@ export async function advance(run: Run, bundle: Bundle, performer: Performer, si
   return frame.scope.steps;
 }
 
-function rootFrame({ run: { state }, bundle: { root }, performer }: Walk): Frame {
+function rootFrame(walk: Walk): Frame {
+  const { state } = walk.run;
+  const { root } = walk.bundle;
   const roots = new Map(decodeMapping(state.start.roots)).set("config", fromPlain(state.config));
   return {
     workflow: root,
@@ -30,7 +33,7 @@ function rootFrame({ run: { state }, bundle: { root }, performer }: Walk): Frame
     scope: {
       inputs: state.inputs,
       steps: new Steps(),
-      roots: withContext(roots, { run_id: state.start.runId, workflow_dir: performer.folderOf(root) }),
+      roots: withContext(roots, walk, root),
       untrustedInputs: state.untrusted,
       untrustedRoots: new Set(["issue", "fan_in"]),
     },

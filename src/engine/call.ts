@@ -1,8 +1,9 @@
 import { type Problem, ProblemError, problemOf } from "../problem.js";
 import { resolveInputs } from "../workflow/inputs.js";
 import type { CallStep, Workflow } from "../workflow/model.js";
-import { decodeMapping, isMapping, type Mapping, mapping, type Value } from "../workflow/value.js";
+import { decodeMapping, mapping, type Value } from "../workflow/value.js";
 import { publish, visitStep } from "./branches.js";
+import { withContext } from "./context.js";
 import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
 import { completed, failed } from "./performer.js";
 import { Steps } from "./step-table.js";
@@ -81,7 +82,7 @@ function enter(walk: Walk, step: CallStep, callee: Workflow, place: Place, outer
       ...outer.scope,
       inputs: resolved.inputs,
       steps: new Steps(),
-      roots: withContext(roots, { workflow_dir: walk.performer.folderOf(callee) }),
+      roots: withContext(roots, walk, callee),
       untrustedInputs,
     },
     runInput: (name) => {
@@ -96,9 +97,4 @@ function enter(walk: Walk, step: CallStep, callee: Workflow, place: Place, outer
       return { key, value: resolved.inputs.get(name) ?? null, via: "default" };
     },
   };
-}
-
-export function withContext(roots: Mapping, more: Record<string, Value>): Mapping {
-  const context = roots.get("context");
-  return new Map(roots).set("context", new Map([...(isMapping(context) ? context : []), ...mapping(more)]));
 }

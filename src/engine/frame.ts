@@ -8,12 +8,14 @@ import type { Steps } from "./step-table.js";
 /** Why the walk cannot go on. `interrupted` is the caller's own signal, and is not recorded. */
 export type Halt = Exclude<Stop, { status: "completed" }> | { status: "interrupted" };
 
-/** What stays the same for one whole walk through a workflow. */
+/** What all the steps of one walk through a workflow share. */
 export interface Walk {
   run: Run;
   bundle: Bundle;
   performer: Performer;
   signal: AbortSignal;
+  /** How many visits this walk has begun. */
+  begun: number;
   step(step: Step, place: Place, frame: Frame): Promise<Halt | undefined>;
 }
 

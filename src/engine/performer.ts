@@ -47,6 +47,8 @@ export interface Performer {
   merge(isolation: readonly string[]): Promise<boolean>;
   /** Where a workflow's `dir` is on this machine. */
   folderOf(workflow: Workflow): string;
+  /** The present value of a `context` entry that steps can change. Undefined leaves the stored one. */
+  contextValue?(name: string): Value | undefined;
 }
 
 export function completed(output: Mapping, more?: Partial<Finding>): Outcome {

@@ -58,7 +58,8 @@ export class Steps implements StepTable {
   }
 }
 
-function recordOf(entry: StepEntry): Mapping {
+/** What `steps.<id>` reads. */
+export function recordOf(entry: StepEntry): Mapping {
   const output = outputOf(entry);
   return mapping({
     type: entry.type,

@@ -5,6 +5,9 @@ import type { Halt, Place, Walk } from "./frame.js";
 import type { Outcome } from "./performer.js";
 import type { Visit } from "./state.js";
 
+/** Steps that start no program never leave the microtask queue, where no signal can reach them. */
+const VISITS_PER_TURN = 256;
+
 export interface Subject {
   id: string;
   type: string;
@@ -27,6 +30,7 @@ export async function visitOnce(
   const { run, signal } = walk;
   const known = run.state.visits.get(path)?.result;
   if (known && (known.status !== "failed" || known.tolerated)) return verdictOn(known, path);
+  if (++walk.begun % VISITS_PER_TURN === 0) await new Promise(setImmediate);
   if (signal.aborted) return { halt: { status: "interrupted" } };
 
   run.record({ type: "entered", path, stepId: subject.id, stepType: subject.type, label, name: subject.name });

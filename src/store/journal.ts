@@ -25,9 +25,7 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
   /** Must be read to its end before anything is appended to a journal that already has events. */
   *read(): Generator<Stamped<Event>> {
     this.length = 0;
-    for (let segment = 0; ; segment++) {
-      const text = this.files.read(`${this.folder}/${segment}.jsonl`);
-      if (text === undefined) return;
+    for (const [segment, text] of this.segments()) {
       const lines = text.split("\n");
       // A process killed in mid-write leaves a last line with no end. It never counted; later events start a new segment.
       const torn = lines.pop() !== "";
@@ -38,6 +36,19 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
         if (n !== ++this.length) throw new Error(`event ${this.length} is missing from ${this.folder}`);
         yield this.link(event) as Stamped<Event>;
       }
+    }
+  }
+
+  /** Safe beside a writer: a segment that is not full may grow until the next one exists. */
+  private *segments(): Generator<[number, string]> {
+    const read = (segment: number): string | undefined => this.files.read(`${this.folder}/${segment}.jsonl`);
+    for (let segment = 0; ; segment++) {
+      const text = read(segment);
+      if (text === undefined) return;
+      const full = text.endsWith("\n") && Buffer.byteLength(text) >= SEGMENT_BYTES;
+      const last = !full && read(segment + 1) === undefined;
+      yield [segment, full || last ? text : (read(segment) ?? text)];
+      if (last) return;
     }
   }
 
@@ -74,12 +85,19 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
 
   private link({ $files, ...fields }: Fields): Fields {
     if (fields.result) fields.result = this.link(fields.result as Fields);
-    for (const [key, name] of Object.entries(($files ?? {}) as Record<string, string>)) {
+    if (!$files) return fields;
+    Object.defineProperty(fields, "$files", { value: $files });
+    for (const [key, name] of Object.entries($files as Record<string, string>)) {
       const get = (): unknown => readStored(() => JSON.parse(this.files.read(`${this.folder}/${name}`) ?? ""));
       Object.defineProperty(fields, key, { get, enumerable: true });
     }
     return fields;
   }
+}
+
+/** The file, within the journal's folder, that holds a large field of a stored event or result. */
+export function shelvedAt(stored: object, key: string): string | undefined {
+  return (stored as { $files?: Record<string, string> }).$files?.[key];
 }
 
 /** Opens a stored run, refusing one that is damaged or from a newer format. Nothing is written. */
