@@ -207,7 +207,6 @@ export class JobExecution {
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.#child = child;
-    if (child.pid) this.#groups.push(child.pid);
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input, crlfDelay: Infinity }).on("line", (line) => this.#log.output(line));
     }
@@ -215,6 +214,8 @@ export class JobExecution {
     const [code, killedBy] = await once(child, "exit").finally(() => {
       this.#child = undefined;
     });
+    // The id of an empty group is free for any other process to take, so it must not be kept for killing later.
+    if (child.pid && signal(-child.pid, 0)) this.#groups.push(child.pid);
     // A process left in the background may hold the pipes open for ever.
     await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
     child.stdout.destroy();

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 
-export function signal(pid: number, name: NodeJS.Signals): void {
+/** False if the process, or for a negative id the group, has gone. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(pid, name);
+    return process.kill(pid, name);
   } catch {
-    // It has already exited.
+    return false;
   }
 }
 

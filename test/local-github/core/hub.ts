@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { Repository, type RepositoryOptions } from "../model/repository.js";
 import type { Actor, App, GitHubEvent, Job, Permissions, Role, Run, Team, User } from "../model/types.js";
@@ -132,9 +132,9 @@ export class Hub extends EventEmitter<Signals> {
     return this.issueToken({ kind: "installation", user: app.user, app, repo, permissions, expiresAt });
   }
 
-  /** Tokens are repeatable, for seeded runs. An App's has GitHub's long form, with dots and dashes. */
+  /** An App's token has GitHub's long form, with dots and dashes. */
   issueToken(actor: Actor): string {
-    const text = createHash("sha256").update(`${this.url} ${this.nextId()}`).digest("hex");
+    const text = randomBytes(32).toString("hex");
     const token =
       "app" in actor ? `ghs_${actor.app.id}_${text}.${text.repeat(5)}.${text}-${text}` : `ghp_${text.slice(0, 36)}`;
     this.#actors.set(token, actor);

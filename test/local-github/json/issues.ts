@@ -112,13 +112,21 @@ export function eventJson(repo: Repository, { id, event, actor, createdAt, detai
   };
 }
 
-/** As on GitHub, a review has no `actor` or `created_at`, and a commit has no `id` either. */
+/** As on GitHub, reviews and commits have no `actor` or `created_at`; commits and cross-references have no `id`. */
 export function timelineJson(repo: Repository, issue: Issue, item: TimelineItem): Json {
   switch (item.kind) {
     case "event":
       return eventJson(repo, item.event);
     case "comment":
       return { event: "commented", actor: userJson(repo.hub, item.comment.user), ...commentJson(repo, item.comment) };
+    case "reference":
+      return {
+        event: "cross-referenced",
+        actor: userJson(repo.hub, item.source.user),
+        created_at: item.at,
+        updated_at: item.at,
+        source: { type: "issue", issue: issueJson(repo, item.source) },
+      };
     case "commit":
       return { event: "committed", ...gitCommitJson(repo, item.sha) };
     case "review": {

@@ -48,6 +48,9 @@ export function addIssue(repo: Repository, actor: Actor, title: string, body: st
     updatedAt: now,
     closedAt: null,
   };
+  for (const number of new Set(body?.match(/(?<=(?<![\w&])#)\d+\b/g))) {
+    repo.issues[Number(number) - 1]?.timeline.push({ kind: "reference", source: issue, at: now });
+  }
   repo.issues.push(issue);
   return issue;
 }

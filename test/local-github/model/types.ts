@@ -95,6 +95,7 @@ export type TimelineItem =
   | { kind: "event"; event: IssueEvent }
   | { kind: "comment"; comment: Comment }
   | { kind: "review"; review: Review }
+  | { kind: "reference"; source: Issue; at: string }
   | { kind: "commit"; sha: string };
 
 export interface Issue {

@@ -24,7 +24,7 @@ function entryJson(repo: Repository, commit: string, path: string, entry: TreeEn
     url: self,
     git_url: git,
     html_url: html,
-    download_url: null,
+    download_url: entry.type === "blob" ? html.replace("/blob/", "/raw/") : null,
     _links: { self, git, html },
   };
 }
