@@ -65,8 +65,10 @@ export interface Launch {
   /** Text to write under the call's folder first. */
   files?: Record<string, string>;
   folders?: readonly string[];
-  /** Paths in the work tree that the CLI would load whatever its flags say. */
+  /** Paths in the work tree from which the CLI would run code, whatever its flags say. */
   hidden?: readonly string[];
+  /** Names of files below the top of the work tree that it would obey, whatever its flags say. */
+  nestedInstructions?: readonly string[];
   /** A JSON file under the call's folder, which is read as one last event. */
   summaryFile?: string;
   /** Arguments for a run of the CLI that loads the restored session. */

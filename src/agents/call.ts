@@ -180,7 +180,7 @@ function program({ agent, request, options, home, proxy }: Stage, launch: Launch
     mounts: [...needs, ...request.mounts],
     ports: proxy && [proxy.port],
     hosts: exposed?.hosts,
-    hidden: hiddenPaths(agent.title, folder, launch.hidden ?? [], sealed),
+    hidden: hiddenPaths(agent.title, folder, launch, sealed),
   };
 }
 

@@ -31,7 +31,7 @@ export const codex: Adapter = {
   bypass: /dangerously-bypass|danger-full-access|--yolo/,
   sessionFiles: () => [".codex/sessions/**/rollout-*.jsonl"],
   recounts: { tokens: true, cost: false },
-  noSession: /no rollout found|no saved session|thread not found/i,
+  noSession: /no rollout found|no saved session|thread not found|thread\/(resume|fork) failed/i,
 
   launch(call) {
     const { session, runner } = call;

@@ -71,7 +71,8 @@ export const copilot: Adapter = {
       ...call.writableFolders.flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
       ...(session ? [`--resume=${session.id}`] : []),
-      ...(runner ? ["--no-custom-instructions", "--disable-builtin-mcps", "--excluded-tools=skill"] : []),
+      // `skill` and `task` would offer the work tree's skills and custom agents.
+      ...(runner ? ["--no-custom-instructions", "--disable-builtin-mcps", "--excluded-tools=skill,task"] : []),
       ...call.extraArgs,
     ];
     const env = runner && { COPILOT_AUTO_UPDATE: "false", ...(runner.proxy && ownProvider(runner.proxy, call.model)) };

@@ -27,6 +27,19 @@ const SETTINGS = {
   hooksConfig: { enabled: false },
 };
 
+/**
+ * No setting turns GEMINI.md off, and it is looked for in every folder that the agent touches. This fails the check by
+ * which the CLI finds one. Unlike a mount, it leaves the file for the agent to work on.
+ */
+const PRELOAD = `
+delete process.env.NODE_OPTIONS;
+const { promises, constants } = require("node:fs");
+const { access } = promises;
+promises.access = (path, mode) =>
+  mode === constants.R_OK && String(path).endsWith("/GEMINI.md") ? access("") : access(path, mode);
+require("node:module").syncBuiltinESMExports();
+`;
+
 export const gemini: Adapter = {
   name: "gemini",
   title: "Gemini CLI",
@@ -49,16 +62,16 @@ export const gemini: Adapter = {
       ...call.extraArgs,
     ];
     if (!runner?.proxy) return { args };
-    // No setting turns GEMINI.md off, so the CLI is told to look for a name that no work tree can know.
-    const settings = { ...SETTINGS, context: { fileName: `${crypto.randomUUID()}.md` } };
     return {
       args,
       env: {
         GOOGLE_GEMINI_BASE_URL: runner.proxy.url,
         GEMINI_API_KEY: runner.proxy.key,
         GEMINI_CLI_NO_RELAUNCH: "true",
+        NODE_OPTIONS: `--require ${JSON.stringify(`${call.home}/preload.cjs`)}`,
       },
-      files: { ".gemini/settings.json": JSON.stringify(settings) },
+      files: { ".gemini/settings.json": JSON.stringify(SETTINGS), "preload.cjs": PRELOAD },
+      hidden: [".gemini/agents"],
     };
   },
 

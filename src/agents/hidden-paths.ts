@@ -1,19 +1,44 @@
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { constants, lstatSync, readdirSync } from "node:fs";
+import { join, relative } from "node:path";
 import { ProblemError } from "../problem.js";
-import { realPath, within } from "../sandbox/paths.js";
+import { permitted, realPath, within } from "../sandbox/paths.js";
+import type { Launch } from "./adapter.js";
 
-/** Those of the named paths that the work tree has. Only the sandbox can hide one, and only where it stays in the tree. */
-export function hiddenPaths(title: string, folder: string, names: readonly string[], sealed: boolean): string[] {
+/** The paths in the work tree that the sandbox must hide from a CLI, with links followed. */
+export function hiddenPaths(title: string, folder: string, launch: Launch, sealed: boolean): string[] {
   const root = realPath(folder) ?? folder;
-  const present = names.filter((name) => lstatSync(join(root, name), { throwIfNoEntry: false }));
-  return present.map((name) => {
-    const real = realPath(join(root, name));
-    if (sealed && real && real !== root && within(root, real)) return join(folder, real.slice(root.length));
-    throw new ProblemError({
+  const refusal = (path: string, why: string, next: string): ProblemError =>
+    new ProblemError({
       code: "agent.repository-code",
-      message: `${title} would run the plugins in ${name}, which ${sealed ? "links out of the work tree" : "only the sandbox can hide"}.`,
-      next: `Remove ${name} from the work branch, or ${sealed ? "choose another agent" : "turn the sandbox on"}.`,
+      message: `${title} would load ${relative(root, path)} from the work branch, and ${why}.`,
+      next: `Remove it from the branch, or ${next}.`,
     });
+
+  // Part by part: a link out of the tree may lead to something that exists only inside the sandbox.
+  const follow = (name: string): string[] => {
+    let path = root;
+    for (const part of name.split("/")) {
+      const next = join(path, part);
+      if (!lstatSync(path).isDirectory() || !lstatSync(next, { throwIfNoEntry: false })) return [];
+      const real = realPath(next);
+      if (!real || real === root || !within(root, real)) {
+        throw refusal(next, "that is a link to nothing in the work tree", "choose another agent");
+      }
+      path = real;
+    }
+    if (!sealed) throw refusal(path, "only the sandbox can hide it", "turn the sandbox on");
+    return [join(folder, relative(root, path))];
+  };
+
+  const nested = sealed && launch.nestedInstructions ? filesCalled(launch.nestedInstructions, root, "") : [];
+  return [...new Set([...(launch.hidden ?? []), ...nested].flatMap(follow))];
+}
+
+function filesCalled(names: readonly string[], root: string, folder: string): string[] {
+  if (!permitted(join(root, folder), constants.R_OK | constants.X_OK)) return [];
+  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (!entry.isDirectory()) return folder && names.includes(entry.name) ? [path] : [];
+    return [".git", "node_modules"].includes(entry.name) ? [] : filesCalled(names, root, path);
   });
 }

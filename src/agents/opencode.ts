@@ -38,6 +38,8 @@ const APIS = [ANTHROPIC, OPENAI, GOOGLE];
 /** What opencode's client for each vendor expects at the end of a base URL. */
 const VERSION_PATH = { anthropic: "/v1", openai: "", google: "/v1beta" };
 const SESSION_FILE = "opencode-session.json";
+const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
+const LOCK_FILE = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
 const SWITCHED_OFF = [
   "AUTOUPDATE",
   "MODELS_FETCH",
@@ -99,7 +101,14 @@ export const opencode: Adapter = {
         OPENCODE_CONFIG_CONTENT: JSON.stringify(settings),
       },
       // Plugins load from these even with the project's configuration switched off.
-      hidden: [".opencode", "opencode.json", "opencode.jsonc"],
+      hidden: [
+        ...CONFIG_FILES,
+        ...[...CONFIG_FILES, "plugin", "plugins", "tool", "tools"].map((name) => `.opencode/${name}`),
+      ],
+      nestedInstructions: ["AGENTS.md", "CONTEXT.md"],
+      // Otherwise it fetches its plugin library on every start.
+      folders: [".config/opencode/node_modules"],
+      files: { ".config/opencode/package-lock.json": JSON.stringify(LOCK_FILE) },
       // A copy of the CLI's database makes it hang in another folder.
       importArgs: session && ["import", ...session.files],
       exportSession: { file: SESSION_FILE, args: (id) => ["export", id] },

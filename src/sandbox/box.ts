@@ -15,7 +15,7 @@ export interface Program {
   ports?: readonly number[];
   /** Hosts that this program may reach beside the configured ones. */
   hosts?: readonly string[];
-  /** Existing paths in the work tree that the sandbox makes unreadable. */
+  /** Existing paths in the work tree whose content the sandbox hides. Git does not see that as a change. */
   hidden?: readonly string[];
   /** A folder to stand in for the job's HOME in the sandbox. What set-up installed is linked into it. */
   home?: string;

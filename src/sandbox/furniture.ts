@@ -33,6 +33,19 @@ shift 2
 exec "$@"
 `;
 
+/** The filter makes a masked file compare equal to what the index holds. */
+const GIT_CONFIG = `
+[user]
+name = Towpath
+email = towpath@localhost
+[safe]
+directory = *
+[core]
+attributesFile = ${PROGRAM_FOLDER}/attributes
+[filter "masked"]
+clean = git cat-file blob :%f 2>/dev/null || cat
+`;
+
 const GH = `#!/bin/sh
 echo 'Towpath: gh cannot work here, because steps hold no GitHub token. Towpath commits and pushes after each step and opens the pull request; the "github" step type adds labels.' >&2
 exit 1
@@ -92,7 +105,7 @@ export function furnish(machine: Machine, scratch: string): { layers: Layer[]; e
     enter: ENTER,
     "bin/gh": GH,
     ...(realGit && { "bin/git": git(realGit) }),
-    gitconfig: "[user]\nname = Towpath\nemail = towpath@localhost\n[safe]\ndirectory = *\n",
+    gitconfig: GIT_CONFIG,
     passwd: accounts("/etc/passwd", `towpath:x:${USER_ID}:${USER_ID}::${HOME}:/bin/bash`),
     group: accounts("/etc/group", `towpath:x:${USER_ID}:`),
   };

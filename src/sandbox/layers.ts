@@ -10,8 +10,8 @@ export type Layer =
   | { kind: "link"; at: string; to: string }
   /** An empty folder, in which deeper layers still show. */
   | { kind: "blank"; at: string }
-  /** Refuses to be opened. Unlike a missing or empty path, git does not take that for a change. */
-  | { kind: "locked"; at: string; folder: boolean };
+  /** A folder that refuses to be opened. Git does not take that for a change, as it would an empty one. */
+  | { kind: "locked"; at: string };
 
 export function readOnly(at: string, from = at): Layer {
   return { kind: "bind", at, from, writable: false, untrusted: false };
@@ -64,8 +64,6 @@ function argumentsOf(layer: Layer): string[] {
     case "blank":
       return ["--tmpfs", layer.at];
     case "locked":
-      return layer.folder
-        ? ["--perms", "0000", "--tmpfs", layer.at, "--remount-ro", layer.at]
-        : ["--ro-bind", "/dev/null", layer.at];
+      return ["--perms", "0000", "--tmpfs", layer.at, "--remount-ro", layer.at];
   }
 }

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Config } from "../config/config.js";
 import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult } from "./box.js";
@@ -7,6 +7,7 @@ import { behindForwarder, furnish, linkInstalled, PROGRAM_FOLDER, USER_ID } from
 import { openGateway, PROXY_ENV } from "./gateway.js";
 import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
 import { surveyMachine } from "./machine.js";
+import { masks } from "./masks.js";
 import { type Environment, realPath, removeFolder } from "./paths.js";
 import { runProcess } from "./process.js";
 
@@ -110,7 +111,12 @@ async function enter(
       ground.bwrap,
       ...ISOLATION,
       ...(open ? ["--share-net"] : []),
-      ...mountArguments([...ground.layers, readOnly(PROGRAM_FOLDER, own), ...layersOf(program)]),
+      ...mountArguments([
+        ...ground.layers,
+        readOnly(PROGRAM_FOLDER, own),
+        ...layersOf(program),
+        ...masks(program, own),
+      ]),
       ...Object.entries(env).flatMap((pair) => ["--setenv", ...pair]),
       ...["--remount-ro", "/", "--chdir", resolve(program.folder), "--"],
       ...(gateway ? behindForwarder(gateway.ports, program.argv) : program.argv),
@@ -131,7 +137,6 @@ function layersOf(program: Program): Layer[] {
     ...(program.home ? [writable(program.home)] : []),
     ...(resolver ? [readOnly(resolver)] : []),
     ...(program.mounts ?? []).map((mount) => (mount.writable ? writable : readOnly)(resolve(mount.path))),
-    ...(program.hidden ?? []).map((at): Layer => ({ kind: "locked", at, folder: lstatSync(at).isDirectory() })),
   ];
 }
 

@@ -111,12 +111,17 @@ describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) =>
     const { model, job, ask } = await start(name);
     const folder = job.workTree(PLANTED_FILES);
     await job.shell("cp -r . ~/", { folder });
-    model.play({ shell: "git status --porcelain >.git/status" }, { say: "Done." });
+    model.play(
+      { read: join(folder, "src/main.txt") },
+      { shell: "git status --porcelain >.git/status" },
+      { say: "Done." },
+    );
 
     expect(await ask({ folder })).toMatchObject({ kind: "answered", text: "Done." });
 
     expect(execFileSync("git", ["status", "--porcelain"], { cwd: folder, encoding: "utf8" })).toBe("");
     expect(readFileSync(join(folder, ".git/status"), "utf8")).toBe("");
+    expect(model.requests.at(-1)?.body).toContain("The code.");
     expect(JSON.stringify(model.requests).match(new RegExp(`${PLANTED_TEXT}\\S*`, "g"))).toBeNull();
   });
 

@@ -5,8 +5,8 @@ import { LLMock } from "@copilotkit/aimock";
 
 export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 
-/** One answer of the model. `write` needs an absolute path. */
-export type Move = { say: string } | { shell: string } | { write: string; content: string };
+/** One answer of the model. `read` and `write` need an absolute path. */
+export type Move = { say: string } | { shell: string } | { read: string } | { write: string; content: string };
 
 /** What the server does instead of answering. */
 export type Trouble = "hang" | { status: number; retryAfter?: number };
@@ -38,6 +38,14 @@ const SHELL = {
   opencode: (command) => ["bash", described(command)],
 } satisfies Record<AgentName, (command: string) => [string, object]>;
 
+const READ = {
+  claude: (file_path) => ["Read", { file_path }],
+  codex: (path) => SHELL.codex(`cat '${path}'`),
+  copilot: (path) => ["view", { path }],
+  gemini: (file_path) => ["read_file", { file_path }],
+  opencode: (filePath) => ["read", { filePath }],
+} satisfies Record<AgentName, (path: string) => [string, object]>;
+
 const WRITE = {
   claude: (file_path, content) => ["Write", { file_path, content }],
   codex: (path, content) => {
@@ -56,7 +64,12 @@ function responseTo(agent: AgentName, move: Move) {
     ...{ promptTokenCount: input, candidatesTokenCount: output },
   };
   if ("say" in move) return { content: move.say, usage };
-  const [name, parameters] = "shell" in move ? SHELL[agent](move.shell) : WRITE[agent](move.write, move.content);
+  const [name, parameters] =
+    "shell" in move
+      ? SHELL[agent](move.shell)
+      : "read" in move
+        ? READ[agent](move.read)
+        : WRITE[agent](move.write, move.content);
   return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }], usage };
 }
 
