@@ -16,6 +16,9 @@ export interface Workflow {
   steps: readonly Step[];
 }
 
+/** How many `workflow` steps may be open inside one another. */
+export const MAX_CALL_DEPTH = 16;
+
 /** A workflow with every workflow that it may call. */
 export interface Bundle {
   root: Workflow;

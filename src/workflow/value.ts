@@ -7,6 +7,9 @@ export type Mapping = ReadonlyMap<string, Value>;
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
+/** How deep lists and mappings may nest in YAML or JSON, so that no walk over a value can exhaust the stack. */
+export const MAX_NESTING = 200;
+
 export function isMapping(value: Value | undefined): value is Mapping {
   return value instanceof Map;
 }
@@ -17,6 +20,16 @@ export function isList(value: Value | undefined): value is readonly Value[] {
 
 export function mapping(entries: Record<string, Value>): Mapping {
   return new Map(Object.entries(entries));
+}
+
+/** A value in a message: short, and on one line. */
+export function describeValue(value: Value): string {
+  if (value === null) return "empty";
+  if (isList(value)) return value.length === 0 ? "an empty list" : "a list";
+  if (isMapping(value)) return "a mapping";
+  if (typeof value === "number" && Number.isInteger(value)) return value.toFixed(1);
+  if (typeof value !== "string") return String(value);
+  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
 }
 
 /** Keys that a JavaScript object would reorder or swallow, or that would read as one of our tags. */

@@ -1,0 +1,122 @@
+import * as z from "zod/mini";
+import { HANDLES, type Handle } from "../workflow/handles.js";
+
+const text = z.string("text");
+const filled = text.check(z.regex(/\S/, "text"));
+const flag = z.boolean("true or false");
+const positive = z.number("a number above 0").check(z.positive("a number above 0"));
+const notNegative = z.number("0 or more").check(z.nonnegative("0 or more"));
+const count = z.int("a whole number of at least 1").check(z.positive("a whole number of at least 1"));
+const PORT = "a port from 1 to 65535";
+const port = z.int(PORT).check(z.minimum(1, PORT), z.maximum(65535, PORT));
+const HOST = "a host name without a scheme or a path, such as example.com or *.example.com";
+const host = z.string(HOST).check(z.regex(/^(\*|(\*\.)?[\w.-]+)(:\d+)?$/, HOST));
+
+function key<T extends z.ZodMiniType>(type: T, description: string): z.ZodMiniOptional<T> {
+  return z.optional(type).check(z.describe(description));
+}
+
+function section<Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    // The reader suggests one of these keys.
+    error: ({ code }) => (code === "unrecognized_keys" ? Object.keys(shape).join(" ") : "a mapping"),
+  });
+}
+
+function named<T extends z.ZodMiniType>(type: T): z.ZodMiniRecord<z.ZodMiniString<string>, T> {
+  return z.record(z.string(), type, "a mapping");
+}
+
+/** One item may stand for a list of one. */
+function list<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[]> {
+  return z.pipe(
+    z.union([item, z.array(item)]),
+    z.transform((given) => (Array.isArray(given) ? given : [given])),
+  );
+}
+
+function handles({ pattern, expects }: Handle): z.ZodMiniType<string[]> {
+  const withoutAt = z.overwrite((handle: string) => handle.replace("@", ""));
+  return list(z.string(expects).check(z.regex(pattern, expects), withoutAt));
+}
+
+const choice = { agent: key(filled, "The coding agent."), model: key(filled, "Its model.") };
+const inputs = key(
+  named(z.union([z.string("text, a number, true or false"), z.number(), z.boolean()])),
+  "Values for the workflow's inputs.",
+);
+
+const gates = key(
+  named(
+    section({
+      role: key(
+        z.enum(["write", "maintain", "admin"], "write, maintain or admin"),
+        "The least role in the repository.",
+      ),
+      users: key(handles(HANDLES.user), "People who may decide."),
+      teams: key(handles(HANDLES.team), "Teams whose members may decide."),
+      count: key(count, "How many must approve."),
+      starter: key(flag, "Whether the person who started the run may decide."),
+      reviewers: key(handles(HANDLES.reviewer), "Users and teams whose review is requested."),
+    }),
+  ),
+  "Who decides each gate, by its id. * is every gate.",
+);
+
+const agent = section({
+  use: key(filled, "Another agent that stands in for this name."),
+  model: choice.model,
+  command: key(list(text), "The program and its arguments."),
+  api: key(filled, "The model API that the agent calls."),
+});
+
+const CRON = "a cron line of five fields, such as '0 6 * * 1'";
+
+const task = section({
+  workflow: key(filled, "The workflow to run."),
+  title: filled.check(z.describe("The title of the issue that is opened.")),
+  body: z._default(text, "").check(z.describe("The issue's text.")),
+  inputs,
+  schedule: key(
+    z.string(CRON).check(z.regex(/^\s*\S+(\s+\S+){4}\s*$/, CRON)),
+    "A cron line that the Actions workflow file also lists.",
+  ),
+});
+
+/** `.github/towpath.yml`. Each message completes "must be …". */
+export const configSchema = section({
+  ...choice,
+  workflow: key(filled, "What the plain towpath label starts."),
+  agents: key(named(agent), "Agents of your own, and settings for the built-in ones."),
+  roles: key(named(section(choice)), "The agent and model for steps with each role."),
+  workflows: key(
+    named(
+      section({ ...choice, inputs, steps: key(named(section(choice)), "The agent and model for each step."), gates }),
+    ),
+    "Settings for each workflow, by its id.",
+  ),
+  gates,
+  tasks: key(named(task), "Work that is started by name or on a schedule."),
+  setup: key(list(text), "Commands that prepare the project before agents and tests run."),
+  test: key(text, "The command that runs the project's tests."),
+  sandbox: key(flag, "False runs agents and project code without the sandbox."),
+  network: key(
+    section({
+      hosts: key(list(host), "More hosts that may be reached."),
+      ports: key(list(port), "Local ports that may be reached."),
+    }),
+    "What the sandbox may reach.",
+  ),
+  accept_exposed_login: key(list(filled), "Agents whose log-in cannot be proxied, and may hold it themselves."),
+  budget: key(
+    section({
+      cost: key(positive, "US dollars."),
+      calls: key(count, "Agent calls."),
+      minutes: key(positive, "Minutes of work."),
+    }),
+    "What one run may spend before it pauses.",
+  ),
+  idle_minutes: key(positive, "An agent that prints nothing for this long is ended."),
+  require_prefix: key(flag, "Only /towpath <command> is a command."),
+  remind_after_days: key(notNegative, "Days before a waiting gate is brought up again; 0 for never."),
+});

@@ -1,0 +1,78 @@
+import { parseNumber } from "../numbers.js";
+import type { Value } from "../value.js";
+import { anything, blankable, convert, count, filled, listOf, mapOf, oneOf, optional, required } from "./fields.js";
+import { type StepType, step, stepReference, steps, stepType, unlessEarlier } from "./step-type.js";
+import { anyTemplate, condition, deepTemplate, evaluated } from "./template-fields.js";
+
+export const ifStep = stepType(
+  {
+    condition: required(condition, "One {{ }} block, or true or false."),
+    // biome-ignore lint/suspicious/noThenProperty: the key's name in the file
+    then: required(steps, "The steps to run when the condition holds."),
+    else: blankable(steps, "The steps to run otherwise."),
+  },
+  (values) => ({ type: "if", condition: values.condition, whenTrue: values.then, whenFalse: values.else ?? [] }),
+);
+
+export const switchStep = stepType(
+  {
+    expression: required(anyTemplate, "The value that picks a case."),
+    cases: required(mapOf(steps), "The steps for each value."),
+    default: blankable(steps, "The steps to run when no case matches."),
+  },
+  ({ expression, cases, default: otherwise = [] }) => ({ type: "switch", expression, cases, otherwise }),
+);
+
+export function loop(type: "while" | "do-while"): StepType {
+  return stepType(
+    {
+      condition: required(condition, "The loop goes on while this holds."),
+      max_iterations: blankable(count, "The most rounds. The default is 10."),
+      steps: optional(steps, "The steps of one round."),
+    },
+    ({ condition, max_iterations = 10, steps = [] }) => ({ type, condition, maxIterations: max_iterations, steps }),
+  );
+}
+
+const concurrency = convert(anything, (value: Value, site) => {
+  const number = typeof value === "string" ? parseNumber(value) : value;
+  const whole = typeof number === "bigint" || (typeof number === "number" && typeof value !== "string");
+  if (whole && Number.isFinite(Number(number))) return Math.max(1, Math.trunc(Number(number)));
+  site.warn("is not a plain whole number, so the items run one at a time.");
+  return 1;
+});
+
+export const fanOut = stepType(
+  {
+    items: required(anyTemplate, "An expression that gives a list, or a list that is taken as it stands."),
+    step: required(step, "The step to run for each item."),
+    max_concurrency: blankable(concurrency, "How many items run at once. The default is 1."),
+    isolate: optional(oneOf("worktree"), "Give each item a git worktree of its own."),
+  },
+  ({ items, step, max_concurrency = 1, isolate }) => ({
+    type: "fan-out",
+    items,
+    step,
+    maxConcurrency: max_concurrency,
+    isolate: isolate !== undefined,
+  }),
+);
+
+export const fanIn = stepType(
+  {
+    wait_for: required(
+      listOf(stepReference(unlessEarlier), "a list of step ids", 1),
+      "The earlier steps whose outputs are collected.",
+    ),
+    output: blankable(mapOf(anyTemplate), "More outputs, which may read fan_in.results."),
+  },
+  ({ wait_for, output = new Map() }) => ({ type: "fan-in", waitFor: wait_for, output }),
+);
+
+export const call = stepType(
+  {
+    workflow: required(evaluated(filled), "The id of the workflow to run."),
+    input: blankable(mapOf(deepTemplate), "Its inputs."),
+  },
+  ({ workflow, input = new Map() }) => ({ type: "workflow", workflow, input }),
+);

@@ -1,0 +1,91 @@
+import { type Findings, positionOf } from "../diagnostics.js";
+import type { Block } from "../expressions/blocks.js";
+import { ROOTS, referencesOf } from "../expressions/evaluate.js";
+import type { Step } from "../model.js";
+import { nearMiss } from "../suggest.js";
+import type { Mapping } from "../value.js";
+import { readPromptFile } from "./prompt-file.js";
+import type { Placed, Review, Site, StepIndex } from "./reading.js";
+
+/** Checks a workflow that is about to start: ids, references between steps, and every expression. */
+export class FileReview implements Review, StepIndex {
+  /** Every step, in the file's order. */
+  readonly placed: Placed[] = [];
+  private open: readonly Placed[] = [];
+  /** A fan-out's template has ids of its own. The key of the outermost space is undefined. */
+  private readonly spaces = new Map<Placed | undefined, Map<string, Placed>>();
+  private readonly byId = new Map<string, Placed>();
+  private readonly checks: (() => void)[] = [];
+
+  constructor(private readonly findings: Findings) {}
+
+  step(source: Mapping, read: () => Step | undefined): Step | undefined {
+    const id = source.get("id");
+    const enclosing = this.open;
+    const type = String(source.get("type") ?? "command");
+    const placed: Placed = { id: String(id), type, source, order: this.placed.length, enclosing };
+    this.placed.push(placed);
+    if (typeof id === "string") this.declare(placed);
+    if (type === "prompt") readPromptFile(source as Map<string, string>, this.findings);
+    this.open = [...enclosing, placed];
+    placed.step = read();
+    this.open = enclosing;
+    return placed.step;
+  }
+
+  block(block: Block, site: Site): void {
+    if (!site.accepts(block)) return;
+    for (const { root, name } of referencesOf(block.expression)) {
+      const warn = (what: string, word: string, candidates: Iterable<string>): void => {
+        const meant = nearMiss(word, candidates);
+        if (meant)
+          site.warn(
+            `reads the ${what} "${word}", which does not exist. Did you mean "${meant}"?`,
+            site.positionOfBlock(block),
+          );
+      };
+      const { inputs } = site.reading;
+      if (!ROOTS.includes(root)) warn("name", root, ROOTS);
+      else if (root === "inputs" && name && !inputs.has(name))
+        this.checks.push(() => inputs.has(name) || warn("input", name, inputs.keys()));
+      else if (root === "steps" && name && !name.includes(":") && !this.byId.has(name)) {
+        this.checks.push(() => this.byId.has(name) || warn("step", name, this.ids()));
+      }
+    }
+  }
+
+  later(check: (step: Placed, steps: StepIndex) => void): void {
+    const current = this.open.at(-1) as Placed;
+    this.checks.push(() => check(current, this));
+  }
+
+  finish(): void {
+    for (const check of this.checks) check();
+  }
+
+  find(id: string, { enclosing }: Placed): Placed | undefined {
+    const spaces = [...enclosing.filter(isFanOut).reverse(), undefined];
+    return spaces.map((space) => this.spaces.get(space)?.get(id)).find((placed) => placed !== undefined);
+  }
+
+  ids(): Iterable<string> {
+    return this.byId.keys();
+  }
+
+  private declare(placed: Placed): void {
+    const owner = placed.enclosing.findLast(isFanOut);
+    const space = this.spaces.get(owner) ?? new Map<string, Placed>();
+    this.spaces.set(owner, space);
+    this.byId.set(placed.id, placed);
+    if (!space.has(placed.id)) space.set(placed.id, placed);
+    else
+      this.findings.error(
+        positionOf(placed.source, "id"),
+        `An earlier step has the id "${placed.id}" too. Rename one of them.`,
+      );
+  }
+}
+
+function isFanOut({ type }: Placed): boolean {
+  return type === "fan-out";
+}

@@ -1,0 +1,81 @@
+import type { Step } from "../model.js";
+import { renderValue } from "../render.js";
+import { didYouMean } from "../suggest.js";
+import type { Mapping } from "../value.js";
+import {
+  anyMapping,
+  anything,
+  blankable,
+  convert,
+  type Field,
+  flag,
+  type Keys,
+  listOf,
+  matching,
+  type Others,
+  optional,
+  readKeys,
+  required,
+  text,
+  type Values,
+} from "./fields.js";
+import type { Placed, Site } from "./reading.js";
+
+export const COMMON_KEYS = {
+  id: required(matching(/^[^:]+$/, 'text without ":"'), "A name that no other step has."),
+  type: optional(text, "The kind of step. The default is command."),
+  name: blankable(convert(anything, renderValue), "A title for people."),
+  continue_on_error: optional(flag, "Carry on when this step fails."),
+};
+
+type Common = Pick<Step, "id" | "name" | "continueOnError">;
+type Particular<S = Step> = S extends Step ? Omit<S, keyof Common> : never;
+
+export interface StepType {
+  keys: Keys;
+  read(source: Mapping, site: Site): Step | undefined;
+}
+
+/** Reading, validation, suggestions and the editors' schema all follow from `own`. */
+export function stepType<K extends Keys>(
+  own: K,
+  build: (values: Values<K>, site: Site) => Particular | undefined,
+  others: Others = "ignored",
+): StepType {
+  const keys = { ...COMMON_KEYS, ...own };
+  return {
+    keys,
+    read: (source, site) => {
+      const values = readKeys(keys, source, site, others);
+      const particular = values && build(values as Values<K>, site);
+      if (!particular) return undefined;
+      const { id, name, continue_on_error = false } = values as Values<typeof COMMON_KEYS>;
+      return { id, name, continueOnError: continue_on_error, ...particular };
+    },
+  };
+}
+
+export const step: Field<Step> = {
+  ...anyMapping,
+  expects: 'a step (a mapping with an "id")',
+  schema: () => ({ $ref: "#/definitions/step" }),
+  read: (value, { reading }) => reading.readStep(value as Mapping, reading),
+};
+
+export const steps = listOf(step, "a list of steps");
+
+/** The id of another step. `fault` says what is wrong with naming that one from here. */
+export function stepReference(fault: (named: Placed, from: Placed) => string | undefined): Field<string> {
+  return convert(text, (id, site) => {
+    site.reading.review?.later((from, index) => {
+      const named = index.find(id, from);
+      const wrong = named ? fault(named, from) : `but there is no such step.${didYouMean(id, index.ids())}`;
+      if (wrong) site.error(`names "${id}", ${wrong}`);
+    });
+    return id;
+  });
+}
+
+export function unlessEarlier(named: Placed, from: Placed): string | undefined {
+  return named.order < from.order ? undefined : "which does not come before this step. Name an earlier one.";
+}

@@ -1,0 +1,36 @@
+import { distance } from "fastest-levenshtein";
+
+/** Keeps the cost of reporting linear when a generated file has thousands of names. */
+const MAX_CANDIDATES = 500;
+
+/** The candidate that a word is probably a slip for. Case and `-` versus `_` cost nothing. */
+export function nearMiss(word: string, candidates: Iterable<string>): string | undefined {
+  const typed = fold(word);
+  let best: string | undefined;
+  let least = typed.length < 4 ? 1 : typed.length < 8 ? 2 : 3;
+  let tried = 0;
+  for (const candidate of candidates) {
+    if (++tried > MAX_CANDIDATES) break;
+    const meant = fold(candidate);
+    if (Math.abs(meant.length - typed.length) > 2) continue;
+    const edits = distance(typed, meant);
+    const cost = edits === 2 && sorted(typed) === sorted(meant) ? 1 : edits;
+    if (cost < least) [best, least] = [candidate, cost];
+  }
+  return best;
+}
+
+/** A sentence to append to a message, or nothing. */
+export function didYouMean(word: string, candidates: Iterable<string>): string {
+  const meant = nearMiss(word, candidates);
+  return meant === undefined ? "" : ` Did you mean "${meant}"?`;
+}
+
+function fold(word: string): string {
+  return word.toLowerCase().replace(/[-_ ]/g, "");
+}
+
+/** Two swapped letters are one slip, though they count as two edits. */
+function sorted(word: string): string {
+  return [...word].sort().join("");
+}
