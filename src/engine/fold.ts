@@ -1,5 +1,5 @@
 import { decodeMapping } from "../workflow/value.js";
-import type { Path, Stamped, StepResult, Usage } from "./events.js";
+import type { Stamped, StepResult, Usage } from "./events.js";
 import {
   awaited,
   enclosingItems,

@@ -1,0 +1,95 @@
+import { parseAnswers } from "../../commands/answers.js";
+import { eventFor, type Intent, resolveIntent } from "../../engine/decide.js";
+import type { Budget } from "../../engine/events.js";
+import type { LaterEvent, RunState } from "../../engine/state.js";
+import { ProblemError } from "../../problem.js";
+import { folderProject } from "../../store/folder-project.js";
+import { LocalRun } from "../../store/local-run.js";
+import { compileBundle } from "../../workflow/compile.js";
+import type { Bundle } from "../../workflow/model.js";
+import { encode, type Json } from "../../workflow/value.js";
+import { personAt, refuseIfEnded, refuseIfMoved, waitingFor } from "../decisions.js";
+import { drive } from "../drive.js";
+import { settleInputs, typedInputs } from "../inputs.js";
+import type { Place } from "../place.js";
+import { readConfig, refuseIfDisabled } from "../settings.js";
+
+interface Options {
+  json?: boolean;
+  gate?: string;
+  input?: string[];
+  budget?: Partial<Budget>;
+}
+
+export function resume(place: Place, id: string, { input, budget, json }: Options): Promise<number> {
+  const typed = typedInputs(input);
+  return carryOn(place, id, json, async (state, { root }) => {
+    const project = folderProject(place.root);
+    const config = await readConfig(project);
+    const inputs = settleInputs(root, typed, { project, config, stored: state.inputs });
+    const given = new Map([...inputs].filter(([name]) => typed.has(name)));
+    const resumed: LaterEvent = { type: "resumed", inputs: encode(given), config: config as unknown as Json };
+    return budget ? [{ type: "budgeted", budget }, resumed] : [resumed];
+  });
+}
+
+export const approve = (place: Place, id: string, words: string[], options: Options): Promise<number> =>
+  decide(place, id, { verb: "approve" }, words, options);
+
+export const reject = (place: Place, id: string, words: string[], options: Options): Promise<number> =>
+  decide(place, id, { verb: "reject" }, words, options);
+
+export const revise = (place: Place, id: string, words: string[], options: Options): Promise<number> =>
+  decide(place, id, { verb: "revise" }, words, options);
+
+export const choose = (place: Place, id: string, option: string, words: string[], options: Options): Promise<number> =>
+  decide(place, id, { verb: "choose", option }, words, options);
+
+function decide(place: Place, id: string, intent: Intent, words: string[], { gate, json }: Options): Promise<number> {
+  return carryOn(place, id, json, async (state) => {
+    const { path, request } = waitingFor(state, "gate", gate);
+    const text = words.join(" ");
+    const resolution = resolveIntent(request, intent, text);
+    if ("problem" in resolution) throw new ProblemError(resolution.problem);
+    return [eventFor(path, resolution, { by: [personAt(place)], via: "person", text: text || undefined })];
+  });
+}
+
+export function answer(place: Place, id: string, words: string[], { json }: Options): Promise<number> {
+  return carryOn(place, id, json, async (state) => {
+    const { path, request, answers } = waitingFor(state, "questions");
+    const parsed = parseAnswers(words.join(" "), request.questions, answers?.keys());
+    if ("problem" in parsed) throw new ProblemError(parsed.problem);
+    return [{ type: "answered", path, answers: parsed.answers, by: personAt(place) }];
+  });
+}
+
+export function cancel(place: Place, id: string, { json }: Options): Promise<number> {
+  const problem = {
+    code: "run.cancelled",
+    message: `The run was cancelled by ${personAt(place)}.`,
+    next: "Its files are still there.",
+  };
+  return carryOn(place, id, json, async () => [{ type: "stopped", status: "cancelled", problem }]);
+}
+
+/** Holds a run, adds what a command comes to, and works on. A refused command leaves the run untouched. */
+async function carryOn(
+  place: Place,
+  id: string,
+  json: boolean | undefined,
+  eventsFor: (state: RunState, bundle: Bundle) => Promise<LaterEvent[]>,
+): Promise<number> {
+  const local = new LocalRun(place.root, id);
+  try {
+    const run = local.hold();
+    refuseIfMoved(run.state, place);
+    refuseIfEnded(run.state);
+    const bundle = compileBundle(run.state.start.workflow);
+    const events = await eventsFor(run.state, bundle);
+    if (events[0]?.type !== "stopped") refuseIfDisabled(bundle.root, folderProject(place.root));
+    return await drive({ place, local, run, bundle, events, json });
+  } finally {
+    local.close();
+  }
+}

@@ -1,0 +1,26 @@
+import { ProblemError } from "../../problem.js";
+import { loadBundle } from "../../workflow/load.js";
+import { requirementsOf } from "../../workflow/requirements.js";
+import { mermaid } from "../graph.js";
+import type { Place } from "../place.js";
+import { accepted, loadNamed, targetOf, whereOf } from "../target.js";
+import { say, sayJson } from "../terminal.js";
+
+export async function validate(place: Place, name: string, { json }: { json?: boolean }): Promise<number> {
+  const result = loadBundle(await targetOf(name, place), whereOf(place));
+  if (!json) {
+    say([`${name} is valid.`, ...requirementsOf(accepted(result).bundle.root)].join("\n"));
+    return 0;
+  }
+  if (!("problem" in result)) {
+    sayJson({ valid: true, errors: [], warnings: result.warnings });
+    return 0;
+  }
+  if (result.diagnostics.length === 0) throw new ProblemError(result.problem);
+  sayJson({ valid: false, errors: result.diagnostics, warnings: [] });
+  return 1;
+}
+
+export async function graph(place: Place, name: string): Promise<void> {
+  say(mermaid((await loadNamed(name, place)).bundle.root));
+}

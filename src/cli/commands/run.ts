@@ -1,0 +1,66 @@
+import { isUrl } from "../../catalogs/download.js";
+import { FORMAT } from "../../engine/events.js";
+import { folderProject } from "../../store/folder-project.js";
+import { LocalRun } from "../../store/local-run.js";
+import { requirementsOf } from "../../workflow/requirements.js";
+import { encode, type Json } from "../../workflow/value.js";
+import { canAsk, confirm } from "../ask.js";
+import { drive } from "../drive.js";
+import { activeFeature, isBuiltIn, newFeature } from "../feature.js";
+import { askForInputs, configuredInputs, settleInputs, typedInputs } from "../inputs.js";
+import type { Place } from "../place.js";
+import { codeIn } from "../review.js";
+import { readConfig, refuseIfDisabled } from "../settings.js";
+import { loadNamed } from "../target.js";
+import { say, tell } from "../terminal.js";
+
+export async function run(
+  place: Place,
+  name: string,
+  { input, json }: { input?: string[]; json?: boolean },
+): Promise<number> {
+  const typed = typedInputs(input);
+  const { bundle, source } = await loadNamed(name, place);
+  const workflow = bundle.root;
+  const project = folderProject(place.root);
+  refuseIfDisabled(workflow, project);
+  const config = await readConfig(project);
+  const given = (): Map<string, string> => new Map([...configuredInputs(workflow, config), ...typed]);
+  if (canAsk()) {
+    if (isUrl(name)) {
+      for (const code of codeIn(workflow)) tell(code);
+      if (!(await confirm(`Run ${workflow.name}?`))) return 1;
+    }
+    for (const [key, value] of await askForInputs(workflow, given())) typed.set(key, value);
+  }
+  const inputs = settleInputs(workflow, given(), { project, config });
+  const ownFeature = isBuiltIn(workflow) && !place.env.SPECIFY_FEATURE_DIRECTORY;
+  const feature = ownFeature ? newFeature(project, workflow, inputs) : activeFeature(place);
+
+  const local = new LocalRun(place.root, place.env.SPECKIT_WORKFLOW_RUN_ID?.trim() || randomId());
+  try {
+    const started = local.start({
+      type: "started",
+      format: FORMAT,
+      runId: local.id,
+      workflow: source,
+      inputs: encode(inputs),
+      typed: [...typed.keys()].filter((key) => inputs.has(key)),
+      untrusted: [],
+      roots: { context: { feature_dir: feature ?? null } },
+      config: config as unknown as Json,
+    });
+    if (!json) say(`Running workflow: ${workflow.name} (${workflow.id}) ${workflow.version}, as run ${local.id}`);
+    for (const line of requirementsOf(workflow)) (json ? tell : say)(line);
+    return await drive({ place, local, run: started, bundle, events: [], json });
+  } finally {
+    local.close();
+  }
+}
+
+/** A run id is a name and no secret, and loading node:crypto would slow every start. */
+function randomId(): string {
+  return Math.floor(Math.random() * 2 ** 32)
+    .toString(16)
+    .padStart(8, "0");
+}

@@ -1,0 +1,14 @@
+import { folderProject } from "../../store/folder-project.js";
+import { listStepPackages } from "../../workflow/custom-steps.js";
+import { STEP_TYPES } from "../../workflow/format/step-types.js";
+import type { Place } from "../place.js";
+import { say, table } from "../terminal.js";
+
+export function list({ root }: Place): void {
+  const rows = listStepPackages(folderProject(root)).map((step) => [
+    step.typeKey,
+    "entry" in step ? step.entry : `found, ${step.fault}`,
+  ]);
+  say(`Built in: ${[...STEP_TYPES.keys()].join(", ")}`);
+  say(rows.length > 0 ? table(rows) : "No custom step types are installed.");
+}

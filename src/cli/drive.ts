@@ -1,0 +1,92 @@
+import { setMaxListeners } from "node:events";
+import type { Config } from "../config/config.js";
+import { advance } from "../engine/advance.js";
+import type { Performer } from "../engine/performer.js";
+import type { Run } from "../engine/run.js";
+import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
+import { createPerformer } from "../steps/performer.js";
+import type { LocalRun } from "../store/local-run.js";
+import { Summary } from "../store/local-summary.js";
+import { Views } from "../store/local-views.js";
+import type { Bundle } from "../workflow/model.js";
+import { decodeMapping, isMapping } from "../workflow/value.js";
+import { canAsk } from "./ask.js";
+import { activeFeature, isBuiltIn } from "./feature.js";
+import { localHost } from "./host.js";
+import { reportOutcome } from "./outcome.js";
+import type { Place } from "./place.js";
+import { showProgress } from "./progress.js";
+import { say, tell } from "./terminal.js";
+
+export interface Drive {
+  place: Place;
+  local: LocalRun;
+  run: Run;
+  bundle: Bundle;
+  /** What this command adds to the run before it goes on. */
+  events: readonly LaterEvent[];
+  json?: boolean;
+}
+
+const PAUSING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Works on a held run until it stops, asking the person at the terminal on the way. Returns the exit code. */
+export async function drive({ place, local, run, bundle, events, json }: Drive): Promise<number> {
+  const { state } = run;
+  const { signal, release } = pauseOnSignals();
+  const out = json ? tell : say;
+  const ownFeature = isBuiltIn(bundle.root) ? storedFeature(state) : undefined;
+  const config = events.find((event) => event.type === "resumed")?.config ?? state.config;
+  const host = localHost({
+    place,
+    storage: local.storage,
+    config: config as unknown as Config,
+    env: ownFeature ? { SPECIFY_FEATURE_DIRECTORY: ownFeature } : {},
+    out,
+    signal,
+  });
+  const performer: Performer = {
+    ...createPerformer(host),
+    contextValue: (name) => (name === "feature_dir" ? (ownFeature ?? activeFeature(place)) : undefined),
+  };
+  const summary = new Summary(state);
+  new Views(local.folder, summary, performer.folderOf(bundle.root)).follow(run);
+  showProgress(run, out, json === true && !canAsk());
+  try {
+    for (const event of events) run.record(event);
+    for (;;) {
+      if (!state.stop) await advance(run, bundle, performer, signal);
+      const waiting = canAsk() && awaited(state);
+      const reply = waiting && (await (await import("./prompts.js")).promptFor(waiting, place, signal));
+      if (reply) run.record(reply);
+      if (!reply || state.stop) break;
+    }
+    if (!state.stop) {
+      const message = `The run was interrupted by ${signal.reason}.`;
+      const next = "Resuming starts the interrupted step again.";
+      run.record({ type: "stopped", status: "paused", problem: { code: "run.interrupted", message, next } });
+    }
+  } finally {
+    await host.close();
+    release();
+  }
+  return reportOutcome(summary, json);
+}
+
+function pauseOnSignals(): { signal: AbortSignal; release(): void } {
+  const controller = new AbortController();
+  // Each concurrent fan-out item listens.
+  setMaxListeners(0, controller.signal);
+  const pause = (name: NodeJS.Signals): void => controller.abort(name);
+  for (const name of PAUSING_SIGNALS) process.on(name, pause);
+  const release = (): void => {
+    for (const name of PAUSING_SIGNALS) process.off(name, pause);
+  };
+  return { signal: controller.signal, release };
+}
+
+function storedFeature(state: RunState): string | undefined {
+  const context = decodeMapping(state.start.roots).get("context");
+  const folder = isMapping(context) ? context.get("feature_dir") : undefined;
+  return typeof folder === "string" ? folder : undefined;
+}

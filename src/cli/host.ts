@@ -1,0 +1,88 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Agents } from "../agents/agent.js";
+import type { Config } from "../config/config.js";
+import type { Workspace } from "../git/workspace.js";
+import { createDirectBox } from "../sandbox/direct-box.js";
+import type { Sessions, StepHost } from "../steps/host.js";
+import { folderProject } from "../store/folder-project.js";
+import { labelsThroughGh } from "./labels.js";
+import type { Place } from "./place.js";
+import { indent, type Say } from "./terminal.js";
+
+export interface HostOptions {
+  place: Place;
+  /** Towpath's own folder within the run's. */
+  storage: string;
+  config: Config;
+  /** Set on every step. */
+  env: Record<string, string>;
+  out: Say;
+  signal: AbortSignal;
+}
+
+const STANDARD_INPUT = 0;
+
+/** Steps on a person's own computer. What only some steps need is loaded when the first of them runs. */
+export function localHost({
+  place,
+  storage,
+  config,
+  env,
+  out,
+  signal,
+}: HostOptions): StepHost & { close(): Promise<void> } {
+  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT });
+  let agents: Promise<Agents> | undefined;
+  let workspace: Promise<Workspace> | undefined;
+
+  const loadAgents = (): Promise<Agents> => {
+    agents ??= import("../agents/agents.js").then(({ createAgents }) =>
+      createAgents({
+        box,
+        env: place.env,
+        config,
+        scratch: join(storage, "agents"),
+        toolCache: join(place.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "towpath"),
+        mode: "local",
+        log: (line) => out(indent(line)),
+      }),
+    );
+    return agents;
+  };
+  const sessions = async (): Promise<Sessions> =>
+    (await import("../store/local-sessions.js")).localSessions(join(storage, "sessions"));
+
+  return {
+    config,
+    box,
+    agents: {
+      prepare: async (agent) => (await loadAgents()).prepare(agent),
+      run: async (request) => (await loadAgents()).run(request),
+      close: async () => (await agents)?.close(),
+    },
+    sessions: {
+      save: async (session) => (await sessions()).save(session),
+      load: async (name) => (await sessions()).load(name),
+    },
+    workspace() {
+      workspace ??= import("../git/local-workspace.js").then(({ localWorkspace }) =>
+        localWorkspace({ folder: place.root, storage: join(storage, "work"), env: place.env }),
+      );
+      return workspace;
+    },
+    rules: folderProject(place.root),
+    rulesFolder: place.root,
+    catalogFolder: place.catalogFolder,
+    protectedPaths: [],
+    env: () => env,
+    mounts: [],
+    setUp: async () => {},
+    addLabel: labelsThroughGh(box, place.root, signal),
+    progress: ({ visit }, line) => out(indent(`[${visit.label}] ${line}`)),
+    async close() {
+      await this.agents.close();
+      await box.close();
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
+import type { Position, Summary } from "../store/local-summary.js";
+import { decodeMapping, toPlain } from "../workflow/value.js";
+import { describeRequest } from "./show-request.js";
+import { describeProblem, say, sayJson } from "./terminal.js";
+
+/** Spec Kit's JSON outcome, with `problem`, `questions` and `usage` where they apply. */
+export function outcomeOf({ state, workflowId }: Summary, { error, ...position }: Position): object {
+  const { stop, usage } = state;
+  const request = awaited(state)?.request;
+  const calls = callsOf(state);
+  return {
+    run_id: state.start.runId,
+    workflow_id: workflowId,
+    ...position,
+    gate: gateOf(state),
+    questions: request?.kind === "questions" ? request.questions : undefined,
+    workflow_scopes: calls.length > 0 ? calls : undefined,
+    error,
+    problem: stop && "problem" in stop ? stop.problem : undefined,
+    usage: usage.calls > 0 ? usage : undefined,
+  };
+}
+
+function gateOf(state: RunState): object | undefined {
+  const visit = currentVisit(state);
+  if (visit?.stepType !== "gate") return undefined;
+  const enclosing = visit.path.split(":").slice(0, -1);
+  const where = { step_id: visit.label, ...(enclosing.length > 0 && { scope_path: enclosing }) };
+  if (state.stop?.status === "waiting" && visit.request?.kind === "gate") {
+    return { ...where, message: visit.request.message, options: visit.request.options, choice: null };
+  }
+  if (state.stop?.status !== "aborted" || !visit.result) return undefined;
+  const output = decodeMapping(visit.result.output);
+  const fields = ["message", "options", "choice"].map((key) => [key, toPlain(output.get(key) ?? null)]);
+  return { ...where, ...Object.fromEntries(fields) };
+}
+
+/** The calls to other workflows that the run has reached. */
+export function callsOf({ visits }: RunState): { scope_path: string[]; workflow_id: string }[] {
+  return [...visits.values()].flatMap(({ stepType, path, result }) =>
+    stepType === "workflow" && result?.status === "completed"
+      ? { scope_path: path.split(":"), workflow_id: String(decodeMapping(result.output).get("workflow")) }
+      : [],
+  );
+}
+
+/** What the run cost, why it stopped and how to carry on. */
+export function nextSteps(state: RunState): string[] {
+  const { stop, usage, start } = state;
+  const waiting = awaited(state);
+  const unpriced = usage.unpriced > 0 ? ` (${usage.unpriced} reported no cost)` : "";
+  const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, $${usage.cost.toFixed(2)}${unpriced}`] : [];
+  if (waiting) return [...lines, "", describeRequest(start.runId, waiting)];
+  if (stop && "problem" in stop) {
+    lines.push(
+      describeProblem(stop.problem, stop.status === "failed" || stop.status === "aborted" ? "Error" : "Reason"),
+    );
+  }
+  const budget =
+    stop && "problem" in stop && stop.problem.code.startsWith("budget") ? " --budget <cost|calls|minutes>=<limit>" : "";
+  return hasEnded(state) ? lines : [...lines, "", `Resume with: towpath resume ${start.runId}${budget}`];
+}
+
+/** Prints how a run stopped, and returns the exit code. */
+export function reportOutcome(summary: Summary, json: boolean | undefined): number {
+  const { state } = summary;
+  const position = summary.position();
+  if (json) sayJson(outcomeOf(summary, position));
+  else say(["", `Status: ${position.status}`, `Run ID: ${state.start.runId}`, ...nextSteps(state)].join("\n"));
+  return state.stop?.status === "failed" || state.stop?.status === "aborted" ? 1 : 0;
+}

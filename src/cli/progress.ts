@@ -1,0 +1,40 @@
+import type { Report, Review, StepResult } from "../engine/events.js";
+import type { Run } from "../engine/run.js";
+import { isStepVisit } from "../store/local-summary.js";
+import { indent, type Say } from "./terminal.js";
+
+/** Shows each step as it begins, unless `quiet`, and whatever a person should know when it ends. */
+export function showProgress(run: Run, out: Say, quiet: boolean): void {
+  run.onEvent((event) => {
+    if (event.type !== "entered" && event.type !== "finished") return;
+    const visit = run.state.visits.get(event.path);
+    if (!visit || !isStepVisit(visit)) return;
+    if (event.type === "finished") for (const remark of remarksOn(event.result)) out(indent(remark));
+    else if (!quiet && visit.stepType !== "return" && !visit.decision)
+      out(`  ▸ [${visit.label}] ${visit.name ?? visit.stepType} …`);
+  });
+}
+
+export function remarksOn({ tolerated, problem, notes = [], unchecked, report }: StepResult): string[] {
+  return [
+    ...(tolerated ? [`Failed, and the run goes on: ${problem?.message}`] : []),
+    ...notes,
+    ...(unchecked ? ["Unchecked: the step declares no result for Towpath to check."] : []),
+    ...(report ? [describeReport(report)] : []),
+  ];
+}
+
+function describeReport(report: Report): string {
+  return report.kind === "text" ? report.text : describeReview(report.review);
+}
+
+function describeReview({ verdict, summary, criteria, findings }: Review): string {
+  return [
+    `Review: ${verdict}. ${summary}`,
+    ...criteria.map(({ id, text, met, evidence }) => `${met ? "✓" : "✗"} ${id} ${text}\n${indent(evidence)}`),
+    ...findings.map(({ severity, title, detail, file, line }) => {
+      const where = file ? ` (${file}${line ? `:${line}` : ""})` : "";
+      return `${severity}: ${title}${where}\n${indent(detail)}`;
+    }),
+  ].join("\n");
+}

@@ -1,0 +1,80 @@
+import { createReadStream } from "node:fs";
+import { resolve } from "node:path";
+import { parseAnswers } from "../commands/answers.js";
+import { eventFor, type Intent, optionNamed, resolveIntent } from "../engine/decide.js";
+import type { GateRequest, Path, Question } from "../engine/events.js";
+import type { LaterEvent, Visit } from "../engine/state.js";
+import { ask } from "./ask.js";
+import { personAt } from "./decisions.js";
+import type { Place } from "./place.js";
+import { describeQuestion } from "./show-request.js";
+import { indent, tell } from "./terminal.js";
+
+const SHOWN_LINES = 200;
+const SHOWN_BYTES = 256 * 1024;
+
+/** Asks the person at the terminal for what a visit waits for. Undefined when they leave it open. */
+export async function promptFor(visit: Visit, place: Place, signal: AbortSignal): Promise<LaterEvent | undefined> {
+  const { request, path } = visit;
+  if (request?.kind === "gate") return promptGate(path, request, place, signal);
+  const answers: Record<number, string> = {};
+  for (const [index, question] of request?.questions.entries() ?? []) {
+    if (visit.answers?.has(index)) continue;
+    const answer = await promptQuestion(question, index, signal);
+    if (answer === undefined) break;
+    answers[index] = answer;
+  }
+  return Object.keys(answers).length === 0 ? undefined : { type: "answered", path, answers, by: personAt(place) };
+}
+
+async function promptGate(
+  path: Path,
+  gate: GateRequest,
+  place: Place,
+  signal: AbortSignal,
+): Promise<LaterEvent | undefined> {
+  const canRevise = gate.rework !== undefined && optionNamed(gate.options, "revise") === undefined;
+  const options = canRevise ? [...gate.options, "revise"] : gate.options;
+  tell(`\n${gate.message.trimEnd()}`);
+  if (gate.showFile)
+    tell(`\n${gate.showFile}:\n${indent(await excerpt(resolve(place.root, gate.showFile)), "  │ ")}\n`);
+  for (const [index, option] of options.entries()) tell(`  [${index + 1}] ${option}`);
+  for (;;) {
+    const typed = await ask(`Choose 1-${options.length}, or Ctrl-D to decide later:`, signal);
+    if (typed === undefined) return undefined;
+    const option = optionNamed(options, typed) ?? options[Number(typed) - 1];
+    if (option === undefined) continue;
+    const intent: Intent = canRevise && option === "revise" ? { verb: "revise" } : { verb: "choose", option };
+    let text: string | undefined;
+    let resolution = resolveIntent(gate, intent, "");
+    if ("problem" in resolution && resolution.problem.code === "gate.reason-missing") {
+      text = await ask("What should change?", signal);
+      if (!text) continue;
+      resolution = resolveIntent(gate, intent, text);
+    }
+    if (!("problem" in resolution)) return eventFor(path, resolution, { by: [personAt(place)], via: "person", text });
+    tell(resolution.problem.message);
+  }
+}
+
+async function promptQuestion(question: Question, index: number, signal: AbortSignal): Promise<string | undefined> {
+  tell(`\n${describeQuestion(question, index)}`);
+  for (;;) {
+    const typed = await ask(question.options.length > 0 ? "A letter, or your own answer:" : "Your answer:", signal);
+    if (typed === undefined) return undefined;
+    const parsed = parseAnswers(`1: ${typed}`, [question]);
+    if (!("problem" in parsed)) return parsed.answers[0];
+    tell(parsed.problem.message);
+  }
+}
+
+async function excerpt(file: string): Promise<string> {
+  try {
+    const bytes = Buffer.concat(await createReadStream(file, { end: SHOWN_BYTES }).toArray());
+    const lines = bytes.toString().trimEnd().split("\n");
+    const cut = lines.length > SHOWN_LINES || bytes.length > SHOWN_BYTES;
+    return [...lines.slice(0, SHOWN_LINES), ...(cut ? ["(the rest is in the file)"] : [])].join("\n");
+  } catch (error) {
+    return `(could not be read: ${(error as NodeJS.ErrnoException).code})`;
+  }
+}

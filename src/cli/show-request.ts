@@ -1,0 +1,35 @@
+import { optionLetter } from "../commands/answers.js";
+import { approvingOption, isRejection } from "../engine/decide.js";
+import type { GateRequest, Question } from "../engine/events.js";
+import type { Visit } from "../engine/state.js";
+
+/** What a visit waits for, with the commands that give it. */
+export function describeRequest(runId: string, { request, label, answers }: Visit): string {
+  if (request?.kind === "gate") {
+    const file = request.showFile ? [`See ${request.showFile}`] : [];
+    return [`Gate ${label}: ${request.message.trimEnd()}`, ...file, ...gateCommands(runId, request)].join("\n");
+  }
+  const open = [...(request?.questions.entries() ?? [])].filter(([index]) => !answers?.has(index));
+  const example = open.map(([index]) => `"${index + 1}: <answer>"`).join(" ");
+  const questions = open.map(([index, question]) => describeQuestion(question, index));
+  return [`Step ${label} has questions.`, ...questions, `  towpath answer ${runId} ${example}`].join("\n");
+}
+
+export function describeQuestion({ text, options, recommended }: Question, index: number): string {
+  const choices = options.map(
+    (option, at) => `   ${optionLetter(at)}. ${option}${at === recommended ? " (recommended)" : ""}`,
+  );
+  return [`${index + 1}. ${text}`, ...choices].join("\n");
+}
+
+function gateCommands(runId: string, { options, rework, onReject }: GateRequest): string[] {
+  const approving = approvingOption(options);
+  const rejecting = options.find(isRejection);
+  const commands = options.map((option) => {
+    if (option === approving) return `approve ${runId}`;
+    if (option === rejecting) return `reject ${runId}${onReject === "revise" ? ' "<reason>"' : ""}`;
+    return `choose ${runId} ${/^[\w-]+$/.test(option) ? option : `'${option.replaceAll("'", "'\\''")}'`}`;
+  });
+  if (rework !== undefined) commands.push(`revise ${runId} "<what to change>"`);
+  return commands.map((command) => `  towpath ${command}`);
+}
