@@ -41,6 +41,8 @@ export interface Call {
   readOnly: boolean;
   /** Outside the work tree. */
   writableFolders: readonly string[];
+  /** The ways to spell each of Spec Kit's scripts as a command, for an agent that may only edit. */
+  scripts: readonly string[];
   maxCost: number;
   extraArgs: readonly string[];
   /** `files` are the absolute paths of what was restored into HOME. */
@@ -91,9 +93,6 @@ export interface Report {
   retrying?: number;
   progress(action: string, subject?: unknown): void;
 }
-
-/** Where Spec Kit installs the scripts that its commands run. */
-export const SPEC_KIT_SCRIPTS = ".specify/scripts/bash/";
 
 export function option(flag: string, value: string | undefined): string[] {
   return value ? [flag, value] : [];

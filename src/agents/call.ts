@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Usage } from "../engine/events.js";
 import { ProblemError } from "../problem.js";
@@ -42,6 +42,7 @@ interface Stage {
 
 /** Long enough for a per-minute rate limit to pass. */
 const PATIENCE_SECONDS = 65;
+const SPEC_KIT_SCRIPTS = ".specify/scripts/bash";
 const TRANSFER_SECONDS = 120;
 const MAX_SUMMARY_BYTES = 1024 * 1024;
 /** An id becomes an argument and part of a glob. */
@@ -108,6 +109,7 @@ async function converse(stage: Stage): Promise<AgentReply> {
     ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
   });
   if (verdict.kind === "no-session") return NO_SESSION;
+  if (stage.proxy && watchdog.lastError && !watchdog.served) transcript.report.cost ??= 0;
   const { usage, totals } = count(protocol, transcript.report, request.session?.from.usage);
   const kept = await keep(stage, launch, transcript.report);
   return {
@@ -140,7 +142,12 @@ async function keep(stage: Stage, launch: Launch, report: Report): Promise<Agent
   if (!carriesFiles(stage)) return session;
   if (launch.exportSession) {
     const { file, args } = launch.exportSession;
-    const exporter = program(stage, launch, args(id));
+    // Away from the work tree, which may have gained plugins since.
+    const exporter = program(
+      { ...stage, request: { ...request, folder: home, readOnly: false } },
+      { ...launch, nestedInstructions: undefined },
+      args(id),
+    );
     // To a file, because a CLI that exits at once leaves a pipe half written.
     const argv = ["/bin/sh", "-c", 'rm -f "$0" && exec "$@" >"$0"', join(home, file), ...exporter.argv];
     if ((await options.box.run({ ...exporter, argv })).exitCode !== 0) return undefined;
@@ -155,12 +162,21 @@ function describe({ agent, request, options, home, proxy }: Stage, session: Call
     .filter(({ path, writable }) => writable && !readOnly && !within(folder, path))
     .map(({ path }) => path)
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const may = options.box.sealed ? "everything" : readOnly ? "read" : "edit";
   return {
-    ...{ folder, readOnly, maxCost, home, session, writableFolders, model: request.agent.model },
-    may: options.box.sealed ? "everything" : readOnly ? "read" : "edit",
+    ...{ folder, readOnly, may, maxCost, home, session, writableFolders, model: request.agent.model },
+    scripts: may === "edit" ? specKitScripts(folder) : [],
     extraArgs: [...request.extraArgs, ...(agent.ownArgs ?? [])],
     ...(options.mode === "runner" && { runner: { proxy } }),
   };
+}
+
+function specKitScripts(folder: string): string[] {
+  if (!statSync(join(folder, SPEC_KIT_SCRIPTS), { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(join(folder, SPEC_KIT_SCRIPTS))
+    .filter((name) => /^[\w-]+\.sh$/.test(name))
+    .flatMap((name) => ["", "./", `${folder}/`].map((start) => `${start}${SPEC_KIT_SCRIPTS}/${name}`))
+    .filter((script) => /^[\w./-]+$/.test(script));
 }
 
 function program({ agent, request, options, home, proxy }: Stage, launch: Launch, args: readonly string[]): Program {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, type Call, option, SPEC_KIT_SCRIPTS } from "./adapter.js";
+import { type Adapter, type Call, option } from "./adapter.js";
 import { ANTHROPIC, CLAUDE_SUBSCRIPTION } from "./model-apis.js";
 
 const count = z.number().catch(0);
@@ -33,11 +33,10 @@ const Event = z.union([
   }),
 ]);
 
-function permissions({ may, folder }: Call): string[] {
+function permissions({ may, scripts }: Call): string[] {
   if (may === "everything") return ["--permission-mode", "bypassPermissions"];
   if (may === "read") return ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"];
-  const scripts = ["", "./", "bash ", `${folder}/`].map((start) => `Bash(${start}${SPEC_KIT_SCRIPTS}*)`);
-  return ["--permission-mode", "acceptEdits", "--allowedTools", ...scripts];
+  return ["--permission-mode", "acceptEdits", ...scripts.flatMap((script) => ["--allowedTools", `Bash(${script}:*)`])];
 }
 
 export const claude: Adapter = {

@@ -68,6 +68,7 @@ export const copilot: Adapter = {
       ...["--output-format", "json", "--no-ask-user", "-C", call.folder],
       ...["--usage-output-file", `${call.home}/${USAGE_FILE}`],
       ...PERMISSIONS[call.may],
+      ...call.scripts.map((script) => `--allow-tool=shell(${script}:*)`),
       ...call.writableFolders.flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
       ...(session ? [`--resume=${session.id}`] : []),

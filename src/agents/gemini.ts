@@ -55,6 +55,7 @@ export const gemini: Adapter = {
     if (session?.fork && !runner) return undefined;
     const args = [
       ...["-o", "stream-json", "--skip-trust", "--approval-mode", APPROVAL[call.may]],
+      ...call.scripts.map((script) => `--allowed-tools=run_shell_command(${script})`),
       ...call.writableFolders.flatMap((folder) => ["--include-directories", folder]),
       ...option("-m", call.model),
       // --resume finds only the sessions that began in this folder.

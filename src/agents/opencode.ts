@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, type Call, option, SPEC_KIT_SCRIPTS } from "./adapter.js";
+import { type Adapter, type Call, option } from "./adapter.js";
 import { ANTHROPIC, GOOGLE, OPENAI } from "./model-apis.js";
 
 const count = z.number().catch(0);
@@ -51,15 +51,15 @@ const SWITCHED_OFF = [
 ];
 
 /** opencode allows every tool unless it is told otherwise. */
-function permissions({ may, writableFolders }: Call): Record<string, string> {
-  if (may === "everything") return {};
+function permissions({ may, scripts, writableFolders }: Call): Record<string, string> {
+  // These two download ripgrep from GitHub, which the sandbox blocks. The shell does their work.
+  if (may === "everything") return { OPENCODE_PERMISSION: JSON.stringify({ grep: "deny", glob: "deny" }) };
   const allow = (patterns: string[]): object => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
-  const scripts = ["", "./", "bash "].map((start) => `${start}${SPEC_KIT_SCRIPTS}*`);
   const rules =
     may === "read"
       ? { edit: "deny", bash: "deny", task: "deny", webfetch: "deny" }
       : {
-          bash: { "*": "deny", ...allow(scripts) },
+          bash: { "*": "deny", ...allow(scripts.map((script) => `${script} *`)) },
           external_directory: allow(writableFolders.map((one) => `${one}/*`)),
         };
   return { OPENCODE_PERMISSION: JSON.stringify(rules) };

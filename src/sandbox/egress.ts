@@ -81,8 +81,10 @@ export function createEgress(patterns: readonly string[], blocked: Set<string>):
     if (!target) return void near.end(`HTTP/1.1 403 Blocked by Towpath\r\nConnection: close\r\n\r\n${refusal(url)}`);
     const far = connect({ ...target, allowHalfOpen: true });
     const unreachable = (): void => void near.end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
-    near.on("close", () => far.destroy());
+    const abandon = (): void => void far.destroy();
+    near.once("close", abandon);
     far.once("error", unreachable).once("connect", () => {
+      near.off("close", abandon);
       far.off("error", unreachable).write(head);
       near.write("HTTP/1.1 200 Connection Established\r\n\r\n");
       splice(near, far);
@@ -91,7 +93,8 @@ export function createEgress(patterns: readonly string[], blocked: Set<string>):
 }
 
 export function splice(near: Duplex, far: Duplex): void {
-  near.on("error", () => {}).on("close", () => far.destroy());
+  // After an orderly end in both directions, `far` may still have data to send, and closes by itself.
+  near.on("error", () => {}).on("close", () => (near.readableEnded && far.readableEnded) || far.destroy());
   far.on("error", () => near.destroy());
   near.pipe(far).pipe(near);
 }

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "@jest/globals";
+import { ADAPTERS } from "../../src/agents/adapters.js";
 import type { AgentRequest } from "../../src/agents/agent.js";
+import { writeFiles } from "../../src/agents/call-folder.js";
 import { type JobOptions, startJob } from "../sandbox/job.js";
 import { type AgentName, MODELS, startModelServer, TOKENS } from "./model-server.js";
 import { PLANTED_FILES, PLANTED_TEXT } from "./planted.js";
@@ -26,8 +28,7 @@ async function start(name: AgentName, options: JobOptions = {}, keys = (_key: st
   const env = () => ({ PATH: jobPath(), ...model.env, ...keys(model.key) });
   const job = startJob({ toolCache: TOOL_CACHE, env, ...options });
   running.push(job, model);
-  const ask = (request: Partial<AgentRequest> = {}) =>
-    job.ask({ name, model: MODELS[name], ...request.agent }, request);
+  const ask = (request: Partial<AgentRequest> = {}) => job.ask(request.agent ?? { name, model: MODELS[name] }, request);
   return { model, job, ask };
 }
 
@@ -73,6 +74,15 @@ describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) =>
 
     expect(readdirSync(job.folder).sort()).toEqual([".git", "README.md"]);
     expect(model.requests.at(-1)?.body).toMatch(/read-only file system/i);
+  });
+
+  test("searches the work tree without fetching a tool", async () => {
+    const { model, ask } = await start(name);
+    model.play({ search: "A proj" }, { say: "Found." });
+
+    expect(await ask()).toMatchObject({ kind: "answered", blockedHosts: [] });
+    expect(model.requests.at(-1)?.body).toContain("A project.");
+    if (name === "opencode") expect(model.requests.at(-1)?.body).not.toMatch(/"name":"(grep|glob)"/);
   });
 
   test("asks a tagged question, then continues and forks the session in other jobs and folders", async () => {
@@ -131,6 +141,7 @@ describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) =>
 
     expect(await ask()).toMatchObject({
       kind: "failed",
+      usage: { cost: 0, unpriced: 0 },
       problem: { code: "agent.key-rejected", message: expect.stringContaining(SECRETS[name]) },
     });
     expect(model.requests.length).toBeLessThanOrEqual(2);
@@ -153,3 +164,108 @@ describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) =>
     expect(await ask()).toMatchObject({ kind: "failed", timedOut: true, problem: { code: "agent.idle" } });
   });
 });
+
+describe.each(Object.keys(MODELS) as AgentName[])("%s without a sandbox", (name) => {
+  const options = { config: { sandbox: false } };
+
+  test("edits files and runs Spec Kit's scripts", async () => {
+    const { model, job, ask } = await start(name, options);
+    const script = ".specify/scripts/bash/setup-plan.sh";
+    const folder = job.workTree({ [script]: "#!/bin/sh\nenv >planned\n" });
+    chmodSync(join(folder, script), 0o755);
+    model.play(
+      { write: join(folder, "plan.md"), content: "# Plan\n" },
+      { shell: `${script} --json` },
+      { shell: `node -e 'fs.writeFileSync("../outside", "")'` },
+      { say: "Planned." },
+    );
+
+    expect(await ask({ folder })).toMatchObject({ kind: "answered", text: "Planned." });
+
+    expect(readFileSync(join(folder, "plan.md"), "utf8")).toBe("# Plan\n");
+    expect(readFileSync(join(folder, "planned"), "utf8")).not.toContain(model.key);
+    // Codex has a sandbox of its own, which lets commands write under /tmp.
+    expect(existsSync(join(folder, "../outside"))).toBe(name === "codex");
+  });
+
+  test("stays read-only", async () => {
+    const { model, job, ask } = await start(name, options);
+    model.play({ write: join(job.folder, "a.txt"), content: "a\n" }, { shell: "touch b.txt" }, { say: "Looked." });
+
+    expect(await ask({ readOnly: true })).toMatchObject({ kind: "answered", text: "Looked." });
+    expect(readdirSync(job.folder).sort()).toEqual([".git", "README.md"]);
+  });
+});
+
+test.each([
+  ["claude", undefined, "CLAUDE_CODE_OAUTH_TOKEN", "/v1/messages"],
+  ["codex", undefined, "OPENAI_API_KEY", "/v1/responses"],
+  ["copilot", undefined, "OPENAI_API_KEY", "/v1/responses"],
+  ["copilot", undefined, "ANTHROPIC_API_KEY", "/v1/messages"],
+  ["gemini", undefined, "GEMINI_API_KEY", "/v1beta/models/"],
+  ["opencode", undefined, "ANTHROPIC_API_KEY", "/v1/messages"],
+  ["opencode", undefined, "OPENAI_API_KEY", "/v1/responses"],
+  ["opencode", "google/gemini-2.5-pro", "GEMINI_API_KEY", "/v1beta/models/gemini-2.5-pro"],
+] as const)("%s with the model %s runs on %s alone", async (name, chosen, secret, route) => {
+  const none = { ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "", GEMINI_API_KEY: "" };
+  const { model, ask } = await start(name, {}, (key) => ({ ...none, [secret]: key }));
+  // Gemini CLI first has a model rate the task.
+  model.decide((body) => ({
+    say: body.includes("complexity_score") ? '{"complexity_reasoning": "Small.", "complexity_score": 1}' : "Hello.",
+  }));
+
+  const reply = await ask({ agent: { name, model: chosen } });
+
+  expect(reply).toMatchObject({ kind: "answered", text: "Hello.", blockedHosts: [] });
+  expect(model.requests.at(-1)?.path).toContain(route);
+});
+
+test.each(Object.keys(MODELS) as AgentName[])(
+  "%s on a person's computer uses their log-in and keeps the session",
+  async (name) => {
+    const model = await startModelServer(name);
+    const job = startJob({
+      mode: "local",
+      config: { sandbox: false },
+      env(root) {
+        const home = join(root, "home");
+        const adapter = ADAPTERS.get(name);
+        const [api] = adapter.apis(MODELS[name]);
+        const proxy = { api, url: model.env[api.baseUrlVariable], key: model.key };
+        const call = {
+          home,
+          folder: root,
+          model: MODELS[name],
+          may: "edit",
+          scripts: [],
+          writableFolders: [],
+          extraArgs: [],
+        };
+        // The settings that point the CLI at a proxy on a runner serve here as the person's own.
+        const { env, files = {}, folders = [] } = adapter.launch({ ...call, runner: { proxy } });
+        writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
+        const [program] = writeFiles(root, {
+          [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n`,
+        });
+        chmodSync(program, 0o755);
+        return { ...env, PATH: `${join(root, "bin")}:${jobPath()}` };
+      },
+    });
+    running.push(job, model);
+    const agent = { name, model: MODELS[name] };
+    model.play({ say: "One." }, { say: "Two." }, { say: "Three." });
+
+    const first = await job.ask(agent, { prompt: "FIRST-PROMPT" });
+    const second = await job.ask(agent, {
+      prompt: "SECOND-PROMPT",
+      session: { mode: "continue", from: first.session },
+    });
+    const forked = await job.ask(agent, { session: { mode: "fork", from: second.session } });
+
+    expect(first.session.files).toEqual({});
+    expect(second).toMatchObject({ kind: "answered", text: "Two.", usage: usageOf(name, 1) });
+    expect(model.requests.at(-1)?.body).toMatch(/FIRST-PROMPT.*SECOND-PROMPT/s);
+    expect(forked.kind).toBe(["copilot", "gemini"].includes(name) ? "no-session" : "answered");
+    expect(forked.session?.id).not.toBe(second.session.id);
+  },
+);

@@ -6,7 +6,8 @@ import { LLMock } from "@copilotkit/aimock";
 export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 
 /** One answer of the model. `read` and `write` need an absolute path. */
-export type Move = { say: string } | { shell: string } | { read: string } | { write: string; content: string };
+export type Move =
+  { say: string } | { shell: string } | { read: string } | { search: string } | { write: string; content: string };
 
 /** What the server does instead of answering. */
 export type Trouble = "hang" | { status: number; retryAfter?: number };
@@ -46,6 +47,14 @@ const READ = {
   opencode: (filePath) => ["read", { filePath }],
 } satisfies Record<AgentName, (path: string) => [string, object]>;
 
+const SEARCH = {
+  claude: (pattern) => SHELL.claude(`grep -r '${pattern}' .`),
+  codex: (pattern) => SHELL.codex(`rg '${pattern}' .`),
+  copilot: (pattern) => ["grep", { pattern, output_mode: "content" }],
+  gemini: (pattern) => ["grep_search", { pattern }],
+  opencode: (pattern) => SHELL.opencode(`grep -r '${pattern}' .`),
+} satisfies Record<AgentName, (pattern: string) => [string, object]>;
+
 const WRITE = {
   claude: (file_path, content) => ["Write", { file_path, content }],
   codex: (path, content) => {
@@ -57,6 +66,12 @@ const WRITE = {
   opencode: (filePath, content) => ["write", { filePath, content }],
 } satisfies Record<AgentName, (path: string, content: string) => [string, object]>;
 
+function toolCall(agent: AgentName, move: Exclude<Move, { say: string }>) {
+  if ("shell" in move) return SHELL[agent](move.shell);
+  if ("read" in move) return READ[agent](move.read);
+  return "search" in move ? SEARCH[agent](move.search) : WRITE[agent](move.write, move.content);
+}
+
 function responseTo(agent: AgentName, move: Move) {
   const { input, output } = TOKENS;
   const usage = {
@@ -64,12 +79,7 @@ function responseTo(agent: AgentName, move: Move) {
     ...{ promptTokenCount: input, candidatesTokenCount: output },
   };
   if ("say" in move) return { content: move.say, usage };
-  const [name, parameters] =
-    "shell" in move
-      ? SHELL[agent](move.shell)
-      : "read" in move
-        ? READ[agent](move.read)
-        : WRITE[agent](move.write, move.content);
+  const [name, parameters] = toolCall(agent, move);
   return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }], usage };
 }
 
