@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Config } from "../config/config.js";
+import { CONFIG_PATH, type Config } from "../config/config.js";
+import { ProblemError } from "../problem.js";
 import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult } from "./box.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
 import { behindForwarder, furnish, linkInstalled, PROGRAM_FOLDER, USER_ID } from "./furniture.js";
@@ -40,6 +41,7 @@ export function createSealedBox(options: SealedBoxOptions): Box {
   let prepared: Promise<Ground> | undefined;
 
   const build = async (): Promise<Ground> => {
+    refuseLowPorts(options.network.ports);
     const bwrap = await findBubblewrap(options);
     mkdirSync(options.scratch, { recursive: true });
     folder = mkdtempSync(resolve(options.scratch, "box-"));
@@ -66,6 +68,17 @@ export function createSealedBox(options: SealedBoxOptions): Box {
       if (folder) await removeFolder(folder);
     },
   };
+}
+
+/** Listening on one takes a capability, and nothing in the sandbox has any. */
+function refuseLowPorts(ports: readonly number[]): void {
+  const low = ports.find((port) => port < 1024);
+  if (low === undefined) return;
+  throw new ProblemError({
+    code: "sandbox.port",
+    message: `The sandbox cannot forward port ${low}, because it is below 1024.`,
+    next: `Publish the service on a higher port, and list that under \`network.ports\` in ${CONFIG_PATH}.`,
+  });
 }
 
 async function probe(ground: Ground, options: SealedBoxOptions): Promise<void> {

@@ -158,10 +158,11 @@ describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) =>
   });
 
   test("is ended when the model hangs", async () => {
-    const { model, ask } = await start(name, { config: { idle_minutes: 0.15 } });
+    const { model, ask } = await start(name, { config: { idle_minutes: 0.3 } });
     model.fail("hang");
 
     expect(await ask()).toMatchObject({ kind: "failed", timedOut: true, problem: { code: "agent.idle" } });
+    expect(model.requests).toHaveLength(1);
   });
 });
 
@@ -269,3 +270,17 @@ test.each(Object.keys(MODELS) as AgentName[])(
     expect(forked.session?.id).not.toBe(second.session.id);
   },
 );
+
+test("Claude Code stops when what is left of the budget is spent, whatever its session cost before", async () => {
+  const { model, ask } = await start("claude");
+  // Each answer costs $0.0045.
+  const work = (calls: number) => model.play(...Array(calls - 1).fill({ shell: "true" }), { say: "Done." });
+
+  work(20);
+  const first = await ask({ maxCost: 0.02 });
+  work(3);
+  const second = await ask({ maxCost: 0.02, session: { mode: "continue", from: first.session } });
+
+  expect(first).toMatchObject({ kind: "unavailable", problem: { code: "agent.budget" }, usage: usageOf("claude", 5) });
+  expect(second).toMatchObject({ kind: "answered", usage: usageOf("claude", 3) });
+});

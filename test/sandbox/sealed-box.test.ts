@@ -41,3 +41,10 @@ onLinux("bubblewrap is installed once, and the package lists are updated only if
   expect(readFileSync(join(job.root, "calls"), "utf8")).toBe("install\nupdate\ninstall\n");
   await job.stop();
 });
+
+test("a port that cannot be forwarded is named", async () => {
+  const job = startJob({ config: { network: { hosts: [], ports: [5432, 80] } } });
+
+  await expect(job.box.prepare()).rejects.toThrow("port 80");
+  await job.stop();
+});
