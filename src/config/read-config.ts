@@ -11,6 +11,9 @@ import { configSchema } from "./config-schema.js";
 /** Bounds what nested aliases may expand to. */
 const MAX_ALIASES = 1000;
 
+/** Left empty, these must not quietly mean "anyone". YAML reads `users: #ann` as empty. */
+const RESTRICTIONS = ["users", "teams", "role"];
+
 export function parseConfig(text: string | undefined): { config: Config } | { problem: Problem } {
   if (text === undefined) return { config: DEFAULT_CONFIG };
   const findings = new Findings();
@@ -39,7 +42,10 @@ function readConfig(file: SourceFile, findings: Findings): Config | undefined {
 /** A key with nothing after it, as is left when its lines are commented out, counts as absent. */
 function dataOf(document: Document.Parsed, file: SourceFile, findings: Findings): unknown {
   visit(document, {
-    Pair: (_, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
+    Pair: (_, { key, value }) => {
+      const empty = value === null || (isScalar(value) && value.value === null);
+      return empty && !RESTRICTIONS.includes(String(key)) ? visit.REMOVE : undefined;
+    },
     Alias: (_, alias, ancestors) => {
       const target = alias.resolve(document);
       if (target && !ancestors.includes(target)) return;

@@ -63,8 +63,8 @@ export class Findings {
   }
 
   adopt(other: Findings): void {
-    this.errors.push(...other.errors);
-    this.warnings.push(...other.warnings);
+    this.errors.push(...other.errors.slice(0, MAX_FINDINGS - this.errors.length));
+    this.warnings.push(...other.warnings.slice(0, MAX_FINDINGS - this.warnings.length));
   }
 
   /** The errors as one problem. */

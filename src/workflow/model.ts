@@ -66,7 +66,7 @@ export interface ApproverRules {
   reviewers?: string[];
 }
 
-interface StepBase {
+export interface StepBase {
   id: string;
   /** A title for people, from `name`. */
   name?: string;
@@ -74,7 +74,7 @@ interface StepBase {
 }
 
 /** Keys shared by the steps that run a program in the project. */
-interface WorkBase extends StepBase {
+export interface WorkBase extends StepBase {
   /** Seconds. */
   timeout?: number;
   /** Globs that must each match a file which the step wrote. */
@@ -94,7 +94,7 @@ export interface ShellStep extends WorkBase {
   json: boolean;
 }
 
-interface AgentBase extends WorkBase {
+export interface AgentBase extends WorkBase {
   /** The step's own, else the workflow's default. */
   integration?: Template;
   model?: Template;

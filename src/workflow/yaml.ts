@@ -6,7 +6,7 @@ import { parseYamlDocument, TOO_DEEP } from "./yaml-document.js";
 import { plainScalar, taggedScalar } from "./yaml-scalars.js";
 
 /** What aliases may add to a file, in characters; every value counts for at least `VALUE_SIZE`. */
-export const MAX_ALIASED_SIZE = 8 * 1024 * 1024;
+const MAX_ALIASED_SIZE = 8 * 1024 * 1024;
 const VALUE_SIZE = 16;
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
@@ -81,6 +81,14 @@ class Reader {
   private scalar(node: Scalar.Parsed): Value {
     const { source, tag, type } = node;
     this.size += source.length;
+    // PyYAML adds no line break to a block that the file ends in without one.
+    if (
+      type?.startsWith("BLOCK") &&
+      node.range[1] === this.file.text.length &&
+      /\S[ \t]*$/.test(this.file.text.slice(-80))
+    ) {
+      return source.replace(/\n$/, "");
+    }
     if (!tag || tag === "!") return type === "PLAIN" ? plainScalar(source) : source;
     const value = taggedScalar(tag.replace(STANDARD_TAG, ""), source);
     return value === undefined ? this.badTag(node) : value;

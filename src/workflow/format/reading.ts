@@ -40,6 +40,7 @@ export interface Placed {
 export interface StepIndex {
   /** The step that an id means at another step. */
   find(id: string, from: Placed): Placed | undefined;
+  has(id: string): boolean;
   ids(): Iterable<string>;
 }
 

@@ -68,6 +68,10 @@ export class FileReview implements Review, StepIndex {
     return spaces.map((space) => this.spaces.get(space)?.get(id)).find((placed) => placed !== undefined);
   }
 
+  has(id: string): boolean {
+    return this.byId.has(id);
+  }
+
   ids(): Iterable<string> {
     return this.byId.keys();
   }

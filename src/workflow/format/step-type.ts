@@ -1,4 +1,4 @@
-import type { Step } from "../model.js";
+import type { Step, StepBase } from "../model.js";
 import { renderValue } from "../render.js";
 import { didYouMean } from "../suggest.js";
 import type { Mapping } from "../value.js";
@@ -19,7 +19,7 @@ import {
   text,
   type Values,
 } from "./fields.js";
-import type { Placed, Site } from "./reading.js";
+import type { Placed, Site, StepIndex } from "./reading.js";
 
 export const COMMON_KEYS = {
   id: required(matching(/^[^:]+$/, 'text without ":"'), "A name that no other step has."),
@@ -28,8 +28,7 @@ export const COMMON_KEYS = {
   continue_on_error: optional(flag, "Carry on when this step fails."),
 };
 
-type Common = Pick<Step, "id" | "name" | "continueOnError">;
-type Particular<S = Step> = S extends Step ? Omit<S, keyof Common> : never;
+type Particular<S = Step> = S extends Step ? Omit<S, keyof StepBase> : never;
 
 export interface StepType {
   keys: Keys;
@@ -69,11 +68,16 @@ export function stepReference(fault: (named: Placed, from: Placed) => string | u
   return convert(text, (id, site) => {
     site.reading.review?.later((from, index) => {
       const named = index.find(id, from);
-      const wrong = named ? fault(named, from) : `but there is no such step.${didYouMean(id, index.ids())}`;
+      const wrong = named ? fault(named, from) : absent(id, index);
       if (wrong) site.error(`names "${id}", ${wrong}`);
     });
     return id;
   });
+}
+
+function absent(id: string, index: StepIndex): string {
+  if (index.has(id)) return "which is inside another fan-out's template. Name that fan-out instead.";
+  return `but there is no such step.${didYouMean(id, index.ids())}`;
 }
 
 export function unlessEarlier(named: Placed, from: Placed): string | undefined {

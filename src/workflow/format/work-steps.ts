@@ -1,16 +1,14 @@
-import type { Covers } from "../model.js";
+import type { AgentBase, Covers, StepBase, WorkBase } from "../model.js";
 import type { Template } from "../scope.js";
 import { isList, type Json, toPlain, type Value } from "../value.js";
 import {
   anyMapping,
-  anything,
   blankable,
   convert,
   count,
   either,
   filled,
   flag,
-  listOf,
   mapOf,
   oneOf,
   oneOrMore,
@@ -64,7 +62,7 @@ const WORK_KEYS = {
 function work(
   { timeout, produces = [], paths, read_only = false, commit = true, covers }: Values<typeof WORK_KEYS>,
   site: Site,
-) {
+): Omit<WorkBase, keyof StepBase> {
   if (read_only && produces.length > 0) site.at("produces").lint('cannot be met by a step that is "read_only".');
   return { timeout, produces, paths, readOnly: read_only, commit, covers };
 }
@@ -147,7 +145,7 @@ const AGENT_KEYS = {
   ...WORK_KEYS,
 };
 
-function agent(values: Values<typeof AGENT_KEYS>, site: Site) {
+function agent(values: Values<typeof AGENT_KEYS>, site: Site): Omit<AgentBase, keyof StepBase> {
   const { defaults } = site.reading;
   const { integration = defaults.integration, model = defaults.model, role, result, session } = values;
   return {

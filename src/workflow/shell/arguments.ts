@@ -7,6 +7,7 @@ import {
   leadingOption,
   NAME,
   oneWord,
+  PERL_FILE,
   type Sink,
   splitOption,
 } from "./hazards.js";
@@ -44,7 +45,8 @@ function argumentUses(name: string, args: readonly string[]): Uses {
   if (name === "set") return each(() => [POSITIONAL]);
   if (name === "printf" && args[0] === "-v")
     return each((_, index) => (index === 1 ? [NAME] : assignedTo(args[1] ?? "")));
-  if (/^(echo|printf|test|\[|grep)$/.test(name)) return each(() => []);
+  if (/^(echo|printf|test|\[|grep)$/.test(name) || (name === "command" && /^-v$/i.test(args[0] ?? "")))
+    return each(() => []);
   if (name === "find") return findUses(args);
   if (name === "xargs") return xargsUses(args);
   const program = programNamed(name);
@@ -81,6 +83,7 @@ function programUses(name: string, program: Program, args: readonly string[]): U
     splitOption(name),
     ...(STARTS_OPEN.test(word) ? [leadingOption(name)] : []),
   ];
+  const opensOperands = name.startsWith("perl") && args.some((word) => /^-[a-z\d]*[np]/.test(word));
   let options = true;
   let given = false;
   let fromStdin = false;
@@ -90,8 +93,8 @@ function programUses(name: string, program: Program, args: readonly string[]): U
     if (options && word === "--") {
       options = false;
       words.push([]);
-    } else if (options && /^-./.test(word)) {
-      const { kind, values } = optionIn(word, program);
+    } else if (options && /^(-.|\+[a-z])/i.test(word)) {
+      const { kind, values } = optionIn(word.replace(/^\+/, "-"), program);
       const sinks = kind === "valued" || kind === "pairs" ? [oneWord(name)] : [text];
       for (let n = 0; n <= values; n++) words.push(n === 0 && values > 0 ? [text] : sinks);
       // `sh -s` reads its program from standard input, and takes its operands as data.
@@ -99,7 +102,7 @@ function programUses(name: string, program: Program, args: readonly string[]): U
       given ||= kind === "inline";
       if (kind === "inline" && program.optionsEnd === "inline") options = false;
     } else if (given || program.operand === "data") {
-      words.push(options ? asOperand(word) : []);
+      words.push([...(options ? asOperand(word) : []), ...(opensOperands ? [PERL_FILE] : [])]);
       options &&= program.optionsEnd === "never";
     } else if (word === "" || program.verb?.test(word) || skip-- > 0) {
       words.push([oneWord(name), ...asOperand(word)]);
@@ -112,19 +115,20 @@ function programUses(name: string, program: Program, args: readonly string[]): U
       words.push([oneWord(name), ...(assigned(word) ?? [])]);
     } else {
       const command = args.slice(words.length);
-      if (!program.joins) return { words: [...words, ...usesOf(command).words], stdin: usesOf(command).stdin };
-      const { stdin } = usesOf(command.join(" ").trim().split(/\s+/));
-      return { words: [...words, ...command.map(() => [text])], stdin: name === "parallel" ? [text] : stdin };
+      const inner = usesOf(program.joins ? command.join(" ").trim().split(/\s+/) : command);
+      const rest = program.joins ? command.map(() => [text]) : inner.words;
+      return { words: [...words, ...rest], stdin: name === "parallel" ? [text] : inner.stdin };
     }
   }
   return { words: words.slice(0, args.length), stdin: fromStdin || (program.stdin && !given) ? [text] : [] };
 }
 
 const OPTION_KINDS = ["inline", "code", "valued", "pairs"] as const;
+type OptionKind = (typeof OPTION_KINDS)[number];
 
 /** The option in a word such as `-ne` or `--file=x`, and how many of the following words belong to it. */
-function optionIn(word: string, program: Program): { kind?: (typeof OPTION_KINDS)[number]; values: number } {
-  const kindOf = (option: string) => OPTION_KINDS.find((kind) => lists(program[kind], option));
+function optionIn(word: string, program: Program): { kind?: OptionKind; values: number } {
+  const kindOf = (option: string): OptionKind | undefined => OPTION_KINDS.find((kind) => lists(program[kind], option));
   const whole = kindOf(word);
   if (whole) return { kind: whole, values: whole === "pairs" ? 2 : 1 };
   if (word.startsWith("--")) return { kind: kindOf(word.replace(/=.*/s, "")), values: 0 };
@@ -139,19 +143,11 @@ function xargsUses(args: readonly string[]): Uses {
   const token = option < 0 ? "{}" : args[option]?.slice(2) || (args[option + 1] ?? "{}");
   const replaces = option >= 0 || args.some((word) => word === "-i" || word === "--replace");
   const { words } = programUses("xargs", programNamed("xargs") as Program, [...args, "$input"]);
-  const fed = replaces
-    ? words.filter((_, index) => index > option + 1 && args[index]?.includes(token))
-    : words.slice(-1);
+  const own = words.slice(0, -1);
+  const fed = replaces ? own.filter((_, index) => index !== option && args[index]?.includes(token)) : words.slice(-1);
   // With no command, xargs runs echo.
-  const stdin = fed
-    .flat()
-    .filter(
-      (sink) =>
-        typeof sink !== "string" &&
-        sink.splice &&
-        (sink !== COMMAND || words.slice(0, -1).flat().includes(COMMAND) || replaces),
-    );
-  return { words: words.slice(0, -1), stdin };
+  if (!own.flat().includes(COMMAND)) return { words: own, stdin: [] };
+  return { words: own, stdin: fed.flat().filter((sink) => typeof sink !== "string" && sink.splice) };
 }
 
 function findUses(args: readonly string[]): Uses {

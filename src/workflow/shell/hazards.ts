@@ -28,6 +28,20 @@ export const UNKNOWN = code(
   "Check the script's syntax, or pass the value through the step's `env` and write \"$NAME\".",
 );
 
+export const AFTER_TEST: Hazard = {
+  what: "the name of a command, where /bin/sh has no [[ ]]",
+  advice: "Write each test in its own [ ].",
+  splice: false,
+};
+
+/** `perl -n` and `-p` open their operands in a way that runs `command|`. */
+export const PERL_FILE: Hazard = {
+  what: "a command that perl opens as a file",
+  advice: "Redirect standard input from the file instead.",
+  splice: false,
+  harmless: (text) => !/[|<>]/.test(text),
+};
+
 const NUMBER_ADVICE = "Make it a number first, with `from_json` or `output_format: json`.";
 
 export const ARITHMETIC: Hazard = {
@@ -69,7 +83,7 @@ export function splitOption(program: string): Hazard {
 const CODE_VARIABLES =
   /^(PATH|ENV|BASH_ENV|PS4|SHELL|EDITOR|VISUAL|PAGER|(LD|DYLD)_\w+|NODE_(OPTIONS|PATH)|PYTHON(PATH|HOME|STARTUP)|PERL5(OPT|LIB)|RUBY(OPT|LIB)|GIT_(SSH|SSH_COMMAND|EDITOR|PAGER|ASKPASS|EXTERNAL_DIFF|EXEC_PATH))$/;
 
-/** Where a value goes: into danger, or into the shell variable of that name. */
+/** Where a value goes: into danger, or into the variable or file of that name. */
 export type Sink = Hazard | string;
 
 export function assignedTo(variable: string): Sink[] {

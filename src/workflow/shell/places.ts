@@ -1,6 +1,15 @@
-import { type Command, forEachChild, type HereDoc, parse, type Redirection, type SyntaxNode } from "unbash";
+import {
+  type Command,
+  forEachChild,
+  type HereDoc,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type TestExpression,
+  type Word,
+} from "unbash";
 import { POSITIONAL, usesOf } from "./arguments.js";
-import { ARITHMETIC, assignedTo, COMMAND, type Hazard, NAME, type Sink, UNKNOWN } from "./hazards.js";
+import { AFTER_TEST, ARITHMETIC, assignedTo, COMMAND, type Hazard, NAME, type Sink, UNKNOWN } from "./hazards.js";
 
 /** `word` is unquoted but never split, as in an assignment. `verbatim` is a here-document with a quoted delimiter. */
 export type Quoting = "bare" | "word" | "double" | "single" | "verbatim" | "comment";
@@ -35,8 +44,8 @@ export function placesIn(script: string, markers: RegExp): Map<number, Place> {
     const escapedTwice = found?.backticks && (found.quoting === "verbatim" || before.endsWith("\\"));
     if (survey.broken) hazards.push({ ...UNKNOWN, splice: false });
     if ((!found && !inComment) || escapedTwice) hazards.push(UNKNOWN);
-    if (found && found.quoting !== "single" && found.quoting !== "verbatim" && /(?<![\\$])\$$/.test(before.slice(-2)))
-      hazards.push(NAME);
+    const expands = found && found.quoting !== "single" && found.quoting !== "verbatim";
+    if (expands && /(?<![\\$])\$$/.test(before.slice(-2))) hazards.push(NAME);
     places.set(Number(number), { quoting: found?.quoting ?? "comment", hazards, document: found?.document });
   }
   return places;
@@ -45,9 +54,10 @@ export function placesIn(script: string, markers: RegExp): Map<number, Place> {
 class Survey {
   readonly marked = new Map<number, Context>();
   broken = false;
-  /** Where each shell variable is used. */
+  /** Where each shell variable, written file and function's output is used. */
   private readonly variables = new Map<string, Set<Sink>>();
-  private readonly functions = new Set<string>();
+  /** Where the standard input of each function ends up. */
+  private readonly functions = new Map<string, Sink[]>();
 
   constructor(private readonly markers: RegExp) {}
 
@@ -69,17 +79,19 @@ class Survey {
         break;
       case "Command":
         return this.command(node, context);
-      case "Pipeline":
-        return node.commands.reduceRight<Sink[]>((fed, command) => [...fed, ...this.visit(command, add(...fed))], []);
+      case "Pipeline": {
+        const fed: Sink[] = [];
+        for (const command of node.commands.toReversed()) fed.push(...this.visit(command, add(...fed)));
+        return fed;
+      }
       case "Redirected": {
-        const stdin = this.visit(node.command, context);
+        const stdin = this.visit(node.command, add(...filesWritten(node.redirects)));
         for (const redirect of node.redirects) this.redirect(redirect, stdin, context);
         return stdin;
       }
       case "Function":
-        this.functions.add(node.name.value);
-        this.visit(node.name, add(COMMAND));
-        return this.visit(node.body, context);
+        this.functions.set(node.name.value, this.visit(node.body, add(outputOf(node.name.value))));
+        return this.visit(node.name, add(COMMAND));
       case "For":
       case "Select":
         this.visit(node.name, add(NAME));
@@ -115,16 +127,11 @@ class Survey {
       case "TestUnary":
         return this.children(node, node.operator === "-v" ? add(NAME) : context);
       case "TestLogical":
-        // A shell without [[ ]] takes what follows && or || as a new command.
         for (const [index, operand] of node.operands.entries()) {
           this.visit(operand, context);
-          const first =
-            operand.type === "TestBinary"
-              ? operand.left
-              : operand.type === "TestUnary" && operand.pos === operand.operand.pos
-                ? operand.operand
-                : undefined;
-          if (index > 0 && first) this.visit(first, add({ ...UNKNOWN, splice: false }));
+          // A shell without [[ ]] takes what follows && or || as a new command.
+          const word = index > 0 ? leadingWord(operand) : undefined;
+          if (word) this.visit(word, add(AFTER_TEST));
         }
         return [];
       case "SimpleExpansion":
@@ -160,25 +167,36 @@ class Survey {
     return [...stdin];
   }
 
-  private command(node: Command, context: Context): Sink[] {
+  private command(node: Command, outer: Context): Sink[] {
     const words = node.name ? [node.name, ...node.args] : [];
-    const uses = usesOf(words.map((word) => (word.type === "Word" ? word.value : word.text)));
-    const passed = this.functions.has(node.name?.value ?? "") ? [POSITIONAL] : [];
+    const texts = words.map((word) => (word.type === "Word" ? word.value : word.text));
+    const [name = "", ...args] = texts;
+    const copies = name === "tee" ? args.map(fileNamed) : [];
+    const context = { ...outer, sinks: [...outer.sinks, ...filesWritten(node.redirects)] };
+    const uses = usesOf(texts);
+    const called = this.functions.get(name);
+    if (called) this.use(outputOf(name), context);
+    const stdin = [...uses.stdin, ...copies, ...filesWritten(node.redirects), ...(called ?? [])];
     // A shell without &> ends the command there, and runs the words after it.
     const cut = node.redirects.find((redirect) => redirect.type === "Redirect" && redirect.operator.startsWith("&"));
-    const stdin = [...uses.stdin];
     for (const [index, word] of words.entries()) {
-      const sinks = [
-        ...context.sinks,
-        ...(uses.words[index] ?? []),
-        ...passed,
-        ...(cut && word.pos > cut.pos ? [UNKNOWN] : []),
-      ];
+      const sinks = [...context.sinks, ...(uses.words[index] ?? [])];
+      if (called) sinks.push(POSITIONAL);
+      if (cut && word.pos > cut.pos) sinks.push(UNKNOWN);
+      this.useFile(texts[index] as string, { ...context, sinks });
       stdin.push(...this.visit(word, { ...context, sinks }));
     }
-    for (const part of node.prefix) if (part.type === "Assignment") this.visit(part, context);
+    for (const part of node.prefix) if (part.type === "Assignment") this.visit(part, outer);
     for (const redirect of node.redirects) this.redirect(redirect, stdin, context);
     return stdin;
+  }
+
+  /** A word may name a file that the script wrote. Only the name can be an option, so only outright code counts. */
+  private useFile(word: string, context: Context): void {
+    this.use(fileNamed(word), {
+      ...context,
+      sinks: context.sinks.filter((sink) => typeof sink === "string" || !sink.harmless),
+    });
   }
 
   private redirect(node: Redirection, stdin: readonly Sink[], context: Context): void {
@@ -188,6 +206,7 @@ class Survey {
     } else if (node.target) {
       const duplicates = node.type === "Redirect" && node.operator.endsWith("&");
       const sinks = duplicates ? [UNKNOWN] : node.type === "HereString" || node.operator === "<" ? fed.sinks : [];
+      if (node.operator === "<") this.useFile(node.target.value, fed);
       this.visit(node.target, { ...context, quoting: "word", sinks });
     }
   }
@@ -204,6 +223,35 @@ class Survey {
     for (const sink of indirect(context)) sinks.add(sink);
     this.variables.set(name, sinks);
     return [];
+  }
+}
+
+/** Files and functions share the table of variables, under names that no variable can have. */
+function fileNamed(path: string): string {
+  return `>${path.replace(/^\.\//, "")}`;
+}
+
+function outputOf(functionName: string): string {
+  return `${functionName}()`;
+}
+
+function filesWritten(redirects: readonly Redirection[]): Sink[] {
+  return redirects.flatMap((node) => {
+    const writes = node.type === "Redirect" && /^&?>[>|]?$/.test(node.operator);
+    return writes && node.target && !node.target.value.startsWith("/dev/") ? [fileNamed(node.target.value)] : [];
+  });
+}
+
+function leadingWord(test: TestExpression): Word | undefined {
+  switch (test.type) {
+    case "TestBinary":
+      return test.left;
+    case "TestUnary":
+      return test.pos === test.operand.pos ? test.operand : undefined;
+    case "TestLogical":
+      return leadingWord(test.operands[0] as TestExpression);
+    default:
+      return leadingWord(test.type === "TestNot" ? test.operand : test.expression);
   }
 }
 

@@ -1,0 +1,70 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { DEFAULT_CONFIG } from "../../src/config/config.js";
+import { parseConfig } from "../../src/config/read-config.js";
+
+const parse = (text): any => parseConfig(text);
+
+test.each([undefined, "", "# nothing yet\n", "gates:\n  # plan: {}\n"])("%j gives the defaults", (text) => {
+  expect(parse(text).config).toEqual(DEFAULT_CONFIG);
+});
+
+test("the defaults are themselves a valid file", () => {
+  expect(parse(JSON.stringify(DEFAULT_CONFIG)).config).toEqual(DEFAULT_CONFIG);
+});
+
+test("a file as people type it", () => {
+  const text =
+    "\uFEFFsetup: npm ci\r\nbudget: {cost: 5}\r\nnetwork: {ports: 5432}\r\ngates:\r\n  '*':\r\n    users: [@ann, '@bob']\r\n    teams: @org/core\r\n";
+  expect(parse(text).config).toEqual({
+    ...DEFAULT_CONFIG,
+    setup: ["npm ci"],
+    budget: { ...DEFAULT_CONFIG.budget, cost: 5 },
+    network: { hosts: [], ports: [5432] },
+    gates: { "*": { users: ["ann", "bob"], teams: ["org/core"] } },
+  });
+});
+
+test("every error has its line and column", () => {
+  const { problem } = parse(
+    "agnet: claude\nsandbox: no\ngates:\n  plan: {users: [ann, 'a b'], cuont: 2}\ntasks:\n  weekly: {body: x}\n",
+  );
+  expect(problem.code).toBe("config.invalid");
+  expect(problem.detail.replaceAll(".github/towpath.yml:", "").split("\n")).toEqual([
+    '1:1: "agnet" is not a known key. Did you mean "agent"?',
+    '2:10: "sandbox" must be true or false, not "no".',
+    '4:23: "gates.plan.users.1" must be a GitHub user name, not "a b".',
+    '4:31: "gates.plan.cuont" is not a known key. Did you mean "count"?',
+    '6:11: "tasks.weekly.title" is missing.',
+  ]);
+});
+
+const bomb = [
+  "a0: &a0 [x]",
+  ...Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`),
+].join("\n");
+
+test.each([
+  ["test: a\ntest: b", /:2:1: .*unique/],
+  ["- a", /must be a mapping/],
+  ["setup: &a [*a]", /No anchor/],
+  ["gates:\n  *: {count: 2}", /:2:3: .*[Qq]uote/],
+  ["gates:\n  plan:\n    users:\n", /"gates.plan.users" must be/],
+  [bomb, /limit of 1000/],
+])("fault %# is refused", (text, reason) => {
+  expect(parse(text).problem.detail).toMatch(reason);
+});
+
+test("any values give a configuration or a placed error", () => {
+  const data = fc.dictionary(fc.constantFrom(...Object.keys(DEFAULT_CONFIG)), fc.jsonValue({ maxDepth: 3 }), {
+    maxKeys: 2,
+  });
+  fc.assert(
+    fc.property(data, (given) => {
+      const { config, problem } = parse(JSON.stringify(given));
+      if (config) expect(Object.keys(config)).toEqual(Object.keys(DEFAULT_CONFIG));
+      else expect(problem.detail).toMatch(/^\.github\/towpath\.yml:1:\d+: /);
+    }),
+    { seed: 6, numRuns: 500 },
+  );
+});
