@@ -1,3 +1,4 @@
+import { split } from "shlex";
 import * as z from "zod/mini";
 import { HANDLES, type Handle } from "../workflow/handles.js";
 
@@ -63,10 +64,22 @@ const gates = key(
   "Who decides each gate, by its id. * is every gate.",
 );
 
+const commandLine = z.pipe(
+  z.union([filled, z.array(text)]),
+  z.transform((given, { issues }) => {
+    try {
+      return typeof given === "string" ? split(given) : given;
+    } catch {
+      issues.push({ code: "custom", input: given, message: "a command line with its quotes closed" });
+      return [];
+    }
+  }),
+);
+
 const agent = section({
   use: key(filled, "Another agent that stands in for this name."),
   model: choice.model,
-  command: key(list(text), "The program and its arguments."),
+  command: key(commandLine, "The program and its arguments."),
   api: key(filled, "The model API that the agent calls."),
 });
 

@@ -1,4 +1,13 @@
-import { Composer, type Document, type DocumentOptions, Lexer, Parser, type SchemaOptions, type YAMLError } from "yaml";
+import {
+  Composer,
+  type Document,
+  type DocumentOptions,
+  Lexer,
+  Parser,
+  type SchemaOptions,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { Findings, type SourceFile } from "./diagnostics.js";
 import { MAX_FILE_BYTES } from "./project-files.js";
 import { MAX_NESTING } from "./value.js";
@@ -25,13 +34,17 @@ export function parseYamlDocument(file: SourceFile, options: Options, findings: 
   if (!parsed) return undefined;
   const errors = errorsOf(parsed);
   if (errors.length === 0) return parsed;
-  // The strict reading goes first because it names the line of an unclosed quote, not the end of the file.
+  // The strict reading goes first because it does not let an unclosed quote or bracket swallow later steps.
   const lenient = errors.some(isCutShort) ? parse(file, options, anyIndentLexer(), new Findings()) : undefined;
   if (lenient && errorsOf(lenient).length === 0) return lenient;
   // After a syntax error the parser has lost its place, and what it says about later lines misleads.
-  const [first] = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
-  for (const { pos, message, code } of errors.filter((each) => each === first || STANDS_ALONE.includes(each.code))) {
-    findings.error({ file, offset: pos[0] }, `Invalid YAML: ${message}. ${ADVICE[code] ?? ""}`.trim());
+  const suspects = [...errors, ...parsed.warnings.filter(({ code }) => code === "BAD_ALIAS")];
+  const [first] = suspects.sort((a, b) => a.pos[0] - b.pos[0]);
+  for (const { pos, message, code } of suspects.filter((each) => each === first || STANDS_ALONE.includes(each.code))) {
+    findings.error(
+      { file, offset: code === "MISSING_CHAR" ? openingQuote(parsed, pos[0]) : pos[0] },
+      `Invalid YAML: ${message}. ${ADVICE[code] ?? ""}`.trim(),
+    );
   }
   return undefined;
 }
@@ -58,6 +71,17 @@ function parse(file: SourceFile, options: Options, lexer: Lexer, findings: Findi
 /** PyYAML lets a comment follow a closing quote or bracket directly. An unquoted `@name` can only be text. */
 function errorsOf({ errors }: Document.Parsed): YAMLError[] {
   return errors.filter(({ message }) => !/^Comments must be separated|reserved character @/.test(message));
+}
+
+/** An unclosed quote is reported where its text runs out, which may be the end of the file. */
+function openingQuote(document: Document.Parsed, end: number): number {
+  let start = end;
+  visit(document, {
+    Scalar: (_, { type, range }) => {
+      if (type?.startsWith("QUOTE") && range?.[1] === end) start = range[0];
+    },
+  });
+  return start;
 }
 
 function isCutShort({ code }: YAMLError): boolean {

@@ -25,6 +25,15 @@ test("a file as people type it", () => {
   });
 });
 
+test("an agent's command may be one line", () => {
+  expect(parse(`agents: {own: {command: "tool --say 'a b'"}}`).config.agents.own.command).toEqual([
+    "tool",
+    "--say",
+    "a b",
+  ]);
+  expect(parse(`agents: {own: {command: "tool 'a"}}`).problem.detail).toContain("quotes closed");
+});
+
 test("every error has its line and column", () => {
   const { problem } = parse(
     "agnet: claude\nsandbox: no\ngates:\n  plan: {users: [ann, 'a b'], cuont: 2}\ntasks:\n  weekly: {body: x}\n",
@@ -48,7 +57,7 @@ test.each([
   ["test: a\ntest: b", /:2:1: .*unique/],
   ["- a", /must be a mapping/],
   ["setup: &a [*a]", /No anchor/],
-  ["gates:\n  *: {count: 2}", /:2:3: .*[Qq]uote/],
+  ["gates:\n  *: {count: 2}", /:2:\d: .*Quote text that starts with "\*"/],
   ["gates:\n  plan:\n    users:\n", /"gates.plan.users" must be/],
   [bomb, /limit of 1000/],
 ])("fault %# is refused", (text, reason) => {
