@@ -13,7 +13,7 @@ async function buildAction() {
     format: "esm",
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
-      js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
   });
   cpSync("action/action.yml", "dist/action/action.yml");

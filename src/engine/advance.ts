@@ -1,6 +1,6 @@
 import { type Bundle, isAgentStep, type LeafStep, type Step } from "../workflow/model.js";
 import type { StepTable } from "../workflow/scope.js";
-import { decodeMapping, fromPlain } from "../workflow/value.js";
+import { decodeMapping, fromPlain, type Mapping } from "../workflow/value.js";
 import { visitStep, walkIf, walkLoop, walkSwitch } from "./branches.js";
 import { walkCall } from "./call.js";
 import { withContext } from "./context.js";
@@ -15,12 +15,31 @@ import { Steps } from "./step-table.js";
  * recorded: the run is left to be advanced again, unless the caller stops it. Returns the steps' results.
  */
 export async function advance(run: Run, bundle: Bundle, performer: Performer, signal: AbortSignal): Promise<StepTable> {
-  const walk: Walk = { run, bundle, performer, signal, begun: 0, step: (...args) => walkStep(walk, ...args) };
+  const walk = walkOf(run, bundle, performer, signal);
   const frame = rootFrame(walk);
   const halt = await walkSteps(walk, bundle.root.steps, undefined, frame);
   if (halt?.status !== "interrupted" && !run.state.stop)
     run.record({ type: "stopped", ...(halt ?? { status: "completed" }) });
   return frame.scope.steps;
+}
+
+/** Runs another workflow's steps on the side, at the run's expense. The run itself neither moves nor stops. */
+export function advanceAside(
+  run: Run,
+  bundle: Bundle,
+  performer: Performer,
+  signal: AbortSignal,
+  inputs: Mapping,
+): Promise<Halt | undefined> {
+  const walk = walkOf(run, bundle, performer, signal);
+  const frame = rootFrame(walk);
+  const scope = { ...frame.scope, inputs, untrustedInputs: new Set(inputs.keys()) };
+  return walkSteps(walk, bundle.root.steps, `:aside:${run.state.length}`, { ...frame, scope });
+}
+
+function walkOf(run: Run, bundle: Bundle, performer: Performer, signal: AbortSignal): Walk {
+  const walk: Walk = { run, bundle, performer, signal, begun: 0, step: (...args) => walkStep(walk, ...args) };
+  return walk;
 }
 
 function rootFrame(walk: Walk): Frame {

@@ -94,7 +94,8 @@ function enter(walk: Walk, step: CallStep, callee: Workflow, place: Place, outer
       if (passed !== undefined) return outer.verdict(passed, path);
       const key = `${place.path}:${name}`;
       if (untrustedInputs.has(name) || walk.run.state.spentVerdicts.has(key)) return undefined;
-      return { key, value: resolved.inputs.get(name) ?? null, via: "default" };
+      const computed = String(step.input.get(name)?.source).includes("{{");
+      return { key, value: resolved.inputs.get(name) ?? null, via: computed ? "input" : "default" };
     },
   };
 }

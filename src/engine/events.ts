@@ -68,6 +68,8 @@ export interface Work {
 
 export interface GateRequest {
   kind: "gate";
+  /** The id of the workflow that the gate is in. */
+  workflow: string;
   message: string;
   options: readonly string[];
   onReject: GateStep["onReject"];

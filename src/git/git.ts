@@ -35,6 +35,7 @@ const IDENTITY = { name: "Towpath", email: "41898282+github-actions[bot]@users.n
 
 /** A bare repository that only Towpath writes to. Nothing in a work tree can make it run a program. */
 export class Git {
+  static readonly committer = `${IDENTITY.name} <${IDENTITY.email}>`;
   private readonly env: Env;
 
   constructor(

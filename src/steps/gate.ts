@@ -18,6 +18,7 @@ export const runGate: StepType<GateStep> = async (step, turn) => {
 function requestFor(step: GateStep, turn: Turn): GateRequest {
   return {
     kind: "gate",
+    workflow: turn.workflow.id,
     message: step.message.render(turn.scope),
     options: step.options,
     onReject: step.onReject,

@@ -14,8 +14,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const prompt = await text(process.stdin);
 const feature = process.env.SPECIFY_FEATURE_DIRECTORY ?? "specs/001-feature";
-const between = (tag) => [...prompt.matchAll(new RegExp(`<${tag}[^>]*>\\n([^]*?)\\n</${tag}>`, "g"))].map((m) => m[1]);
-const requests = [...prompt.matchAll(/<request from="[^"]*">\n([^]*?)\n<\/request>/g)].map((match) => match[1]);
+const between = (tag) =>
+  [...prompt.matchAll(new RegExp(`<${tag}[^>]*>\\n([\\s\\S]*?)\\n</${tag}>`, "g"))].map((m) => m[1]);
+const requests = [...prompt.matchAll(/<request from="[^"]*">\n([\s\S]*?)\n<\/request>/g)].map((match) => match[1]);
 const answers = [...prompt.matchAll(/^Q: (.*)\nA: (.*)$/gm)].map(([, question, answer]) => `${question} ${answer}`);
 const mustWrite = [...(/^- You must write: (.*)$/m.exec(prompt)?.[1] ?? "").matchAll(/`([^`]+)`/g)].map((m) => m[1]);
 const role = roleOf();
@@ -48,7 +49,7 @@ const CRITERIA = [
 ];
 
 function spec() {
-  const request = between("request")[0] ?? /```text\n([^]*?)\n```/.exec(prompt)?.[1] ?? "";
+  const request = between("request")[0] ?? /```text\n([\s\S]*?)\n```/.exec(prompt)?.[1] ?? "";
   const criteria = CRITERIA.map((criterion, index) => `${index + 1}. ${criterion}\n`).join("");
   const body = `# Search notes by title\n\n## Problem\n\n${request}\n\n## Scope\n\nOne function that filters notes.\n\n## Non-goals\n\nRanking and fuzzy matches.\n\n## Acceptance criteria\n\n${criteria}`;
   write(`${feature}/spec.md`, body + list("Decisions", answers) + list("Requested changes", requests));

@@ -38,7 +38,7 @@ export class Conversation {
     const from = wanted.work.session === undefined ? undefined : await this.host.sessions.load(wanted.work.session);
     const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
     if (reply && reply.kind !== "no-session") return reply;
-    this.notes.push("The earlier session was not available, so the agent started fresh from its summary.");
+    this.notes.push("Started fresh from a summary, as its earlier session was not stored.");
     return this.fresh(prompt(wanted.work.summary));
   }
 

@@ -1,0 +1,61 @@
+import EmailReplyParser from "email-reply-parser";
+import { distance } from "fastest-levenshtein";
+import { COMMANDS, type CommandName, isCommandName } from "./table.js";
+
+export interface Command {
+  kind: "command";
+  name: CommandName;
+  /** The rest of the command's own line. */
+  line: string;
+  /** That, and the lines below it. */
+  text: string;
+}
+
+export type Parsed = Command | { kind: "unknown"; word: string; suggestion?: CommandName };
+
+/** Four spaces or a tab would make the line a code block, and a code block never commands. */
+const FIRST_LINE = /^(?:[^\S\n]*\n)*(?! {4}| {0,3}\t)[^\S\n]*[/／]([^\n]*)\n?([\s\S]*)$/;
+const WORD = /^([\p{L}-]+)(?:[.!。,:]+(?=\s|$)|。|(?=\s|$))\s*(.*)$/u;
+
+/** A cheap test that says no to nearly every ordinary comment. */
+export function mayCommand(body: string): boolean {
+  return /^[\s\u200b]*[/／]/.test(body);
+}
+
+/** Undefined when the comment is not meant for Towpath. */
+export function parseComment(body: string, requirePrefix: boolean): Parsed | undefined {
+  const clean = body.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
+  const [, firstLine, below = ""] = FIRST_LINE.exec(clean) ?? [];
+  const first = firstLine === undefined ? undefined : wordOf(firstLine.replace(/\p{Zs}/gu, " "));
+  if (!first) return undefined;
+  const prefixed = first.word === "towpath";
+  if (requirePrefix && !prefixed) return undefined;
+  const afterPrefix = first.rest.replace(/^\//, "") || "help";
+  const { word, rest } = prefixed ? (wordOf(afterPrefix) ?? { word: afterPrefix.slice(0, 30), rest: "" }) : first;
+  if (isCommandName(word)) {
+    return { kind: "command", name: word, line: rest, text: `${rest}\n${withoutEmailTail(below)}`.trim() };
+  }
+  const suggestion = (Object.keys(COMMANDS) as CommandName[]).find((name) => isSlip(word, name));
+  return suggestion || prefixed ? { kind: "unknown", word, suggestion } : undefined;
+}
+
+function wordOf(line: string): { word: string; rest: string } | undefined {
+  const [, word, rest = ""] = WORD.exec(line.trimEnd()) ?? [];
+  return word === undefined ? undefined : { word: word.normalize("NFKC").toLowerCase(), rest };
+}
+
+/** One wrong letter, or two swapped. Any wider net would catch other bots' commands, such as `/review` or `/close`. */
+function isSlip(word: string, name: string): boolean {
+  const sorted = (text: string): string => [...text].sort().join("");
+  const apart = distance(word, name);
+  return apart === 1 || (apart === 2 && sorted(word) === sorted(name));
+}
+
+const MAIL_SIGNS =
+  /^-- ?$|^sent from my |^get outlook for |reply to this email directly|@\S*github\.com|\*\*\*@\*\*\*|wrote:$/im;
+
+/** The library also cuts at "Thanks" or a rule, which in a typed comment is part of the text. So only mail goes to it. */
+function withoutEmailTail(text: string): string {
+  if (!MAIL_SIGNS.test(text)) return text;
+  return new EmailReplyParser().read(`.\n${text}`).getVisibleText().slice(1).replace(/^\n/, "");
+}

@@ -1,0 +1,62 @@
+import type { Nodes } from "mdast";
+import { fromMarkdown } from "mdast-util-from-markdown";
+
+/** Joiners between two visible characters are spelling (Persian, Indic scripts, emoji), as is an emoji's selector. */
+const INVISIBLE =
+  /((?<=[^\p{DI}\p{ASCII}]\ufe0f?)[\u200c\u200d](?=[^\p{DI}\p{ASCII}])|(?<=\p{Emoji})\ufe0f)|[\p{DI}\p{Cc}\ufff9-\ufffb]/gu;
+
+/** What a reader of the rendered Markdown would have seen: no comments, attributes, titles or invisible characters. */
+export function visibleText(markdown: string): string {
+  const text = markdown
+    .replace(/\r\n?/g, "\n")
+    .replace(INVISIBLE, (found, spelling) => (spelling || found === "\n" || found === "\t" ? found : ""));
+  const nodes = [...descendants(fromMarkdown(text))];
+  const used = new Set(
+    nodes.flatMap((node) => (node.type.endsWith("Reference") && "identifier" in node ? node.identifier : [])),
+  );
+  let result = "";
+  let at = 0;
+  for (const node of nodes) {
+    const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
+    const shown = start < at ? undefined : shownAs(node, used);
+    if (shown === undefined) continue;
+    result += text.slice(at, start) + shown;
+    at = end;
+  }
+  return (result + text.slice(at)).trim();
+}
+
+export function* descendants(root: Nodes): Generator<Nodes> {
+  const stack = [root];
+  for (let node = stack.pop(); node; node = stack.pop()) {
+    yield node;
+    if ("children" in node) for (const child of node.children.toReversed()) stack.push(child);
+  }
+}
+
+function shownAs(node: Nodes, used: ReadonlySet<string>): string | undefined {
+  switch (node.type) {
+    case "html":
+      return node.value
+        .replace(/<!--[\s\S]*?(?:-->|$)|<[?!][^>]*>?/g, "")
+        .replace(/<([a-z][\w-]*)\s((?:"[^"]*"|'[^']*'|[^"'<>])*)>/gi, (_, tag: string, attributes: string) => {
+          const address = /\b(?:src|href)="[^"\s]*"/.exec(attributes)?.[0];
+          return `<${tag}${address ? ` ${address}` : ""}>`;
+        });
+    case "image":
+      return `![](${encodeURI(node.url)})`;
+    case "imageReference":
+      return "![]()";
+    case "definition":
+      return used.has(node.identifier) ? `[${node.label}]: ${encodeURI(node.url)}` : "";
+    case "link": {
+      if (!node.title && node.children.length > 0 && !/\s/.test(node.url)) return undefined;
+      const words = [...descendants(node)].map((part) =>
+        part.type === "text" || part.type === "inlineCode" ? part.value : "",
+      );
+      return node.children.length > 0 ? `[${words.join("")}](${encodeURI(node.url)})` : "";
+    }
+    default:
+      return undefined;
+  }
+}

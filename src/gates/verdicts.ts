@@ -1,0 +1,33 @@
+import { isSuperseded, type RunState, type Visit } from "../engine/state.js";
+
+/** Gates, reviews and steps that declare `covers`: the visits whose results the roll-up rests on. */
+export function judgements(state: RunState): Visit[] {
+  return [...state.visits.values()].filter((visit) => {
+    const result = visit.result ?? visit.stale?.result;
+    const judges = visit.stepType === "gate" || result?.covers !== undefined || result?.verdict !== undefined;
+    return judges && !isSuperseded(state, visit.path);
+  });
+}
+
+/** Failed checks. No approval passes over one; only an override after it does. */
+export function failedChecks(state: RunState): Visit[] {
+  const all = judgements(state);
+  return all.filter(
+    (visit) =>
+      visit.result?.status === "failed" &&
+      !all.some((gate) => follows(gate, visit) && gate.decision?.via === "override"),
+  );
+}
+
+/** Rejections by a reviewing agent that no person has since decided to accept. */
+export function standingRejections(state: RunState): Visit[] {
+  const all = judgements(state);
+  const isRejected = ({ stepType, result }: Visit): boolean => stepType !== "gate" && result?.verdict === "rejected";
+  return all.filter(
+    (visit) => isRejected(visit) && !all.some((gate) => follows(gate, visit) && gate.decision?.by.length),
+  );
+}
+
+function follows(gate: Visit, visit: Visit): boolean {
+  return gate.order > visit.order && gate.result !== undefined;
+}

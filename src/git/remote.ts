@@ -1,0 +1,186 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { type Clock, retrying } from "../retry.js";
+import { folderProject } from "../store/folder-project.js";
+import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
+import { readPush } from "./push-result.js";
+import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Snapshot } from "./repository.js";
+import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
+
+export interface RemoteOptions {
+  url: string;
+  token(): string;
+  scratch: string;
+  env: Env;
+  clock: Clock;
+  /** The files and folders that `rules` copies. */
+  rulePaths: readonly string[];
+}
+
+/** All source history comes at once, so that `git log -p` works in the sandbox. Large old files stay behind. */
+const FILTER = "blob:limit=1m";
+const PASSING =
+  /unable to access|RPC failed|hung up|early EOF|HTTP 5|error: 5\d\d|error: 429|timed out|Connection|unexpected disconnect|expected flush|remote failure/i;
+
+export class Remote implements Repository {
+  private readonly git: Git;
+  private readonly ruleFolders = new Map<string, ReturnType<Repository["rules"]>>();
+  private made = 0;
+
+  constructor(private readonly options: RemoteOptions) {
+    const dir = join(options.scratch, "repository.git");
+    const origin = `[remote "origin"]\n\turl = ${options.url}\n\tpromisor = true\n\tpartialCloneFilter = ${FILTER}\n`;
+    layOutRepository(dir, { config: BARE_CONFIG + origin, "info/exclude": RUN_FILES });
+    this.git = new Git(dir, options.env);
+    // The token lives in git's environment alone, never in a file.
+    this.git.settings = () => ({
+      GIT_CONFIG_COUNT: "1",
+      GIT_CONFIG_KEY_0: `http.${options.url}.extraHeader`,
+      GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${options.token()}`)}`,
+    });
+  }
+
+  async fetch(ref: string): Promise<string | undefined> {
+    const local = `refs/fetched/${this.made++}`;
+    const { code, stderr } = await this.download(`+${ref}:${local}`);
+    if (code === 0) return this.git.resolve(local);
+    if (stderr.includes("couldn't find remote ref")) return undefined;
+    throw new Error(`git fetch failed: ${stderr.trim()}`);
+  }
+
+  async has(commit: string): Promise<boolean> {
+    if (!/^[0-9a-f]{40}$/.test(commit)) return false;
+    const here = await this.git.attempt(["-c", "remote.origin.promisor=false", "cat-file", "-e", commit], {
+      env: { GIT_NO_LAZY_FETCH: "1" },
+    });
+    return here.code === 0 || (await this.download(commit)).code === 0;
+  }
+
+  push(updates: readonly RefUpdate[]): Promise<PushResult> {
+    // Each lease is an exact compare-and-swap. The work branch only ever moves to a descendant of `from`.
+    const leases = updates.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ""}`);
+    const specs = updates.map(({ ref, to }) => `${to ?? ""}:${ref}`);
+    return this.retrying(async (attempt) => {
+      // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
+      const [first] = updates;
+      if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
+      return readPush(await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]));
+    });
+  }
+
+  async snapshot(commit: string): Promise<Snapshot> {
+    const names = new Set(await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit]));
+    return { names, read: (name) => this.git.readSync(`${commit}:${name}`) };
+  }
+
+  async commitFiles(
+    parent: string | undefined,
+    files: ReadonlyMap<string, Buffer | undefined>,
+    message: string,
+  ): Promise<string> {
+    const data = (bytes: Buffer): Buffer[] => [Buffer.from(`data ${bytes.length}\n`), bytes, Buffer.from("\n")];
+    const quote = (name: string): string => `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+    const seconds = Math.floor(this.options.clock.now().getTime() / 1000);
+    const stream = [
+      Buffer.from(`commit refs/written/${this.made++}\nmark :1\ncommitter ${Git.committer} ${seconds} +0000\n`),
+      ...data(Buffer.from(message)),
+      Buffer.from(parent ? `from ${parent}\n` : ""),
+      ...[...files].flatMap(([name, bytes]) =>
+        bytes ? [Buffer.from(`M 100644 inline ${quote(name)}\n`), ...data(bytes)] : [Buffer.from(`D ${quote(name)}\n`)],
+      ),
+      Buffer.from("\nget-mark :1\n"),
+    ];
+    return this.git.line(["fast-import", "--quiet"], { input: Buffer.concat(stream) });
+  }
+
+  commit(tree: string, parents: readonly string[], message: string): Promise<string> {
+    return this.git.commit(tree, parents, message);
+  }
+
+  merge(ours: string, theirs: string, base?: string): Promise<Merged> {
+    return this.git.merge(ours, theirs, base);
+  }
+
+  async mergeBase(a: string, b: string): Promise<string | undefined> {
+    return (await this.git.attempt(["merge-base", a, b])).stdout.trim() || undefined;
+  }
+
+  async restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
+    const wanted = new Set(paths);
+    return this.git.patch(
+      tree,
+      (await this.git.diff(tree, from)).filter(({ path }) => wanted.has(path)),
+    );
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.git.diff(from, to)).map(({ path }) => path);
+  }
+
+  patch(from: string, to: string, paths: readonly string[]): Promise<string> {
+    return this.git.run(["diff-tree", "-p", "-U1", "--no-ext-diff", "--no-textconv", from, to, "--", ...paths]);
+  }
+
+  async read(revision: string, path: string): Promise<string | undefined> {
+    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${revision}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  }
+
+  rules(commit: string): ReturnType<Repository["rules"]> {
+    const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
+    this.ruleFolders.set(commit, rules);
+    return rules;
+  }
+
+  async checkOut({ commit, worktrees, view }: CheckoutOptions): Promise<Checkout> {
+    for (const name of Object.keys(await this.worktrees()))
+      await this.git.run(["update-ref", "-d", WORKTREE_REFS + name]);
+    for (const [name, saved] of Object.entries(worktrees)) {
+      if (await this.has(saved)) await this.git.run(["update-ref", WORKTREE_REFS + name, saved]);
+    }
+    const storage = join(this.options.scratch, `checkout-${this.made++}`);
+    const tree = new WorkTree({ git: this.git, folder: join(storage, "files"), storage, kind: "runner", view });
+    await tree.checkOut(commit);
+    return tree;
+  }
+
+  async worktrees(): Promise<Record<string, string>> {
+    const lines = await this.git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", WORKTREE_REFS]);
+    return Object.fromEntries(
+      lines
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => line.split(" ")),
+    );
+  }
+
+  private async copyRules(commit: string): ReturnType<Repository["rules"]> {
+    const folder = join(this.options.scratch, `rules-${commit}`);
+    mkdirSync(folder);
+    const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };
+    const entries = await this.git.run(["ls-tree", "-r", "-z", commit, "--", ...this.options.rulePaths]);
+    if (entries !== "") {
+      await this.git.run(["update-index", "-z", "--index-info"], { ...here, input: entries });
+      await this.git.run(["checkout-index", "--all"], here);
+    }
+    return { files: folderProject(folder), folder };
+  }
+
+  private download(spec: string): Promise<GitResult> {
+    return this.retrying(async () => {
+      const result = await this.git.attempt(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", spec]);
+      if (result.code !== 0 && PASSING.test(result.stderr) && !result.stderr.includes("not our ref")) {
+        throw new Error(`git fetch failed: ${result.stderr.trim()}`);
+      }
+      return result;
+    });
+  }
+
+  private retrying<T>(attempt: (number: number) => Promise<T>): Promise<T> {
+    return retrying(
+      this.options.clock,
+      (error, backoff) => (PASSING.test(error.message) ? backoff : undefined),
+      attempt,
+    );
+  }
+}

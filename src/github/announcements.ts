@@ -1,0 +1,68 @@
+import type { Config } from "../config/config.js";
+import type { GateRequest } from "../engine/events.js";
+import type { Visit } from "../engine/state.js";
+import { rulesFor } from "../gates/approvers.js";
+import type { Posted } from "../gates/binding.js";
+import { changedSince, REWRITTEN } from "../gates/coverage.js";
+import type { Difference } from "../render/view.js";
+import { loadBundle } from "../workflow/load.js";
+import {
+  type ApproverRules,
+  allSteps,
+  type Bundle,
+  type Covers,
+  type GateStep,
+  type Workflow,
+} from "../workflow/model.js";
+import { findComment } from "./comments.js";
+import type { Current, Desk } from "./desk.js";
+import { defaultTip } from "./inputs/start.js";
+
+/** The announcements that people could have seen, with their places in GitHub's order. */
+export function postedAnnouncements(desk: Desk, { berth }: Current): Posted[] {
+  return berth.announcements.flatMap((announcement) => {
+    const comment = desk.thread.delivered.get(announcement.key) ?? findComment(desk, announcement.key);
+    return comment ? { ...announcement, moment: { at: comment.at, commentId: comment.id } } : [];
+  });
+}
+
+const MAX_PATCHED_FILES = 20;
+
+/** What changed between a commit and the branch as it is now. */
+export async function differenceOf(
+  desk: Desk,
+  { branch }: Current,
+  from: string,
+  covers: Covers<string> | undefined,
+): Promise<Difference | undefined> {
+  const { repository } = desk.services;
+  const to = branch.shown;
+  if (to === undefined) return undefined;
+  const files = await changedSince(repository, { decided: from, head: to, base: await branch.targetTip() }, covers);
+  if (files[0] === REWRITTEN) return undefined;
+  const patch = files.length > 0 ? await repository.patch(from, to, files.slice(0, MAX_PATCHED_FILES)) : "";
+  return { from, to, files, patch };
+}
+
+/** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
+export async function liveRules(desk: Desk, { bundle }: Current, gate: Visit, config: Config): Promise<ApproverRules> {
+  const { services } = desk;
+  const { files } = await services.repository.rules(await defaultTip(services));
+  const live = loadBundle({ id: bundle.root.id }, { project: files, catalog: services.catalog.files });
+  const asked = (gate.request as GateRequest).approvers;
+  const workflow = workflowOf(bundle, gate);
+  const now =
+    "bundle" in live
+      ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow.id)
+      : undefined;
+  return rulesFor(config, workflow.id, gate.stepId, (now && gateIn(now, gate.stepId)?.approvers) ?? asked);
+}
+
+function gateIn(workflow: Workflow, id: string): GateStep | undefined {
+  return [...allSteps(workflow.steps)].find((step): step is GateStep => step.type === "gate" && step.id === id);
+}
+
+function workflowOf({ root, callees }: Bundle, gate: Visit): Workflow {
+  const id = (gate.request as GateRequest).workflow;
+  return id === root.id ? root : (callees.get(id) ?? root);
+}

@@ -1,0 +1,59 @@
+import { clip } from "../render/inert.js";
+import type { Desk } from "./desk.js";
+import { mask } from "./services.js";
+import type { TimelineItem } from "./timeline.js";
+
+export interface OwnComment {
+  id: number;
+  nodeId: string;
+  on: number;
+  at: string;
+}
+
+/** Under GitHub's limit of 65,536 characters. Whatever is rendered is cut well before this. */
+const MAX_LENGTH = 65_000;
+
+/** The marker makes posting safe to repeat. It counts only at the very start of a comment by the bot. */
+export function withMarker(desk: Desk, key: string, body: string): string {
+  return clip(`${marker(key)}\n${mask(desk.services, body)}`, MAX_LENGTH).trimEnd();
+}
+
+function marker(key: string): string {
+  return `<!-- towpath:${key} -->`;
+}
+
+export function findComment(desk: Desk, key: string, on?: number): (OwnComment & { body: string }) | undefined {
+  const mark = marker(key);
+  for (const { items, number } of on === undefined ? desk.places : [desk.timeline(on)]) {
+    const item = items.find(
+      ({ event, user, body }) => event === "commented" && user?.login === desk.services.bot && body?.startsWith(mark),
+    );
+    if (item) return { ...ownComment(item, number), body: item.body ?? "" };
+  }
+  return undefined;
+}
+
+/** Posts a comment unless one with this key is there already. */
+export async function postOnce(desk: Desk, key: string, on: number, body: string): Promise<OwnComment> {
+  const { octokit, repo, createOnce } = desk.services.api;
+  const timeline = desk.timeline(on);
+  const find = (): OwnComment | undefined => {
+    const { body: _, ...found } = findComment(desk, key, on) ?? findComment(desk, key) ?? { body: "" };
+    return "id" in found ? found : undefined;
+  };
+  const create = async (request: object): Promise<OwnComment> => {
+    const { data } = await octokit.issues.createComment({
+      ...repo,
+      issue_number: on,
+      body: withMarker(desk, key, body),
+      request,
+    });
+    timeline.wrote(data);
+    return ownComment(data, on);
+  };
+  return find() ?? createOnce(create, () => timeline.refresh().then(find));
+}
+
+function ownComment({ id = 0, node_id = "", created_at = "" }: TimelineItem, on: number): OwnComment {
+  return { id, nodeId: node_id, on, at: created_at };
+}

@@ -1,0 +1,97 @@
+import { ProblemError } from "../problem.js";
+import { mergeGroupCheck, ROLL_UP } from "../render/checks.js";
+import { Desk } from "./desk.js";
+import { dispatch } from "./dispatch.js";
+import { NO_ACCESS } from "./inputs/input.js";
+import { Ledger } from "./ledger.js";
+import { getPull } from "./locate.js";
+import { accessOf } from "./people.js";
+import { Statuses } from "./publish/statuses.js";
+import { reconcile } from "./reconcile.js";
+import type { Services } from "./services.js";
+import { sweep } from "./sweep.js";
+import { openTaskIssue } from "./tasks.js";
+
+/** The little that is taken from an event: where to look. Everything else is read from the API. */
+export type Doorbell =
+  | { kind: "thread"; number: number }
+  | { kind: "merge-group"; number: number; commit: string }
+  | { kind: "task"; name: string; by: string }
+  | { kind: "sweep"; cron?: string }
+  | { kind: "nothing"; why: string };
+
+export interface Payload {
+  issue?: { number: number };
+  sender?: { login: string };
+  schedule?: string;
+  inputs?: { number?: string; task?: string } | null;
+  workflow_run?: { event: string; display_title: string; head_branch: string | null; head_sha: string };
+}
+
+export function doorbellOf(event: string, { issue, sender, schedule, inputs, workflow_run: relay }: Payload): Doorbell {
+  if (issue) return { kind: "thread", number: issue.number };
+  if (relay?.event === "merge_group") {
+    const number = /^gh-readonly-queue\/.+\/pr-(\d+)-/.exec(relay.head_branch ?? "")?.[1];
+    if (number) return { kind: "merge-group", number: Number(number), commit: relay.head_sha };
+  } else if (relay) {
+    // The pull request's own copy of the relay names the run, so this is a hint and no more.
+    const number = /\b(\d{1,9})$/.exec(relay.display_title)?.[1];
+    if (number) return { kind: "thread", number: Number(number) };
+  }
+  if (event === "schedule") return { kind: "sweep", cron: schedule };
+  if (event !== "workflow_dispatch")
+    return { kind: "nothing", why: `The ${event} event names no issue or pull request.` };
+  const [number, task] = [inputs?.number?.trim().replace(/^#/, ""), inputs?.task?.trim()];
+  if (task) return { kind: "task", name: task, by: sender?.login ?? "ghost" };
+  if (!number) return { kind: "sweep" };
+  if (/^[1-9]\d{0,8}$/.test(number)) return { kind: "thread", number: Number(number) };
+  throw new ProblemError({
+    code: "dispatch.bad-number",
+    message: `"${number}" is not an issue's number.`,
+    next: "Give digits only.",
+  });
+}
+
+export async function answerDoorbell(services: Services, bell: Doorbell): Promise<void> {
+  switch (bell.kind) {
+    case "thread":
+      return reconcile(services, bell.number);
+    case "merge-group":
+      return reportMergeGroup(services, bell.number, bell.commit);
+    case "task": {
+      if ((await accessOf(services.api, bell.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
+      const live = await liveConfig(services);
+      if ("problem" in live) throw new ProblemError(live.problem);
+      return reconcile(services, await openTaskIssue(services, live.config, bell.name, bell.by));
+    }
+    case "sweep":
+      await sweep(services).finally(() => startScheduled(services, bell.cron));
+      return;
+    case "nothing":
+      return services.log(bell.why);
+  }
+}
+
+function liveConfig(services: Services): ReturnType<Desk["liveConfig"]> {
+  return new Desk(services, Ledger.create(services, 0, "issue")).liveConfig();
+}
+
+async function startScheduled(services: Services, cron: string | undefined): Promise<void> {
+  if (cron === undefined) return;
+  const live = await liveConfig(services);
+  if ("problem" in live) throw new ProblemError(live.problem);
+  const fields = (line = ""): string => line.trim().split(/\s+/).join(" ");
+  for (const [name, task] of Object.entries(live.config.tasks)) {
+    if (fields(task.schedule) === fields(cron))
+      await dispatch(services, await openTaskIssue(services, live.config, name, services.bot));
+  }
+}
+
+/** A queued pull request's roll-up carries over to its merge group, whose commit no gate has seen. */
+async function reportMergeGroup(services: Services, number: number, commit: string): Promise<void> {
+  await reconcile(services, number);
+  const statuses = new Statuses(services.api);
+  const pull = await getPull(services, number);
+  const rollUp = pull && (await statuses.on(pull.head.sha)).get(ROLL_UP);
+  await statuses.write(commit, [mergeGroupCheck(number, rollUp?.state === "success")]);
+}

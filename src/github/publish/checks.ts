@@ -1,0 +1,100 @@
+import { ProblemError } from "../../problem.js";
+import {
+  type Check,
+  heldByOther,
+  isHeldByOther,
+  ORPHAN,
+  ROLL_UP,
+  runChecks,
+  STARTING,
+  UNMANAGED,
+  UNREADABLE,
+} from "../../render/checks.js";
+import { Desk } from "../desk.js";
+import { Ledger } from "../ledger.js";
+import { isTowpathBranch, ownsPull, type PullFacts, threadOfBranch } from "../locate.js";
+import type { Services } from "../services.js";
+import { staleAt } from "../staleness.js";
+
+export interface Wanted {
+  commit: string;
+  /** In the order to write them: the roll-up first when it blocks, last when it passes. */
+  checks: Check[];
+}
+
+/** The checks that the thread's head commit should have, less those that it has. */
+export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
+  const { current, statuses, services, pull, thread } = desk;
+  const commit = current ? current.branch.remote : pull?.state === "open" ? pull.head.sha : undefined;
+  if (commit === undefined) return undefined;
+  const existing = await statuses.on(commit);
+  const own = await checksOf(desk, commit, existing);
+  let [rollUp, ...others] = own as [Check, ...Check[]];
+  const there = existing.get(ROLL_UP);
+  if (rollUp.state === "success" && there?.state !== "success") {
+    // With no run of its own, a pull request never lifts what another one's run has put on the commit.
+    const foreign =
+      !current &&
+      there &&
+      ![STARTING, UNREADABLE].some((ours) => ours.description === there.description) &&
+      !isHeldByOther(there);
+    if (foreign) return undefined;
+    const other = await gatedBy(services, commit, thread.kind === "pull" ? desk.ledger.number : desk.stage, !current);
+    if (other !== undefined && !current && there) return undefined;
+    if (other !== undefined) rollUp = heldByOther(other);
+  } else if (!current && there?.state === "success" && rollUp.state !== "pending") return undefined;
+  const checks = rollUp.state === "success" ? [...others, rollUp] : [rollUp, ...others];
+  const outdated = await statuses.outdated(commit, checks);
+  return outdated.length > 0 ? { commit, checks: outdated } : undefined;
+}
+
+/** A thread's own checks for a commit, the roll-up first. */
+async function checksOf(desk: Desk, commit: string, existing: ReadonlyMap<string, Check>): Promise<Check[]> {
+  const { current, thread, pull } = desk;
+  if (thread.pending && (!current || thread.pending.request.on === desk.stage)) return [STARTING];
+  if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
+  const stale = await staleAt(desk, current, commit);
+  const settled = !current.branch.unpushed && !current.branch.behind;
+  return runChecks(desk.view(current), {
+    commit,
+    settled,
+    stale: new Set(stale.map(({ visit }) => visit.path)),
+    existing,
+  });
+}
+
+/**
+ * Another open pull request that still holds this commit back. A status belongs to a commit, so passing it here would
+ * pass it there. `within` also counts the earlier commits of Towpath's own branches.
+ */
+async function gatedBy(services: Services, commit: string, self: number, within: boolean): Promise<number | undefined> {
+  const { octokit, repo } = services.api;
+  const pulls = await octokit.paginate(octokit.repos.listPullRequestsAssociatedWithCommit, {
+    ...repo,
+    commit_sha: commit,
+    per_page: 100,
+  });
+  for (const pull of pulls) {
+    const shares = pull.head.sha === commit || (within && isTowpathBranch(pull));
+    if (pull.number !== self && pull.state === "open" && shares && !(await passes(services, pull, commit)))
+      return pull.number;
+  }
+  return undefined;
+}
+
+async function passes(services: Services, pull: PullFacts, commit: string): Promise<boolean> {
+  try {
+    const issue = await threadOfBranch(services, pull);
+    const own = await Ledger.open(services, pull.number);
+    const ledger = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
+    // A second pull request from a run's branch has no say of its own.
+    if (!ledger?.run) return !ledger?.thread.pending;
+    const desk = new Desk(services, ledger, pull);
+    await desk.current?.branch.refresh();
+    const [rollUp] = await checksOf(desk, commit, new Map());
+    return rollUp?.state === "success" && desk.current?.branch.remote === commit;
+  } catch (error) {
+    if (error instanceof ProblemError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,123 @@
+import { awaited, statusOf } from "../../engine/state.js";
+import { dismissalMessage, undismissedComment } from "../../render/notices.js";
+import { STATE_COMMIT } from "../../render/view.js";
+import type { Effect } from "../../thread/events.js";
+import { isRefusal } from "../api.js";
+import { findComment, type OwnComment, postOnce } from "../comments.js";
+import type { Desk } from "../desk.js";
+
+/** The owed effects that can be carried out now, oldest first. */
+export function dueEffects(desk: Desk): [string, Effect][] {
+  return [...desk.thread.outbox]
+    .map(([key, { effect }]): [string, Effect] => [key, effect])
+    .filter(([key, effect]) => !isHeld(desk, key, effect));
+}
+
+/** An announcement waits while the run has stopped short of it, as when its pull request could not be opened. */
+function isHeld(desk: Desk, key: string, effect: Effect): boolean {
+  const { current } = desk;
+  const stopped = current !== undefined && ["paused", "failed"].includes(statusOf(current.run.state));
+  const needsPull = effect.kind === "reviewers" || effect.kind === "ready";
+  return stopped && (needsPull || key.startsWith("ask-") || key.startsWith("done-"));
+}
+
+/** Whether the run has moved on since this was owed, so that it would only mislead. */
+function isOvertaken(desk: Desk, key: string, effect: Effect): boolean {
+  const { current } = desk;
+  if (!current) return false;
+  if (effect.kind === "ready" || key.startsWith("done-"))
+    return !key.endsWith(`-${current.berth.runId}-${current.run.state.length}`);
+  if (!key.startsWith("ask-")) return false;
+  const last = current.berth.announcements.at(-1);
+  const stands = last?.key === key && awaited(current.run.state)?.asking === last.asking;
+  return !stands || (last.commit !== undefined && last.commit !== current.branch.remote);
+}
+
+export async function deliver(desk: Desk, effects: readonly [string, Effect][]): Promise<void> {
+  const { ledger, services } = desk;
+  for (const [key, effect] of effects) {
+    try {
+      // An earlier job may have posted it, and people may have answered it, so its place is still worth recording.
+      const { body: _, ...earlier } = findComment(desk, key) ?? { body: "" };
+      const comment =
+        "id" in earlier ? earlier : isOvertaken(desk, key, effect) ? undefined : await carryOut(desk, key, effect);
+      ledger.note({ type: "delivered", key, comment });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      services.log(`GitHub refused to ${effect.kind} (${key}): ${(error as Error).message}`);
+      if (effect.kind === "dismiss") await dismissalRefused(desk, key, effect);
+      // A gate that nobody was told of must stay owed. Anything else is not worth failing the job over and over.
+      else if (key.startsWith("ask-")) desk.fault ??= error;
+      else ledger.note({ type: "delivered", key });
+    }
+  }
+}
+
+async function carryOut(desk: Desk, key: string, effect: Effect): Promise<OwnComment | undefined> {
+  const { octokit, repo, graphql } = desk.services.api;
+  const pull = desk.thread.berth?.pull;
+  switch (effect.kind) {
+    case "comment":
+      return postOnce(
+        desk,
+        key,
+        effect.on ?? desk.stage,
+        effect.body.replaceAll(STATE_COMMIT, desk.ledger.commit ?? ""),
+      );
+    case "reaction":
+      await octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
+      return undefined;
+    case "label":
+      await octokit.issues.addLabels({ ...repo, issue_number: desk.ledger.number, labels: [effect.name] });
+      return undefined;
+    case "reviewers":
+      if (pull) await requestReviews(desk, pull.number, effect.names);
+      return undefined;
+    case "dismiss":
+      await octokit.pulls.dismissReview({
+        ...repo,
+        pull_number: desk.stage,
+        review_id: effect.review,
+        message: dismissalMessage(),
+      });
+      return undefined;
+    case "outdate": {
+      const id = desk.thread.delivered.get(effect.key)?.nodeId;
+      if (id)
+        await graphql(
+          "mutation ($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }",
+          { id },
+        );
+      return undefined;
+    }
+    case "ready":
+      if (pull)
+        await graphql(
+          "mutation ($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
+          { id: pull.nodeId },
+        );
+      return undefined;
+  }
+}
+
+/** One name that GitHub will not take fails the whole request, so then each is asked alone. The gate's comment mentions them all. */
+async function requestReviews(desk: Desk, pull_number: number, names: readonly string[]): Promise<void> {
+  const { octokit, repo } = desk.services.api;
+  const reviewers = names.filter((name) => !name.includes("/"));
+  const team_reviewers = names.flatMap((name) => name.split("/")[1] ?? []);
+  try {
+    await octokit.pulls.requestReviewers({ ...repo, pull_number, reviewers, team_reviewers });
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    if (names.length === 1) desk.services.log(`GitHub would not request a review from ${names[0]}.`);
+    else for (const name of names) await requestReviews(desk, pull_number, [name]);
+  }
+}
+
+/** The effect stays owed, which holds the roll-up, until the review is dismissed by whoever may. */
+async function dismissalRefused(desk: Desk, key: string, effect: Extract<Effect, { kind: "dismiss" }>): Promise<void> {
+  const { octokit, repo } = desk.services.api;
+  const { data } = await octokit.pulls.getReview({ ...repo, pull_number: desk.stage, review_id: effect.review });
+  if (data.state === "DISMISSED") desk.ledger.note({ type: "delivered", key });
+  else desk.ledger.owe(`undismissed-${effect.review}`, { kind: "comment", body: undismissedComment(effect.by) });
+}

@@ -1,0 +1,43 @@
+import type { Desk } from "../desk.js";
+import { save } from "../save.js";
+import { outdatedChecks } from "./checks.js";
+import { deliver, dueEffects } from "./deliver.js";
+import { lacksPull, openPull } from "./pull.js";
+import { staleStatusComments, writeStatusComments } from "./status-comment.js";
+
+/** Whether GitHub shows anything other than what the journal says. */
+export async function isBehindJournal(desk: Desk): Promise<boolean> {
+  const { current } = desk;
+  if (dueEffects(desk).length > 0) return true;
+  if (!current) return desk.thread.pending !== undefined && (await outdatedChecks(desk)) !== undefined;
+  const stopped = current.run.state.stop?.status === "failed" || current.run.state.stop?.status === "paused";
+  return (
+    (lacksPull(current) && !stopped) ||
+    staleStatusComments(desk).length > 0 ||
+    (await outdatedChecks(desk)) !== undefined
+  );
+}
+
+/** Saves what must be saved, then makes GitHub show it. Nothing is shown that a later job would not know of. */
+export async function publish(desk: Desk): Promise<void> {
+  const { ledger } = desk;
+  do {
+    if (ledger.urgent) await save(desk, "Save the run");
+    // Steps may go on recording while this runs, so what is to be shown is fixed now.
+    const saved = ledger.urgent ? [] : dueEffects(desk);
+    const { current } = desk;
+    const length = desk.thread.outbox.size;
+    if (current && lacksPull(current)) await openPull(desk, current);
+    if (desk.thread.outbox.size > length) continue;
+    // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
+    const early = saved.filter(([, { kind }]) => kind === "reaction" || kind === "dismiss");
+    await deliver(desk, early);
+    const wanted = await outdatedChecks(desk);
+    if (wanted) await desk.statuses.write(wanted.commit, wanted.checks);
+    await writeStatusComments(desk);
+    await deliver(
+      desk,
+      saved.filter((effect) => !early.includes(effect)),
+    );
+  } while (ledger.urgent);
+}

@@ -1,0 +1,72 @@
+import { statusOf } from "../../engine/state.js";
+import { pullBody, pullTitle } from "../../render/pull.js";
+import type { Pull } from "../../thread/events.js";
+import { isRefusal, statusOfError } from "../api.js";
+import type { Current, Desk } from "../desk.js";
+import { mask } from "../services.js";
+
+export function lacksPull({ berth, branch, run }: Current): boolean {
+  const { stop } = run.state;
+  const refused = stop?.status === "failed" && stop.problem.code.startsWith("pull.");
+  return (
+    !berth.pull && branch.remote !== undefined && !refused && !["cancelled", "aborted"].includes(statusOf(run.state))
+  );
+}
+
+/** Opens the run's draft pull request, or finds the one that an earlier job or a person opened. */
+export async function openPull(desk: Desk, current: Current): Promise<void> {
+  const { services, ledger } = desk;
+  const { octokit, repo, createOnce } = services.api;
+  const { berth, run } = current;
+  const find = async (): Promise<Pull | undefined> => {
+    const { data } = await octokit.pulls.list({
+      ...repo,
+      head: `${repo.owner}:${berth.branch}`,
+      state: "all",
+      direction: "asc",
+      per_page: 100,
+    });
+    const startedAt = Date.parse(run.state.start.at) - 60_000;
+    const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === berth.base);
+    return found && { number: found.number, nodeId: found.node_id };
+  };
+  const view = desk.view(current);
+  const fields = {
+    ...repo,
+    head: berth.branch,
+    base: berth.base,
+    title: mask(services, pullTitle(berth.title)),
+    body: pullBody(view),
+  };
+  const create = (draft: boolean): Promise<Pull> =>
+    createOnce(async (request) => {
+      const { data } = await octokit.pulls.create({ ...fields, draft, request });
+      return { number: data.number, nodeId: data.node_id };
+    }, find);
+  const withoutDraft = (error: Error): Promise<Pull> => {
+    if (statusOfError(error) === 422 && /draft/i.test(error.message)) return create(false);
+    throw error;
+  };
+  try {
+    const known = await find();
+    const pull = known ?? (await create(true).catch(withoutDraft));
+    // Its comments must be read before anything is posted there, or an earlier job's would be posted again.
+    if (known) await desk.timeline(pull.number).refresh();
+    ledger.note({ type: "pull-opened", pull });
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    // A run that has stopped for another reason has said so already; this comes up again when it is retried.
+    if (["failed", "paused"].includes(statusOf(run.state))) return;
+    const compare = `${services.url}/compare/${encodeURI(berth.base)}...${berth.branch}?expand=1`;
+    const forbidden = statusOfError(error) === 403;
+    const problem = {
+      code: forbidden ? "pull.forbidden" : "pull.refused",
+      message: forbidden
+        ? "This repository does not let GitHub Actions open pull requests. The work so far is safe on its branch."
+        : "GitHub refused to open the pull request. The work so far is safe on its branch.",
+      next: `${forbidden ? 'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings → Actions → General, or' : "Mend the cause, or"} [open the pull request yourself](${compare}).`,
+      detail: forbidden ? undefined : (error as Error).message,
+    };
+    run.record({ type: "stopped", status: "failed", problem });
+  }
+}

@@ -1,0 +1,47 @@
+import { movedComment, statusComment } from "../../render/status.js";
+import { ifMissing, isRefusal } from "../api.js";
+import { findComment, postOnce, withMarker } from "../comments.js";
+import type { Desk } from "../desk.js";
+
+interface Wanted {
+  key: string;
+  on: number;
+  body: string;
+}
+
+/** The status comments that are missing or out of date. The live one is where people are looking. */
+export function staleStatusComments(desk: Desk): Wanted[] {
+  const { current, ledger, stage, working, services } = desk;
+  if (!current) return [];
+  const view = desk.view(current);
+  const keyOn = (on: number): string => `status-${current.berth.runId}-${on}`;
+  const live = statusComment(view, working && { job: services.job, progress: working.progress });
+  const wanted = [{ key: keyOn(stage), on: stage, body: live }];
+  if (stage !== ledger.number && findComment(desk, keyOn(ledger.number), ledger.number)) {
+    wanted.push({ key: keyOn(ledger.number), on: ledger.number, body: movedComment(view, stage) });
+  }
+  return wanted.filter(
+    ({ key, on, body }) => findComment(desk, key, on)?.body.trimEnd() !== withMarker(desk, key, body),
+  );
+}
+
+export async function writeStatusComments(desk: Desk): Promise<void> {
+  const { octokit, repo } = desk.services.api;
+  for (const { key, on, body } of staleStatusComments(desk)) {
+    const known = findComment(desk, key, on);
+    try {
+      if (!known) await postOnce(desk, key, on, body);
+      else {
+        const edited = await octokit.issues
+          .updateComment({ ...repo, comment_id: known.id, body: withMarker(desk, key, body) })
+          .catch(ifMissing);
+        // Deleted since it was listed: an empty stand-in hides it, and the next pass posts a new one.
+        desk.timeline(on).wrote(edited?.data ?? { id: known.id });
+        if (!edited && on === desk.stage) await postOnce(desk, key, on, body);
+      }
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      desk.services.log(`GitHub refused the status comment: ${(error as Error).message}`);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { mayCommand } from "../commands/parse-comment.js";
+import { statusOf } from "../engine/state.js";
+import { Desk } from "./desk.js";
+import { dispatch } from "./dispatch.js";
+import { workflowOfLabel } from "./inputs/input.js";
+import { CATCH_UP_MS, Ledger } from "./ledger.js";
+import { outdatedChecks } from "./publish/checks.js";
+import { openDesk, survey } from "./reconcile.js";
+import type { Services } from "./services.js";
+
+/** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
+export async function sweep(services: Services): Promise<void> {
+  const faults: unknown[] = [];
+  const served = new Set<number>();
+  for (const number of await candidates(services)) {
+    try {
+      const desk = served.has(number) ? undefined : await openDesk(services, number);
+      if (!desk || served.has(desk.ledger.number)) continue;
+      served.add(desk.ledger.number).add(desk.stage);
+      if ((await survey(desk)) || (await outdatedChecks(desk))) await dispatch(services, number);
+    } catch (error) {
+      services.log(`#${number} could not be checked: ${(error as Error).message}`);
+      faults.push(error);
+    }
+  }
+  if (faults.length > 0) throw faults[0];
+}
+
+/** Never lists the stored runs, so the cost follows what is open and recent, not how many runs there have been. */
+async function candidates(services: Services): Promise<Set<number>> {
+  const { octokit, repo } = services.api;
+  const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString().replace(/\.\d+/, "");
+  const [open, closed, comments] = await Promise.all([
+    octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "open", per_page: 100 }),
+    octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "closed", since, per_page: 100 }),
+    octokit.paginate(octokit.issues.listCommentsForRepo, { ...repo, since, per_page: 100 }),
+  ]);
+  const commanded = comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? ""));
+  const numbers = new Set(commanded.map(({ issue_url }) => Number(issue_url.split("/").at(-1))));
+  const spoken = new Set(
+    comments
+      .filter(({ user }) => user?.login === services.bot)
+      .map(({ issue_url }) => Number(issue_url.split("/").at(-1))),
+  );
+  for (const issue of [...open, ...closed]) {
+    const labelled = issue.labels.some(
+      (label) => workflowOfLabel(typeof label === "string" ? label : (label.name ?? "")) !== undefined,
+    );
+    const recent = Date.parse(issue.updated_at) >= Date.parse(since);
+    const ours = labelled || issue.pull_request !== undefined || spoken.has(issue.number);
+    if (
+      recent ? ours || (await isUnfinished(services, issue.number)) : ours && (await isRestless(services, issue.number))
+    )
+      numbers.add(issue.number);
+  }
+  return numbers;
+}
+
+/** A removed label leaves no trace in a list. Only the journal shows that a run was waiting there. */
+async function isUnfinished(services: Services, number: number): Promise<boolean> {
+  const ledger = await Ledger.open(services, number).catch(() => undefined);
+  return (
+    ledger !== undefined && (ledger.thread.holder !== undefined || new Desk(services, ledger).active !== undefined)
+  );
+}
+
+/** For a thread on which nothing has happened lately: whether its journal alone says that something is due. */
+async function isRestless(services: Services, number: number): Promise<boolean> {
+  const ledger = await Ledger.open(services, number).catch(() => undefined);
+  if (!ledger) return false;
+  const { current } = new Desk(services, ledger);
+  const status = current && statusOf(current.run.state);
+  const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
+  return ledger.thread.holder !== undefined || ledger.thread.outbox.size > 0 || status === "running" || reminds;
+}

@@ -1,0 +1,101 @@
+import type { GateRequest, Stop, Work } from "../engine/events.js";
+import { awaited } from "../engine/state.js";
+import { rulesFor } from "../gates/approvers.js";
+import { failedChecks, standingRejections } from "../gates/verdicts.js";
+import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
+import { problemComment } from "./replies.js";
+import { command, heading, mention, type RunView, titleOf } from "./view.js";
+
+export function stopComment({ site, state, berth }: RunView, stop: Extract<Stop, { problem: unknown }>): string {
+  const { problem, status, path } = stop;
+  const visit = path === undefined ? undefined : state.visits.get(path);
+  const at = visit ? ` at "${titleOf(visit)}"` : "";
+  if (status === "cancelled" || status === "aborted") {
+    const again = `Finished steps stay on the branch. ${command(site, "run")} starts a new run.`;
+    return paragraphs(
+      heading("⏹️", `The run has ended${at}`),
+      block(problem.message),
+      problem.detail && quoted(problem.detail),
+      again,
+    );
+  }
+  if (problem.code === "run.paused") {
+    return paragraphs(
+      heading("⏸️", problem.message),
+      `${command(site, "continue")} carries on. ${inline(problem.next)}`,
+    );
+  }
+  const raise = /`(\w+=\d+)`/.exec(problem.next)?.[1];
+  if (problem.code.startsWith("budget.") && raise) {
+    const next = `Comment ${command(site, `budget ${raise}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
+    return problemComment(site, `Paused${at}`, { ...problem, next }, berth.by, "");
+  }
+  return problemComment(site, `${status === "failed" ? "Stopped" : "Paused"}${at}`, problem, berth.by);
+}
+
+export function doneComment({ site, state, berth, head, bundle }: RunView): string {
+  const blocking = [...failedChecks(state), ...standingRejections(state)].map((visit) => `"${inline(titleOf(visit))}"`);
+  if (blocking.length > 0) {
+    const next = `Push a fix, or run a failed check again with ${command(site, "retry")}.`;
+    return paragraphs(
+      heading("⚠️", `${bundle.root.name} has finished, but does not pass`),
+      `${mention(berth.by)} ${blocking.join(" and ")} did not pass on this commit. ${next}`,
+    );
+  }
+  if (head === undefined)
+    return paragraphs(
+      heading("✅", `${bundle.root.name} has finished`),
+      `${mention(berth.by)} It changed no files, so there is no pull request.`,
+    );
+  // https://docs.github.com/actions/concepts/security/github_token#when-github_token-triggers-workflow-runs
+  const ci =
+    'If your own CI is waiting, click "Approve workflows to run" below: GitHub asks for that after a bot\'s push.';
+  return paragraphs(
+    heading("✅", `${bundle.root.name} has finished`),
+    `${mention(berth.by)} Every gate has passed, and this pull request is yours to merge. ${ci}`,
+  );
+}
+
+export function reminderComment({ site, state, berth, config }: RunView, asked: { id: number; on: number }): string {
+  const visit = awaited(state);
+  const gate = visit?.request.kind === "gate" ? (visit.request as GateRequest) : undefined;
+  const rules = visit && gate ? rulesFor(config, gate.workflow, visit.stepId, gate.approvers) : {};
+  const people = [...new Set([...(rules.reviewers ?? []), ...(rules.users ?? []), ...(rules.teams ?? [])])];
+  const link = `[${inline(visit ? titleOf(visit) : "The run")}](${site.url}/issues/${asked.on}#issuecomment-${asked.id})`;
+  return `${(people.length > 0 ? people : [berth.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
+}
+
+export function withheldComment(withheld: NonNullable<Work["withheld"]>): string {
+  const why = {
+    protected: "agents may not change it. If you want the change, commit it yourself.",
+    "too-large": "it is over GitHub's limit of 100 MiB. If it is needed, add it with Git LFS.",
+    secret: "it holds one of the job's secrets. Replace that secret, and find out how a step came by it.",
+  };
+  const entries = withheld
+    .slice(0, 20)
+    .map(({ path, reason, text }, index) =>
+      paragraphs(
+        `${code(path)}: ${why[reason]}`,
+        index < 2 && text !== undefined && folded("The file as the step wrote it", fenced(text)),
+      ),
+    );
+  const more = withheld.length > 20 && `And ${withheld.length - 20} more.`;
+  return paragraphs(
+    heading("⚠️", "Some changes were left out"),
+    "The rest of the step's work is kept.",
+    ...entries,
+    more,
+  );
+}
+
+export function dismissalMessage(): string {
+  return "Towpath has taken note of this review. It is dismissed only so that it does not count as an approval of code that is still to come.";
+}
+
+export function undismissedComment(reviewer: string): string {
+  return paragraphs(
+    heading("⚠️", "A review has to be dismissed"),
+    `The approval by ${mention(reviewer)} was given before the code was final, but branch rules would count it for the code, and GitHub does not let Towpath dismiss it.`,
+    "**Next:** someone who may should dismiss that review. The gate stays decided; the `towpath` check is held until then.",
+  );
+}

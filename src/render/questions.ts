@@ -1,0 +1,42 @@
+import { optionLetter } from "../commands/answers.js";
+import type { Question } from "../engine/events.js";
+import type { Visit } from "../engine/state.js";
+import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
+import { command, heading, mention, plural, type RunView, type Site, titleOf } from "./view.js";
+
+function questionText({ text, options, recommended }: Question, index: number): string {
+  const lines = options.map(
+    (option, at) =>
+      `- **${index + 1}${optionLetter(at)}** ${inline(option)}${at === recommended ? " (recommended)" : ""}`,
+  );
+  return [`**${index + 1}.** ${inline(text, 1500)}`, ...lines].join("\n");
+}
+
+function howToAnswer(site: Site, questions: readonly Question[], open: readonly number[]): string {
+  const example = open
+    .slice(0, 2)
+    .map((index, at) =>
+      questions[index]?.options.length && at === 0 ? `${index + 1}a` : `${index + 1}: your own words`,
+    );
+  const advised = open.some((index) => questions[index]?.recommended !== undefined);
+  return `Reply like ${command(site, `answer ${example.join(" ")}`)}${advised ? `, or take the advice with ${command(site, "answer recommended")}` : ""}.`;
+}
+
+export function questionsComment({ site, berth }: RunView, visit: Visit, questions: readonly Question[]): string {
+  const said = visit.work?.summary;
+  return paragraphs(
+    heading("❓", `${titleOf(visit)}: ${plural(questions.length, "question")}`),
+    ...questions.map(questionText),
+    `${mention(berth.by)} ${howToAnswer(site, questions, [...questions.keys()])}`,
+    said && folded("What the agent said", quoted(clip(said, 3000))),
+  );
+}
+
+export function openQuestionsReply(site: Site, questions: readonly Question[], answered: ReadonlySet<number>): string {
+  const open = [...questions.keys()].filter((index) => !answered.has(index));
+  return paragraphs(
+    "Kept. Still open:",
+    ...open.map((index) => questionText(questions[index] as Question, index)),
+    howToAnswer(site, questions, open),
+  );
+}

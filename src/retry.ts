@@ -1,0 +1,26 @@
+import pRetry from "p-retry";
+
+export interface Clock {
+  now(): Date;
+  /** Resolves early, without an error, when the signal aborts. */
+  sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
+}
+
+const RETRIES = 4;
+
+/** `waitFor` gives the milliseconds to wait after an error, or undefined when trying again cannot help. */
+export function retrying<T>(
+  clock: Clock,
+  waitFor: (error: Error, backoff: number) => number | undefined,
+  attempt: (number: number) => Promise<T>,
+): Promise<T> {
+  return pRetry(attempt, {
+    retries: RETRIES,
+    minTimeout: 0,
+    onFailedAttempt: async (error) => {
+      const wait = waitFor(error, 500 * 2 ** (error.attemptNumber - 1));
+      if (wait === undefined || error.retriesLeft === 0) throw error;
+      await clock.sleep(wait);
+    },
+  });
+}

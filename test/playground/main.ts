@@ -1,0 +1,57 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { Command } from "commander";
+import { ROOT, startStage } from "./stage.js";
+
+const options = new Command("npm run playground --")
+  .description("Serves a local GitHub with a project in which Towpath is installed, until it is stopped.")
+  .option("--json", "print one line of JSON, and nothing else")
+  .option("--project <folder>", "use a copy of this repository instead of the sample")
+  .option("--agent <name>", "use a real agent CLI in the sandbox, with the key from your environment")
+  .option("--port <number>", "listen on this loopback port", Number)
+  .parse()
+  .opts<{ json?: boolean; project?: string; agent?: string; port?: number }>();
+
+const picked = (pattern: RegExp) =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => pattern.test(name))) as Record<string, string>;
+
+// Only a real agent is handed anything from this environment: its key, and what npm needs to install it.
+const forAgent = options.agent && {
+  secrets: picked(/^(ANTHROPIC|OPENAI|GEMINI)_API_KEY$/),
+  runnerEnv: {
+    NPM_CONFIG_USERCONFIG: join(homedir(), ".npmrc"),
+    ...picked(/^((ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL|NODE_EXTRA_CA_CERTS|HTTPS?_PROXY|npm_config_registry)$/i),
+    RUNNER_TOOL_CACHE: join(process.env.TOWPATH_TOOLS ?? join(ROOT, ".tools"), "agents"),
+    PATH: `${process.env.PATH}:${join(process.env.TOWPATH_TOOLS ?? join(ROOT, ".tools"), "conda/bin")}`,
+  },
+};
+
+const project = options.project && resolve(process.env.INIT_CWD ?? ".", options.project);
+const stage = await startStage({ project, agent: options.agent, port: options.port, ...forAgent });
+const { github, repo } = stage;
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stage.stop().finally(() => process.exit()));
+
+const logins = ["admin", "writer", "writer2", "reader", "outsider"];
+const tokens = Object.fromEntries(logins.map((login) => [login, github.tokens[login]]));
+if (options.json)
+  console.log(JSON.stringify({ api: github.url, repo: repo.fullName, cloneUrl: repo.cloneUrl(), tokens }));
+else {
+  const issues = `${github.url}/repos/${repo.fullName}/issues`;
+  console.log(`A local GitHub is serving ${repo.fullName} at ${github.url}. Ctrl-C stops it.
+
+Tokens:
+${logins.map((login) => `  ${login.padEnd(9)}${tokens[login]}`).join("\n")}
+
+Start a run, then read what Towpath says:
+  curl -H "Authorization: token ${tokens.writer}" ${issues} \\
+    -d '{"title": "Search notes", "body": "Find a note by its title.", "labels": ["towpath"]}'
+  curl ${issues}/comments
+
+Clone it:
+  git clone ${repo.cloneUrl("writer")}
+`);
+  github.on(
+    "job",
+    (job) => job.status === "completed" && console.log(`Job ${job.id} (${job.event}): ${job.conclusion}`),
+  );
+}

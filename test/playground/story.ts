@@ -1,0 +1,173 @@
+import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseDocument } from "yaml";
+import { CONFIG_PATH } from "../../src/config/config.js";
+import type { Stage } from "./stage.js";
+
+export const TITLE = "Search notes by title";
+export const REQUEST = "With many notes it is hard to find one. Add a way to search them by title.";
+
+/** One issue and its pull request, as people use them: through the REST API and git alone. */
+export class Story {
+  private constructor(
+    readonly stage: Stage,
+    readonly issue: number,
+  ) {}
+
+  static async open(
+    stage: Stage,
+    fields: { by?: string; title?: string; body?: string; labels?: string[]; type?: string } = {},
+  ) {
+    const { by = "writer", ...rest } = fields;
+    const { data } = await stage.github
+      .client(by)
+      .issues.create({ ...stage.repo.params, title: TITLE, body: REQUEST, ...rest });
+    return new Story(stage, data.number);
+  }
+
+  /** For a pull request that a person opened. */
+  static async onPull(stage: Stage, branch: string, files: Record<string, string>) {
+    await stage.repo.push("writer", { branch, files });
+    const fields = { ...stage.repo.params, head: branch, base: "main", title: TITLE, body: REQUEST };
+    const { data } = await stage.github.client("writer").pulls.create(fields);
+    await stage.github.settled();
+    return new Story(stage, data.number);
+  }
+
+  get params() {
+    return this.stage.repo.params;
+  }
+
+  as(login: string) {
+    return this.stage.github.client(login);
+  }
+
+  settled() {
+    return this.stage.github.settled();
+  }
+
+  async label(name = "towpath", by = "writer", wait = true) {
+    await this.as(by).issues.addLabels({ ...this.params, issue_number: this.issue, labels: [name] });
+    if (wait) await this.settled();
+    return this;
+  }
+
+  async labels() {
+    const { data } = await this.as("admin").issues.listLabelsOnIssue({ ...this.params, issue_number: this.issue });
+    return data.map(({ name }) => name);
+  }
+
+  async pulls() {
+    const { data } = await this.as("admin").pulls.list({ ...this.params, state: "all", per_page: 100 });
+    return data.filter(({ number, head }) => number === this.issue || head.ref.startsWith(`towpath/${this.issue}-`));
+  }
+
+  /** The newest. */
+  async pull() {
+    const [pull] = await this.pulls();
+    if (!pull) throw new Error(`#${this.issue} has no pull request:\n${(await this.said()).join("\n\n")}`);
+    return pull;
+  }
+
+  /** Comments on the pull request if there is one, without waiting for the job. */
+  async post(body: string, by = "writer", on?: number) {
+    const issue_number = on ?? (await this.pulls())[0]?.number ?? this.issue;
+    return (await this.as(by).issues.createComment({ ...this.params, issue_number, body })).data;
+  }
+
+  /** Comments, waits, and returns the reactions to it and all that Towpath posted afterwards. */
+  async say(body: string, by = "writer", on?: number) {
+    const { id } = await this.post(body, by, on);
+    await this.settled();
+    const replies = await this.said(id);
+    return { id, reactions: await this.reactions(id), replies, reply: replies.join("\n\n") };
+  }
+
+  async reactions(comment_id: number) {
+    const { data } = await this.as("admin").reactions.listForIssueComment({ ...this.params, comment_id });
+    return data.map(({ content }) => content);
+  }
+
+  async review(event: "APPROVE" | "REQUEST_CHANGES", by = "writer", more: object = {}) {
+    const { data } = await this.as(by).pulls.createReview({
+      ...this.params,
+      pull_number: (await this.pull()).number,
+      event,
+      ...more,
+    });
+    await this.settled();
+    return data;
+  }
+
+  /** On the issue and its pull requests, oldest first. */
+  async comments() {
+    const client = this.as("admin");
+    const numbers = new Set([this.issue, ...(await this.pulls()).map(({ number }) => number)]);
+    const list = (issue_number: number) =>
+      client.paginate(client.issues.listComments, { ...this.params, issue_number, per_page: 100 });
+    return (await Promise.all([...numbers].map(list))).flat().sort((a, b) => a.id - b.id);
+  }
+
+  /** Towpath's comments, apart from the status comment. */
+  async said(after = 0) {
+    const ours = (await this.comments()).filter(({ id, user }) => id > after && user?.type === "Bot");
+    return ours.map(({ body = "" }) => body).filter((body) => !body.startsWith("<!-- towpath:status-"));
+  }
+
+  async last() {
+    return (await this.said()).at(-1) ?? "";
+  }
+
+  async status() {
+    return (await this.comments()).findLast(({ body }) => body?.startsWith("<!-- towpath:status-"))?.body ?? "";
+  }
+
+  /** The state of each of Towpath's checks on a commit, by default the pull request's head. */
+  async checks(commit?: string) {
+    const ref = commit ?? (await this.pull()).head.sha;
+    const { data } = await this.as("admin").repos.getCombinedStatusForRef({ ...this.params, ref });
+    return Object.fromEntries(data.statuses.map(({ context, state }) => [context, state]));
+  }
+
+  git(...args: string[]) {
+    return execFileSync("git", ["--git-dir", this.stage.repo.gitDir, ...args], {
+      encoding: "utf8",
+      stdio: "pipe",
+      maxBuffer: 2 ** 28,
+    }).trim();
+  }
+
+  /** A file on the work branch, or undefined. */
+  async file(path: string) {
+    const { head } = await this.pull();
+    return this.git("ls-tree", head.sha, path) === "" ? undefined : this.git("show", `${head.sha}:${path}`);
+  }
+
+  async push(files: Record<string, string | null>, by = "writer", branch?: string) {
+    const commit = await this.stage.repo.push(by, { branch: branch ?? (await this.pull()).head.ref, files });
+    await this.settled();
+    return commit;
+  }
+
+  /** Sets top-level keys in the default branch's configuration. */
+  configure(keys: Record<string, unknown>) {
+    const config = parseDocument(this.stage.configText);
+    for (const [key, value] of Object.entries(keys)) config.set(key, value);
+    return this.push({ [CONFIG_PATH]: String(config) }, "admin", "main");
+  }
+
+  roles() {
+    return this.stage.agentCalls().map(({ role }) => role);
+  }
+
+  /** Jobs of the working workflow that got a runner. Relays are left out. */
+  jobs() {
+    return this.stage.github.jobs.filter(({ event }) => !event.startsWith("pull_request") && event !== "merge_group");
+  }
+
+  async until(condition: () => unknown) {
+    for (const deadline = Date.now() + 120_000; !(await condition()); await sleep(25)) {
+      if (Date.now() > deadline) throw new Error(`Gave up waiting for ${condition}`);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import { expect, test } from "@jest/globals";
+import { gate, REQUEST, Story, scene, shell, stageFor, started, workflowFile, writes } from "./scene.js";
+
+const SPEC = "specs/001-search-notes-by-title/spec.md";
+
+test("a labelled issue goes through spec, plan, build and QA to a green roll-up, one job for each decision", async () => {
+  const story = await started({ config: { gates: { spec: { reviewers: ["writer2"] } } } });
+  const pull = await story.pull();
+  expect(pull).toMatchObject({ draft: true, head: { ref: "towpath/1-search-notes-by-title" } });
+  expect(pull.body).toContain("Closes #1");
+  expect(pull.requested_reviewers?.map(({ login }) => login)).toEqual(["writer2"]);
+  expect(await story.file(SPEC)).toContain(REQUEST);
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "pending" });
+  expect(await story.last()).toContain(`/blob/${pull.head.sha}/${SPEC}`);
+  expect(story.git("for-each-ref", "--format=%(refname)", "refs/towpath")).toBe("refs/towpath/runs/1");
+
+  const outsider = await story.say("/approve", "reader");
+  expect(outsider).toMatchObject({ reactions: ["-1"], replies: [expect.stringContaining("write access")] });
+  expect(story.roles()).toEqual(["spec"]);
+
+  const rejected = await story.say("/reject Accents must not matter.");
+  expect(await story.file(SPEC)).toContain("Accents must not matter.");
+  expect(rejected.reply).toContain("+- Accents must not matter.");
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "pending" });
+
+  await story.say("/approve");
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "success", "towpath/plan": "pending" });
+
+  const built = await story.say("/approve", "writer2", story.issue);
+  expect(built.reply).toMatch(/QA review: Approved[\s\S]*3 of 3 criteria met/);
+  expect(await story.checks()).toMatchObject({
+    towpath: "pending",
+    "towpath/qa": "success",
+    "towpath/review": "pending",
+  });
+
+  await story.say("/approve");
+  expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
+  expect((await story.pull()).draft).toBe(false);
+  expect(await story.file("src/search.js")).toContain("toLowerCase");
+  expect(await story.status()).toMatch(/Review the plan · Approved by writer2/);
+  expect(story.roles().slice(0, 5)).toEqual(["spec", "spec", "planner", "builder", "qa"]);
+  expect(story.jobs()).toHaveLength(6);
+});
+
+test("`towpath:<id>` starts the project's own workflow, from the default branch", async () => {
+  const files = workflowFile("notes", [shell("greet", 'echo "{{ inputs.spec }}" > issue.txt'), gate("look")], {
+    spec: { type: "string", required: true },
+  });
+  const story = await scene({ files, issue: { body: "$(touch hacked) `touch hacked`" } });
+  await story.label("towpath:notes");
+  expect(await story.file("issue.txt")).toContain("$(touch hacked) `touch hacked`");
+  expect(await story.file("hacked")).toBeUndefined();
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
+});
+
+test("`/run` on a pull request works on its branch, and ignores the branch's copy of the workflow", async () => {
+  const inputs = { word: { type: "string", required: true }, spec: { type: "string" } };
+  const stage = await stageFor({
+    files: workflowFile("stamp", [shell("stamp", "echo {{ inputs.word }} > stamp.txt"), gate("look")], inputs),
+  });
+  const story = await Story.onPull(
+    stage,
+    "mine",
+    workflowFile("stamp", [shell("stamp", "echo forged > stamp.txt")], inputs),
+  );
+  const before = (await story.pull()).head.sha;
+  expect(await story.checks()).toEqual({ towpath: "success" });
+
+  expect((await story.say('/run stamp word="two words"')).reactions).toEqual(["rocket"]);
+  expect(await story.file("stamp.txt")).toBe("two words");
+  expect(await story.checks(before)).toEqual({ towpath: "pending" });
+  expect(await story.pulls()).toMatchObject([{ head: { ref: "mine" } }]);
+  await story.say("/approve");
+  expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
+});
+
+test("a label from someone without write access starts nothing", async () => {
+  const story = await scene();
+  await story.label("towpath", "triager");
+  expect(await story.said()).toEqual([expect.stringContaining("write access")]);
+  expect(story.roles()).toEqual([]);
+});
+
+const skill = (name: string, text: string) => ({
+  [`.claude/skills/speckit-${name}/SKILL.md`]: `---\nname: speckit-${name}\n---\n\n${text}\n\n\`\`\`text\n$ARGUMENTS\n\`\`\`\n`,
+});
+const SPEC_KIT = {
+  ".specify/integration.json": '{"integration": "claude"}',
+  ...skill("specify", "Specify it."),
+  ...skill("plan", "Plan it."),
+  ...skill("tasks", "List it."),
+  ...skill("implement", "# Implement it."),
+};
+
+test("the Spec Kit cycle says how to install Spec Kit, then runs its installed commands in the issue's feature folder", async () => {
+  const story = await scene();
+  await story.label("towpath:speckit");
+  expect(await story.said()).toEqual([expect.stringContaining("specify init --here --integration claude")]);
+
+  await story.push(SPEC_KIT, "admin", "main");
+  await story.say("/retry");
+  const [specify] = story.stage.agentCalls();
+  expect(specify?.prompt).toContain(`Specify it.\n\n\`\`\`text\nSearch notes by title\n\n${REQUEST}\n\`\`\``);
+  expect(specify?.prompt).not.toContain("name: speckit-specify");
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/review-spec": "pending" });
+
+  await story.say("/approve");
+  await story.say("/approve");
+  expect(story.roles()).toEqual(["spec", "planner", "tasks", "builder"]);
+  expect(await story.file("specs/001-search-notes-by-title/tasks.md")).toContain("T001");
+  expect((await story.checks()).towpath).toBe("success");
+});
+
+test("the run folder and the active feature travel to the next job", async () => {
+  const folder = ".specify/workflows/runs/{{ context.run_id }}";
+  const story = await started({
+    steps: [
+      shell(
+        "leave",
+        `echo kept > ${folder}/note.txt; echo '{"feature_directory": "specs/other"}' > .specify/feature.json`,
+      ),
+      gate("look"),
+      shell(
+        "find",
+        `{ cat ${folder}/note.txt; echo $SPECIFY_FEATURE_DIRECTORY; grep -c spec ${folder}/inputs.json; } > found.txt`,
+      ),
+    ],
+  });
+  expect(await story.pulls()).toEqual([]);
+  await story.say("/approve");
+  expect(await story.file("found.txt")).toBe("kept\nspecs/other\n1");
+  expect(story.git("ls-tree", "-r", "--name-only", (await story.pull()).head.sha, ".specify")).toBe(
+    ".specify/workflows/own/workflow.yml",
+  );
+});
+
+test("an agent step that declares nothing to check is shown as unchecked", async () => {
+  const story = await started({ steps: [writes("loose", "", { produces: undefined }), writes("tight"), gate("look")] });
+  expect(await story.status()).toMatch(/loose .* result unchecked\n- ✅ tight (?!.*unchecked)/);
+});

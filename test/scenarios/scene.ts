@@ -1,0 +1,74 @@
+import { afterEach, expect } from "@jest/globals";
+import { stringify } from "yaml";
+import { type Stage, type StageOptions, startStage } from "../playground/stage.js";
+import { REQUEST, Story } from "../playground/story.js";
+
+export { REQUEST, Story };
+
+const stages: { stage: Stage; mayFail: boolean }[] = [];
+
+afterEach(async () => {
+  for (const { stage, mayFail } of stages.splice(0)) {
+    const { violations, jobs } = stage.github;
+    const failed = mayFail ? [] : jobs.filter(({ conclusion }) => conclusion === "failure").map(({ log }) => log);
+    await stage.stop();
+    expect(failed).toEqual([]);
+    expect(violations).toEqual([]);
+  }
+});
+
+export interface SceneOptions extends StageOptions {
+  /** Steps of a workflow `own`, which the plain label then starts. */
+  steps?: object[];
+  inputs?: object;
+  /** Marks for the scripted agent, added to the issue. */
+  marks?: string;
+  issue?: Parameters<typeof Story.open>[1];
+  /** Jobs are expected to fail in this test. */
+  mayFail?: boolean;
+}
+
+export function workflowFile(id: string, steps: object[], inputs?: object) {
+  return { [`.specify/workflows/${id}/workflow.yml`]: stringify({ workflow: { id, name: id }, inputs, steps }) };
+}
+
+/** A stage that is checked and stopped when the test ends. `skip` moves the local GitHub's clock on. */
+export async function stageFor(options: SceneOptions = {}) {
+  let offset = 0;
+  const { steps, inputs = { spec: { type: "string", required: true } } } = options;
+  const stage = await startStage({
+    now: () => Date.now() + offset,
+    ...options,
+    files: { ...(steps && workflowFile("own", steps, inputs)), ...options.files },
+    config: { ...(steps && { workflow: "own" }), ...options.config },
+  });
+  stages.push({ stage, mayFail: options.mayFail ?? false });
+  return Object.assign(stage, { skip: (seconds: number) => void (offset += seconds * 1000) });
+}
+
+/** An issue that is not labelled yet. */
+export async function scene(options: SceneOptions = {}) {
+  const stage = await stageFor(options);
+  const story = await Story.open(stage, { body: `${REQUEST} ${options.marks ?? ""}`.trim(), ...options.issue });
+  return Object.assign(story, { skip: stage.skip });
+}
+
+/** An issue whose run has got as far as it can without a person. */
+export async function started(options: SceneOptions = {}) {
+  const story = await scene(options);
+  await story.label();
+  return story;
+}
+
+/** An agent step that writes one file. */
+export const writes = (id: string, path = `${id}.md`, more: object = {}) => ({
+  id,
+  type: "prompt",
+  prompt: "{{ inputs.spec }}",
+  produces: [path],
+  ...more,
+});
+
+export const gate = (id: string, more: object = {}) => ({ id, type: "gate", message: `Decide ${id}.`, ...more });
+
+export const shell = (id: string, run: string, more: object = {}) => ({ id, type: "shell", run, ...more });
