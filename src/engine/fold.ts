@@ -31,7 +31,9 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
         name,
         order: state.length,
         startedAt: at,
+        exchanges: state.keptAnswers.get(path),
       };
+      state.keptAnswers.delete(path);
       state.visits.set(path, state.latest);
       return;
     }
@@ -82,6 +84,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
     case "rewound":
       dropAfter(state, visit);
       state.visits.delete(visit.path);
+      if (event.feedback && visit.exchanges) state.keptAnswers.set(visit.path, visit.exchanges);
       if (event.feedback) state.feedback.set(visit.path, [...(state.feedback.get(visit.path) ?? []), event.feedback]);
       state.stop = undefined;
       return;

@@ -66,6 +66,8 @@ export interface RunState {
   latest?: Visit;
   /** Requests for changes, oldest first, by the visit that they went back to. */
   feedback: Map<Path, Feedback[]>;
+  /** The answers given to a visit that was sent back for changes, so that nobody is asked the same again. */
+  keptAnswers: Map<Path, Exchange[]>;
   /** Each step's latest work, by fan-out item and step id. It outlives going back, so that rework can build on it. */
   lastWork: Map<string, Work>;
   usage: Usage;
@@ -87,6 +89,7 @@ export function initialState(start: Stamped<Started>): RunState {
     reservedVerdicts: new Map(),
     visits: new Map(),
     feedback: new Map(),
+    keptAnswers: new Map(),
     lastWork: new Map(),
     usage: NO_USAGE,
     budget: {},
