@@ -4,6 +4,8 @@ import type { Socket } from "node:net";
 /** Keeps the last line that it read, and ends those groups when its input closes. */
 const SCRIPT = 'while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "-$g"; done';
 
+const IDLE_MS = 10;
+
 /**
  * Ends the running programs if this process dies without a chance to do so. Otherwise a step would work on after
  * `kill -9`, beside the copy of itself that a resumed run starts.
@@ -12,6 +14,7 @@ export class Watchdog {
   private readonly groups = new Set<number>();
   private input?: Socket;
   private told = "";
+  private readonly later = setTimeout(() => this.tell(), IDLE_MS).unref();
 
   async guard<T>(work: (onStart: (group: number) => void) => Promise<T>): Promise<T> {
     this.input ??= start();
@@ -25,7 +28,7 @@ export class Watchdog {
     } finally {
       this.groups.delete(started);
       // The next step usually starts first, and one line then serves both.
-      setImmediate(() => this.tell());
+      this.later.refresh();
     }
   }
 

@@ -1,5 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, constants, mkdtempSync, openSync, readdirSync, readSync, rmdirSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import type { Readable } from "node:stream";
@@ -12,6 +13,7 @@ const PIPE_CAPACITY = 64 * 1024;
 
 /** Descriptors of named pipes whose names are gone, so that nothing is left behind however this process ends. */
 const spare: number[] = [];
+let making: Promise<void> | undefined;
 const scratch = Buffer.allocUnsafeSlow(PIPE_CAPACITY);
 
 /**
@@ -20,7 +22,7 @@ const scratch = Buffer.allocUnsafeSlow(PIPE_CAPACITY);
  */
 export class Pipe {
   private readonly reader: number;
-  /** For the child. Close it once the child has started. */
+  /** For the child. */
   readonly writer: number;
 
   private constructor(private readonly handle: number) {
@@ -29,10 +31,21 @@ export class Pipe {
   }
 
   /** For stdout and stderr. Undefined on other systems, which can open Node's sockets by name. */
-  static pair(): [Pipe, Pipe] | undefined {
+  static async pair(): Promise<[Pipe, Pipe] | undefined> {
     if (process.platform !== "linux") return undefined;
-    if (spare.length < 2) makePipes();
+    while (spare.length < 2) {
+      making ??= makePipes().finally(() => {
+        making = undefined;
+      });
+      await making;
+    }
     return [new Pipe(spare.pop() as number), new Pipe(spare.pop() as number)];
+  }
+
+  /** Until then, the pipe never reaches its end. */
+  closeWriter(): this {
+    closeSync(this.writer);
+    return this;
   }
 
   /** Reads what is there, without waiting. True when that was all, since nobody holds the other end. */
@@ -63,13 +76,16 @@ export class Pipe {
   }
 }
 
-function makePipes(): void {
+async function makePipes(): Promise<void> {
   const folder = mkdtempSync(`${tmpdir()}/towpath-pipes-`);
   try {
     const paths = Array.from({ length: BATCH }, (_, index) => `${folder}/${index}`);
-    execFileSync("mkfifo", paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
+    const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+    // Detached, so that a Ctrl-C at the terminal does not reach it.
+    await once(spawn("mkfifo", paths, { env, stdio: "ignore", detached: true }), "exit");
     spare.push(...paths.map((path) => openSync(path, O_PATH)));
   } finally {
-    rmSync(folder, { recursive: true });
+    for (const name of readdirSync(folder)) unlinkSync(`${folder}/${name}`);
+    rmdirSync(folder);
   }
 }

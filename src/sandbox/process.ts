@@ -1,6 +1,5 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
@@ -21,7 +20,17 @@ export interface ProcessRequest {
   onLine?: (line: string) => void;
   /** Receives the id of the new process group. */
   onStart?: (group: number) => void;
+  /** Another way to start the program, which may decline. */
+  launch?: (request: ProcessRequest, pipes: readonly Pipe[]) => Promise<Launched> | undefined;
   signal: AbortSignal;
+}
+
+export interface Launched {
+  group: number;
+  /** Gives the exit code. */
+  exited: Promise<number>;
+  /** stdout and stderr, where there are no real pipes. */
+  sockets?: Readable[];
 }
 
 export type ProcessResult = Omit<ProgramResult, "blockedHosts">;
@@ -41,32 +50,36 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  */
 export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
   if (request.signal.aborted) return { exitCode: -constants.signals.SIGTERM, stdout: "", stderr: "", ended: "signal" };
-  const { argv, cwd, env, stdin } = request;
-  const [program = "", ...args] = argv;
-  const pipes = Pipe.pair();
-  let child: ChildProcess;
+  const pipes = await Pipe.pair();
+  let launched: Launched;
   try {
-    const input = typeof stdin === "string" ? "pipe" : (stdin ?? "ignore");
-    const outputs = pipes?.map(({ writer }) => writer) ?? (["pipe", "pipe"] as const);
-    try {
-      child = spawn(program, args, { cwd, env, detached: true, stdio: [input, ...outputs] });
-    } finally {
-      for (const { writer } of pipes ?? []) closeSync(writer);
-    }
-    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    launched = await ((pipes && request.launch?.(request, pipes)) ?? launch(request, pipes));
   } catch (error) {
-    for (const pipe of pipes ?? []) pipe.release();
-    return notStarted(program, error as NodeJS.ErrnoException);
+    for (const pipe of pipes ?? []) pipe.closeWriter().release();
+    return notStarted(request.argv[0] ?? "", error as NodeJS.ErrnoException);
   }
-  request.onStart?.(child.pid);
+  request.onStart?.(launched.group);
+  return supervise(launched, pipes, request);
+}
+
+async function launch(
+  { argv: [program = "", ...args], cwd, env, stdin }: ProcessRequest,
+  pipes?: readonly Pipe[],
+): Promise<Launched> {
+  const input = typeof stdin === "string" ? "pipe" : (stdin ?? "ignore");
+  const outputs = pipes?.map(({ writer }) => writer) ?? (["pipe", "pipe"] as const);
+  const child = spawn(program, args, { cwd, env, detached: true, stdio: [input, ...outputs] });
+  if (child.pid === undefined) throw (await once(child, "error"))[0];
   // A program may exit without reading its input.
   child.stdin?.on("error", () => {}).end(stdin);
-  return supervise(child, child.pid, pipes, request);
+  const exited = new Promise<number>((done) =>
+    child.once("exit", (code, killedBy) => done(code ?? -constants.signals[killedBy ?? "SIGKILL"])),
+  );
+  return { group: child.pid, exited, sockets: [child.stdout, child.stderr].filter((stream) => stream !== null) };
 }
 
 async function supervise(
-  child: ChildProcess,
-  group: number,
+  { group, exited, sockets = [] }: Launched,
   pipes: Pipe[] | undefined,
   request: ProcessRequest,
 ): Promise<ProcessResult> {
@@ -89,7 +102,7 @@ async function supervise(
   let streams: Readable[] | undefined;
   let timeout: NodeJS.Timeout | undefined;
   const watch = (): Readable[] => {
-    streams = pipes?.map((pipe) => pipe.stream()) ?? [child.stdout as Readable, child.stderr as Readable];
+    streams = pipes?.map((pipe) => pipe.stream()) ?? sockets;
     for (const [index, stream] of streams.entries()) stream.on("data", receiver(index));
     const limit = Math.min((timeoutSeconds ?? Number.POSITIVE_INFINITY) * 1000, LONGEST_TIMER_MS);
     timeout = setTimeout(() => end("timeout"), limit);
@@ -99,9 +112,8 @@ async function supervise(
   };
   const brief = pipes ? setTimeout(watch, BRIEF_MS) : void watch();
 
-  const exitCode = await new Promise<number>((done) =>
-    child.once("exit", (code, killedBy) => done(code ?? -constants.signals[killedBy ?? "SIGKILL"])),
-  );
+  const exitCode = await exited;
+  for (const pipe of pipes ?? []) pipe.closeWriter();
   clearTimeout(brief);
   if (!streams && pipes?.every((pipe, index) => pipe.drain(receiver(index)))) {
     for (const pipe of pipes) pipe.release();
@@ -113,7 +125,6 @@ async function supervise(
   }
   clearTimeout(deadline);
   if (ended) signalGroup(group, "SIGKILL");
-  child.stdin?.destroy();
   return { exitCode, stdout: outputs[0].end(), stderr: outputs[1].end(), ...(ended && { ended }) };
 }
 
@@ -127,7 +138,7 @@ async function readToEnd(streams: readonly Readable[]): Promise<void> {
   clearTimeout(patience);
 }
 
-function signalGroup(group: number, signal: NodeJS.Signals): void {
+export function signalGroup(group: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-group, signal);
   } catch {

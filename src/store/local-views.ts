@@ -19,6 +19,11 @@ const REPEATED_BYTES = 256 * 1024;
 export class Views {
   private readonly stateFile: StateFile;
   private repeated = 0;
+  /** What is not written yet. */
+  private readonly changed = new Map<string, Visit>();
+  private lines = "";
+  private outdated = false;
+  private soon?: NodeJS.Immediate;
 
   constructor(
     private readonly folder: string,
@@ -30,21 +35,31 @@ export class Views {
 
   follow(run: Run): void {
     run.onEvent((event) => {
-      this.log(event);
-      this.show(event);
+      this.note(event);
+      // The next step usually begins at once, and one write then serves both events.
+      if (event.type === "finished") this.soon ??= setImmediate(() => this.flush());
+      else this.flush();
     });
   }
 
-  private show(event: Stamped<LaterEvent>): void {
-    const dropsVisits = event.type === "rewound" || event.type === "reopened";
-    const tidy = event.type === "stopped" && this.stateFile.hasGaps;
-    if (dropsVisits || tidy || !this.stateFile.isIntact()) {
-      this.rewrite();
-      return;
-    }
-    if (event.type === "resumed") this.writeInputs();
+  private note(event: Stamped<LaterEvent>): void {
+    for (const entry of this.logEntries(event)) this.lines += `${JSON.stringify({ ...entry, timestamp: event.at })}\n`;
     const visit = (event.type === "finished" || event.type === "asked") && this.summary.state.visits.get(event.path);
-    this.stateFile.update(visit ? this.results(visit) : [], this.fields());
+    if (visit && isStepVisit(visit))
+      for (const key of stepKeys(this.summary.state, visit)) this.changed.set(key, visit);
+    this.outdated ||= ["resumed", "rewound", "reopened"].includes(event.type);
+  }
+
+  private flush(): void {
+    clearImmediate(this.soon);
+    if (this.lines !== "") inFolder(join(this.folder, "log.jsonl"), (path) => appendFileSync(path, this.lines));
+    const untidy = this.summary.state.stop && this.stateFile.hasGaps;
+    if (this.outdated || untidy || !this.stateFile.isIntact()) this.rewrite();
+    else this.stateFile.update(this.results(this.changed), this.fields());
+    this.changed.clear();
+    this.lines = "";
+    this.outdated = false;
+    this.soon = undefined;
   }
 
   private rewrite(): void {
@@ -54,16 +69,11 @@ export class Views {
     for (const visit of state.visits.values()) {
       if (isStepVisit(visit) && stepStatus(visit)) for (const key of stepKeys(state, visit)) latest.set(key, visit);
     }
-    const results = [...latest].map(([key, visit]): [string, string] => [key, this.record(visit)]);
-    this.stateFile.rewrite(results, this.fields());
-    this.writeInputs();
+    this.stateFile.rewrite(this.results(latest), this.fields());
+    replaceFile(join(this.folder, "inputs.json"), `${stringifyJson(mapping({ inputs: state.inputs }), 2)}\n`);
     const workflow = join(this.folder, "workflow.yml");
     // JSON is YAML, and writing it takes no YAML library.
-    if (!existsSync(workflow)) writeFileSync(workflow, `${stringifyJson(document)}\n`);
-  }
-
-  private writeInputs(): void {
-    replaceFile(join(this.folder, "inputs.json"), `${stringifyJson(mapping({ inputs: this.summary.state.inputs }))}\n`);
+    if (!existsSync(workflow)) writeFileSync(workflow, `${stringifyJson(document, 2)}\n`);
   }
 
   private fields(): object {
@@ -79,9 +89,8 @@ export class Views {
     };
   }
 
-  private results(visit: Visit): [string, string][] {
-    if (!isStepVisit(visit)) return [];
-    return stepKeys(this.summary.state, visit).map((key) => [key, this.record(visit)]);
+  private results(visits: Map<string, Visit>): [string, string][] {
+    return [...visits].map(([key, visit]) => [key, this.record(visit)]);
   }
 
   private record(visit: Visit): string {
@@ -116,11 +125,6 @@ export class Views {
     const file = `${JOURNAL_FOLDER}/${part}`;
     if (this.repeated <= REPEATED_BYTES) this.repeated += statSync(join(this.folder, file)).size;
     return this.repeated > REPEATED_BYTES ? file : undefined;
-  }
-
-  private log(event: Stamped<LaterEvent>): void {
-    const lines = this.logEntries(event).map((entry) => `${JSON.stringify({ ...entry, timestamp: event.at })}\n`);
-    if (lines.length > 0) inFolder(join(this.folder, "log.jsonl"), (path) => appendFileSync(path, lines.join("")));
   }
 
   private logEntries(event: Stamped<LaterEvent>): object[] {
