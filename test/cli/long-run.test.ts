@@ -1,0 +1,46 @@
+import { expect, test } from "@jest/globals";
+import { Project, shell, workflow } from "./project.js";
+
+const PROBES = [
+  shell("text", "printf 'é\\377'; echo oops > /dev/stderr"),
+  shell("exit", "exit 137"),
+  shell("killed", "kill -9 $$"),
+  shell("interrupted", "kill -INT $$"),
+  shell("group", "kill 0"),
+  shell("broken-pipe", "yes | head -n 1"),
+  shell("missing", "no-such-program"),
+  shell("environment", "env | sort; pwd; umask", { env: { EMPTY: "", ODD: "a=b\nc é" } }),
+  shell("descriptors", "for n in 3 4 5; do (: >&$n) 2>/dev/null && echo $n is open; done; cat"),
+  shell("late", "(sleep 0.1; echo late) &"),
+  shell("large", "printf %0200000d 0 | tee /dev/stderr | wc -c"),
+  shell("slow", "(sleep 1; touch survived) & wait", { timeout: 0.2 }),
+  shell("after", "sleep 1.1; ls survived"),
+].map((step) => ({ ...step, continue_on_error: true }));
+
+test("a step behaves the same at the start of a run and deep into it, where another process starts it", async () => {
+  const warm = [
+    { id: "warm", type: "fan-out", items: [...Array(40).keys()], step: shell("up", ":") },
+    shell("wait", "sleep 0.3"),
+  ];
+  const again = PROBES.map((step) => ({ ...step, id: `${step.id}-again` }));
+  const project = new Project({ "w.yml": workflow([...PROBES, ...warm, ...again]) });
+  const { run_id } = await project.json("run", "w.yml");
+  const results = JSON.parse(project.runFile(run_id, "state.json")).step_results;
+  const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
+  expect(again.map(({ id }) => outputOf(id))).toEqual(PROBES.map(({ id }) => outputOf(id)));
+  expect(PROBES.map(({ id }) => outputOf(id).exit_code).slice(0, 7)).toEqual([0, 137, -9, -2, -15, 0, 127]);
+  expect(project.has("survived")).toBe(false);
+});
+
+test("a long run needs nothing on the PATH", async () => {
+  const each = {
+    id: "each",
+    type: "fan-out",
+    items: [...Array(50).keys()],
+    step: shell("say", "echo {{ item }} >> trace.txt"),
+  };
+  const project = new Project({ "w.yml": workflow([each]) });
+  project.env.PATH = project.path("empty");
+  expect((await project.json("run", "w.yml")).status).toBe("completed");
+  expect(project.trace()).toHaveLength(50);
+});
