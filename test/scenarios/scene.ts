@@ -35,6 +35,9 @@ export function workflowFile(id: string, steps: object[], inputs?: object) {
 /** A stage that is checked and stopped when the test ends. `skip` moves the local GitHub's clock on. */
 export async function stageFor(options: SceneOptions = {}) {
   let offset = 0;
+  const skip = (seconds: number) => {
+    offset += seconds * 1000;
+  };
   const { steps, inputs = { spec: { type: "string", required: true } } } = options;
   const stage = await startStage({
     now: () => Date.now() + offset,
@@ -43,7 +46,7 @@ export async function stageFor(options: SceneOptions = {}) {
     config: { ...(steps && { workflow: "own" }), ...options.config },
   });
   stages.push({ stage, mayFail: options.mayFail ?? false });
-  return Object.assign(stage, { skip: (seconds: number) => void (offset += seconds * 1000) });
+  return Object.assign(stage, { skip });
 }
 
 /** An issue that is not labelled yet. */
