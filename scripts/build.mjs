@@ -38,7 +38,14 @@ async function buildCommandLine() {
     write: false,
   });
   for (const { path, text } of outputFiles) {
-    const { code } = await transform(text, { format: "cjs", target: "node20", supported: { "dynamic-import": false } });
+    const { code } = await transform(text, {
+      format: "cjs",
+      target: "node20",
+      supported: { "dynamic-import": false },
+      // Less text to read at each start, while names stay legible in a stack trace.
+      minifyWhitespace: true,
+      lineLimit: 120,
+    });
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, code);
   }

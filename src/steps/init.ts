@@ -23,8 +23,11 @@ export const runInit: StepType<InitStep> = (step, turn, host) => {
   const flag = (name: string): boolean => /^(true|1|yes)$/i.test(renderValue(field(name)).trim());
   const project = field("project");
   const here = flag("here");
+  const { agent, agents } = host.config;
+  // Spec Kit knows nothing of an agent that the configuration defines by its command.
+  const configured = agent && !agents[agent]?.command ? agent : null;
   const options = {
-    integration: field("integration") || host.config.agent || null,
+    integration: field("integration") || configured,
     integration_options: field("integration_options"),
     script: field("script"),
     preset: field("preset"),
