@@ -17,7 +17,7 @@ async function buildAction() {
     },
   });
   cpSync("action/action.yml", "dist/action/action.yml");
-  cpSync("workflows-catalog", "dist/action/catalog", { recursive: true });
+  cpSync("workflows-catalog", "dist/action/catalog", { recursive: true, dereference: true });
   cpSync("action/workflows", "dist/workflows", { recursive: true });
 }
 

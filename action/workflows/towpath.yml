@@ -8,7 +8,10 @@ on: # zizmor: ignore[dangerous-triggers]
   issue_comment:
     types: [created]
   workflow_run:
+    # Your own CI workflows belong here too, so that Towpath hears when they fail on its branches.
     workflows: [Towpath relay]
+    types: [completed]
+  check_suite:
     types: [completed]
   schedule:
     - cron: "43 5 * * *"
@@ -44,7 +47,9 @@ jobs:
         ) && contains(github.event.comment.body, '/')) ||
         startsWith(github.event.comment.body, fromJSON('"\uff0f"'))
       )) ||
-      (github.event_name == 'workflow_run' && github.event.workflow_run.conclusion == 'success') ||
+      (github.event.workflow.name == 'Towpath relay' && github.event.workflow_run.conclusion == 'success') ||
+      (github.event.workflow.name != 'Towpath relay' && startsWith(github.event.workflow_run.head_branch, 'towpath/')) ||
+      startsWith(github.event.check_suite.head_branch, 'towpath/') ||
       (github.event_name == 'workflow_dispatch' && github.ref_name == github.event.repository.default_branch) ||
       github.event_name == 'schedule'
     runs-on: ubuntu-latest

@@ -25,7 +25,8 @@ export function remarksOn({ tolerated, problem, notes = [], unchecked, report }:
 }
 
 function describeReport(report: Report): string {
-  return report.kind === "text" ? report.text : describeReview(report.review);
+  if (report.kind === "review") return describeReview(report.review);
+  return report.kind === "pull-request" ? `${report.title}\n\n${report.body}` : report.text;
 }
 
 function describeReview({ verdict, summary, criteria, findings }: Review): string {

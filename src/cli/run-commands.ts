@@ -41,6 +41,9 @@ export function addRunCommands(program: Command, dispatch: Dispatch): void {
       .action(dispatch(later, name));
   }
   command("answer <run> <answer...>", "answer an agent's questions: 1b 2: keep both").action(dispatch(later, "answer"));
+  command("act <run> <action...>", "take one of the workflow's own actions, such as qa or goal").action(
+    dispatch(later, "act"),
+  );
   command("cancel <run>", "end a run for good").action(dispatch(later, "cancel"));
   command("definition <run>", "print the workflow that a run was started with, as JSON").action(
     dispatch(() => import("./commands/definition.js"), "definition"),

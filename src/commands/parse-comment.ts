@@ -4,14 +4,16 @@ import { COMMANDS, type CommandName, isCommandName } from "./table.js";
 
 export interface Command {
   kind: "command";
-  name: CommandName;
+  /** `own` is a word that only the run's workflow knows. */
+  name: CommandName | "own";
+  word: string;
   /** The rest of the command's own line. */
   line: string;
   /** That, and the lines below it. */
   text: string;
 }
 
-export type Parsed = Command | { kind: "unknown"; word: string; suggestion?: CommandName };
+export type Parsed = Command | { kind: "unknown"; word: string; suggestion?: string };
 
 /** Four spaces or a tab would make the line a code block, and a code block never commands. */
 const FIRST_LINE = /^(?:[^\S\n]*\n)*(?! {4}| {0,3}\t)[^\S\n]*[/／]([^\n]*)\n?([\s\S]*)$/;
@@ -23,7 +25,11 @@ export function mayCommand(body: string): boolean {
 }
 
 /** Undefined when the comment is not meant for Towpath. */
-export function parseComment(body: string, requirePrefix: boolean): Parsed | undefined {
+export function parseComment(
+  body: string,
+  requirePrefix: boolean,
+  ownWords: readonly string[] = [],
+): Parsed | undefined {
   const clean = body.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
   const [, firstLine, below = ""] = FIRST_LINE.exec(clean) ?? [];
   const first = firstLine === undefined ? undefined : wordOf(firstLine.replace(/\p{Zs}/gu, " "));
@@ -32,10 +38,11 @@ export function parseComment(body: string, requirePrefix: boolean): Parsed | und
   if (requirePrefix && !prefixed) return undefined;
   const afterPrefix = first.rest.replace(/^\//, "") || "help";
   const { word, rest } = prefixed ? (wordOf(afterPrefix) ?? { word: afterPrefix.slice(0, 30), rest: "" }) : first;
-  if (isCommandName(word)) {
-    return { kind: "command", name: word, line: rest, text: `${rest}\n${withoutEmailTail(below)}`.trim() };
+  if (isCommandName(word) || ownWords.includes(word)) {
+    const name = isCommandName(word) ? word : "own";
+    return { kind: "command", name, word, line: rest, text: `${rest}\n${withoutEmailTail(below)}`.trim() };
   }
-  const suggestion = (Object.keys(COMMANDS) as CommandName[]).find((name) => isSlip(word, name));
+  const suggestion = [...Object.keys(COMMANDS), ...ownWords].find((name) => name.length > 3 && isSlip(word, name));
   return suggestion || prefixed ? { kind: "unknown", word, suggestion } : undefined;
 }
 

@@ -131,5 +131,10 @@ export const configSchema = section({
   ),
   idle_minutes: key(positive, "An agent that prints nothing for this long is ended."),
   require_prefix: key(flag, "Only /towpath <command> is a command."),
+  merge: key(
+    z.enum(["never", "when-green", "auto"], "never, when-green or auto"),
+    "Merge a pull request that has passed once its CI is green, or turn on GitHub's auto-merge for it.",
+  ),
+  merge_method: key(z.enum(["merge", "squash", "rebase"], "merge, squash or rebase"), "How to merge it."),
   remind_after_days: key(notNegative, "Days before a waiting gate is brought up again; 0 for never."),
 });

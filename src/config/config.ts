@@ -54,6 +54,9 @@ export interface Config extends AgentSetting {
   require_prefix: boolean;
   /** 0 for never. */
   remind_after_days: number;
+  /** What becomes of a pull request that has passed: nothing, a merge once its CI is green, or GitHub's auto-merge. */
+  merge: "never" | "when-green" | "auto";
+  merge_method: "merge" | "squash" | "rebase";
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -72,4 +75,6 @@ export const DEFAULT_CONFIG: Config = {
   idle_minutes: 15,
   require_prefix: false,
   remind_after_days: 0,
+  merge: "never",
+  merge_method: "squash",
 };

@@ -1,14 +1,15 @@
 import { type Bundle, isAgentStep, type LeafStep, type Step } from "../workflow/model.js";
 import type { StepTable } from "../workflow/scope.js";
-import { decodeMapping, fromPlain, type Mapping } from "../workflow/value.js";
-import { visitStep, walkIf, walkLoop, walkSwitch } from "./branches.js";
+import type { Mapping } from "../workflow/value.js";
+import { visitStep, walkIf, walkSwitch } from "./branches.js";
 import { walkCall } from "./call.js";
 import { withContext } from "./context.js";
 import { walkFanOut } from "./fan-out.js";
 import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import { walkLoop } from "./loop.js";
 import type { Performer } from "./performer.js";
+import { rootScope } from "./root-scope.js";
 import type { Run } from "./run.js";
-import { Steps } from "./step-table.js";
 
 /**
  * Works until the run needs a person or ends, and records why it stopped. When the signal aborts, nothing more is
@@ -45,17 +46,11 @@ function walkOf(run: Run, bundle: Bundle, performer: Performer, signal: AbortSig
 function rootFrame(walk: Walk): Frame {
   const { state } = walk.run;
   const { root } = walk.bundle;
-  const roots = new Map(decodeMapping(state.start.roots)).set("config", fromPlain(state.config));
+  const scope = rootScope(state);
   return {
     workflow: root,
     callers: [root.id],
-    scope: {
-      inputs: state.inputs,
-      steps: new Steps(),
-      roots: withContext(roots, walk, root),
-      untrustedInputs: state.untrusted,
-      untrustedRoots: new Set(["issue", "fan_in"]),
-    },
+    scope: { ...scope, roots: withContext(scope.roots, walk, root) },
     isolation: [],
     trail: {},
     runInput: (name) => name,
@@ -86,7 +81,7 @@ function walkStep(walk: Walk, step: Step, place: Place, frame: Frame): Promise<H
 }
 
 async function walkLeaf(walk: Walk, step: LeafStep, place: Place, frame: Frame): Promise<Halt | undefined> {
-  const { halt } = await visitStep(walk, step, place, frame, (visit) =>
+  const { halt, result } = await visitStep(walk, step, place, frame, (visit) =>
     walk.performer.perform(step, {
       run: walk.run,
       visit,
@@ -99,6 +94,6 @@ async function walkLeaf(walk: Walk, step: LeafStep, place: Place, frame: Frame):
       verdict: (name) => frame.verdict(name, place.path),
     }),
   );
-  if (isAgentStep(step) && !step.readOnly) frame.trail.lastWriter = place.path;
+  if (isAgentStep(step) && !step.readOnly && result?.status !== "skipped") frame.trail.lastWriter = place.path;
   return halt;
 }

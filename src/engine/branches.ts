@@ -1,6 +1,8 @@
-import type { IfStep, LoopStep, Step, SwitchStep } from "../workflow/model.js";
+import { problemOf } from "../problem.js";
+import type { IfStep, Step, SwitchStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { decodeMapping, type Mapping, mapping } from "../workflow/value.js";
+import type { LaneChoice } from "./events.js";
 import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
 import { completed, type Outcome } from "./performer.js";
 import type { Visit } from "./state.js";
@@ -17,9 +19,33 @@ export async function visitStep(
 ): Promise<Visited> {
   const type = step.type === "custom" ? step.typeKey : step.type;
   const { id, name, continueOnError } = step;
-  const visited = await visitOnce(walk, { id, type, name, continueOnError }, place, work);
+  const lane = step.lane && (() => laneChoice(step, frame));
+  const visited = await visitOnce(walk, { id, type, name, continueOnError, lane }, place, (visit) =>
+    isSkipped(walk, step, visit, frame) ? SKIPPED : work(visit),
+  );
   if (visited.result) publish(step, place, frame, { path: place.path, type, result: visited.result });
   return visited;
+}
+
+const SKIPPED: Outcome = { kind: "finished", result: { status: "skipped", output: new Map() } };
+
+/** Asked once, before the step has begun. A gate that was ever put to people cannot be skipped afterwards. */
+function isSkipped({ run }: Walk, step: Step, visit: Visit, { scope }: Frame): boolean {
+  const wasAsked = visit.request !== undefined || (step.type === "gate" && visit.stale?.result.status === "completed");
+  if (wasAsked || visit.result || visit.work) return false;
+  const order = run.state.orders.get(step.id);
+  return order ? order === "skip" : step.onlyIf?.test(scope) === false;
+}
+
+/** A lane is for show, so an expression that fails must not fail the step. */
+function laneChoice({ lane, blockedLane }: Step, { scope }: Frame): LaneChoice {
+  try {
+    const [id = ""] = [...(lane ?? [])].find(([, holds]) => holds?.test(scope) !== false) ?? [];
+    return { id, blocked: blockedLane };
+  } catch (error) {
+    problemOf(error);
+    return { id: "" };
+  }
 }
 
 export function publish(step: Step, place: Place, frame: Frame, entry: StepEntry): void {
@@ -28,7 +54,7 @@ export function publish(step: Step, place: Place, frame: Frame, entry: StepEntry
 }
 
 /** A choice is a visit's output, so it is made once and never again on resume. */
-async function choose(
+export async function choose(
   walk: Walk,
   step: Step,
   place: Place,
@@ -37,7 +63,7 @@ async function choose(
   follow: (choice: Mapping) => Promise<Halt | undefined>,
 ): Promise<Halt | undefined> {
   const { result, halt } = await visitStep(walk, step, place, frame, () => completed(choice()));
-  return halt ?? (result && follow(decodeMapping(result.output)));
+  return halt ?? (result?.status === "completed" ? follow(decodeMapping(result.output)) : undefined);
 }
 
 export function walkIf(walk: Walk, step: IfStep, place: Place, frame: Frame): Promise<Halt | undefined> {
@@ -56,29 +82,4 @@ export function walkSwitch(walk: Walk, step: SwitchStep, place: Place, frame: Fr
   return choose(walk, step, place, frame, choice, (output) =>
     walkSteps(walk, step.cases.get(String(output.get("matched_case"))) ?? step.otherwise, place.path, frame),
   );
-}
-
-export function walkLoop(walk: Walk, step: LoopStep, place: Place, frame: Frame): Promise<Halt | undefined> {
-  const choice = (): Mapping =>
-    mapping({
-      ...(step.type === "while"
-        ? { condition_result: step.condition.test(frame.scope) }
-        : { condition: step.condition.source }),
-      max_iterations: BigInt(step.maxIterations),
-      loop_type: step.type,
-    });
-  return choose(walk, step, place, frame, choice, async (output) => {
-    if (output.get("condition_result") === false || step.steps.length === 0) return undefined;
-    let halt = await walkSteps(walk, step.steps, `${place.path}:0`, frame);
-    for (let round = 1; !halt && round < step.maxIterations; round++) {
-      const path = `${place.path}:${round}`;
-      const again = await visitOnce(walk, { id: step.id, type: "round" }, { path, label: place.label }, () => ({
-        kind: "finished",
-        result: { status: step.condition.test(frame.scope) ? "completed" : "skipped", output: new Map() },
-      }));
-      if (again.halt || again.result?.status === "skipped") return again.halt;
-      halt = await walkSteps(walk, step.steps, path, frame, (child) => `${place.label}:${child.id}:${round}`);
-    }
-    return halt;
-  });
 }

@@ -35,16 +35,21 @@ export async function walkCall(walk: Walk, step: CallStep, place: Place, frame: 
     if (halt && (halt.status !== "failed" || !step.continueOnError)) return halt;
     problem ??= halt?.problem;
   }
-  const returned = await visitOnce(walk, { ...step, type: "return" }, end, () => {
-    const status = problem ? "failed" : "completed";
-    const about = { workflow: callee.id, status, error: problem?.message ?? null, aborted: false };
-    if (problem) return failed(problem, mapping(about));
-    const outputs = [...callee.outputs].map(([name, value]): [string, Value] => [
-      name,
-      value.evaluate((inner as Frame).scope),
-    ]);
-    return completed(new Map([...outputs, ...mapping(about)]));
-  });
+  const returned = await visitOnce(
+    walk,
+    { id: step.id, name: step.name, continueOnError: step.continueOnError, type: "return" },
+    end,
+    () => {
+      const status = problem ? "failed" : "completed";
+      const about = { workflow: callee.id, status, error: problem?.message ?? null, aborted: false };
+      if (problem) return failed(problem, mapping(about));
+      const outputs = [...callee.outputs].map(([name, value]): [string, Value] => [
+        name,
+        value.evaluate((inner as Frame).scope),
+      ]);
+      return completed(new Map([...outputs, ...mapping(about)]));
+    },
+  );
   if (returned.result) publish(step, place, frame, { path: place.path, type: step.type, result: returned.result });
   return returned.halt;
 }

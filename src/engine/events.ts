@@ -32,7 +32,13 @@ export interface Review {
   findings: { severity: "blocker" | "major" | "minor"; title: string; detail: string; file?: string; line?: number }[];
 }
 
-export type Report = { kind: "text"; text: string } | { kind: "review"; review: Review };
+export type Report =
+  | { kind: "text"; text: string }
+  | { kind: "review"; review: Review }
+  /** The pull request's title and description. */
+  | { kind: "pull-request"; title: string; body: string }
+  /** Markdown that takes the place of the run's earlier report with this title, instead of being posted anew. */
+  | { kind: "living"; title: string; text: string };
 
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
@@ -59,6 +65,8 @@ export interface StepResult {
 export interface Work {
   /** The files that it wrote or deleted, with those of the visit's earlier attempts. */
   changed: string[];
+  /** The commit that this attempt made. */
+  commit?: string;
   /** Changes that could not be kept. `text` is the file as the step wrote it, when a person may want to apply it. */
   withheld?: { path: string; reason: "protected" | "too-large" | "secret"; text?: string }[];
   /** The name of the agent's stored session, and its last words for when that cannot be opened. */
@@ -80,6 +88,7 @@ export interface GateRequest {
   approvers: ApproverRules;
   /** The visit that a request for changes goes back to. */
   rework?: Path;
+  ciFixes?: number;
 }
 
 export interface Question {
@@ -132,11 +141,28 @@ export interface Started {
   config: Json;
 }
 
+export interface LaneChoice {
+  id: string;
+  blocked?: string;
+}
+
+/** A person took one of the board's actions. Steps are named by id. */
+export interface Acted {
+  type: "acted";
+  command: string;
+  by: string;
+  skip: readonly string[];
+  force: readonly string[];
+  goal?: { stepId: string; text: string };
+  /** Steps whose sessions, results and commits no longer count. */
+  forget?: string[];
+}
+
 export type RunEvent =
   | Started
   /** `inputs` holds only those typed now. */
   | { type: "resumed"; inputs?: Json; config?: Json }
-  | { type: "entered"; path: Path; stepId: string; stepType: string; label: string; name?: string }
+  | { type: "entered"; path: Path; stepId: string; stepType: string; label: string; name?: string; lane?: LaneChoice }
   | { type: "finished"; path: Path; result: StepResult }
   | { type: "asked"; path: Path; request: Request }
   /** `spends` names the verdict input that this decision used up. */
@@ -149,7 +175,8 @@ export type RunEvent =
   /** The visit and all that followed it are to be done again. */
   | { type: "rewound"; path: Path; feedback?: Feedback }
   /** The visit alone is to be done again, because these files that it covered have changed. */
-  | { type: "reopened"; path: Path; changed: string[] }
+  | { type: "reopened"; path: Path; changed: string[]; feedback?: Feedback }
+  | Acted
   | ({ type: "stopped" } & Stop);
 
 export type Stamped<Event> = Event & { at: string };

@@ -1,5 +1,5 @@
 import { decodeMapping } from "../workflow/value.js";
-import type { Stamped, StepResult, Usage } from "./events.js";
+import type { Acted, Feedback, Stamped, StepResult, Usage } from "./events.js";
 import {
   awaited,
   enclosingItems,
@@ -18,6 +18,7 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
   switch (event.type) {
     case "resumed":
       supply(state, event);
+      grantRounds(state);
       state.config = event.config ?? state.config;
       state.stop = undefined;
       return;
@@ -34,9 +35,13 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
         exchanges: state.keptAnswers.get(path),
       };
       state.keptAnswers.delete(path);
+      state.latest.lane = event.lane;
       state.visits.set(path, state.latest);
       return;
     }
+    case "acted":
+      act(state, event);
+      return;
     case "budgeted":
       state.budget = { ...state.budget, ...event.budget };
       return;
@@ -50,7 +55,7 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
   }
 }
 
-type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "budgeted" | "stopped" }>;
+type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "acted" | "budgeted" | "stopped" }>;
 
 function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   const visit = state.visits.get(event.path);
@@ -79,20 +84,50 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       return;
     case "worked":
       visit.work = event.work;
+      if (event.work.commit) state.commits.push({ stepId: visit.stepId, commit: event.work.commit });
       state.lastWork.set(workKeys(state, visit.path, visit.stepId)[0], event.work);
       return;
     case "rewound":
       dropAfter(state, visit);
       state.visits.delete(visit.path);
       if (event.feedback && visit.exchanges) state.keptAnswers.set(visit.path, visit.exchanges);
-      if (event.feedback) state.feedback.set(visit.path, [...(state.feedback.get(visit.path) ?? []), event.feedback]);
+      addFeedback(state, visit, event.feedback);
       state.stop = undefined;
       return;
     case "reopened":
       if (visit.result) visit.stale = { result: visit.result, changed: event.changed };
-      visit.result = visit.request = visit.decision = undefined;
+      visit.result = visit.request = visit.decision = visit.work = undefined;
+      addFeedback(state, visit, event.feedback);
       state.stop = undefined;
   }
+}
+
+function addFeedback(state: RunState, { path }: Visit, feedback: Feedback | undefined): void {
+  if (feedback) state.feedback.set(path, [...(state.feedback.get(path) ?? []), feedback]);
+}
+
+function grantRounds({ stop, visits }: RunState): void {
+  const round =
+    stop?.status === "paused" && stop.problem.code.startsWith("loop.") ? visits.get(stop.path ?? "") : undefined;
+  if (round) round.granted = true;
+}
+
+function act(state: RunState, { skip, force, goal, forget = [] }: Acted): void {
+  const forgotten = (key: string): boolean => forget.includes(key.slice(key.lastIndexOf(":") + 1));
+  for (const table of [
+    state.lastWork,
+    state.lastResults,
+    state.feedback,
+    state.keptAnswers,
+    state.orders,
+    state.goals,
+  ]) {
+    for (const key of table.keys()) if (forgotten(key)) table.delete(key);
+  }
+  state.commits = state.commits.filter(({ stepId }) => !forgotten(stepId));
+  for (const id of skip) state.orders.set(id, "skip");
+  for (const id of force) state.orders.set(id, "force");
+  if (goal) state.goals.set(goal.stepId, goal.text);
 }
 
 function supply(state: RunState, event: Extract<LaterEvent, { type: "resumed" }>): void {
@@ -111,7 +146,14 @@ function supply(state: RunState, event: Extract<LaterEvent, { type: "resumed" }>
 
 function finish(state: RunState, visit: Visit, result: StepResult): void {
   visit.result = result;
+  if (result.report?.kind === "living") state.living.set(result.report.title, result);
   if (result.status === "failed" && !result.tolerated) return;
+  const { stepId, stepType: type, path } = visit;
+  if (type !== "round") state.orders.delete(stepId);
+  if (type !== "round" && result.status !== "skipped") {
+    state.lastResults.set(stepId, { path, type, result });
+    state.goals.delete(stepId);
+  }
   // What followed a stale result still stands if the step comes to the same conclusion again.
   const earlier = visit.stale?.result;
   if (earlier && (earlier.status !== result.status || earlier.verdict !== result.verdict)) dropAfter(state, visit);

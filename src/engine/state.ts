@@ -3,6 +3,7 @@ import type {
   Budget,
   Decision,
   Feedback,
+  LaneChoice,
   Path,
   Request,
   RunEvent,
@@ -45,6 +46,9 @@ export interface Visit {
   stale?: { result: StepResult; changed: string[] };
   usage?: Usage;
   work?: Work;
+  lane?: LaneChoice;
+  /** For a loop's round: a person let it begin although the limit was reached. */
+  granted?: boolean;
 }
 
 export interface RunState {
@@ -70,6 +74,15 @@ export interface RunState {
   keptAnswers: Map<Path, Exchange[]>;
   /** Each step's latest work, by fan-out item and step id. It outlives going back, so that rework can build on it. */
   lastWork: Map<string, Work>;
+  /** Each step's latest result that was not a skip. It too outlives going back. */
+  lastResults: Map<string, { path: Path; type: string; result: StepResult }>;
+  /** The latest result that holds each living report, by its title. */
+  living: Map<string, StepResult>;
+  /** The commits that steps made, oldest first, until a reset takes them back. */
+  commits: { stepId: string; commit: string }[];
+  /** What an action decided for a step's next visit. */
+  orders: Map<string, "skip" | "force">;
+  goals: Map<string, string>;
   usage: Usage;
   budget: Partial<Budget>;
 }
@@ -91,6 +104,11 @@ export function initialState(start: Stamped<Started>): RunState {
     feedback: new Map(),
     keptAnswers: new Map(),
     lastWork: new Map(),
+    lastResults: new Map(),
+    living: new Map(),
+    commits: [],
+    orders: new Map(),
+    goals: new Map(),
     usage: NO_USAGE,
     budget: {},
   };

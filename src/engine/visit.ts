@@ -1,6 +1,6 @@
 import { problemOf } from "../problem.js";
 import { encode } from "../workflow/value.js";
-import type { StepResult } from "./events.js";
+import type { LaneChoice, StepResult } from "./events.js";
 import type { Halt, Place, Walk } from "./frame.js";
 import type { Outcome } from "./performer.js";
 import type { Visit } from "./state.js";
@@ -13,6 +13,7 @@ export interface Subject {
   type: string;
   name?: string;
   continueOnError?: boolean;
+  lane?: () => LaneChoice;
 }
 
 export type Visited = { result: StepResult; halt?: Halt } | { result?: undefined; halt: Halt };
@@ -33,7 +34,8 @@ export async function visitOnce(
   if (++walk.begun % VISITS_PER_TURN === 0) await new Promise(setImmediate);
   if (signal.aborted) return { halt: { status: "interrupted" } };
 
-  run.record({ type: "entered", path, stepId: subject.id, stepType: subject.type, label, name: subject.name });
+  const { id: stepId, type: stepType, name } = subject;
+  run.record({ type: "entered", path, stepId, stepType, label, name, lane: subject.lane?.() });
   const visit = run.state.visits.get(path) as Visit;
   const outcome = await attempt(work, visit);
   const succeeded = outcome.kind === "finished" && outcome.result.status === "completed";

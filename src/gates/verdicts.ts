@@ -5,7 +5,7 @@ export function judgements(state: RunState): Visit[] {
   return [...state.visits.values()].filter((visit) => {
     const result = visit.result ?? visit.stale?.result;
     const judges = visit.stepType === "gate" || result?.covers !== undefined || result?.verdict !== undefined;
-    return judges && !isSuperseded(state, visit.path);
+    return judges && visit.result?.status !== "skipped" && !isSuperseded(state, visit.path);
   });
 }
 

@@ -17,6 +17,8 @@ export class Branch {
   /** What this job's commits build on. */
   base?: string;
   checkout?: Checkout;
+  /** The last commit that this job pushed. */
+  pushedHere?: string;
   /** The target's tip, as last seen. */
   lastTarget?: string;
   private own?: string;

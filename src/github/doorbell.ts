@@ -25,11 +25,20 @@ export interface Payload {
   sender?: { login: string };
   schedule?: string;
   inputs?: { number?: string; task?: string } | null;
+  workflow?: { name?: string } | null;
   workflow_run?: { event: string; display_title: string; head_branch: string | null; head_sha: string };
+  check_suite?: { head_branch: string | null };
 }
 
-export function doorbellOf(event: string, { issue, sender, schedule, inputs, workflow_run: relay }: Payload): Doorbell {
+const RELAY = "Towpath relay";
+
+export function doorbellOf(event: string, payload: Payload): Doorbell {
+  const { issue, sender, schedule, inputs, workflow_run: relay, check_suite: suite } = payload;
   if (issue) return { kind: "thread", number: issue.number };
+  // The project's own CI has finished on a work branch.
+  const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
+  const owner = /^towpath\/(\d{1,9})-/.exec(ci?.head_branch ?? "")?.[1];
+  if (owner) return { kind: "thread", number: Number(owner) };
   if (relay?.event === "merge_group") {
     const number = /^gh-readonly-queue\/.+\/pr-(\d+)-/.exec(relay.head_branch ?? "")?.[1];
     if (number) return { kind: "merge-group", number: Number(number), commit: relay.head_sha };

@@ -9,6 +9,15 @@ export const YIELD = { code: "run.yield", message: "The job made way.", next: "T
 /** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
 export function oweNotices(desk: Desk, run: Run): void {
   const { ledger } = desk;
+  const seriesOf = (stepId: string): string => `report-${run.state.start.runId}-${encodeURIComponent(stepId)}/`;
+  const reportsOf = (stepId: string): string[] =>
+    [...ledger.thread.delivered.keys(), ...ledger.thread.outbox.keys()].filter((key) =>
+      key.startsWith(seriesOf(stepId)),
+    );
+  const outdateLast = (stepId: string): void => {
+    const key = reportsOf(stepId).at(-1);
+    if (key) ledger.owe(`outdate-${key}`, { kind: "outdate", key });
+  };
   run.onEvent((event) => {
     const view = (): ReturnType<Desk["view"]> => desk.view(desk.current as Current);
     const key = `${run.state.start.runId}-${run.state.length}`;
@@ -22,17 +31,20 @@ export function oweNotices(desk: Desk, run: Run): void {
     }
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
-    if (visit?.result?.report) {
-      const series = `report-${run.state.start.runId}-${encodeURIComponent(visit.stepId)}/`;
-      const earlier = [...ledger.thread.delivered.keys(), ...ledger.thread.outbox.keys()].filter((known) =>
-        known.startsWith(series),
-      );
+    const report = visit?.result?.report;
+    if (report?.kind === "pull-request") ledger.owe(`describe-${key}`, { ...report, kind: "describe" });
+    // A review that is skipped this time leaves its last report behind, about an older commit.
+    const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);
+    if (skipped && run.state.lastResults.get(skipped.stepId)?.result.report?.kind === "review")
+      outdateLast(skipped.stepId);
+    if (event.type === "acted") for (const stepId of event.forget ?? []) outdateLast(stepId);
+    if (visit && (report?.kind === "text" || report?.kind === "review")) {
       const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
-      const { body, whole } = reportComment(view(), visit, visit.result.report, { round: earlier.length + 1, file });
+      const round = reportsOf(visit.stepId).length + 1;
+      const { body, whole } = reportComment(view(), visit, report, { round, file });
       if (whole) ledger.files.write(file, whole);
-      ledger.owe(series + run.state.length, { kind: "comment", body });
-      const last = visit.result.report.kind === "review" ? earlier.at(-1) : undefined;
-      if (last) ledger.owe(`outdate-${last}`, { kind: "outdate", key: last });
+      if (report.kind === "review") outdateLast(visit.stepId);
+      ledger.owe(seriesOf(visit.stepId) + run.state.length, { kind: "comment", body });
     }
   });
 }

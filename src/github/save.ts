@@ -72,7 +72,7 @@ async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
     withBranch,
     done() {
       if (!withBranch) return;
-      current.branch.remote = current.branch.base = head;
+      current.branch.remote = current.branch.base = current.branch.pushedHere = head;
       desk.statuses.isNew(head);
     },
     undo() {

@@ -10,11 +10,13 @@ import type { Announcement } from "../thread/events.js";
 import type { ApproverRules } from "../workflow/model.js";
 import { differenceOf, liveRules, postedAnnouncements } from "./announcements.js";
 import { ifMissing } from "./api.js";
+import { answerCi } from "./ci.js";
 import { findComment } from "./comments.js";
 import type { Current, Desk } from "./desk.js";
 import { applyInputs } from "./inputs/apply.js";
 import { cancelRun } from "./inputs/control.js";
 import { decide, waitingGate } from "./inputs/decide.js";
+import { oweMerge } from "./merge.js";
 import { accessOf } from "./people.js";
 import { staleAt } from "./staleness.js";
 
@@ -43,12 +45,14 @@ export async function settle(desk: Desk): Promise<void> {
     current.run.record({ type: "reopened", path: visit.path, changed: changed.slice(0, 100) });
   }
   await takeKept(desk, current);
+  await answerCi(desk, current);
   const status = statusOf(current.run.state);
   if (status === "waiting") await announce(desk, current);
   if (status === "completed") {
     const key = `${current.berth.runId}-${current.run.state.length}`;
     const reviewable = current.berth.ownBranch && current.branch.shown !== undefined;
     if (reviewable) desk.ledger.owe(`ready-${key}`, { kind: "ready" });
+    await oweMerge(desk, current);
     if (!desk.ledger.knows(`done-${key}`))
       desk.ledger.owe(`done-${key}`, { kind: "comment", body: doneComment(desk.view(current)) });
   }

@@ -36,6 +36,8 @@ export class Timeline {
   /** Comments as Towpath wrote them, which a list may be slow to show. */
   private readonly written = new Map<number, TimelineItem>();
 
+  private readonly labels = new Map<string, boolean>();
+
   constructor(
     private readonly api: Api,
     readonly number: number,
@@ -60,6 +62,16 @@ export class Timeline {
       more = page.items.length === PAGE_SIZE;
     }
     this.pages = pages;
+  }
+
+  hasLabel(name: string): boolean {
+    const key = name.toLowerCase();
+    const last = this.items.findLast(({ label }) => label?.name.toLowerCase() === key);
+    return this.labels.get(key) ?? last?.event === "labeled";
+  }
+
+  labelled(name: string, has: boolean): void {
+    this.labels.set(name.toLowerCase(), has);
   }
 
   wrote(comment: TimelineItem & { id: number }): void {

@@ -1,9 +1,11 @@
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest } from "../engine/events.js";
-import type { Visit } from "../engine/state.js";
+import { isSuperseded, type Visit } from "../engine/state.js";
 import { whoMayDecide } from "../gates/approvers.js";
 import { failedChecks, standingRejections } from "../gates/verdicts.js";
+import type { Lane } from "../workflow/board.js";
 import type { ApproverRules } from "../workflow/model.js";
+import { offers, withheldAt } from "./board.js";
 import { block, clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
   command,
@@ -36,6 +38,7 @@ const MAX_FILE_CHARACTERS = 25_000;
 export function gateComment(view: RunView, visit: Visit, gate: GateRequest, shown: Shown): string {
   const { site, head } = view;
   const { files, difference } = shown;
+  const { decisions, actions } = offers(view, visit);
   const since = visit.stale
     ? "**The earlier approval no longer holds.** Changed since"
     : shown.replaced
@@ -52,9 +55,10 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     warnings(view, gate),
     head &&
       `**At commit ${commitLink(site, head)}**${files.length > 0 ? `, ${plural(files.length, "file")}:\n${fileList(site, head, files)}` : ""}`,
-    choices(site, gate).join("\n"),
+    decisions.join("\n"),
     awaiting(shown.rules, view.berth.by),
     fileSection(view, gate, shown.shownFile),
+    actions.length > 0 && folded("More that you can do", actions.join("\n"), withheldAt(view, visit).length > 0),
   );
 }
 
@@ -70,12 +74,22 @@ function warnings({ site, state }: RunView, gate: GateRequest): string {
     (visit) =>
       `⚠️ **${inline(titleOf(visit))} rejected this version.** Its report is above. Approving accepts it anyway.`,
   );
-  return paragraphs(...failing, ...rejected);
+  const outdated = [...state.visits.values()].flatMap((visit) => {
+    const last =
+      visit.result?.status === "skipped" &&
+      !isSuperseded(state, visit.path) &&
+      state.lastResults.get(visit.stepId)?.result;
+    return last && last.report?.kind === "review" && last.commit
+      ? `ℹ️ The last report of **${inline(titleOf(visit))}** covers the older commit ${commitLink(site, last.commit)}.`
+      : [];
+  });
+  return paragraphs(...failing, ...rejected, ...outdated);
 }
 
 /** What to type, as a list. */
-export function choices(site: Site, gate: GateRequest): string[] {
+export function choices(site: Site, gate: GateRequest, withheld: Lane["without"]): string[] {
   const approving = approvingOption(gate.options);
+  const revisable = gate.rework !== undefined && !withheld.includes("revise");
   const rejecting = gate.options.find(isRejection);
   const afterRejection = {
     abort: "ends the run",
@@ -88,10 +102,11 @@ export function choices(site: Site, gate: GateRequest): string[] {
     (option) => ![approving, rejecting].includes(option) && option.toLowerCase() !== "revise",
   );
   const lines = [
-    approving &&
+    !withheld.includes("approve") &&
+      approving &&
       `${command(site, "approve")} goes on${approving.toLowerCase() === "approve" ? "" : ` with ${code(approving)}`}`,
     ...others.map((option) => command(site, `choose ${option.replace(/[`\s]+/g, " ")}`)),
-    (ownRevise || (gate.rework !== undefined && gate.onReject !== "revise")) &&
+    (ownRevise || (revisable && gate.onReject !== "revise")) &&
       `${command(site, "revise <what to change>")} sends it back`,
     rejecting &&
       `${command(site, gate.onReject === "revise" ? "reject <what to change>" : "reject")} ${afterRejection[gate.onReject]}`,

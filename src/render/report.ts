@@ -10,7 +10,7 @@ const MAX_CHARACTERS = 55_000;
 export function reportComment(
   view: RunView,
   visit: Visit,
-  report: Report,
+  report: Extract<Report, { kind: "text" | "review" }>,
   { round, file }: { round: number; file: string },
 ): { body: string; whole?: string } {
   const { site } = view;
@@ -67,4 +67,8 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
     }),
     ...criteria.map((list, part) => folded(part === 0 ? "Criteria" : "More criteria", list, met < rows.length)),
   ];
+}
+
+export function livingComment({ title, text }: Extract<Report, { kind: "living" }>): string {
+  return paragraphs(heading("📋", title), block(clip(text, MAX_CHARACTERS)));
 }

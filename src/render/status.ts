@@ -3,8 +3,8 @@ import { rulesFor, whoMayDecide } from "../gates/approvers.js";
 import type { JobId } from "../thread/events.js";
 import { votesFor } from "../thread/state.js";
 import { allSteps, childrenOf, type Step } from "../workflow/model.js";
+import { laneLine, offers } from "./board.js";
 import { decisionText } from "./checks.js";
-import { choices } from "./gate.js";
 import { code, inline, paragraphs } from "./inert.js";
 import { command, duration, heading, plural, type RunView, short, spending, titleOf } from "./view.js";
 
@@ -32,12 +32,21 @@ const CONTROL = [
 export function statusComment(view: RunView, working?: Working): string {
   const { state, berth } = view;
   const { usage } = state;
+  const gate = awaited(state);
+  const { decisions, actions } = offers(view, gate?.request.kind === "gate" ? gate : undefined);
   const spent = usage.calls > 0 && `${plural(usage.calls, "agent call")}, ${spending(usage)}`;
   const override =
     berth.override &&
     `⚠️ **Overridden** for ${code(short(berth.override.commit ?? ""))} by ${berth.override.by}: ${inline(berth.override.reason)}`;
   const footer = [`Run \`${berth.runId}\`, started by ${berth.by}`, spent].filter(Boolean).join(" · ");
-  return paragraphs(...lead(view, working), override, rows(view).join("\n"), `<sub>${footer}</sub>`);
+  return paragraphs(
+    ...lead(view, working),
+    laneLine(view),
+    [...decisions, ...actions].join("\n"),
+    override,
+    rows(view).join("\n"),
+    `<sub>${footer}</sub>`,
+  );
 }
 
 export function movedComment({ bundle }: RunView, pull: number): string {
@@ -63,7 +72,6 @@ function lead(view: RunView, working: Working | undefined): string[] {
     return [
       title("✋", "waiting for a decision"),
       `**${inline(titleOf(visit))}** needs ${whoMayDecide(rules, code)}.${tally}`,
-      choices(site, visit.request).join("\n"),
     ];
   }
   switch (statusOf(state)) {

@@ -44,7 +44,12 @@ export class Forker {
   private state: "starting" | "ready" | "busy" | "gone" = "starting";
 
   constructor(path: string | undefined, stdin: number | undefined) {
-    this.server = spawn("perl", ["-e", SERVER], { cwd: "/", env: { PATH: path }, detached: true, stdio: [stdin ?? "ignore", "ignore", "ignore", "pipe"] });
+    this.server = spawn("perl", ["-e", SERVER], {
+      cwd: "/",
+      env: { PATH: path },
+      detached: true,
+      stdio: [stdin ?? "ignore", "ignore", "ignore", "pipe"],
+    });
     const gone = (): void => {
       this.state = "gone";
       this.wake?.();
@@ -62,7 +67,12 @@ export class Forker {
   /** Undefined when the program must be started in the ordinary way. It reads the stdin that the forker was given. */
   launch({ argv, cwd, env }: ProcessRequest, pipes: readonly Pipe[]): Promise<Launched> | undefined {
     if (this.state !== "ready") return undefined;
-    const fields = [...pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`), cwd, String(argv.length), ...argv];
+    const fields = [
+      ...pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`),
+      cwd,
+      String(argv.length),
+      ...argv,
+    ];
     for (const [name, value] of Object.entries(env)) if (value !== undefined) fields.push(name, value);
     if (fields.some((field) => field.includes("\0"))) return undefined;
     const request = fields.join("\0");

@@ -27,6 +27,7 @@ function requestFor(step: GateStep, turn: Turn): GateRequest {
     covers: coverageOf(step.covers, turn.scope),
     approvers: step.approvers,
     rework: turn.earlier(step.rework),
+    ciFixes: step.ciFixes || undefined,
   };
 }
 

@@ -39,5 +39,9 @@ async function perform(step: LeafStep, turn: Turn, host: StepHost): Promise<Outc
       return (await import("./init.js")).runInit(step, turn, host);
     case "custom":
       return (await import("./custom.js")).runCustom(step, turn, host);
+    default:
+      return step.family === "judge"
+        ? (await import("./judge/perform.js")).runJudgeStep(step, turn, host)
+        : (await import("./tasks/perform.js")).runTaskStep(step, turn, host);
   }
 }

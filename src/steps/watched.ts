@@ -50,7 +50,12 @@ export async function watched(
 
   if (allowed.length > 0 || bench.remember.summary !== undefined) {
     const changed = [...new Set([...(turn.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
-    const record = { changed, ...bench.remember, ...(withheld.length > 0 && { withheld }) };
+    const record = {
+      changed,
+      commit: kept.length > 0 ? commit : undefined,
+      ...bench.remember,
+      ...(withheld.length > 0 && { withheld }),
+    };
     turn.run.record({ type: "worked", path: turn.visit.path, work: record });
   }
   if (outcome.kind !== "finished") return outcome;

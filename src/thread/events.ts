@@ -20,6 +20,8 @@ export type Effect =
   | { kind: "dismiss"; review: number; by: string }
   /** Folds away the comment that was delivered under another key. */
   | { kind: "outdate"; key: string }
+  | { kind: "describe"; title: string; body: string }
+  | { kind: "merge"; commit: string; auto: boolean }
   | { kind: "ready" };
 
 /** A wish to start a run, kept until the run has begun, so that `/retry` can take it up. */

@@ -1,4 +1,7 @@
+import type { Board } from "./board.js";
+import type { JudgeStep } from "./judge-model.js";
 import type { Script, Template } from "./scope.js";
+import type { TaskStep } from "./task-model.js";
 import type { Json, Mapping, Value } from "./value.js";
 
 export interface Workflow {
@@ -14,6 +17,7 @@ export interface Workflow {
   /** What a `workflow` step that calls this one receives. */
   outputs: ReadonlyMap<string, Template>;
   steps: readonly Step[];
+  board: Board;
 }
 
 /** How many `workflow` steps may be open inside one another. */
@@ -47,6 +51,8 @@ export interface InputDefinition {
   default?: Value;
   enum?: readonly Value[];
   prompt?: string;
+  /** On GitHub only the configuration may set it, never a comment. */
+  configOnly?: boolean;
 }
 
 /** What a decision or verdict holds for: the pull request's whole diff, or the files that match some globs. */
@@ -71,6 +77,11 @@ export interface StepBase {
   /** A title for people, from `name`. */
   name?: string;
   continueOnError: boolean;
+  /** The step is skipped unless this holds. */
+  onlyIf?: Template;
+  /** The board's lane while the run is at this step (the first whose condition holds), and while the step is stopped for a person. */
+  lane?: ReadonlyMap<string, Template | undefined>;
+  blockedLane?: string;
 }
 
 /** Keys shared by the steps that run a program in the project. */
@@ -100,11 +111,11 @@ export interface AgentBase extends WorkBase {
   model?: Template;
   role?: string;
   /** A JSON Schema for the step's result, or the name of a built-in shape. */
-  result?: { [key: string]: Json } | "review";
+  result?: { [key: string]: Json } | "review" | "pull-request";
   /** Post the agent's final text, or its review, for people to read. */
   report: boolean;
   /** Carry on the session of an earlier step, or of this step's previous visit. */
-  session?: { mode: "continue" | "fork"; step: string };
+  session?: { mode: "continue" | "fork"; step: string; onlyIf?: Template };
   capture: boolean;
   /** Infinity for no cap. */
   captureMaxBytes: number;
@@ -143,6 +154,8 @@ export interface GateStep extends StepBase {
   rework?: string;
   /** From `approvers` and `reviewers`. */
   approvers: ApproverRules;
+  /** How many times failing CI on the pull request is sent back to `rework` while this gate waits. */
+  ciFixes: number;
 }
 
 export interface InitStep extends StepBase {
@@ -199,6 +212,8 @@ export interface LoopStep extends StepBase {
   type: "while" | "do-while";
   condition: Template;
   maxIterations: number;
+  /** A bound that may come from an input, and that a person can extend. */
+  limit?: { rounds: Template; stuckIf?: Template; note?: Template; whenReached: "pause" | "continue" };
   steps: readonly Step[];
 }
 
@@ -218,7 +233,8 @@ export interface CallStep extends StepBase {
 }
 
 export type ControlStep = IfStep | SwitchStep | LoopStep | FanOutStep | CallStep;
-export type LeafStep = ShellStep | AgentStep | GateStep | InitStep | GitHubStep | FanInStep | SlotStep | CustomStep;
+export type LeafStep =
+  ShellStep | AgentStep | GateStep | InitStep | GitHubStep | FanInStep | SlotStep | CustomStep | JudgeStep | TaskStep;
 export type Step = ControlStep | LeafStep;
 
 /** The steps directly inside a step, in the order of the file. */

@@ -5,7 +5,7 @@
 //   write PATH …   also write that file               say TEXT     add the text to its last message
 //   flaw           (builder) leave a fault for QA to find, until QA has reported it
 //   break          (builder) leave a failing test     reject       (qa) always reject
-// The roles are spec, planner, builder, qa, tasks, merge and other. A mark ending in `unless PATH` applies only while
+// The roles are spec, planner, builder, qa, describe, goal, tasks, merge and other. A mark ending in `unless PATH` applies only while
 // that file is missing.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
@@ -20,7 +20,7 @@ const requests = [...prompt.matchAll(/<request from="[^"]*">\n([\s\S]*?)\n<\/req
 const answers = [...prompt.matchAll(/^Q: (.*)\nA: (.*)$/gm)].map(([, question, answer]) => `${question} ${answer}`);
 const mustWrite = [...(/^- You must write: (.*)$/m.exec(prompt)?.[1] ?? "").matchAll(/`([^`]+)`/g)].map((m) => m[1]);
 const role = roleOf();
-const marks = [...prompt.matchAll(/\[\[(\w+): (\w+) ?(.*?)(?: unless (\S+))?\]\]/g)]
+const marks = [...prompt.matchAll(/\[\[(\w+): (\w+) ?(.*?)(?: ?unless (\S+))?\]\]/g)]
   .filter(([, who, , , unless]) => who === role && !(unless && existsSync(unless)))
   .map(([, , action, argument]) => ({ action, argument }));
 const marked = (action) => marks.find((mark) => mark.action === action);
@@ -106,6 +106,16 @@ function qa() {
   });
 }
 
+function describe() {
+  return result({ title: "Add a search by title", body: "Adds `search(notes, text)`, which ignores case." });
+}
+
+/** A goal is met once the builder has been round twice. */
+function goal() {
+  const met = readFileSync("src/search.js", "utf8").includes("Looked at again");
+  return result({ met, reason: met ? "It is done." : "Look at it again." });
+}
+
 /** Settles each conflict by keeping both sides. */
 function merge() {
   for (const path of between("files")[0]?.split("\n") ?? []) {
@@ -144,7 +154,7 @@ async function act() {
     ];
     return `Two things are open.\n<towpath-questions>${JSON.stringify(questions)}</towpath-questions>`;
   }
-  const said = ({ spec, planner, tasks, builder, qa, merge }[role] ?? other)();
+  const said = ({ spec, planner, tasks, builder, qa, describe, goal, merge }[role] ?? other)();
   for (const { argument } of marks.filter(({ action }) => action === "write")) {
     const [path, ...words] = argument.split(" ");
     write(path, `${words.join(" ") || "Written by the scripted agent."}\n`);

@@ -23,6 +23,8 @@ export interface StageOptions extends LocalGitHubOptions {
   config?: Record<string, unknown>;
   /** A real agent, in the sandbox. Without it, the scripted stand-in answers for every agent. */
   agent?: string;
+  /** Another stand-in, in place of the scripted agent. It gets the file for its calls as its argument. */
+  script?: string;
   settings?: Partial<Settings>;
 }
 
@@ -48,7 +50,10 @@ export async function startStage(options: StageOptions = {}) {
   await initProject({ root, dist: join(ROOT, "dist") });
 
   const config = parseDocument(readFileSync(join(root, CONFIG_PATH), "utf8"));
-  const scripted = { sandbox: false, agents: { "*": { command: [process.execPath, SCRIPTED_AGENT, agentLog] } } };
+  const scripted = {
+    sandbox: false,
+    agents: { "*": { command: [process.execPath, options.script ?? SCRIPTED_AGENT, agentLog] } },
+  };
   const keys = {
     ...(project === SAMPLE && { test: "node --test" }),
     ...(agent ? { agent } : scripted),

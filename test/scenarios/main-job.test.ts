@@ -39,7 +39,7 @@ test("a labelled issue goes through spec, plan, build and QA to a green roll-up,
   expect((await story.pull()).draft).toBe(false);
   expect(await story.file("src/search.js")).toContain("toLowerCase");
   expect(await story.status()).toMatch(/Review the plan · Approved by writer2/);
-  expect(story.roles().slice(0, 5)).toEqual(["spec", "spec", "planner", "builder", "qa"]);
+  expect(story.roles()).toEqual(["spec", "spec", "planner", "builder", "qa", "describe"]);
   expect(story.jobs()).toHaveLength(6);
 });
 

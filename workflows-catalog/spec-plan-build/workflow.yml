@@ -11,59 +11,191 @@ inputs:
     type: string
     required: true
     prompt: What should be built?
+  type:
+    type: string
+    default: auto
+    enum: [auto, feature, task, bug]
+    prompt: A feature needs a spec and a plan; a task or a bug goes straight to the Builder. auto reads the issue.
+  with_spec: { type: boolean, default: false, prompt: "Write a spec first, for a task or a bug too." }
+  with_plan: { type: boolean, default: false, prompt: "Write a plan first, for a task or a bug too." }
+
+  auto_plan: { type: boolean, default: false, config_only: true, prompt: Start the Planner without an approval of the spec. }
+  auto_build: { type: boolean, default: false, config_only: true, prompt: Start the Builder without an approval of the plan. }
+  auto_qa: { type: boolean, default: true, config_only: true, prompt: Start QA when a build is done. }
+  auto_fix: { type: boolean, default: true, config_only: true, prompt: Send a rejection or a failed check back to the Builder. }
+  auto_describe: { type: boolean, default: true, config_only: true, prompt: Write the pull request's title and description. }
+  fresh_qa: { type: boolean, default: false, config_only: true, prompt: Always start QA in a fresh session. }
+  fresh_fix: { type: boolean, default: false, config_only: true, prompt: Always start the Builder in a fresh session. }
+  qa_after_change: { type: boolean, default: true, config_only: true, prompt: Run QA again when approved code changes. }
+  qa_rounds: { type: number, default: 3, config_only: true, prompt: Rounds of building and QA before a person is asked. }
+
+board:
+  lanes:
+    backlog: { name: Backlog, without: revise }
+    spec-ready: { name: Spec Ready }
+    ready-for-dev: { name: Ready for Dev }
+    in-progress: { name: In Progress, without: approve }
+    blocked: { name: Blocked / Needs Input }
+    ai-review: { name: AI Review }
+    human-review: { name: Human Review }
+    closed: { name: Closed, final: true }
+  marks:
+    QA Rejected: &rejected "{{ last.qa.verdict == 'rejected' }}"
+  actions:
+    - { command: spec, about: Start the Spec agent, lanes: backlog, passes: start, force: write-spec }
+    - command: spec
+      about: Have the spec written or changed, as you say after it
+      lanes: [spec-ready, ready-for-dev]
+      needs_text: true
+      redo: write-spec
+      force: write-spec
+
+    - command: plan
+      about: Start the Planner
+      lanes: backlog
+      only_if: &small "{{ not steps.kind.output.condition_result }}"
+      passes: start
+      skip: write-spec
+      force: write-plan
+    - { command: plan, about: Approve the spec and start the Planner, lanes: spec-ready, passes: spec, force: write-plan }
+    - command: plan
+      about: Have the plan changed, as you say after it
+      lanes: ready-for-dev
+      needs_text: true
+      redo: write-plan
+      force: write-plan
+
+    - &build-from-backlog
+      command: build
+      about: Start the Builder
+      lanes: backlog
+      only_if: *small
+      passes: start
+      skip: [write-spec, write-plan]
+    - &build-from-spec
+      command: build
+      about: Approve the spec and start the Builder, without a plan
+      lanes: spec-ready
+      only_if: *small
+      passes: spec
+      skip: write-plan
+    - &build-from-plan { command: build, about: Approve the plan and start the Builder, lanes: ready-for-dev, passes: plan }
+
+    - <<: [&goal { command: goal, about: Have the Builder work until the goal after it is met, goal: build }, *build-from-backlog]
+    - <<: [*goal, *build-from-spec]
+    - <<: [*goal, *build-from-plan]
+    - { <<: *goal, lanes: [in-progress, blocked, ai-review, human-review], from: deliver }
+    - { <<: *goal, lanes: in-progress }
+
+    - command: fix
+      about: Have the Builder address QA's findings
+      lanes: [in-progress, blocked, human-review]
+      only_if: *rejected
+      from: deliver
+    - { command: qa, about: Ask for a QA review, lanes: [blocked, ai-review, human-review], from: deliver, skip: build, force: qa }
+    - { command: describe, about: Have the title and description written, lanes: human-review, redo: describe, force: describe }
+
+    - &reset-implementation
+      command: reset implementation
+      about: Drop the build, and keep the spec and the plan
+      lanes: [in-progress, blocked, ai-review, human-review]
+      only_if: "{{ last.write-plan.status == 'completed' }}"
+      from: plan
+      force: plan
+      restore: { keep: "{{ context.feature_dir }}" }
+    - { <<: *reset-implementation, only_if: "{{ last.write-spec.status == 'completed' }}", from: spec, force: spec }
+    - { <<: *reset-implementation, only_if: true, from: start, force: start }
+    - { command: reset, about: Drop all of the work and start over, from: start, force: start, restore: true }
 
 steps:
+  # Its result says whether this is a feature, which is what an untyped issue is.
+  - id: kind
+    type: if
+    condition: >-
+      {{ inputs.type == 'feature' or (inputs.type == 'auto' and not (
+        (issue.type | default('') | lower) in ['task', 'bug'] or ((issue.type | default('') | lower) != 'feature' and (
+          'task' in (issue.labels | default([]) | join(',') | lower | split(',')) or
+          'bug' in (issue.labels | default([]) | join(',') | lower | split(',')))))) }}
+    then: []
+
+  # Only a reset stops here: it starts nothing by itself.
+  - id: start
+    name: Start again
+    type: gate
+    only_if: false
+    lane: backlog
+    message: The work was reset. Nothing runs until someone says how to start.
+    options: [approve]
+    on_reject: skip
+
   - id: write-spec
     name: Write the spec
     type: prompt
+    only_if: "{{ steps.kind.output.condition_result or inputs.with_spec }}"
+    lane: backlog
     role: spec
     prompt_file: prompts/spec.md
     timeout: 1800
-    produces: ["{{ context.feature_dir }}/spec.md"]
-    paths: ["{{ context.feature_dir }}/spec.md"]
+    produces: &spec ["{{ context.feature_dir }}/spec.md"]
+    paths: *spec
 
   - id: spec
     name: Review the spec
     type: gate
+    only_if: "{{ steps.write-spec.status == 'completed' and not inputs.auto_plan }}"
+    lane: spec-ready
     message: Is this spec what you want built?
     on_reject: revise
+    rework: write-spec
     show_file: "{{ context.feature_dir }}/spec.md"
-    covers: ["{{ context.feature_dir }}/spec.md"]
+    covers: *spec
 
   - id: write-plan
     name: Write the plan
     type: prompt
+    only_if: "{{ steps.write-spec.status == 'completed' or inputs.with_plan or last.write-plan }}"
+    lane: spec-ready
     role: planner
     prompt_file: prompts/plan.md
     timeout: 1800
-    produces: ["{{ context.feature_dir }}/plan.md"]
-    paths: ["{{ context.feature_dir }}/plan.md"]
+    produces: &plan ["{{ context.feature_dir }}/plan.md"]
+    paths: *plan
 
   - id: plan
     name: Review the plan
     type: gate
+    only_if: "{{ steps.write-plan.status == 'completed' and not inputs.auto_build }}"
+    lane: ready-for-dev
     message: Should the build follow this plan?
     on_reject: revise
+    rework: write-plan
     show_file: "{{ context.feature_dir }}/plan.md"
-    covers: ["{{ context.feature_dir }}/plan.md"]
+    covers: *plan
 
   - id: deliver
+    name: Build and QA
     type: do-while
-    condition: "{{ steps.qa.output.result.verdict != 'approved' or steps.checks.status == 'failed' }}"
-    max_iterations: 3
+    condition: "{{ inputs.auto_fix and (steps.qa.output.result.verdict == 'rejected' or steps.checks.status == 'failed') }}"
+    limit:
+      rounds: "{{ inputs.qa_rounds }}"
+      stuck_if: "{{ steps.qa.output.result.repeated }}"
+      when_reached: continue
     steps:
       - id: build
         name: Build the change
         type: prompt
+        lane: in-progress
+        blocked_lane: blocked
         role: builder
         prompt_file: prompts/build.md
         timeout: 5400
-        session: { continue: build }
+        session: { continue: build, only_if: "{{ not inputs.fresh_fix }}" }
         produces: ["**"]
 
       - id: checks
         name: Run the project's checks
         type: shell
+        lane: ai-review
         run: "{{ config.test | default('echo No test command is configured.') }}"
         timeout: 3600
         continue_on_error: true
@@ -73,18 +205,41 @@ steps:
       - id: qa
         name: QA review
         type: prompt
+        only_if: "{{ inputs.auto_qa and (inputs.qa_after_change or last.qa.verdict != 'approved') }}"
+        lane: ai-review
         role: qa
         prompt_file: prompts/qa.md
         timeout: 1800
+        session: { continue: qa, only_if: "{{ not inputs.fresh_qa }}" }
         read_only: true
         result: review
         report: true
         covers: diff
 
+  - id: describe
+    name: Write the title and description
+    type: prompt
+    only_if: >-
+      {{ inputs.auto_describe and issue and (
+        steps.qa.status == 'completed' and (inputs.auto_fix or last.qa.verdict == 'approved') or
+        not inputs.qa_after_change and last.qa.verdict == 'approved') }}
+    lane: human-review
+    role: builder
+    prompt_file: prompts/describe.md
+    timeout: 900
+    session: { fork: build }
+    read_only: true
+    result: pull-request
+
   - id: review
     name: Review the code
     type: gate
+    lane:
+      ai-review: "{{ steps.qa.status == 'skipped' and (inputs.qa_after_change or last.qa.verdict != 'approved') }}"
+      in-progress: "{{ last.qa.verdict == 'rejected' and not inputs.auto_fix }}"
+      human-review: true
     message: Is this change ready to merge?
     on_reject: revise
     rework: deliver
     covers: diff
+    ci_fixes: 2

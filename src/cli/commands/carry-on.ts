@@ -1,4 +1,5 @@
 import { parseAnswers } from "../../commands/answers.js";
+import { actionEvents, chooseAction } from "../../engine/board.js";
 import { eventFor, type Intent, resolveIntent } from "../../engine/decide.js";
 import type { Budget } from "../../engine/events.js";
 import type { LaterEvent, RunState } from "../../engine/state.js";
@@ -61,6 +62,28 @@ export function answer(place: Place, id: string, words: string[], { json }: Opti
     const parsed = parseAnswers(words.join(" "), request.questions, answers?.keys());
     if ("problem" in parsed) throw new ProblemError(parsed.problem);
     return [{ type: "answered", path, answers: parsed.answers, by: personAt(place) }];
+  });
+}
+
+export function act(place: Place, id: string, words: string[], { json }: Options): Promise<number> {
+  return carryOn(place, id, json, async (state, { root }) => {
+    const by = personAt(place);
+    const choice = chooseAction(state, root, words.join(" "), (command) => `\`${command}\``);
+    if ("problem" in choice) throw new ProblemError(choice.problem);
+    if (choice.action.restore) {
+      const message = "A reset takes back commits, and a run in your own folder makes none.";
+      throw new ProblemError({
+        code: "action.not-here",
+        message,
+        next: "Undo the files with git, and start a new run.",
+      });
+    }
+    const events = actionEvents(state, root, choice, by);
+    if (choice.action.passes === undefined) return events;
+    const { path, request } = waitingFor(state, "gate");
+    const resolution = resolveIntent(request, { verb: "approve" }, "");
+    if ("problem" in resolution) throw new ProblemError(resolution.problem);
+    return [...events, eventFor(path, resolution, { by: [by], via: "person" })];
   });
 }
 

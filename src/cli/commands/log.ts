@@ -48,6 +48,8 @@ function describe(event: RunEvent, withOutput: boolean): string {
         .join(", ")}`;
     case "rewound":
       return `went back to ${event.path}${event.feedback ? `: ${event.feedback.text}` : ""}`;
+    case "acted":
+      return `${event.by} took the action "${event.command}"`;
     case "reopened":
       return `${event.path} reopened, because ${event.changed.join(", ")} changed`;
     case "stopped":

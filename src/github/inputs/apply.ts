@@ -5,12 +5,14 @@ import { ProblemError } from "../../problem.js";
 import { heldReply, refusalReply, unknownCommand } from "../../render/replies.js";
 import type { Desk } from "../desk.js";
 import { accessOf } from "../people.js";
+import { act, ownWords } from "./act.js";
 import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
 import { answer, decideByComment, override } from "./decide.js";
 import {
   type CommentInput,
   type Input,
   inputsOf,
+  LATER,
   NO_ACCESS,
   type Order,
   type Response,
@@ -20,13 +22,17 @@ import {
 import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";
 
-const HANDLERS: Record<CommandName, (order: Order) => Response | Promise<Response>> = {
+const HANDLERS: Record<CommandName | "own", (order: Order) => Response | Promise<Response>> = {
   run: startByComment,
   approve: decideByComment,
   reject: decideByComment,
   revise: decideByComment,
   choose: decideByComment,
   answer,
+  qa: act,
+  goal: act,
+  reset: act,
+  own: act,
   override,
   retry,
   pause,
@@ -38,7 +44,7 @@ const HANDLERS: Record<CommandName, (order: Order) => Response | Promise<Respons
 };
 
 /** These may pass a command that is held back, since they need nothing that it waits for. */
-const PASSING: readonly CommandName[] = ["cancel", "pause", "status", "help"];
+const PASSING: readonly string[] = ["cancel", "pause", "status", "help"];
 
 /** Replies to people without write access, each day: for one person, and for a whole thread. */
 const OUTSIDER_REPLIES = { person: 2, thread: 6 };
@@ -56,7 +62,10 @@ export async function applyInputs(desk: Desk): Promise<void> {
     // Whatever follows a cancel waits until the cancelled step has stopped.
     if (desk.working && !desk.active) return;
     try {
-      if (!held || mayPass(desk, input)) respond(desk, input, await apply(desk, input, inputs));
+      if (held && !mayPass(desk, input)) continue;
+      const response = await apply(desk, input, inputs);
+      if (response === LATER) held = true;
+      else respond(desk, input, response);
     } catch (error) {
       hold(desk, input, error);
       held = true;
@@ -107,9 +116,10 @@ async function configOf(desk: Desk): Promise<() => Config> {
 class HeldBack extends ProblemError {}
 
 async function applyComment(desk: Desk, input: CommentInput): Promise<Response> {
-  if (!parseComment(input.body, false)) return {};
+  const words = desk.active ? ownWords(desk.active.bundle) : [];
+  if (!parseComment(input.body, false, words)) return {};
   await desk.liveConfig();
-  const command = parseComment(input.body, desk.site.prefixed);
+  const command = parseComment(input.body, desk.site.prefixed, words);
   if (!command) return {};
   const access = await accessOf(desk.services.api, input.by);
   if (access === "none") return NO_ACCESS;

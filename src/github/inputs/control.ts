@@ -11,7 +11,7 @@ import { encode, type Json, mapping } from "../../workflow/value.js";
 import type { Current, Desk } from "../desk.js";
 import { decide } from "./decide.js";
 import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
-import { defaultTip, tryStart, unknownInputs, verdictInputs } from "./start.js";
+import { defaultTip, fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
 
 /** Returns whether there was anything to cancel. */
 export function cancelRun(desk: Desk, because: string): boolean {
@@ -80,6 +80,8 @@ async function resumeWith(
   const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
   if ("problem" in resolved) return { refused: resolved.problem };
   if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
+  const fixed = fixedInputs(bundle.root, Object.keys(typed));
+  if (fixed) return { refused: fixed };
   const live = config() as unknown as Json;
   const rules = await defaultTip(desk.services);
   const inputs = new Map([...resolved.inputs].filter(([name]) => Object.hasOwn(typed, name)));

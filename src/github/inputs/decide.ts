@@ -16,6 +16,7 @@ import { type Access, refusalFor, sameLogin } from "../../gates/approvers.js";
 import { bind, type Moment } from "../../gates/binding.js";
 import { failedChecks, judgements } from "../../gates/verdicts.js";
 import { type Problem, problemOf } from "../../problem.js";
+import { withheldAt } from "../../render/board.js";
 import { openQuestionsReply } from "../../render/questions.js";
 import { checksFailing, keptReply, movedProblem, voteReply } from "../../render/replies.js";
 import { command as typed } from "../../render/view.js";
@@ -91,6 +92,14 @@ export async function decide(decider: Decider, given: Wish): Promise<Response> {
   const { count, refusal } = await standing(decider, current, gate);
   if (refusal) return { refused: refusal };
   const resolution = resolveIntent(gate.request, wish.intent, wish.text);
+  const withheld = withheldAt(current, gate);
+  if (withheld.includes("choice" in resolution ? "approve" : wish.intent.verb === "approve" ? "approve" : "revise")) {
+    return refuse(
+      "action.not-offered",
+      "This lane does not offer that.",
+      "The status comment lists what it does offer.",
+    );
+  }
   if ("problem" in resolution) return { refused: resolution.problem };
   // A request for changes approves nothing, so it holds for whatever version is there.
   const unbound = "rework" in resolution && wish.intent.verb === "revise";

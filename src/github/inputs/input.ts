@@ -32,6 +32,9 @@ export type Response = { refused: Problem } | { reaction?: Reaction; reply?: str
 
 export const DONE: Response = { reaction: "+1" };
 
+/** The input stays unhandled until the step that is working has stopped. */
+export const LATER: Response = {};
+
 export function refuse(code: string, message: string, next: string): { refused: Problem } {
   return { refused: { code, message, next } };
 }

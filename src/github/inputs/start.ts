@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { parseArguments, unclear } from "../../commands/arguments.js";
 import { visibleText } from "../../commands/visible-text.js";
-import type { Config } from "../../config/config.js";
+import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { FORMAT } from "../../engine/events.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { problemComment } from "../../render/replies.js";
@@ -153,6 +153,8 @@ function fillInputs(
   const names = Object.keys(request.inputs);
   const unknown = names.filter((name) => !root.inputs.has(name));
   if (unknown.length > 0) return { problem: unknownInputs(root, unknown) };
+  const fixed = fixedInputs(root, names);
+  if (fixed) return { problem: fixed };
   const verdicts = names.filter((name) => verdictInputs(bundle).has(name));
   const typed = names.filter((name) => !verdicts.includes(name));
   const configured = { ...config.workflows[root.id]?.inputs, ...config.tasks[request.task ?? ""]?.inputs };
@@ -178,6 +180,17 @@ export function unknownInputs(workflow: Workflow, names: readonly string[]): Pro
     code: "command.bad-input",
     message: `The workflow "${workflow.id}" has no input ${names.map((name) => `"${name}"`).join(" or ")}.`,
     next: known ? `Send the command again with its inputs: ${known}.` : "Send the command again without inputs.",
+  };
+}
+
+export function fixedInputs(workflow: Workflow, names: readonly string[]): Problem | undefined {
+  const name = names.find((typed) => workflow.inputs.get(typed)?.configOnly);
+  if (name === undefined) return undefined;
+  const next = `Set it under \`workflows.${workflow.id}.inputs\` in ${CONFIG_PATH}.`;
+  return {
+    code: "command.bad-input",
+    message: `"${name}" is the repository's policy, so a comment cannot set it.`,
+    next,
   };
 }
 

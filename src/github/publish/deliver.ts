@@ -5,6 +5,8 @@ import type { Effect } from "../../thread/events.js";
 import { isRefusal } from "../api.js";
 import { findComment, type OwnComment, postOnce } from "../comments.js";
 import type { Desk } from "../desk.js";
+import { mergePull } from "../merge.js";
+import { describePull } from "./describe.js";
 
 /** The owed effects that can be carried out now, oldest first. */
 export function dueEffects(desk: Desk): [string, Effect][] {
@@ -90,6 +92,12 @@ async function carryOut(desk: Desk, key: string, effect: Effect): Promise<OwnCom
         );
       return undefined;
     }
+    case "describe":
+      await describePull(desk, effect);
+      return undefined;
+    case "merge":
+      await mergePull(desk, key, effect);
+      return undefined;
     case "ready":
       if (pull)
         await graphql(

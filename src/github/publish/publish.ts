@@ -2,6 +2,7 @@ import type { Desk } from "../desk.js";
 import { save } from "../save.js";
 import { outdatedChecks } from "./checks.js";
 import { deliver, dueEffects } from "./deliver.js";
+import { labelChanges, writeLabels } from "./labels.js";
 import { lacksPull, openPull } from "./pull.js";
 import { staleStatusComments, writeStatusComments } from "./status-comment.js";
 
@@ -10,6 +11,7 @@ export async function isBehindJournal(desk: Desk): Promise<boolean> {
   const { current } = desk;
   if (dueEffects(desk).length > 0) return true;
   if (!current) return desk.thread.pending !== undefined && (await outdatedChecks(desk)) !== undefined;
+  if (Object.values(labelChanges(desk)).flat().length > 0) return true;
   const stopped = current.run.state.stop?.status === "failed" || current.run.state.stop?.status === "paused";
   return (
     (lacksPull(current) && !stopped) ||
@@ -34,7 +36,7 @@ export async function publish(desk: Desk): Promise<void> {
     await deliver(desk, early);
     const wanted = await outdatedChecks(desk);
     if (wanted) await desk.statuses.write(wanted.commit, wanted.checks);
-    await writeStatusComments(desk);
+    await Promise.all([writeStatusComments(desk), writeLabels(desk)]);
     await deliver(
       desk,
       saved.filter((effect) => !early.includes(effect)),

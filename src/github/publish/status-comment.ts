@@ -1,3 +1,4 @@
+import { livingComment } from "../../render/report.js";
 import { movedComment, statusComment } from "../../render/status.js";
 import { ifMissing, isRefusal } from "../api.js";
 import { findComment, postOnce, withMarker } from "../comments.js";
@@ -19,6 +20,10 @@ export function staleStatusComments(desk: Desk): Wanted[] {
   const wanted = [{ key: keyOn(stage), on: stage, body: live }];
   if (stage !== ledger.number && findComment(desk, keyOn(ledger.number), ledger.number)) {
     wanted.push({ key: keyOn(ledger.number), on: ledger.number, body: movedComment(view, stage) });
+  }
+  for (const [title, result] of current.run.state.living) {
+    const key = `living-${current.berth.runId}-${stage}-${encodeURIComponent(title)}`;
+    if (result.report?.kind === "living") wanted.push({ key, on: stage, body: livingComment(result.report) });
   }
   return wanted.filter(
     ({ key, on, body }) => findComment(desk, key, on)?.body.trimEnd() !== withMarker(desk, key, body),

@@ -92,7 +92,8 @@ class Shift implements Performer {
       outcome = await this.inner.perform(step, guarded);
     } finally {
       this.active -= 1;
-      this.unsavedMs += isAgentStep(step) ? SAVE_AFTER_MS : clock.now().getTime() - startedAt;
+      this.unsavedMs +=
+        step.type === "shell" || step.type === "github" ? clock.now().getTime() - startedAt : SAVE_AFTER_MS;
       if (desk.working) desk.working.progress = undefined;
     }
     const { checkout } = workshop.current.branch;

@@ -9,14 +9,14 @@ import type { AgentStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import type { StepHost, StepType } from "../host.js";
-import { type Bench, inWorkspace } from "../in-workspace.js";
+import { inWorkspace } from "../in-workspace.js";
 import { blockedHostNotes } from "../program-problem.js";
-import { briefing, repairRequest } from "./briefing.js";
+import { briefing } from "./briefing.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
-import { type Reading, readReply, schemaOf } from "./reply.js";
-
-const SUMMARY_CHARACTERS = 3000;
+import { converse, type Exchange, type Setting } from "./converse.js";
+import type { Reading } from "./reply.js";
+import { judged } from "./review.js";
 
 export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
   const agent = agentFor(step, turn, host);
@@ -40,7 +40,8 @@ export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
     const conversation = new Conversation(step, agent, turn, host, bench.program);
     const prompt = (summary?: string): string =>
       briefing(task, step, turn, host, { onRunner: workspace.commits, summary });
-    const outcome = await converse(step, conversation, bench, prompt, fields);
+    const setting = { step, turn, host, bench, conversation, prompt };
+    const outcome = outcomeOf(setting, await converse(setting), fields);
     if (conversation.session) bench.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
@@ -96,26 +97,7 @@ async function taskOf(
   throw missingCommand(host.rules, command, agent.name);
 }
 
-async function converse(
-  step: AgentStep,
-  conversation: Conversation,
-  bench: Bench,
-  prompt: (summary?: string) => string,
-  fields: Mapping,
-): Promise<Outcome> {
-  const read = async (text: string): Promise<Reading & { fileFaults: string[] }> => {
-    const reading = readReply(text, schemaOf(step));
-    bench.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
-    return { ...reading, fileFaults: reading.questions ? [] : await bench.faults() };
-  };
-  let reply = await conversation.open(prompt);
-  let reading = reply.kind === "answered" ? await read(reply.text) : undefined;
-  const faults = reading ? [...reading.faults, ...reading.fileFaults] : [];
-  if (faults.length > 0) {
-    reply = await conversation.followUp(repairRequest(faults, step), prompt());
-    reading = reply.kind === "answered" ? await read(reply.text) : undefined;
-  }
-
+function outcomeOf({ step, turn, conversation }: Setting, { reply, reading }: Exchange, fields: Mapping): Outcome {
   if (reply.kind === "unavailable") return { kind: "paused", problem: reply.problem };
   if (reading?.questions) return { kind: "waiting", request: { kind: "questions", questions: reading.questions } };
   const notes = [...conversation.notes, ...(blockedHostNotes([...conversation.blockedHosts]) ?? [])];
@@ -132,20 +114,22 @@ async function converse(
     const next = "Try the step again, or with another model.";
     return failed({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }, output, more);
   }
-  const review = step.result === "review" ? judged(result as unknown as Review) : undefined;
-  const report: Report = review ? { kind: "review", review } : { kind: "text", text: prose };
+  const review =
+    step.result === "review"
+      ? judged(result as unknown as Review, turn.run.state.lastResults.get(step.id)?.result)
+      : undefined;
+  const told: Report = review ? { kind: "review", review } : { kind: "text", text: prose };
+  const described = step.result === "pull-request" && (result as { title: string; body: string });
   const value = (review as Json | undefined) ?? result;
   return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {
     ...more,
     verdict: review?.verdict,
-    report: step.report ? report : undefined,
+    report: described
+      ? { kind: "pull-request", title: described.title, body: described.body }
+      : step.report
+        ? told
+        : undefined,
   });
-}
-
-/** A reviewer cannot approve over its own unmet criterion or blocking finding. */
-function judged(review: Review): Review {
-  const blocked = review.criteria.some(({ met }) => !met) || review.findings.some((f) => f.severity === "blocker");
-  return blocked ? { ...review, verdict: "rejected" } : review;
 }
 
 function outputOf(

@@ -3,7 +3,8 @@ import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { feedbackFor } from "../history.js";
 import type { StepHost } from "../host.js";
-import { schemaOf } from "./reply.js";
+import { goalSection } from "./goal.js";
+import { resultFormat, schemaOf } from "./reply.js";
 
 export const INSTRUCTION_FILES: readonly string[] = [
   "AGENTS.md",
@@ -22,6 +23,7 @@ export interface Situation {
 
 /** The step's task, with all that the agent needs to know around it. */
 export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHost, situation: Situation): string {
+  const goal = turn.run.state.goals.get(step.id);
   const sections = [
     situation.onRunner && instructions(host),
     task.trim(),
@@ -30,9 +32,10 @@ export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHo
     earlierAttempt(turn),
     requestedChanges(step, turn),
     answers(turn),
+    goal && goalSection(goal),
     `# How this step works\n\n${rules(step, turn, host, situation).join("\n")}`,
     questionFormat,
-    resultFormat(step),
+    resultFormat(schemaOf(step)),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
@@ -40,7 +43,7 @@ export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHo
 export function repairRequest(faults: readonly string[], step: AgentStep): string {
   const list = faults.map((fault) => `- ${fault}`).join("\n");
   const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
-  return `${[ask, resultFormat(step)].filter(Boolean).join("\n\n")}\n`;
+  return `${[ask, resultFormat(schemaOf(step))].filter(Boolean).join("\n\n")}\n`;
 }
 
 function instructions({ rules }: StepHost): string {
@@ -54,7 +57,7 @@ function earlierAttempt({ visit }: Turn): string {
 }
 
 function requestedChanges(step: AgentStep, turn: Turn): string {
-  const feedback = feedbackFor(turn);
+  const feedback = feedbackFor(turn).filter(({ text }) => text !== "");
   if (feedback.length === 0) return "";
   const lead = step.readOnly
     ? "A reviewer asked for these changes to the work. Take them as part of what was asked for."
@@ -88,9 +91,3 @@ function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: S
 const questionFormat = `If a decision that only a person can make stands in your way, do not guess. Ask everything at once by ending your last message with a block like the one below, where \`recommended\` counts from 1. You will be called again with the answers.
 
     <towpath-questions>[{"text": "…?", "options": ["…", "…"], "recommended": 1}]</towpath-questions>`;
-
-function resultFormat(step: AgentStep): string {
-  const schema = schemaOf(step);
-  if (!schema) return "";
-  return `When you are done, end your last message with your result as JSON, on lines of its own between <towpath-result> and </towpath-result>. It must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
-}

@@ -52,14 +52,14 @@ export class Conversation {
     const { step, turn } = this;
     if (turn.visit.exchanges && turn.visit.work) return { mode: "continue", work: turn.visit.work };
     const revising = feedbackFor(turn).at(-1);
-    if (revising?.fresh) return undefined;
+    if (revising?.fresh || step.session?.onlyIf?.test(turn.scope) === false) return undefined;
     const source =
       step.session ?? (revising && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
     const work = source && lastWorkOf(turn, source.step);
     return source && work && { mode: source.mode, work };
   }
 
-  private async fresh(prompt: string): Promise<Reply> {
+  async fresh(prompt: string): Promise<Reply> {
     const reply = await this.call(prompt);
     if (reply.kind === "no-session") throw new Error(`${this.agent.name} asked for a session in a fresh call`);
     return reply;

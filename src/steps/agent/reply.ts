@@ -38,6 +38,12 @@ const REVIEW: Schema = {
   },
 };
 
+const PULL_REQUEST: Schema = {
+  type: "object",
+  required: ["title", "body"],
+  properties: { title: { ...TEXT, maxLength: 200 }, body: { ...TEXT, maxLength: 20_000 } },
+};
+
 const QUESTIONS: Schema = {
   type: "array",
   minItems: 1,
@@ -54,7 +60,12 @@ const QUESTIONS: Schema = {
 };
 
 export function schemaOf({ result }: AgentStep): Schema | undefined {
-  return result === "review" ? REVIEW : result;
+  return typeof result === "string" ? { review: REVIEW, "pull-request": PULL_REQUEST }[result] : result;
+}
+
+export function resultFormat(schema: Schema | undefined): string {
+  if (!schema) return "";
+  return `When you are done, end your last message with your result as JSON, on lines of its own between <towpath-result> and </towpath-result>. It must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
 }
 
 export interface Reading {

@@ -4,7 +4,7 @@ import { applyFilter } from "./filters.js";
 import { COMPARISONS, truthy } from "./operators.js";
 import type { Expression } from "./syntax.js";
 
-export const ROOTS = ["inputs", "steps", "item", "fan_in", "context", "config", "issue"];
+export const ROOTS = ["inputs", "steps", "item", "fan_in", "context", "config", "issue", "last", "loop"];
 
 export function evaluate(node: Expression, scope: Scope): Value {
   switch (node.kind) {

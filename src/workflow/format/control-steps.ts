@@ -1,8 +1,21 @@
+import type { LoopStep } from "../model.js";
 import { parseNumber } from "../numbers.js";
 import type { Value } from "../value.js";
-import { anything, blankable, convert, count, filled, listOf, mapOf, oneOf, optional, required } from "./fields.js";
+import {
+  anything,
+  blankable,
+  convert,
+  count,
+  filled,
+  listOf,
+  mapOf,
+  oneOf,
+  optional,
+  record,
+  required,
+} from "./fields.js";
 import { type StepType, step, stepReference, steps, stepType, unlessEarlier } from "./step-type.js";
-import { anyTemplate, condition, deepTemplate, evaluated } from "./template-fields.js";
+import { anyTemplate, condition, deepTemplate, evaluated, orExpression, template } from "./template-fields.js";
 
 export const ifStep = stepType(
   {
@@ -23,14 +36,45 @@ export const switchStep = stepType(
   ({ expression, cases, default: otherwise = [] }) => ({ type: "switch", expression, cases, otherwise }),
 );
 
+const limit = convert(
+  record(
+    {
+      rounds: required(orExpression(convert(count, BigInt)), "How many rounds the loop gets."),
+      stuck_if: optional(condition, "The limit counts as reached when this holds after a round."),
+      note: optional(template, "What a round found, shown for each round when the loop pauses."),
+      when_reached: optional(
+        oneOf("pause", "continue"),
+        "Pause for a person, who can grant more, or go on. The default is pause.",
+      ),
+    },
+    "refused",
+  ),
+  ({ rounds, stuck_if: stuckIf, note, when_reached = "pause" }): LoopStep["limit"] => ({
+    rounds,
+    stuckIf,
+    note,
+    whenReached: when_reached,
+  }),
+);
+
+/** With a `limit`, running out of iterations must not end the loop in silence first. */
+const WITH_LIMIT = 1000;
+
 export function loop(type: "while" | "do-while"): StepType {
   return stepType(
     {
       condition: required(condition, "The loop goes on while this holds."),
       max_iterations: blankable(count, "The most rounds. The default is 10."),
+      limit: optional(limit, "A bound that may come from an input, and that a person can extend."),
       steps: optional(steps, "The steps of one round."),
     },
-    ({ condition, max_iterations = 10, steps = [] }) => ({ type, condition, maxIterations: max_iterations, steps }),
+    ({ condition, limit, max_iterations = limit ? WITH_LIMIT : 10, steps = [] }) => ({
+      type,
+      condition,
+      maxIterations: max_iterations,
+      limit,
+      steps,
+    }),
   );
 }
 

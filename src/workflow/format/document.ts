@@ -3,6 +3,7 @@ import { coerceInput } from "../inputs.js";
 import type { InputDefinition, Workflow } from "../model.js";
 import { renderValue } from "../render.js";
 import { isList, isMapping, type Mapping, type Value } from "../value.js";
+import { board, boardOf } from "./board.js";
 import {
   anyMapping,
   anything,
@@ -10,6 +11,7 @@ import {
   convert,
   type Field,
   filled,
+  flag,
   listOf,
   mapOf,
   matching,
@@ -57,13 +59,14 @@ const definition = record(
     required: optional(convert(anything, truthy), "The run does not start without a value or a default."),
     default: optional(anything, "The value when none is given."),
     enum: blankable(plain<readonly Value[]>("a list", { type: "array" }, isList), "The only values allowed."),
+    config_only: optional(flag, "On GitHub only the configuration may set it, never a comment."),
     prompt: blankable(prose, "The question that asks for a missing value."),
   },
   "ignored",
 );
 
-const input = convert(definition, ({ type = "string", required = false, ...rest }, site) => {
-  const read: InputDefinition = { type, required, ...rest };
+const input = convert(definition, ({ type = "string", required = false, config_only: configOnly, ...rest }, site) => {
+  const read: InputDefinition = { type, required, ...rest, ...(configOnly && { configOnly }) };
   const name = String(site.key);
   site.reading.inputs.set(name, read);
   const result = read.default === undefined ? undefined : coerceInput(name, read, read.default);
@@ -107,6 +110,7 @@ export const DOCUMENT_KEYS = {
   requires: optional(requires, "What the workflow was written for. It is reported, not enforced."),
   inputs: optional(mapOf(input), "The values that a run is given."),
   steps: required(listOf(step, "a list of at least one step", 1), "The steps, in order."),
+  board: optional(board, "Lanes, marks and commands of the workflow's own."),
   outputs: blankable(mapOf(output), "What a calling workflow receives."),
 };
 
@@ -116,8 +120,18 @@ export function readDocument(
   surroundings: Pick<Reading, "findings" | "customStep" | "review">,
 ): Workflow | undefined {
   const reading: Reading = { ...surroundings, inputs: new Map(), defaults: {}, readStep };
-  const values = readKeys(DOCUMENT_KEYS, document, new Site(reading, document, undefined, FILE), "ignored");
+  const file = new Site(reading, document, undefined, FILE);
+  const values = readKeys(DOCUMENT_KEYS, document, file, "ignored");
   if (!values) return undefined;
   const { workflow, requires = new Map(), outputs = new Map(), steps } = values;
-  return { ...workflow, version: workflow.version ?? "0.0.0", dir, requires, inputs: reading.inputs, outputs, steps };
+  return {
+    ...workflow,
+    version: workflow.version ?? "0.0.0",
+    dir,
+    requires,
+    inputs: reading.inputs,
+    outputs,
+    steps,
+    board: boardOf(values.board ?? {}, steps, file),
+  };
 }

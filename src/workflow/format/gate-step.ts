@@ -52,6 +52,7 @@ export const gate = stepType(
     show_file: blankable(anyTemplate, "A file to show with the message."),
     covers: optional(covers, "What the approval holds for: diff, or globs."),
     rework: optional(rework, "The earlier step that a request for changes goes back to."),
+    ci_fixes: optional(count, "How many times failing CI is sent back to the agent while this gate waits."),
     approvers: optional(approvers, "Who may decide on GitHub."),
     reviewers: optional(handles(HANDLES.reviewer), "Users and teams whose review is requested."),
   },
@@ -66,7 +67,18 @@ export const gate = stepType(
     if (values.verdict_input) checkVerdictInput(values.verdict_input, onReject, site.at("verdict_input"));
     const rules: ApproverRules = { ...values.approvers, ...(reviewers && { reviewers }) };
     const { verdict_input: verdictInput, show_file: showFile, covers, rework } = values;
-    return { type: "gate", message, options, onReject, verdictInput, showFile, covers, rework, approvers: rules };
+    return {
+      type: "gate",
+      message,
+      options,
+      onReject,
+      verdictInput,
+      showFile,
+      covers,
+      rework,
+      approvers: rules,
+      ciFixes: values.ci_fixes ?? 0,
+    };
   },
 );
 

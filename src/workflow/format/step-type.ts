@@ -7,10 +7,12 @@ import {
   anything,
   blankable,
   convert,
+  either,
   type Field,
   flag,
   type Keys,
   listOf,
+  mapOf,
   matching,
   type Others,
   optional,
@@ -20,12 +22,24 @@ import {
   type Values,
 } from "./fields.js";
 import type { Placed, Site, StepIndex } from "./reading.js";
+import { condition } from "./template-fields.js";
+
+const lane = either(
+  convert(text, (id) => new Map([[id, undefined]])),
+  mapOf(condition),
+);
 
 export const COMMON_KEYS = {
   id: required(matching(/^[^:]+$/, 'text without ":"'), "A name that no other step has."),
   type: optional(text, "The kind of step. The default is command."),
   name: blankable(convert(anything, renderValue), "A title for people."),
   continue_on_error: optional(flag, "Carry on when this step fails."),
+  only_if: optional(condition, "Skip the step unless this holds."),
+  lane: optional(
+    lane,
+    "The board's lane while the run is at this step; or lanes with conditions, of which the first that holds.",
+  ),
+  blocked_lane: optional(text, "The lane while this step is stopped for a person."),
 };
 
 type Particular<S = Step> = S extends Step ? Omit<S, keyof StepBase> : never;
@@ -48,8 +62,9 @@ export function stepType<K extends Keys>(
       const values = readKeys(keys, source, site, others);
       const particular = values && build(values as Values<K>, site);
       if (!particular) return undefined;
-      const { id, name, continue_on_error = false } = values as Values<typeof COMMON_KEYS>;
-      return { id, name, continueOnError: continue_on_error, ...particular };
+      const common = values as Values<typeof COMMON_KEYS>;
+      const { id, name, continue_on_error = false, only_if: onlyIf, lane, blocked_lane: blockedLane } = common;
+      return { id, name, continueOnError: continue_on_error, onlyIf, lane, blockedLane, ...particular };
     },
   };
 }

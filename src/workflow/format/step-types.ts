@@ -5,8 +5,10 @@ import type { Mapping } from "../value.js";
 import { call, fanIn, fanOut, ifStep, loop, switchStep } from "./control-steps.js";
 import { blankable, convert, count, either, filled, matching, oneOf, readField, required, text } from "./fields.js";
 import { gate } from "./gate-step.js";
+import { JUDGE_STEP_TYPES } from "./judge-steps.js";
 import { type Reading, Site } from "./reading.js";
 import { type StepType, stepType } from "./step-type.js";
+import { TASK_STEP_TYPES } from "./task-steps.js";
 import { anyTemplate, evaluated, orExpression, templateAt } from "./template-fields.js";
 import { command, prompt, shell } from "./work-steps.js";
 
@@ -68,6 +70,8 @@ export const STEP_TYPES: ReadonlyMap<string, StepType> = new Map(
     slot,
     init,
     github,
+    ...JUDGE_STEP_TYPES,
+    ...TASK_STEP_TYPES,
   }),
 );
 

@@ -21,7 +21,7 @@ import {
 } from "./fields.js";
 import type { Site } from "./reading.js";
 import { stepReference, stepType } from "./step-type.js";
-import { evaluated, orExpression, script, template, templateAt } from "./template-fields.js";
+import { condition, evaluated, orExpression, script, template, templateAt } from "./template-fields.js";
 
 const seconds = convert(
   plain<Value>("a positive number of seconds", { type: "number", exclusiveMinimum: 0 }, (value) => {
@@ -103,14 +103,15 @@ const session = convert(
     {
       continue: optional(agentStep, "Carry on this step's session."),
       fork: optional(agentStep, "Start from a copy of this step's session."),
+      only_if: optional(condition, "Start fresh unless this holds."),
     },
     "refused",
   ),
-  (given, site) => {
+  ({ only_if: onlyIf, ...given }, site) => {
     const [mode, other] = Object.keys(given) as ("continue" | "fork")[];
     if (!mode || other) return site.error('needs either "continue" or "fork", with a step\'s id.');
     const step = given[mode];
-    return step === undefined ? undefined : { mode, step };
+    return step === undefined ? undefined : { mode, step, onlyIf };
   },
 );
 
@@ -132,7 +133,10 @@ function unlessEmpty(value: string, site: Site): Template | undefined {
 const AGENT_KEYS = {
   ...AGENT_CHOICE_KEYS,
   role: optional(filled, "A role, for which the configuration may name an agent and a model."),
-  result: optional(either(oneOf("review"), resultSchema), "The shape of the result that the agent must give."),
+  result: optional(
+    either(oneOf("review", "pull-request"), resultSchema),
+    "The shape of the result that the agent must give.",
+  ),
   report: optional(flag, "Post the agent's final text, or its review, for people to read."),
   session: optional(session, "Continue or fork the session of an agent step."),
   capture: optional(flag, "Keep the agent's text in output.stdout."),

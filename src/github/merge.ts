@@ -1,0 +1,42 @@
+import { ROLL_UP } from "../render/checks.js";
+import { unmergedComment } from "../render/ci.js";
+import { isRefusal } from "./api.js";
+import { readCi } from "./ci.js";
+import type { Current, Desk } from "./desk.js";
+
+const AUTO_MERGE = `mutation ($id: ID!, $commit: GitObjectID!, $how: PullRequestMergeMethod!) {
+  enablePullRequestAutoMerge(input: {pullRequestId: $id, expectedHeadOid: $commit, mergeMethod: $how}) { clientMutationId }
+}`;
+
+/** Owes a merge when the configuration asks for one and the published roll-up is green. */
+export async function oweMerge(desk: Desk, { berth, branch, config }: Current): Promise<void> {
+  const commit = branch.remote;
+  const key = `merge-${berth.runId}-${commit}`;
+  if (config.merge === "never" || !berth.ownBranch || !berth.pull || !commit || desk.ledger.knows(key)) return;
+  if ((await desk.statuses.on(commit)).get(ROLL_UP)?.state !== "success") return;
+  const { failures, pending } = await readCi(desk, commit);
+  // GitHub refuses auto-merge for a pull request that it could merge at once.
+  if (failures.length === 0 && (!pending || config.merge === "auto"))
+    desk.ledger.owe(key, { kind: "merge", commit, auto: pending });
+}
+
+/** Bound to the commit, so a push in the meantime is never merged unseen. */
+export async function mergePull(
+  desk: Desk,
+  key: string,
+  { commit, auto }: { commit: string; auto: boolean },
+): Promise<void> {
+  const { octokit, repo, graphql } = desk.services.api;
+  const { berth, config, branch, run } = desk.current as Current;
+  if (!berth.pull || desk.thread.pullClosed || branch.remote !== commit || run.state.stop?.status !== "completed")
+    return;
+  const pull = { ...repo, pull_number: berth.pull.number };
+  try {
+    if (auto) await graphql(AUTO_MERGE, { id: berth.pull.nodeId, commit, how: config.merge_method.toUpperCase() });
+    else await octokit.pulls.merge({ ...pull, sha: commit, merge_method: config.merge_method });
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    if ((await octokit.pulls.get(pull)).data.merged) return;
+    desk.ledger.owe(`un${key}`, { kind: "comment", body: unmergedComment((error as Error).message) });
+  }
+}

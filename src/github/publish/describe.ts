@@ -1,0 +1,22 @@
+import { describedBody, pullTitle } from "../../render/pull.js";
+import type { Effect } from "../../thread/events.js";
+import type { Desk } from "../desk.js";
+import { mask } from "../services.js";
+
+/** Writes the agent's title and description. A title that a person changed, and their text around ours, stay. */
+export async function describePull(desk: Desk, effect: Extract<Effect, { kind: "describe" }>): Promise<void> {
+  const { services, current, stage } = desk;
+  if (!current?.berth.pull || !current.berth.ownBranch) return;
+  const { octokit, repo } = services.api;
+  const { data } = await octokit.pulls.get({ ...repo, pull_number: stage });
+  const renamed = desk
+    .timeline(stage)
+    .items.some(({ event, actor }) => event === "renamed" && actor?.login !== services.bot);
+  const title = renamed ? undefined : mask(services, pullTitle(effect.title));
+  await octokit.pulls.update({
+    ...repo,
+    pull_number: stage,
+    title,
+    body: mask(services, describedBody(data.body ?? "", effect.body)),
+  });
+}

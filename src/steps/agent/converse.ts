@@ -1,0 +1,51 @@
+import type { Turn } from "../../engine/performer.js";
+import type { AgentStep } from "../../workflow/model.js";
+import type { StepHost } from "../host.js";
+import type { Bench } from "../in-workspace.js";
+import { repairRequest } from "./briefing.js";
+import type { Conversation, Reply } from "./conversation.js";
+import { checkGoal, goalFollowUp } from "./goal.js";
+import { type Reading, readReply, schemaOf } from "./reply.js";
+
+const SUMMARY_CHARACTERS = 3000;
+
+/** The agent's last reply, and what it said if it answered. */
+export interface Exchange {
+  reply: Reply;
+  reading?: Reading;
+}
+
+export interface Setting {
+  step: AgentStep;
+  turn: Turn;
+  host: StepHost;
+  bench: Bench;
+  conversation: Conversation;
+  prompt(summary?: string): string;
+}
+
+/** Gives the agent its task, asks once for a repair if the outcome breaks the step's rules, and keeps it at a goal. */
+export async function converse({ step, turn, host, bench, conversation, prompt }: Setting): Promise<Exchange> {
+  const read = (reply: Reply): Exchange => {
+    if (reply.kind !== "answered") return { reply };
+    const reading = readReply(reply.text, schemaOf(step));
+    bench.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
+    return { reply, reading };
+  };
+  const isDone = ({ reading }: Exchange): boolean => reading !== undefined && !reading.questions;
+
+  let exchange = read(await conversation.open(prompt));
+  // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
+  for (
+    let goal = turn.run.state.goals.get(step.id);
+    goal && isDone(exchange);
+    goal = turn.run.state.goals.get(step.id)
+  ) {
+    const check = await checkGoal(goal, step, turn, host, bench);
+    if ("stopped" in check) return { reply: check.stopped };
+    if (check.left === undefined) break;
+    exchange = read(await conversation.followUp(goalFollowUp(check.left), prompt()));
+  }
+  const faults = [...(exchange.reading?.faults ?? []), ...(isDone(exchange) ? await bench.faults() : [])];
+  return faults.length > 0 ? read(await conversation.followUp(repairRequest(faults, step), prompt())) : exchange;
+}

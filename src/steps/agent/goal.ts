@@ -1,0 +1,60 @@
+import { chooseAgent } from "../../agents/choose.js";
+import type { Turn } from "../../engine/performer.js";
+import { projectIntegration } from "../../workflow/load.js";
+import type { AgentStep } from "../../workflow/model.js";
+import type { StepHost } from "../host.js";
+import type { Bench } from "../in-workspace.js";
+import { Conversation, type Reply } from "./conversation.js";
+import { readReply, resultFormat } from "./reply.js";
+
+const CHECK = {
+  type: "object",
+  required: ["met", "reason"],
+  properties: { met: { type: "boolean" }, reason: { type: "string" } },
+};
+
+/** What a check found: nothing left, what is left, or a reply that stops the step. */
+export type GoalCheck = { left?: string } | { stopped: Reply };
+
+/** Asks a separate, read-only agent whether the goal is met. It never sees the worker's session or its claims. */
+export async function checkGoal(
+  goal: string,
+  step: AgentStep,
+  turn: Turn,
+  host: StepHost,
+  { program }: Bench,
+): Promise<GoalCheck> {
+  const query = { config: host.config, workflowId: turn.workflow.id, stepId: `${step.id}-goal`, role: "goal" };
+  const agent = chooseAgent({
+    ...query,
+    integration: step.integration?.render(turn.scope),
+    projectIntegration: projectIntegration(host.rules),
+  });
+  const prompt = `# Role: Goal
+
+Someone else has been working in this folder toward the goal below. Find out whether it is met in full, from the files
+and by running what you can. Change nothing. If it is not met, say exactly what is missing.
+
+<goal>
+${goal}
+</goal>
+
+${resultFormat(CHECK)}
+`;
+  const reply = await new Conversation(step, agent, turn, host, { ...program, readOnly: true }).fresh(prompt);
+  if (reply.kind !== "answered") return { stopped: reply };
+  const { result, faults } = readReply(reply.text, CHECK);
+  const { met, reason } =
+    faults.length === 0 && result
+      ? (result as { met: boolean; reason: string })
+      : { met: false, reason: "The check gave no verdict." };
+  return met ? {} : { left: reason };
+}
+
+export function goalSection(goal: string): string {
+  return `# Goal\n\nKeep working until this is met. A separate check decides that, not you.\n\n<goal>\n${goal}\n</goal>`;
+}
+
+export function goalFollowUp(left: string): string {
+  return `# The goal is not met yet\n\nThe check says:\n\n${left}\n\nCarry on.\n`;
+}

@@ -1,0 +1,6 @@
+import type { StepBase } from "./model.js";
+
+export interface JudgeStep extends StepBase {
+  family: "judge";
+  type: "judge";
+}

@@ -1,0 +1,6 @@
+import type { StepBase } from "./model.js";
+
+export interface TaskStep extends StepBase {
+  family: "task";
+  type: "tasks";
+}
