@@ -22,7 +22,6 @@ const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   MULTILINE_IMPLICIT_KEY: "Check for a missing colon or wrong indentation.",
   BAD_DQ_ESCAPE: "Double the backslash, or use single quotes.",
   BAD_ALIAS: 'Quote text that starts with "*".',
-  TAB_AS_INDENT: "Indent with spaces.",
   UNEXPECTED_TOKEN: "Check the indentation, and quote a value that starts with a bracket, a brace or a quote.",
 };
 
@@ -40,6 +39,8 @@ export function parseYamlDocument(file: SourceFile, options: Options, findings: 
   // After a syntax error the parser has lost its place, and what it says about later lines misleads.
   const suspects = [...errors, ...parsed.warnings.filter(({ code }) => code === "BAD_ALIAS")];
   const [first] = suspects.sort((a, b) => a.pos[0] - b.pos[0]);
+  const pasted = first && pastedFault(file.text, first.pos);
+  if (pasted) return findings.error({ file, offset: pasted.offset }, `Invalid YAML: ${pasted.message}`);
   for (const { pos, message, code } of suspects.filter((each) => each === first || STANDS_ALONE.includes(each.code))) {
     findings.error(
       { file, offset: code === "MISSING_CHAR" ? openingQuote(parsed, pos[0]) : pos[0] },
@@ -49,7 +50,7 @@ export function parseYamlDocument(file: SourceFile, options: Options, findings: 
   return undefined;
 }
 
-const STANDS_ALONE: YAMLError["code"][] = ["DUPLICATE_KEY", "BAD_DQ_ESCAPE", "BLOCK_AS_IMPLICIT_KEY", "TAB_AS_INDENT"];
+const STANDS_ALONE: YAMLError["code"][] = ["DUPLICATE_KEY", "BAD_DQ_ESCAPE", "BLOCK_AS_IMPLICIT_KEY"];
 
 function parse(file: SourceFile, options: Options, lexer: Lexer, findings: Findings): Document.Parsed | undefined {
   const refuse = (offset: number, message: string): undefined => findings.error({ file, offset }, message);
@@ -71,6 +72,21 @@ function parse(file: SourceFile, options: Options, lexer: Lexer, findings: Findi
 /** PyYAML lets a comment follow a closing quote or bracket directly. An unquoted `@name` can only be text. */
 function errorsOf({ errors }: Document.Parsed): YAMLError[] {
   return errors.filter(({ message }) => !/^Comments must be separated|reserved character @/.test(message));
+}
+
+/** Slips that are hard to see, and that the parser reports as something else. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "this line is a Markdown code fence. Remove it, and the one that closes it."],
+  [/^\t/m, "this line is indented with a tab. Indent with spaces."],
+  [/(?<=^|[ :-])[\u00a0\u3000]/m, "this is a no-break or wide space. Type an ordinary one."],
+];
+
+/** Looks on the error's lines and the one after. */
+function pastedFault(text: string, [start, end]: [number, number]): { offset: number; message: string } | undefined {
+  const from = text.lastIndexOf("\n", start - 1) + 1;
+  const lines = text.slice(from, end) + text.slice(end).split("\n", 2).join("\n");
+  const found = PASTED.find(([pattern]) => pattern.test(lines));
+  return found && { offset: from + lines.search(found[0]), message: found[1] };
 }
 
 /** An unclosed quote is reported where its text runs out, which may be the end of the file. */

@@ -51,6 +51,9 @@ test.each([
   ["an alias inside its anchor", "a: &x [*x]", /No anchor &x/],
   ["an outsize file", "#".repeat(5 << 20), /limit of 4 MiB/],
   ["an unquoted block", "a: 1\nb: {{ inputs.x }}", /^2: .*Quote a value that starts with "{{"/],
+  ["a code fence", "```yaml\na: 1\n```\n", /^1: .*code fence/],
+  ["a tab", "a:\n  b: 1\n\tc: 2\n", /^3: .*tab/],
+  ["a no-break space", "a:\u00a01\nb: 2\n", /^1: .*no-break/],
   ["an unclosed quote", 'a: 1\nb: "x\nc: 2\nd: 3\n', /^2: [^\n]*Missing closing[^\n]*$/],
 ])("%s is refused", (_, text, reason) => {
   expect(yaml(text)).toMatch(reason);
