@@ -214,6 +214,8 @@ test.each([
   ["sed p VAL", "a -e e", "a\nb\n"],
   ["find . -name VAL", "a -delete", "a"],
   ['perl -ne print "VAL"', "touch pwned|", "file"],
+  ["[ VAL ]", "-v a[$(x)]", "a"],
+  ['printf "VAL" x', "-va[$(x)]", "a %s"],
   ["echo $((VAL))", "x=1", "41\n"],
 ])("only text that would shift into code is refused: %s", (source, bad, good) => {
   expect(problemFrom(() => bind(source, bad))?.code).toBe("shell.untrusted-code");
@@ -247,6 +249,7 @@ test.each([
 test("a trusted value is pasted where code goes", () => {
   expect(sh(bind("VAL | tr a b", "echo 'a  a'; echo a", true)).stdout).toBe("a  a\nb\n");
   expect(sh(bind("sh -c 'VAL'", 'echo "$0"', true)).stdout).toBe("sh\n");
+  expect(sh(bind("eval 'printf [%s] VAL'", '-m "two words"', true)).stdout).toBe("[-m][two words]");
 });
 
 test("trusted code cannot turn the untrusted value after it into code", () => {

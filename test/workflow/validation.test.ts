@@ -97,6 +97,14 @@ test("unknown keys are ignored, and only near misses are warned of", () => {
   ]);
 });
 
+test("another tool's use of a harmless key is only warned of", () => {
+  const { bundle, warnings } = load(
+    ["{id: a, command: c, report: out.md, role: [x]}"],
+    "outputs: {a: x, b: {value: 1}}",
+  );
+  expect([warnings.length, bundle.root.steps[0].report, [...bundle.root.outputs.keys()]]).toEqual([3, false, ["b"]]);
+});
+
 test("steps inherit the workflow's agent, model and options", () => {
   const text =
     "workflow: {id: w, name: W, integration: claude, model: m, options: {a: 1, b: 1}}\nsteps: [{id: a, command: c, integration: '', model: own, options: {b: 2}}]";

@@ -22,6 +22,7 @@ import {
   readKeys,
   record,
   required,
+  tolerant,
 } from "./fields.js";
 import { FILE, type Reading, Site } from "./reading.js";
 import { step } from "./step-type.js";
@@ -98,10 +99,11 @@ const requires: Field<Mapping> = {
 };
 
 const version = plain<Value>('"1.0"', { enum: ["1.0", 1] }, (value) => value === "1.0" || value === 1);
-const output = convert(
-  record({ value: required(deepTemplate, "The output's value.") }, "ignored"),
-  ({ value }) => value,
-);
+const output = tolerant({
+  ...convert(record({ value: required(deepTemplate, "The output's value.") }, "ignored"), ({ value }) => value),
+  expects: 'a mapping with the key "value"',
+  fits: (value) => isMapping(value) && value.has("value"),
+});
 
 /** In the order in which they are read: steps need the header's defaults and the inputs. */
 export const DOCUMENT_KEYS = {
@@ -111,7 +113,7 @@ export const DOCUMENT_KEYS = {
   inputs: optional(mapOf(input), "The values that a run is given."),
   steps: required(listOf(step, "a list of at least one step", 1), "The steps, in order."),
   board: optional(board, "Lanes, marks and commands of the workflow's own."),
-  outputs: blankable(mapOf(output), "What a calling workflow receives."),
+  outputs: blankable(tolerant(mapOf(output)), "What a calling workflow receives."),
 };
 
 export function readDocument(

@@ -80,6 +80,19 @@ export function either<A, B>(first: Field<A>, second: Field<B>): Field<A | B> {
   };
 }
 
+/** For a key that files written for Spec Kit may use in their own way, and on which no check or permission rests. */
+export function tolerant<T>(field: Field<T>): Field<T> {
+  return {
+    ...field,
+    fits: () => true,
+    read: (value, site) => {
+      if (field.fits(value)) return field.read(value, site);
+      site.warn(`is ignored, because it is not ${field.expects}.`);
+      return undefined;
+    },
+  };
+}
+
 /** Items that were reported are left out. */
 export function listOf<T>(item: Field<T>, expects: string, minItems = 0): Field<T[]> {
   return {

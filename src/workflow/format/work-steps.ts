@@ -17,6 +17,7 @@ import {
   record,
   required,
   text,
+  tolerant,
   type Values,
 } from "./fields.js";
 import type { Site } from "./reading.js";
@@ -132,12 +133,12 @@ function unlessEmpty(value: string, site: Site): Template | undefined {
 
 const AGENT_KEYS = {
   ...AGENT_CHOICE_KEYS,
-  role: optional(filled, "A role, for which the configuration may name an agent and a model."),
+  role: optional(tolerant(filled), "A role, for which the configuration may name an agent and a model."),
   result: optional(
     either(oneOf("review", "pull-request"), resultSchema),
     "The shape of the result that the agent must give.",
   ),
-  report: optional(flag, "Post the agent's final text, or its review, for people to read."),
+  report: optional(tolerant(flag), "Post the agent's final text, or its review, for people to read."),
   session: optional(session, "Continue or fork the session of an agent step."),
   capture: optional(flag, "Keep the agent's text in output.stdout."),
   capture_max_bytes: optional(either(count, noCap), "The most that is captured of each stream; -1 for no cap."),

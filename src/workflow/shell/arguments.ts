@@ -10,6 +10,7 @@ import {
   PERL_FILE,
   type Sink,
   splitOption,
+  TEST_OPERATOR,
 } from "./hazards.js";
 import { lists, type Program, programNamed } from "./programs.js";
 
@@ -45,8 +46,10 @@ function argumentUses(name: string, args: readonly string[]): Uses {
   if (name === "set") return each(() => [POSITIONAL]);
   if (name === "printf" && args[0] === "-v")
     return each((_, index) => (index === 1 ? [NAME] : assignedTo(args[1] ?? "")));
-  if (/^(echo|printf|test|\[|grep)$/.test(name) || (name === "command" && /^-v$/i.test(args[0] ?? "")))
-    return each(() => []);
+  if (name === "printf")
+    return each((word, index) => (index === 0 && STARTS_OPEN.test(word) ? [leadingOption(name)] : []));
+  if (name === "test" || name === "[") return each(() => [TEST_OPERATOR]);
+  if (/^(echo|grep)$/.test(name) || (name === "command" && /^-v$/i.test(args[0] ?? ""))) return each(() => []);
   if (name === "find") return findUses(args);
   if (name === "xargs") return xargsUses(args);
   const program = programNamed(name);

@@ -53,6 +53,15 @@ export const ARITHMETIC: Hazard = {
 
 const QUOTE_IT = "Put it in double quotes.";
 
+/** Bash's `test -v` evaluates the subscript of the name after it. */
+export const TEST_OPERATOR: Hazard = {
+  what: "an operator of test",
+  advice: QUOTE_IT,
+  splice: false,
+  unquoted: true,
+  harmless: (text) => !/(^|\s)-v\s/.test(text),
+};
+
 /** Before a program's own name or text, more words or fewer would shift the value into that place. */
 export function oneWord(program: string): Hazard {
   const what = `several words, or none, among the options of ${program}`;

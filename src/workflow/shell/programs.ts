@@ -97,7 +97,7 @@ const INTERPRETERS: Program[] = [
     optionsEnd: "never",
   },
   { names: /^(sqlite3|duckdb)$/, operand: "program", skip: 1, stdin: true },
-  { names: /^(su|script)$/, operand: "data", inline: "-c --command", stdin: true, optionsEnd: "never" },
+  { names: /^(su|runuser)$/, operand: "data", inline: "-c --command", stdin: true, optionsEnd: "never" },
   { names: /^(ed|ex|at|batch|crontab)$/, operand: "data", code: "-c", stdin: true },
   { names: /^(\.|source)$/, operand: "program" },
 ];
