@@ -41,9 +41,15 @@ export function positionOf(container: Container, key?: string | number, part: "k
   const { file, offset, entries, elsewhere } = origins.get(container) ?? NOWHERE;
   const included = key === undefined ? undefined : elsewhere?.[key];
   if (included) return included;
-  let at = typeof key === "number" ? key * 3 : entries.length - 3;
-  while (at >= 0 && entries[at] !== key) at -= 3;
-  return { file, offset: at < 0 ? offset : (entries[at + (part === "key" ? 1 : 2)] as number) };
+  return {
+    file,
+    // Searched for only when a message is kept, or a mapping with thousands of faults would take quadratic time.
+    get offset(): number {
+      let at = typeof key === "number" ? key * 3 : entries.length - 3;
+      while (at >= 0 && entries[at] !== key) at -= 3;
+      return at < 0 ? offset : (entries[at + (part === "key" ? 1 : 2)] as number);
+    },
+  };
 }
 
 /** A file with more faults than this is not one that a person wrote, and listing them would be slow. */
@@ -54,8 +60,12 @@ export class Findings {
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
 
+  get full(): boolean {
+    return this.errors.length >= MAX_FINDINGS;
+  }
+
   error(at: Position, message: string): undefined {
-    if (this.errors.length < MAX_FINDINGS) this.errors.push(diagnosticAt(at, message));
+    if (!this.full) this.errors.push(diagnosticAt(at, message));
   }
 
   warn(at: Position, message: string): void {
@@ -71,7 +81,7 @@ export class Findings {
   refusal(code: string, subject: string): { problem: Problem; diagnostics: Diagnostic[] } {
     const diagnostics = inOrder(this.errors);
     const count = diagnostics.length;
-    const amount = count === 1 ? "an error" : `${this.errors.length < MAX_FINDINGS ? "" : "at least "}${count} errors`;
+    const amount = count === 1 ? "an error" : `${this.full ? "at least " : ""}${count} errors`;
     const next = `Correct ${count === 1 ? "the line" : "the lines"} named.`;
     const detail = diagnostics.map(formatDiagnostic).join("\n");
     return { problem: { code, message: `${subject} has ${amount}.`, next, detail }, diagnostics };

@@ -34,7 +34,7 @@ export class FileReview implements Review, StepIndex {
   }
 
   block(block: Block, site: Site): void {
-    if (!site.accepts(block)) return;
+    if (this.findings.full || !site.accepts(block)) return;
     for (const { root, name } of referencesOf(block.expression)) {
       const warn = (what: string, word: string, candidates: Iterable<string>): void => {
         const meant = nearMiss(word, candidates);
