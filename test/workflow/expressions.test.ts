@@ -14,6 +14,7 @@ const scope = scopeOf({
   },
   roots: {
     issue: { title: "T", number: 7 },
+    last: { text: "x" },
     config: { test: "npm test" },
     context: { run_id: "r", feature_dir: "specs/$(x)" },
   },
@@ -115,6 +116,7 @@ test.each([
   ["steps.ask.output.choice", true],
   ["steps.ask.output.message", false],
   ["steps", false],
+  ["last.text", false],
 ])("trust in %s is %s", (text, trusted) => {
   expect(block(text).trusted(scope)).toBe(trusted);
 });

@@ -33,6 +33,9 @@ export function isTrusted(node: Expression, scope: Scope, inputs: Inputs, value 
   }
 }
 
+/** Listed, so that a root added later is untrusted until someone decides otherwise. */
+const TRUSTED_ROOTS = ["config", "context", "item"];
+
 function trustedPath(root: string, [first, ...rest]: Value[], scope: Scope, inputs: Inputs): boolean {
   if (root === "inputs") {
     const names = first === undefined ? [...scope.inputs.keys()] : [String(first)];
@@ -43,7 +46,7 @@ function trustedPath(root: string, [first, ...rest]: Value[], scope: Scope, inpu
     return rest[0] === "output" && rest[1] === "choice" && scope.steps.get(String(first))?.get("type") === "gate";
   }
   if (root === "context" && (first === undefined || first === "feature_dir")) return hasPlainFeatureDir(scope);
-  return !scope.untrustedRoots.has(root);
+  return TRUSTED_ROOTS.includes(root) && !scope.untrustedRoots.has(root);
 }
 
 /** An agent can name the feature's folder, so the name is trusted only while it is an ordinary path. */
