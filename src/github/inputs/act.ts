@@ -52,7 +52,7 @@ export async function act(order: Order): Promise<Response> {
 
   const events = actionEvents(run.state, bundle.root, choice, input.by);
   if (action.passes !== undefined) {
-    const response = await decide(order, { intent: { verb: "approve" }, text: "" });
+    const response = await decide(order, { intent: { verb: "approve" }, text: choice.text });
     // With more approvals still to come, the gate's own next step follows, unless the last approver says otherwise.
     if ("refused" in response || run.state.stop) return response;
   }
