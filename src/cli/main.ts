@@ -4,6 +4,7 @@ import { ProblemError } from "../problem.js";
 import { findPlace } from "./place.js";
 import { addProjectCommands } from "./project-commands.js";
 import { addRunCommands, type Dispatch } from "./run-commands.js";
+import { addSetupCommands } from "./setup-commands.js";
 import { addSpecCommands } from "./spec-commands.js";
 import { describeProblem, tell } from "./terminal.js";
 
@@ -28,6 +29,7 @@ export async function main(args: string[], dist: string): Promise<number> {
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
   addRunCommands(program, dispatch);
+  addSetupCommands(program, dispatch);
   addSpecCommands(program, dispatch);
   addProjectCommands(program, dispatch);
   try {

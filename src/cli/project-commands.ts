@@ -46,10 +46,6 @@ export function addProjectCommands(program: Command, dispatch: Dispatch): void {
   addPackageCommands(step, STEPS, dispatch);
 
   program.commandsGroup("Other:");
-  program
-    .command("init")
-    .description("install or upgrade Towpath's GitHub Action in this repository")
-    .action(dispatch(() => import("./commands/init.js"), "init"));
   program.helpCommand(true);
 }
 

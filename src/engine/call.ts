@@ -1,6 +1,6 @@
 import { type Problem, ProblemError, problemOf } from "../problem.js";
 import { resolveInputs } from "../workflow/inputs.js";
-import type { CallStep, Workflow } from "../workflow/model.js";
+import { type CallStep, MAX_CALL_DEPTH, type Workflow } from "../workflow/model.js";
 import { decodeMapping, mapping, type Value } from "../workflow/value.js";
 import { publish, visitStep } from "./branches.js";
 import { withContext } from "./context.js";
@@ -8,8 +8,6 @@ import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame
 import { completed, failed } from "./performer.js";
 import { Steps } from "./step-table.js";
 import { visitOnce } from "./visit.js";
-
-export const MAX_CALL_DEPTH = 16;
 
 export async function walkCall(walk: Walk, step: CallStep, place: Place, frame: Frame): Promise<Halt | undefined> {
   const chosen = await visitStep(walk, step, place, frame, () => {

@@ -91,7 +91,9 @@ function cachedExtract(): Extract {
 
 function createAjv(coerceTypes: boolean): Ajv {
   const options = { strict: false, logger: false, meta: false, validateSchema: false, inlineRefs: false, coerceTypes };
-  return require("ajv-formats")(new (require("ajv"))({ ...options, code: { optimize: false } }));
+  const ajv = require("ajv-formats")(new (require("ajv"))({ ...options, code: { optimize: false } }));
+  // A bot's address has brackets in it, which GitHub's own description would refuse.
+  return ajv.addFormat("email", /^\S+@\S+$/);
 }
 
 let loaded: { operations: Extract["operations"]; exact: Ajv; coercing: Ajv } | undefined;
