@@ -41,6 +41,11 @@ export function warningsIn({ format, file, folder, requirements, criteria, tasks
     const message = `${file}: no criteria were found for ${empty.join(", ")}.`;
     warnings.push({ code: "spec.empty-requirement", message, next: "List them, or nothing will test it." });
   }
+  const late = requirements.filter((each) => /\.[2-9]$/.test(each.criteria[0] ?? "")).map(({ id }) => id);
+  if (late.length > 0) {
+    const message = `${file}: the criteria of ${late.join(", ")} do not start at 1.`;
+    warnings.push({ code: "spec.missing-criterion", message, next: "Check that the first one is a list item." });
+  }
   const cited = new Set(tasks.flatMap((task) => (task.required ? task.cites : [])));
   const uncited = criteria.map(({ id }) => id).filter((id) => !cited.has(id));
   if (tasks.length === 0) {

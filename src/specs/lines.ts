@@ -35,9 +35,11 @@ export function outline(source: string): Outline {
   const lines = text.split(/\r\n|\r|\n/).map(toLine);
   const fences: string[] = [];
   const hidden = new Set<Line>();
-  for (const { type, map, content, markup } of markdown.parse(text, {})) {
+  const from = firstToParse(lines);
+  const rest = lines.slice(from).map((line) => line.raw);
+  for (const { type, map, content, markup } of markdown.parse(rest.join("\n"), {})) {
     if (!map) continue;
-    const [start, end] = map;
+    const [start, end] = [from + map[0], from + map[1]];
     if (type === "fence") {
       fences.push(content);
       for (const line of lines.slice(start, end)) Object.assign(line, { code: true, plain: "", level: 0 });
@@ -50,6 +52,14 @@ export function outline(source: string): Outline {
     }
   }
   return { lines: lines.filter((line) => !hidden.has(line)), fences };
+}
+
+/** Parsing is the dearest part of reading. It can start at the last heading or outermost item before any mark. */
+function firstToParse(lines: readonly Line[]): number {
+  const mark = lines.findIndex(({ text }) => /```|~~~|<!--|^(?:-+|=+)$/.test(text));
+  if (mark < 0) return lines.length;
+  const starts = (line: Line): boolean => line.indent === 0 && (line.level > 0 || line.text.startsWith("- "));
+  return Math.max(0, lines.slice(0, mark).findLastIndex(starts));
 }
 
 function toLine(raw: string, index: number): Line {
@@ -66,7 +76,7 @@ function plainOf(text: string): string {
     .normalize("NFKC")
     .replace(/^\*(?=\s)/, "-")
     .replace(/[*_`\\\u200b]/g, "")
-    .replace(/\s+/g, " ")
+    .replace(/\s{2,}|\t/g, " ")
     .trim();
 }
 

@@ -16,7 +16,7 @@ import { CHECKPOINT } from "./words.js";
 
 const PARALLEL = /(?<!`)(?:[(（]P[)）]|\[P\])/;
 const STORY_LABELS = /(?<!`)\[US[- ]?\d[\dUSa-z,/+& –-]{0,60}\]/g;
-const INLINE_DEPENDENCY = /\b(?:depends on|after|blocked by):? ((?:T\d+[a-z]?(?:, and |, ?| and | ?[-–+/] ?)?)+)/gi;
+const INLINE_DEPENDENCY = /(?<=\b(?:depends on|after|blocked by):? )(?:T\d+[a-z]?(?:, and |, ?| and | ?[-–+/] ?)?)+/gi;
 const PATH = /^(?:[\w@.[\]-]+\/)+(?:[\w@.[\]-]*\.[a-z][a-z\d]{0,9})?$|^(?:[\w-]{2,}(?:\.[\w-]+)*)?\.[a-z][a-z\d]{0,9}$/;
 
 export function readTasks(
@@ -41,6 +41,7 @@ export function readTasks(
     return group.length > 0 ? group : undefined;
   };
   const resolve = (entry: TaskEntry, lists: string[], find: typeof tasksOf, verb: string, code: string): string[] => {
+    if (lists.length === 0) return [];
     const ids = lists.flatMap(tokensIn).flatMap((token) => {
       const found = find(token);
       if (found) return found;
@@ -66,7 +67,7 @@ export function readTasks(
     const cited = isSpecKit ? labels : citationsIn([line, ...body], citation);
     const needed = [
       ...body.flatMap((each) => dependencyOn(each) ?? []),
-      ...[...line.plain.matchAll(INLINE_DEPENDENCY)].map((match) => match[1] ?? ""),
+      ...(line.plain.match(INLINE_DEPENDENCY) ?? []),
     ];
     const cites = resolve(entry, cited, criteriaOf, "cites", "spec.dangling-citation");
     const name = title.replace(PARALLEL, "").replace(STORY_LABELS, "").trim();
@@ -108,8 +109,9 @@ export function parentId(id: string): string {
 
 /** A file with no known word for "Requirements" cites by its commonest italic list of ids. */
 function citationReader(entries: readonly TaskEntry[]): (line: Line) => string | undefined {
+  if (entries.some(({ body }) => body.some((line) => citationOn(line) !== undefined && !isClaim(line))))
+    return citationOn;
   const lines = entries.flatMap((entry) => entry.body);
-  if (lines.some((line) => citationOn(line) !== undefined && !isClaim(line))) return citationOn;
   const counts = new Map<string, number>();
   for (const { label } of lines.flatMap((line) => labelledIdsOn(line) ?? [])) {
     counts.set(label, (counts.get(label) ?? 0) + 1);
@@ -122,6 +124,9 @@ function citationReader(entries: readonly TaskEntry[]): (line: Line) => string |
 }
 
 function filesIn(title: string): string[] {
-  const words = title.split(/[\s`,;()"'*、，（）]+/).map((word) => word.slice(0, 300).replace(/(?::\d+)?[.:]?$/, ""));
+  const words = title
+    .split(/[\s`,;()"'*、，（）]+/)
+    .filter((word) => /[./]/.test(word))
+    .map((word) => word.slice(0, 300).replace(/(?::\d+)?[.:]?$/, ""));
   return [...new Set(words.filter((word) => PATH.test(word)))];
 }
