@@ -15,10 +15,13 @@ import { briefing } from "./briefing.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
 import { converse, type Exchange, type Setting } from "./converse.js";
+import { pendingQuestions } from "./questions.js";
 import type { Reading } from "./reply.js";
 import { judged } from "./review.js";
 
 export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
+  const pending = pendingQuestions(turn.visit);
+  if (pending) return { kind: "waiting", request: pending };
   const agent = agentFor(step, turn, host);
   const fields = fieldsOf(step, turn, agent);
   const overBudget = budgetProblem(turn.run.state, host.config.budget);

@@ -1,11 +1,8 @@
-import { Validator } from "@cfworker/json-schema";
 import type { Question } from "../../engine/events.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { Json } from "../../workflow/value.js";
-
-type Schema = { [key: string]: Json };
-
-const TEXT = { type: "string", minLength: 1 };
+import { questionsIn } from "./questions.js";
+import { faultsIn, type Schema, TEXT } from "./schema.js";
 
 const REVIEW: Schema = {
   type: "object",
@@ -44,21 +41,6 @@ const PULL_REQUEST: Schema = {
   properties: { title: { ...TEXT, maxLength: 200 }, body: { ...TEXT, maxLength: 20_000 } },
 };
 
-const QUESTIONS: Schema = {
-  type: "array",
-  minItems: 1,
-  maxItems: 20,
-  items: {
-    type: "object",
-    required: ["text"],
-    properties: {
-      text: { ...TEXT, maxLength: 1500 },
-      options: { type: "array", maxItems: 8, items: { ...TEXT, maxLength: 300 } },
-      recommended: { type: "integer", minimum: 1 },
-    },
-  },
-};
-
 export function schemaOf({ result }: AgentStep): Schema | undefined {
   return typeof result === "string" ? { review: REVIEW, "pull-request": PULL_REQUEST }[result] : result;
 }
@@ -80,22 +62,13 @@ export function readReply(text: string, schema: Schema | undefined): Reading {
   const asked = tagged(text, "towpath-questions");
   const given = tagged(text, "towpath-result");
   const prose = [asked, given].reduce((rest, tag) => (tag ? rest.replace(tag.whole, "") : rest), text).trim();
-  if (asked) {
-    const { value, faults } = checked(asked.inner, QUESTIONS, "questions");
-    return faults.length > 0
-      ? { prose, faults }
-      : { prose, faults, questions: (value as AskedQuestion[]).map(questionOf) };
-  }
+  if (asked) return { prose, ...parsed(asked.inner, "questions", questionsIn) };
   if (!schema) return { prose, faults: [] };
   if (!given) return { prose, faults: ["Its last message has no <towpath-result> block."] };
-  const { value, faults } = checked(given.inner, schema, "result");
-  return { prose, faults, result: value };
-}
-
-type AskedQuestion = { text: string; options?: string[]; recommended?: number };
-
-function questionOf({ text, options = [], recommended = 0 }: AskedQuestion): Question {
-  return { text, options, recommended: options[recommended - 1] === undefined ? undefined : recommended - 1 };
+  return {
+    prose,
+    ...parsed(given.inner, "result", (result) => ({ result, faults: faultsIn(result, schema, "result") })),
+  };
 }
 
 /** The last block that opens at the start of a line. A tag inside a sentence or a JSON string is only a mention. */
@@ -110,15 +83,14 @@ function tagged(text: string, tag: string): { whole: string; inner: string } | u
   return { whole: text.slice(start, end + tag.length + 3), inner: inner.replace(/^```\w*|```$/g, "") };
 }
 
-function checked(text: string, schema: Schema, what: string): { value?: Json; faults: string[] } {
+type Block = Omit<Reading, "prose">;
+
+function parsed(text: string, name: string, read: (value: Json) => Block): Block {
   let value: Json;
   try {
     value = JSON.parse(text);
   } catch (error) {
-    return { faults: [`Its ${what} block is not JSON: ${(error as Error).message}`] };
+    return { faults: [`Its ${name} block is not JSON: ${(error as Error).message}`] };
   }
-  const { errors } = new Validator(structuredClone(schema), "2020-12", false).validate(value);
-  const leaves = errors.filter(({ keyword }) => keyword !== "properties" && keyword !== "items");
-  const faults = leaves.slice(0, 10).map((e) => `In its ${what} block, at ${e.instanceLocation}: ${e.error}`);
-  return { value, faults };
+  return read(value);
 }

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { completed } from "../../engine/performer.js";
+import { tick } from "../../specs/boxes.js";
+import type { Task } from "../../specs/model.js";
+import { parentsClosedBy } from "../../specs/schedule.js";
+import type { TickTasksStep } from "../../workflow/task-model.js";
+import type { StepType } from "../host.js";
+import { inWorkspace } from "../in-workspace.js";
+import { readTaskedFeature, rewrite } from "./feature.js";
+import { outputFrom, shaped } from "./step-data.js";
+
+const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
+
+const OUTPUT = z.object({
+  changed: z.optional(z.array(z.string())),
+  result: z.optional(
+    z.object({ tasks: z.array(z.object({ id: z.string(), outcome: z.string(), note: z.optional(z.string()) })) }),
+  ),
+});
+
+export const runTickTasks: StepType<TickTasksStep> = (step, turn, host) => {
+  const given = step.assignments.evaluate(turn.scope);
+  const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", turn);
+  const wanted = "a list of agent outputs whose `result` lists `tasks`";
+  const outputs = shaped(z.array(OUTPUT), step.results.evaluate(turn.scope), "results", wanted, turn);
+  return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
+    const { tasks, tasksFile } = readTaskedFeature(folder, turn);
+    const byId = new Map(tasks.map((task) => [task.id, task]));
+    const judged = assignments.flatMap(({ ids }, index) =>
+      ids
+        .flatMap((id) => byId.get(id) ?? [])
+        .map((task) => ({ task, doubt: task.done ? undefined : doubtAbout(task, outputs[index] ?? {}, folder) })),
+    );
+    const finished = judged.filter(({ doubt }) => doubt === undefined).map(({ task }) => task);
+    const ticked = finished.map(({ id }) => id);
+    const boxes = [...finished, ...parentsClosedBy(tasks, ticked)];
+    if (boxes.length > 0) rewrite(folder, tasksFile, (text) => tick(text, ...boxes));
+    const left = judged.flatMap(({ task, doubt }) => (doubt === undefined ? [] : `${task.id}: ${doubt}`));
+    return completed(outputFrom({ ticked, left }));
+  });
+};
+
+/** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
+function doubtAbout(task: Task, { changed = [], result }: z.infer<typeof OUTPUT>, root: string): string | undefined {
+  const claim = result?.tasks.find(({ id }) => id.trim().toUpperCase() === task.id.toUpperCase());
+  if (!claim) return "the agent did not report on it.";
+  if (claim.outcome === "built") return changed.length > 0 ? undefined : "it was called built, but no file changed.";
+  if (claim.outcome !== "no-change-needed") return claim.note || "the agent did not finish it.";
+  // A name without a folder may be a product, such as Node.js.
+  const absent = task.files.find((file) => file.includes("/") && !existsSync(join(root, file)));
+  return absent && `it was said to need no change, but ${absent} does not exist.`;
+}
