@@ -22,25 +22,30 @@ function marker(key: string): string {
   return `<!-- towpath:${key} -->`;
 }
 
-export function findComment(desk: Desk, key: string, on?: number): (OwnComment & { body: string }) | undefined {
+function findItem(desk: Desk, key: string, on: number): TimelineItem | undefined {
   const mark = marker(key);
-  for (const { items, number } of on === undefined ? desk.places : [desk.timeline(on)]) {
-    const item = items.find(
-      ({ event, user, body }) => event === "commented" && user?.login === desk.services.bot && body?.startsWith(mark),
-    );
-    if (item) return { ...ownComment(item, number), body: item.body ?? "" };
+  const isOurs = ({ event, user }: TimelineItem): boolean => event === "commented" && user?.login === desk.services.bot;
+  return desk.timeline(on).items.find((item) => isOurs(item) && item.body?.startsWith(mark));
+}
+
+/** Looks on the issue and its pull request, unless `on` names one place. */
+export function findComment(desk: Desk, key: string, on?: number): OwnComment | undefined {
+  for (const number of on === undefined ? desk.places.map((place) => place.number) : [on]) {
+    const item = findItem(desk, key, number);
+    if (item) return ownComment(item, number);
   }
   return undefined;
+}
+
+export function isPosted(desk: Desk, key: string, on: number, body: string): boolean {
+  return findItem(desk, key, on)?.body?.trimEnd() === withMarker(desk, key, body);
 }
 
 /** Posts a comment unless one with this key is there already. */
 export async function postOnce(desk: Desk, key: string, on: number, body: string): Promise<OwnComment> {
   const { octokit, repo, createOnce } = desk.services.api;
   const timeline = desk.timeline(on);
-  const find = (): OwnComment | undefined => {
-    const { body: _, ...found } = findComment(desk, key, on) ?? findComment(desk, key) ?? { body: "" };
-    return "id" in found ? found : undefined;
-  };
+  const find = (): OwnComment | undefined => findComment(desk, key, on) ?? findComment(desk, key);
   const create = async (request: object): Promise<OwnComment> => {
     const { data } = await octokit.issues.createComment({
       ...repo,

@@ -22,10 +22,15 @@ export async function getPull({ api }: Services, number: number): Promise<PullFa
   return (await api.octokit.pulls.get({ ...api.repo, pull_number: number }).catch(ifMissing))?.data;
 }
 
-/** The issue's thread that a `towpath/` branch is named after. */
-export async function threadOfBranch(services: Services, pull: PullFacts): Promise<Ledger | undefined> {
+/** The issue that a `towpath/` branch is named after. */
+export function issueOfBranch(pull: PullFacts): number | undefined {
   const number = isTowpathBranch(pull) ? /^towpath\/(\d{1,9})-/.exec(pull.head.ref)?.[1] : undefined;
-  return number === undefined ? undefined : Ledger.open(services, Number(number));
+  return number === undefined ? undefined : Number(number);
+}
+
+export async function threadOfBranch(services: Services, pull: PullFacts): Promise<Ledger | undefined> {
+  const number = issueOfBranch(pull);
+  return number === undefined ? undefined : Ledger.open(services, number);
 }
 
 export function ownsPull({ thread: { berth } }: Ledger, pull: PullFacts): boolean {

@@ -7,7 +7,7 @@ import { postOnce } from "./comments.js";
 import { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
 import { Ledger, runRef } from "./ledger.js";
-import { getPull, locate } from "./locate.js";
+import { issueOfBranch, locate } from "./locate.js";
 import { oweNotices } from "./notices.js";
 import { outdatedChecks } from "./publish/checks.js";
 import { isBehindJournal, publish } from "./publish/publish.js";
@@ -15,7 +15,7 @@ import { Superseded, save } from "./save.js";
 import type { Services } from "./services.js";
 import { needsWork, settle } from "./settle.js";
 import { startTask } from "./tasks.js";
-import { timeLeft, work } from "./work/work.js";
+import { hasTime, work } from "./work/work.js";
 import { Workshop } from "./work/workshop.js";
 
 /** Each round is a person's decision, a push or a stale verdict. Steps that keep making each other stale would never end. */
@@ -85,10 +85,10 @@ export async function survey(desk: Desk, published = false): Promise<boolean> {
 /** Takes the lease, does all that is due, and lets go. False when the job must end before the run has come to rest. */
 async function hold(desk: Desk): Promise<boolean> {
   const { ledger, services } = desk;
-  const { job, clock } = services;
+  const { job } = services;
   ledger.record({ type: "leased", job: { runId: job.runId, attempt: job.attempt } });
   await save(desk, "Take the lease");
-  const mayGoOn = (): boolean => !job.signal.aborted && timeLeft(job, clock.now()) === "enough";
+  const mayGoOn = (): boolean => !job.signal.aborted && hasTime(services);
   let workshop: Workshop | undefined;
   try {
     for (let round = 1, resting = false; !resting; round++) {
@@ -166,7 +166,7 @@ async function passUnmanaged(desk: Desk): Promise<void> {
 }
 
 /** The journal cannot be read or written, so nothing is recorded: people are told once, and the roll-up fails closed. */
-async function refuseThread(services: Services, number: number, problem: Problem): Promise<void> {
+export async function refuseThread(services: Services, number: number, problem: Problem): Promise<void> {
   const desk = new Desk(services, Ledger.create(services, number, "issue"));
   await desk.look();
   await postOnce(
@@ -175,6 +175,10 @@ async function refuseThread(services: Services, number: number, problem: Problem
     number,
     problemComment(desk.site, "Towpath cannot go on here", problem),
   );
-  const pull = await getPull(services, number);
-  if (pull?.state === "open") await desk.statuses.write(pull.head.sha, [UNREADABLE]);
+  const { octokit, repo } = services.api;
+  // The journal cannot say which pull request is the run's, but its branch is named after the issue.
+  for (const pull of await octokit.paginate(octokit.pulls.list, { ...repo, state: "open", per_page: 100 })) {
+    if (pull.number === number || issueOfBranch(pull) === number)
+      await desk.statuses.write(pull.head.sha, [UNREADABLE]);
+  }
 }

@@ -9,6 +9,7 @@ import { runRef } from "./ledger.js";
 export class Superseded extends Error {}
 
 const MAX_ATTEMPTS = 6;
+const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
 
 /** Moves the hidden branch and the work branch in one push. Work that the branch will not take is parked under a hidden ref. */
 export async function save(desk: Desk, message: string): Promise<void> {
@@ -27,6 +28,7 @@ export async function save(desk: Desk, message: string): Promise<void> {
     if (result.kind === "moved" && result.ref === current?.branch.ref) await current.branch.refresh();
     else if (result.kind === "moved") await adoptRef(desk, result.ref);
     else if (secretLocations(result.reason).length > 0) await dropSecrets(desk, result.reason);
+    else if (current && WORKFLOW_REFUSED.test(result.reason)) await dropWorkflowChanges(desk, current, result.reason);
     else if (current && plan.withBranch) {
       refused = true;
       pauseFor(current, branchRefused(result.reason));
@@ -59,7 +61,7 @@ async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
   else if (unpushed && (parked?.head !== head || parked.base !== base)) ledger.note({ type: "parked", head, base });
   else if (!unpushed && parked && remote) ledger.note({ type: "pushed", head: remote });
   if (current && (head !== undefined || !parked)) wanted[parkedRef] = unpushed && !withBranch ? head : undefined;
-  if (current && hasEnded(current.run.state)) wanted[`sessions/${ledger.number}`] = undefined;
+  for (const name of Object.keys(wanted)) if (current && !isOfUse(name, current)) wanted[name] = undefined;
 
   const updates = Object.entries(wanted)
     .filter(([name, to]) => before[name] !== to)
@@ -80,6 +82,12 @@ async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
       if (withBranch) ledger.note({ type: "pushed", head: pushed });
     },
   };
+}
+
+/** Work that never reached the branch outlives its run, until the next one begins. Sessions and worktrees do not. */
+function isOfUse(name: string, { berth, run }: Current): boolean {
+  const ours = name.startsWith("sessions/") || name.includes(`/${berth.runId}/`);
+  return ours && (!hasEnded(run.state) || name.endsWith("/unpushed"));
 }
 
 function mayPush({ thread }: Desk, { branch, run: { state } }: Current): boolean {
@@ -127,6 +135,37 @@ async function dropSecrets(desk: Desk, reason: string): Promise<void> {
     code: "push.secret",
     message: `GitHub's push protection found a secret in ${named}. The changes there were dropped; the rest of the work is on the branch.`,
     next: "If the secret is real, revoke it. Then push those files yourself, or ask for them again at the next gate.",
+  });
+}
+
+/**
+ * No step may change a workflow file, but a merge can. The job's token cannot push that to any ref, so the unpushed
+ * work becomes one commit that leaves those files as the branch has them.
+ */
+async function dropWorkflowChanges(
+  { services: { repository } }: Desk,
+  current: Current,
+  reason: string,
+): Promise<void> {
+  const { branch, berth } = current;
+  const { head, base } = branch;
+  if (head === undefined || base === undefined) return;
+  // GitHub may also refuse a new branch whose workflow files are older than the default branch's.
+  const onto = branch.remote === undefined ? await branch.targetTip(true) : base;
+  const moved = await repository.merge(head, onto);
+  const [parent, work] = moved.conflicts.length === 0 ? [onto, moved.tree] : [base, head];
+  const files = (await repository.changedPaths(parent, work)).filter((path) => path.startsWith(".github/workflows/"));
+  const tree = await repository.restore(work, parent, files);
+  await branch.moveTo(
+    await repository.commit(tree, [parent], "Keep the work, without changes to workflow files"),
+    parent,
+  );
+  if (branch.remote === undefined) return;
+  pauseFor(current, {
+    code: "push.workflow-files",
+    message: `Merging \`${berth.base}\` changes files under \`.github/workflows\`, which GitHub lets only a person push. The rest of the work is on the branch.`,
+    next: `Merge \`${berth.base}\` into \`${berth.branch}\` yourself, for example with "Update branch".`,
+    detail: reason,
   });
 }
 

@@ -1,11 +1,12 @@
 import { mayCommand } from "../commands/parse-comment.js";
 import { statusOf } from "../engine/state.js";
+import { ProblemError } from "../problem.js";
 import { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
 import { workflowOfLabel } from "./inputs/input.js";
 import { CATCH_UP_MS, Ledger } from "./ledger.js";
 import { outdatedChecks } from "./publish/checks.js";
-import { openDesk, survey } from "./reconcile.js";
+import { openDesk, refuseThread, survey } from "./reconcile.js";
 import type { Services } from "./services.js";
 
 /** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
@@ -21,6 +22,7 @@ export async function sweep(services: Services): Promise<void> {
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
       faults.push(error);
+      if (error instanceof ProblemError) await refuseThread(services, number, error.problem).catch(() => undefined);
     }
   }
   if (faults.length > 0) throw faults[0];

@@ -137,6 +137,20 @@ export class Story {
     }).trim();
   }
 
+  hiddenRefs() {
+    return this.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/towpath").split("\n");
+  }
+
+  async setState(state: "open" | "closed", issue_number = this.issue) {
+    await this.as("writer").issues.update({ ...this.params, issue_number, state });
+    await this.settled();
+  }
+
+  async sweep() {
+    await this.stage.repo.fireSchedule();
+    await this.settled();
+  }
+
   /** A file on the work branch, or undefined. */
   async file(path: string) {
     const { head } = await this.pull();

@@ -1,3 +1,6 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterEach, expect } from "@jest/globals";
 import { stringify } from "yaml";
 import { type Stage, type StageOptions, startStage } from "../playground/stage.js";
@@ -7,7 +10,10 @@ export { REQUEST, Story };
 
 const stages: { stage: Stage; mayFail: boolean }[] = [];
 
+const folders: string[] = [];
+
 afterEach(async () => {
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true });
   for (const { stage, mayFail } of stages.splice(0)) {
     const { violations, jobs } = stage.github;
     const failed = mayFail ? [] : jobs.filter(({ conclusion }) => conclusion === "failure").map(({ log }) => log);
@@ -73,5 +79,18 @@ export const writes = (id: string, path = `${id}.md`, more: object = {}) => ({
 });
 
 export const gate = (id: string, more: object = {}) => ({ id, type: "gate", message: `Decide ${id}.`, ...more });
+
+/** A shell step that waits until the test calls `release`. */
+export function held(id: string, more: object = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "towpath-held-"));
+  const script = `echo $$ >> ${folder}/begun; until [ -e ${folder}/released ]; do sleep 0.05; done; echo ${id} > ${id}.txt`;
+  folders.push(folder);
+  return {
+    step: shell(id, script, more),
+    /** The process of each attempt so far. */
+    attempts: () => (existsSync(`${folder}/begun`) ? readFileSync(`${folder}/begun`, "utf8").trim().split("\n") : []),
+    release: () => writeFileSync(`${folder}/released`, ""),
+  };
+}
 
 export const shell = (id: string, run: string, more: object = {}) => ({ id, type: "shell", run, ...more });

@@ -40,9 +40,8 @@ export async function deliver(desk: Desk, effects: readonly [string, Effect][]):
   for (const [key, effect] of effects) {
     try {
       // An earlier job may have posted it, and people may have answered it, so its place is still worth recording.
-      const { body: _, ...earlier } = findComment(desk, key) ?? { body: "" };
       const comment =
-        "id" in earlier ? earlier : isOvertaken(desk, key, effect) ? undefined : await carryOut(desk, key, effect);
+        findComment(desk, key) ?? (isOvertaken(desk, key, effect) ? undefined : await carryOut(desk, key, effect));
       ledger.note({ type: "delivered", key, comment });
     } catch (error) {
       if (!isRefusal(error)) throw error;

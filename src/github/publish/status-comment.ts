@@ -1,7 +1,7 @@
 import { livingComment } from "../../render/report.js";
 import { movedComment, statusComment } from "../../render/status.js";
 import { ifMissing, isRefusal } from "../api.js";
-import { findComment, postOnce, withMarker } from "../comments.js";
+import { findComment, isPosted, postOnce, withMarker } from "../comments.js";
 import type { Desk } from "../desk.js";
 
 interface Wanted {
@@ -25,9 +25,7 @@ export function staleStatusComments(desk: Desk): Wanted[] {
     const key = `living-${current.berth.runId}-${stage}-${encodeURIComponent(title)}`;
     if (result.report?.kind === "living") wanted.push({ key, on: stage, body: livingComment(result.report) });
   }
-  return wanted.filter(
-    ({ key, on, body }) => findComment(desk, key, on)?.body.trimEnd() !== withMarker(desk, key, body),
-  );
+  return wanted.filter(({ key, on, body }) => !isPosted(desk, key, on, body));
 }
 
 export async function writeStatusComments(desk: Desk): Promise<void> {

@@ -7,11 +7,6 @@ export class Statuses {
 
   constructor(private readonly api: Api) {}
 
-  /** Forgets what was read, for when another job may have written since. */
-  forget(): void {
-    this.commits.clear();
-  }
-
   /** For a commit that this job has just made, and that so has none. */
   isNew(commit: string): void {
     if (!this.commits.has(commit)) this.commits.set(commit, new Map());

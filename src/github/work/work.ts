@@ -9,7 +9,8 @@ import type { Current, Desk } from "../desk.js";
 import { applyInputs } from "../inputs/apply.js";
 import { YIELD } from "../notices.js";
 import { publish } from "../publish/publish.js";
-import type { Job } from "../services.js";
+import { Superseded } from "../save.js";
+import type { Job, Services } from "../services.js";
 import { resolveConflict } from "./conflicts.js";
 import type { Workshop } from "./workshop.js";
 
@@ -21,12 +22,25 @@ const PROGRESS_EVERY_MS = 60_000;
 
 const INSTANT: readonly LeafStep["type"][] = ["gate", "fan-in", "slot"];
 
-/** Late in a job no new step is begun; at its very end the one in hand is given up, in time to save. */
-export function timeLeft(job: Job, now: Date): "enough" | "little" | "none" {
-  const span = job.endsAt.getTime() - job.startedAt.getTime();
-  const left = job.endsAt.getTime() - now.getTime();
-  return left < Math.min(span / 10, 5 * 60_000) ? "none" : left < span / 4 ? "little" : "enough";
+/** Late in a job no new step is begun. */
+export function hasTime({ job, clock }: Services): boolean {
+  return job.endsAt.getTime() - clock.now().getTime() >= spanOf(job) / 4;
 }
+
+/** At a job's very end the step in hand is given up, in time to save. */
+function untilGivingUp({ job, clock }: Services): number {
+  return Math.max(0, job.endsAt.getTime() - Math.min(spanOf(job) / 10, 5 * 60_000) - clock.now().getTime());
+}
+
+function spanOf({ startedAt, endsAt }: Job): number {
+  return endsAt.getTime() - startedAt.getTime();
+}
+
+const TOO_LONG: Problem = {
+  code: "job.too-short",
+  message: "A step had a whole job to itself and did not finish, so another job would fare no better.",
+  next: "Split the step, or raise `timeout-minutes` and the action's `job-minutes` in the Actions workflow file.",
+};
 
 /** Runs steps until the run stops or the job must. Meanwhile commands are answered and finished work is saved. */
 export async function work(desk: Desk, workshop: Workshop): Promise<void> {
@@ -39,6 +53,13 @@ export async function work(desk: Desk, workshop: Workshop): Promise<void> {
   if (branch.checkout) workshop.carried.unpack(branch.checkout.folder);
   desk.working = { abort: () => interrupt.abort() };
   const watching = shift.watch(finished.signal);
+  const { services } = desk;
+  const limit = services.clock.sleep(untilGivingUp(services), finished.signal).then(() => {
+    if (finished.signal.aborted) return;
+    if (!workshop.progressed && statusOf(run.state) === "running")
+      run.record({ type: "stopped", status: "paused", problem: TOO_LONG });
+    interrupt.abort();
+  });
   try {
     const problem = branch.behind ? await shift.catchUp(false) : undefined;
     if (problem && !signal.aborted) run.record({ type: "stopped", status: "paused", problem });
@@ -47,7 +68,7 @@ export async function work(desk: Desk, workshop: Workshop): Promise<void> {
       run.record({ type: "resumed" });
   } finally {
     finished.abort();
-    await watching;
+    await Promise.all([watching, limit]);
     await desk.exclusive(() => undefined);
     desk.working = undefined;
     desk.ledger.urgent = true;
@@ -96,6 +117,7 @@ class Shift implements Performer {
         step.type === "shell" || step.type === "github" ? clock.now().getTime() - startedAt : SAVE_AFTER_MS;
       if (desk.working) desk.working.progress = undefined;
     }
+    workshop.progressed ||= !this.signal.aborted;
     const { checkout } = workshop.current.branch;
     if (checkout && !checkout.busy) workshop.carried.pack(checkout.folder);
     return outcome;
@@ -121,9 +143,8 @@ class Shift implements Performer {
 
   async watch(finished: AbortSignal): Promise<void> {
     const { desk } = this;
-    const { clock, job } = desk.services;
+    const { clock } = desk.services;
     for (await clock.sleep(POLL_MS, finished); !finished.aborted; await clock.sleep(POLL_MS, finished)) {
-      if (timeLeft(job, clock.now()) === "none") desk.working?.abort();
       await this.inBackground(async () => {
         await desk.look();
         await applyInputs(desk);
@@ -139,10 +160,9 @@ class Shift implements Performer {
 
   private async prepare(step: LeafStep, { run, visit }: Turn): Promise<Problem | undefined> {
     const { desk } = this;
-    const { clock, job } = desk.services;
     const { branch, berth } = this.workshop.current;
     const slow = !INSTANT.includes(step.type);
-    const mustYield = (): boolean => run.state.stop !== undefined || (slow && timeLeft(job, clock.now()) !== "enough");
+    const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(desk.services));
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
@@ -168,8 +188,10 @@ class Shift implements Performer {
 
   /** A fault here must not cost the step that is working. What was left undone is done at the next stop. */
   private inBackground(task: () => Promise<void>): Promise<void> {
-    return this.desk
-      .exclusive(task)
-      .catch((error) => this.desk.services.log(`Will try again: ${(error as Error).message}`));
+    return this.desk.exclusive(task).catch((error) => {
+      // Nothing that the step does from here on could be saved.
+      if (error instanceof Superseded) this.desk.working?.abort();
+      else this.desk.services.log(`Will try again: ${(error as Error).message}`);
+    });
   }
 }

@@ -25,6 +25,8 @@ const SETUP_TIMEOUT_SECONDS = 1800;
 /** What a job sets up to run one run's steps. Each part is made when a step first needs it. */
 export class Workshop {
   readonly carried: CarriedFiles;
+  /** Whether a step has run to its end in this job. */
+  progressed = false;
   private readonly sessions: StoredSessions;
   private readonly setUps = new Map<Workspace, Promise<void>>();
   private opened?: Promise<Checkout>;

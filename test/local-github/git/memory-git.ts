@@ -56,7 +56,8 @@ export class MemoryGit implements GitBackend {
     return this.log(b).find(({ sha }) => reached.has(sha))?.sha;
   }
 
-  #files(sha: string | undefined): Files {
+  /** The blob of each path in a commit or tree. */
+  files(sha: string | undefined): Files {
     return this.#objects.trees.get(this.commit(sha ?? "")?.tree ?? sha ?? "") ?? new Map();
   }
 
@@ -69,7 +70,7 @@ export class MemoryGit implements GitBackend {
   list(sha: string, folder: string, recursive = false): TreeEntry[] | undefined {
     const prefix = folder && `${folder}/`;
     const entries = new Map<string, TreeEntry>();
-    const files = [...this.#files(sha)].sort();
+    const files = [...this.files(sha)].sort();
     const under = (start: string): Files =>
       new Map(files.filter(([path]) => path.startsWith(start)).map(([path, id]) => [path.slice(start.length), id]));
     for (const [path, id] of under(prefix)) {
@@ -91,7 +92,7 @@ export class MemoryGit implements GitBackend {
   }
 
   diff(from: string, to: string): FileChange[] {
-    const [before, after] = [this.#files(from), this.#files(to)];
+    const [before, after] = [this.files(from), this.files(to)];
     const lines = (id: string | undefined, mark: string): string[] =>
       id
         ? String(this.blob(id))
@@ -109,7 +110,7 @@ export class MemoryGit implements GitBackend {
   }
 
   merge(a: string, b: string): string | undefined {
-    const [base, ours, theirs] = [this.#files(this.mergeBase(a, b)), new Map(this.#files(a)), this.#files(b)];
+    const [base, ours, theirs] = [this.files(this.mergeBase(a, b)), new Map(this.files(a)), this.files(b)];
     for (const path of new Set([...base.keys(), ...theirs.keys()])) {
       const wanted = theirs.get(path);
       if (wanted === base.get(path) || wanted === ours.get(path)) continue;
@@ -121,7 +122,7 @@ export class MemoryGit implements GitBackend {
   }
 
   writeTree(commit: string | undefined, changes: Record<string, Buffer | string | null>): string {
-    const files = new Map(this.#files(commit));
+    const files = new Map(this.files(commit));
     for (const [path, content] of Object.entries(changes)) {
       if (content === null) files.delete(path);
       else {

@@ -1,0 +1,177 @@
+import { fileURLToPath } from "node:url";
+import type { AgentReply, AgentRequest } from "../../src/agents/agent.js";
+import { NO_USAGE } from "../../src/engine/state.js";
+import { createApi } from "../../src/github/api.js";
+import { answerDoorbell, type Doorbell } from "../../src/github/doorbell.js";
+import type { Services } from "../../src/github/services.js";
+import type { Clock } from "../../src/retry.js";
+import type { Box } from "../../src/sandbox/box.js";
+import { folderProject } from "../../src/store/folder-project.js";
+import { type Actor, createRun, finishRun, type Run, startJob } from "../local-github/index.js";
+import { type MemoryCheckout, MemoryRepository, textAt } from "./memory-repository.js";
+import { WORKFLOW_FILE, type World } from "./world.js";
+
+const CATALOG = fileURLToPath(new URL("../../workflows-catalog", import.meta.url));
+const PERMISSIONS = {
+  actions: "write",
+  contents: "write",
+  issues: "write",
+  "pull-requests": "write",
+  statuses: "write",
+} as const;
+const FAULTS = { "5xx": 4, "reply lost": 4, "rate limit": 2, outage: 1 };
+const INJECTED = /Server Error|fetch failed|other side closed|rate limit|injected/;
+
+/** One Actions job: the real `answerDoorbell`, with every effect delayed by the scheduler and open to faults. */
+export function runJob(world: World, bell: Doorbell, run: Run = createRun(world.repo, { path: WORKFLOW_FILE })) {
+  const { hub, repo, time, dice } = world;
+  const job = startJob(run, PERMISSIONS);
+  const stop = new AbortController();
+  const note = (line: string) => world.note(`job ${run.number}: ${line}`);
+  const end = (conclusion: "success" | "failure") => {
+    time.end(job);
+    finishRun(run, conclusion);
+  };
+  const kill = (why: string) => {
+    world.count(why);
+    note("dies");
+    end("failure");
+    return new Promise<never>(() => {});
+  };
+  let outageEnds = 0;
+
+  /** The fault, if any, is drawn once the request has arrived. A job may die before it or after it. */
+  async function network<T>(what: string, effect: () => T | Promise<T>, fail: (fault: string) => T): Promise<T> {
+    await time.sleep(job, dice.between(20, 400));
+    if (dice.chance(world.weather.kill)) return kill("killed");
+    if (dice.chance(world.weather.kill / 4) && !stop.signal.aborted) {
+      world.count("job cancelled");
+      stop.abort();
+      time.after(10_000, () => kill("killed"), { owner: job });
+    }
+    const drawn = dice.chance(world.weather.effect) ? dice.weighted(FAULTS) : undefined;
+    if (drawn) world.count(drawn);
+    if (drawn === "outage") outageEnds = time.now + dice.between(5000, 30_000);
+    const fault = time.now < outageEnds ? "outage" : drawn;
+    note(`${what}${fault ? ` (${fault})` : ""}`);
+    if (fault && fault !== "reply lost") return fail(fault);
+    const result = await effect();
+    if (dice.chance(world.weather.kill)) return kill("killed");
+    return fault ? fail(fault) : result;
+  }
+
+  const fetch = (url: string | URL | Request, init?: RequestInit) =>
+    network(
+      `${init?.method} ${String(url).replace(repo.apiUrl, "")} ${String(init?.body ?? "").slice(0, 150)}`,
+      () => hub.fetch(url, init),
+      failedResponse,
+    );
+  const repository = new MemoryRepository(
+    repo,
+    hub.authenticate(`token ${job.token}`) as Actor,
+    world.folder,
+    (what, effect) =>
+      network(what, effect, (fault) => {
+        throw new Error(`git failed: injected ${fault}`);
+      }),
+  );
+  const clock: Clock = {
+    now: () => new Date(time.now),
+    sleep: (milliseconds, signal) => time.sleep(job, milliseconds, signal, signal ? {} : { blocks: job, retry: true }),
+  };
+
+  async function step(name: string, longest: number, signal: AbortSignal) {
+    note(`step ${name}`);
+    time.loading.delete(job);
+    world.onStep(name, run.id);
+    await time.sleep(job, dice.between(300, longest), signal);
+    if (dice.chance(world.weather.kill * 8)) await kill("killed in a step");
+  }
+
+  async function agent({ prompt, signal }: AgentRequest): Promise<AgentReply> {
+    const role = /# Role: (\w+)/.exec(prompt)?.[1] ?? "";
+    const base = { usage: NO_USAGE, blockedHosts: [] };
+    await step(role, 35_000, signal);
+    const problem = { code: "agent.interrupted", message: "Interrupted.", next: "" };
+    if (signal.aborted) return { ...base, kind: "failed", problem, exitCode: -15, timedOut: false };
+    world.prompts.push(prompt);
+    if (role === "build" && !prompt.includes("\nA: ") && dice.chance(0.2))
+      return { ...base, kind: "answered", text: '<towpath-questions>[{"text": "Which?"}]</towpath-questions>' };
+    const { written, head } = repository.checkout as MemoryCheckout;
+    const conflicts = /<files>\n([\s\S]*)\n<\/files>/.exec(prompt)?.[1]?.split("\n");
+    for (const path of conflicts ?? []) written[path] = textAt(repo, head, path)?.replace(/^[<=>]{7}.*\n/gm, "") ?? "";
+    if (!conflicts) written[`${role}.txt`] = `Written at ${time.now}\n`;
+    return { ...base, kind: "answered", text: "Done." };
+  }
+
+  const shell: Box["shell"] = async ({ signal }) => {
+    await step("check", 5000, signal);
+    const ended = signal.aborted ? "signal" : undefined;
+    return { exitCode: ended ? -15 : 0, stdout: "", stderr: "", ended, blockedHosts: [] };
+  };
+  const nothing = async () => {};
+  const span = dice.chance(world.weather.shortJob) ? 45_000 : 6 * 3600_000;
+  const services: Services = {
+    api: createApi({
+      token: () => job.token,
+      fullName: repo.fullName,
+      apiUrl: hub.url,
+      graphqlUrl: `${hub.url}/graphql`,
+      clock,
+      fetch,
+    }),
+    repository,
+    clock,
+    job: {
+      runId: run.id,
+      attempt: 1,
+      workflowFile: "towpath.yml",
+      startedAt: clock.now(),
+      endsAt: new Date(time.now + span),
+      signal: stop.signal,
+    },
+    url: repo.htmlUrl,
+    defaultBranch: "main",
+    refPrefix: "refs/towpath",
+    bot: "github-actions[bot]",
+    catalog: { files: folderProject(CATALOG), folder: CATALOG },
+    secrets: [],
+    tools: () => ({
+      box: {
+        sealed: true,
+        prepare: nothing,
+        close: nothing,
+        shell,
+        run: (program) => shell({ ...program, script: "" }),
+      },
+      agents: { prepare: nothing, close: nothing, run: agent },
+    }),
+    log(line) {
+      note(line);
+      if (line.startsWith("Step ")) time.loading.add(job);
+    },
+  };
+
+  time.begin(job);
+  world.count("job");
+  note(JSON.stringify(bell));
+  time.after(span, () => kill("timed out"), { owner: job });
+  answerDoorbell(services, bell).then(
+    () => end("success"),
+    (error) => {
+      note(`fails: ${error.message}`);
+      world.expect(INJECTED.test(error.message), `a job crashed: ${error.stack}`);
+      end("failure");
+    },
+  );
+}
+
+function failedResponse(fault: string) {
+  if (fault === "reply lost") throw new TypeError("fetch failed");
+  return fault === "rate limit"
+    ? Response.json(
+        { message: "You have exceeded a secondary rate limit." },
+        { status: 403, headers: { "retry-after": "40" } },
+      )
+    : Response.json({ message: "Server Error" }, { status: 502 });
+}

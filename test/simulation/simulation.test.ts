@@ -1,0 +1,20 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "@jest/globals";
+import { runSchedule } from "./schedule.js";
+
+const folder = mkdtempSync(join(tmpdir(), "towpath-simulation-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test.each([1, 51, 101, 151])("fifty schedules from seed %i keep every promise", async (first) => {
+  const broken: string[] = [];
+  for (let seed = first; seed < first + 50; seed++)
+    broken.push(...(await runSchedule(seed, folder)).broken.map((what) => `seed ${seed}: ${what}`));
+  expect(broken).toEqual([]);
+});
+
+test("a seed always gives the same history", async () => {
+  await runSchedule(0, folder);
+  expect((await runSchedule(10, folder)).trace).toEqual((await runSchedule(10, folder)).trace);
+});

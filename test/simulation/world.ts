@@ -1,0 +1,114 @@
+import { readFileSync } from "node:fs";
+import type { Doorbell } from "../../src/github/doorbell.js";
+import { type GitHubEvent, Hub, MemoryGit, moveRef, type Repository, type Run } from "../local-github/index.js";
+import { addIssue } from "../local-github/model/issues.js";
+import type { Issue } from "../local-github/model/types.js";
+import { Dice } from "./dice.js";
+import { runJob } from "./job.js";
+import { commitOn } from "./memory-repository.js";
+import { Scheduler } from "./scheduler.js";
+
+export const WORKFLOW_FILE = ".github/workflows/towpath.yml";
+
+const agent = (id: string) => ({ id, type: "prompt", prompt: `# Role: ${id}`, produces: [`${id}.txt`], timeout: 3000 });
+const STEPS = [
+  agent("spec"),
+  { id: "first", type: "gate", message: "Gate first.", covers: ["spec.txt"], on_reject: "revise" },
+  agent("build"),
+  { id: "check", type: "shell", run: "true", covers: "diff" },
+  { id: "last", type: "gate", message: "Gate last.", covers: "diff", on_reject: "revise" },
+];
+
+const FILES = {
+  [WORKFLOW_FILE]: readFileSync(new URL("../../action/workflows/towpath.yml", import.meta.url), "utf8"),
+  ".github/towpath.yml": "workflow: own\nagent: claude\n",
+  ".specify/workflows/own/workflow.yml": JSON.stringify({ workflow: { id: "own", name: "Own" }, steps: STEPS }),
+};
+
+/** How likely each fault is: for each event, for each effect of a job, and for each job. */
+export interface Weather {
+  event: number;
+  effect: number;
+  kill: number;
+  shortJob: number;
+}
+
+export const CALM: Weather = { event: 0, effect: 0, kill: 0, shortJob: 0 };
+
+/** One repository with one issue, and the Actions runner that answers its events. */
+export class World {
+  readonly dice: Dice;
+  readonly time = new Scheduler();
+  readonly hub = new Hub({ now: () => this.time.now, openApi: false });
+  readonly repo: Repository;
+  readonly issue: Issue;
+  readonly trace: string[] = [];
+  readonly broken: string[] = [];
+  /** How often each fault and each action came up. */
+  readonly counts: Record<string, number> = {};
+  /** What the stand-in agent was asked, each time that it finished. */
+  readonly prompts: string[] = [];
+  /** Called as an agent or a shell step begins. */
+  onStep: (step: string, runId: number) => void = () => {};
+  weather = CALM;
+
+  constructor(
+    seed: number,
+    readonly folder: string,
+  ) {
+    this.dice = new Dice(Math.imul(seed, 0x9e3779b1));
+    this.repo = this.hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
+    this.push("main", FILES);
+    this.issue = addIssue(this.repo, this.hub.actor("writer"), "Search", "Add a search.");
+    this.hub.on("event", (event) => this.ring(event));
+  }
+
+  note(line: string) {
+    this.trace.push(`${new Date(this.time.now).toISOString().slice(8, 23)} ${line}`);
+  }
+
+  count(what: string) {
+    this.counts[what] = (this.counts[what] ?? 0) + 1;
+    this.note(`* ${what}`);
+  }
+
+  expect(holds: unknown, otherwise: string) {
+    if (holds) return;
+    this.broken.push(otherwise);
+    this.note(`BROKEN: ${otherwise}`);
+  }
+
+  push(branch: string, files: Record<string, string>) {
+    const parent = this.repo.branchTip(branch);
+    const commit = commitOn(this.repo, parent ? [parent] : [], this.repo.git.writeTree(parent, files), "By hand");
+    moveRef(this.repo, this.hub.actor("writer"), `refs/heads/${branch}`, commit);
+    return commit;
+  }
+
+  start(bell: Doorbell, run?: Run) {
+    const late = this.dice.chance(this.weather.event);
+    if (late) this.count("event late");
+    this.time.after(this.dice.between(500, late ? 400_000 : 6000), () => runJob(this, bell, run));
+  }
+
+  private ring(event: GitHubEvent) {
+    const number = numberOf(event);
+    if (number === undefined) return;
+    const fate = this.dice.chance(this.weather.event) ? this.dice.pick(["dropped", "doubled"]) : undefined;
+    if (fate) this.count(`event ${fate}`);
+    if (fate !== "dropped") this.start({ kind: "thread", number }, event.run);
+    if (fate === "doubled") this.start({ kind: "thread", number });
+  }
+}
+
+/** The events that the installed workflow files start a job for. A relay cannot start while there are conflicts. */
+function numberOf({ name, action = "", suppressed, number, payload, mergeSha }: GitHubEvent): number | undefined {
+  if (name === "workflow_dispatch") return Number(payload.inputs.number);
+  const rings = {
+    issues: ["labeled", "unlabeled", "closed"].includes(action),
+    issue_comment: action === "created" && payload.comment.body.startsWith("/"),
+    pull_request: mergeSha && ["opened", "reopened", "synchronize", "closed"].includes(action),
+    pull_request_review: mergeSha,
+  }[name];
+  return rings && !suppressed ? number : undefined;
+}
