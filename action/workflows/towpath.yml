@@ -30,6 +30,7 @@ jobs:
   towpath:
     name: Work
     # A rough filter, so that ordinary comments and labels start no runner. The action decides what is a command.
+    # A comment passes when it starts with a slash, or starts with any kind of blank and holds one.
     if: >-
       (github.event_name == 'issues' && (
         startsWith(github.event.label.name, 'towpath') ||
@@ -37,15 +38,18 @@ jobs:
       )) ||
       (github.event_name == 'issue_comment' && github.event.comment.user.type != 'Bot' && (
         startsWith(github.event.comment.body, '/') ||
-        ((
-          startsWith(toJSON(github.event.comment.body), '"\') ||
+        startsWith(github.event.comment.body, fromJSON('"\uff0f"')) ||
+        ((contains(github.event.comment.body, '/') || contains(github.event.comment.body, fromJSON('"\uff0f"'))) && (
           startsWith(github.event.comment.body, ' ') ||
+          (startsWith(toJSON(github.event.comment.body), '"\') && !startsWith(github.event.comment.body, '"')) ||
+          (github.event.comment.body >= fromJSON('"\u2000"') && github.event.comment.body < fromJSON('"\u200c"')) ||
+          (github.event.comment.body >= fromJSON('"\u2028"') && github.event.comment.body < fromJSON('"\u2030"')) ||
           startsWith(github.event.comment.body, fromJSON('"\u00a0"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u1680"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u205f"')) ||
           startsWith(github.event.comment.body, fromJSON('"\u3000"')) ||
-          startsWith(github.event.comment.body, fromJSON('"\ufeff"')) ||
-          startsWith(github.event.comment.body, fromJSON('"\u200b"'))
-        ) && contains(github.event.comment.body, '/')) ||
-        startsWith(github.event.comment.body, fromJSON('"\uff0f"'))
+          startsWith(github.event.comment.body, fromJSON('"\ufeff"'))
+        ))
       )) ||
       (github.event.workflow.name == 'Towpath relay' && github.event.workflow_run.conclusion == 'success') ||
       (github.event.workflow.name != 'Towpath relay' && startsWith(github.event.workflow_run.head_branch, 'towpath/')) ||

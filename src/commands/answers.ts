@@ -8,6 +8,8 @@ const RECOMMENDED = /^(?:all |the |use )*recommend(?:ed|ations?)[.!]?$/i;
 const NUMBERED =
   /(?<=^|[\s,;])q?(\d{1,2})(?:[ \t]*([:)=：、．]|\.(?!\d)|-(?=\s))|(?=[a-h](?![\p{L}\d]))|(?=[ \t]))/gimu;
 const LETTERS = /^\(?[a-h]\)?(?:\s*(?:[,+&]|and)\s*[a-h])*$/i;
+/** Longer than any list of option letters. */
+const MAX_LETTERS = 80;
 
 export function optionLetter(index: number): string {
   return String.fromCharCode(97 + index);
@@ -51,7 +53,7 @@ function split(text: string, count: number, open: number[]): [number, string][] 
     const before = text.slice(last?.end ?? 0, match.index);
     const end = match.index + match[0].length;
     const startsLine = /(^|\n)[ \t]*$/.test(text.slice(Math.max(0, match.index - 20), match.index));
-    const afterLetter = last !== undefined && LETTERS.test(tidy(before));
+    const afterLetter = last !== undefined && before.length <= MAX_LETTERS && LETTERS.test(tidy(before));
     // A number inside free text is a new answer only when it is plainly one: the next question's, with a colon or a letter.
     const plain = /[:：]/.test(match[2] ?? "") || /^[a-h](?=$|[\s,;.])/i.test(text.slice(end, end + 2));
     const inText =
@@ -59,7 +61,14 @@ function split(text: string, count: number, open: number[]): [number, string][] 
     // A list inside one answer numbers its lines from 1 again.
     const fresh = !marks.some((mark) => mark.index === index);
     const punctuated =
-      match[2] !== undefined || plain || LETTERS.test(text.slice(end).trimStart().split(/\s/)[0] ?? "");
+      match[2] !== undefined ||
+      plain ||
+      LETTERS.test(
+        text
+          .slice(end, end + MAX_LETTERS)
+          .trimStart()
+          .split(/\s/)[0] ?? "",
+      );
     const counts = last
       ? afterLetter || inText || (startsLine && punctuated)
       : match.index === 0 && (punctuated || open.length > 1);

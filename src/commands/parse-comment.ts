@@ -1,5 +1,5 @@
-import EmailReplyParser from "email-reply-parser";
 import { distance } from "fastest-levenshtein";
+import { withoutEmailTail } from "./email-tail.js";
 import { COMMANDS, type CommandName, isCommandName } from "./table.js";
 
 export interface Command {
@@ -56,13 +56,4 @@ function isSlip(word: string, name: string): boolean {
   const sorted = (text: string): string => [...text].sort().join("");
   const apart = distance(word, name);
   return apart === 1 || (apart === 2 && sorted(word) === sorted(name));
-}
-
-const MAIL_SIGNS =
-  /^-- ?$|^sent from my |^get outlook for |reply to this email directly|@\S*github\.com|\*\*\*@\*\*\*|wrote:$/im;
-
-/** The library also cuts at "Thanks" or a rule, which in a typed comment is part of the text. So only mail goes to it. */
-function withoutEmailTail(text: string): string {
-  if (!MAIL_SIGNS.test(text)) return text;
-  return new EmailReplyParser().read(`.\n${text}`).getVisibleText().slice(1).replace(/^\n/, "");
 }

@@ -1,4 +1,4 @@
-import type { Nodes } from "mdast";
+import type { Nodes, Root } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 
 /** Joiners between two visible characters are spelling (Persian, Indic scripts, emoji), as is an emoji's selector. */
@@ -10,7 +10,7 @@ export function visibleText(markdown: string): string {
   const text = markdown
     .replace(/\r\n?/g, "\n")
     .replace(INVISIBLE, (found, spelling) => (spelling || found === "\n" || found === "\t" ? found : ""));
-  const nodes = [...descendants(fromMarkdown(text))];
+  const nodes = [...descendants(parseMarkdown(text))];
   const used = new Set(
     nodes.flatMap((node) => (node.type.endsWith("Reference") && "identifier" in node ? node.identifier : [])),
   );
@@ -24,6 +24,11 @@ export function visibleText(markdown: string): string {
     at = end;
   }
   return (result + text.slice(at)).trim();
+}
+
+/** Emphasis hides nothing and makes nothing live, and pairing its marks takes quadratic time. */
+export function parseMarkdown(text: string): Root {
+  return fromMarkdown(text, { extensions: [{ disable: { null: ["attention"] } }] });
 }
 
 export function* descendants(root: Nodes): Generator<Nodes> {

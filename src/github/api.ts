@@ -38,7 +38,11 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch }:
     const attempt = async (): Promise<Awaited<ReturnType<typeof send>>> => {
       Object.assign(options.headers, { authorization: `token ${token()}`, "x-github-api-version": "2022-11-28" });
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
-      return send(options);
+      const response = await send(options);
+      // GraphQL reports its rate limit in the body of a 200.
+      const limited = response.data?.errors?.some?.(({ type }: { type?: string }) => type === "RATE_LIMITED");
+      if (limited) throw Object.assign(new Error("GraphQL rate limit exceeded"), { status: 429, response });
+      return response;
     };
     return options.request?.once ? attempt() : retrying(clock, waitFor, attempt);
   });
@@ -58,7 +62,7 @@ export function statusOfError(error: unknown): number | undefined {
 
 /** GitHub understood the request and will never grant it, as opposed to being busy or away. */
 export function isRefusal(error: unknown): boolean {
-  if ((error as Error).name === "GraphqlResponseError") return !/rate limit/i.test((error as Error).message);
+  if ((error as Error).name === "GraphqlResponseError") return true;
   const status = statusOfError(error) ?? 0;
   return status >= 403 && status < 500 && rateLimitWait(error as Error, new Date(0), 0) === undefined;
 }

@@ -56,6 +56,8 @@ export async function postOnce(desk: Desk, key: string, on: number, body: string
     timeline.wrote(data);
     return ownComment(data, on);
   };
+  // An earlier run's pull request is not among the places that every job reads.
+  if (!timeline.isRead) await timeline.refresh();
   return find() ?? createOnce(create, () => timeline.refresh().then(find));
 }
 

@@ -34,6 +34,8 @@ export class Desk {
   readonly exclusive = pLimit(1);
   /** Set while steps are running in this job. */
   working?: { abort(): void; progress?: string };
+  /** Steps have run since GitHub last showed the run at rest. */
+  unpublished = false;
   /** The hidden refs that steps have produced, by their names under the prefix. Undefined deletes one. */
   extras?: () => Promise<Record<string, string | undefined>>;
   /** An error that did not stop the job, but must fail it at the end. */

@@ -25,7 +25,7 @@ export async function isInTeam({ octokit, repo }: Api, team: string, username: s
   }
   // GitHub answers 404 both for someone outside the team and for a token that may not see it.
   try {
-    await octokit.teams.getByName({ org, team_slug });
+    await octokit.teams.listMembersInOrg({ org, team_slug, per_page: 1 });
     return false;
   } catch (error) {
     if (!isRefusal(error)) throw error;

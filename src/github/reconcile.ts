@@ -11,6 +11,7 @@ import { issueOfBranch, locate } from "./locate.js";
 import { oweNotices } from "./notices.js";
 import { outdatedChecks } from "./publish/checks.js";
 import { isBehindJournal, publish } from "./publish/publish.js";
+import { adoptPull } from "./publish/pull.js";
 import { Superseded, save } from "./save.js";
 import type { Services } from "./services.js";
 import { needsWork, settle } from "./settle.js";
@@ -75,6 +76,7 @@ async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promi
 
 /** Whether there is anything to do. It writes nothing, so it needs no lease. */
 export async function survey(desk: Desk, published = false): Promise<boolean> {
+  await adoptPull(desk);
   await desk.look();
   await startTask(desk);
   await settle(desk);
@@ -104,6 +106,7 @@ async function hold(desk: Desk): Promise<boolean> {
         continue;
       }
       await publish(desk);
+      desk.unpublished = false;
       // Saving may have met a person's push, and a pull request that was found may have commands on it.
       await settle(desk);
       resting = !ledger.urgent && !(needsWork(desk) && mayGoOn());

@@ -48,6 +48,10 @@ export class Timeline {
     readonly number: number,
   ) {}
 
+  get isRead(): boolean {
+    return this.pages.length > 0;
+  }
+
   get items(): TimelineItem[] {
     const listed = this.pages.flatMap(({ items }) => items);
     const isWritten = ({ event, id = 0 }: TimelineItem): boolean => event === "commented" && this.written.has(id);

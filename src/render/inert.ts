@@ -1,5 +1,4 @@
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { descendants } from "../commands/visible-text.js";
+import { descendants, parseMarkdown } from "../commands/visible-text.js";
 
 /** U+2060 WORD JOINER: unseen, but it keeps GitHub and other bots from reading what it splits. */
 const JOINER = "\u2060";
@@ -29,7 +28,7 @@ export function inert(markdown: string): string {
       .replace(/`/g, "&#96;");
   let result = "";
   let at = 0;
-  for (const node of descendants(fromMarkdown(text))) {
+  for (const node of descendants(parseMarkdown(text))) {
     // In a table a bar splits a code span, and what follows it is prose again.
     const isCode = node.type === "code" || (node.type === "inlineCode" && !/[|\n]/.test(node.value));
     const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
@@ -54,7 +53,7 @@ export function quoted(markdown: string): string {
 
 /** Inert Markdown as a block of its own. A fence that the text leaves open makes it a quote instead. */
 export function block(markdown: string): string {
-  const last = fromMarkdown(`${markdown}\n\nend`).children.at(-1);
+  const last = parseMarkdown(`${markdown.trim()}\n\nend`).children.at(-1);
   return last?.type === "code" ? quoted(markdown) : inert(markdown.trim());
 }
 

@@ -94,7 +94,7 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
 test("closing the pull request or the issue, or removing the label, cancels", async () => {
   const story = await started({ steps: [draft, gate("look")] });
   await story.setState("closed", (await story.pull()).number);
-  expect(await story.last()).toContain("writer closed #2");
+  expect(await story.last()).toContain("writer closed the pull request");
   expect((await story.checks()).towpath).toBe("failure");
 
   await story.say("/run", "writer", story.issue);
@@ -104,7 +104,7 @@ test("closing the pull request or the issue, or removing the label, cancels", as
 
   await story.say("/run", "writer", story.issue);
   await story.setState("closed");
-  expect(await story.last()).toContain("writer closed #1");
+  expect(await story.last()).toContain("writer closed the issue");
 });
 
 test("closing an issue whose run could not start forgets the request", async () => {

@@ -36,14 +36,14 @@ test("a team that cannot be read decides nothing, and an admin's override is on 
 });
 
 test("reviews decide gates: inline comments reach the agent, and only the reviewer's own dismissal withdraws", async () => {
-  const steps = [writes("spec"), gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
+  const steps = [writes("draft"), gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
   const story = await started({ steps });
   const pull = { ...story.params, pull_number: (await story.pull()).number };
   await story.review("REQUEST_CHANGES", "writer", {
     body: "Two things.",
-    comments: [{ path: "spec.md", line: 1, body: "Say why." }],
+    comments: [{ path: "draft.md", line: 1, body: "Say why." }],
   });
-  expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Two things.\n\nOn `spec.md:1`:\nSay why.");
+  expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Two things.\n\nOn `draft.md:1`:\nSay why.");
 
   story.skip(2);
   const early = await story.review("APPROVE");
@@ -109,10 +109,10 @@ test("a conflict with the base goes to the agent once, then to a person", async 
   await story.say("/approve");
   expect(await story.file("draft.md")).toBe("- [ ] one\ntheirs");
 
+  await story.configure({ agents: { "*": { command: ["echo", "It cannot be done."] } } });
   const other = await (await Story.open(story.stage)).label();
   await story.push({ "draft.md": "newer\n" }, "admin", "main");
-  await story.configure({ agents: { "*": { command: ["true"] } } });
-  await other.say("/retry spec=again");
+  await other.say("/approve");
   expect(await other.last()).toMatch(/could not settle it[\s\S]*git pull --no-rebase origin main/);
   expect(await other.file("draft.md")).toBe("- [ ] one");
 });
@@ -145,7 +145,7 @@ test("the roll-up passes for forks, Dependabot and merge queues, but not for a s
 
 test("a gate inside an isolated fan-out keeps each item's work across jobs", async () => {
   const inner = [shell("make", "echo {{ item }} > {{ item }}.txt"), gate("look")];
-  const step = { id: "one", type: "if", condition: "{{ true }}", then: inner };
+  const step = { id: "one", type: "do-while", condition: "{{ false }}", max_iterations: 1, steps: inner };
   const story = await started({
     steps: [{ id: "each", type: "fan-out", items: "{{ ['a', 'b'] }}", isolate: "worktree", step }],
   });

@@ -16,7 +16,7 @@ test("an outage pauses the run, and the watchdog ends an agent that hangs", asyn
   const story = await started({ steps: [writes("draft")], marks: "[[other: exit 75]]" });
   expect(await story.status()).toContain("paused");
   await story.configure({ idle_minutes: 0.02, agents: { "*": { command: ["sleep", "170"] } } });
-  expect((await story.say("/retry")).reply).toMatch(/Reason code: `agent\.(idle|hung|silent)/);
+  expect((await story.say("/retry")).reply).toMatch(/agent\.idle/);
 });
 
 test("only the issue as it stood reaches a prompt, without hidden text", async () => {
@@ -59,4 +59,25 @@ test("protected files and secrets stay out of commits, and an agent's words stay
   expect(story.jobs().flatMap(({ commands }) => commands.filter(({ message }) => message.includes("forged")))).toEqual(
     [],
   );
+});
+
+test.each([
+  ["with a key, a session crosses jobs encrypted, on a ref that ends with the run", "a long made-up phrase"],
+  ["without a key, no session is stored, and the step says that it started fresh", ""],
+])("%s", async (_, key) => {
+  const script =
+    'cat > /dev/null; printf "turn-%s\\n" one >> "$TOWPATH_SESSION_DIR/log"; wc -l < "$TOWPATH_SESSION_DIR/log" > draft.md; echo $$ > pid.txt';
+  const story = await started({
+    secrets: { TOWPATH_SESSION_KEY: key },
+    config: { agents: { "*": { command: ["sh", "-c", script] } } },
+    steps: [writes("draft"), gate("look")],
+  });
+  expect(story.hiddenRefs()).toEqual(key ? ["runs/1", "sessions/1"] : ["runs/1"]);
+  const stored = story.git("log", "--patch", "--glob=refs/towpath/*");
+  for (const plain of ["turn-one", btoa("turn-one\n")]) expect(stored).not.toContain(plain);
+  await story.say("/revise Again.");
+  expect(await story.file("draft.md")).toBe(key ? "2" : "1");
+  expect((await story.status()).includes("Started fresh")).toBe(!key);
+  await story.say("/approve");
+  expect(story.hiddenRefs()).toEqual(["runs/1"]);
 });

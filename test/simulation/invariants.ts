@@ -8,7 +8,6 @@ const COVERED = { first: ["spec.txt"], last: ["spec.txt", "build.txt", "notes.tx
 /** The promises, checked from outside: against GitHub's state, the stored lines and the people's own record. */
 export class Invariants {
   private readonly checked = new Set<number>();
-  private worker?: number;
 
   constructor(
     private readonly world: World,
@@ -32,12 +31,9 @@ export class Invariants {
   }
 
   private stepBegins(step: string, runId: number) {
-    const { world, worker } = this;
-    const other = worker !== runId && world.repo.runs.get(worker ?? 0)?.attempts[0]?.status === "in_progress";
-    const { thread } = this;
+    const { world, thread } = this;
     const holder = thread.findLast(({ type }) => type === "leased" || type === "released")?.job?.runId;
-    world.expect(holder === runId, `the step ${step} runs without the lease${other ? ", beside another job" : ""}`);
-    this.worker = runId;
+    world.expect(holder === runId, `the step ${step} runs without the lease`);
     const current = thread.findLast(({ type }) => type === "began")?.placement.runId;
     const events = this.stored(new RegExp(`^runs/${current}/journal/\\d+\\.jsonl$`));
     const done = events.findLastIndex(
@@ -129,6 +125,12 @@ export class Invariants {
       `the run is stuck: ${people.status}`,
     );
     world.expect(!/: (working|waiting for a runner|stopped)/.test(people.status), `the run is stuck: ${people.status}`);
+    const comments = [...world.repo.comments.values()].filter(isBots);
+    const live = comments.filter(({ body }) => /^<!-- towpath:status-.*\n.*: (waiting|working|paused)/.test(body));
+    world.expect(live.length <= 1, "an earlier run's status comment still asks for something");
+    const asked = people.seen.findLast(({ body }) => body.startsWith("<!-- towpath:ask-"));
+    const waits = /waiting for (a decision|answers)/.test(people.status);
+    world.expect(!waits || (asked && comments.includes(asked)), "the run waits, and no comment says for what");
     const { pull } = people;
     if (pull?.state !== "open") return;
     const rollUp = this.rollUp();

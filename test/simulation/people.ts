@@ -19,6 +19,10 @@ const WHIMS = {
   retry: 1,
   cancel: 1,
   run: 1,
+  restart: 2,
+  "close issue": 1,
+  "push and approve": 3,
+  "approve twice": 2,
   outsider: 2,
   push: 7,
   "push to base": 3,
@@ -58,9 +62,13 @@ export class People {
   }
 
   get status() {
+    return this.statusComment?.body ?? "";
+  }
+
+  private get statusComment() {
     const comments = [...this.world.repo.comments.values()];
     const live = ({ body }: Comment) => body.startsWith("<!-- towpath:status-") && !body.includes("carries on in");
-    return comments.findLast(live)?.body ?? "";
+    return comments.findLast(live);
   }
 
   label(on = true) {
@@ -70,7 +78,7 @@ export class People {
 
   say(body: string, by = "writer") {
     const { repo, hub, issue, dice } = this.world;
-    const place = this.pull?.state === "open" && !body.startsWith("/run") && dice.chance(0.7) ? this.pull : issue;
+    const place = (!body.startsWith("/run") && dice.chance(0.7) && this.statusComment?.issue) || issue;
     const comment = addComment(repo, hub.actor(by), place, body);
     this.world.note(`${by} on #${place.number}: ${body} (${comment.id})`);
     this.commands.push(comment);
@@ -95,7 +103,7 @@ export class People {
     const whim = dice.weighted(WHIMS);
     const token = `wish-${++this.made}-`;
     world.count(whim);
-    this.ended ||= ["cancel", "delete branch", "remove label", "close"].includes(whim);
+    this.ended ||= ["cancel", "restart", "delete branch", "remove label", "close", "close issue"].includes(whim);
     switch (whim) {
       case "proceed":
         return this.proceed();
@@ -115,6 +123,16 @@ export class People {
         return this.revisions.push({ token, comment: this.say(`/revise ${token}`) });
       case "outsider":
         return this.say("/approve", "outsider");
+      case "restart":
+        return [this.say("/cancel"), this.say("/run")];
+      case "close issue":
+        return close(repo, writer, world.issue);
+      case "approve twice":
+        return [this.approve(), this.approve()];
+      case "push and approve":
+        if (open)
+          this.pushes.push({ branch: open.pull.head, commit: world.push(open.pull.head, { "spec.txt": token }) });
+        return this.approve();
       case "push": {
         const files = { [dice.pick(["spec.txt", "build.txt", "notes.txt"])]: `${token}\n` };
         return open && this.pushes.push({ branch: open.pull.head, commit: world.push(open.pull.head, files) });

@@ -61,6 +61,7 @@ export async function applyInputs(desk: Desk): Promise<void> {
   for (const input of inputs) {
     // Whatever follows a cancel waits until the cancelled step has stopped.
     if (desk.working && !desk.active) return;
+    if (isEnding(desk) && (input.kind === "labeled" || commandOf(desk, input) === "run")) return;
     try {
       if (held && !mayPass(desk, input)) continue;
       const response = await apply(desk, input, inputs);
@@ -98,7 +99,11 @@ async function apply(desk: Desk, input: Input, batch: readonly Input[]): Promise
     }
     case "closed":
     case "reopened":
-      if (input.kind === "closed") cancelRun(desk, `${input.by} closed #${input.on}`);
+      if (input.kind === "closed")
+        cancelRun(
+          desk,
+          `${input.by} closed ${input.on === ledger.number && thread.kind === "issue" ? "the issue" : "the pull request"}`,
+        );
       if (input.on === thread.berth?.pull?.number)
         ledger.note({ type: "pull-closed", closed: input.kind === "closed" });
       return {};
@@ -130,11 +135,20 @@ async function applyComment(desk: Desk, input: CommentInput): Promise<Response> 
   return HANDLERS[command.name]({ desk, input, command, access, config: await configOf(desk) });
 }
 
+/** The last run's work, checks and comments must be in place before another run takes over the thread. */
+function isEnding({ current, active, unpublished, thread }: Desk): boolean {
+  if (!current || active) return false;
+  return unpublished || [...thread.outbox.keys()].some((key) => key.startsWith("stop-") || key.startsWith("done-"));
+}
+
+function commandOf(desk: Desk, input: Input): string | undefined {
+  const command = input.kind === "comment" ? parseComment(input.body, desk.site.prefixed) : undefined;
+  return command?.kind === "command" ? command.name : undefined;
+}
+
 function mayPass(desk: Desk, input: Input): boolean {
   if (!desk.active) return false;
-  if (input.kind !== "comment") return input.kind === "closed" || input.kind === "unlabeled";
-  const command = parseComment(input.body, desk.site.prefixed);
-  return command?.kind === "command" && PASSING.includes(command.name);
+  return input.kind === "closed" || input.kind === "unlabeled" || PASSING.includes(commandOf(desk, input) ?? "");
 }
 
 function respond(desk: Desk, input: Input, response: Response): void {

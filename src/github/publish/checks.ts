@@ -42,7 +42,7 @@ export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
     const other = await gatedBy(services, commit, thread.kind === "pull" ? desk.ledger.number : desk.stage, !current);
     if (other !== undefined && !current && there) return undefined;
     if (other !== undefined) rollUp = heldByOther(other);
-  } else if (!current && there?.state === "success" && rollUp.state !== "pending") return undefined;
+  } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") return undefined;
   const checks = rollUp.state === "success" ? [...others, rollUp] : [rollUp, ...others];
   const outdated = await statuses.outdated(commit, checks);
   return outdated.length > 0 ? { commit, checks: outdated } : undefined;

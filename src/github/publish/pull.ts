@@ -3,7 +3,7 @@ import { pullBody, pullTitle } from "../../render/pull.js";
 import type { Pull } from "../../thread/events.js";
 import { isRefusal, statusOfError } from "../api.js";
 import type { Current, Desk } from "../desk.js";
-import { mask } from "../services.js";
+import { mask, type Services } from "../services.js";
 
 export function lacksPull({ berth, branch, run }: Current): boolean {
   const { stop } = run.state;
@@ -13,23 +13,26 @@ export function lacksPull({ berth, branch, run }: Current): boolean {
   );
 }
 
+async function findPull({ api: { octokit, repo } }: Services, { berth, run }: Current): Promise<Pull | undefined> {
+  const head = `${repo.owner}:${berth.branch}`;
+  const { data } = await octokit.pulls.list({ ...repo, head, state: "all", direction: "asc", per_page: 100 });
+  const startedAt = Date.parse(run.state.start.at) - 60_000;
+  const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === berth.base);
+  return found && { number: found.number, nodeId: found.node_id };
+}
+
+/** A job may have died between opening the pull request and recording it. What people did there counts all the same. */
+export async function adoptPull({ current, services, ledger }: Desk): Promise<void> {
+  const pull = current?.berth.pushed && !current.berth.pull && (await findPull(services, current));
+  if (pull) ledger.record({ type: "pull-opened", pull });
+}
+
 /** Opens the run's draft pull request, or finds the one that an earlier job or a person opened. */
 export async function openPull(desk: Desk, current: Current): Promise<void> {
   const { services, ledger } = desk;
   const { octokit, repo, createOnce } = services.api;
   const { berth, run } = current;
-  const find = async (): Promise<Pull | undefined> => {
-    const { data } = await octokit.pulls.list({
-      ...repo,
-      head: `${repo.owner}:${berth.branch}`,
-      state: "all",
-      direction: "asc",
-      per_page: 100,
-    });
-    const startedAt = Date.parse(run.state.start.at) - 60_000;
-    const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === berth.base);
-    return found && { number: found.number, nodeId: found.node_id };
-  };
+  const find = (): Promise<Pull | undefined> => findPull(services, current);
   const view = desk.view(current);
   const fields = {
     ...repo,

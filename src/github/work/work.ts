@@ -71,6 +71,7 @@ export async function work(desk: Desk, workshop: Workshop): Promise<void> {
     await Promise.all([watching, limit]);
     await desk.exclusive(() => undefined);
     desk.working = undefined;
+    desk.unpublished = true;
     desk.ledger.urgent = true;
   }
 }
