@@ -41,7 +41,7 @@ test.each([block, quoted, inline, code, fenced].map((wrap) => [wrap.name, wrap] 
   (_, wrap) => {
     fc.assert(
       fc.property(text, (given) => {
-        const comment = `Before\n\n${wrap(given)}\n\nAFTER`;
+        const comment = `Before\n\n${wrap === inline ? "- Item: " : ""}${wrap(given)}\n\nAFTER`;
         expect(comment).not.toContain("<!-- towpath");
         expect(prose(comment)).not.toMatch(/@admin|\bcloses #1|\bFixes acme|<img|<\/details|<!--/);
         if (wrap === block && !/`|~| {4}/.test(given)) expect(comment).not.toMatch(/^\s*\/approve/m);
