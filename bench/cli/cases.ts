@@ -25,7 +25,7 @@ function fanOut(count: number): string {
 const GATED = `${HEADER}inputs:
   verdict: {type: string, default: ""}
 steps:
-  - {id: review, type: gate, message: Go on?, verdict_input: verdict}
+  - {id: review, type: gate, message: "Go on?", verdict_input: verdict}
   - {id: after, type: shell, run: echo done}
 `;
 
