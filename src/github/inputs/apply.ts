@@ -121,7 +121,7 @@ async function configOf(desk: Desk): Promise<() => Config> {
 class HeldBack extends ProblemError {}
 
 async function applyComment(desk: Desk, input: CommentInput): Promise<Response> {
-  const words = desk.active ? ownWords(desk.active.bundle) : [];
+  const words = desk.current ? ownWords(desk.current.bundle) : [];
   if (!parseComment(input.body, false, words)) return {};
   await desk.liveConfig();
   const command = parseComment(input.body, desk.site.prefixed, words);
