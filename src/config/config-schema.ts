@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { split } from "shlex";
 import * as z from "zod/mini";
 import { HANDLES, type Handle } from "../workflow/handles.js";
@@ -96,6 +97,20 @@ const task = section({
   ),
 });
 
+const FOLDER = "a folder inside the repository, such as packages/web";
+
+const monorepoPackage = section({
+  root: z.string(FOLDER).check(
+    z.regex(/^(?![/-]|(.*\/)?\.\.(\/|$))[^\\*?[\]{}()!|\n]+$/, FOLDER),
+    z.overwrite((root: string) => posix.normalize(root).replace(/\/$/, "")),
+    z.describe("Its folder."),
+  ),
+  label: key(filled, "The label that chooses it. Without this, its name."),
+  setup: key(list(text), "Commands that run in its folder, after the repository's own."),
+  test: key(text, "The command that runs its tests, in its folder."),
+  gates,
+});
+
 /** `.github/towpath.yml`. Each message completes "must be …". */
 export const configSchema = section({
   ...choice,
@@ -110,6 +125,7 @@ export const configSchema = section({
   ),
   gates,
   tasks: key(named(task), "Work that is started by name or on a schedule."),
+  packages: key(named(monorepoPackage), "The parts of a monorepo, each chosen by a label."),
   setup: key(list(text), "Commands that prepare the project before agents and tests run."),
   test: key(text, "The command that runs the project's tests."),
   sandbox: key(flag, "False runs agents and project code without the sandbox."),

@@ -31,6 +31,17 @@ export interface Task {
   schedule?: string;
 }
 
+/** One part of a monorepo. */
+export interface Package {
+  /** From the repository's top, without `./` or a last `/`. */
+  root: string;
+  /** The label that chooses it, when that is not its name. */
+  label?: string;
+  setup?: string[];
+  test?: string;
+  gates?: Record<string, ApproverRules>;
+}
+
 /** `.github/towpath.yml` with its defaults filled in. Keys are spelled as in the file, which `{{ config.* }}` reads. */
 export interface Config extends AgentSetting {
   /** What the plain `towpath` label starts. */
@@ -41,6 +52,9 @@ export interface Config extends AgentSetting {
   /** By gate id; `*` is every gate. */
   gates: Record<string, ApproverRules>;
   tasks: Record<string, Task>;
+  packages: Record<string, Package>;
+  /** Never in the file: the package whose settings have been laid over these. */
+  package?: string;
   setup: string[];
   test: string;
   sandbox: boolean;
@@ -66,6 +80,7 @@ export const DEFAULT_CONFIG: Config = {
   workflows: {},
   gates: {},
   tasks: {},
+  packages: {},
   setup: [],
   test: "",
   sandbox: true,

@@ -1,55 +1,78 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_PATH } from "../config/config.js";
+import gt from "semver/functions/gt.js";
+import { CONFIG_PATH, type Config } from "../config/config.js";
+import { configJsonSchema } from "../config/json-schema.js";
+import { parseConfig } from "../config/read-config.js";
+import { ProblemError } from "../problem.js";
+import { replaceFile } from "../store/folder-files.js";
+import { folderProject } from "../store/folder-project.js";
+import { projectCi } from "./actions-files.js";
+import { type Choices, readRecord } from "./choices.js";
+import { configFile, SCHEMA_FILE } from "./config-file.js";
+import { type Detected, detect } from "./detect/detect.js";
+import { ACTION_FOLDER, OWN_FOLDER, RECORD_PATH } from "./layout.js";
+import { type Outcome, upgradeWorkflow } from "./upgrade.js";
+import { workflowFiles } from "./workflow-files.js";
 
 export interface InitOptions {
   root: string;
   /** The package's `dist` folder. */
   dist: string;
+  choices?: Choices;
 }
 
 export interface Installed {
-  written: string[];
-  /** Files that were there already, with edits that may be the user's. */
-  kept: string[];
-  next: string[];
+  files: Outcome[];
+  config: Config;
+  /** Absent when the project had its configuration already. */
+  detected?: Detected;
 }
 
-export const ACTION_FOLDER = ".github/towpath/action";
+const OWN_FILES = {
+  ".gitignore": "# Whatever the project ignores, the action needs all its files.\n!*\n",
+  ".gitattributes": "* linguist-generated\naction/** -diff -text\n",
+};
 
-/** Installs the built action and the files that start it. Running it again replaces the action alone. */
-export function initProject({ root, dist }: InitOptions): Installed {
-  rmSync(join(root, ACTION_FOLDER), { recursive: true, force: true });
-  cpSync(join(dist, "action"), join(root, ACTION_FOLDER), { recursive: true });
-  const workflows = readdirSync(join(dist, "workflows")).map((name): [string, string] => [
-    `.github/workflows/${name}`,
-    readFileSync(join(dist, "workflows", name), "utf8"),
-  ]);
-  const installed: Installed = { written: [ACTION_FOLDER], kept: [], next: NEXT };
-  mkdirSync(join(root, ".github/workflows"), { recursive: true });
-  for (const [path, text] of [...workflows, [CONFIG_PATH, CONFIG] as const]) {
-    if (existsSync(join(root, path))) installed.kept.push(path);
-    else {
-      writeFileSync(join(root, path), text);
-      installed.written.push(path);
-    }
-  }
-  return installed;
+/** Installs or upgrades Towpath's files in a project. Whatever can be refused is refused before anything is written. */
+export function initProject({ root, dist, choices = {} }: InitOptions): Installed {
+  const project = folderProject(root);
+  const { version } = JSON.parse(readFileSync(join(dist, "../package.json"), "utf8"));
+  refuseDowngrade(readRecord(project)?.version, version);
+  const existing = project.read(CONFIG_PATH);
+  const detected = existing === undefined ? detect(root) : undefined;
+  const text = detected ? configFile(detected) : (existing as string);
+  const parsed = parseConfig(text);
+  if ("problem" in parsed) throw new ProblemError(parsed.problem);
+  const { config } = parsed;
+  const workflows = workflowFiles({ dist, choices, config, ci: projectCi(project) });
+
+  const files = [...workflows].flatMap(([name, wanted]) => upgradeWorkflow(root, name, wanted));
+  // While a conflict stands, the workflow file may still run the repository's copy.
+  if (!choices.uses || !files.some(({ did }) => did === "conflict")) files.push(...placeAction(root, dist, choices));
+  if (detected) replaceFile(join(root, CONFIG_PATH), text);
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  for (const [name, content] of Object.entries({ ...OWN_FILES, [SCHEMA_FILE]: json(configJsonSchema()) }))
+    replaceFile(join(root, OWN_FOLDER, name), content);
+  replaceFile(join(root, RECORD_PATH), json({ ...choices, version }));
+  return { files: [...files, { path: CONFIG_PATH, did: detected ? "wrote" : "kept" }], config, detected };
 }
 
-const CONFIG = `# Towpath reads this file from the default branch.
-agent: claude
+function placeAction(root: string, dist: string, { uses }: Choices): Outcome[] {
+  const folder = join(root, ACTION_FOLDER);
+  const wasThere = existsSync(folder);
+  rmSync(folder, { recursive: true, force: true });
+  if (uses) return wasThere ? [{ path: ACTION_FOLDER, did: "removed" }] : [];
+  cpSync(join(dist, "action"), folder, { recursive: true });
+  return [{ path: ACTION_FOLDER, did: "wrote" }];
+}
 
-# Commands that install the project's dependencies. Only these reach the network.
-# setup: [npm ci]
-
-# The command that runs the project's checks.
-# test: npm test
-`;
-
-const NEXT = [
-  `Set \`setup\` and \`test\` in ${CONFIG_PATH}, then commit .github to the default branch.`,
-  "Add the repository secret ANTHROPIC_API_KEY.",
-  'Turn on Settings → Actions → General → "Allow GitHub Actions to create and approve pull requests".',
-  "Label an issue `towpath`.",
-];
+/** An older action could not read the runs that a newer one has saved. */
+function refuseDowngrade(installed: string | undefined, version: string): void {
+  if (!installed || !gt(installed, version)) return;
+  throw new ProblemError({
+    code: "install.newer",
+    message: `The project has Towpath ${installed}, and this is ${version}. Nothing was written.`,
+    next: `Upgrade the command line. To go back on purpose, lower the version in ${RECORD_PATH} first.`,
+  });
+}

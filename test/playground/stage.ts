@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseDocument } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
+import type { Choices } from "../../src/install/choices.js";
 import { initProject } from "../../src/install/init.js";
 import { type LocalGitHubOptions, type Settings, startLocalGitHub } from "../local-github/index.js";
 
@@ -26,6 +27,8 @@ export interface StageOptions extends LocalGitHubOptions {
   /** Another stand-in, in place of the scripted agent. It gets the file for its calls as its argument. */
   script?: string;
   settings?: Partial<Settings>;
+  /** The options of `towpath init`. */
+  install?: Choices;
 }
 
 /** A local GitHub with one repository, in which the built Towpath is installed. */
@@ -47,7 +50,13 @@ export async function startStage(options: StageOptions = {}) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }
-  await initProject({ root, dist: join(ROOT, "dist") });
+  // Nothing is detected for the sample, so that the files which a test adds choose no agent, workflow or set-up.
+  if (project === SAMPLE && !existsSync(join(root, CONFIG_PATH))) {
+    mkdirSync(join(root, ".github"), { recursive: true });
+    writeFileSync(join(root, CONFIG_PATH), "agent: claude\n");
+  }
+  const install = () => initProject({ root, dist: join(ROOT, "dist"), choices: options.install });
+  install();
 
   const config = parseDocument(readFileSync(join(root, CONFIG_PATH), "utf8"));
   const scripted = {
@@ -61,6 +70,7 @@ export async function startStage(options: StageOptions = {}) {
   };
   for (const [key, value] of Object.entries(keys)) config.set(key, value);
   writeFileSync(join(root, CONFIG_PATH), String(config));
+  if ("tasks" in keys) install();
   if (isRepository) {
     git("-C", root, "add", "--all", "--force");
     git("-C", root, "commit", "--quiet", "--message", "Install Towpath");

@@ -1,0 +1,51 @@
+import { checkoutAround } from "../../install/checkout.js";
+import { ProblemError } from "../../problem.js";
+import { type Card, readBoard } from "../../remote-runs/board.js";
+import { type Connection, connect } from "../../remote-runs/connection.js";
+import { cost, duration, plural } from "../../render/view.js";
+import type { Place } from "../place.js";
+import { indent, oneLine, say, sayJson, table } from "../terminal.js";
+
+const DAY_SECONDS = 86_400;
+
+/** Without a name, the repository is the project's `origin`. */
+export async function connected({ root, env }: Place, repo: string | undefined): Promise<Connection> {
+  const github = await connect({ env, repo, origin: checkoutAround(root, env).origin });
+  if ("problem" in github) throw new ProblemError(github.problem);
+  return github;
+}
+
+export async function board(place: Place, options: { repo: string; all?: boolean; json?: boolean }): Promise<void> {
+  const { cards, closed } = await readBoard(await connected(place, options.repo), options.all ?? false);
+  if (options.json) return sayJson({ runs: cards, closed });
+  const rows = table(cards.map(row)).split("\n");
+  for (const [index, { lane }] of cards.entries()) {
+    if (lane !== cards[index - 1]?.lane) say(`${index > 0 ? "\n" : ""}${oneLine(lane)}`);
+    say(indent(rows[index] as string, "  "));
+  }
+  const dollars = cards.reduce((sum, { usage }) => sum + usage.cost, 0);
+  const unknown = cards.some(({ usage }) => usage.unpriced > 0) ? " + unknown" : "";
+  const total = cards.length > 0 ? `\n${plural(cards.length, "run")}, $${dollars.toFixed(2)}${unknown}.` : "No runs.";
+  say(closed > 0 ? `${total} --all adds ${closed.toLocaleString("en")} on closed issues.` : total);
+}
+
+function row({ number, pull, title, status, awaits, since, usage }: Card): string[] {
+  return [
+    `#${number}${pull && pull !== number ? ` → #${pull}` : ""}`,
+    clipped(title, 40),
+    status,
+    since ? age(since) : "",
+    cost(usage),
+    awaits ? `${awaits.who}: ${clipped(awaits.what, 80)}` : "",
+  ];
+}
+
+export function age(since: string): string {
+  const seconds = Math.max(0, Date.now() - Date.parse(since)) / 1000;
+  return seconds < 2 * DAY_SECONDS ? duration(seconds) : `${Math.floor(seconds / DAY_SECONDS)} days`;
+}
+
+export function clipped(text: string, length: number): string {
+  const characters = [...oneLine(text)];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
+}

@@ -1,0 +1,30 @@
+import { examine } from "../../doctor/examine.js";
+import type { Finding } from "../../doctor/finding.js";
+import { checkoutAround } from "../../install/checkout.js";
+import { plural } from "../../render/view.js";
+import type { Place } from "../place.js";
+import { whereOf } from "../target.js";
+import { indent, say, sayJson, tell } from "../terminal.js";
+
+const MARKS = { ok: "ok", warn: "WARN", fail: "FAIL", unknown: "?" };
+
+export async function doctor(place: Place, options: { repo?: string; test: boolean; json?: boolean }): Promise<number> {
+  const { root, origin } = checkoutAround(place.root, place.env);
+  const where = whereOf({ ...place, root });
+  const findings: Finding[] = [];
+  for await (const finding of examine({ ...options, root, origin, where, env: place.env, log: tell })) {
+    findings.push(finding);
+    if (!options.json) say(describe(finding));
+  }
+  const count = (wanted: Finding["status"]): number => findings.filter(({ status }) => status === wanted).length;
+  if (options.json) sayJson({ findings });
+  else
+    say(`\n${plural(count("fail"), "failure")}, ${plural(count("warn"), "warning")}, ${count("unknown")} not known.`);
+  return count("fail") > 0 ? 1 : 0;
+}
+
+function describe(finding: Finding): string {
+  const line = `${MARKS[finding.status].padEnd(5)} ${finding.check}: ${finding.message}`;
+  if (finding.status === "ok") return line;
+  return `${line}\n${indent([finding.detail?.trimEnd(), `Fix: ${finding.fix}`].filter(Boolean).join("\n"), "      ")}`;
+}

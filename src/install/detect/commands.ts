@@ -1,0 +1,115 @@
+import { parse as parseJson } from "jsonc-parser";
+import { quote } from "shlex";
+import type { Tree } from "./tree.js";
+
+export interface Commands {
+  setup: string[];
+  test?: string;
+}
+
+type Ecosystem = (tree: Tree) => Commands | undefined;
+
+/** A tool that GitHub's runners lack is installed under HOME, the one place where set-up may write. */
+const node: Ecosystem = ({ has, text }) => {
+  if (!has("package.json")) return undefined;
+  const manifest = parseJson(text("package.json")) ?? {};
+  const [, named, version] = /^(pnpm|yarn|bun)@(\d[\w.-]*)/.exec(String(manifest.packageManager)) ?? [];
+  const locks = { pnpm: ["pnpm-lock.yaml"], yarn: ["yarn.lock"], bun: ["bun.lock", "bun.lockb"] };
+  const tool = named ?? Object.entries(locks).find(([, files]) => has(...files))?.[0] ?? "npm";
+  const script = manifest.scripts?.test;
+  const tested = typeof script === "string" && !script.includes("no test specified");
+  const commands = (setup: string[], test: string): Commands => ({ setup, test: tested ? test : undefined });
+  if (tool === "yarn") {
+    return has(".yarnrc.yml") || (version && !version.startsWith("1."))
+      ? commands(["corepack yarn install --immutable"], "corepack yarn test")
+      : commands(["yarn install --frozen-lockfile"], "yarn test");
+  }
+  if (tool !== "npm") {
+    const install = `npm install --global ${tool}${version ? `@${version}` : ""}`;
+    return commands([install, `${tool} install --frozen-lockfile`], `${tool} run test`);
+  }
+  if (has("package-lock.json", "npm-shrinkwrap.json")) return commands(["npm ci"], "npm test");
+  const needs = ["dependencies", "devDependencies", "workspaces"].some(
+    (key) => Object.keys(manifest[key] ?? {}).length,
+  );
+  return commands(needs ? ["npm install --no-package-lock"] : [], "npm test");
+};
+
+const python: Ecosystem = ({ has, text, named }) => {
+  const requirements = named(/^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/);
+  if (!has("pyproject.toml", "setup.py", "Pipfile", ...requirements)) return undefined;
+  const project = text("pyproject.toml");
+  const declared = [project, ...["setup.py", "setup.cfg", "tox.ini", "Pipfile", ...requirements].map(text)].join("\n");
+  const pytest = declared.includes("pytest") || has("pytest.ini", "conftest.py", "tests/conftest.py");
+  const test = (program: string): string =>
+    `${program} ${pytest ? "-m pytest" : has("manage.py") ? "manage.py test" : "-m unittest"}`;
+  const managed = (tool: string, install: string): Commands => ({
+    setup: [`pipx install ${tool}`, `${tool} ${install}`],
+    test: test(`${tool} run python`),
+  });
+  if (has("uv.lock")) return managed("uv", "sync --locked --all-extras");
+  if (has("poetry.lock") || project.includes("[tool.poetry]")) return managed("poetry", "install --all-extras");
+  if (has("pdm.lock")) return managed("pdm", "install");
+  if (has("Pipfile")) return managed("pipenv", "install --dev");
+  const extras = /^\[project\.optional-dependencies\]$[\s\S]*?(?=^\[|(?![\s\S]))/m.exec(project)?.[0] ?? "";
+  const extra = /^(tests?|testing|dev)\s*=/m.exec(extras)?.[1];
+  const own = has("setup.py") || /^\[project\]/m.test(project) ? [`-e ${quote(extra ? `.[${extra}]` : ".")}`] : [];
+  const wanted = [...requirements.map((name) => `-r ${name}`), ...own, ...(pytest ? ["pytest"] : [])];
+  if (wanted.length === 0) return undefined;
+  return {
+    setup: ["python3 -m venv .venv", `.venv/bin/pip install ${wanted.join(" ")}`],
+    test: test(".venv/bin/python"),
+  };
+};
+
+const jvm: Ecosystem = ({ has, named }) => {
+  if (has("pom.xml")) {
+    const maven = `${has("mvnw") ? "./mvnw" : "mvn"} --batch-mode`;
+    // Surefire fetches its test provider only once there are tests to run, which `dependency:go-offline` misses.
+    return { setup: [`${maven} test -Dmaven.test.failure.ignore`], test: `${maven} --offline test` };
+  }
+  if (named(/^(build|settings)\.gradle(\.kts)?$/).length === 0) return undefined;
+  const gradle = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
+  return { setup: [`${gradle} testClasses`, `${gradle} test || true`], test: `${gradle} --offline test` };
+};
+
+const ruby: Ecosystem = ({ has }) => {
+  if (!has("Gemfile")) return undefined;
+  const test = has(".rspec", "spec") ? "bundle exec rspec" : has("Rakefile") ? "bundle exec rake test" : undefined;
+  return { setup: ["bundle config set --local path vendor/bundle", "bundle install"], test };
+};
+
+const php: Ecosystem = ({ has, text }) => {
+  if (!has("composer.json")) return undefined;
+  const phpunit = has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml") ? "vendor/bin/phpunit" : undefined;
+  const test = parseJson(text("composer.json"))?.scripts?.test ? "composer test" : phpunit;
+  return { setup: ["composer install --no-interaction"], test };
+};
+
+const marked =
+  (marker: RegExp, setup: string, test: string): Ecosystem =>
+  ({ named }) =>
+    named(marker).length > 0 ? { setup: [setup], test } : undefined;
+
+const ECOSYSTEMS = [
+  node,
+  python,
+  marked(/^go\.mod$/, "go mod download", "go test ./..."),
+  marked(/^Cargo\.toml$/, "cargo fetch", "cargo test --offline"),
+  jvm,
+  marked(/\.(slnx?|[cf]sproj)$/, "dotnet restore", "dotnet test --no-restore"),
+  ruby,
+  php,
+  marked(/^mix\.exs$/, "mix local.hex --force && mix deps.get", "mix test"),
+  marked(/^Package\.swift$/, "swift package resolve", "swift test"),
+];
+
+/** The commands of every ecosystem that has its files at the project's top. */
+export function detectCommands(tree: Tree): Commands {
+  const found = ECOSYSTEMS.flatMap((ecosystem) => ecosystem(tree) ?? []);
+  const target = ["test", "check"].find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(tree.text("Makefile")));
+  return {
+    setup: found.flatMap(({ setup }) => setup),
+    test: found.flatMap(({ test }) => test ?? []).join(" && ") || (target && `make ${target}`),
+  };
+}

@@ -1,0 +1,19 @@
+export const WORKFLOWS = ".github/workflows";
+export const WORKING_FILE = "towpath.yml";
+export const RELAY_FILE = "towpath-relay.yml";
+export const WORKING_PATH = `${WORKFLOWS}/${WORKING_FILE}`;
+
+export const OWN_FOLDER = ".github/towpath";
+export const ACTION_FOLDER = `${OWN_FOLDER}/action`;
+/** The workflow files as `init` last generated them: the common ancestor of the user's edits and the next upgrade. */
+export const BASE_FOLDER = `${OWN_FOLDER}/base`;
+export const RECORD_PATH = `${OWN_FOLDER}/install.json`;
+
+/** Actions reads no file with this ending, so conflict markers in it break nothing. */
+export const CONFLICT_ENDING = ".conflict";
+
+export const DEFAULT_REF_PREFIX = "refs/towpath";
+export const PROTECTED_REF_PREFIX = "refs/heads/towpath-state";
+
+/** Stands for every work branch when a filter or a rule is tried. */
+export const SAMPLE_BRANCH = "towpath/1-change";

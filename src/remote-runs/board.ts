@@ -1,0 +1,102 @@
+import { DEFAULT_CONFIG } from "../config/config.js";
+import { laneOf } from "../engine/board.js";
+import type { Usage } from "../engine/events.js";
+import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } from "../engine/state.js";
+import { rulesFor, whoMayDecide } from "../gates/approvers.js";
+import { type Problem, problemOf } from "../problem.js";
+import { titleOf } from "../render/view.js";
+import { shelvedAt } from "../store/journal.js";
+import type { Berth } from "../thread/state.js";
+import { compileBundle } from "../workflow/compile.js";
+import type { Workflow } from "../workflow/model.js";
+import { Archive, type Stored, threadsIn } from "./archive.js";
+import { asking, type Connection } from "./connection.js";
+import { historyOf, runFolder } from "./journals.js";
+
+/** The latest run of one issue or pull request. */
+export interface Card {
+  number: number;
+  pull?: number;
+  title: string;
+  workflow?: string;
+  /** For a workflow without lanes, the status. */
+  lane: string;
+  status: RunStatus | "not started" | "unreadable";
+  /** Who must act, and on what. */
+  awaits?: { who: string; what: string };
+  /** When it came to stand where it does. */
+  since?: string;
+  usage: Usage;
+}
+
+export interface RunBoard {
+  /** In the order of their workflows' lanes, and within a lane the longest wait first. */
+  cards: Card[];
+  /** Stored runs that are not shown, since their issues are closed. */
+  closed: number;
+}
+
+const WRITERS = whoMayDecide({}, String);
+
+/** Unless `all` is set, only what is open is fetched, so the cost does not follow how many runs there have been. */
+export function readBoard(connection: Connection, all: boolean): Promise<RunBoard> {
+  return Archive.use(connection, async (archive) => {
+    const [refs, open] = await Promise.all([archive.refs(), all ? undefined : openNumbers(connection)]);
+    const threads = threadsIn(refs);
+    const wanted = new Map([...threads].filter(([number]) => open?.has(number) ?? true));
+    const workflows = new Map<string, Workflow>();
+    const cards: Card[] = [];
+    for await (const stored of archive.read(wanted)) cards.push(...cardsOf(stored, workflows));
+    const lanes = [...workflows.values()].flatMap(({ board }) => [...board.lanes.values()].map(({ name }) => name));
+    const order = [...new Set([...lanes, ...cards.map(({ lane }) => lane).sort()])];
+    cards.sort((a, b) => order.indexOf(a.lane) - order.indexOf(b.lane) || (a.since ?? "").localeCompare(b.since ?? ""));
+    return { cards, closed: threads.size - wanted.size };
+  });
+}
+
+/** GitHub lists pull requests among the issues. */
+async function openNumbers({ api: { octokit, repo } }: Connection): Promise<Set<number>> {
+  const request = octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "open", per_page: 100 }, ({ data }) =>
+    data.map(({ number }) => number),
+  );
+  return new Set(await asking("list the open issues", "read access to issues", request));
+}
+
+function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
+  const { number } = stored;
+  const stuck = (status: Card["status"], who: string, { message }: Problem, since?: string): Card[] => [
+    { number, title: "", lane: status, status, awaits: { who, what: message }, since, usage: NO_USAGE },
+  ];
+  try {
+    const { thread, state, updatedAt } = historyOf(stored);
+    const { berth, pending } = thread;
+    if (pending?.problem) return stuck("not started", pending.request.by, pending.problem, updatedAt);
+    if (!berth || !state) return [];
+    // Thousands of runs share a few versions of a few workflows.
+    const file = `${runFolder(berth.runId)}/${shelvedAt(state.start, "workflow")}`;
+    const key = stored.blobs.get(file) ?? JSON.stringify(state.start.workflow);
+    const workflow = workflows.get(key) ?? compileBundle(state.start.workflow).root;
+    workflows.set(key, workflow);
+    const status = statusOf(state);
+    const lane = laneOf(state, workflow)?.name ?? status;
+    const { pull, title } = berth;
+    const awaits = awaitedIn(state, berth);
+    const { updatedAt: since, usage } = state;
+    return [{ number, pull: pull?.number, title, workflow: workflow.id, lane, status, awaits, since, usage }];
+  } catch (error) {
+    return stuck("unreadable", "an admin", problemOf(error));
+  }
+}
+
+function awaitedIn(state: RunState, berth: Berth): Card["awaits"] {
+  if (state.stop && "problem" in state.stop && !hasEnded(state))
+    return { who: WRITERS, what: state.stop.problem.message };
+  const visit = awaited(state);
+  if (!visit) return undefined;
+  const { request, stepId } = visit;
+  if (request.kind === "questions") return { who: WRITERS, what: `questions from ${titleOf(visit)}` };
+  const rules =
+    berth.announcements.findLast(({ asking }) => asking === visit.asking)?.rules ??
+    rulesFor({ ...DEFAULT_CONFIG, ...(state.config as object) }, request.workflow, stepId, request.approvers);
+  return { who: whoMayDecide(rules, (name) => `@${name}`), what: titleOf(visit) };
+}
