@@ -26,9 +26,15 @@ export function visibleText(markdown: string): string {
   return (result + text.slice(at)).trim();
 }
 
-/** Emphasis hides nothing and makes nothing live, and pairing its marks takes quadratic time. */
+const TOO_DEEP = /^((?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){32})./gm;
+
+/**
+ * Two things take the parser quadratic time, so it is spared both, with every offset kept: emphasis, which hides nothing
+ * and makes nothing live, and quotes or lists nested more than 32 deep, whose rest is read as prose.
+ */
 export function parseMarkdown(text: string): Root {
-  return fromMarkdown(text, { extensions: [{ disable: { null: ["attention"] } }] });
+  const shallow = text.replace(TOO_DEEP, (found, marks) => (/[\s>*+\d-]$/.test(found) ? `${marks}x` : found));
+  return fromMarkdown(shallow, { extensions: [{ disable: { null: ["attention"] } }] });
 }
 
 export function* descendants(root: Nodes): Generator<Nodes> {

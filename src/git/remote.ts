@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Clock, retrying } from "../retry.js";
 import { folderProject } from "../store/folder-project.js";
@@ -25,6 +25,7 @@ const PASSING =
 export class Remote implements Repository {
   private readonly git: Git;
   private readonly ruleFolders = new Map<string, ReturnType<Repository["rules"]>>();
+  private readonly present = new Set<string>();
   private made = 0;
 
   constructor(private readonly options: RemoteOptions) {
@@ -43,17 +44,20 @@ export class Remote implements Repository {
   async fetch(ref: string): Promise<string | undefined> {
     const local = `refs/fetched/${this.made++}`;
     const { code, stderr } = await this.download(`+${ref}:${local}`);
-    if (code === 0) return this.git.resolve(local);
+    // A new ref is a file of its own, and reading it saves a process.
+    if (code === 0) return this.remember(readFileSync(join(this.git.dir, local), "utf8").trim());
     if (stderr.includes("couldn't find remote ref")) return undefined;
     throw new Error(`git fetch failed: ${stderr.trim()}`);
   }
 
   async has(commit: string): Promise<boolean> {
     if (!/^[0-9a-f]{40}$/.test(commit)) return false;
+    if (this.present.has(commit)) return true;
     const here = await this.git.attempt(["-c", "remote.origin.promisor=false", "cat-file", "-e", commit], {
       env: { GIT_NO_LAZY_FETCH: "1" },
     });
-    return here.code === 0 || (await this.download(commit)).code === 0;
+    if (here.code === 0 || (await this.download(commit)).code === 0) this.remember(commit);
+    return this.present.has(commit);
   }
 
   push(updates: readonly RefUpdate[]): Promise<PushResult> {
@@ -145,6 +149,8 @@ export class Remote implements Repository {
   }
 
   async worktrees(): Promise<Record<string, string>> {
+    // Refs are never packed here, so without the folder there are none.
+    if (!existsSync(join(this.git.dir, WORKTREE_REFS))) return {};
     const lines = await this.git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", WORKTREE_REFS]);
     return Object.fromEntries(
       lines
@@ -152,6 +158,11 @@ export class Remote implements Repository {
         .filter(Boolean)
         .map((line) => line.split(" ")),
     );
+  }
+
+  private remember(commit: string): string {
+    this.present.add(commit);
+    return commit;
   }
 
   private async copyRules(commit: string): ReturnType<Repository["rules"]> {
@@ -168,7 +179,15 @@ export class Remote implements Repository {
 
   private download(spec: string): Promise<GitResult> {
     return this.retrying(async () => {
-      const result = await this.git.attempt(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", spec]);
+      const result = await this.git.attempt([
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-write-fetch-head",
+        "--no-auto-gc",
+        "origin",
+        spec,
+      ]);
       if (result.code !== 0 && PASSING.test(result.stderr) && !result.stderr.includes("not our ref")) {
         throw new Error(`git fetch failed: ${result.stderr.trim()}`);
       }

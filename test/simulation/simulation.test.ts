@@ -7,9 +7,11 @@ import { runSchedule } from "./schedule.js";
 const folder = mkdtempSync(join(tmpdir(), "towpath-simulation-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test.each([1, 51, 101, 151])("fifty schedules from seed %i keep every promise", async (first) => {
+const FIRST_SEEDS = Array.from({ length: 10 }, (_, batch) => 1 + batch * 20);
+
+test.each(FIRST_SEEDS)("twenty schedules from seed %i keep every promise", async (first) => {
   const broken: string[] = [];
-  for (let seed = first; seed < first + 50; seed++)
+  for (let seed = first; seed < first + 20; seed++)
     broken.push(...(await runSchedule(seed, folder)).broken.map((what) => `seed ${seed}: ${what}`));
   expect(broken).toEqual([]);
 });
