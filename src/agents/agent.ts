@@ -23,6 +23,12 @@ export interface AgentSession {
   usage?: Usage;
 }
 
+export interface Sessions {
+  /** Returns the name to load it by. */
+  save(session: AgentSession): Promise<string>;
+  load(name: string): Promise<AgentSession | undefined>;
+}
+
 export interface AgentRequest {
   agent: AgentChoice;
   prompt: string;

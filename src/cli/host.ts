@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Agents } from "../agents/agent.js";
+import type { Agents, Sessions } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Workspace } from "../git/workspace.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
-import type { Sessions, StepHost } from "../steps/host.js";
+import type { StepHost } from "../steps/host.js";
 import { folderProject } from "../store/folder-project.js";
 import { labelsThroughGh } from "./labels.js";
 import type { Place } from "./place.js";

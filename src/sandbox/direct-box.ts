@@ -2,7 +2,6 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
-import { Forker } from "./direct-forker.js";
 import { Watchdog } from "./direct-watchdog.js";
 import { type ProcessRequest, runProcess } from "./process.js";
 
@@ -15,35 +14,21 @@ export interface DirectBoxOptions {
 
 /** Linux refuses a single argument of 128 KiB. */
 const LONGEST_ARGUMENT = 100_000;
-/** A short run would not win back the time that it takes to start the forker. */
-const SCRIPTS_BEFORE_FORKER = 32;
 
 /** Runs programs with no sandbox: mounts, `readOnly` and network rules have no effect. */
 export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
   const base = { ...env };
   const watchdog = new Watchdog();
-  const run = async (
-    program: Omit<Program, "stdin"> & Pick<ProcessRequest, "stdin" | "launch">,
-  ): Promise<ProgramResult> => {
+  const run = async (program: Omit<Program, "stdin"> & Pick<ProcessRequest, "stdin">): Promise<ProgramResult> => {
     const result = await watchdog.guard((onStart) =>
       runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
     );
     return { ...result, blockedHosts: [] };
   };
-  let scripts = 0;
-  let forker: Forker | undefined;
-  const launch: ProcessRequest["launch"] = (request, pipes) => {
-    if (++scripts === SCRIPTS_BEFORE_FORKER) forker = new Forker(env.PATH, shellInput);
-    return forker?.launch(request, pipes);
-  };
-  const close = async (): Promise<void> => {
-    await forker?.close();
-    watchdog.close();
-  };
   const shell = async (program: ShellProgram): Promise<ProgramResult> => {
     const { script } = program;
     const sh = (...args: string[]): Promise<ProgramResult> =>
-      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput, launch });
+      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput });
     if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return sh("-c", script);
     const folder = mkdtempSync(join(tmpdir(), "towpath-script-"));
     try {
@@ -53,5 +38,5 @@ export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
       rmSync(folder, { recursive: true, force: true });
     }
   };
-  return { sealed: false, prepare: async () => {}, run, shell, close };
+  return { sealed: false, prepare: async () => {}, run, shell, close: async () => watchdog.close() };
 }

@@ -20,12 +20,10 @@ export interface ProcessRequest {
   onLine?: (line: string) => void;
   /** Receives the id of the new process group. */
   onStart?: (group: number) => void;
-  /** Another way to start the program, which may decline. */
-  launch?: (request: ProcessRequest, pipes: readonly Pipe[]) => Promise<Launched> | undefined;
   signal: AbortSignal;
 }
 
-export interface Launched {
+interface Launched {
   group: number;
   /** Gives the exit code. */
   exited: Promise<number>;
@@ -53,7 +51,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   const pipes = await Pipe.pair();
   let launched: Launched;
   try {
-    launched = await ((pipes && request.launch?.(request, pipes)) ?? launch(request, pipes));
+    launched = await launch(request, pipes);
   } catch (error) {
     for (const pipe of pipes ?? []) pipe.closeWriter().release();
     return notStarted(request.argv[0] ?? "", error as NodeJS.ErrnoException);
@@ -138,7 +136,7 @@ async function readToEnd(streams: readonly Readable[]): Promise<void> {
   clearTimeout(patience);
 }
 
-export function signalGroup(group: number, signal: NodeJS.Signals): void {
+function signalGroup(group: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-group, signal);
   } catch {

@@ -1,16 +1,10 @@
-import type { AgentSession, Agents } from "../agents/agent.js";
+import type { Agents, Sessions } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Outcome, Turn } from "../engine/performer.js";
 import type { Workspace } from "../git/workspace.js";
 import type { Box, Mount } from "../sandbox/box.js";
 import type { LeafStep } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
-
-export interface Sessions {
-  /** Returns the name to load it by. */
-  save(session: AgentSession): Promise<string>;
-  load(name: string): Promise<AgentSession | undefined>;
-}
 
 /** What steps need from the place where they run: a person's computer, or a runner. */
 export interface StepHost {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Sessions } from "../steps/host.js";
+import type { Sessions } from "../agents/agent.js";
 import { readIfPresent } from "./folder-files.js";
 
 /** Agent sessions hold transcripts, so only their owner may read the files. */

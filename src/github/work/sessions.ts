@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
-import type { AgentSession } from "../../agents/agent.js";
+import type { AgentSession, Sessions } from "../../agents/agent.js";
 import { openSession, sealSession } from "../../agents/session-cipher.js";
 import type { RunState } from "../../engine/state.js";
-import type { Sessions } from "../../steps/host.js";
 import type { Services } from "../services.js";
 
 /** Agents' sessions: in memory for this job, and for later ones only encrypted, in one commit that has no history. */

@@ -17,17 +17,14 @@ const PROBES = [
   shell("after", "sleep 1.1; ls survived"),
 ].map((step) => ({ ...step, continue_on_error: true }));
 
-test("a step behaves the same at the start of a run and deep into it, where another process starts it", async () => {
-  const warm = [
-    { id: "warm", type: "fan-out", items: [...Array(40).keys()], step: shell("up", ":") },
-    shell("wait", "sleep 0.3"),
-  ];
-  const again = PROBES.map((step) => ({ ...step, id: `${step.id}-again` }));
-  const project = new Project({ "w.yml": workflow([...PROBES, ...warm, ...again]) });
+test("a shell step keeps its exit code, its output and its own process group", async () => {
+  const project = new Project({ "w.yml": workflow(PROBES) });
   const { run_id } = await project.json("run", "w.yml");
   const results = JSON.parse(project.runFile(run_id, "state.json")).step_results;
   const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
-  expect(again.map(({ id }) => outputOf(id))).toEqual(PROBES.map(({ id }) => outputOf(id)));
+  expect(outputOf("text")).toMatchObject({ stdout: "é\ufffd", stderr: "oops\n" });
+  expect(outputOf("environment").stdout).toMatch(/^EMPTY=$[\s\S]*^ODD=a=b$/m);
+  expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
   expect(PROBES.map(({ id }) => outputOf(id).exit_code).slice(0, 7)).toEqual([0, 137, -9, -2, -15, 0, 127]);
   expect(project.has("survived")).toBe(false);
 });
