@@ -95,12 +95,11 @@ export class People {
     return true;
   }
 
-  act() {
+  act(whim = this.world.dice.weighted(WHIMS)) {
     const { world, pull } = this;
     const { repo, hub, dice } = world;
     const writer = hub.actor("writer2");
     const open = pull?.state === "open" ? pull : undefined;
-    const whim = dice.weighted(WHIMS);
     const token = `wish-${++this.made}-`;
     world.count(whim);
     this.ended ||= ["cancel", "restart", "delete branch", "remove label", "close", "close issue"].includes(whim);

@@ -2,7 +2,7 @@ import { Invariants } from "./invariants.js";
 import { People } from "./people.js";
 import { CALM, World } from "./world.js";
 
-const MAX_MOVES = 12;
+const MAX_MOVES = 16;
 
 /** One seeded history: people act while faults strike; then the faults stop, the sweep runs, and the run is finished. */
 export async function runSchedule(seed: number, folder: string) {
@@ -38,7 +38,9 @@ export async function runSchedule(seed: number, folder: string) {
     invariants.atRest();
     for (let moves = 0; moves < MAX_MOVES; moves++) {
       time.now += 60_000;
-      if (!people.proceed()) break;
+      // Few runs get far while faults strike, and only a late push can make an approval stale.
+      if (moves < 4 && dice.chance(0.2)) people.act("push");
+      else if (!people.proceed()) break;
       await time.drain();
     }
     invariants.atRest();
