@@ -85,6 +85,12 @@ export class Desk {
     return [...new Set([this.ledger.number, this.stage])].map((number) => this.timeline(number));
   }
 
+  /** What this job has read of earlier runs' pull requests. */
+  get formerPlaces(): Timeline[] {
+    const { places } = this;
+    return [...this.timelines.values()].filter((timeline) => !places.includes(timeline));
+  }
+
   get site(): Site {
     const config = this.live && "config" in this.live ? this.live.config : undefined;
     const prefixed = (config ?? this.current?.config)?.require_prefix ?? false;

@@ -6,6 +6,7 @@ import { ifMissing } from "./api.js";
 import { postOnce } from "./comments.js";
 import { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
+import { unhandledInputs } from "./inputs/apply.js";
 import { Ledger, runRef } from "./ledger.js";
 import { issueOfBranch, locate } from "./locate.js";
 import { oweNotices } from "./notices.js";
@@ -120,8 +121,17 @@ async function hold(desk: Desk): Promise<boolean> {
   }
   await release(desk);
   desk.extras = undefined;
+  await handOverFormerPlaces(desk);
   if (needsWork(desk) && !job.signal.aborted) await dispatch(services, ledger.number);
   return !needsWork(desk) && !job.signal.aborted;
+}
+
+/** Once a new run has begun, the last one's pull request is a thread of its own. Its commands were left to this job. */
+async function handOverFormerPlaces(desk: Desk): Promise<void> {
+  for (const timeline of desk.formerPlaces) {
+    await timeline.refresh();
+    if (unhandledInputs(desk, [timeline]).length > 0) await dispatch(desk.services, timeline.number);
+  }
 }
 
 const RESTLESS: Problem = {

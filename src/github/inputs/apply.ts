@@ -49,7 +49,8 @@ const PASSING: readonly string[] = ["cancel", "pause", "status", "help"];
 /** Replies to people without write access, each day: for one person, and for a whole thread. */
 const OUTSIDER_REPLIES = { person: 2, thread: 6 };
 
-export function unhandledInputs({ thread, places }: Desk): Input[] {
+export function unhandledInputs(desk: Desk, places = desk.places): Input[] {
+  const { thread } = desk;
   const since = Date.parse(thread.since);
   return inputsOf(places).filter(({ key, at }) => !thread.handled.has(key) && Date.parse(at) >= since);
 }
