@@ -34,7 +34,9 @@ function isSkipped({ run }: Walk, step: Step, visit: Visit, { scope }: Frame): b
   const wasAsked = visit.request !== undefined || (step.type === "gate" && visit.stale?.result.status === "completed");
   if (wasAsked || visit.result || visit.work) return false;
   const order = run.state.orders.get(step.id);
-  return order ? order === "skip" : step.onlyIf?.test(scope) === false;
+  if (order) return order === "skip";
+  // A request for changes must reach the step that it was sent to.
+  return !run.state.feedback.has(visit.path) && step.onlyIf?.test(scope) === false;
 }
 
 /** A lane is for show, so an expression that fails must not fail the step. */

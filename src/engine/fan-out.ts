@@ -17,7 +17,9 @@ interface Item {
 export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, frame: Frame): Promise<Halt | undefined> {
   const { result, halt } = await visitStep(walk, step, place, frame, () => listItems(step, frame));
   if (halt || result?.status !== "completed") return halt;
-  const values = decodeMapping(result.output).get("items") as readonly Value[];
+  const listed = decodeMapping(result.output);
+  const values = listed.get("items") as readonly Value[];
+  const width = Number(listed.get("max_concurrency"));
   const apart = step.isolate || step.maxConcurrency > 1;
   const untrustedRoots = new Set(frame.scope.untrustedRoots);
   if (result.untrusted) untrustedRoots.add("item");
@@ -57,7 +59,7 @@ export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, fra
       if (item.halt) halts[index] = item.halt;
     }
   };
-  await allOrFirstFault(Array.from({ length: Math.min(step.maxConcurrency, values.length) }, worker));
+  await allOrFirstFault(Array.from({ length: Math.min(width, values.length) }, worker));
   if (halts.length > 0) return gravest(halts);
 
   for (const [index, first] of items.entries()) {
@@ -87,8 +89,14 @@ export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, fra
 
 function listItems(step: FanOutStep, { scope }: Frame): Outcome {
   const items = step.items.evaluate(scope);
+  const atOnce = Number(step.atOnce?.render(scope) ?? step.maxConcurrency);
+  if (!Number.isInteger(atOnce) || atOnce < 1) {
+    const message = `The \`at_once\` of fan-out "${step.id}" is not a whole number of at least 1.`;
+    return failed({ code: "fan-out.bad-cap", message, next: "Correct the key, or the input that fills it." });
+  }
+  const width = BigInt(Math.min(atOnce, step.maxConcurrency));
   const output = (list: readonly Value[]): Mapping =>
-    mapping({ items: list, max_concurrency: BigInt(step.maxConcurrency), item_count: BigInt(list.length) });
+    mapping({ items: list, max_concurrency: width, item_count: BigInt(list.length) });
   if (isList(items) && items.length <= MAX_ITEMS) {
     return completed(output(items), step.items.trusted(scope) ? undefined : { untrusted: true });
   }

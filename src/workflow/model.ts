@@ -112,8 +112,11 @@ export interface AgentBase extends WorkBase {
   role?: string;
   /** A JSON Schema for the step's result, or the name of a built-in shape. */
   result?: { [key: string]: Json } | "review" | "pull-request";
-  /** Post the agent's final text, or its review, for people to read. */
-  report: boolean;
+  /** Post the agent's final text, or its review, for people to read. `brief` is ten lines and the changed files. */
+  report: boolean | "brief";
+  mayAsk: boolean;
+  /** Files that must be there before the agent is called. */
+  requiresFiles: readonly Template[];
   /** Carry on the session of an earlier step, or of this step's previous visit. */
   session?: { mode: "continue" | "fork"; step: string; onlyIf?: Template };
   capture: boolean;
@@ -132,6 +135,10 @@ export interface CommandStep extends AgentBase {
   input: Template;
   /** The workflow's options with the step's merged over them. */
   options: Mapping;
+  /** Sent after the command's own text, over which they prevail. */
+  instructions?: Template;
+  /** Where the command is not installed, the instructions alone are the task. */
+  optional: boolean;
 }
 
 export interface PromptStep extends AgentBase {
@@ -221,6 +228,8 @@ export interface FanOutStep extends StepBase {
   type: "fan-out";
   items: Template;
   maxConcurrency: number;
+  /** A tighter cap, which may come from an input. */
+  atOnce?: Template;
   /** `isolate: worktree`. */
   isolate: boolean;
   step: Step;

@@ -5,18 +5,21 @@ import type { Report, Review } from "../../engine/events.js";
 import { completed, failed, type Outcome, type Turn } from "../../engine/performer.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import { projectIntegration } from "../../workflow/load.js";
-import type { AgentStep } from "../../workflow/model.js";
+import type { AgentStep, CommandStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
+import { globsOf } from "../covers.js";
 import type { StepHost, StepType } from "../host.js";
-import { inWorkspace } from "../in-workspace.js";
+import { inWorkspace, workspaceOf } from "../in-workspace.js";
 import { blockedHostNotes } from "../program-problem.js";
+import { briefOf, withChanges } from "./brief-report.js";
 import { briefing } from "./briefing.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
 import { converse, type Exchange, type Setting } from "./converse.js";
 import { pendingQuestions } from "./questions.js";
 import type { Reading } from "./reply.js";
+import { requireFiles } from "./required-files.js";
 import { judged } from "./review.js";
 
 export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
@@ -24,6 +27,8 @@ export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
   if (pending) return { kind: "waiting", request: pending };
   const agent = agentFor(step, turn, host);
   const fields = fieldsOf(step, turn, agent);
+  if (step.requiresFiles.length > 0)
+    requireFiles((await workspaceOf(host, turn.isolation)).folder, globsOf(step.requiresFiles, turn.scope), turn);
   const overBudget = budgetProblem(turn.run.state, host.config.budget);
   if (overBudget) return { kind: "paused", problem: overBudget };
   let task: string;
@@ -38,7 +43,7 @@ export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
   // A missing key is known at once, and must not wait for the set-up.
   await Promise.race([prepared, opening]);
   const workspace = await opening;
-  return inWorkspace(step, turn, host, async (bench) => {
+  const ended = await inWorkspace(step, turn, host, async (bench) => {
     await prepared;
     const conversation = new Conversation(step, agent, turn, host, bench.program);
     const prompt = (summary?: string): string =>
@@ -48,6 +53,7 @@ export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
     if (conversation.session) bench.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
+  return withChanges(ended, step, turn.visit);
 };
 
 function agentFor(step: AgentStep, { scope, workflow }: Turn, host: StepHost): AgentChoice {
@@ -85,6 +91,20 @@ async function taskOf(
   fields: Mapping,
 ): Promise<string> {
   if (step.type === "prompt") return String(fields.get("prompt"));
+  const own = await commandText(step, turn, host, agent, fields);
+  const instructions = step.instructions?.render(turn.scope).trim();
+  if (own === undefined || !instructions) return own ?? instructions ?? "";
+  return `${own.trim()}\n\n---\n\nThe instructions below adapt the command above to this run. Where the two differ, follow these.\n\n${instructions}`;
+}
+
+/** Undefined for an optional command that is not installed. */
+async function commandText(
+  step: CommandStep,
+  turn: Turn,
+  host: StepHost,
+  agent: AgentChoice,
+  fields: Mapping,
+): Promise<string | undefined> {
   const command = String(fields.get("command"));
   const input = fields.get("input");
   const args = renderValue((isMapping(input) && input.get("args")) || "");
@@ -93,7 +113,7 @@ async function taskOf(
   const commit = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "init")?.result?.commit;
   const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
   const fresh = installed && expandCommand(installed, command, args, agent.name);
-  if (fresh !== undefined) return fresh;
+  if (fresh !== undefined || step.optional) return fresh;
   // On a person's computer the agent may have the command from its own settings, as it would under Spec Kit.
   const ownSettings = !(await host.workspace()).commits && !turn.workflow.dir.startsWith("catalog:");
   if (ownSettings) return `/${agent.command ? command : command.replaceAll(".", "-")} ${args}`;
@@ -121,7 +141,9 @@ function outcomeOf({ step, turn, conversation }: Setting, { reply, reading }: Ex
     step.result === "review"
       ? judged(result as unknown as Review, turn.run.state.lastResults.get(step.id)?.result)
       : undefined;
-  const told: Report = review ? { kind: "review", review } : { kind: "text", text: prose };
+  const told: Report = review
+    ? { kind: "review", review }
+    : { kind: "text", text: step.report === "brief" ? briefOf(prose) : prose };
   const described = step.result === "pull-request" && (result as { title: string; body: string });
   const value = (review as Json | undefined) ?? result;
   return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {
@@ -151,5 +173,8 @@ function outputOf(
     interrupted: false,
   };
   const run = { exit_code: BigInt(ended.exitCode), stdout: step.capture ? stdout : "", stderr: "", dispatched: true };
-  return new Map([...fields, ...mapping({ ...run, ...(step.capture && captured) })]);
+  return new Map([
+    ...fields,
+    ...mapping({ ...run, ...(step.capture && captured), ...(step.report === "brief" && { report: briefOf(text) }) }),
+  ]);
 }

@@ -3,6 +3,7 @@ import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { feedbackFor } from "../history.js";
 import type { StepHost } from "../host.js";
+import { BRIEF_LINES } from "./brief-report.js";
 import { goalSection } from "./goal.js";
 import { resultFormat, schemaOf } from "./reply.js";
 
@@ -34,7 +35,7 @@ export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHo
     answers(turn),
     goal && goalSection(goal),
     `# How this step works\n\n${rules(step, turn, host, situation).join("\n")}`,
-    questionFormat,
+    step.mayAsk && questionFormat,
     resultFormat(schemaOf(step)),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
@@ -78,6 +79,8 @@ function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: S
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
   const lines = [
     "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",
+    step.report === "brief" &&
+      `People read that summary as your report: at most ${BRIEF_LINES} short lines, the most important first. Towpath adds the list of files.`,
     feature && `The active feature is set: SPECIFY_FEATURE_DIRECTORY is \`${feature}\`. Use that folder, and no other.`,
     step.readOnly && "This step is read-only: change no file.",
     produces.length > 0 && `You must write: ${quoted(produces)}`,

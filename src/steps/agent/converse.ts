@@ -8,6 +8,7 @@ import { checkGoal, goalFollowUp } from "./goal.js";
 import { type Reading, readReply, schemaOf } from "./reply.js";
 
 const SUMMARY_CHARACTERS = 3000;
+const NO_QUESTIONS = "It asked questions, but this step cannot stop for answers. Record open points as its task says.";
 
 /** The agent's last reply, and what it said if it answered. */
 export interface Exchange {
@@ -28,7 +29,8 @@ export interface Setting {
 export async function converse({ step, turn, host, bench, conversation, prompt }: Setting): Promise<Exchange> {
   const read = (reply: Reply): Exchange => {
     if (reply.kind !== "answered") return { reply };
-    const reading = readReply(reply.text, schemaOf(step));
+    const said = readReply(reply.text, schemaOf(step));
+    const reading = said.questions && !step.mayAsk ? { prose: said.prose, faults: [NO_QUESTIONS] } : said;
     bench.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
     return { reply, reading };
   };

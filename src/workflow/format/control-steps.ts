@@ -91,13 +91,18 @@ export const fanOut = stepType(
     items: required(anyTemplate, "An expression that gives a list, or a list that is taken as it stands."),
     step: required(step, "The step to run for each item."),
     max_concurrency: blankable(concurrency, "How many items run at once. The default is 1."),
+    at_once: optional(
+      orExpression(convert(count, BigInt)),
+      "A tighter cap than max_concurrency, which may come from an input.",
+    ),
     isolate: optional(oneOf("worktree"), "Give each item a git worktree of its own."),
   },
-  ({ items, step, max_concurrency = 1, isolate }) => ({
+  ({ items, step, max_concurrency = 1, at_once: atOnce, isolate }) => ({
     type: "fan-out",
     items,
     step,
     maxConcurrency: max_concurrency,
+    atOnce,
     isolate: isolate !== undefined,
   }),
 );

@@ -3,18 +3,23 @@ import { type Findings, origins, positionOf, sourceFile } from "../diagnostics.j
 import { pathInside } from "../project-files.js";
 import type { Value } from "../value.js";
 
-/** Turns a step's `prompt_file` into its `prompt`, so that the stored document needs no other file. */
-export function readPromptFile(step: Map<string, Value>, findings: Findings): undefined {
-  const name = step.get("prompt_file");
+/** Turns a step's `<key>_file` into its `<key>`, so that the stored document needs no other file. */
+export function readPromptFile(
+  step: Map<string, Value>,
+  key: "prompt" | "instructions",
+  findings: Findings,
+): undefined {
+  const fileKey = `${key}_file`;
+  const name = step.get(fileKey);
   if (typeof name !== "string") return;
-  const at = positionOf(step, "prompt_file");
-  const about = `Step "${step.get("id")}": "prompt_file"`;
-  step.delete("prompt_file");
-  if (step.has("prompt")) {
-    findings.warn(at, `${about} is ignored, because the step has a "prompt".`);
+  const at = positionOf(step, fileKey);
+  const about = `Step "${step.get("id")}": "${fileKey}"`;
+  step.delete(fileKey);
+  if (step.has(key)) {
+    findings.warn(at, `${about} is ignored, because the step has ${key === "prompt" ? "a " : ""}"${key}".`);
     return;
   }
-  step.set("prompt", "");
+  step.set(key, "");
   const path = pathInside(name);
   if (path === undefined)
     return findings.error(at, `${about} must be a relative path that stays inside this file's folder.`);
@@ -26,9 +31,9 @@ export function readPromptFile(step: Map<string, Value>, findings: Findings): un
       text,
     );
     if (file.text.trim() === "") return findings.error(at, `${about} names "${path}", which is empty.`);
-    step.set("prompt", file.text);
+    step.set(key, file.text);
     const origin = origins.get(step);
-    if (origin) origin.elsewhere = { prompt: { file, offset: 0 } };
+    if (origin) origin.elsewhere = { [key]: { file, offset: 0 } };
   } catch (error) {
     findings.error(at, `${about} cannot be read. ${problemOf(error).message}`);
   }

@@ -26,7 +26,8 @@ export class FileReview implements Review, StepIndex {
     const placed: Placed = { id: String(id), type, source, order: this.placed.length, enclosing };
     this.placed.push(placed);
     if (typeof id === "string") this.declare(placed);
-    if (type === "prompt") readPromptFile(source as Map<string, string>, this.findings);
+    if (type === "prompt" || type === "command")
+      readPromptFile(source as Map<string, string>, type === "prompt" ? "prompt" : "instructions", this.findings);
     this.open = [...enclosing, placed];
     placed.step = read();
     this.open = enclosing;

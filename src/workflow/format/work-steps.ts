@@ -138,7 +138,12 @@ const AGENT_KEYS = {
     either(oneOf("review", "pull-request"), resultSchema),
     "The shape of the result that the agent must give.",
   ),
-  report: optional(tolerant(flag), "Post the agent's final text, or its review, for people to read."),
+  report: optional(
+    tolerant(either(flag, oneOf("brief"))),
+    "Post the agent's final text, or its review, for people to read. brief is ten lines and the changed files.",
+  ),
+  may_ask: optional(flag, "False: the agent may not stop to ask questions."),
+  requires_files: optional(oneOrMore(evaluated(filled)), "Files that must be there before the agent is called."),
   session: optional(session, "Continue or fork the session of an agent step."),
   capture: optional(flag, "Keep the agent's text in output.stdout."),
   capture_max_bytes: optional(either(count, noCap), "The most that is captured of each stream; -1 for no cap."),
@@ -160,6 +165,8 @@ function agent(values: Values<typeof AGENT_KEYS>, site: Site): Omit<AgentBase, k
     result,
     session,
     report: values.report ?? false,
+    mayAsk: values.may_ask ?? true,
+    requiresFiles: values.requires_files ?? [],
     capture: values.capture ?? false,
     captureMaxBytes: values.capture_max_bytes ?? 1024 * 1024,
     integrationArgs: values.integration_args,
@@ -173,15 +180,27 @@ export const command = stepType(
     command: required(template, "The command to send, such as speckit.plan. A step without a type is a command step."),
     input: optional(evaluated(anyMapping, "deep"), "Its args is sent with the command."),
     options: optional(anyMapping, "Recorded with the step, over the workflow's options."),
+    instructions: optional(tolerant(template), "Text that is sent after the command's own, and prevails over it."),
+    instructions_file: optional(text, "A file in the workflow's folder that holds the instructions."),
+    if_missing: optional(
+      oneOf("fail", "instructions"),
+      "If the command is not installed: fail, or send the instructions alone.",
+    ),
     ...AGENT_KEYS,
   },
-  (values, site) => ({
-    type: "command",
-    command: values.command,
-    input: values.input ?? templateAt(new Map(), site),
-    options: new Map([...(site.reading.defaults.options ?? []), ...(values.options ?? [])]),
-    ...agent(values, site),
-  }),
+  (values, site) => {
+    const standsIn = values.if_missing === "instructions";
+    if (standsIn && !values.instructions) site.at("if_missing").lint('needs "instructions" or "instructions_file".');
+    return {
+      type: "command",
+      instructions: values.instructions,
+      optional: standsIn,
+      command: values.command,
+      input: values.input ?? templateAt(new Map(), site),
+      options: new Map([...(site.reading.defaults.options ?? []), ...(values.options ?? [])]),
+      ...agent(values, site),
+    };
+  },
 );
 
 export const prompt = stepType(
