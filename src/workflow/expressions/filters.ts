@@ -51,6 +51,15 @@ export const FILTERS = {
       return BigInt(value.replace(/[\ud800-\udbff][\udc00-\udfff]/g, "_").length);
     },
   },
+  tail: {
+    argument: "required",
+    apply: (value, count, text) => {
+      if (typeof count !== "bigint" || count < 1n) throw misuse("tail", "a whole number of at least 1");
+      return text(value ?? "")
+        .slice(-Number(count))
+        .replace(/^[\udc00-\udfff]/, "");
+    },
+  },
   upper: { argument: "none", apply: (value, _, text) => text(value).toUpperCase() },
   lower: { argument: "none", apply: (value, _, text) => text(value).toLowerCase() },
   from_json: { argument: "none", apply: (value, _, text) => parseJson(text(value)) },
