@@ -1,0 +1,74 @@
+import { expect, test } from "@jest/globals";
+import { until } from "../cli/project.js";
+import type { Script } from "./converge-project.js";
+import { ConvergeRun } from "./local-run.js";
+
+async function ready(script: Script, inputs: string[] = [], config = {}) {
+  const run = await new ConvergeRun(script, {}, config).begin("design=false", ...inputs);
+  await run.agreeUntil("mode");
+  return run;
+}
+
+const assigned = (run: ConvergeRun) => run.calls("implement").map(({ ids }) => ids.join(" "));
+
+test("converging gets five cycles, shows each, and is granted more by resuming", async () => {
+  const run = await ready({ gaps: [1, 2, 3, 4, 5].map((number) => [`FR-00${number} missing`]) });
+  const { problem } = await run.agreeUntil();
+  expect(problem.code).toBe("loop.limit");
+  expect(problem.detail).toMatch(/Round 5\nTried: T008\..*\nFound: Not converged.*\n- FR-005 \(missing\)/);
+  expect(assigned(run)).toEqual(["T001 T002", "T003 T004", "T005", "T006", "T007", "T008"]);
+  const { stdout } = await run.towpath("resume", run.id);
+  expect(stdout).toMatch(/Converged: no gap in 2 requirements\. No tests were run\..*on the branch `main`.*completed/s);
+  expect(run.doc("tasks.md")).not.toContain("[ ]");
+});
+
+test("the same gap twice stops the run, and code that nobody asked for is put to a person", async () => {
+  const run = await ready({ gaps: [["FR-001 partial", "src/extra.js unrequested"], ["fr-001 partial"]] });
+  expect((await run.agreeUntil()).questions).toMatchObject([{ text: expect.stringContaining("src/extra.js") }]);
+  const { problem } = await run.send("answer", "a");
+  expect(problem).toMatchObject({ code: "loop.stuck", detail: expect.stringContaining("fr-001 (partial, again)") });
+  for (const role of ["implement", "converge"]) expect(run.calls(role).at(-1)?.prompt).toContain("A: Keep it");
+});
+
+test("a call that proves nothing is tried once more, and then a person is asked", async () => {
+  const lapses: Script["lapses"] = ["stops-early", "rewrites", "crash", "ignores-tests"];
+  const run = await ready({ lapses }, [], { test: "test -f src/gap-5.js || { echo No gap-5; exit 1; }" });
+  const first = (await run.agreeUntil()).problem.detail;
+  expect(first).toMatch(/did not account for FR-001, FR-002.*rewritten/s);
+  expect(run.doc("tasks.md")).toMatch(/^# Tasks.*T004[^\n]*\n$/s);
+  expect((await run.send("resume")).problem.detail).toMatch(/Round 3\nNo verdict.*Round 4\n.*the project's tests fail/s);
+  expect((await run.send("resume")).status).toBe("completed");
+  expect(run.calls("converge")[4]?.prompt).toContain("No gap-5");
+});
+
+test("an agent's word ticks nothing, and neither may its own edit", async () => {
+  const run = await ready({ idle: true }, ["tasks_per_agent=1"]);
+  expect((await run.agreeUntil()).problem.detail).toContain("T001: it was called built, but no file changed.");
+  expect(run.doc("tasks.md")).not.toContain("[x]");
+  expect(assigned(run)).toEqual(["T001"]);
+  run.write({ "script.json": JSON.stringify({ ticksItself: true }) });
+  expect((await run.send("resume")).problem.message).toMatch(/but changed `specs\/001-search\/tasks.md`/);
+});
+
+test("in parallel mode the core goes first, and a task that conflicts is done again on top", async () => {
+  const run = await ready({ clash: true });
+  expect((await run.send("choose", "parallel")).status).toBe("completed");
+  const [core, one, other, again] = run.calls("implement");
+  expect([core?.ids, again?.ids]).toEqual([["T001", "T002"], ["T004"]]);
+  expect(new Set([run.root, one?.folder, other?.folder]).size).toBe(3);
+  expect(run.read("index.txt")).toBe("T001,T002\nT003\nT004\n");
+});
+
+test("five tasks at most work at once, and a killed run redoes only those that had not finished", async () => {
+  const hangs = ["T002", "T003", "T004", "T005", "T006"];
+  const run = await ready({ independent: 7, hangs });
+  const { child, done } = run.start("choose", run.id, "parallel");
+  await until(() => assigned(run).length === 6);
+  child.kill("SIGKILL");
+  await done;
+  expect(assigned(run).sort()).toEqual(["T001", ...hangs]);
+
+  expect((await run.send("resume")).status).toBe("completed");
+  expect(assigned(run).slice(6).sort()).toEqual([...hangs, "T007"]);
+  expect(run.has("src/part-1.js")).toBe(true);
+});
