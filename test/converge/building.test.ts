@@ -36,7 +36,9 @@ test("a call that proves nothing is tried once more, and then a person is asked"
   const first = (await run.agreeUntil()).problem.detail;
   expect(first).toMatch(/did not account for FR-001, FR-002.*rewritten/s);
   expect(run.doc("tasks.md")).toMatch(/^# Tasks.*T004[^\n]*\n$/s);
-  expect((await run.send("resume")).problem.detail).toMatch(/Round 3\nNo verdict.*Round 4\n.*the project's tests fail/s);
+  expect((await run.send("resume")).problem.detail).toMatch(
+    /Round 3\nNo verdict.*Round 4\n.*the project's tests fail/s,
+  );
   expect((await run.send("resume")).status).toBe("completed");
   expect(run.calls("converge")[4]?.prompt).toContain("No gap-5");
 });

@@ -52,7 +52,9 @@ test("checklist items are ticked by command or in the file, and the rest block u
   expect(await message("choose", "waive", "all")).toMatch(/waived by name.*: 1, 2, 3\./);
 
   // The numbers that the person saw still hold after the file gains an item.
-  run.edit("checklists/search.md", (text) => text.replace("- [ ]", "- [ ] CHK009 New?\n- [ ]").replaceAll("\n", "\r\n"));
+  run.edit("checklists/search.md", (text) =>
+    text.replace("- [ ]", "- [ ] CHK009 New?\n- [ ]").replaceAll("\n", "\r\n"),
+  );
   const before = run.doc("checklists/search.md");
   expect(await message("choose", "tick", "1")).toContain(": 1, 3, 4.");
   expect(run.doc("checklists/search.md")).toBe(before.replace("[ ] CHK001", "[x] CHK001"));
@@ -114,7 +116,9 @@ test("an overlay adds a step and a gate", async () => {
     { insert_after: "plan", step: { id: "sign-off", type: "gate", message: "Is the plan sound?" } },
     { insert_before: "tests", step: { id: "lint", type: "shell", run: "echo lint >> trace.txt" } },
   ];
-  const overlay = { ".specify/workflows/overlays/converge/own.yml": stringify({ id: "own", extends: "converge", edits }) };
+  const overlay = {
+    ".specify/workflows/overlays/converge/own.yml": stringify({ id: "own", extends: "converge", edits }),
+  };
   const run = await new ConvergeRun({}, overlay).begin();
   await run.send("approve");
   expect(run.gate).toBe("sign-off");
