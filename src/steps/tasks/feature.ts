@@ -1,10 +1,11 @@
-import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, posix, relative } from "node:path";
 import type { Turn } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { folderFiles } from "../../specs/folder-files.js";
 import type { Spec } from "../../specs/model.js";
 import { readSpec, runnable } from "../../specs/read-spec.js";
+import { pathInside } from "../../workflow/project-files.js";
 import { isMapping } from "../../workflow/value.js";
 import { requireFiles } from "../agent/required-files.js";
 
@@ -38,10 +39,12 @@ export function readTaskedFeature(root: string, turn: Turn): Spec & { tasksFile:
 
 /** Changes a text file in place. A step may have left a link there, which would turn the write on another file. */
 export function rewrite(root: string, path: string, change: (text: string) => string): void {
-  const file = join(realpathSync(root), path);
-  if (realpathSync(file) !== file || relative(realpathSync(root), file).startsWith("..")) {
-    const message = `${path} is reached through a link, so Towpath will not write to it.`;
+  const parts = path.split("/");
+  const stats = parts.map((_, last) => lstatSync(join(root, ...parts.slice(0, last + 1)), { throwIfNoEntry: false }));
+  if (pathInside(path) === undefined || stats.some((each) => each?.isSymbolicLink())) {
+    const message = `${path} is reached through a link or lies outside the project, so Towpath will not write to it.`;
     throw new ProblemError({ code: "file.linked", message, next: "Put the file itself there." });
   }
-  writeFileSync(file, change(readFileSync(file, "utf8")));
+  const file = join(root, path);
+  writeFileSync(file, change(stats.at(-1) ? readFileSync(file, "utf8") : ""));
 }
