@@ -7,7 +7,8 @@ import { CONVERGE_AGENT, convergeFiles } from "../../test/converge/converge-proj
 
 const CLI = fileURLToPath(new URL("../../dist/cli/towpath.cjs", import.meta.url));
 const TASKS = 20;
-const SECONDS_PER_TASK = 10;
+/** A real task takes minutes. Much shorter than this, and the benchmark measures the making of worktrees. */
+const SECONDS_PER_TASK = 20;
 
 export default function bench(): void {
   console.log(
