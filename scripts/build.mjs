@@ -1,12 +1,45 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { build, transform } from "esbuild";
+import { thirdPartyNotices } from "./notices.mjs";
 
-const forNode = { bundle: true, platform: "node", target: "node20", mainFields: ["module", "main"] };
+/** Leaves out what libraries bring along, and esbuild cannot tell is unused. */
+const leaveOutUnused = {
+  name: "leave-out-unused",
+  setup({ onLoad, onResolve, resolve }) {
+    // `import { z }` keeps every export alive, some sixty languages of error messages among them.
+    onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+    // @actions/core imports a whole HTTP client for one function. It is bundled only if that function is called.
+    onResolve({ filter: /^\.\/oidc-utils\.js$|^@actions\/(http-client|exec|io)|^(undici|tunnel)$/ }, async (found) => {
+      if (found.pluginData) return undefined;
+      const { kind, resolveDir } = found;
+      return { ...(await resolve(found.path, { kind, resolveDir, pluginData: true })), sideEffects: false };
+    });
+  },
+};
 
+const forNode = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  plugins: [leaveOutUnused],
+  metafile: true,
+};
+
+/** Less text to read at each start, while a stack trace keeps its names and points into a short line. */
+const compact = { minifyWhitespace: true, lineLimit: 120 };
+
+/** What the source imports on demand, such as each kind of step, becomes a chunk that only the jobs that need it load. */
 async function buildAction() {
-  await build({
+  const { metafile } = await build({
     ...forNode,
+    ...compact,
+    minifySyntax: true,
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
     entryPoints: { index: "action/main.ts" },
     outdir: "dist/action",
     outExtension: { ".js": ".mjs" },
@@ -16,6 +49,8 @@ async function buildAction() {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
   });
+  writeFileSync("dist/action/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafile));
+  cpSync("LICENSE", "dist/action/LICENSE");
   cpSync("action/action.yml", "dist/action/action.yml");
   cpSync("workflows-catalog", "dist/action/catalog", { recursive: true, dereference: true });
   cpSync("action/workflows", "dist/workflows", { recursive: true });
@@ -28,7 +63,7 @@ async function buildAction() {
 async function buildCommandLine() {
   await build({ ...forNode, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/towpath.cjs", format: "cjs" });
   cpSync("src/steps/custom-types.ts", "dist/step.d.ts");
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...forNode,
     entryPoints: ["src/cli/main.ts"],
     outdir: "dist/cli/chunks",
@@ -37,14 +72,13 @@ async function buildCommandLine() {
     splitting: true,
     write: false,
   });
+  writeFileSync("dist/cli/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafile));
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, {
       format: "cjs",
       target: "node20",
       supported: { "dynamic-import": false },
-      // Less text to read at each start, while names stay legible in a stack trace.
-      minifyWhitespace: true,
-      lineLimit: 120,
+      ...compact,
     });
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, code);

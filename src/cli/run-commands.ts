@@ -27,9 +27,10 @@ export function addRunCommands(program: Command, dispatch: Dispatch): void {
     .option(...INPUT_OPTION)
     .option("--budget <limit=number>", "set the run's cost, calls or minutes limit; may be repeated", budget)
     .action(dispatch(later, "resume"));
-  command("status [run]", "show one run, or list them all").action(
-    dispatch(() => import("./commands/status.js"), "status"),
-  );
+  command("status [run]", "show one run, or list them all")
+    .option("--repo <owner/name>", "show the board of a repository on GitHub")
+    .option("--all", "with --repo, include the runs of closed issues")
+    .action(dispatch(() => import("./commands/status.js"), "status"));
   for (const [usage, description, name] of [
     ["approve <run> [comment...]", "approve the gate that a run waits at", "approve"],
     ["reject <run> [reason...]", "reject it", "reject"],
@@ -51,6 +52,7 @@ export function addRunCommands(program: Command, dispatch: Dispatch): void {
   program
     .command("log <run>")
     .description("show all that happened in a run")
+    .option("--repo <owner/name>", "the run is that of an issue or pull request on GitHub, given by its number")
     .option("--output", "include what each step printed")
     .option("--json", "print the journal's events, one JSON object a line")
     .action(dispatch(() => import("./commands/log.js"), "log"));

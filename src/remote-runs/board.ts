@@ -12,6 +12,7 @@ import type { Workflow } from "../workflow/model.js";
 import { Archive, type Stored, threadsIn } from "./archive.js";
 import { asking, type Connection } from "./connection.js";
 import { historyOf, runFolder } from "./journals.js";
+import { threadFor } from "./thread-for.js";
 
 /** The latest run of one issue or pull request. */
 export interface Card {
@@ -38,19 +39,22 @@ export interface RunBoard {
 
 const WRITERS = whoMayDecide({}, String);
 
-/** Unless `all` is set, only what is open is fetched, so the cost does not follow how many runs there have been. */
-export function readBoard(connection: Connection, all: boolean): Promise<RunBoard> {
+/** Only the runs in scope are fetched, so the cost of the open ones does not follow how many there have been. */
+export function readBoard(connection: Connection, scope: "open" | "all" | number): Promise<RunBoard> {
   return Archive.use(connection, async (archive) => {
-    const [refs, open] = await Promise.all([archive.refs(), all ? undefined : openNumbers(connection)]);
+    const [refs, open] = await Promise.all([archive.refs(), scope === "open" ? openNumbers(connection) : undefined]);
     const threads = threadsIn(refs);
-    const wanted = new Map([...threads].filter(([number]) => open?.has(number) ?? true));
+    const wanted =
+      typeof scope === "number"
+        ? await threadFor(connection, threads, scope)
+        : new Map([...threads].filter(([number]) => open?.has(number) ?? true));
     const workflows = new Map<string, Workflow>();
     const cards: Card[] = [];
     for await (const stored of archive.read(wanted)) cards.push(...cardsOf(stored, workflows));
     const lanes = [...workflows.values()].flatMap(({ board }) => [...board.lanes.values()].map(({ name }) => name));
     const order = [...new Set([...lanes, ...cards.map(({ lane }) => lane).sort()])];
     cards.sort((a, b) => order.indexOf(a.lane) - order.indexOf(b.lane) || (a.since ?? "").localeCompare(b.since ?? ""));
-    return { cards, closed: threads.size - wanted.size };
+    return { cards, closed: open ? threads.size - wanted.size : 0 };
   });
 }
 

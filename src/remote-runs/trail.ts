@@ -1,12 +1,11 @@
 import type { RunEvent, Stamped } from "../engine/events.js";
-import { ifMissing } from "../github/api.js";
-import { ProblemError } from "../problem.js";
 import { short } from "../render/view.js";
 import { readStored } from "../store/journal.js";
 import type { ThreadEvent } from "../thread/events.js";
 import { Archive, threadsIn } from "./archive.js";
-import { asking, type Connection } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { historyOf, runJournal } from "./journals.js";
+import { threadFor } from "./thread-for.js";
 
 export type Entry =
   ({ journal: "thread" } & Stamped<ThreadEvent>) | ({ journal: "run"; run: string } & Stamped<RunEvent>);
@@ -14,31 +13,18 @@ export type Entry =
 /** Every event of an issue or pull request and of each of its runs, oldest first. */
 export function readTrail(connection: Connection, number: number): Promise<Entry[]> {
   return Archive.use(connection, async (archive) => {
-    const threads = threadsIn(await archive.refs());
-    const owner = threads.has(number) ? number : await issueOfPull(connection, number);
-    for await (const stored of archive.read(new Map([...threads].filter(([other]) => other === owner)))) {
+    const entries: Entry[] = [];
+    for await (const stored of archive.read(await threadFor(connection, threadsIn(await archive.refs()), number))) {
       const { events } = historyOf(stored);
       const runs = events.flatMap((event) => (event.type === "began" ? event.placement.runId : []));
-      const entries = readStored((): Entry[] => [
-        ...events.map((event): Entry => ({ journal: "thread", ...event })),
-        ...runs.flatMap((run) =>
-          [...runJournal(stored, run).read()].map((event): Entry => ({ journal: "run", run, ...event })),
-        ),
-      ]);
-      return entries.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+      for (const event of events) entries.push({ journal: "thread", ...event });
+      readStored(() => {
+        for (const run of runs)
+          for (const event of runJournal(stored, run).read()) entries.push({ journal: "run", run, ...event });
+      });
     }
-    throw new ProblemError({
-      code: "run.not-found",
-      message: `${connection.fullName} has no stored run for #${number}.`,
-      next: `\`towpath status --repo ${connection.fullName} --all\` lists the runs.`,
-    });
+    return entries.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   });
-}
-
-async function issueOfPull({ api: { octokit, repo } }: Connection, pull_number: number): Promise<number> {
-  const request = octokit.pulls.get({ ...repo, pull_number }).catch(ifMissing);
-  const pull = await asking(`read #${pull_number}`, "read access to pull requests", request);
-  return Number(/^towpath\/(\d+)-/.exec(pull?.data.head.ref ?? "")?.[1]);
 }
 
 /** Undefined for Towpath's own book-keeping. */

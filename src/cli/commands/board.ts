@@ -15,8 +15,20 @@ export async function connected({ root, env }: Place, repo: string | undefined):
   return github;
 }
 
-export async function board(place: Place, options: { repo: string; all?: boolean; json?: boolean }): Promise<void> {
-  const { cards, closed } = await readBoard(await connected(place, options.repo), options.all ?? false);
+export function numberIn(text: string): number {
+  const [, digits] = /^\s*#?(\d{1,9})\s*$/.exec(text) ?? [];
+  if (digits) return Number(digits);
+  const next = "With --repo, name a run by the number of its issue or pull request.";
+  throw new ProblemError({ code: "run.bad-number", message: `"${text}" is not a number.`, next });
+}
+
+export async function board(
+  place: Place,
+  id: string | undefined,
+  options: { repo: string; all?: boolean; json?: boolean },
+): Promise<void> {
+  const scope = id === undefined ? (options.all ? "all" : "open") : numberIn(id);
+  const { cards, closed } = await readBoard(await connected(place, options.repo), scope);
   if (options.json) return sayJson({ runs: cards, closed });
   const rows = table(cards.map(row)).split("\n");
   for (const [index, { lane }] of cards.entries()) {

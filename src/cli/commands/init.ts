@@ -55,7 +55,7 @@ async function refuseToStrandRuns(github: Connection | { problem: Problem }): Pr
     const message = `${why}, so GitHub must be asked whether any is under way. ${github.problem.message}`;
     throw new ProblemError({ ...github.problem, message });
   }
-  const { cards } = await readBoard(github, false);
+  const { cards } = await readBoard(github, "open");
   const needed = cards.filter(({ status }) => !["aborted", "cancelled"].includes(status));
   if (needed.length === 0) return;
   throw new ProblemError({

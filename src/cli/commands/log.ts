@@ -6,8 +6,12 @@ import type { Place } from "../place.js";
 import { remarksOn } from "../progress.js";
 import { indent, say, sayJsonLine } from "../terminal.js";
 
-export function log({ root }: Place, id: string, { json, output }: { json?: boolean; output?: boolean }): void {
-  const local = new LocalRun(root, id);
+type Options = { json?: boolean; output?: boolean; repo?: string };
+
+export async function log(place: Place, id: string, options: Options): Promise<void> {
+  const { json, output, repo } = options;
+  if (repo !== undefined) return logOnGitHub(place, id, options);
+  const local = new LocalRun(place.root, id);
   local.read();
   readStored(() => {
     for (const event of local.events()) {
@@ -15,6 +19,18 @@ export function log({ root }: Place, id: string, { json, output }: { json?: bool
       else say(`${event.at}  ${describe(event, output === true)}`);
     }
   });
+}
+
+async function logOnGitHub(place: Place, id: string, { json, output, repo }: Options): Promise<void> {
+  const { connected, numberIn } = await import("./board.js");
+  const { describeThreadEvent, readTrail } = await import("../../remote-runs/trail.js");
+  const number = numberIn(id);
+  for (const entry of await readTrail(await connected(place, repo), number)) {
+    const text = entry.journal === "run" ? describe(entry, output === true) : describeThreadEvent(entry);
+    if (json) sayJsonLine(entry);
+    // Only a real entry may begin a line, whatever a comment or an agent has written.
+    else if (text) say(`${entry.at}  ${text.replace(/\n(?! {4})/g, "\n    ")}`);
+  }
 }
 
 function describe(event: RunEvent, withOutput: boolean): string {
@@ -33,8 +49,9 @@ function describe(event: RunEvent, withOutput: boolean): string {
     case "asked":
       return `${event.path} asked: ${event.request.kind === "gate" ? event.request.message : event.request.questions.map(({ text }) => text).join(" ")}`;
     case "decided": {
-      const { choice, by, via, text } = event.decision;
-      return `${event.path} decided "${choice}" by ${by.join(", ") || via}${text ? `: ${text}` : ""}`;
+      const { choice, by, via, text, commit } = event.decision;
+      const at = commit ? ` at ${commit.slice(0, 7)}` : "";
+      return `${event.path} decided "${choice}" by ${by.join(", ") || via}${at}${text ? `: ${text}` : ""}`;
     }
     case "answered":
       return `${event.path} answered by ${event.by}: ${Object.values(event.answers).join("; ")}`;

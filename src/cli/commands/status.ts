@@ -9,11 +9,12 @@ import { indent, say, sayJson, table, warn } from "../terminal.js";
 
 type Listed = Record<"run_id" | "workflow_id" | "status" | "updated_at", string>;
 
-export function status(place: Place, id: string | undefined, { json }: { json?: boolean }): void {
-  if (id === undefined) {
-    listRuns(place, json);
-    return;
-  }
+type Options = { json?: boolean; repo?: string; all?: boolean };
+
+export async function status(place: Place, id: string | undefined, options: Options): Promise<void> {
+  const { json, repo } = options;
+  if (repo !== undefined) return (await import("./board.js")).board(place, id, { ...options, repo });
+  if (id === undefined) return listRuns(place, json);
   const { summary, position } = inspect(new LocalRun(place.root, id));
   const { state } = summary;
   const steps = new Map<string, string>();
