@@ -32,8 +32,9 @@ test.each([
   }).commitAll();
   expect((await project.towpath("init", ...args)).code).toBe(0);
   const files = ["towpath.yml", "towpath-relay.yml"].map((name) => `.github/workflows/${name}`).filter(project.has);
-  // This version does not know the key that keeps a job from the Actions cache.
-  expect(run(project, tool("actionlint"), "-ignore", 'unexpected key "cache-mode"', ...files)).toBe("");
+  // This version does not know the key that keeps a job from the Actions cache, nor the action the App's input.
+  const ignored = ["-ignore", 'unexpected key "cache-mode"', "-ignore", 'input "app-url" is not defined'];
+  expect(run(project, tool("actionlint"), ...ignored, ...files)).toBe("");
   expect(JSON.parse(run(project, tool("zizmor"), "--offline", "--format", "json", ...files))).toEqual([]);
 });
 
