@@ -5,6 +5,7 @@ import { parse, stringify } from "yaml";
 import { parseConfig } from "../../src/config/read-config.js";
 import { folderProject } from "../../src/store/folder-project.js";
 import { loadBundle } from "../../src/workflow/load.js";
+import { Project, shell, workflow } from "../cli/project.js";
 import { filesUnder, sourceFiles } from "./files.js";
 
 const read = (path: string) => readFileSync(path, "utf8");
@@ -45,6 +46,26 @@ const EXAMPLES = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^```yaml\n([\s\S]*?)^```/gm)].map(([, text = ""], index) => ({ page, index, text })),
 );
 
+const [manifest = "", entry = "", use = ""] = [
+  ...read("docs/custom-steps.md").matchAll(/^```(?:yaml|ts)\n([\s\S]*?)^```/gm),
+].map(([, text]) => text);
+const CUSTOM_STEP = {
+  ".specify/workflows/steps/word-count/step.yml": manifest,
+  ".specify/workflows/steps/word-count/index.ts": entry,
+};
+
+test("the manual's custom step counts words", async () => {
+  const steps = [...parse(use), shell("show", "echo {{ steps.size.output.words }} >> trace.txt")];
+  const project = new Project({
+    ...CUSTOM_STEP,
+    "w.yml": workflow(steps),
+    ".specify/feature.json": '{"feature_directory": "a"}',
+    "a/spec.md": "one two three",
+  });
+  await project.json("run", "w.yml");
+  expect(project.trace()).toEqual(["3"]);
+});
+
 /** An example is a workflow, some steps, an overlay, a step package's manifest, part of an Actions file, or configuration. */
 function faultsIn(text: string) {
   const data = parse(text);
@@ -70,14 +91,9 @@ function faultsIn(text: string) {
   const whole = data.workflow
     ? text
     : stringify({ workflow: { id: "example", name: "Example" }, ...(Array.isArray(data) ? {} : data), steps });
-  const packages = Object.fromEntries(
-    filesUnder("examples", "")
-      .filter((path) => /\.\w+$/.test(path))
-      .map((path) => [path.replace(/^examples(\/steps)?/, ".specify/workflows/steps"), read(path)]),
-  );
   return loadBundle(
     { text: whole, file: "example.yml", dir: ".", files: anyPrompt },
-    { project: holding(packages), catalog },
+    { project: holding(CUSTOM_STEP), catalog },
   );
 }
 
