@@ -3,20 +3,13 @@ import { dirname } from "node:path";
 import { build, transform } from "esbuild";
 import { thirdPartyNotices } from "./notices.mjs";
 
-/** Leaves out what libraries bring along, and esbuild cannot tell is unused. */
-const leaveOutUnused = {
-  name: "leave-out-unused",
-  setup({ onLoad, onResolve, resolve }) {
-    // `import { z }` keeps every export alive, some sixty languages of error messages among them.
+/** `import { z }` keeps every export of zod alive, some sixty languages of error messages among them. */
+const zodInEnglish = {
+  name: "zod-in-english",
+  setup({ onLoad }) {
     onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
       contents: 'export { default as en } from "./en.js";',
     }));
-    // @actions/core imports a whole HTTP client for one function. It is bundled only if that function is called.
-    onResolve({ filter: /^\.\/oidc-utils\.js$|^@actions\/(http-client|exec|io)|^(undici|tunnel)$/ }, async (found) => {
-      if (found.pluginData) return undefined;
-      const { kind, resolveDir } = found;
-      return { ...(await resolve(found.path, { kind, resolveDir, pluginData: true })), sideEffects: false };
-    });
   },
 };
 
@@ -25,7 +18,7 @@ const forNode = {
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
-  plugins: [leaveOutUnused],
+  plugins: [zodInEnglish],
   metafile: true,
 };
 

@@ -1,7 +1,8 @@
 import { quote } from "shlex";
+import type { RunState } from "../engine/state.js";
 import type { Problem } from "../problem.js";
 import type { ApproverRules } from "../workflow/model.js";
-import { CONFIG_PATH, type Config } from "./config.js";
+import { CONFIG_PATH, type Config, DEFAULT_CONFIG } from "./config.js";
 
 type Gates = Record<string, ApproverRules>;
 
@@ -45,15 +46,21 @@ export function inPackage(config: Config, name: string | undefined): Config {
 }
 
 /** The live configuration for a run that is under way. A package that is no longer there keeps its last settings. */
-export function inSamePackage(live: Config, { package: name, packages }: Config): Config {
+export function inSamePackage(live: Config, state: RunState): Config {
+  const { package: name, packages } = startedWith(state);
   const last = Object.entries(packages).filter(([other]) => other === name);
   return inPackage({ ...live, packages: { ...Object.fromEntries(last), ...live.packages } }, name);
 }
 
 /** Globs for what other packages' approvers decide, and this run may therefore not change. */
-export function otherPackages({ package: name, packages }: Config): string[] {
+export function otherPackages(state: RunState): string[] {
+  const { package: name, packages } = startedWith(state);
   const own = name === undefined ? undefined : packages[name]?.root;
   if (own === undefined) return [];
   const roots = Object.values(packages).map(({ root }) => root);
   return roots.filter((root) => root !== "." && !`${own}/`.startsWith(`${root}/`)).map((root) => `${root}/**`);
+}
+
+function startedWith({ start }: RunState): Config {
+  return { ...DEFAULT_CONFIG, ...(start.config as Partial<Config>) };
 }

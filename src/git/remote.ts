@@ -2,9 +2,11 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Clock, retrying } from "../retry.js";
 import { folderProject } from "../store/folder-project.js";
+import { credentialsFor } from "./credentials.js";
 import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
 import { readPush } from "./push-result.js";
 import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Snapshot } from "./repository.js";
+import { SigningGit, signingKeyIn } from "./signing-git.js";
 import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
 
 export interface RemoteOptions {
@@ -32,13 +34,9 @@ export class Remote implements Repository {
     const dir = join(options.scratch, "repository.git");
     const origin = `[remote "origin"]\n\turl = ${options.url}\n\tpromisor = true\n\tpartialCloneFilter = ${FILTER}\n`;
     layOutRepository(dir, { config: BARE_CONFIG + origin, "info/exclude": RUN_FILES });
-    this.git = new Git(dir, options.env);
-    // The token lives in git's environment alone, never in a file.
-    this.git.settings = () => ({
-      GIT_CONFIG_COUNT: "1",
-      GIT_CONFIG_KEY_0: `http.${options.url}.extraHeader`,
-      GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${options.token()}`)}`,
-    });
+    const key = signingKeyIn(options.env);
+    this.git = key ? new SigningGit(dir, options.env, key) : new Git(dir, options.env);
+    this.git.settings = () => credentialsFor(options.url, options.token());
   }
 
   async fetch(ref: string): Promise<string | undefined> {
@@ -94,7 +92,9 @@ export class Remote implements Repository {
       ),
       Buffer.from("\nget-mark :1\n"),
     ];
-    return this.git.line(["fast-import", "--quiet"], { input: Buffer.concat(stream) });
+    const commit = await this.git.line(["fast-import", "--quiet"], { input: Buffer.concat(stream) });
+    // fast-import cannot sign, and under refs/heads a signed-commits rule covers journals too.
+    return this.git instanceof SigningGit ? this.git.commit(commit, parent ? [parent] : [], message) : commit;
   }
 
   commit(tree: string, parents: readonly string[], message: string): Promise<string> {

@@ -1,4 +1,5 @@
 import type { Config } from "../config/config.js";
+import { inSamePackage } from "../config/packages.js";
 import type { GateRequest } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
 import { rulesFor } from "../gates/approvers.js";
@@ -45,7 +46,12 @@ export async function differenceOf(
 }
 
 /** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
-export async function liveRules(desk: Desk, { bundle }: Current, gate: Visit, config: Config): Promise<ApproverRules> {
+export async function liveRules(
+  desk: Desk,
+  { bundle, run }: Current,
+  gate: Visit,
+  config: Config,
+): Promise<ApproverRules> {
   const { services } = desk;
   const { files } = await services.repository.rules(await defaultTip(services));
   const live = loadBundle({ id: bundle.root.id }, { project: files, catalog: services.catalog.files });
@@ -55,7 +61,12 @@ export async function liveRules(desk: Desk, { bundle }: Current, gate: Visit, co
     "bundle" in live
       ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow.id)
       : undefined;
-  return rulesFor(config, workflow.id, gate.stepId, (now && gateIn(now, gate.stepId)?.approvers) ?? asked);
+  return rulesFor(
+    inSamePackage(config, run.state),
+    workflow.id,
+    gate.stepId,
+    (now && gateIn(now, gate.stepId)?.approvers) ?? asked,
+  );
 }
 
 function gateIn(workflow: Workflow, id: string): GateStep | undefined {

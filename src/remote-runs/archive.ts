@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { credentialsFor } from "../git/credentials.js";
 import { BARE_CONFIG, Git, layOutRepository } from "../git/git.js";
 import { readPush } from "../git/push-result.js";
 import type { PushResult, RefUpdate } from "../git/repository.js";
@@ -33,11 +34,7 @@ export class Archive {
     const dir = mkdtempSync(join(tmpdir(), "towpath-runs-"));
     layOutRepository(dir, { config: `${BARE_CONFIG}[remote "origin"]\n\turl = ${url}.git\n` });
     this.git = new Git(dir, env);
-    this.git.settings = () => ({
-      GIT_CONFIG_COUNT: "1",
-      GIT_CONFIG_KEY_0: `http.${url}.git.extraHeader`,
-      GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
-    });
+    this.git.settings = () => credentialsFor(`${url}.git`, token);
     this.prefix = working?.refPrefix ?? DEFAULT_REF_PREFIX;
   }
 

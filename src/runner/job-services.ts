@@ -6,6 +6,7 @@ import { createAgents } from "../agents/agents.js";
 import { secretsIn } from "../agents/keys.js";
 import type { Env } from "../git/git.js";
 import { Remote } from "../git/remote.js";
+import { signingSecretsIn } from "../git/signing-git.js";
 import { createApi } from "../github/api.js";
 import { mask, type Services } from "../github/services.js";
 import type { Clock } from "../retry.js";
@@ -44,7 +45,9 @@ export function jobServices(settings: JobSettings): Services {
   const fullName = required("GITHUB_REPOSITORY");
   const url = `${required("GITHUB_SERVER_URL")}/${fullName}`;
   const scratch = mkdtempSync(join(env.RUNNER_TEMP ?? tmpdir(), "towpath-"));
-  const secrets = [token, ...secretsIn(env)].filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  const secrets = [token, ...secretsIn(env), ...signingSecretsIn(env)].filter(
+    (secret) => secret.length >= MIN_SECRET_LENGTH,
+  );
   const log = (line: string): void => logLine(mask({ secrets }, line));
   const startedAt = new Date();
   const rulePaths = [".specify", ...COMMAND_FOLDERS, ...INSTRUCTION_FILES];

@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
+import { posix } from "node:path";
 import { parseArguments, unclear } from "../../commands/arguments.js";
 import { visibleText } from "../../commands/visible-text.js";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
+import { inPackage, packageOf } from "../../config/packages.js";
 import { FORMAT } from "../../engine/events.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { problemComment } from "../../render/replies.js";
 import { command } from "../../render/view.js";
+import { featureFolder } from "../../slug.js";
 import type { StartRequest } from "../../thread/events.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
@@ -72,7 +75,12 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
   if ("problem" in live) return live;
-  const { config } = live;
+  const labels = issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")));
+  const chosen = packageOf(live.config, labels);
+  if ("problem" in chosen) return chosen;
+  const config = inPackage(live.config, chosen.name);
+  const part =
+    config.package === undefined ? null : { name: config.package, root: config.packages[config.package]?.root ?? "." };
   const task = request.task === undefined ? undefined : config.tasks[request.task];
   const text = task ?? (await issueText(desk, issue, request.at));
   if ("problem" in text) return text;
@@ -84,7 +92,9 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   const loaded = loadBundle({ id }, { project: files, catalog: catalog.files });
   if ("problem" in loaded) return loaded;
   const { root } = loaded.bundle;
-  const body = [text.body, request.text].filter(Boolean).join("\n\n");
+  const asked = [text.body, request.text].filter(Boolean).join("\n\n");
+  const body =
+    asked && part ? `${asked}\n\nThis is for the package "${part.name}", in the folder ${part.root}.` : asked;
   const filled = fillInputs(loaded.bundle, request, config, { title: text.title, body });
   if ("problem" in filled) return filled;
   const resolved = resolveInputs(root, filled.given, { integration: config.agent ?? projectIntegration(files) });
@@ -100,7 +110,6 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
     .update(`${ledger.number} ${desk.thread.runs} ${request.at}`)
     .digest("hex")
     .slice(0, 8);
-  const labels = issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")));
   const about = {
     number: issue.number,
     title: text.title,
@@ -110,6 +119,9 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
     type: issue.type?.name ?? null,
   };
   const { featureDir, ...where } = place;
+  // A folder that a pull request already has stays where it is.
+  const isNew = featureDir === featureFolder(ledger.number, text.title);
+  const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (desk.thread.kind === "issue" ? `towpath:${id}`.slice(0, 50) : undefined);
   ledger.begin(
@@ -122,7 +134,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
       inputs: encode(resolved.inputs),
       typed: filled.typed,
       untrusted: filled.untrusted,
-      roots: encode(fromPlain({ context: { feature_dir: featureDir, base: `origin/${place.base}` }, issue: about })),
+      roots: encode(fromPlain({ context: { feature_dir, package: part, base: `origin/${place.base}` }, issue: about })),
       config: config as unknown as Json,
     },
   );

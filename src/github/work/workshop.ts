@@ -1,5 +1,6 @@
 import type { Agents } from "../../agents/agent.js";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
+import { otherPackages } from "../../config/packages.js";
 import type { Checkout } from "../../git/repository.js";
 import type { Workspace } from "../../git/workspace.js";
 import { ProblemError } from "../../problem.js";
@@ -67,7 +68,7 @@ export class Workshop {
       catalogFolder: services.catalog.folder,
       initialisedRules: async (commit) =>
         ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,
-      protectedPaths: PROTECTED_PATHS,
+      protectedPaths: [...PROTECTED_PATHS, ...otherPackages(current.run.state)],
       secrets: services.secrets,
       env: () => {
         const feature = this.carried.feature ?? named;
