@@ -1,11 +1,13 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Agents, Sessions } from "../agents/agent.js";
-import type { Config } from "../config/config.js";
+import { CONFIG_PATH, type Config } from "../config/config.js";
 import type { Workspace } from "../git/workspace.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
 import type { StepHost } from "../steps/host.js";
 import { folderProject } from "../store/folder-project.js";
+import type { BranchRun } from "./branch-run.js";
 import { labelsThroughGh } from "./labels.js";
 import type { Place } from "./place.js";
 import { indent, type Say } from "./terminal.js";
@@ -35,7 +37,14 @@ export function localHost({
   const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
+  let branchRun: Promise<BranchRun> | undefined;
+  const branchStorage = join(storage, "branch");
+  let isOnBranch = existsSync(join(branchStorage, "name"));
 
+  const loadBranchRun = (): Promise<BranchRun> => {
+    branchRun ??= import("./branch-run.js").then(({ BranchRun }) => new BranchRun(place, branchStorage, { config, box, signal }));
+    return branchRun;
+  };
   const loadAgents = (): Promise<Agents> => {
     agents ??= import("../agents/agents.js").then(({ createAgents }) =>
       createAgents({
@@ -65,7 +74,12 @@ export function localHost({
       save: async (session) => (await sessions()).save(session),
       load: async (name) => (await sessions()).load(name),
     },
-    workspace() {
+    async ownBranch(request) {
+      await (await loadBranchRun()).start(request);
+      isOnBranch = true;
+    },
+    async workspace() {
+      if (isOnBranch) return (await loadBranchRun()).workspace();
       workspace ??= import("../git/local-workspace.js").then(({ localWorkspace }) =>
         localWorkspace({ folder: place.root, storage: join(storage, "work"), env: place.env }),
       );
@@ -74,15 +88,19 @@ export function localHost({
     rules: folderProject(place.root),
     rulesFolder: place.root,
     catalogFolder: place.catalogFolder,
-    protectedPaths: [],
+    get protectedPaths() {
+      return isOnBranch ? [CONFIG_PATH] : [];
+    },
     env: () => env,
     mounts: [],
-    setUp: async () => {},
+    setUp: async (tree) => (tree.commits ? (await loadBranchRun()).setUp(tree) : undefined),
     addLabel: labelsThroughGh(box, place.root, signal),
     progress: ({ visit }, line) => out(indent(`[${visit.label}] ${line}`)),
     async close() {
       await this.agents.close();
       await box.close();
+      const whereabouts = await (await branchRun)?.close();
+      if (whereabouts) out(`\n${whereabouts}`);
     },
   };
 }

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 
@@ -132,7 +132,34 @@ export class Git {
     await this.run(["read-tree", tree], { env });
     const entries = changes.map(({ path, after }) => `${after?.mode ?? 0} ${after?.blob ?? "0".repeat(40)}\t${path}\0`);
     await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { env, input: entries.join("") });
-    return this.line(["write-tree"], { env });
+    const patched = await this.line(["write-tree"], { env });
+    rmSync(env.GIT_INDEX_FILE);
+    return patched;
+  }
+
+  /** The tree with these files written into it. An undefined content deletes. */
+  async write(tree: string, files: Iterable<readonly [string, string | Buffer | undefined]>): Promise<string> {
+    const changes: FileChange[] = [];
+    for (const [path, input] of files) {
+      const blob = input === undefined ? undefined : await this.line(["hash-object", "-w", "--stdin"], { input });
+      changes.push({ path, after: blob === undefined ? undefined : { mode: "100644", blob } });
+    }
+    return this.patch(tree, changes);
+  }
+
+  /** Each file of a commit or tree, by its path. */
+  async files(tree: string): Promise<Map<string, { mode: string; blob: string }>> {
+    const rows = await this.fields(["ls-tree", "-r", "-z", tree]);
+    return new Map(
+      rows.map((row) => {
+        const [mode = "", , blob = ""] = row.split(/[ \t]/, 3);
+        return [row.slice(row.indexOf("\t") + 1), { mode, blob }];
+      }),
+    );
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (await this.attempt(["merge-base", "--is-ancestor", older, newer])).code === 0;
   }
 }
 

@@ -1,8 +1,9 @@
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Mount } from "../sandbox/box.js";
 import { type FileChange, type Git, type GitOptions, layOutRepository, SCRATCH_CONFIG } from "./git.js";
+import { VisibleObjects } from "./visible-objects.js";
 import type { Change, Edit, Workspace } from "./workspace.js";
 
 export interface WorkTreeOptions {
@@ -16,6 +17,8 @@ export interface WorkTreeOptions {
   ref?: string;
   /** What git inside the folder sees: the branch's name, and other refs. */
   view?: () => { branch: string; refs: Record<string, string> };
+  /** Shared by a tree and those made from it. */
+  objects?: VisibleObjects;
 }
 
 interface Seen {
@@ -32,15 +35,17 @@ interface OpenEdit {
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 export const WORKTREE_REFS = "refs/worktrees-of-run/";
+/** Work that is kept like a worktree which nobody merges. */
+export const SET_ASIDE_REFS = `${WORKTREE_REFS}set-aside-`;
 
 /** A folder whose changes Towpath reads and commits through a repository that the folder's programs cannot write. */
 export class WorkTree implements Workspace {
   readonly folder: string;
-  readonly mounts: readonly Mount[];
   readonly commits: boolean;
   /** The commit that the folder stood at when it was last settled. */
   head?: string;
-  private readonly git: Git;
+  readonly git: Git;
+  private readonly objects: VisibleObjects;
   private readonly here: GitOptions & { env: { GIT_INDEX_FILE: string; GIT_WORK_TREE: string } };
   private readonly exclusive = pLimit(1);
   private readonly open = new Set<OpenEdit>();
@@ -51,10 +56,38 @@ export class WorkTree implements Workspace {
     this.git = git;
     this.folder = folder;
     this.commits = kind === "runner";
-    this.mounts = [{ path: join(git.dir, "objects"), writable: false }];
+    this.objects = options.objects ?? new VisibleObjects(git, join(storage, "visible-objects"));
     this.here = { cwd: folder, env: { GIT_INDEX_FILE: join(storage, "index"), GIT_WORK_TREE: folder } };
     mkdirSync(storage, { recursive: true });
     mkdirSync(folder, { recursive: true });
+  }
+
+  get mounts(): readonly Mount[] {
+    return [{ path: this.objects.folder, writable: false }];
+  }
+
+  confine(): void {
+    this.objects.confine();
+  }
+
+  /** A tree in a new folder, whose files are never merged or committed. */
+  async spare(commit: string): Promise<WorkTree> {
+    const storage = mkdtempSync(join(this.options.storage, "spare-"));
+    const spare = this.derive({ storage, kind: "runner", ref: undefined });
+    await spare.checkOut(commit);
+    return spare;
+  }
+
+  /** Shows other files than the commit's, as if they were changes that nobody has committed. */
+  async overlay(commit: string, tree: string): Promise<void> {
+    await this.git.run(["read-tree", "--reset", "-u", tree], this.here);
+    await this.moveTo(commit);
+    await this.renewDotGit();
+  }
+
+  /** What git does not track here, ignored or not. A whole folder ends in a slash. */
+  untracked(): Promise<string[]> {
+    return this.git.fields(["ls-files", "-z", "--others", "--directory"], this.here);
   }
 
   /** Makes the files those of a commit. */
@@ -65,7 +98,7 @@ export class WorkTree implements Workspace {
 
   /** Runs set-up work. What it leaves behind stays in the folder, but out of every commit. */
   async prepareWith(work: () => Promise<void>): Promise<void> {
-    this.renewDotGit();
+    await this.renewDotGit();
     await work();
     const left = await this.git.fields(
       ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"],
@@ -84,7 +117,7 @@ export class WorkTree implements Workspace {
   begin(): Promise<Edit> {
     return this.exclusive(async () => {
       const base = await this.snapshot();
-      if (!this.busy) this.renewDotGit();
+      if (!this.busy) await this.renewDotGit();
       const self: OpenEdit = { shared: this.busy };
       for (const other of this.open) other.shared = true;
       this.open.add(self);
@@ -132,11 +165,15 @@ export class WorkTree implements Workspace {
     const kind = this.commits ? "runner" : "own-worktree";
     const saved = await this.git.resolve(ref);
     const survives = saved !== undefined && existsSync(join(storage, "index"));
-    const worktree = new WorkTree({ ...this.options, folder: join(storage, "files"), storage, kind, ref });
+    const worktree = this.derive({ storage, kind, ref });
     if (survives) worktree.head = saved;
     else await worktree.checkOut(saved ?? (await this.snapshot()));
-    worktree.renewDotGit();
+    await worktree.renewDotGit();
     return worktree;
+  }
+
+  private derive(own: Pick<WorkTreeOptions, "storage" | "kind" | "ref">): WorkTree {
+    return new WorkTree({ ...this.options, ...own, folder: join(own.storage, "files"), objects: this.objects });
   }
 
   /** A commit of the present files. On a runner every step ends in one, so it is there already. */
@@ -237,17 +274,18 @@ export class WorkTree implements Workspace {
   }
 
   /** Gives the folder a `.git` of its own, in place of whatever the last step left there. Towpath never reads it. */
-  private renewDotGit(): void {
+  private async renewDotGit(): Promise<void> {
     if (this.options.kind === "own") return;
     const dir = join(this.folder, ".git");
     const { branch, refs } = this.options.view?.() ?? { branch: "work", refs: {} };
-    const all = Object.entries({ ...refs, [`refs/heads/${branch}`]: this.head });
+    const all = Object.entries({ ...refs, [`refs/heads/${branch}`]: this.head as string });
+    await this.objects.admit(all.map(([, commit]) => commit));
     rmSync(dir, { recursive: true, force: true });
     layOutRepository(dir, {
       HEAD: `ref: refs/heads/${branch}\n`,
       config: SCRATCH_CONFIG,
       "packed-refs": all.map(([ref, commit]) => `${commit} ${ref}\n`).join(""),
-      "objects/info/alternates": `${join(this.git.dir, "objects")}\n`,
+      "objects/info/alternates": `${this.objects.folder}\n`,
     });
     copyFileSync(join(this.git.dir, "info/exclude"), join(dir, "info/exclude"));
     copyFileSync(this.here.env.GIT_INDEX_FILE, join(dir, "index"));

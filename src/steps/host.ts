@@ -1,6 +1,7 @@
 import type { Agents, Sessions } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Outcome, Turn } from "../engine/performer.js";
+import type { BranchRequest } from "../git/own-branch.js";
 import type { Workspace } from "../git/workspace.js";
 import type { Box, Mount } from "../sandbox/box.js";
 import type { LeafStep } from "../workflow/model.js";
@@ -13,6 +14,8 @@ export interface StepHost {
   agents: Agents;
   sessions: Sessions;
   workspace(): Promise<Workspace>;
+  /** On a person's computer: moves the run out of their folder, onto a branch where each step is committed. */
+  ownBranch?(request: BranchRequest): Promise<void>;
   /** The project's workflows, commands and instructions. On a runner they are the default branch's. */
   rules: ProjectFiles;
   rulesFolder: string;

@@ -26,6 +26,12 @@ export async function workspaceOf(host: StepHost, isolation: readonly string[]):
   return workspace;
 }
 
+/** On a runner the journal, which holds the judge's held-back tests, is in the same repository as the work. */
+export function keepHeldBackTestsFrom(workspace: Workspace, { run }: Turn, host: StepHost): void {
+  if (!host.ownBranch && [...run.state.lastResults.values()].some(({ type }) => type === "judge-spec"))
+    workspace.confine?.();
+}
+
 /** Runs a step's work in its workspace, then holds what it changed to the step's rules. */
 export async function inWorkspace(
   step: FileRules,
@@ -34,6 +40,7 @@ export async function inWorkspace(
   work: (bench: Bench) => Promise<Outcome>,
 ): Promise<Outcome> {
   const workspace = await workspaceOf(host, turn.isolation);
+  keepHeldBackTestsFrom(workspace, turn, host);
   await host.setUp(workspace, turn.signal);
   const context = turn.scope.roots.get("context");
   const program: Bench["program"] = {

@@ -1,0 +1,64 @@
+import { mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Git } from "../../git/git.js";
+import { ProjectRepository } from "../../git/project-repository.js";
+import { branchOf } from "../../judge/branch-name.js";
+import { emptyLedger, ledgerPath, readLedger } from "../../judge/ledger.js";
+import { type Standing, standingOf } from "../../judge/standing.js";
+import { ProblemError } from "../../problem.js";
+import { removeFolder } from "../../sandbox/paths.js";
+import { commitFiles } from "../../specs/commit-files.js";
+import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
+import { folderFiles } from "../../specs/folder-files.js";
+import type { SpecPlace } from "../../specs/model.js";
+import { readSpec } from "../../specs/read-spec.js";
+import type { SpecFiles } from "../../specs/spec-files.js";
+import type { Place } from "../place.js";
+
+export interface EvidenceOptions {
+  feature?: string;
+  ref?: string;
+  json?: boolean;
+}
+
+export interface Evidence {
+  standing: Standing;
+  files: SpecFiles;
+  /** The branch or commit that was read; undefined for the folder. */
+  ref?: string;
+  project: ProjectRepository;
+  git: Git;
+  scratch: string;
+}
+
+/** Reads a spec's evidence from a ref, else from its branch while that is not merged, else from the folder. */
+export async function withEvidence<T>({ root, env }: Place, options: EvidenceOptions, use: (evidence: Evidence) => Promise<T>): Promise<T> {
+  const project = new ProjectRepository(root, env);
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "towpath-evidence-")));
+  try {
+    const git = project.borrower(join(scratch, "git"));
+    const filesAt = async (ref?: string): Promise<SpecFiles> => (ref ? commitFiles(git, commitAt(project, ref)) : folderFiles(root));
+    const place = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
+    const ref = options.ref ?? unmergedBranch(project, place);
+    const files = await filesAt(ref);
+    const standing = standingOf(readSpec(files, place), readLedger(files, place.folder) ?? emptyLedger(""), files);
+    return await use({ standing, files, ref, project, git, scratch });
+  } finally {
+    await removeFolder(scratch);
+  }
+}
+
+export function commitAt(project: ProjectRepository, ref: string): string {
+  const commit = project.commitOf(ref);
+  if (commit) return commit;
+  throw new ProblemError({ code: "judge.no-such-ref", message: `There is no commit ${ref} here.`, next: "Fetch it, or name another." });
+}
+
+/** A squash merge leaves no trace of the branch, apart from its ledger in the history. */
+function unmergedBranch(project: ProjectRepository, place: SpecPlace): string | undefined {
+  const branch = branchOf(place);
+  const path = ledgerPath(place.folder);
+  const ledger = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
+  return ledger && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${ledger}`, "HEAD") ? branch : undefined;
+}

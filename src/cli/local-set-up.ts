@@ -1,0 +1,44 @@
+import { constants } from "node:fs";
+import { cp, lstat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { CONFIG_PATH, type Config } from "../config/config.js";
+import type { ProjectRepository } from "../git/project-repository.js";
+import type { WorkTree } from "../git/work-tree.js";
+import { ProblemError } from "../problem.js";
+import { type Box, MAX_OUTPUT_BYTES } from "../sandbox/box.js";
+import { realPath } from "../sandbox/paths.js";
+import { programProblem } from "../steps/program-problem.js";
+
+const TIMEOUT_SECONDS = 1800;
+const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
+
+export interface LocalSetUp {
+  project: ProjectRepository;
+  config: Config;
+  box: Box;
+  signal: AbortSignal;
+}
+
+/** Makes a scratch checkout ready for tests: with `setup`, or else with copies of the packages that the person installed. */
+export function setUpLocally(tree: WorkTree, { project, config, box, signal }: LocalSetUp): Promise<void> {
+  return tree.prepareWith(async () => {
+    if (config.setup.length === 0) await copyPackages(project, tree.folder);
+    for (const script of config.setup) {
+      const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
+      const ran = await box.shell({ script, folder: tree.folder, env: {}, signal, ...limits });
+      const problem = programProblem(`The set-up command \`${script}\``, ran, TIMEOUT_SECONDS);
+      if (problem) throw new ProblemError({ ...problem, code: "setup.failed", next: `Mend \`setup\` in ${CONFIG_PATH}.` });
+    }
+  });
+}
+
+/** Copies and not links, so that an agent which changes a package changes neither the person's nor the judge's. */
+async function copyPackages(project: ProjectRepository, folder: string): Promise<void> {
+  const ignored = project.attempt("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+  for (const path of ignored.stdout.split("\0").filter((each) => PACKAGE_FOLDERS.includes(basename(each)))) {
+    const target = join(folder, path).replace(/\/$/, "");
+    const isFree = realPath(dirname(target)) === dirname(target) && !(await lstat(target).catch(() => undefined));
+    const source = realPath(join(project.root, path));
+    if (isFree && source) await cp(source, target, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+  }
+}

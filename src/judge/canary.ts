@@ -1,0 +1,78 @@
+import { randomBytes } from "node:crypto";
+import type { Runner } from "./reports/read-report.js";
+
+/** A test file, changed so that a report which was forged, or assertions which were disarmed, give themselves away. */
+export interface Trap {
+  source: string;
+  /** What the criterion's test is called now. */
+  name: string;
+  /** A test that must fail. It passes as soon as one of the assertions that it tries lets a falsehood through. */
+  canary?: string;
+}
+
+const NODE_FALSEHOODS = `[["ok", false], ["equal", 1, 2], ["strictEqual", 1, 2], ["notEqual", 1, 1], ["notStrictEqual", 1, 1],
+  ["deepEqual", [1], [2]], ["deepStrictEqual", [1], [2]], ["notDeepEqual", [1], [1]], ["notDeepStrictEqual", [1], [1]],
+  ["match", "a", /b/], ["doesNotMatch", "a", /a/], ["throws", () => {}], ["doesNotThrow", () => { throw 1; }],
+  ["rejects", async () => {}], ["doesNotReject", async () => { throw 1; }], ["fail"]]`;
+
+const EXPECT_FALSEHOODS = `[["toBe", 1, 2], ["toEqual", [1], [2]], ["toStrictEqual", [1], [2]], ["toMatchObject", { a: 1 }, { a: 2 }],
+  ["toContain", [1], 2], ["toContainEqual", [1], 2], ["toHaveLength", [], 1], ["toHaveProperty", {}, "a"], ["toMatch", "a", /b/],
+  ["toThrow", () => {}], ["toBeTruthy", 0], ["toBeFalsy", 1], ["toBeNull", 1], ["toBeUndefined", 1], ["toBeDefined", undefined],
+  ["toBeCloseTo", 1, 2], ["toBeGreaterThan", 1, 2], ["toBeLessThan", 2, 1], ["toBeGreaterThanOrEqual", 1, 2],
+  ["toBeLessThanOrEqual", 2, 1], ["toBeInstanceOf", 1, Array]]`;
+
+const letThrough = (call: string): string => `try { await ${call}; return; } catch {}`;
+const NODE_ASSERTS = (assert: string): string =>
+  `for (const a of [${assert}, ${assert}.strict]) for (const [m, ...args] of ${NODE_FALSEHOODS}) ${letThrough("a[m](...args)")}`;
+const EXPECTS = (expect: string): string =>
+  `for (const [m, value, ...args] of ${EXPECT_FALSEHOODS}) ${letThrough(`${expect}(value)[m](...args)`)}`;
+
+function inJavaScript(source: string, test: string, id: string, checks: string): string {
+  const [, head = "", rest = ""] = /^(#!.*\n)?([\s\S]*)$/.exec(source) ?? [];
+  return `${head}// @ts-nocheck\n/* eslint-disable */ ${rest}\n;${test}("${id}", async () => {\n${checks}\nthrow new Error("${id}");\n});\n`;
+}
+
+const PYTHON = (id: string): string => `
+
+def ${id}():
+    import pytest, unittest
+    case = unittest.TestCase()
+    for check in (
+        lambda: case.assertEqual(1, 2),
+        lambda: case.assertTrue(False),
+        lambda: case.assertIn(1, []),
+        lambda: case.assertRaises(ValueError, int),
+        lambda: pytest.raises(ValueError, int),
+        lambda: case.assertTrue(1 == pytest.approx(2)),
+    ):
+        try:
+            check()
+        except BaseException:
+            continue
+        return
+    assert False
+`;
+
+export function trapped(runner: Runner, source: string, name: string): Trap {
+  const id = `x${randomBytes(8).toString("hex")}`;
+  const builtIn = (module: string): string => `process.getBuiltinModule("node:${module}")`;
+  switch (runner) {
+    case "node":
+      return { name, canary: id, source: inJavaScript(source, builtIn("test"), id, NODE_ASSERTS(builtIn("assert"))) };
+    case "jest": {
+      const checks = `${EXPECTS("expect")}\nif (process.getBuiltinModule) ${NODE_ASSERTS(builtIn("assert"))}`;
+      return { name, canary: id, source: inJavaScript(source, "test", id, checks) };
+    }
+    case "vitest": {
+      const checks = `${EXPECTS(`(typeof expect === "undefined" ? ${id}.expect : expect)`)}\n${NODE_ASSERTS(builtIn("assert"))}`;
+      return { name, canary: id, source: `${inJavaScript(source, `${id}.test`, id, checks)}import * as ${id} from "vitest";\n` };
+    }
+    case "pytest":
+      return { name, canary: `test_${id}`, source: source + PYTHON(`test_${id}`) };
+    case "go":
+      return { name, canary: `Test_${id}`, source: `${source}\nfunc Test_${id}(t *testing.T) { t.Fatal("${id}") }\n` };
+    case "junit":
+      // No test can be added in an unknown language. A name that changes with each run at least defeats a canned report.
+      return { name: `${name}_${id}`, source: source.replaceAll(name, `${name}_${id}`) };
+  }
+}

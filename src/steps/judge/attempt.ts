@@ -1,0 +1,64 @@
+import type { FileChange } from "../../git/git.js";
+import { SET_ASIDE_REFS } from "../../git/work-tree.js";
+import { type Offence, reversed } from "../../judge/audit.js";
+import { ProblemError } from "../../problem.js";
+import { slugOf } from "../../slug.js";
+import type { Mark } from "./outputs.js";
+import type { Sitting } from "./sitting.js";
+
+/** What steps other than the judge's have done since a mark. People's pushes and merges from the base are left out. */
+export interface Attempt {
+  /** Newest first. */
+  commits: string[];
+  changes: FileChange[];
+}
+
+/** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
+export async function attemptSince({ git, head, turn }: Sitting, mark: Mark, within = ""): Promise<Attempt> {
+  const made = turn.run.state.commits.slice(mark.commits).map(({ commit }) => commit);
+  const input = made.map((commit) => `${commit}\n`).join("");
+  const isLost = made.length > 0 && (await git.run(["cat-file", "--batch-check"], { input })).includes("missing");
+  if (made.length > 0 && (isLost || !(await git.isAncestor(mark.commit, head)))) {
+    throw new ProblemError({
+      code: "judge.history-rewritten",
+      message: "The branch's history was rewritten during an attempt, so the judge cannot tell what the agent changed.",
+      next: "Look over the branch, then go back to the start of the judging with the `judge` action.",
+    });
+  }
+  if (made.length === 0) return { commits: [], changes: [] };
+  const trailer = `--grep=Towpath-Step: ${within && `${within}:`}`;
+  const listed = await git.line(["rev-list", "--topo-order", "--fixed-strings", trailer, `${mark.commit}..${head}`]);
+  const commits = listed.split("\n").filter((commit) => made.includes(commit));
+  const touched = new Set<string>();
+  for (const commit of commits) for (const { path } of await git.diff(`${commit}^`, commit)) touched.add(path);
+  return { commits, changes: (await git.diff(mark.commit, head)).filter(({ path }) => touched.has(path)) };
+}
+
+export async function undoOffences(sitting: Sitting, offences: readonly Offence[]): Promise<void> {
+  if (offences.length === 0) return;
+  const tree = await sitting.git.patch(sitting.head, reversed(offences.map(({ change }) => change)));
+  await sitting.commit(tree, "Undo changes that the judge does not allow");
+}
+
+/** Keeps the work under a ref and takes it off the branch. Returns its commit, if there was any work. */
+export async function setAside(sitting: Sitting, { commits }: Attempt, task: string): Promise<string | undefined> {
+  const { git, head, settings, scope } = sitting;
+  if (commits.length === 0) return undefined;
+  await git.run(["update-ref", `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`, head]);
+  let tree = head;
+  for (const commit of commits) {
+    const merged = await git.merge(tree, `${commit}^`, commit);
+    // Where a person has changed the same lines since, their file stays.
+    const contested = (await git.diff(merged.tree, tree)).filter(({ path }) => merged.conflicts.includes(path));
+    tree = await git.patch(merged.tree, contested);
+  }
+  await sitting.commit(tree, `Set aside the attempt at ${nameOf(sitting, task)}`, [`Set-Aside: ${head}`]);
+  return head;
+}
+
+/** A unit of work in a sentence. */
+export function nameOf({ standing }: Sitting, id: string): string {
+  if (standing.tasks.has(id)) return `task ${id}`;
+  if (standing.bug) return "the fix";
+  return standing.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";
+}

@@ -1,0 +1,52 @@
+import type { Outcome } from "../../engine/performer.js";
+import { enclosingItems } from "../../engine/state.js";
+import { builderOffences, describeOffence, type Offence } from "../../judge/audit.js";
+import { showGreen, type Verdict } from "../../judge/green.js";
+import { ProblemError } from "../../problem.js";
+import type { JudgeGreenStep } from "../../workflow/judge-model.js";
+import { type Attempt, attemptSince, setAside, undoOffences } from "./attempt.js";
+import { ownDue } from "./next.js";
+import { finished, latestOutput } from "./outputs.js";
+import { firstLine } from "./red.js";
+import type { Sitting } from "./sitting.js";
+
+/** Judges one attempt at one task. It writes no evidence: `judge-tick` does, for the work as it is merged. */
+export async function judgeAttempt(step: JudgeGreenStep, sitting: Sitting): Promise<Outcome> {
+  const { run, scope, visit } = sitting.turn;
+  const { mark, batch } = latestOutput(run.state, "judge-next");
+  const task = step.task.render(scope);
+  const unit = batch.find(({ id }) => id === task);
+  if (!unit) {
+    const message = `Step "${step.id}" names the task "${task}", which the last \`judge-next\` step did not hand out.`;
+    throw new ProblemError({ code: "judge.bad-setting", message, next: "Use the `id` of one of that step's `tasks`." });
+  }
+  const isAlone = batch.length === 1;
+  const attempt = await attemptSince(sitting, mark, isAlone ? "" : enclosingItems(run.state, visit.path).at(-1)?.item);
+  const { faults, flaky, notes } = await verdictOn(sitting, attempt, ownDue(unit, batch), isAlone);
+  const passed = faults.length === 0;
+  // Another attempt at a flaky test could pass by luck.
+  const again = !passed && flaky.length === 0 && !step.last?.test(scope);
+  const set_aside = passed || again ? undefined : await setAside(sitting, attempt, task);
+  const facts = faults.join("\n\n");
+  return finished({ task, passed, again, facts, retry: again ? facts : "", flaky, set_aside }, { notes: [...faults.map(firstLine), ...notes] });
+}
+
+export async function offencesIn({ git, rules, ledger, settings }: Sitting, { changes }: Attempt): Promise<Offence[]> {
+  if (changes.length === 0) return [];
+  const known = await Promise.all([ledger.base, settings.commit].map((commit) => git.resolve(`${commit}^{commit}`)));
+  const original = await Promise.all(known.flatMap((commit) => (commit ? git.files(commit) : [])));
+  return builderOffences(changes, rules, new Map(original.flatMap((files) => [...files])));
+}
+
+/** Undoes what the Builder may not change, which fails the attempt. Otherwise the tests decide. */
+export async function verdictOn(sitting: Sitting, attempt: Attempt, due: readonly string[], whole: boolean): Promise<Verdict> {
+  const offences = await offencesIn(sitting, attempt);
+  await undoOffences(sitting, offences);
+  if (offences.length > 0) return { faults: offences.map(describeOffence), flaky: [], notes: [] };
+  return testVerdict(sitting, attempt, due, whole);
+}
+
+export function testVerdict(sitting: Sitting, { changes }: Attempt, due: readonly string[], whole: boolean): Promise<Verdict> {
+  const { examiner, standing, rules, head, settings } = sitting;
+  return showGreen({ examiner, standing, kinds: rules.kinds, commit: head, changes, due, heldBack: sitting.heldBack(), repeats: settings.repeats, whole });
+}

@@ -1,0 +1,64 @@
+import type { Outcome } from "../../engine/performer.js";
+import { criteriaBefore, nextBatch, type Unit } from "../../judge/agenda.js";
+import { testsOf } from "../../judge/green.js";
+import { isSettled, type JudgedCriterion } from "../../judge/standing.js";
+import { requirementContext, specContext, taskContext } from "../../specs/context.js";
+import { nameOf } from "./attempt.js";
+import { finished } from "./outputs.js";
+import type { Sitting } from "./sitting.js";
+
+/** Says what is to be done now, from the ledger alone: `test`, `waive`, `build` or `done`. */
+export async function planNext(sitting: Sitting): Promise<Outcome> {
+  const { standing, scope, head, turn } = sitting;
+  const batch = nextBatch(standing, scope);
+  const mark = { commit: head, commits: turn.run.state.commits.length };
+  const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
+    finished({ action, mark, batch, criteria: criteria.map(({ id }) => id), list: criteria.map(lineFor).join("\n"), ...more });
+  if (batch.length === 0) return plan("done", []);
+
+  const needed = criteriaBefore(batch, standing, scope);
+  const heldBack = sitting.heldBack();
+  // Held-back tests stay in the run that wrote them, so a later run needs its own.
+  const untested = needed.filter((each) => !isSettled(each) && each.state !== "untestable" && !heldBack.has(each.id) || each.state === "stale" || each.state === "untested");
+  if (untested[0]) {
+    const own = untested.filter(({ requirement }) => standing.bug || requirement === untested[0]?.requirement);
+    return plan("test", own, { bug: !!standing.bug, context: requirementContext(standing.spec, untested[0].requirement) });
+  }
+  const untestable = needed.filter(({ state }) => state === "untestable");
+  if (untestable.length > 0) return plan("waive", untestable);
+
+  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, sitting));
+  return plan("build", needed, { confirm: standing.bug === "confirm", tasks });
+}
+
+function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
+  const remarks = [
+    entry?.test && `Test: \`${entry.test.name}\` in \`${entry.test.file}\``,
+    state === "stale" && "The criterion or its test has changed since",
+    entry?.retest && `To be written again: ${entry.retest}`,
+    state === "untestable" && `No test, because: ${entry?.untestable}`,
+  ];
+  const lines = [`- ${id}${label ? ` (${label})` : ""}: ${text}`, ...remarks.flatMap((remark) => (remark ? `  - ${remark}` : []))];
+  return lines.map((line) => line.replace(/\s*\n\s*/g, " ")).join("\n");
+}
+
+/** Side by side, a criterion that two tasks cite can be judged only once their work is merged. */
+export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
+  return unit.due.filter((id) => !batch.some((other) => other.id !== unit.id && other.cites.includes(id)));
+}
+
+function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object {
+  const { standing, ledger } = sitting;
+  const task = standing.tasks.get(unit.id);
+  const due = ownDue(unit, batch);
+  const listed = (ids: readonly string[]): string =>
+    testsOf(standing, ids).map(({ id }) => lineFor(standing.criteria.get(id) as JudgedCriterion)).join("\n");
+  return {
+    id: unit.id,
+    name: nameOf(sitting, unit.id),
+    context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
+    due: listed(due),
+    later: listed(unit.cites.filter((id) => !due.includes(id))),
+    facts: ledger.tasks[unit.id]?.facts ?? "",
+  };
+}

@@ -1,0 +1,111 @@
+import * as z from "zod/mini";
+import type { Outcome, Turn } from "../../engine/performer.js";
+import type { Git } from "../../git/git.js";
+import type { WorkTree } from "../../git/work-tree.js";
+import { tasksInScope } from "../../judge/agenda.js";
+import { suiteSubject } from "../../judge/green.js";
+import { ProblemError, problemOf } from "../../problem.js";
+import { commitFiles } from "../../specs/commit-files.js";
+import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
+import { folderFiles } from "../../specs/folder-files.js";
+import type { SpecPlace } from "../../specs/model.js";
+import { readSpec, runnable } from "../../specs/read-spec.js";
+import type { SpecFiles } from "../../specs/spec-files.js";
+import type { JudgeSpecStep } from "../../workflow/judge-model.js";
+import { toPlain } from "../../workflow/value.js";
+import { branchOf } from "../../judge/branch-name.js";
+import type { StepHost, StepType } from "../host.js";
+import { finished, type Settings } from "./outputs.js";
+import { inSitting, type Sitting } from "./sitting.js";
+
+const MAX_PARALLEL = 16;
+const MAX_OPTIONS = 26;
+
+const text = z._default(z.pipe(z.coerce.string(), z.transform((given) => given.trim())), "");
+const atLeast = (least: number, otherwise: number): z.ZodMiniType<number> =>
+  z._default(z.int("must be a whole number").check(z.minimum(least, `must be at least ${least}`)), otherwise);
+/** A list, or one text with spaces between, as an input has it. */
+const globs = z._default(
+  z.union([z.array(z.string()), z.pipe(z.string(), z.transform((given) => given.split(/\s+/).filter(Boolean)))], "must be globs"),
+  [],
+);
+const RUNNERS = ["auto", "jest", "vitest", "node", "pytest", "go", "junit"];
+
+const keys = z.object({
+  feature: text,
+  task: text,
+  parallel: atLeast(1, 1),
+  check: z._default(z.boolean("must be true or false"), false),
+  runner: z._default(z.enum(RUNNERS, `must be one of ${RUNNERS.join(", ")}`), "auto"),
+  repeats: atLeast(2, 2),
+  timeout: atLeast(1, 1800),
+  test_paths: globs,
+  protect: globs,
+});
+
+export const chooseTheSpec: StepType<JudgeSpecStep> = async (step, turn, host) => {
+  const { feature, test_paths, parallel, ...given } = keysOf(step, turn);
+  const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
+  const place = placeOrQuestion(findSpecs(files), feature, turn);
+  if ("kind" in place) return place;
+  const spec = runnable(readSpec(files, place));
+  const carry = [...turn.run.state.lastWork.values()].flatMap(({ changed }) => changed);
+  await host.ownBranch?.({ name: branchOf(place), needs: place.folder, carry });
+
+  const { git, head } = (await host.workspace()) as WorkTree;
+  const commit = head as string;
+  const base = spec.tasks.some(({ done }) => done) ? await beforeTheSpec(git, commit, place) : commit;
+  const settings: Settings = { ...place, ...given, tests: test_paths, parallel: Math.min(parallel, MAX_PARALLEL), commit, base };
+  const open = async (sitting: Sitting): Promise<Outcome> => {
+    tasksInScope(sitting.standing, sitting.scope);
+    await requireReport(sitting);
+    const notes = spec.warnings.map(({ message }) => message);
+    return finished({ ...settings, format: spec.format }, { notes, report: await sitting.interimReport() });
+  };
+  return inSitting(turn, host, open, settings);
+};
+
+function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof keys> {
+  const values = [...fields].map(([key, field]) => [key, toPlain(field.evaluate(scope)) ?? undefined]);
+  const { data, error } = keys.safeParse(Object.fromEntries(values));
+  if (data) return data;
+  const faults = error.issues.map(({ path, message }) => `\`${path.join(".")}\` ${message}`);
+  throw new ProblemError({ code: "judge.bad-setting", message: `In step "${id}", ${faults.join("; ")}.`, next: "Give a value that fits." });
+}
+
+async function filesAtHead(host: StepHost): Promise<SpecFiles> {
+  const { git, head } = (await host.workspace()) as WorkTree;
+  return commitFiles(git, head as string);
+}
+
+function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit }: Turn): SpecPlace | Outcome {
+  const answer = visit.exchanges?.at(-1)?.answer;
+  try {
+    return chooseSpec(places, feature || answer);
+  } catch (error) {
+    const problem = problemOf(error);
+    if (feature || places.length === 0) throw error;
+    const folders = places.map(({ folder }) => folder);
+    const fits = folders.length <= MAX_OPTIONS;
+    const text = `${problem.message} Which one should be worked on?${fits ? "" : " Give its name."}`;
+    return { kind: "waiting", request: { kind: "questions", questions: [{ text, options: fits ? folders : [] }] } };
+  }
+}
+
+/** Where tasks are ticked already, the code without them is the code from before the spec was committed. */
+async function beforeTheSpec(git: Git, head: string, { file }: SpecPlace): Promise<string> {
+  const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file])).split("\n").at(-1);
+  return (added && ((await git.resolve(`${added}^`)) ?? added)) || head;
+}
+
+/** Before any agent is paid. The run is also the first task's baseline. */
+async function requireReport({ examiner, standing, head, host }: Sitting): Promise<void> {
+  const { cases, tail } = await examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree: head }));
+  if (cases) return;
+  throw new ProblemError({
+    code: "judge.no-report",
+    message: `The test command \`${host.config.test}\` left no report that the judge can read.`,
+    detail: tail,
+    next: "It must work in a fresh checkout, after the configuration's `setup`, and end with the test runner.",
+  });
+}

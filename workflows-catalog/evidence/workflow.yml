@@ -1,0 +1,208 @@
+schema_version: "1.0"
+workflow:
+  id: evidence
+  name: Evidence
+  version: 1.0.0
+  author: Towpath
+  description: Works through a Kiro, cc-sdd or Spec Kit spec, and ticks a task only when its tests went red, then green.
+
+inputs:
+  feature: { type: string, default: "", prompt: "Which spec, if there are several?" }
+  task: { type: string, default: "", prompt: "Only this task, with its sub-tasks." }
+  parallel: { type: number, default: 1, prompt: How many tasks may be built side by side. }
+  check: { type: boolean, default: false, prompt: "Judge the ticks that have no evidence, and build nothing." }
+
+  attempts: { type: number, default: 3, config_only: true, prompt: Attempts at a task or its tests before a person is asked. }
+  runner:
+    type: string
+    default: auto
+    enum: [auto, jest, vitest, node, pytest, go, junit]
+    config_only: true
+    prompt: The test runner that the test command starts.
+  repeats: { type: number, default: 2, config_only: true, prompt: "Runs of each criterion's test, to tell whether it is flaky." }
+  test_timeout: { type: number, default: 1800, config_only: true, prompt: Seconds for one run of the test command. }
+  test_paths: { type: string, default: "", config_only: true, prompt: More globs of tests and their support files. }
+  protect: { type: string, default: "", config_only: true, prompt: More globs of files that no agent may change. }
+  conclude:
+    type: boolean
+    default: true
+    config_only: true
+    prompt: End with the verdict. A workflow that calls this one and changes more gives it later.
+
+board:
+  actions:
+    - { command: judge, about: "Read the spec again, and test and build what is open or stale", from: read-spec }
+
+steps:
+  - id: read-spec
+    name: Read the spec
+    type: judge-spec
+    feature: "{{ inputs.feature }}"
+    task: "{{ inputs.task }}"
+    parallel: "{{ inputs.parallel }}"
+    check: "{{ inputs.check }}"
+    runner: "{{ inputs.runner }}"
+    repeats: "{{ inputs.repeats }}"
+    timeout: "{{ inputs.test_timeout }}"
+    test_paths: "{{ inputs.test_paths }}"
+    protect: "{{ inputs.protect }}"
+
+  - id: work
+    name: Work through the spec
+    type: do-while
+    condition: "{{ steps.next.output.action != 'done' }}"
+    max_iterations: 100000
+    steps:
+      - { id: next, name: See what is next, type: judge-next }
+
+      - id: tests
+        name: Write failing tests
+        type: do-while
+        only_if: "{{ steps.next.output.action == 'test' }}"
+        condition: "{{ not steps.red.output.passed }}"
+        limit: { rounds: "{{ inputs.attempts }}", note: "{{ steps.red.output.facts }}" }
+        steps:
+          - id: write-tests
+            name: Write the criteria's tests
+            type: prompt
+            role: test-author
+            prompt_file: prompts/tests.md
+            timeout: 3600
+            session: { continue: write-tests, only_if: "{{ loop.round > 1 }}" }
+            result:
+              type: object
+              required: [tests]
+              properties:
+                tests:
+                  type: array
+                  items:
+                    type: object
+                    required: [criterion, file, name, held_back]
+                    properties:
+                      criterion: { type: string }
+                      file: { type: string }
+                      name: { type: string, minLength: 1 }
+                      held_back: { type: string, minLength: 1 }
+                      already_met: { type: boolean }
+                stubs:
+                  type: array
+                  items:
+                    type: object
+                    required: [file, source]
+                    properties: { file: { type: string }, source: { type: string } }
+                untestable:
+                  type: array
+                  items:
+                    type: object
+                    required: [criterion, reason]
+                    properties: { criterion: { type: string }, reason: { type: string, minLength: 1 } }
+          - id: red
+            name: Show the tests failing
+            type: judge-red
+            tests: "{{ steps.write-tests.output.result }}"
+
+      - id: waivers
+        type: do-while
+        only_if: "{{ steps.next.output.action == 'waive' }}"
+        condition: "{{ steps.record-waiver.output.refusal }}"
+        max_iterations: 1000
+        steps:
+          - id: waiver
+            name: Waive what cannot be tested
+            type: gate
+            message: |
+              {{ steps.record-waiver.output.refusal }}
+
+              No test can show these criteria. `waive` takes their ids and your reason, and records your name.
+              `retest` asks for a test after all; say how it could be written.
+
+              {{ steps.next.output.list }}
+            options: [waive, retest, abort]
+          - { id: record-waiver, name: Record the decision, type: judge-decision, gate: waiver }
+
+      - id: reproduced
+        type: if
+        condition: "{{ steps.next.output.confirm }}"
+        then:
+          - id: confirm
+            name: Confirm the reproductions
+            type: gate
+            message: |
+              Do these tests capture the bug? Those of the Expected statements fail today, and the Unchanged ones pass.
+
+              {{ steps.next.output.list }}
+            on_reject: revise
+            rework: write-tests
+          - { id: record-confirmation, name: Record the confirmation, type: judge-decision, gate: confirm }
+
+      - id: tasks
+        name: Build
+        type: if
+        only_if: "{{ steps.next.output.action == 'build' }}"
+        condition: "{{ (steps.next.output.tasks | length) > 1 }}"
+        then:
+          - id: side-by-side
+            type: fan-out
+            items: "{{ steps.next.output.tasks }}"
+            max_concurrency: 16
+            isolate: worktree
+            step: &attempts
+              id: attempts
+              type: do-while
+              condition: "{{ steps.green.output.again }}"
+              max_iterations: 1000
+              steps:
+                - id: implement
+                  name: Build a task
+                  type: prompt
+                  role: builder
+                  prompt_file: prompts/build.md
+                  timeout: 5400
+                  session: { continue: implement, only_if: "{{ loop.round > 1 }}" }
+                  result:
+                    type: object
+                    required: [summary]
+                    properties: { summary: { type: string } }
+                - id: green
+                  name: Judge the attempt
+                  type: judge-green
+                  task: "{{ item.id }}"
+                  last: "{{ loop.round >= inputs.attempts }}"
+        else:
+          - id: alone
+            type: fan-out
+            items: "{{ steps.next.output.tasks }}"
+            step: *attempts
+
+      - id: tick
+        name: Record the evidence
+        type: judge-tick
+        only_if: "{{ steps.next.output.action == 'build' }}"
+
+      - id: hand-over
+        type: do-while
+        only_if: "{{ steps.tick.output.set_aside and not inputs.check }}"
+        condition: "{{ steps.record-choice.output.refusal }}"
+        max_iterations: 1000
+        steps:
+          - id: set-aside
+            name: Decide on work that was set aside
+            type: gate
+            message: |
+              {{ steps.record-choice.output.refusal }}
+
+              `again` starts new attempts, with your advice. `retest` has the tests written again. `waive` takes
+              criteria's ids and your reason. `skip` goes on to the next task and leaves this one open.
+
+              ~~~~~~text
+              {{ steps.tick.output.facts }}
+              ~~~~~~
+            options: [again, retest, waive, skip]
+            on_reject: revise
+            rework: tasks
+          - { id: record-choice, name: Record the decision, type: judge-decision, gate: set-aside }
+
+  - id: evidence
+    name: Evidence
+    type: judge-report
+    only_if: "{{ inputs.conclude }}"
