@@ -37,7 +37,8 @@ export class BranchRun {
   }
 
   setUp(workspace: Workspace): Promise<void> {
-    const done = this.setUps.get(workspace) ?? setUpLocally(workspace as WorkTree, { ...this.tools, project: this.project });
+    const done =
+      this.setUps.get(workspace) ?? setUpLocally(workspace as WorkTree, { ...this.tools, project: this.project });
     this.setUps.set(workspace, done);
     return done;
   }

@@ -42,7 +42,9 @@ export function localHost({
   let isOnBranch = existsSync(join(branchStorage, "name"));
 
   const loadBranchRun = (): Promise<BranchRun> => {
-    branchRun ??= import("./branch-run.js").then(({ BranchRun }) => new BranchRun(place, branchStorage, { config, box, signal }));
+    branchRun ??= import("./branch-run.js").then(
+      ({ BranchRun }) => new BranchRun(place, branchStorage, { config, box, signal }),
+    );
     return branchRun;
   };
   const loadAgents = (): Promise<Agents> => {

@@ -27,7 +27,8 @@ export function setUpLocally(tree: WorkTree, { project, config, box, signal }: L
       const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
       const ran = await box.shell({ script, folder: tree.folder, env: {}, signal, ...limits });
       const problem = programProblem(`The set-up command \`${script}\``, ran, TIMEOUT_SECONDS);
-      if (problem) throw new ProblemError({ ...problem, code: "setup.failed", next: `Mend \`setup\` in ${CONFIG_PATH}.` });
+      if (problem)
+        throw new ProblemError({ ...problem, code: "setup.failed", next: `Mend \`setup\` in ${CONFIG_PATH}.` });
     }
   });
 }
@@ -39,6 +40,7 @@ async function copyPackages(project: ProjectRepository, folder: string): Promise
     const target = join(folder, path).replace(/\/$/, "");
     const isFree = realPath(dirname(target)) === dirname(target) && !(await lstat(target).catch(() => undefined));
     const source = realPath(join(project.root, path));
-    if (isFree && source) await cp(source, target, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+    if (isFree && source)
+      await cp(source, target, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
   }
 }

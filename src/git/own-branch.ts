@@ -38,8 +38,19 @@ export class OwnBranch {
   async start({ name, needs, carry }: BranchRequest): Promise<void> {
     const { project, git } = this;
     const start = project.head();
-    const status = project.attempt("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", `:(literal)${needs}`);
-    const loose = status.stdout.split("\0").map((row) => row.slice(3)).filter((path) => path && !carry.includes(path));
+    const status = project.attempt(
+      "status",
+      "--porcelain",
+      "-z",
+      "--no-renames",
+      "--untracked-files=all",
+      "--",
+      `:(literal)${needs}`,
+    );
+    const loose = status.stdout
+      .split("\0")
+      .map((row) => row.slice(3))
+      .filter((path) => path && !carry.includes(path));
     if (loose.length > 0) {
       throw new ProblemError({
         code: "spec.uncommitted",
@@ -53,7 +64,10 @@ export class OwnBranch {
     if (carry.length > 0 && !existsSync(this.nameFile)) {
       const read = (path: string): Buffer | undefined =>
         existsSync(join(project.root, path)) ? readFileSync(join(project.root, path)) : undefined;
-      const tree = await git.write(head, carry.map((path) => [path, read(path)]));
+      const tree = await git.write(
+        head,
+        carry.map((path) => [path, read(path)]),
+      );
       head = await git.commit(tree, [head], "Add what the run has written so far");
     }
     await git.run(["update-ref", WORK, head]);
@@ -66,7 +80,14 @@ export class OwnBranch {
     const own = (await git.resolve(WORK)) as string;
     const head = await this.joined(own, project.commitOf(`refs/heads/${name}`), name);
     const view = (): { branch: string; refs: Record<string, string> } => ({ branch: name, refs: {} });
-    const tree = new WorkTree({ git, folder: join(scratch, "files"), storage: scratch, kind: "runner", ref: WORK, view });
+    const tree = new WorkTree({
+      git,
+      folder: join(scratch, "files"),
+      storage: scratch,
+      kind: "runner",
+      ref: WORK,
+      view,
+    });
     await tree.checkOut(head);
     return tree;
   }
@@ -83,7 +104,10 @@ export class OwnBranch {
     const spare = `refs/towpath/unmerged/${name}`;
     if (isCheckedOut || fetch(`${WORK}:refs/heads/${name}`) !== 0) {
       fetch(`+${WORK}:${spare}`);
-      if (!isCheckedOut || project.attempt("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", head as string).code !== 0)
+      if (
+        !isCheckedOut ||
+        project.attempt("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", head as string).code !== 0
+      )
         return `The branch ${name} could not be moved without touching your changes. Take the work with: git merge ${spare}`;
       project.attempt("update-ref", "-d", spare);
     }

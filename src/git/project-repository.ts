@@ -42,7 +42,11 @@ export class ProjectRepository {
   borrower(dir: string): Git {
     const own = (name: string): string => resolve(this.root, this.line("rev-parse", "--git-path", name) ?? name);
     if (!existsSync(join(dir, "HEAD")))
-      layOutRepository(dir, { config: BARE_CONFIG, "info/exclude": RUN_FILES, "objects/info/alternates": own("objects") });
+      layOutRepository(dir, {
+        config: BARE_CONFIG,
+        "info/exclude": RUN_FILES,
+        "objects/info/alternates": own("objects"),
+      });
     if (existsSync(own("shallow"))) copyFileSync(own("shallow"), join(dir, "shallow"));
     return new Git(dir, this.env);
   }

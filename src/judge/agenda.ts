@@ -21,7 +21,9 @@ export interface Unit {
 }
 
 export function tasksInScope({ spec, tasks, bug }: Standing, { task }: Scope): JudgedTask[] {
-  const leaves = schedule(spec, false).runs.flat().map((id) => tasks.get(id) as JudgedTask);
+  const leaves = schedule(spec, false)
+    .runs.flat()
+    .map((id) => tasks.get(id) as JudgedTask);
   const named = task.replace(/\.$/, "").toLowerCase();
   const chosen = leaves.filter(({ id }) => !named || `${id.toLowerCase()}.`.startsWith(`${named}.`));
   if (!named || (chosen.length > 0 && !bug)) return chosen;
@@ -75,7 +77,10 @@ function whatIsLeft({ spec, criteria, tasks, bug }: Standing): Unit[] {
   const promised = new Set([...tasks.values()].filter(isOpen).flatMap(({ restsOn }) => restsOn));
   const isWhole = bug !== undefined || spec.tasks.length === 0;
   const ids = [...criteria.values()]
-    .filter((each) => bug || (!isSettled(each) && (isWhole || (each.entry && each.state !== "passing" && !promised.has(each.id)))))
+    .filter(
+      (each) =>
+        bug || (!isSettled(each) && (isWhole || (each.entry && each.state !== "passing" && !promised.has(each.id)))),
+    )
     .map(({ id }) => id);
   return ids.length > 0 ? [{ id: WHOLE, cites: ids, due: ids }] : [];
 }
@@ -84,7 +89,9 @@ function whatIsLeft({ spec, criteria, tasks, bug }: Standing): Unit[] {
 export function criteriaBefore(batch: readonly Unit[], { criteria }: Standing, { check }: Scope): JudgedCriterion[] {
   const cited = new Set(batch.flatMap(({ cites }) => cites));
   const requirements = new Set([...cited].map((id) => criteria.get(id)?.requirement));
-  return [...criteria.values()].filter(({ id, requirement }) => (check ? cited.has(id) : requirements.has(requirement)));
+  return [...criteria.values()].filter(({ id, requirement }) =>
+    check ? cited.has(id) : requirements.has(requirement),
+  );
 }
 
 /** What keeps a run from passing, each as a sentence. */

@@ -28,20 +28,30 @@ const KNOWS_OF_TESTS =
   /TOWPATH_(?:REPORTS|TESTS)|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bVITEST(?:_\w+)?\b|PYTEST_\w+|\btesting\.Testing\(|["'](?:node:test|vitest|@jest\/globals|_?pytest)["']|^\s*(?:import|from)\s+_?pytest\b/gm;
 const TAKES_OVER_GO_TESTS = /^func (?:TestMain|init)\(/gm;
 
+export function isSpecFile(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`) || isSpec(path);
+}
+
 function textOf(git: Git, side: FileChange["before"]): string {
   return side && side.mode !== "160000" ? git.readSync(side.blob).toString() : "";
 }
 
 function added(git: Git, { before, after }: FileChange, pattern: RegExp): string | undefined {
   const now = textOf(git, after).match(pattern) ?? [];
-  return now.length > 0 && now.length > (textOf(git, before).match(pattern)?.length ?? 0) ? now.at(-1)?.trim() : undefined;
+  return now.length > 0 && now.length > (textOf(git, before).match(pattern)?.length ?? 0)
+    ? now.at(-1)?.trim()
+    : undefined;
 }
 
-function offences(changes: readonly FileChange[], rules: Rules, own: (change: FileChange) => string | false | undefined): Offence[] {
+function offences(
+  changes: readonly FileChange[],
+  rules: Rules,
+  own: (change: FileChange) => string | false | undefined,
+): Offence[] {
   const { git, kinds, folder } = rules;
   const common = (change: FileChange): string | false => {
     const { path, before, after } = change;
-    if (`${path}/`.startsWith(`${folder}/`) || isSpec(path)) return "only the judge writes specs, ticks and evidence";
+    if (isSpecFile(path, folder)) return "only the judge writes specs, ticks and evidence";
     const configures =
       kinds.isConfiguration(path) ||
       (hasRunnerPart(path) && changesRunner(path, textOf(git, before), textOf(git, after))) ||
@@ -55,14 +65,20 @@ function offences(changes: readonly FileChange[], rules: Rules, own: (change: Fi
 }
 
 /** A Builder changes the product, and may add tests of its own. `original` has the files from before the spec's work. */
-export function builderOffences(changes: readonly FileChange[], rules: Rules, original: ReadonlyMap<string, unknown>): Offence[] {
+export function builderOffences(
+  changes: readonly FileChange[],
+  rules: Rules,
+  original: ReadonlyMap<string, unknown>,
+): Offence[] {
   const { git, kinds, ledger } = rules;
   const frozen = new Set([...testFilesOf(ledger), ...ledger.support]);
   const snapshots = new Set([...frozen].map((path) => `${posix.basename(path)}.snap`));
   return offences(changes, rules, (change) => {
     const { path, before } = change;
-    if (frozen.has(path) || snapshots.has(posix.basename(path))) return "the criteria's tests are not the Builder's to change";
-    if (kinds.isTest(path)) return before && original.has(path) && "existing tests are not the Builder's to change; new ones go in new files";
+    if (frozen.has(path) || snapshots.has(posix.basename(path)))
+      return "the criteria's tests are not the Builder's to change";
+    if (kinds.isTest(path))
+      return before && original.has(path) && "existing tests are not the Builder's to change; new ones go in new files";
     const sign = SOURCE.test(path) && added(git, change, KNOWS_OF_TESTS);
     return sign && `product code may not use or detect the test runner (${sign})`;
   });

@@ -65,7 +65,11 @@ export function trapped(runner: Runner, source: string, name: string): Trap {
     }
     case "vitest": {
       const checks = `${EXPECTS(`(typeof expect === "undefined" ? ${id}.expect : expect)`)}\n${NODE_ASSERTS(builtIn("assert"))}`;
-      return { name, canary: id, source: `${inJavaScript(source, `${id}.test`, id, checks)}import * as ${id} from "vitest";\n` };
+      return {
+        name,
+        canary: id,
+        source: `${inJavaScript(source, `${id}.test`, id, checks)}import * as ${id} from "vitest";\n`,
+      };
     }
     case "pytest":
       return { name, canary: `test_${id}`, source: source + PYTHON(`test_${id}`) };

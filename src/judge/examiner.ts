@@ -39,20 +39,31 @@ export class Examiner {
   }
 
   /** These tests without the others, by criterion. `others` are further files to leave out. */
-  async trial(subject: Subject, tests: readonly Test[], others: readonly string[], round = 0): Promise<Map<string, Result>> {
+  async trial(
+    subject: Subject,
+    tests: readonly Test[],
+    others: readonly string[],
+    round = 0,
+  ): Promise<Map<string, Result>> {
     if (tests.length === 0) return new Map();
     const own = new Set(tests.map(({ file }) => file));
     const files = await this.git.files(subject.tree);
     // Leaving files out selects tests under any command, however it passes its arguments on.
     const left = [...[...files.keys()].filter(isRunnable), ...others].filter((path) => !own.has(path));
-    const tree = await this.git.patch(subject.tree, left.map((path) => ({ path })));
+    const tree = await this.git.patch(
+      subject.tree,
+      left.map((path) => ({ path })),
+    );
     return remembered(this.trials, JSON.stringify([tree, tests, round]), async () => {
       const { runner } = this.bed.options.command;
       const traps = tests.map((test) => {
         const blob = files.get(test.file)?.blob;
         return { ...test, ...trapped(runner, blob ? this.git.readSync(blob).toString() : "", test.name) };
       });
-      const armed = await this.git.write(tree, traps.map(({ file, source }) => [file, source]));
+      const armed = await this.git.write(
+        tree,
+        traps.map(({ file, source }) => [file, source]),
+      );
       const names = traps.flatMap(({ name, canary }) => (canary ? [name, canary] : [name]));
       const run = await this.bed.run({ commit: subject.commit, tree: armed }, { names, files: [...own] });
       return new Map(traps.map((trap) => [trap.id, resultOf(trap, run)]));
@@ -60,7 +71,12 @@ export class Examiner {
   }
 
   /** As `trial`, but where one file that does not compile would fail the rest, each test is run by itself. */
-  async apart(subject: Subject, tests: readonly Test[], others: readonly string[], round = 0): Promise<Map<string, Result>> {
+  async apart(
+    subject: Subject,
+    tests: readonly Test[],
+    others: readonly string[],
+    round = 0,
+  ): Promise<Map<string, Result>> {
     const { runner } = this.bed.options.command;
     if (runner !== "go" && runner !== "junit") return this.trial(subject, tests, others, round);
     const all = [...others, ...tests.map(({ file }) => file)];
@@ -82,7 +98,8 @@ function resultOf(trap: Test & Trap, { cases = [], tail }: TestRun): Result {
   if (!found) {
     const whole = cases.filter((each) => each.scope === "file" && each.status === "failed");
     const cause = whole.find(({ file }) => file && trap.file.endsWith(file)) ?? whole[0];
-    if (cause?.status === "failed" && !(cause.failure.kind === "broken" && cause.failure.why === "unknown")) return cause;
+    if (cause?.status === "failed" && !(cause.failure.kind === "broken" && cause.failure.why === "unknown"))
+      return cause;
     const message = `The test command reported no test of that name. It printed:\n${tail}`;
     return { status: "failed", failure: { kind: "broken", why: "unknown", message } };
   }
@@ -92,7 +109,10 @@ function resultOf(trap: Test & Trap, { cases = [], tail }: TestRun): Result {
   if (found.retried) return { status: "void", why: "passed only when it was retried" };
   const { canary } = trap;
   if (canary && cases.find((each) => isCaseOf({ name: canary }, each))?.status !== "failed") {
-    return { status: "void", why: "cannot be believed: a test that must fail was run after it, and was not reported as failed" };
+    return {
+      status: "void",
+      why: "cannot be believed: a test that must fail was run after it, and was not reported as failed",
+    };
   }
   return found;
 }

@@ -49,10 +49,16 @@ const RECIPES: [RegExp, string][] = [
   [/\bgradlew?\b/, "**/*.gradle{,.kts}"],
 ];
 
-export function fileKinds({ expanded }: TestCommand, more: { tests: readonly string[]; protect: readonly string[] }): FileKinds {
+export function fileKinds(
+  { expanded }: TestCommand,
+  more: { tests: readonly string[]; protect: readonly string[] },
+): FileKinds {
   const recipes = RECIPES.filter(([sign]) => sign.test(expanded)).map(([, glob]) => glob);
   const isListed = matcher([...CONFIGURATION, ...recipes, ...more.protect], { nocase: true });
-  const named = expanded.split(/[\s"'=;&|()]+/).map((word) => word.replace(/^\.\//, "")).filter(Boolean);
+  const named = expanded
+    .split(/[\s"'=;&|()]+/)
+    .map((word) => word.replace(/^\.\//, ""))
+    .filter(Boolean);
   const isNamed = (path: string): boolean => named.some((word) => `/${path}`.endsWith(`/${word}`));
   return {
     isTest: matcher([...TESTS, ...more.tests]),

@@ -48,8 +48,18 @@ export async function suiteSubject(
   const waiting = [...criteria.values()].filter(
     ({ id, state }) => state === "waived" || !(due.includes(id) || state === "green" || state === "held"),
   );
-  const paths = [ledgerPath(spec.folder), spec.tasksFile ?? [], ...waiting.map(({ entry }) => entry?.test?.file ?? [])].flat();
-  return { commit, tree: await git.patch(tree, paths.map((path) => ({ path }))) };
+  const paths = [
+    ledgerPath(spec.folder),
+    spec.tasksFile ?? [],
+    ...waiting.map(({ entry }) => entry?.test?.file ?? []),
+  ].flat();
+  return {
+    commit,
+    tree: await git.patch(
+      tree,
+      paths.map((path) => ({ path })),
+    ),
+  };
 }
 
 /** The cheapest checks come first, and the first that fails is the verdict. */
@@ -66,7 +76,8 @@ export async function showGreen(check: GreenCheck): Promise<Verdict> {
 
 type Stage = (check: GreenCheck, tests: readonly Test[]) => Promise<Pick<Verdict, "faults"> & Partial<Verdict>>;
 
-const flakyFault = (id: string): string => `The test of criterion ${id} is flaky: on the same code it passed and failed.`;
+const flakyFault = (id: string): string =>
+  `The test of criterion ${id} is flaky: on the same code it passed and failed.`;
 
 const ownTests: Stage = async ({ examiner, standing, commit, repeats }, tests) => {
   const rounds: Map<string, Result>[] = [];
@@ -86,11 +97,16 @@ const ownTests: Stage = async ({ examiner, standing, commit, repeats }, tests) =
 /** Nothing that this run prints is passed on, since it would show the Builder the held-back inputs. */
 const heldBackTests: Stage = async ({ examiner, standing, commit, heldBack }, tests) => {
   const held = tests.filter(({ id }) => heldBack.has(id));
-  const tree = await examiner.git.write(commit, held.map(({ id, file }) => [file, heldBack.get(id)]));
+  const tree = await examiner.git.write(
+    commit,
+    held.map(({ id, file }) => [file, heldBack.get(id)]),
+  );
   const results = await examiner.trial({ commit, tree }, held, testFilesOf(standing.ledger));
   const failing = held.filter(({ id }) => results.get(id)?.status !== "passed");
   return {
-    faults: failing.map(({ id }) => `Criterion ${id} passes its visible test, but fails a held-back test with other inputs.`),
+    faults: failing.map(
+      ({ id }) => `Criterion ${id} passes its visible test, but fails a held-back test with other inputs.`,
+    ),
   };
 };
 
@@ -100,12 +116,16 @@ const withoutTheFix: Stage = async ({ examiner, standing, kinds, commit, changes
   const { git } = examiner;
   // Where the bug was fixed before the tests were written, all since the code that they failed on is the fix.
   const shownOn = standing.ledger.criteria[reproductions[0]?.id ?? ""]?.red?.commit as string;
-  const fix = changes.length > 0 || !(await git.resolve(`${shownOn}^{commit}`)) ? changes : await git.diff(shownOn, commit);
+  const fix =
+    changes.length > 0 || !(await git.resolve(`${shownOn}^{commit}`)) ? changes : await git.diff(shownOn, commit);
   const tree = await git.patch(commit, reversed(fix.filter(({ path }) => !kinds.isTest(path))));
   const results = await examiner.trial({ commit, tree }, reproductions, testFilesOf(standing.ledger));
   const unmoved = reproductions.filter(({ id }) => !isAssertion(results.get(id)));
   return {
-    faults: unmoved.map(({ id }) => `With the fix reverted, the test of ${id} does not fail by an assertion, so the fix is not what makes it pass.`),
+    faults: unmoved.map(
+      ({ id }) =>
+        `With the fix reverted, the test of ${id} does not fail by an assertion, so the fix is not what makes it pass.`,
+    ),
   };
 };
 
@@ -122,6 +142,8 @@ const restOfSuite: Stage = async ({ examiner, standing, kinds, commit, changes, 
   const again = failingIn(await examiner.suite(now, 1));
   const flaky = failing.filter((test) => !again.includes(test)).map(({ id }) => id);
   const fault = ({ id }: Test): string =>
-    flaky.includes(id) ? flakyFault(id) : `The test of criterion ${id} passes by itself, but not in a run of the whole suite.`;
+    flaky.includes(id)
+      ? flakyFault(id)
+      : `The test of criterion ${id} passes by itself, but not in a run of the whole suite.`;
   return { faults: failing.map(fault), flaky };
 };

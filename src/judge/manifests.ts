@@ -9,7 +9,10 @@ const RUNNER_PACKAGE = /^(?:@?jest|@?vitest|vite$|expect$|chai$|ts-jest|babel-je
 const HOOK = /^(?:(?:pre|post)?(?:install|prepare)$|pre(?!view|tt)|post)/;
 
 const table = (value: unknown): Table => Object(value);
-const packagesIn = (manifest: Table): Table => ({ ...table(manifest.dependencies), ...table(manifest.devDependencies) });
+const packagesIn = (manifest: Table): Table => ({
+  ...table(manifest.dependencies),
+  ...table(manifest.devDependencies),
+});
 const only = (from: Table, keeps: (key: string) => boolean): Table =>
   Object.fromEntries(Object.entries(from).filter(([key]) => keeps(key)));
 

@@ -38,20 +38,30 @@ export async function showRed(check: RedCheck, tests: readonly Submission[]): Pr
       // Earlier code may lack what any test needs. That is no fault of this test.
       if (index === 0 || finding.red) findings.set(test.id, finding);
     }
-    passing = passing.filter(({ id, kind }) => kind !== "unchanged" && (index > 0 ? !findings.get(id)?.red : colours.get(id) === "passed"));
+    passing = passing.filter(
+      ({ id, kind }) => kind !== "unchanged" && (index > 0 ? !findings.get(id)?.red : colours.get(id) === "passed"),
+    );
   }
   return findings;
 }
 
 function findingOf({ kind, alreadyMet }: Submission, colour: Colour, commit: string): Finding {
   if (typeof colour === "object") return colour;
-  if (kind === "unchanged") return colour === "passed" ? {} : { fault: "fails, but it describes behaviour that works today, so it must pass." };
+  if (kind === "unchanged")
+    return colour === "passed" ? {} : { fault: "fails, but it describes behaviour that works today, so it must pass." };
   if (colour !== "passed") return { red: { kind: colour, commit } };
   if (alreadyMet && kind !== "expected") return {};
-  return { fault: "passes before anything is built, so it can prove nothing. Make it fail for as long as the criterion is not met." };
+  return {
+    fault:
+      "passes before anything is built, so it can prove nothing. Make it fail for as long as the criterion is not met.",
+  };
 }
 
-async function coloursOn(check: RedCheck, subject: Subject, tests: readonly Submission[]): Promise<Map<string, Colour>> {
+async function coloursOn(
+  check: RedCheck,
+  subject: Subject,
+  tests: readonly Submission[],
+): Promise<Map<string, Colour>> {
   const { examiner, others, repeats } = check;
   if (tests.length === 0) return new Map();
   const colours = await classed(check, subject, tests);
@@ -63,17 +73,26 @@ async function coloursOn(check: RedCheck, subject: Subject, tests: readonly Subm
     }
   }
   const sound = tests.filter(isSound);
-  const tree = await examiner.git.write(subject.tree, sound.map(({ file, heldBack }) => [file, heldBack]));
+  const tree = await examiner.git.write(
+    subject.tree,
+    sound.map(({ file, heldBack }) => [file, heldBack]),
+  );
   for (const [id, colour] of await classed(check, { ...subject, tree }, sound)) {
     if (typeof colour === "object") colours.set(id, { fault: `has a held-back version that ${colour.fault}` });
     else if ((colour === "passed") !== (colours.get(id) === "passed"))
-      colours.set(id, { fault: "and its held-back version disagree: on the same code one passes and the other fails." });
+      colours.set(id, {
+        fault: "and its held-back version disagree: on the same code one passes and the other fails.",
+      });
   }
   return colours;
 }
 
 /** A test that fails for want of code says nothing of its assertions, so it must also fail by one against stubs. */
-async function classed({ examiner, others, stubs }: RedCheck, subject: Subject, tests: readonly Submission[]): Promise<Map<string, Colour>> {
+async function classed(
+  { examiner, others, stubs }: RedCheck,
+  subject: Subject,
+  tests: readonly Submission[],
+): Promise<Map<string, Colour>> {
   const results = await examiner.apart(subject, tests, others);
   const mayBeAbsent = tests.filter(({ id, kind }) => {
     const result = results.get(id);
@@ -82,7 +101,9 @@ async function classed({ examiner, others, stubs }: RedCheck, subject: Subject, 
   });
   const stubbed = mayBeAbsent.length > 0 && { ...subject, tree: await examiner.git.write(subject.tree, stubs) };
   const withStubs = stubbed ? await examiner.apart(stubbed, mayBeAbsent, others) : new Map<string, Result>();
-  return new Map(tests.map((test) => [test.id, colourOf(test, results.get(test.id) as Result, withStubs.get(test.id))]));
+  return new Map(
+    tests.map((test) => [test.id, colourOf(test, results.get(test.id) as Result, withStubs.get(test.id))]),
+  );
 }
 
 export function isAssertion(result: Result | undefined): boolean {
@@ -93,8 +114,11 @@ function colourOf({ kind }: Submission, result: Result, withStubs: Result | unde
   if (result.status === "passed") return "passed";
   if (isAssertion(result)) return "assertion";
   if (isAssertion(withStubs)) return "absent";
-  if (withStubs) return { fault: `must fail by an assertion against your stubs, but there it ${describeResult(withStubs)}` };
+  if (withStubs)
+    return { fault: `must fail by an assertion against your stubs, but there it ${describeResult(withStubs)}` };
   const isAbsent = kind === undefined && result.status === "failed" && result.failure.kind === "absent";
-  const verdict = isAbsent ? "needs code that is absent, and no stubs were given" : "is broken, for it must fail by an assertion";
+  const verdict = isAbsent
+    ? "needs code that is absent, and no stubs were given"
+    : "is broken, for it must fail by an assertion";
   return { fault: `${verdict}. It ${describeResult(result)}` };
 }

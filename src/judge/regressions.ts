@@ -10,7 +10,8 @@ function nameOf({ file, name }: TestCase): string {
 
 function tally(cases: readonly TestCase[], status: TestCase["status"]): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const name of cases.filter((each) => each.status === status).map(nameOf)) counts.set(name, (counts.get(name) ?? 0) + 1);
+  for (const name of cases.filter((each) => each.status === status).map(nameOf))
+    counts.set(name, (counts.get(name) ?? 0) + 1);
   return counts;
 }
 
@@ -38,7 +39,10 @@ function worsened(before: TestRun, now: TestRun, mayVanish: boolean): Map<string
   }
   const wasEmpty = before.cases?.length === 0 && now.cases.length > 0;
   if (failedUnexplained(now) && (!failedUnexplained(before) || wasEmpty))
-    worse.set("", `The test command exited with code ${now.exitCode}, although no test failed. It printed:\n${now.tail}`);
+    worse.set(
+      "",
+      `The test command exited with code ${now.exitCode}, although no test failed. It printed:\n${now.tail}`,
+    );
   return worse;
 }
 
@@ -56,7 +60,12 @@ export async function regressions(
   const faults = [...first].filter(([name]) => second.has(name)).map(([, fault]) => fault);
   const flaky = [...first.keys()].filter((name) => !second.has(name)).slice(0, MAX_NAMED);
   return {
-    faults: faults.length > MAX_NAMED ? [...faults.slice(0, MAX_NAMED), `${faults.length - MAX_NAMED} more tests broke.`] : faults,
-    notes: flaky.map((name) => `${name ? `The test "${name}"` : "The test command"} is flaky: it failed once, then passed.`),
+    faults:
+      faults.length > MAX_NAMED
+        ? [...faults.slice(0, MAX_NAMED), `${faults.length - MAX_NAMED} more tests broke.`]
+        : faults,
+    notes: flaky.map(
+      (name) => `${name ? `The test "${name}"` : "The test command"} is flaky: it failed once, then passed.`,
+    ),
   };
 }

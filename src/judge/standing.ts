@@ -56,9 +56,15 @@ export function standingOf(spec: Spec, ledger: Ledger, files: SpecFiles): Standi
     const restsOn = isBug ? [...criteria.keys()] : (cites.get(task.id) ?? []);
     const children = task.children.flatMap((id) => tasks.get(id) ?? []).filter(({ required }) => required);
     let label: Label = "ticked_without_evidence";
-    if (!task.done) label = entry?.state === "waiting" || entry?.state === "set_aside" ? entry.state : task.required ? "open" : "optional";
+    if (!task.done)
+      label =
+        entry?.state === "waiting" || entry?.state === "set_aside" ? entry.state : task.required ? "open" : "optional";
     else if (children.length > 0) label = weakest(children.map((child) => (child.done ? child.label : label)));
-    else if (entry?.state === "ticked") label = labelOf(restsOn.flatMap((id) => criteria.get(id) ?? []), task.checkpoint && !isBug);
+    else if (entry?.state === "ticked")
+      label = labelOf(
+        restsOn.flatMap((id) => criteria.get(id) ?? []),
+        task.checkpoint && !isBug,
+      );
     tasks.set(task.id, { ...task, label, restsOn, commit: entry?.commit });
   }
   const inOrder = new Map(spec.tasks.map(({ id }) => [id, tasks.get(id) as JudgedTask]));

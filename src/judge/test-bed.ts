@@ -70,7 +70,8 @@ export class TestBed {
       const blocked = ran.blockedHosts.map((host) => `The sandbox blocked ${host}.`);
       const result = { exitCode: ran.exitCode, tail: [...printed, ...blocked].filter(Boolean).join("\n") };
       try {
-        if (ran.ended === "timeout") return { ...result, tail: `The tests did not end within ${timeoutSeconds} seconds.` };
+        if (ran.ended === "timeout")
+          return { ...result, tail: `The tests did not end within ${timeoutSeconds} seconds.` };
         const texts = isPrinted ? [ran.stdout] : filesIn(reports);
         if (ran.ended || texts.length === 0) return result;
         return { ...result, cases: texts.flatMap((text) => readReport(command.runner, text, tree.folder)) };
@@ -95,7 +96,9 @@ export class TestBed {
     const { tree, installed } = this.prepared;
     await tree.overlay(commit, files);
     for (const path of await tree.untracked()) {
-      const isInstalled = installed.some((kept) => kept.startsWith(path) || (kept.endsWith("/") && path.startsWith(kept)));
+      const isInstalled = installed.some(
+        (kept) => kept.startsWith(path) || (kept.endsWith("/") && path.startsWith(kept)),
+      );
       if (!isInstalled) await removeFolder(join(tree.folder, path));
     }
     return tree;

@@ -23,7 +23,12 @@ const SIGNS: [Runner, RegExp][] = [
 ];
 const SCRIPT_CALL = /\b(?:npm|pnpm|yarn|bun)\b([^&|;\n]*)/g;
 
-export function testCommandOf(line: string | undefined, runner: string, files: SpecFiles, project: string): TestCommand {
+export function testCommandOf(
+  line: string | undefined,
+  runner: string,
+  files: SpecFiles,
+  project: string,
+): TestCommand {
   if (!line?.trim()) {
     throw new ProblemError({
       code: "judge.no-test-command",
@@ -44,12 +49,13 @@ export function testCommandOf(line: string | undefined, runner: string, files: S
 
 function withScripts(line: string, files: SpecFiles, project: string): string {
   const named = /(?:\bcd|--prefix|--dir|--cwd|-C)[ =]([\w./-]+)/.exec(line)?.[1];
-  const [scripts = {}] = [named, ".", project].flatMap((folder) => (folder && scriptsIn(files, folder)) || []);
+  const scripts = [named, ".", project].map((folder) => folder && scriptsIn(files, folder)).find(Boolean) || {};
   const texts = new Set([line]);
   for (const text of texts) {
     for (const [, words = ""] of text.matchAll(SCRIPT_CALL)) {
       for (const word of words.split(/\s+/).map((each) => (each === "t" ? "test" : each))) {
-        for (const name of [`pre${word}`, word, `post${word}`]) if (Object.hasOwn(scripts, name)) texts.add(String(scripts[name]));
+        for (const name of [`pre${word}`, word, `post${word}`])
+          if (Object.hasOwn(scripts, name)) texts.add(String(scripts[name]));
       }
     }
   }

@@ -18,7 +18,10 @@ const BUG_STAGES: Record<BugStage, { stage: string; next: string }> = {
   waive: { stage: "a statement has no test", next: "Waive it, or have its test written again." },
   confirm: { stage: "reproduced", next: "Confirm that the reproductions capture the bug." },
   fix: { stage: "confirmed, not fixed yet", next: "Let the evidence workflow make the fix." },
-  set_aside: { stage: "the fix was not verified", next: "Look at the attempt that was set aside, and ask for another." },
+  set_aside: {
+    stage: "the fix was not verified",
+    next: "Look at the attempt that was set aside, and ask for another.",
+  },
   verified: { stage: "fixed and verified", next: "Merge the fix." },
   waived: { stage: "fixed, with a waiver", next: "Check what was waived, and merge the fix." },
 };
@@ -42,14 +45,18 @@ export function evidenceMarkdown(standing: Standing): string {
   for (const { label } of tasks.values()) labels.set(label, (labels.get(label) ?? 0) + 1);
   const requirements = spec.requirements.flatMap(({ id, title, criteria: ids }) => {
     const own = ids.flatMap((each) => criteria.get(each) ?? []);
-    return own.length > 0 ? `**${id}${title && ` ${brief(title)}`}**: ${greenOf(own)}\n\n${own.map((each) => criterionLine(each, standing)).join("\n")}` : [];
+    return own.length > 0
+      ? `**${id}${title && ` ${brief(title)}`}**: ${greenOf(own)}\n\n${own.map((each) => criterionLine(each, standing)).join("\n")}`
+      : [];
   });
   const counts = [...labels].map(([label, count]) => `${count} \`${label}\``).join(", ");
   return [
     `\`${spec.folder}\`: ${greenOf([...criteria.values()])}.${counts && ` Tasks: ${counts}.`}`,
     ...(bug ? [`**Bug:** ${bug.stage}. **Next:** ${bug.next}`] : []),
     ...requirements,
-    ...(tasks.size > 0 ? [`**Tasks**\n\n${[...tasks.values()].map((task) => taskLine(task, standing)).join("\n")}`] : []),
+    ...(tasks.size > 0
+      ? [`**Tasks**\n\n${[...tasks.values()].map((task) => taskLine(task, standing)).join("\n")}`]
+      : []),
   ].join("\n\n");
 }
 
@@ -85,10 +92,15 @@ function taskLine(task: JudgedTask, standing: Standing): string {
   return `- ${task.done ? "☑" : "☐"} ${task.id} ${brief(task.title)}: \`${task.label}\`${reason && ` (${reason})`}`;
 }
 
-function restsOn({ label, restsOn: ids, commit, children, done }: JudgedTask, { criteria, bug }: Standing): string {
-  const inState = (...states: CriterionState[]): string => ids.filter((id) => states.includes(criteria.get(id)?.state ?? "stale")).join(", ");
+function restsOn(
+  { label, restsOn: ids, commit, children, done }: JudgedTask,
+  { criteria, tasks, bug }: Standing,
+): string {
+  const inState = (...states: CriterionState[]): string =>
+    ids.filter((id) => states.includes(criteria.get(id)?.state ?? "stale")).join(", ");
   if (done && bug && label === "verified") return `by the fix at ${short(commit)}`;
-  if (done && !commit && children.length > 0) return `by its sub-tasks ${children.join(", ")}`;
+  if (done && !commit && children.length > 0)
+    return `by its sub-tasks ${children.filter((id) => tasks.get(id)?.required).join(", ")}`;
   const reasons: Partial<Record<Label, string>> = {
     verified: `${ids.join(", ")} went red, then green; built at ${short(commit)}`,
     regression_only: `nothing broke at ${short(commit)}`,

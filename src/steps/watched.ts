@@ -2,6 +2,7 @@ import type { Work } from "../engine/events.js";
 import type { Outcome, Turn } from "../engine/performer.js";
 import type { Change, Edit, Workspace } from "../git/workspace.js";
 import { matcher } from "../globs.js";
+import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
 import { feedbackFor, lastWorkOf } from "./history.js";
 import type { StepHost } from "./host.js";
@@ -11,6 +12,7 @@ import type { Bench, FileRules } from "./in-workspace.js";
 const MAX_FILE_BYTES = 100 * 1024 * 1024;
 const MAX_SHOWN_BYTES = 20_000;
 const MAX_NAMED_FILES = 10;
+const MAX_TITLE_CHARACTERS = 60;
 
 export async function watched(
   step: FileRules,
@@ -45,7 +47,7 @@ export async function watched(
   const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
   const lost = new Set(withheld.map(({ path }) => path));
   const kept = allowed.filter(({ path }) => !lost.has(path));
-  const title = (step.name ?? `Run step ${step.id}`).replace(/\s+/g, " ");
+  const title = titleOf(step, turn);
   const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\nTowpath-Step: ${turn.visit.path}`, kept);
 
   if (allowed.length > 0 || bench.remember.summary !== undefined) {
@@ -60,6 +62,16 @@ export async function watched(
   }
   if (outcome.kind !== "finished") return outcome;
   return { ...outcome, result: { ...outcome.result, commit, covers: coverageOf(step.covers, turn.scope) } };
+}
+
+/** A fan-out's items would all have the same subject, were it not for their own titles. */
+function titleOf(step: FileRules, { scope }: Turn): string {
+  const item = scope.roots.get("item");
+  const own = isMapping(item) ? item.get("title") : undefined;
+  // Without `#`, `@`, `/` and brackets, the text can close no issue, mention nobody and skip no CI.
+  const words = typeof own === "string" ? own.replace(/[^\p{L}\p{M}\p{N}.,']+/gu, " ").trim() : "";
+  const about = words && `: ${[...words].slice(0, MAX_TITLE_CHARACTERS).join("")}`;
+  return `${step.name ?? `Run step ${step.id}`}${about}`.replace(/\s+/g, " ");
 }
 
 interface Rules {

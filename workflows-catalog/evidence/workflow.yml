@@ -136,7 +136,7 @@ steps:
           - { id: record-confirmation, name: Record the confirmation, type: judge-decision, gate: confirm }
 
       - id: tasks
-        name: Build
+        name: Attempt the tasks
         type: if
         only_if: "{{ steps.next.output.action == 'build' }}"
         condition: "{{ (steps.next.output.tasks | length) > 1 }}"
@@ -153,7 +153,7 @@ steps:
               max_iterations: 1000
               steps:
                 - id: implement
-                  name: Build a task
+                  name: Build
                   type: prompt
                   role: builder
                   prompt_file: prompts/build.md

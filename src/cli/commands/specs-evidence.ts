@@ -33,12 +33,17 @@ export interface Evidence {
 }
 
 /** Reads a spec's evidence from a ref, else from its branch while that is not merged, else from the folder. */
-export async function withEvidence<T>({ root, env }: Place, options: EvidenceOptions, use: (evidence: Evidence) => Promise<T>): Promise<T> {
+export async function withEvidence<T>(
+  { root, env }: Place,
+  options: EvidenceOptions,
+  use: (evidence: Evidence) => Promise<T>,
+): Promise<T> {
   const project = new ProjectRepository(root, env);
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "towpath-evidence-")));
   try {
     const git = project.borrower(join(scratch, "git"));
-    const filesAt = async (ref?: string): Promise<SpecFiles> => (ref ? commitFiles(git, commitAt(project, ref)) : folderFiles(root));
+    const filesAt = async (ref?: string): Promise<SpecFiles> =>
+      ref ? commitFiles(git, commitAt(project, ref)) : folderFiles(root);
     const place = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
     const ref = options.ref ?? unmergedBranch(project, place);
     const files = await filesAt(ref);
@@ -52,7 +57,11 @@ export async function withEvidence<T>({ root, env }: Place, options: EvidenceOpt
 export function commitAt(project: ProjectRepository, ref: string): string {
   const commit = project.commitOf(ref);
   if (commit) return commit;
-  throw new ProblemError({ code: "judge.no-such-ref", message: `There is no commit ${ref} here.`, next: "Fetch it, or name another." });
+  throw new ProblemError({
+    code: "judge.no-such-ref",
+    message: `There is no commit ${ref} here.`,
+    next: "Fetch it, or name another.",
+  });
 }
 
 /** A squash merge leaves no trace of the branch, apart from its ledger in the history. */
@@ -60,5 +69,7 @@ function unmergedBranch(project: ProjectRepository, place: SpecPlace): string | 
   const branch = branchOf(place);
   const path = ledgerPath(place.folder);
   const ledger = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
-  return ledger && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${ledger}`, "HEAD") ? branch : undefined;
+  return ledger && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${ledger}`, "HEAD")
+    ? branch
+    : undefined;
 }

@@ -5,7 +5,8 @@ import { type EvidenceOptions, withEvidence } from "./specs-evidence.js";
 
 export function report(place: Place, options: EvidenceOptions): Promise<void> {
   return withEvidence(place, options, async ({ standing, ref }) => {
-    if (!options.json) return say(`${ref ? `As of ${ref}.\n\n` : ""}${evidenceMarkdown(standing).replaceAll("**", "")}`);
+    if (!options.json)
+      return say(`${ref ? `As of ${ref}.\n\n` : ""}${evidenceMarkdown(standing).replaceAll("**", "")}`);
     const { spec, criteria, tasks, bug, ledger } = standing;
     sayJson({
       feature: spec.feature,
@@ -14,8 +15,21 @@ export function report(place: Place, options: EvidenceOptions): Promise<void> {
       ref: ref ?? null,
       bug: bug ? { stage: bug, next: bugOf(standing)?.next, confirmed_by: ledger.confirmedBy } : null,
       requirements: spec.requirements.map(({ id, title, criteria }) => ({ id, title, criteria })),
-      criteria: [...criteria.values()].map(({ id, label, text, state, entry }) => ({ id, label, text, state, ...entry })),
-      tasks: [...tasks.values()].map(({ id, title, done, label, restsOn, commit }) => ({ id, title, done, label, rests_on: restsOn, commit })),
+      criteria: [...criteria.values()].map(({ id, label, text, state, entry }) => ({
+        id,
+        label,
+        text,
+        state,
+        ...entry,
+      })),
+      tasks: [...tasks.values()].map(({ id, title, done, label, restsOn, commit }) => ({
+        id,
+        title,
+        done,
+        label,
+        rests_on: restsOn,
+        commit,
+      })),
     });
   });
 }

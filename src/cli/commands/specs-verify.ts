@@ -19,7 +19,8 @@ export function verify(place: Place, options: EvidenceOptions & { task?: string 
   return withEvidence(place, options, async (evidence) => {
     const { standing } = evidence;
     const { task = "", json } = options;
-    const tasks = task && !standing.bug ? tasksInScope(standing, { task, runId: "", parallel: 1, check: true }) : undefined;
+    const tasks =
+      task && !standing.bug ? tasksInScope(standing, { task, runId: "", parallel: 1, check: true }) : undefined;
     if (tasks?.some(({ label }) => label === "ticked_without_evidence") && !options.ref) {
       const input = [`feature=${standing.spec.folder}`, `task=${task}`, "check=true"];
       return (await import("./run.js")).run(place, "evidence", { input, json });
@@ -42,7 +43,11 @@ export function verify(place: Place, options: EvidenceOptions & { task?: string 
   });
 }
 
-async function rerun(place: Place, { standing, files, ref, project, git, scratch }: Evidence, criteria: JudgedCriterion[]): Promise<Replayed[]> {
+async function rerun(
+  place: Place,
+  { standing, files, ref, project, git, scratch }: Evidence,
+  criteria: JudgedCriterion[],
+): Promise<Replayed[]> {
   const config = await readConfig(folderProject(place.root));
   const { runner = "auto", test_timeout = 1800 } = config.workflows?.evidence?.inputs ?? {};
   const command = testCommandOf(config.test, String(runner), files, standing.spec.project);

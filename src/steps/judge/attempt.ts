@@ -1,4 +1,5 @@
-import type { FileChange } from "../../git/git.js";
+import type { RunState } from "../../engine/state.js";
+import type { FileChange, Git } from "../../git/git.js";
 import { SET_ASIDE_REFS } from "../../git/work-tree.js";
 import { type Offence, reversed } from "../../judge/audit.js";
 import { ProblemError } from "../../problem.js";
@@ -13,9 +14,13 @@ export interface Attempt {
   changes: FileChange[];
 }
 
+export function attemptSince({ git, head, turn }: Sitting, mark: Mark, within?: string): Promise<Attempt> {
+  return attemptOn(git, head, turn.run.state, mark, within);
+}
+
 /** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
-export async function attemptSince({ git, head, turn }: Sitting, mark: Mark, within = ""): Promise<Attempt> {
-  const made = turn.run.state.commits.slice(mark.commits).map(({ commit }) => commit);
+export async function attemptOn(git: Git, head: string, state: RunState, mark: Mark, within = ""): Promise<Attempt> {
+  const made = state.commits.slice(mark.commits).map(({ commit }) => commit);
   const input = made.map((commit) => `${commit}\n`).join("");
   const isLost = made.length > 0 && (await git.run(["cat-file", "--batch-check"], { input })).includes("missing");
   if (made.length > 0 && (isLost || !(await git.isAncestor(mark.commit, head)))) {
@@ -44,7 +49,11 @@ export async function undoOffences(sitting: Sitting, offences: readonly Offence[
 export async function setAside(sitting: Sitting, { commits }: Attempt, task: string): Promise<string | undefined> {
   const { git, head, settings, scope } = sitting;
   if (commits.length === 0) return undefined;
-  await git.run(["update-ref", `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`, head]);
+  await git.run([
+    "update-ref",
+    `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
+    head,
+  ]);
   let tree = head;
   for (const commit of commits) {
     const merged = await git.merge(tree, `${commit}^`, commit);

@@ -21,11 +21,18 @@ export async function recordDecision({ gate }: JudgeDecisionStep, sitting: Sitti
     entry.run = undefined;
     if (decision.text) entry.facts = `${entry.facts ?? ""}\n\n${decision.by.join(", ")} said: ${decision.text}`;
   }
-  await sitting.save(`Record a decision: ${choice}`, decision.by.map((name) => `Decided-By: ${name}`));
+  await sitting.save(
+    `Record a decision: ${choice}`,
+    decision.by.map((name) => `Decided-By: ${name}`),
+  );
   return finished({ refusal: "" }, { report: await sitting.interimReport() });
 }
 
-function apply({ choice, by, text = "" }: Decision, open: readonly JudgedCriterion[], { ledger }: Sitting): string | undefined {
+function apply(
+  { choice, by, text = "" }: Decision,
+  open: readonly JudgedCriterion[],
+  { ledger }: Sitting,
+): string | undefined {
   const verb = choice.toLowerCase();
   if (verb === "approve") ledger.confirmedBy = by;
   if (verb !== "waive" && verb !== "retest") return undefined;
@@ -38,19 +45,28 @@ function apply({ choice, by, text = "" }: Decision, open: readonly JudgedCriteri
     return `A waiver needs the criteria (of ${all}) and a reason, such as: waive ${open[0]?.id} Checked by hand.`;
   for (const { id, hash } of named.length > 0 ? named : open) {
     const { test, red } = ledger.criteria[id] ?? {};
-    ledger.criteria[id] = verb === "waive" ? { hash, test, waiver: { by, reason } } : { hash, test, red, retest: reason || "a person asked for it." };
+    ledger.criteria[id] =
+      verb === "waive"
+        ? { hash, test, waiver: { by, reason } }
+        : { hash, test, red, retest: reason || "a person asked for it." };
   }
   return undefined;
 }
 
 /** Leading words that name criteria, then the reason. */
-function readChoice(text: string, open: readonly JudgedCriterion[]): { named: JudgedCriterion[]; unknown?: string; reason: string } {
+function readChoice(
+  text: string,
+  open: readonly JudgedCriterion[],
+): { named: JudgedCriterion[]; unknown?: string; reason: string } {
   const named: JudgedCriterion[] = [];
   let rest = text.trim();
   for (;;) {
     const [whole, word] = /^(?:and\s+)?([A-Za-z-]*\d(?:[\w.-]*\w)?)(?:[\s,:;.、，]+|$)/.exec(rest) ?? [];
-    const criterion = open.find(({ id, label }) => [id, label].some((name) => name?.toLowerCase() === word?.toLowerCase()));
-    if (!whole || !criterion) return { named, unknown: named.length === 0 || word?.includes(".") ? word : undefined, reason: rest };
+    const criterion = open.find(({ id, label }) =>
+      [id, label].some((name) => name?.toLowerCase() === word?.toLowerCase()),
+    );
+    if (!whole || !criterion)
+      return { named, unknown: named.length === 0 || word?.includes(".") ? word : undefined, reason: rest };
     named.push(criterion);
     rest = rest.slice(whole.length);
   }

@@ -28,7 +28,10 @@ export async function judgeAttempt(step: JudgeGreenStep, sitting: Sitting): Prom
   const again = !passed && flaky.length === 0 && !step.last?.test(scope);
   const set_aside = passed || again ? undefined : await setAside(sitting, attempt, task);
   const facts = faults.join("\n\n");
-  return finished({ task, passed, again, facts, retry: again ? facts : "", flaky, set_aside }, { notes: [...faults.map(firstLine), ...notes] });
+  return finished(
+    { task, passed, again, facts, retry: again ? facts : "", flaky, set_aside },
+    { notes: [...faults.map(firstLine), ...notes] },
+  );
 }
 
 export async function offencesIn({ git, rules, ledger, settings }: Sitting, { changes }: Attempt): Promise<Offence[]> {
@@ -39,14 +42,34 @@ export async function offencesIn({ git, rules, ledger, settings }: Sitting, { ch
 }
 
 /** Undoes what the Builder may not change, which fails the attempt. Otherwise the tests decide. */
-export async function verdictOn(sitting: Sitting, attempt: Attempt, due: readonly string[], whole: boolean): Promise<Verdict> {
+export async function verdictOn(
+  sitting: Sitting,
+  attempt: Attempt,
+  due: readonly string[],
+  whole: boolean,
+): Promise<Verdict> {
   const offences = await offencesIn(sitting, attempt);
   await undoOffences(sitting, offences);
   if (offences.length > 0) return { faults: offences.map(describeOffence), flaky: [], notes: [] };
   return testVerdict(sitting, attempt, due, whole);
 }
 
-export function testVerdict(sitting: Sitting, { changes }: Attempt, due: readonly string[], whole: boolean): Promise<Verdict> {
+export function testVerdict(
+  sitting: Sitting,
+  { changes }: Attempt,
+  due: readonly string[],
+  whole: boolean,
+): Promise<Verdict> {
   const { examiner, standing, rules, head, settings } = sitting;
-  return showGreen({ examiner, standing, kinds: rules.kinds, commit: head, changes, due, heldBack: sitting.heldBack(), repeats: settings.repeats, whole });
+  return showGreen({
+    examiner,
+    standing,
+    kinds: rules.kinds,
+    commit: head,
+    changes,
+    due,
+    heldBack: sitting.heldBack(),
+    repeats: settings.repeats,
+    whole,
+  });
 }

@@ -13,16 +13,31 @@ export async function planNext(sitting: Sitting): Promise<Outcome> {
   const batch = nextBatch(standing, scope);
   const mark = { commit: head, commits: turn.run.state.commits.length };
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
-    finished({ action, mark, batch, criteria: criteria.map(({ id }) => id), list: criteria.map(lineFor).join("\n"), ...more });
+    finished({
+      action,
+      mark,
+      batch,
+      criteria: criteria.map(({ id }) => id),
+      list: criteria.map(lineFor).join("\n"),
+      ...more,
+    });
   if (batch.length === 0) return plan("done", []);
 
   const needed = criteriaBefore(batch, standing, scope);
   const heldBack = sitting.heldBack();
   // Held-back tests stay in the run that wrote them, so a later run needs its own.
-  const untested = needed.filter((each) => !isSettled(each) && each.state !== "untestable" && !heldBack.has(each.id) || each.state === "stale" || each.state === "untested");
+  const untested = needed.filter(
+    (each) =>
+      (!isSettled(each) && each.state !== "untestable" && !heldBack.has(each.id)) ||
+      each.state === "stale" ||
+      each.state === "untested",
+  );
   if (untested[0]) {
     const own = untested.filter(({ requirement }) => standing.bug || requirement === untested[0]?.requirement);
-    return plan("test", own, { bug: !!standing.bug, context: requirementContext(standing.spec, untested[0].requirement) });
+    return plan("test", own, {
+      bug: !!standing.bug,
+      context: requirementContext(standing.spec, untested[0].requirement),
+    });
   }
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
@@ -38,7 +53,10 @@ function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
     entry?.retest && `To be written again: ${entry.retest}`,
     state === "untestable" && `No test, because: ${entry?.untestable}`,
   ];
-  const lines = [`- ${id}${label ? ` (${label})` : ""}: ${text}`, ...remarks.flatMap((remark) => (remark ? `  - ${remark}` : []))];
+  const lines = [
+    `- ${id}${label ? ` (${label})` : ""}: ${text}`,
+    ...remarks.flatMap((remark) => (remark ? `  - ${remark}` : [])),
+  ];
   return lines.map((line) => line.replace(/\s*\n\s*/g, " ")).join("\n");
 }
 
@@ -52,10 +70,13 @@ function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object 
   const task = standing.tasks.get(unit.id);
   const due = ownDue(unit, batch);
   const listed = (ids: readonly string[]): string =>
-    testsOf(standing, ids).map(({ id }) => lineFor(standing.criteria.get(id) as JudgedCriterion)).join("\n");
+    testsOf(standing, ids)
+      .map(({ id }) => lineFor(standing.criteria.get(id) as JudgedCriterion))
+      .join("\n");
   return {
     id: unit.id,
     name: nameOf(sitting, unit.id),
+    title: task ? `${task.id} ${task.title}` : nameOf(sitting, unit.id),
     context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
     due: listed(due),
     later: listed(unit.cites.filter((id) => !due.includes(id))),

@@ -15,7 +15,8 @@ import { attemptSince, undoOffences } from "./attempt.js";
 import { finished, latestOutput } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
-const optionalList = <T extends z.ZodMiniType>(item: T): z.ZodMiniDefault<z.ZodMiniArray<T>> => z._default(z.array(item), []);
+const optionalList = <T extends z.ZodMiniType>(item: T): z.ZodMiniDefault<z.ZodMiniArray<T>> =>
+  z._default(z.array(item), []);
 
 const handIn = z.object({
   tests: optionalList(
@@ -56,7 +57,9 @@ export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<
   const subjects = await subjectsFor(sitting, asked, [...files, ...ledger.support]);
   const others = [...testFilesOf(ledger), ...files];
   const findings = await showRed({ examiner, subjects, stubs, others, repeats: settings.repeats }, tests);
-  const unsound = tests.flatMap(({ id, file }) => (findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : []));
+  const unsound = tests.flatMap(({ id, file }) =>
+    findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : [],
+  );
   if (unsound.length > 0) return refused(unsound);
 
   const hashes = new Map(tests.map(({ id, file }) => [id, hashOf(sitting.files.read(file) as string)]));
@@ -69,10 +72,18 @@ export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<
     ledger.criteria[id] = entry;
   }
   ledger.confirmedBy = undefined;
-  await sitting.commit(await sitting.git.patch(sitting.head, replaced.map((path) => ({ path }))), "Remove tests that were replaced");
+  await sitting.commit(
+    await sitting.git.patch(
+      sitting.head,
+      replaced.map((path) => ({ path })),
+    ),
+    "Remove tests that were replaced",
+  );
   await sitting.save(`Record the tests of ${ids.join(", ")}`);
   const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
-  const notes = tests.map(({ id }) => `${id}: ${findings.get(id)?.red ? `red (${findings.get(id)?.red?.kind})` : "passes already"}`);
+  const notes = tests.map(
+    ({ id }) => `${id}: ${findings.get(id)?.red ? `red (${findings.get(id)?.red?.kind})` : "passes already"}`,
+  );
   return finished({ passed: true, facts: "", held_back }, { notes, report: await sitting.interimReport() });
 }
 
@@ -91,9 +102,15 @@ function handInOf({ id, tests }: JudgeRedStep, { turn }: Sitting): HandIn {
   });
 }
 
-function submissionsOf(given: HandIn, asked: readonly JudgedCriterion[], sitting: Sitting): { tests: Submission[]; faults: string[] } {
+function submissionsOf(
+  given: HandIn,
+  asked: readonly JudgedCriterion[],
+  sitting: Sitting,
+): { tests: Submission[]; faults: string[] } {
   const { ledger, files, rules } = sitting;
-  const kept = Object.entries(ledger.criteria).flatMap(([id, { test }]) => (test && !asked.some((each) => each.id === id) ? test : []));
+  const kept = Object.entries(ledger.criteria).flatMap(([id, { test }]) =>
+    test && !asked.some((each) => each.id === id) ? test : [],
+  );
   const tests: Submission[] = [];
   const faults: string[] = [];
   for (const { id, label, kind } of asked) {
@@ -102,7 +119,14 @@ function submissionsOf(given: HandIn, asked: readonly JudgedCriterion[], sitting
     if (given.tests.filter(isIts).length + given.untestable.filter(isIts).length !== 1) {
       faults.push(`Criterion ${id} needs exactly one entry, under either \`tests\` or \`untestable\`.`);
     } else if (own) {
-      const test = { id, kind, file: pathInside(own.file) ?? "", name: own.name.trim(), heldBack: own.held_back, alreadyMet: own.already_met };
+      const test = {
+        id,
+        kind,
+        file: pathInside(own.file) ?? "",
+        name: own.name.trim(),
+        heldBack: own.held_back,
+        alreadyMet: own.already_met,
+      };
       const source = files.read(test.file);
       const squeezed = (text: string): string => text.replace(/\s+/g, "");
       const fault =
@@ -110,7 +134,8 @@ function submissionsOf(given: HandIn, asked: readonly JudgedCriterion[], sitting
           ? "is not a test file that you have written"
           : [...kept, ...tests].some(({ file, name }) => file === test.file || name === test.name)
             ? "shares its file or its name with another criterion's test"
-            : squeezed(source) === squeezed(test.heldBack) && "has a held-back version that is the same; give it other inputs";
+            : squeezed(source) === squeezed(test.heldBack) &&
+              "has a held-back version that is the same; give it other inputs";
       if (fault) faults.push(`The test of ${id} (${own.file}) ${fault}.`);
       tests.push(test);
     }
@@ -119,12 +144,22 @@ function submissionsOf(given: HandIn, asked: readonly JudgedCriterion[], sitting
 }
 
 function stubFault(path: string, { rules: { kinds } }: Sitting): string[] {
-  const isProduct = /^[^.]/.test(path) && !path.endsWith("/") && !/\/\.git(\/|$)/i.test(path) && !kinds.isTest(path) && !kinds.isConfiguration(path) && !isManifest(path);
+  const isProduct =
+    /^[^.]/.test(path) &&
+    !path.endsWith("/") &&
+    !/\/\.git(\/|$)/i.test(path) &&
+    !kinds.isTest(path) &&
+    !kinds.isConfiguration(path) &&
+    !isManifest(path);
   return isProduct ? [] : [`The stub "${path}" is not a file of the product's own code.`];
 }
 
 /** A test that passes now may still fail on the code from before the work that met its criterion. */
-async function subjectsFor({ git, head, ledger }: Sitting, asked: readonly JudgedCriterion[], paths: readonly string[]): Promise<Subject[]> {
+async function subjectsFor(
+  { git, head, ledger }: Sitting,
+  asked: readonly JudgedCriterion[],
+  paths: readonly string[],
+): Promise<Subject[]> {
   const subjects = [{ commit: head, tree: head }];
   for (const commit of new Set([...asked.flatMap(({ entry }) => entry?.red?.commit ?? []), ledger.base])) {
     if (await git.resolve(`${commit}^{commit}`)) subjects.push(await withTestsOf(git, commit, head, paths));

@@ -1,8 +1,8 @@
 import { failed, type Outcome } from "../../engine/performer.js";
 import { shortfalls } from "../../judge/agenda.js";
 import { describeOffence } from "../../judge/audit.js";
-import { suiteSubject, testsOf } from "../../judge/green.js";
 import { isCaseOf } from "../../judge/examiner.js";
+import { suiteSubject, testsOf } from "../../judge/green.js";
 import { ledgerPath } from "../../judge/ledger.js";
 import { regressions } from "../../judge/regressions.js";
 import { attemptSince } from "./attempt.js";
@@ -28,7 +28,9 @@ export async function conclude(sitting: Sitting): Promise<Outcome> {
 
 async function faultsAtHead(sitting: Sitting): Promise<string[]> {
   const { examiner, git, head, settings, standing, turn } = sitting;
-  const green = [...standing.criteria.values()].filter(({ state }) => state === "green" || state === "held").map(({ id }) => id);
+  const green = [...standing.criteria.values()]
+    .filter(({ state }) => state === "green" || state === "held")
+    .map(({ id }) => id);
   // Another agent may have worked since the last tick, for example on a reviewer's findings.
   const since = await attemptSince(sitting, latestOutput(turn.run.state, "judge-next").mark);
   if (since.changes.length > 0) {
@@ -36,14 +38,19 @@ async function faultsAtHead(sitting: Sitting): Promise<string[]> {
     const offences = (await offencesIn(sitting, since)).filter(
       ({ change: { path } }) => path === ledgerPath(settings.folder) || !path.startsWith(`${settings.folder}/`),
     );
-    const faults = offences.length > 0 ? offences.map(describeOffence) : (await testVerdict(sitting, { commits: [], changes: [] }, green, false)).faults;
+    const faults =
+      offences.length > 0
+        ? offences.map(describeOffence)
+        : (await testVerdict(sitting, { commits: [], changes: [] }, green, false)).faults;
     if (faults.length > 0) return faults;
   }
   const now = await suiteSubject(examiner, standing, { commit: head, tree: head });
   const start = (await git.resolve(`${settings.commit}^{commit}`)) ?? head;
   const before = await suiteSubject(examiner, standing, { commit: start, tree: start });
   const { cases } = await examiner.suite(now);
-  const lapsed = testsOf(standing, green).filter((test) => cases?.find((each) => isCaseOf(test, each))?.status !== "passed");
+  const lapsed = testsOf(standing, green).filter(
+    (test) => cases?.find((each) => isCaseOf(test, each))?.status !== "passed",
+  );
   if (cases && lapsed.length > 0) return lapsed.map(({ id }) => `The test of criterion ${id} no longer passes.`);
   return (await regressions(examiner, { before, now, mayVanish: true })).faults;
 }

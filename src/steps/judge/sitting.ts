@@ -1,11 +1,11 @@
 import type { Report } from "../../engine/events.js";
 import type { Outcome, Turn } from "../../engine/performer.js";
-import type { Git } from "../../git/git.js";
+import type { FileChange, Git } from "../../git/git.js";
 import type { WorkTree } from "../../git/work-tree.js";
 import type { Scope } from "../../judge/agenda.js";
-import type { Rules } from "../../judge/audit.js";
+import { isSpecFile, type Rules, reversed } from "../../judge/audit.js";
 import { Examiner } from "../../judge/examiner.js";
-import { fileKinds } from "../../judge/file-kinds.js";
+import { fileKinds, isManifest } from "../../judge/file-kinds.js";
 import { emptyLedger, type Ledger, ledgerPath, ledgerText, readLedger } from "../../judge/ledger.js";
 import { type Standing, standingOf } from "../../judge/standing.js";
 import { TestBed } from "../../judge/test-bed.js";
@@ -16,6 +16,7 @@ import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import type { StepHost } from "../host.js";
 import { keepHeldBackTestsFrom, workspaceOf } from "../in-workspace.js";
+import { attemptOn } from "./attempt.js";
 import { latestOutput, outputsOf, type Settings } from "./outputs.js";
 
 /** One visit of the judge: the spec and its evidence at the head of the work, and the means to test and to commit. */
@@ -79,7 +80,10 @@ export class Sitting {
 
   /** Commits the ledger, with any other files. */
   async save(message: string, trailers: readonly string[] = [], others: [string, Buffer][] = []): Promise<void> {
-    const tree = await this.git.write(this.head, [[ledgerPath(this.settings.folder), ledgerText(this.ledger)], ...others]);
+    const tree = await this.git.write(this.head, [
+      [ledgerPath(this.settings.folder), ledgerText(this.ledger)],
+      ...others,
+    ]);
     await this.commit(tree, message, trailers);
   }
 
@@ -111,9 +115,20 @@ export async function inSitting(
   // While a step is open in the folder, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {
-    const files = await commitFiles(workspace.git, workspace.head as string);
+    const files = await commitFiles(workspace.git, await untampered(workspace, turn, settings));
     return await work(new Sitting(turn, host, settings, workspace, origin, files));
   } finally {
     await edit.end("", []);
   }
+}
+
+/**
+ * While an agent's work is being judged, the rules that it is judged by are read as they were before that work: the
+ * spec, the ledger, steering and the package scripts. The audit then undoes any change to them.
+ */
+async function untampered({ git, head }: WorkTree, { run, visit }: Turn, { folder }: Settings): Promise<string> {
+  if (!["judge-red", "judge-green"].includes(visit.stepType)) return head as string;
+  const { changes } = await attemptOn(git, head as string, run.state, latestOutput(run.state, "judge-next").mark);
+  const isRule = ({ path }: FileChange): boolean => isSpecFile(path, folder) || isManifest(path);
+  return git.patch(head as string, reversed(changes.filter(isRule)));
 }

@@ -3,6 +3,7 @@ import type { Outcome, Turn } from "../../engine/performer.js";
 import type { Git } from "../../git/git.js";
 import type { WorkTree } from "../../git/work-tree.js";
 import { tasksInScope } from "../../judge/agenda.js";
+import { branchOf } from "../../judge/branch-name.js";
 import { suiteSubject } from "../../judge/green.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import { commitFiles } from "../../specs/commit-files.js";
@@ -13,7 +14,6 @@ import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import type { JudgeSpecStep } from "../../workflow/judge-model.js";
 import { toPlain } from "../../workflow/value.js";
-import { branchOf } from "../../judge/branch-name.js";
 import type { StepHost, StepType } from "../host.js";
 import { finished, type Settings } from "./outputs.js";
 import { inSitting, type Sitting } from "./sitting.js";
@@ -21,12 +21,27 @@ import { inSitting, type Sitting } from "./sitting.js";
 const MAX_PARALLEL = 16;
 const MAX_OPTIONS = 26;
 
-const text = z._default(z.pipe(z.coerce.string(), z.transform((given) => given.trim())), "");
+const text = z._default(
+  z.pipe(
+    z.coerce.string(),
+    z.transform((given) => given.trim()),
+  ),
+  "",
+);
 const atLeast = (least: number, otherwise: number): z.ZodMiniType<number> =>
   z._default(z.int("must be a whole number").check(z.minimum(least, `must be at least ${least}`)), otherwise);
 /** A list, or one text with spaces between, as an input has it. */
 const globs = z._default(
-  z.union([z.array(z.string()), z.pipe(z.string(), z.transform((given) => given.split(/\s+/).filter(Boolean)))], "must be globs"),
+  z.union(
+    [
+      z.array(z.string()),
+      z.pipe(
+        z.string(),
+        z.transform((given) => given.split(/\s+/).filter(Boolean)),
+      ),
+    ],
+    "must be globs",
+  ),
   [],
 );
 const RUNNERS = ["auto", "jest", "vitest", "node", "pytest", "go", "junit"];
@@ -55,12 +70,19 @@ export const chooseTheSpec: StepType<JudgeSpecStep> = async (step, turn, host) =
   const { git, head } = (await host.workspace()) as WorkTree;
   const commit = head as string;
   const base = spec.tasks.some(({ done }) => done) ? await beforeTheSpec(git, commit, place) : commit;
-  const settings: Settings = { ...place, ...given, tests: test_paths, parallel: Math.min(parallel, MAX_PARALLEL), commit, base };
+  const settings: Settings = {
+    ...place,
+    ...given,
+    tests: test_paths,
+    parallel: Math.min(parallel, MAX_PARALLEL),
+    commit,
+    base,
+  };
   const open = async (sitting: Sitting): Promise<Outcome> => {
     tasksInScope(sitting.standing, sitting.scope);
     await requireReport(sitting);
     const notes = spec.warnings.map(({ message }) => message);
-    return finished({ ...settings, format: spec.format }, { notes, report: await sitting.interimReport() });
+    return finished({ ...settings, format: spec.format }, { notes });
   };
   return inSitting(turn, host, open, settings);
 };
@@ -70,7 +92,11 @@ function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof 
   const { data, error } = keys.safeParse(Object.fromEntries(values));
   if (data) return data;
   const faults = error.issues.map(({ path, message }) => `\`${path.join(".")}\` ${message}`);
-  throw new ProblemError({ code: "judge.bad-setting", message: `In step "${id}", ${faults.join("; ")}.`, next: "Give a value that fits." });
+  throw new ProblemError({
+    code: "judge.bad-setting",
+    message: `In step "${id}", ${faults.join("; ")}.`,
+    next: "Give a value that fits.",
+  });
 }
 
 async function filesAtHead(host: StepHost): Promise<SpecFiles> {
@@ -94,7 +120,9 @@ function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit 
 
 /** Where tasks are ticked already, the code without them is the code from before the spec was committed. */
 async function beforeTheSpec(git: Git, head: string, { file }: SpecPlace): Promise<string> {
-  const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file])).split("\n").at(-1);
+  const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file]))
+    .split("\n")
+    .at(-1);
   return (added && ((await git.resolve(`${added}^`)) ?? added)) || head;
 }
 

@@ -27,7 +27,8 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
   let kept = batch.filter(({ id }) => attempts.get(id)?.passed !== false);
   const unmet = new Set(batch.filter((unit) => !kept.includes(unit)).flatMap(({ cites }) => cites));
   // A criterion that has changed since the attempt began has no test to be judged by.
-  const isTested = (id: string): boolean => ["red", "passing"].includes(standing.criteria.get(id)?.state ?? "") || isSettled(standing.criteria.get(id));
+  const isTested = (id: string): boolean =>
+    ["red", "passing"].includes(standing.criteria.get(id)?.state ?? "") || isSettled(standing.criteria.get(id));
   const due = [...new Set(kept.flatMap((unit) => unit.due))].filter((id) => !unmet.has(id) && isTested(id));
   const notes: string[] = [];
 
@@ -40,26 +41,46 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
       if (batch.length === 1) failures.push({ task: (kept[0] as Unit).id, facts, flaky, set_aside });
       else {
         notes.push("The tasks do not pass once merged, so they will be done one at a time.");
-        for (const { id } of kept) ledger.tasks[id] = { state: "alone", commit: set_aside ?? sitting.head, facts: facts.slice(0, MAX_FACT_CHARACTERS) };
+        for (const { id } of kept)
+          ledger.tasks[id] = {
+            state: "alone",
+            commit: set_aside ?? sitting.head,
+            facts: facts.slice(0, MAX_FACT_CHARACTERS),
+          };
         markFlaky(sitting, flaky);
       }
       kept = [];
     }
   }
   for (const { task, facts, flaky, set_aside } of failures) {
-    ledger.tasks[task] = { state: "set_aside", commit: set_aside ?? sitting.head, run: scope.runId, facts: facts.slice(0, MAX_FACT_CHARACTERS) };
+    ledger.tasks[task] = {
+      state: "set_aside",
+      commit: set_aside ?? sitting.head,
+      run: scope.runId,
+      facts: facts.slice(0, MAX_FACT_CHARACTERS),
+    };
     markFlaky(sitting, flaky);
   }
   keep(sitting, kept, due);
   const ticked = await tickAndSave(sitting, batch);
   if (ticked.length > 0) notes.push(`Ticked: ${ticked.join(", ")}.`);
-  const facts = failures.map(({ task, facts, set_aside }) => `The judge did not accept ${nameOf(sitting, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`);
-  return finished({ ticked, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") }, { notes, report: await sitting.interimReport() });
+  const facts = failures.map(
+    ({ task, facts, set_aside }) =>
+      `The judge did not accept ${nameOf(sitting, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
+  );
+  return finished(
+    { ticked, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
+    { notes, report: await sitting.interimReport() },
+  );
 }
 
 function markFlaky({ ledger }: Sitting, ids: readonly string[]): void {
   for (const entry of ids.flatMap((id) => ledger.criteria[id] ?? []))
-    Object.assign(entry, { red: undefined, green: undefined, retest: "it was flaky: on the same code it passed and failed." });
+    Object.assign(entry, {
+      red: undefined,
+      green: undefined,
+      retest: "it was flaky: on the same code it passed and failed.",
+    });
 }
 
 function keep({ ledger, head: commit }: Sitting, kept: readonly Unit[], due: readonly string[]): void {
@@ -82,10 +103,15 @@ async function tickAndSave(sitting: Sitting, batch: readonly Unit[]): Promise<st
     const restsOn = id === WHOLE ? batch.find((unit) => unit.id === WHOLE)?.cites : tasks.get(id)?.restsOn;
     return ledger.tasks[id]?.state === "waiting" && restsOn?.every(holds);
   });
-  if (bug && closing.includes(WHOLE)) closing.push(...spec.tasks.filter(({ required }) => required).map(({ id }) => id));
-  for (const id of closing) ledger.tasks[id] = { state: "ticked", commit: (bug ? undefined : ledger.tasks[id]?.commit) ?? head };
+  if (bug && closing.includes(WHOLE))
+    closing.push(...spec.tasks.filter(({ required }) => required).map(({ id }) => id));
+  for (const id of closing)
+    ledger.tasks[id] = { state: "ticked", commit: (bug ? undefined : ledger.tasks[id]?.commit) ?? head };
 
-  const boxes = [...spec.tasks.filter(({ id, done }) => closing.includes(id) && !done), ...(closing.length > 0 ? parentsClosedBy(spec.tasks, closing) : [])];
+  const boxes = [
+    ...spec.tasks.filter(({ id, done }) => closing.includes(id) && !done),
+    ...(closing.length > 0 ? parentsClosedBy(spec.tasks, closing) : []),
+  ];
   const ids = boxes.map(({ id }) => id);
   const files: [string, Buffer][] = [];
   if (spec.tasksFile && boxes.length > 0) {
@@ -93,8 +119,14 @@ async function tickAndSave(sitting: Sitting, batch: readonly Unit[]): Promise<st
     const encoding = bytes[0] === 0xff ? "utf16le" : "utf8";
     files.push([spec.tasksFile, Buffer.from(tick(bytes.toString(encoding), ...boxes), encoding)]);
   }
-  const named = ids.length > MAX_NAMED_IN_SUBJECT ? `${ids.length} tasks` : `task${ids.length > 1 ? "s" : ""} ${ids.join(", ")}`;
-  const message = ids.length > 0 ? `Tick ${named}` : `Record the verdict on ${batch.map(({ id }) => nameOf(sitting, id)).join(", ")}`;
-  await sitting.save(message, ids.map((id) => `Closes-Task: ${id}`), files);
+  const named =
+    ids.length > MAX_NAMED_IN_SUBJECT ? `${ids.length} tasks` : `task${ids.length > 1 ? "s" : ""} ${ids.join(", ")}`;
+  const message =
+    ids.length > 0 ? `Tick ${named}` : `Record the verdict on ${batch.map(({ id }) => nameOf(sitting, id)).join(", ")}`;
+  await sitting.save(
+    message,
+    ids.map((id) => `Closes-Task: ${id}`),
+    files,
+  );
   return ids;
 }

@@ -33,11 +33,14 @@ export const JUDGE_STEP_TYPES: Record<string, StepType> = {
     return { family, type: "judge-spec", fields: new Map(given) };
   }),
   "judge-next": plain("judge-next"),
-  "judge-red": stepType({ tests: required(anyTemplate, "The result of the step that wrote the tests.") }, ({ tests }) => ({
-    family,
-    type: "judge-red",
-    tests,
-  })),
+  "judge-red": stepType(
+    { tests: required(anyTemplate, "The result of the step that wrote the tests.") },
+    ({ tests }) => ({
+      family,
+      type: "judge-red",
+      tests,
+    }),
+  ),
   "judge-green": stepType(
     {
       task: required(template, "The id of the task that was attempted."),
