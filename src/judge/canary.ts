@@ -28,8 +28,9 @@ const EXPECTS = (expect: string): string =>
   `for (const [m, value, ...args] of ${EXPECT_FALSEHOODS}) ${letThrough(`${expect}(value)[m](...args)`)}`;
 
 function inJavaScript(source: string, test: string, id: string, checks: string): string {
-  const [, head = "", rest = ""] = /^(#!.*\n)?([\s\S]*)$/.exec(source) ?? [];
-  return `${head}// @ts-nocheck\n/* eslint-disable */ ${rest}\n;${test}("${id}", async () => {\n${checks}\nthrow new Error("${id}");\n});\n`;
+  // Jest reads a file's settings only from a comment that comes before all else.
+  const head = /^(?:#!.*\n|\s*\/\*[\s\S]*?\*\/)?/.exec(source)?.[0] ?? "";
+  return `${head}// @ts-nocheck\n/* eslint-disable */ ${source.slice(head.length)}\n;${test}("${id}", async () => {\n${checks}\nthrow new Error("${id}");\n});\n`;
 }
 
 const PYTHON = (id: string): string => `

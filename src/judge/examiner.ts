@@ -105,10 +105,12 @@ function resultOf(trap: Test & Trap, { cases = [], tail }: TestRun): Result {
   }
   if (twin) return { status: "void", why: "was reported more than once" };
   if (found.status === "skipped") return { status: "void", why: "was skipped" };
+  const { canary: name } = trap;
+  const canary = name === undefined ? "failed" : cases.find((each) => isCaseOf({ name }, each))?.status;
+  if (canary === "skipped") return { status: "void", why: "keeps other tests from running, as `only` does" };
   if (found.status === "failed") return found;
   if (found.retried) return { status: "void", why: "passed only when it was retried" };
-  const { canary } = trap;
-  if (canary && cases.find((each) => isCaseOf({ name: canary }, each))?.status !== "failed") {
+  if (canary !== "failed") {
     return {
       status: "void",
       why: "cannot be believed: a test that must fail was run after it, and was not reported as failed",

@@ -49,16 +49,19 @@ const RECIPES: [RegExp, string][] = [
   [/\bgradlew?\b/, "**/*.gradle{,.kts}"],
 ];
 
+const LOADS = /^(?:-[rc]|--(?:import|require|loader|config|setup\w*|test-reporter)|node|tsx|sh|bash|python3?)$/;
+
 export function fileKinds(
   { expanded }: TestCommand,
   more: { tests: readonly string[]; protect: readonly string[] },
 ): FileKinds {
   const recipes = RECIPES.filter(([sign]) => sign.test(expanded)).map(([, glob]) => glob);
   const isListed = matcher([...CONFIGURATION, ...recipes, ...more.protect], { nocase: true });
-  const named = expanded
-    .split(/[\s"'=;&|()]+/)
-    .map((word) => word.replace(/^\.\//, ""))
-    .filter(Boolean);
+  const words = expanded.split(/[\s"'=;&|()]+/).map((word) => word.replace(/^\.\//, ""));
+  // A build step may name the product's own entry file, which is no part of the runner unless the runner loads it.
+  const named = words.filter(
+    (word, index) => word && (!/^(?:src|lib|app)\//.test(word) || LOADS.test(words[index - 1] ?? "")),
+  );
   const isNamed = (path: string): boolean => named.some((word) => `/${path}`.endsWith(`/${word}`));
   return {
     isTest: matcher([...TESTS, ...more.tests]),

@@ -91,7 +91,7 @@ export function scriptOf({ line, runner, expanded }: TestCommand, names?: readon
       return `export NODE_OPTIONS="$NODE_OPTIONS --test-reporter=junit --test-reporter-destination=\\"${report}\\"${rest}"\n${line}`;
     }
     case "pytest":
-      return `export PYTEST_ADDOPTS="$PYTEST_ADDOPTS '--junitxml=${report}' -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"\n${line}`;
+      return `export PYTEST_ADDOPTS="$PYTEST_ADDOPTS '--junitxml=${report}' -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"\n${line}${/pytest[^&|;\n]*$/.test(line) ? " --maxfail=0" : ""}`;
     case "go": {
       const only = names ? ` -run=^(${names.map((name) => name.replace(/[^\p{L}\p{N}_]/gu, ".")).join("|")})\\$` : "";
       return `export GOFLAGS="$GOFLAGS -json -count=1${only}"\n${line}`;

@@ -38,6 +38,9 @@ steps:
     name: Read the spec
     type: judge-spec
     feature: "{{ inputs.feature }}"
+    bug: >-
+      {{ (issue.type | default('') | lower) == 'bug' or
+        'bug' in (issue.labels | default([]) | join(',') | lower | split(',')) }}
     task: "{{ inputs.task }}"
     parallel: "{{ inputs.parallel }}"
     check: "{{ inputs.check }}"

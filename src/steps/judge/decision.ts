@@ -21,9 +21,14 @@ export async function recordDecision({ gate }: JudgeDecisionStep, sitting: Sitti
     entry.run = undefined;
     if (decision.text) entry.facts = `${entry.facts ?? ""}\n\n${decision.by.join(", ")} said: ${decision.text}`;
   }
+  // A waived criterion's test would fail the project's own CI for good.
+  const dropped = open.flatMap(({ id, entry }): [string, undefined][] =>
+    ledger.criteria[id]?.waiver && entry?.test ? [[entry.test.file, undefined]] : [],
+  );
   await sitting.save(
     `Record a decision: ${choice}`,
     decision.by.map((name) => `Decided-By: ${name}`),
+    dropped,
   );
   return finished({ refusal: "" }, { report: await sitting.interimReport() });
 }

@@ -1,8 +1,9 @@
 import type { Outcome } from "../../engine/performer.js";
 import { enclosingItems } from "../../engine/state.js";
 import { builderOffences, describeOffence, type Offence } from "../../judge/audit.js";
+import { isManifest } from "../../judge/file-kinds.js";
 import { showGreen, type Verdict } from "../../judge/green.js";
-import { ProblemError } from "../../problem.js";
+import { ProblemError, problemOf } from "../../problem.js";
 import type { JudgeGreenStep } from "../../workflow/judge-model.js";
 import { type Attempt, attemptSince, setAside, undoOffences } from "./attempt.js";
 import { ownDue } from "./next.js";
@@ -51,7 +52,17 @@ export async function verdictOn(
   const offences = await offencesIn(sitting, attempt);
   await undoOffences(sitting, offences);
   if (offences.length > 0) return { faults: offences.map(describeOffence), flaky: [], notes: [] };
-  return testVerdict(sitting, attempt, due, whole);
+  try {
+    return await testVerdict(sitting, attempt, due, whole);
+  } catch (error) {
+    const { code, message, detail } = problemOf(error);
+    if (code !== "setup.failed" || !attempt.changes.some(({ path }) => isManifest(path))) throw error;
+    return {
+      faults: [`With the changed dependencies, set-up fails. ${message}\n${detail ?? ""}`],
+      flaky: [],
+      notes: [],
+    };
+  }
 }
 
 export function testVerdict(

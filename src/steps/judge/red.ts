@@ -128,7 +128,7 @@ function submissionsOf(
         alreadyMet: own.already_met,
       };
       const source = files.read(test.file);
-      const squeezed = (text: string): string => text.replace(/\s+/g, "");
+      const squeezed = (text: string): string => text.replace(/\s+/g, " ").trim();
       const fault =
         source === undefined || !rules.kinds.isTest(test.file)
           ? "is not a test file that you have written"

@@ -79,7 +79,11 @@ export class Sitting {
   }
 
   /** Commits the ledger, with any other files. */
-  async save(message: string, trailers: readonly string[] = [], others: [string, Buffer][] = []): Promise<void> {
+  async save(
+    message: string,
+    trailers: readonly string[] = [],
+    others: [string, Buffer | undefined][] = [],
+  ): Promise<void> {
     const tree = await this.git.write(this.head, [
       [ledgerPath(this.settings.folder), ledgerText(this.ledger)],
       ...others,

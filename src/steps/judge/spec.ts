@@ -44,13 +44,15 @@ const globs = z._default(
   ),
   [],
 );
+const flag = z._default(z.boolean("must be true or false"), false);
 const RUNNERS = ["auto", "jest", "vitest", "node", "pytest", "go", "junit"];
 
 const keys = z.object({
   feature: text,
+  bug: flag,
   task: text,
   parallel: atLeast(1, 1),
-  check: z._default(z.boolean("must be true or false"), false),
+  check: flag,
   runner: z._default(z.enum(RUNNERS, `must be one of ${RUNNERS.join(", ")}`), "auto"),
   repeats: atLeast(2, 2),
   timeout: atLeast(1, 1800),
@@ -59,9 +61,9 @@ const keys = z.object({
 });
 
 export const chooseTheSpec: StepType<JudgeSpecStep> = async (step, turn, host) => {
-  const { feature, test_paths, parallel, ...given } = keysOf(step, turn);
+  const { feature, bug, test_paths, parallel, ...given } = keysOf(step, turn);
   const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
-  const place = placeOrQuestion(findSpecs(files), feature, turn);
+  const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, turn);
   if ("kind" in place) return place;
   const spec = runnable(readSpec(files, place));
   const carry = [...turn.run.state.lastWork.values()].flatMap(({ changed }) => changed);
@@ -102,6 +104,16 @@ function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof 
 async function filesAtHead(host: StepHost): Promise<SpecFiles> {
   const { git, head } = (await host.workspace()) as WorkTree;
   return commitFiles(git, head as string);
+}
+
+function bugfixSpecs(files: SpecFiles): SpecPlace[] {
+  const places = findSpecs(files).filter(({ file }) => /\/bugfix\.md$/i.test(file));
+  if (places.length > 0) return places;
+  throw new ProblemError({
+    code: "spec.no-bugfix",
+    message: "This is a bug, and there is no bugfix spec to judge its fix by.",
+    next: "Commit .kiro/specs/<name>/bugfix.md, with the Current, Expected and Unchanged behavior as numbered statements.",
+  });
 }
 
 function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit }: Turn): SpecPlace | Outcome {

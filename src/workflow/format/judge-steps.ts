@@ -9,6 +9,7 @@ const family = "judge";
 
 const SPEC_KEYS = {
   feature: blankable(template, "The spec's name or folder. With several specs and none named, the step asks."),
+  bug: blankable(anyTemplate, "The request is a bug: unless a feature is named, only a bugfix spec will do."),
   task: blankable(template, "Only this task, with its sub-tasks."),
   parallel: blankable(anyTemplate, "How many tasks may be built side by side. The default is 1."),
   check: blankable(anyTemplate, "Judge the ticks that have no evidence, and build nothing."),
