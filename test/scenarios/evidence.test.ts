@@ -37,7 +37,7 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
   const living = async () => (await story.said()).filter((body) => body.includes("criteria green"));
   expect(await living()).toEqual([
-    expect.stringMatching(/turned green by task 1 at.*waived by writer: I tried it\..*`verified`.*`waived`/s),
+    expect.stringMatching(/turned green by task 1 at.*waived by writer: I tried it.*`verified`.*`waived`/s),
   ]);
 
   await story.push({ [TEST.file]: TEST.source.replace(/assert\.deep.*/, "") });
