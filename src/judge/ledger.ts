@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { ProblemError } from "../problem.js";
 import type { SpecFiles } from "../specs/spec-files.js";
+import { ledgerPath } from "./ledger-path.js";
 
 const commit = z.string().check(z.regex(/^[0-9a-f]{40}$/));
 
@@ -44,10 +45,6 @@ const ledger = z.object({
 /** What the judge has seen of one spec. It is committed beside the spec, and no agent may write it. */
 export type Ledger = z.infer<typeof ledger>;
 export type CriterionEntry = z.infer<typeof criterion>;
-
-export function ledgerPath(folder: string): string {
-  return `${folder}/evidence.json`;
-}
 
 export function emptyLedger(base: string): Ledger {
   return { version: 1, base, criteria: {}, tasks: {}, support: [] };

@@ -1,7 +1,8 @@
 import type { Git } from "../git/git.js";
 import { describeResult, type Examiner, type Result, type Test } from "./examiner.js";
 import { testsOf } from "./green.js";
-import { ledgerPath, testFilesOf } from "./ledger.js";
+import { testFilesOf } from "./ledger.js";
+import { ledgerPath } from "./ledger-path.js";
 import { isAssertion } from "./red.js";
 import type { JudgedCriterion, Standing } from "./standing.js";
 import type { Subject } from "./test-bed.js";

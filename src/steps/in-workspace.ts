@@ -5,6 +5,7 @@ import type { Program } from "../sandbox/box.js";
 import type { ShellStep } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
+import { judgedFolder } from "./judge/judged-run.js";
 
 /** A step that runs programs, with whichever rules about files it declares. */
 export type FileRules = { id: string; name?: string } & Partial<
@@ -28,8 +29,7 @@ export async function workspaceOf(host: StepHost, isolation: readonly string[]):
 
 /** On a runner the journal, which holds the judge's held-back tests, is in the same repository as the work. */
 export function keepHeldBackTestsFrom(workspace: Workspace, { run }: Turn, host: StepHost): void {
-  if (!host.ownBranch && [...run.state.lastResults.values()].some(({ type }) => type === "judge-spec"))
-    workspace.confine?.();
+  if (!host.ownBranch && judgedFolder(run.state)) workspace.confine?.();
 }
 
 /** Runs a step's work in its workspace, then holds what it changed to the step's rules. */

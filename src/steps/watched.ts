@@ -2,11 +2,13 @@ import type { Work } from "../engine/events.js";
 import type { Outcome, Turn } from "../engine/performer.js";
 import type { Change, Edit, Workspace } from "../git/workspace.js";
 import { matcher } from "../globs.js";
+import { ledgerPath } from "../judge/ledger-path.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
 import { feedbackFor, lastWorkOf } from "./history.js";
 import type { StepHost } from "./host.js";
 import type { Bench, FileRules } from "./in-workspace.js";
+import { judgedFolder, specTrailer } from "./judge/judged-run.js";
 
 /** GitHub refuses a push with a larger file. */
 const MAX_FILE_BYTES = 100 * 1024 * 1024;
@@ -46,9 +48,13 @@ export async function watched(
   const allowed = turn.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
   const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
   const lost = new Set(withheld.map(({ path }) => path));
+  const judged = judgedFolder(turn.run.state);
+  // Were a forged ledger committed even for a moment, the run could end there and leave it to be believed.
+  if (judged) lost.add(ledgerPath(judged));
   const kept = allowed.filter(({ path }) => !lost.has(path));
   const title = titleOf(step, turn);
-  const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\nTowpath-Step: ${turn.visit.path}`, kept);
+  const trailers = [`Towpath-Step: ${turn.visit.path}`, ...(judged ? [specTrailer(judged)] : [])];
+  const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\n${trailers.join("\n")}`, kept);
 
   if (allowed.length > 0 || bench.remember.summary !== undefined) {
     const changed = [...new Set([...(turn.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];

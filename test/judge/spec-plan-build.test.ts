@@ -17,6 +17,6 @@ test("with evidence=true, spec-plan-build has its own criteria judged, and again
   expect(project.calls().map(({ role }) => role)).toEqual(["spec", "planner", "tester", "builder", "qa"]);
   expect(await project.json("verify")).toMatchObject({ holds: true });
 
-  const revised = await project.towpath("revise", run_id, "[[builder: write specs/001-search/evidence.json {}]]");
+  const revised = await project.towpath("revise", run_id, `[[builder: write ${tests.AC1.file} // Gone.]]`);
   expect(revised.stdout).toContain("The evidence does not hold");
 }, 600_000);

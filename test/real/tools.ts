@@ -22,6 +22,15 @@ export function tool(name: "bwrap" | "act" | "actionlint" | "zizmor" | "node") {
   return required(join(TOOLS, "conda/bin", name));
 }
 
+export function runnerTool(name: "pytest" | "go") {
+  return required(join(TOOLS, "runners/bin", name));
+}
+
+/** A `node_modules` folder that holds Vitest. */
+export function vitestPackages() {
+  return required(join(TOOLS, "vitest/node_modules"));
+}
+
 /** A PATH for a job: the system's programs, then the installed ones. */
 export function jobPath() {
   return `${process.env.PATH}:${resolve(tool("bwrap"), "..")}`;

@@ -18,6 +18,7 @@ inputs:
     prompt: A feature needs a spec and a plan; a task or a bug goes straight to the Builder. auto reads the issue.
   with_spec: { type: boolean, default: false, prompt: "Write a spec first, for a task or a bug too." }
   with_plan: { type: boolean, default: false, prompt: "Write a plan first, for a task or a bug too." }
+  evidence: { type: boolean, default: false, prompt: Have each criterion of the spec shown by a test that goes from red to green. }
 
   auto_plan: { type: boolean, default: false, config_only: true, prompt: Start the Planner without an approval of the spec. }
   auto_build: { type: boolean, default: false, config_only: true, prompt: Start the Builder without an approval of the plan. }
@@ -93,6 +94,11 @@ board:
       only_if: *rejected
       from: deliver
     - { command: qa, about: Ask for a QA review, lanes: [blocked, ai-review, human-review], from: deliver, skip: build, force: qa }
+    - command: judge
+      about: Have what is stale tested and built again
+      lanes: [blocked, ai-review, human-review]
+      only_if: "{{ inputs.evidence }}"
+      from: judged-build
     - { command: describe, about: Have the title and description written, lanes: human-review, redo: describe, force: describe }
 
     - &reset-implementation
@@ -131,7 +137,7 @@ steps:
   - id: write-spec
     name: Write the spec
     type: prompt
-    only_if: "{{ steps.kind.output.condition_result or inputs.with_spec }}"
+    only_if: "{{ steps.kind.output.condition_result or inputs.with_spec or inputs.evidence }}"
     lane: backlog
     role: spec
     prompt_file: prompts/spec.md
@@ -172,6 +178,23 @@ steps:
     show_file: "{{ context.feature_dir }}/plan.md"
     covers: *plan
 
+  - id: judged-build
+    name: Build under the judge
+    type: workflow
+    only_if: "{{ inputs.evidence }}"
+    lane: in-progress
+    blocked_lane: blocked
+    workflow: evidence
+    input:
+      feature: "{{ context.feature_dir }}"
+      conclude: false
+      attempts: "{{ config.workflows.evidence.inputs.attempts | default(3) }}"
+      runner: "{{ config.workflows.evidence.inputs.runner | default('auto') }}"
+      repeats: "{{ config.workflows.evidence.inputs.repeats | default(2) }}"
+      test_timeout: "{{ config.workflows.evidence.inputs.test_timeout | default(1800) }}"
+      test_paths: "{{ config.workflows.evidence.inputs.test_paths | default }}"
+      protect: "{{ config.workflows.evidence.inputs.protect | default }}"
+
   - id: deliver
     name: Build and QA
     type: do-while
@@ -184,6 +207,8 @@ steps:
       - id: build
         name: Build the change
         type: prompt
+        # Under the judge the first build is done already.
+        only_if: "{{ not inputs.evidence or last.checks }}"
         lane: in-progress
         blocked_lane: blocked
         role: builder
@@ -215,6 +240,12 @@ steps:
         result: review
         report: true
         covers: diff
+
+  - id: evidence
+    name: Evidence
+    type: judge-report
+    only_if: "{{ inputs.evidence }}"
+    continue_on_error: true
 
   - id: describe
     name: Write the title and description

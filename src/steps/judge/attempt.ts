@@ -2,8 +2,10 @@ import type { RunState } from "../../engine/state.js";
 import type { FileChange, Git } from "../../git/git.js";
 import { SET_ASIDE_REFS } from "../../git/work-tree.js";
 import { type Offence, reversed } from "../../judge/audit.js";
+import { ledgerPath } from "../../judge/ledger-path.js";
 import { ProblemError } from "../../problem.js";
 import { slugOf } from "../../slug.js";
+import { specTrailer } from "./judged-run.js";
 import type { Mark } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
@@ -37,6 +39,30 @@ export async function attemptOn(git: Git, head: string, state: RunState, mark: M
   const touched = new Set<string>();
   for (const commit of commits) for (const { path } of await git.diff(`${commit}^`, commit)) touched.add(path);
   return { commits, changes: (await git.diff(mark.commit, head)).filter(({ path }) => touched.has(path)) };
+}
+
+/** What agents changed after the judge's last record, in a run that stopped or went back before it was looked at. */
+export async function leftUnjudged(git: Git, head: string, folder: string): Promise<FileChange[]> {
+  const list = (...args: string[]): Promise<string> => git.line(["rev-list", "--fixed-strings", ...args]);
+  const judged = await list("-1", "--grep=Towpath-Judge: ", head, "--", ledgerPath(folder));
+  const commits = await list(
+    "--topo-order",
+    "--reverse",
+    "--no-merges",
+    `--grep=${specTrailer(folder)}`,
+    judged ? `${judged}..${head}` : head,
+  );
+  const changes = new Map<string, FileChange>();
+  for (const commit of commits.split("\n").filter(Boolean)) {
+    for (const change of await git.diff(`${commit}^`, commit))
+      changes.set(change.path, { ...change, before: (changes.get(change.path) ?? change).before });
+  }
+  if (changes.size === 0) return [];
+  // A file that was changed again since is a person's, or has been put back.
+  const files = await git.files(head);
+  return [...changes.values()].filter(
+    ({ path, before, after }) => files.get(path)?.blob === after?.blob && before?.blob !== after?.blob,
+  );
 }
 
 export async function undoOffences(sitting: Sitting, offences: readonly Offence[]): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Outcome } from "../../engine/performer.js";
 import { enclosingItems } from "../../engine/state.js";
+import type { FileChange } from "../../git/git.js";
 import { builderOffences, describeOffence, type Offence } from "../../judge/audit.js";
 import { isManifest } from "../../judge/file-kinds.js";
 import { showGreen, type Verdict } from "../../judge/green.js";
@@ -35,7 +36,19 @@ export async function judgeAttempt(step: JudgeGreenStep, sitting: Sitting): Prom
   );
 }
 
-export async function offencesIn({ git, rules, ledger, settings }: Sitting, { changes }: Attempt): Promise<Offence[]> {
+/** `spec-plan-build` lets its Builder correct the spec, which people then approve again. */
+export async function laterOffencesIn(sitting: Sitting, changes: readonly FileChange[]): Promise<Offence[]> {
+  const { format, folder } = sitting.standing.spec;
+  return offencesIn(
+    sitting,
+    changes.filter(({ path }) => format !== "towpath" || !path.startsWith(`${folder}/`)),
+  );
+}
+
+async function offencesIn(
+  { git, rules, ledger, settings }: Sitting,
+  changes: readonly FileChange[],
+): Promise<Offence[]> {
   if (changes.length === 0) return [];
   const known = await Promise.all([ledger.base, settings.commit].map((commit) => git.resolve(`${commit}^{commit}`)));
   const original = await Promise.all(known.flatMap((commit) => (commit ? git.files(commit) : [])));
@@ -49,7 +62,7 @@ export async function verdictOn(
   due: readonly string[],
   whole: boolean,
 ): Promise<Verdict> {
-  const offences = await offencesIn(sitting, attempt);
+  const offences = await offencesIn(sitting, attempt.changes);
   await undoOffences(sitting, offences);
   if (offences.length > 0) return { faults: offences.map(describeOffence), flaky: [], notes: [] };
   try {

@@ -3,10 +3,9 @@ import { shortfalls } from "../../judge/agenda.js";
 import { describeOffence } from "../../judge/audit.js";
 import { isCaseOf } from "../../judge/examiner.js";
 import { suiteSubject, testsOf } from "../../judge/green.js";
-import { ledgerPath } from "../../judge/ledger.js";
 import { regressions } from "../../judge/regressions.js";
 import { attemptSince } from "./attempt.js";
-import { offencesIn, testVerdict } from "./green.js";
+import { laterOffencesIn, testVerdict } from "./green.js";
 import { asOutput, finished, latestOutput } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
@@ -34,10 +33,7 @@ async function faultsAtHead(sitting: Sitting): Promise<string[]> {
   // Another agent may have worked since the last tick, for example on a reviewer's findings.
   const since = await attemptSince(sitting, latestOutput(turn.run.state, "judge-next").mark);
   if (since.changes.length > 0) {
-    // A reworded criterion shows as stale, so only the ledger needs guarding in the spec's folder.
-    const offences = (await offencesIn(sitting, since)).filter(
-      ({ change: { path } }) => path === ledgerPath(settings.folder) || !path.startsWith(`${settings.folder}/`),
-    );
+    const offences = await laterOffencesIn(sitting, since.changes);
     const faults =
       offences.length > 0
         ? offences.map(describeOffence)

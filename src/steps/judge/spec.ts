@@ -3,6 +3,7 @@ import type { Outcome, Turn } from "../../engine/performer.js";
 import type { Git } from "../../git/git.js";
 import type { WorkTree } from "../../git/work-tree.js";
 import { tasksInScope } from "../../judge/agenda.js";
+import { describeOffence } from "../../judge/audit.js";
 import { branchOf } from "../../judge/branch-name.js";
 import { suiteSubject } from "../../judge/green.js";
 import { ProblemError, problemOf } from "../../problem.js";
@@ -15,6 +16,8 @@ import type { SpecFiles } from "../../specs/spec-files.js";
 import type { JudgeSpecStep } from "../../workflow/judge-model.js";
 import { toPlain } from "../../workflow/value.js";
 import type { StepHost, StepType } from "../host.js";
+import { leftUnjudged, undoOffences } from "./attempt.js";
+import { laterOffencesIn } from "./green.js";
 import { finished, type Settings } from "./outputs.js";
 import { inSitting, type Sitting } from "./sitting.js";
 
@@ -82,8 +85,10 @@ export const chooseTheSpec: StepType<JudgeSpecStep> = async (step, turn, host) =
   };
   const open = async (sitting: Sitting): Promise<Outcome> => {
     tasksInScope(sitting.standing, sitting.scope);
+    const offences = await laterOffencesIn(sitting, await leftUnjudged(git, commit, place.folder));
+    await undoOffences(sitting, offences);
     await requireReport(sitting);
-    const notes = spec.warnings.map(({ message }) => message);
+    const notes = [...spec.warnings.map(({ message }) => message), ...offences.map(describeOffence)];
     return finished({ ...settings, format: spec.format }, { notes });
   };
   return inSitting(turn, host, open, settings);

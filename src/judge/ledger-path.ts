@@ -1,0 +1,3 @@
+export function ledgerPath(folder: string): string {
+  return `${folder}/evidence.json`;
+}
