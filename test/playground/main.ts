@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
 import { ROOT, startStage } from "./stage.js";
+import { servePage } from "./web/page.js";
 
 const options = new Command("npm run playground --")
   .description("Serves a local GitHub with a project in which Towpath is installed, until it is stopped.")
@@ -29,6 +30,7 @@ const forAgent = options.agent && {
 const project = options.project && resolve(process.env.INIT_CWD ?? ".", options.project);
 const stage = await startStage({ project, agent: options.agent, port: options.port, ...forAgent });
 const { github, repo } = stage;
+const page = servePage(stage);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stage.stop().finally(() => process.exit()));
 
 const logins = ["admin", "writer", "writer2", "reader", "outsider"];
@@ -39,10 +41,12 @@ else {
   const issues = `${github.url}/repos/${repo.fullName}/issues`;
   console.log(`A local GitHub is serving ${repo.fullName} at ${github.url}. Ctrl-C stops it.
 
-Tokens:
+Open ${page} in a browser, open an issue, and give it the label towpath.
+
+Tokens for the API:
 ${logins.map((login) => `  ${login.padEnd(9)}${tokens[login]}`).join("\n")}
 
-Start a run, then read what Towpath says:
+Or start a run with curl, then read what Towpath says:
   curl -H "Authorization: token ${tokens.writer}" ${issues} \\
     -d '{"title": "Search notes", "body": "Find a note by its title.", "labels": ["towpath"]}'
   curl ${issues}/comments

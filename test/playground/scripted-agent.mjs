@@ -26,7 +26,8 @@ const marks = [...prompt.matchAll(/\[\[(\w+): (\w+) ?(.*?)(?: ?unless (\S+))?\]\
 const marked = (action) => marks.find((mark) => mark.action === action);
 
 // The first argument names a file that records each call.
-if (process.argv[2]) appendFileSync(process.argv[2], `${JSON.stringify({ role, prompt, feature, pid: process.pid })}\n`);
+if (process.argv[2])
+  appendFileSync(process.argv[2], `${JSON.stringify({ role, prompt, feature, pid: process.pid })}\n`);
 
 function roleOf() {
   const named = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase();

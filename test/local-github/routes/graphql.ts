@@ -12,7 +12,7 @@ import { isPull, record } from "../model/issues.js";
 import { mergeableState } from "../model/mergeability.js";
 import { setDraft } from "../model/pulls.js";
 import type { Repository } from "../model/repository.js";
-import type { Issue, MergeMethod, Pull, User } from "../model/types.js";
+import type { Comment, Issue, MergeMethod, Pull, User } from "../model/types.js";
 
 const require = createRequire(import.meta.url);
 const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
@@ -80,6 +80,14 @@ function findNode<T>(hub: Hub, id: string, search: (repo: Repository) => T | und
   throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
 }
 
+function findComment(hub: Hub, id: string): [Repository, Comment] {
+  return findNode(hub, id, ({ comments }) => comments.get(Number(id.replace(/^IC_/, ""))));
+}
+
+function commentNode({ id, minimizedReason }: Comment): object {
+  return { __typename: "IssueComment", id: nodeId("IC", id), isMinimized: Boolean(minimizedReason), minimizedReason };
+}
+
 function resolvers({ hub, actor }: Call): object {
   const changePull = (input: any, change: (repo: Repository, pull: Pull) => void): object => {
     const id = input.pullRequestId;
@@ -93,6 +101,15 @@ function resolvers({ hub, actor }: Call): object {
   };
   return {
     viewer: actorNode(actor.user),
+    nodes: ({ ids }: { ids: string[] }) => {
+      if (ids.length > 100) throw new HttpError(422, "You may not provide more than 100 node ids.");
+      return ids.map((id) => {
+        const [repo, comment] = findComment(hub, id);
+        if (!canSee(repo, actor)) throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
+        requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "read");
+        return commentNode(comment);
+      });
+    },
     repository: ({ owner, name }: any) => {
       const repo = hub.repository(`${owner}/${name}`);
       if (!repo || !canSee(repo, actor)) {
@@ -146,19 +163,12 @@ function resolvers({ hub, actor }: Call): object {
         record(repo, actor, issue, "auto_merge_disabled");
       }),
     minimizeComment: ({ input }: any) => {
-      const id = input.subjectId;
-      const [repo, comment] = findNode(hub, id, ({ comments }) => comments.get(Number(id.replace(/^IC_/, ""))));
+      const [repo, comment] = findComment(hub, input.subjectId);
       requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "write");
       if (actor.user !== comment.user) requireRole(repo, actor, "write");
       comment.minimizedReason = input.classifier.toLowerCase();
       hub.emit("change", repo);
-      const minimizedComment = {
-        __typename: "IssueComment",
-        id,
-        isMinimized: true,
-        minimizedReason: comment.minimizedReason,
-      };
-      return { clientMutationId: input.clientMutationId, minimizedComment };
+      return { clientMutationId: input.clientMutationId, minimizedComment: commentNode(comment) };
     },
   };
 }
