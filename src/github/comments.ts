@@ -1,7 +1,7 @@
 import { clip } from "../render/inert.js";
 import type { Desk } from "./desk.js";
 import { mask } from "./services.js";
-import type { TimelineItem } from "./timeline.js";
+import type { Timeline, TimelineItem } from "./timeline.js";
 
 export interface OwnComment {
   id: number;
@@ -22,10 +22,13 @@ function marker(key: string): string {
   return `<!-- towpath:${key} -->`;
 }
 
+function isOurs({ services }: Desk, { event, user }: TimelineItem): boolean {
+  return event === "commented" && user?.login === services.bot;
+}
+
 function findItem(desk: Desk, key: string, on: number): TimelineItem | undefined {
   const mark = marker(key);
-  const isOurs = ({ event, user }: TimelineItem): boolean => event === "commented" && user?.login === desk.services.bot;
-  return desk.timeline(on).items.find((item) => isOurs(item) && item.body?.startsWith(mark));
+  return desk.timeline(on).items.find((item) => isOurs(desk, item) && item.body?.startsWith(mark));
 }
 
 /** Looks on the issue and its pull request, unless `on` names one place. */
@@ -35,6 +38,16 @@ export function findComment(desk: Desk, key: string, on?: number): OwnComment | 
     if (item) return ownComment(item, number);
   }
   return undefined;
+}
+
+/** The bot's comments, each with the key in its marker. */
+export function ownComments(desk: Desk, places: readonly Timeline[] = desk.places): (OwnComment & { key: string })[] {
+  return places.flatMap(({ items, number }) =>
+    items.flatMap((item) => {
+      const key = isOurs(desk, item) && /^<!-- towpath:(\S+) -->/.exec(item.body ?? "")?.[1];
+      return key ? { ...ownComment(item, number), key } : [];
+    }),
+  );
 }
 
 export function isPosted(desk: Desk, key: string, on: number, body: string): boolean {
@@ -57,7 +70,8 @@ export async function postOnce(desk: Desk, key: string, on: number, body: string
     return ownComment(data, on);
   };
   // An earlier run's pull request is not among the places that every job reads.
-  if (!timeline.isRead) await timeline.refresh();
+  // And a reply may have come from the App or from a job since this one last looked.
+  if (!timeline.isRead || (desk.services.app && /^(reply|denied)-/.test(key))) await timeline.refresh();
   return find() ?? createOnce(create, () => timeline.refresh().then(find));
 }
 

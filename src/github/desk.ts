@@ -53,7 +53,7 @@ export class Desk {
     /** Set for a pull request that is a thread of its own and has had no run. */
     readonly pull?: PullFacts,
   ) {
-    this.statuses = new Statuses(services.api);
+    this.statuses = new Statuses(services);
   }
 
   get thread(): Thread {

@@ -4,7 +4,7 @@ import { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
 import { NO_ACCESS } from "./inputs/input.js";
 import { Ledger } from "./ledger.js";
-import { getPull } from "./locate.js";
+import { getPull, issueNamedIn, queuedPull } from "./locate.js";
 import { accessOf } from "./people.js";
 import { Statuses } from "./publish/statuses.js";
 import { reconcile } from "./reconcile.js";
@@ -37,11 +37,11 @@ export function doorbellOf(event: string, payload: Payload): Doorbell {
   if (issue) return { kind: "thread", number: issue.number };
   // The project's own CI has finished on a work branch.
   const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
-  const owner = /^towpath\/(\d{1,9})-/.exec(ci?.head_branch ?? "")?.[1];
-  if (owner) return { kind: "thread", number: Number(owner) };
+  const owner = issueNamedIn(ci?.head_branch ?? "");
+  if (owner) return { kind: "thread", number: owner };
   if (relay?.event === "merge_group") {
-    const number = /^gh-readonly-queue\/.+\/pr-(\d+)-/.exec(relay.head_branch ?? "")?.[1];
-    if (number) return { kind: "merge-group", number: Number(number), commit: relay.head_sha };
+    const number = queuedPull(relay.head_branch ?? "");
+    if (number) return { kind: "merge-group", number, commit: relay.head_sha };
   } else if (relay) {
     // The pull request's own copy of the relay names the run, so this is a hint and no more.
     const number = /\b(\d{1,9})$/.exec(relay.display_title)?.[1];
@@ -66,6 +66,7 @@ export async function answerDoorbell(services: Services, bell: Doorbell): Promis
     case "thread":
       return reconcile(services, bell.number);
     case "merge-group":
+      await reconcile(services, bell.number);
       return reportMergeGroup(services, bell.number, bell.commit);
     case "task": {
       if ((await accessOf(services.api, bell.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
@@ -97,9 +98,8 @@ async function startScheduled(services: Services, cron: string | undefined): Pro
 }
 
 /** A queued pull request's roll-up carries over to its merge group, whose commit no gate has seen. */
-async function reportMergeGroup(services: Services, number: number, commit: string): Promise<void> {
-  await reconcile(services, number);
-  const statuses = new Statuses(services.api);
+export async function reportMergeGroup(services: Services, number: number, commit: string): Promise<void> {
+  const statuses = new Statuses(services);
   const pull = await getPull(services, number);
   const rollUp = pull && (await statuses.on(pull.head.sha)).get(ROLL_UP);
   await statuses.write(commit, [mergeGroupCheck(number, rollUp?.state === "success")]);

@@ -5,6 +5,7 @@ import { checkFormat, FileJournal, openRun, readStored } from "../store/journal.
 import { TreeFiles } from "../store/tree-files.js";
 import type { Effect, Placement, ThreadEvent } from "../thread/events.js";
 import { foldThread, newThread, type Thread } from "../thread/state.js";
+import { signJournal, verifyJournal } from "./seal.js";
 import { mask, type Services } from "./services.js";
 
 /** A thread's first job also takes up what was asked this long before, in case its event was dropped. */
@@ -31,10 +32,12 @@ export class Ledger {
     public commit?: string,
   ) {}
 
-  /** Undefined when the thread has no hidden branch. Throws a ProblemError for one that is damaged or too new. */
+  /** Undefined when the thread has no hidden branch. Throws a ProblemError for one that is damaged, forged or too new. */
   static async open(services: Services, number: number): Promise<Ledger | undefined> {
-    const commit = await services.repository.fetch(runRef(services, number));
+    const ref = runRef(services, number);
+    const commit = await services.repository.fetch(ref);
     if (commit === undefined) return undefined;
+    if (services.app) await verifyJournal(services.repository, services.app, number, { ref, tip: commit });
     const files = new TreeFiles(await services.repository.snapshot(commit), (text) => mask(services, text));
     const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
     const thread = readStored(() => {
@@ -97,12 +100,13 @@ export class Ledger {
    * with whatever the caller has just read.
    */
   async push(others: readonly RefUpdate[], message: string): Promise<PushResult> {
-    const { repository } = this.services;
+    const { repository, app } = this.services;
     const { files, giveBack } = this.files.take();
     this.urgent = false;
     let saved = false;
     try {
-      const commit = await repository.commitFiles(this.commit, files, message);
+      const written = await repository.commitFiles(this.commit, files, message);
+      const commit = app ? await signJournal(repository, app, this.number, written) : written;
       const result = await repository.push([
         { ref: runRef(this.services, this.number), from: this.commit, to: commit },
         ...others,

@@ -24,8 +24,16 @@ export async function getPull({ api }: Services, number: number): Promise<PullFa
 
 /** The issue that a `towpath/` branch is named after. */
 export function issueOfBranch(pull: PullFacts): number | undefined {
-  const number = isTowpathBranch(pull) ? /^towpath\/(\d{1,9})-/.exec(pull.head.ref)?.[1] : undefined;
-  return number === undefined ? undefined : Number(number);
+  return isTowpathBranch(pull) ? issueNamedIn(pull.head.ref) : undefined;
+}
+
+export function issueNamedIn(branch: string): number | undefined {
+  return Number(/^towpath\/(\d{1,9})-/.exec(branch)?.[1]) || undefined;
+}
+
+/** The pull request that a merge group's branch or ref was made for. */
+export function queuedPull(branch: string): number | undefined {
+  return Number(/^(?:refs\/heads\/)?gh-readonly-queue\/.+\/pr-(\d+)-/.exec(branch)?.[1]) || undefined;
 }
 
 export async function threadOfBranch(services: Services, pull: PullFacts): Promise<Ledger | undefined> {

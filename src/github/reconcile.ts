@@ -1,4 +1,6 @@
+import { statusOf } from "../engine/state.js";
 import { type Problem, ProblemError } from "../problem.js";
+import { abandonedProblem } from "../render/check-runs.js";
 import { UNREADABLE } from "../render/checks.js";
 import { problemComment } from "../render/replies.js";
 import type { JobId } from "../thread/events.js";
@@ -22,6 +24,9 @@ import { Workshop } from "./work/workshop.js";
 
 /** Each round is a person's decision, a push or a stale verdict. Steps that keep making each other stale would never end. */
 const MAX_ROUNDS = 25;
+
+/** Each job that dies may have paid for a step. After this many at the same place, a person is asked. */
+export const MAX_DEATHS = 3;
 
 /**
  * Serves every event: reads the journal, applies what people did since, works until a person is needed, and publishes.
@@ -68,7 +73,7 @@ export async function openDesk(services: Services, number: number): Promise<Desk
   return desk;
 }
 
-async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promise<boolean> {
+export async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promise<boolean> {
   if (runId === job.runId) return false;
   const request = api.octokit.actions.getWorkflowRunAttempt({ ...api.repo, run_id: runId, attempt_number: attempt });
   const found = await request.catch(ifMissing);
@@ -90,6 +95,11 @@ async function hold(desk: Desk): Promise<boolean> {
   const { ledger, services } = desk;
   const { job } = services;
   ledger.record({ type: "leased", job: { runId: job.runId, attempt: job.attempt } });
+  const { deaths } = ledger.thread;
+  if (deaths >= MAX_DEATHS && ledger.run && statusOf(ledger.run.state) === "running") {
+    const problem = abandonedProblem(deaths, `${services.url}/actions/workflows/${job.workflowFile}`);
+    ledger.run.record({ type: "stopped", status: "paused", problem });
+  }
   await save(desk, "Take the lease");
   const mayGoOn = (): boolean => !job.signal.aborted && hasTime(services);
   let workshop: Workshop | undefined;
@@ -160,7 +170,7 @@ async function release(desk: Desk, fault?: unknown): Promise<void> {
 }
 
 /** A pull request without a run gets its roll-up with no lease and no hidden branch. */
-async function passUnmanaged(desk: Desk): Promise<void> {
+export async function passUnmanaged(desk: Desk): Promise<void> {
   const { services, ledger } = desk;
   const wanted = desk.current ? undefined : await outdatedChecks(desk);
   if (!wanted) return;

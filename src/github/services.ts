@@ -17,6 +17,13 @@ export interface Job extends JobId {
   signal: AbortSignal;
 }
 
+/** The GitHub App that Towpath acts as in one repository. */
+export interface AppIdentity {
+  id: number;
+  /** The repository's signing keys. The first signs, and any of them verifies. */
+  keys: readonly [string, ...string[]];
+}
+
 /** All that `reconcile` uses of the world. */
 export interface Services {
   api: Api;
@@ -29,6 +36,7 @@ export interface Services {
   refPrefix: string;
   /** The login under which Towpath's comments appear. Markers count in no one else's. */
   bot: string;
+  app?: AppIdentity;
   catalog: { files: ProjectFiles; folder: string };
   /** Values that must never be stored or shown. */
   secrets: readonly string[];

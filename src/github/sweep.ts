@@ -7,6 +7,7 @@ import { workflowOfLabel } from "./inputs/input.js";
 import { CATCH_UP_MS, Ledger } from "./ledger.js";
 import { outdatedChecks } from "./publish/checks.js";
 import { openDesk, refuseThread, survey } from "./reconcile.js";
+import { UNSIGNED } from "./seal.js";
 import type { Services } from "./services.js";
 
 /** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
@@ -21,6 +22,8 @@ export async function sweep(services: Services): Promise<void> {
       if ((await survey(desk)) || (await outdatedChecks(desk))) await dispatch(services, number);
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
+      // Runs from before the App are left alone until someone addresses them.
+      if (error instanceof ProblemError && error.problem.code === UNSIGNED) continue;
       faults.push(error);
       if (error instanceof ProblemError) await refuseThread(services, number, error.problem).catch(() => undefined);
     }

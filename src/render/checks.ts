@@ -2,10 +2,11 @@ import { isRejection } from "../engine/decide.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../engine/state.js";
 import { failedChecks, judgements, standingRejections } from "../gates/verdicts.js";
 import { owedEffects } from "../thread/state.js";
+import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
 import { type RunView, titleOf } from "./view.js";
 
-export interface Check {
+export interface Check extends Extras {
   name: string;
   state: "pending" | "success" | "failure" | "error";
   description: string;
@@ -65,7 +66,11 @@ export function runChecks(view: RunView, head: Head): Check[] {
   const url = `${view.site.url}/${view.berth.pull ? `pull/${view.berth.pull.number}` : `issues/${view.number}`}`;
   const checks = new Map<string, Check>();
   for (const visit of judgements(view.state)) {
-    const one = check(`${ROLL_UP}/${visit.stepId}`, ...standingOf(view, visit, head), url);
+    const one = {
+      ...check(`${ROLL_UP}/${visit.stepId}`, ...standingOf(view, visit, head), url),
+      actions: actionsFor(view, visit),
+      annotations: head.stale.has(visit.path) ? [] : annotationsFor(visit),
+    };
     const other = checks.get(one.name.toLowerCase());
     if (!other || WORST_FIRST.indexOf(one.state) <= WORST_FIRST.indexOf(other.state))
       checks.set(one.name.toLowerCase(), one);
@@ -83,7 +88,8 @@ export function runChecks(view: RunView, head: Head): Check[] {
           : check(name, "pending", "To be done again", url),
       );
   }
-  return [check(ROLL_UP, ...rollUpOf(view, head), url), ...checks.values()];
+  const extras = { thread: view.number, working: status === "running" };
+  return [check(ROLL_UP, ...rollUpOf(view, head), url), ...checks.values()].map((one) => ({ ...one, ...extras }));
 }
 
 type Standing = [Check["state"], string];

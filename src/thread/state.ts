@@ -25,6 +25,8 @@ export interface Thread {
   since: string;
   length: number;
   holder?: JobId;
+  /** Jobs in a row that died with the lease, and without adding to the work branch. */
+  deaths: number;
   handled: Set<string>;
   outbox: Map<string, Event<"owed">>;
   delivered: Map<string, Event<"delivered">["comment"]>;
@@ -40,6 +42,7 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
     kind,
     since,
     length: 1,
+    deaths: 0,
     handled: new Set(),
     outbox: new Map(),
     delivered: new Map(),
@@ -55,8 +58,11 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
     case "opened":
       throw new Error("a thread is opened only once");
     case "leased":
+      thread.deaths = thread.holder ? thread.deaths + 1 : 0;
+      thread.holder = event.job;
+      return;
     case "released":
-      thread.holder = event.type === "leased" ? event.job : undefined;
+      thread.holder = undefined;
       return;
     case "handled":
       thread.handled.add(event.key);
@@ -85,6 +91,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       return;
     default:
       if (!thread.berth) throw new Error(`event "${event.type}" comes before any run`);
+      if (event.type === "pushed") thread.deaths = 0;
       foldBerth(thread.berth, event);
   }
 }

@@ -1,4 +1,6 @@
 export { type Triggered, triggeredBy } from "./actions/triggers.js";
+export { idToken } from "./apps/oidc.js";
+export { type Delivery, type Manifest, Registration } from "./apps/registration.js";
 export type { LoggedRequest, RequestFault, RequestMatch } from "./core/faults.js";
 export { type ApiRequest, type ApiResponse, CUT } from "./core/http.js";
 export { Hub, type HubOptions, type Violation } from "./core/hub.js";
@@ -11,3 +13,4 @@ export { moveRef } from "./model/refs.js";
 export type { Repository, Settings } from "./model/repository.js";
 export { createRun, finishJob, finishRun, startJob } from "./model/runs.js";
 export type { Actor, GitHubEvent, Job, Permissions, RefUpdate, Role, Run } from "./model/types.js";
+export { pressButton } from "./routes/checks.js";

@@ -3,20 +3,25 @@ import type { CommandName } from "../../commands/table.js";
 import type { Config } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
 import { heldReply, refusalReply, unknownCommand } from "../../render/replies.js";
+import type { Effect } from "../../thread/events.js";
+import { ownComments } from "../comments.js";
 import type { Desk } from "../desk.js";
 import { accessOf } from "../people.js";
 import { act, ownWords } from "./act.js";
+import { clickProblem, clicksOn } from "./click.js";
 import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
-import { answer, decideByComment, override } from "./decide.js";
+import { answer, decide, decideByComment, override } from "./decide.js";
 import {
   type CommentInput,
   type Input,
   inputsOf,
+  isComment,
   LATER,
   NO_ACCESS,
   type Order,
   type Response,
   refuse,
+  type Unrecorded,
   workflowOfLabel,
 } from "./input.js";
 import { decideByReview, withdrawReview } from "./review.js";
@@ -52,14 +57,27 @@ const OUTSIDER_REPLIES = { person: 2, thread: 6 };
 export function unhandledInputs(desk: Desk, places = desk.places): Input[] {
   const { thread } = desk;
   const since = Date.parse(thread.since);
-  return inputsOf(places).filter(({ key, at }) => !thread.handled.has(key) && Date.parse(at) >= since);
+  return inputsOf(places, clicksOn(desk, places)).filter(
+    ({ key, at }) => !thread.handled.has(key) && Date.parse(at) >= since,
+  );
+}
+
+/** The keys of the inputs that the App has answered by itself, which leaves no trace in the journal. */
+export function answeredInputs(desk: Desk): Set<string> {
+  const replies = desk.services.app ? ownComments(desk) : [];
+  return new Set(replies.flatMap(({ key }) => /^(?:reply-|denied-[^/]+\/[^/]+\/)(.+)/.exec(key)?.[1] ?? []));
 }
 
 /** Applies each new input once, in order. Nothing happens on GitHub here: what is due is recorded as owed. */
 export async function applyInputs(desk: Desk): Promise<void> {
   const inputs = unhandledInputs(desk);
+  const answered = answeredInputs(desk);
   let held = false;
   for (const input of inputs) {
+    if (answered.has(input.key)) {
+      desk.ledger.note({ type: "handled", key: input.key });
+      continue;
+    }
     // Whatever follows a cancel waits until the cancelled step has stopped.
     if (desk.working && !desk.active) return;
     if (isEnding(desk) && (input.kind === "labeled" || commandOf(desk, input) === "run")) return;
@@ -75,11 +93,18 @@ export async function applyInputs(desk: Desk): Promise<void> {
   }
 }
 
-async function apply(desk: Desk, input: Input, batch: readonly Input[]): Promise<Response> {
+export async function apply(desk: Desk, input: Input, batch: readonly Input[]): Promise<Response> {
   const { thread, ledger } = desk;
   switch (input.kind) {
     case "comment":
       return applyComment(desk, input);
+    case "click": {
+      const access = await accessOf(desk.services.api, input.by);
+      if (access === "none") return NO_ACCESS;
+      const refused = clickProblem(desk, input);
+      const wish = { intent: { verb: input.verb }, text: "", commit: input.commit };
+      return refused ? { refused } : decide({ desk, input, access, config: await configOf(desk) }, wish);
+    }
     case "review":
       return decideByReview(desk, input, await configOf(desk));
     case "dismissed":
@@ -153,21 +178,31 @@ function mayPass(desk: Desk, input: Input): boolean {
 }
 
 function respond(desk: Desk, input: Input, response: Response): void {
-  const { ledger } = desk;
-  ledger.note({ type: "handled", key: input.key });
+  desk.ledger.note({ type: "handled", key: input.key });
+  for (const [key, effect] of answersTo(desk, input, response)) desk.ledger.owe(key, effect);
+}
+
+/** The reaction and the reply that tell a person how their input was taken. */
+export function answersTo(desk: Desk, input: Input | Unrecorded, response: Response): [string, Effect][] {
+  const effects: [string, Effect][] = [];
   const refused = "refused" in response;
   const content = refused ? (response === NO_ACCESS ? "-1" : "confused") : response.reaction;
-  if (input.kind === "comment" && content)
-    ledger.owe(`react-${input.key}`, { kind: "reaction", comment: input.id, content });
+  if (isComment(input) && content)
+    effects.push([`react-${input.key}`, { kind: "reaction", comment: input.id, content }]);
   const body = refused ? refusalReply(input.by, response.refused) : response.reply;
   const key = response === NO_ACCESS ? outsiderSlot(desk, input) : `reply-${input.key}`;
-  if (body && key) ledger.owe(key, { kind: "comment", on: input.on, body });
+  if (body && key) effects.push([key, { kind: "comment", on: input.on, body }]);
+  return effects;
 }
 
 /** A key for the reply, while the day's few are not used up. */
-function outsiderSlot({ thread }: Desk, { at, by, key }: Input): string | undefined {
+function outsiderSlot(desk: Desk, { at, by, key }: Input | Unrecorded): string | undefined {
   const day = `denied-${at.slice(0, 10)}/`;
-  const used = [...thread.outbox.keys(), ...thread.delivered.keys()].filter((known) => known.startsWith(day));
+  const { outbox, delivered } = desk.thread;
+  const posted = ownComments(desk).map((comment) => comment.key);
+  const used = [...new Set([...outbox.keys(), ...delivered.keys(), ...posted])].filter((known) =>
+    known.startsWith(day),
+  );
   const theirs = used.filter((known) => known.startsWith(`${day}${by}/`));
   return used.length < OUTSIDER_REPLIES.thread && theirs.length < OUTSIDER_REPLIES.person
     ? `${day}${by}/${key}`

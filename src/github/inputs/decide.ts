@@ -30,7 +30,7 @@ import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
 export interface Decider {
   desk: Desk;
   input: { key: string; at: string; by: string; on: number } & (
-    | { kind: "comment" | "review"; id: number }
+    | { kind: "comment" | "click" | "review"; id: number }
     | { kind: "kept" }
   );
   access: Access;
@@ -144,7 +144,7 @@ async function standing(
 }
 
 function momentOf({ input }: Decider): Moment {
-  return { at: input.at, commentId: input.kind === "comment" ? input.id : undefined };
+  return { at: input.at, commentId: input.kind === "comment" || input.kind === "click" ? input.id : undefined };
 }
 
 /** Why the decision is not about the version of the gate that is waiting, if it is not. */

@@ -6,6 +6,7 @@ import { notNow } from "../../render/replies.js";
 import type { Reaction } from "../../thread/events.js";
 import type { Desk } from "../desk.js";
 import type { Timeline, TimelineItem } from "../timeline.js";
+import type { Click } from "./click.js";
 
 interface Base {
   /** Unique in the repository. The journal lists the keys that were handled. */
@@ -16,16 +17,21 @@ interface Base {
 }
 
 export type CommentInput = Base & { kind: "comment"; id: number; body: string; edited: boolean };
+export type ClickInput = Base & Click & { kind: "click"; id: number };
 export type ReviewInput = Base & { kind: "review"; id: number; approves: boolean; commit: string; body: string };
 
 /** Something that a person did, and that may matter to a run. */
 export type Input =
   | CommentInput
+  | ClickInput
   | ReviewInput
   | (Base & { kind: "labeled"; label: string })
   | (Base & { kind: "unlabeled"; label: string })
   | (Base & { kind: "closed" | "reopened" })
   | (Base & { kind: "dismissed"; review: number });
+
+/** A click that the App refuses, and so never puts on record. */
+export type Unrecorded = Base & { kind: "unrecorded" };
 
 /** How an input was taken. A refusal changes nothing else. */
 export type Response = { refused: Problem } | { reaction?: Reaction; reply?: string };
@@ -69,15 +75,19 @@ export function workflowOfLabel(label: string): string | undefined {
 }
 
 /** The inputs of an issue and its pull request, oldest first. */
-export function inputsOf(timelines: readonly Timeline[]): Input[] {
+export function inputsOf(timelines: readonly Timeline[], clicks: readonly ClickInput[]): Input[] {
   const inputs = timelines.flatMap(({ items, number }) => items.flatMap((item) => inputOf(item, number) ?? []));
-  const inOrder = inputs.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const inOrder = [...inputs, ...clicks].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   // Times have whole seconds only. Comment ids rise across the repository, so they settle ties between the two places.
-  const comments = inOrder.filter((input) => input.kind === "comment").sort((a, b) => b.id - a.id);
-  return inOrder.map((input) => (input.kind === "comment" ? (comments.pop() as Input) : input));
+  const comments = inOrder.filter(isComment).sort((a, b) => b.id - a.id);
+  return inOrder.map((input) => (isComment(input) ? (comments.pop() as Input) : input));
 }
 
-function inputOf(item: TimelineItem, on: number): Input | undefined {
+export function isComment(input: Input | Unrecorded): input is CommentInput | ClickInput {
+  return input.kind === "comment" || input.kind === "click";
+}
+
+export function inputOf(item: TimelineItem, on: number): Input | undefined {
   const account = item.user ?? item.actor;
   const { id = 0, event } = item;
   const base = {

@@ -1,11 +1,24 @@
 import type { Check } from "../../render/checks.js";
-import type { Api } from "../api.js";
+import type { Services } from "../services.js";
+import { CheckRuns } from "./check-runs.js";
+import { commitStatuses } from "./commit-statuses.js";
 
-/** The commit statuses that are Towpath's, read once for each commit and written only when they change. */
+export interface CheckStore {
+  /** Where several have one name, the last counts. */
+  read(commit: string): Promise<Check[]>;
+  write(commit: string, check: Check): Promise<void>;
+  /** Whether the check differs from GitHub's in more than its state and description. */
+  differs?(commit: string, check: Check): boolean;
+}
+
+/** The checks that are Towpath's, read once for each commit and written only when they change. */
 export class Statuses {
   private readonly commits = new Map<string, Map<string, Check>>();
+  private readonly store: CheckStore;
 
-  constructor(private readonly api: Api) {}
+  constructor(services: Services) {
+    this.store = services.app ? new CheckRuns(services, services.app) : commitStatuses(services.api);
+  }
 
   /** For a commit that this job has just made, and that so has none. */
   isNew(commit: string): void {
@@ -20,47 +33,23 @@ export class Statuses {
 
   async outdated(commit: string, checks: readonly Check[]): Promise<Check[]> {
     const known = await this.on(commit);
-    return checks.filter(({ name, state, description }) => {
-      const there = known.get(name.toLowerCase());
-      return there?.state !== state || there.description !== description;
+    return checks.filter((check) => {
+      const there = known.get(check.name.toLowerCase());
+      return (
+        there?.state !== check.state || there.description !== check.description || this.store.differs?.(commit, check)
+      );
     });
   }
 
   async write(commit: string, checks: readonly Check[]): Promise<void> {
     for (const check of await this.outdated(commit, checks)) {
-      const { name: context, state, description, url: target_url } = check;
-      await this.api.octokit.repos.createCommitStatus({
-        ...this.api.repo,
-        sha: commit,
-        context,
-        state,
-        description,
-        target_url,
-      });
-      this.commits.get(commit)?.set(context.toLowerCase(), check);
+      await this.store.write(commit, check);
+      this.commits.get(commit)?.set(check.name.toLowerCase(), check);
     }
   }
 
-  private async read(ref: string): Promise<Map<string, Check>> {
-    const checks = new Map<string, Check>();
-    for (let page = 1, more = true; more; page++) {
-      const { data } = await this.api.octokit.repos.getCombinedStatusForRef({
-        ...this.api.repo,
-        ref,
-        per_page: 100,
-        page,
-      });
-      for (const { context, state, description } of data.statuses.filter((status) =>
-        /^towpath(\/|$)/i.test(status.context),
-      )) {
-        checks.set(context.toLowerCase(), {
-          name: context,
-          state: state as Check["state"],
-          description: description ?? "",
-        });
-      }
-      more = data.statuses.length === 100;
-    }
-    return checks;
+  private async read(commit: string): Promise<Map<string, Check>> {
+    const ours = (await this.store.read(commit)).filter(({ name }) => /^towpath(\/|$)/i.test(name));
+    return new Map(ours.map((check) => [check.name.toLowerCase(), check]));
   }
 }

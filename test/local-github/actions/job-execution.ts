@@ -5,6 +5,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
+import { idTokenVariables } from "../apps/oidc.js";
 import type { HostedRepository } from "../hosted-repository.js";
 import type { Job } from "../model/types.js";
 import { checkout } from "./checkout.js";
@@ -181,6 +182,7 @@ export class JobExecution {
   #environment(own: Record<string, string>): Record<string, string> {
     const { home } = this.#folders;
     const { runner, github } = this.#contexts;
+    const identified = tokenPermissions(this.#triggered, this.#definition.permissions)["id-token"] === "write";
     const base = {
       PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
       HOME: home,
@@ -191,6 +193,7 @@ export class JobExecution {
       ...Object.fromEntries(
         Object.entries(runner as object).map(([key, value]) => [`RUNNER_${key.toUpperCase()}`, value]),
       ),
+      ...(identified && idTokenVariables(this.#triggered.event.repo.hub, this.#job.token)),
       ...this.#options.runnerEnv,
       ...own,
       ...githubVariables(github),

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
+import type { Manifest, Registration } from "../apps/registration.js";
 import { Repository, type RepositoryOptions } from "../model/repository.js";
 import type { Actor, App, GitHubEvent, Job, Permissions, Role, Run, Team, User } from "../model/types.js";
 import { Deliveries } from "./deliveries.js";
@@ -53,6 +54,9 @@ export class Hub extends EventEmitter<Signals> {
   readonly users = new Map<string, User>();
   readonly teams: Team[] = [];
   readonly repositories = new Map<string, Repository>();
+  readonly registrations: Registration[] = [];
+  /** Manifests that a person has accepted, by the code that GitHub sent them back with. */
+  readonly manifests = new Map<string, Manifest>();
   readonly requests: LoggedRequest[] = [];
   readonly violations: Violation[] = [];
   readonly faults: Faults;
@@ -127,8 +131,8 @@ export class Hub extends EventEmitter<Signals> {
     return new Repository(this, options);
   }
 
-  installationToken(app: App, repo: Repository, permissions: Permissions): string {
-    const expiresAt = this.now() + 3_600_000;
+  installationToken(app: App, repo: Repository, permissions: Permissions, seconds = 3600): string {
+    const expiresAt = this.now() + seconds * 1000;
     return this.issueToken({ kind: "installation", user: app.user, app, repo, permissions, expiresAt });
   }
 
@@ -149,6 +153,8 @@ export class Hub extends EventEmitter<Signals> {
   authenticate(authorization: string | undefined): Actor | undefined {
     if (!authorization) return this.#anonymous;
     const [scheme = "", value = ""] = authorization.split(/ +/);
+    const signer = value.startsWith("ey") && this.registrations.find((registration) => registration.signed(value));
+    if (signer) return { kind: "app", user: signer.app.user };
     const candidates = /^basic$/i.test(scheme) ? Buffer.from(value, "base64").toString().split(":") : [value];
     const actor = candidates.map((token) => this.#actors.get(token)).find(Boolean);
     return actor?.kind === "installation" && this.now() >= actor.expiresAt ? undefined : actor;
@@ -181,6 +187,8 @@ export class Hub extends EventEmitter<Signals> {
   /** Resolves to `CUT` when a fault cuts the connection. */
   handle(request: ApiRequest): Promise<ApiResponse> {
     const url = new URL(request.url, this.url);
+    // GitHub Enterprise Server has the same API under these paths.
+    url.pathname = url.pathname.replace(/^\/api(\/v3|(?=\/graphql$))/, "");
     const { method, body, headers } = request;
     const details = { kind: "api", method, path: url.pathname, query: url.search, body } as const;
     // A fault may delay the request until its job has died, so the token is looked at again.

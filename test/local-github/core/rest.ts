@@ -58,10 +58,13 @@ function dispatch(hub: Hub, actor: Actor, request: ApiRequest, url: URL): ApiRes
   }
   const groups = Object.entries(route.pattern.exec(url.pathname)?.groups ?? {});
   const params = Object.fromEntries(groups.map(([name, value]) => [name, decode(value)]));
-  const repo = params.repo ? found(hub.repository(`${params.owner}/${params.repo}`)) : undefined;
+  const [scope] = route.scopes;
+  if ((scope === "jwt") !== (actor.kind === "app")) throw new HttpError(401, "Bad credentials");
+  const repo = params.repo && scope !== "jwt" ? found(hub.repository(`${params.owner}/${params.repo}`)) : undefined;
   if (repo) found(canSee(repo, actor));
-  if (actor.kind === "anonymous" && method !== "GET") throw new HttpError(401, "Requires authentication");
-  if (route.scopes[0] !== "any") requireScope(repo, actor, route.scopes, method === "GET" ? "read" : "write");
+  if (actor.kind === "anonymous" && method !== "GET" && scope !== "code")
+    throw new HttpError(401, "Requires authentication");
+  if (scope !== "any") requireScope(repo, actor, route.scopes, method === "GET" ? "read" : "write");
   if (repo) requireRole(repo, actor, route.role);
 
   const query = Object.fromEntries(url.searchParams);

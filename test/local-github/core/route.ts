@@ -26,7 +26,7 @@ export interface Route {
   /** As the OpenAPI description spells it. */
   path: string;
   pattern: RegExp;
-  /** A token needs any one of these: at `read` for GET, else at `write`. */
+  /** A token needs any one of these: at `read` for GET, else at `write`. `jwt` is an App as itself; `code` needs nothing. */
   scopes: string[];
   /** The least role a person needs; "none" admits whoever can see the repository. */
   role: Role;

@@ -23,6 +23,8 @@ export interface App {
 export type Actor =
   | { kind: "anonymous"; user: User }
   | { kind: "user"; user: User }
+  /** An App as itself, by its JWT. */
+  | { kind: "app"; user: User }
   | { kind: "job"; user: User; app: App; repo: Repository; permissions: Permissions; job: Job }
   | { kind: "installation"; user: User; app: App; repo: Repository; permissions: Permissions; expiresAt: number };
 
@@ -166,7 +168,7 @@ export interface CheckRun {
   externalId: string;
   output: { title: string | null; summary: string | null; text: string | null };
   annotations: object[];
-  actions: object[];
+  actions: { label: string; description: string; identifier: string }[];
 }
 
 export interface Ruleset {

@@ -7,7 +7,7 @@ import { raise } from "../model/events.js";
 import { checkLength } from "../model/issues.js";
 import type { Repository } from "../model/repository.js";
 import { latestCheckRuns, latestStatuses } from "../model/rules.js";
-import type { App, CheckRun, Status } from "../model/types.js";
+import type { Actor, App, CheckRun, Status } from "../model/types.js";
 import { commitOf } from "./lookup.js";
 
 function statusJson(repo: Repository, sha: string, status: Status): Json {
@@ -94,6 +94,17 @@ function checkRunJson(repo: Repository, run: CheckRun): Json {
   };
 }
 
+/** Presses a button of the newest check run with this name. */
+export function pressButton(repo: Repository, actor: Actor, sha: string, name: string, label: string): void {
+  const run = latestCheckRuns(repo, sha).find((candidate) => candidate.name === name);
+  const button = run?.status === "completed" && run.actions.find((action) => action.label === label);
+  if (!button) throw new Error(`The check ${name} shows no button ${label}`);
+  raise(repo, actor, "check_run.requested_action", () => ({
+    check_run: checkRunJson(repo, run),
+    requested_action: { identifier: button.identifier },
+  }));
+}
+
 function checkRunOf({ repo, params }: Call): CheckRun {
   return found(repo.checkRuns.get(Number(params.check_run_id)));
 }
@@ -104,7 +115,8 @@ function appOf({ actor }: Call): App {
 }
 
 function update({ hub, repo, body }: Call, run: CheckRun): Json {
-  const status = body.conclusion ? "completed" : (body.status ?? run.status);
+  // A run that has completed cannot be taken up again.
+  const status = body.conclusion || run.conclusion ? "completed" : (body.status ?? run.status);
   const conclusion = status === "completed" ? (body.conclusion ?? run.conclusion) : null;
   if (!["queued", "in_progress", "completed"].includes(status))
     throw invalid("CheckRun", undefined, "status", "invalid");

@@ -1,6 +1,8 @@
+import { oidcRoutes } from "../apps/oidc.js";
 import type { Route } from "../core/route.js";
 import { accountRoutes } from "./accounts.js";
 import { actionsRoutes } from "./actions.js";
+import { appRoutes } from "./apps.js";
 import { checkRoutes } from "./checks.js";
 import { commentRoutes } from "./comments.js";
 import { commitRoutes } from "./commits.js";
@@ -18,6 +20,8 @@ import { rulesetRoutes } from "./rulesets.js";
 export const routes: Route[] = [
   ...accountRoutes,
   ...actionsRoutes,
+  ...appRoutes,
+  ...oidcRoutes,
   ...checkRoutes,
   ...commentRoutes,
   ...commitRoutes,

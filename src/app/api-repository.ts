@@ -1,0 +1,140 @@
+import pLimit from "p-limit";
+import { Lru } from "toad-cache";
+import type { Repository, Snapshot } from "../git/repository.js";
+import { type Api, ifMissing } from "../github/api.js";
+import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
+
+/** The App has no clone and writes no journal. Whatever would take either is left to a job. */
+export class NeedsJob extends Error {}
+
+export function needsJob(): never {
+  throw new NeedsJob();
+}
+
+/** Blob ids by path. */
+type Tree = ReadonlyMap<string, string>;
+
+const MAX_BLOBS = 200;
+const SIDE_BY_SIDE = 8;
+
+/** Git objects never change, so these are never stale. They are kept apart by repository. */
+const blobs = new Lru<Buffer>(1000);
+const trees = new Lru<Tree>(500);
+const LARGEST_KEPT = { blob: 64 * 1024, tree: 500 };
+
+/** The journals, and the large parts of a run's first event. */
+const ALWAYS_READ = /^thread\/\d+\.jsonl$|^runs\/[^/]+\/journal\/(\d+\.jsonl|parts\/0\/1-\w+\.json)$/;
+
+/** As much of a repository as one event needs, read through the API. */
+export class ApiRepository implements Repository {
+  private readonly loaded = new Map<string, Buffer>();
+  private readonly missed = new Set<string>();
+
+  constructor(private readonly api: Api) {}
+
+  /**
+   * Stored files are read synchronously and only on demand, which the API cannot do. So `work`, which must be safe
+   * to repeat, is done again with the files that it lacked, until it lacks none.
+   */
+  async reading<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      this.missed.clear();
+      const outcome = work();
+      await outcome.catch(() => undefined);
+      if (this.missed.size === 0) return outcome;
+      await this.load([...this.missed]);
+    }
+  }
+
+  async fetch(ref: string): Promise<string | undefined> {
+    const { octokit, repo } = this.api;
+    return (await octokit.git.getRef({ ...repo, ref: ref.replace(/^refs\//, "") }).catch(ifMissing))?.data.object.sha;
+  }
+
+  async has(commit: string): Promise<boolean> {
+    const { octokit, repo } = this.api;
+    return (await octokit.git.getCommit({ ...repo, commit_sha: commit }).catch(ifMissing)) !== undefined;
+  }
+
+  async snapshot(commit: string): Promise<Snapshot> {
+    const tree = await this.tree(commit);
+    await this.load([...tree].filter(([path]) => ALWAYS_READ.test(path)).map(([, id]) => id));
+    return { names: new Set(tree.keys()), read: (name) => this.blob(tree.get(name) as string) };
+  }
+
+  async read(commit: string, path: string): Promise<string | undefined> {
+    const id = (await this.tree(commit)).get(path);
+    if (id) await this.load([id]);
+    return id && this.blob(id).toString();
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    const [before, after] = await Promise.all([this.tree(from), this.tree(to)]);
+    return [...new Set([...before.keys(), ...after.keys()])].filter((path) => before.get(path) !== after.get(path));
+  }
+
+  async rules(commit: string): Promise<{ files: ProjectFiles; folder: string }> {
+    const { octokit, repo } = this.api;
+    const [top = ""] = WORKFLOWS_FOLDER.split("/");
+    const { data } = await octokit.git.getTree({ ...repo, tree_sha: commit });
+    const id = data.tree.find(({ path, type }) => path === top && type === "tree")?.sha;
+    const tree = new Map([...(id ? await this.tree(id) : [])].map(([path, blob]) => [`${top}/${path}`, blob]));
+    const files: ProjectFiles = {
+      read: (path) => (tree.has(path) ? this.blob(tree.get(path) as string).toString() : undefined),
+      list(folder) {
+        const inside = [...tree.keys()].filter((path) => path.startsWith(`${folder}/`));
+        return [...new Set(inside.map((path) => path.slice(folder.length + 1).split("/")[0] as string))].sort();
+      },
+    };
+    await this.load([...tree].filter(([path]) => path.endsWith("/workflow.yml")).map(([, blob]) => blob));
+    return { files, folder: "" };
+  }
+
+  push = needsJob;
+  commitFiles = needsJob;
+  commit = needsJob;
+  merge = needsJob;
+  mergeBase = needsJob;
+  restore = needsJob;
+  patch = needsJob;
+  checkOut = needsJob;
+  worktrees = needsJob;
+
+  private blob(id: string): Buffer {
+    const blob = this.loaded.get(id) ?? blobs.get(this.keyOf(id));
+    if (!blob) this.missed.add(id);
+    return blob ?? needsJob();
+  }
+
+  private async load(ids: readonly string[]): Promise<void> {
+    const { octokit, repo } = this.api;
+    if (new Set([...this.loaded.keys(), ...ids]).size > MAX_BLOBS) needsJob();
+    const download = async (file_sha: string): Promise<Buffer> => {
+      const { data } = await octokit.git.getBlob({ ...repo, file_sha });
+      const blob = Buffer.from(data.content, "base64");
+      if (blob.length <= LARGEST_KEPT.blob) blobs.set(this.keyOf(file_sha), blob);
+      return blob;
+    };
+    const limit = pLimit(SIDE_BY_SIDE);
+    for (const [id, blob] of await Promise.all(
+      ids.map(
+        async (id) => [id, this.loaded.get(id) ?? blobs.get(this.keyOf(id)) ?? (await limit(download, id))] as const,
+      ),
+    ))
+      this.loaded.set(id, blob);
+  }
+
+  private async tree(id: string): Promise<Tree> {
+    const known = trees.get(this.keyOf(id));
+    if (known) return known;
+    const { data } = await this.api.octokit.git.getTree({ ...this.api.repo, tree_sha: id, recursive: "1" });
+    if (data.truncated) needsJob();
+    const tree = new Map(data.tree.filter(({ type }) => type !== "tree").map(({ path, sha }) => [path, sha]));
+    if (tree.size <= LARGEST_KEPT.tree) trees.set(this.keyOf(id), tree);
+    return tree;
+  }
+
+  private keyOf(id: string): string {
+    return `${this.api.repo.owner}/${this.api.repo.repo} ${id}`;
+  }
+}

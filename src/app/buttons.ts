@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import type { Visit } from "../engine/state.js";
+import { postOnce } from "../github/comments.js";
+import { type Current, Desk } from "../github/desk.js";
+import { dispatch } from "../github/dispatch.js";
+import { type Click, clickProblem, clickSeries, clicksOn, sealedKey } from "../github/inputs/click.js";
+import { waitingGate } from "../github/inputs/decide.js";
+import { NO_ACCESS } from "../github/inputs/input.js";
+import { locate } from "../github/locate.js";
+import { accessOf } from "../github/people.js";
+import { clickComment } from "../render/check-runs.js";
+import type { AppServices } from "./repositories.js";
+import { answer, readTimelines } from "./triage.js";
+
+/** Puts a click on record and starts a job, which holds it to the gate's rules as it would a comment. */
+export async function hearClick(services: AppServices, number: number, click: Click, delivery: string): Promise<void> {
+  const { desk, problem } = await services.repository.reading(async () => {
+    const opened = new Desk(services, (await locate(services, number)).ledger);
+    return { desk: opened, problem: clickProblem(opened, click) };
+  });
+  const { ledger, thread, stage } = desk;
+  const [access] = await Promise.all([accessOf(services.api, click.by), readTimelines(desk), desk.liveConfig()]);
+  const series = clickSeries(click);
+  const key = series + createHash("sha256").update(delivery).digest("hex").slice(0, 12);
+  // Only after a click was answered in words, as a refusal is, can another one mean anything new.
+  const standing = clicksOn(desk, desk.places).find(
+    (known) => known.key === key || (known.key.startsWith(series) && !ledger.knows(`reply-${known.key}`)),
+  );
+  if (standing && thread.handled.has(standing.key)) return;
+  const refusal = access === "none" ? NO_ACCESS : problem && { refused: problem };
+  if (refusal && !standing) {
+    const at = services.clock.now().toISOString();
+    const input = { kind: "unrecorded", key: series + refusal.refused.code, by: click.by, on: stage, at } as const;
+    return answer(desk, input, refusal);
+  }
+  if (!standing) {
+    const body = clickComment(desk.site, waitingGate(desk.current as Current) as Visit, click);
+    await postOnce(desk, sealedKey(services.app, stage, key), stage, body);
+  }
+  await dispatch(services, ledger.number);
+}

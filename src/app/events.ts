@@ -1,0 +1,125 @@
+import type { Context } from "probot";
+import { reportMergeGroup } from "../github/doorbell.js";
+import { type Input, inputOf, workflowOfLabel } from "../github/inputs/input.js";
+import { issueNamedIn, queuedPull } from "../github/locate.js";
+import { threadOfCheckRun } from "../github/publish/check-runs.js";
+import { WORKING_PATH } from "../install/layout.js";
+import { buttonOf } from "../render/check-runs.js";
+import type { Reaction } from "../thread/events.js";
+import { hearClick } from "./buttons.js";
+import type { GitHubApp } from "./github-app.js";
+import type { AppServices } from "./repositories.js";
+import { revive } from "./revive.js";
+import { acknowledge, hearBranch, hearChange, hearInput } from "./triage.js";
+
+export const EVENTS = [
+  "check_run.requested_action",
+  "check_run.rerequested",
+  "check_suite.completed",
+  "issue_comment.created",
+  "issues.closed",
+  "issues.labeled",
+  "issues.unlabeled",
+  "merge_group.checks_requested",
+  "pull_request.closed",
+  "pull_request.opened",
+  "pull_request.reopened",
+  "pull_request.synchronize",
+  "pull_request_review.dismissed",
+  "pull_request_review.submitted",
+  "workflow_run.completed",
+] as const;
+
+export type Event = {
+  [Type in (typeof EVENTS)[number]]: {
+    id: string;
+    name: Type extends `${infer Name}.${string}` ? Name : never;
+    payload: Context<Type>["payload"];
+  };
+}[(typeof EVENTS)[number]];
+
+/** What an event asks of the App. It holds only the few fields that it needs, not the payload. */
+export interface Task {
+  number: number;
+  /** Does not wait for the thread's earlier tasks. */
+  atOnce?(services: AppServices): Promise<Reaction | undefined>;
+  inTurn(services: AppServices, reacted?: Reaction): Promise<void>;
+}
+
+/** Undefined for the many events that are none of Towpath's business, which so cost no request. */
+export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | undefined {
+  const by = payload.sender?.login ?? "ghost";
+  const { appId } = app.settings;
+  switch (name) {
+    case "issue_comment":
+      return inputTask(inputOf({ ...payload.comment, event: "commented" }, payload.issue.number));
+    case "issues": {
+      const { number, labels = [], updated_at } = payload.issue;
+      const named = payload.action === "closed" ? labels : payload.sender.type === "Bot" ? [] : [payload.label];
+      const ours = named.some((label) => workflowOfLabel(label?.name ?? "") !== undefined);
+      return ours ? changeTask(number, by, updated_at) : undefined;
+    }
+    case "pull_request": {
+      const { number, updated_at } = payload.pull_request;
+      if (payload.action === "closed") return changeTask(number, by, updated_at);
+      // The job that pushed publishes the checks too.
+      return by === app.bot ? undefined : branchTask(number);
+    }
+    case "pull_request_review": {
+      const { number } = payload.pull_request;
+      if (payload.action === "dismissed") return by === app.bot ? undefined : branchTask(number);
+      const { submitted_at, updated_at: _, ...review } = payload.review;
+      return inputTask(inputOf({ ...review, submitted_at: submitted_at ?? "", event: "reviewed" }, number));
+    }
+    case "merge_group": {
+      const { head_ref, head_sha } = payload.merge_group;
+      return task(queuedPull(head_ref), (services, number) => reportMergeGroup(services, number, head_sha));
+    }
+    case "check_run": {
+      const { app: owner, external_id, head_sha: commit } = payload.check_run;
+      const thread = owner?.id === appId ? threadOfCheckRun(external_id) : undefined;
+      if (payload.action === "rerequested") return branchTask(thread);
+      const button = buttonOf(payload.requested_action?.identifier ?? "");
+      return button && task(thread, (services, number) => hearClick(services, number, { ...button, by, commit }, id));
+    }
+    case "check_suite": {
+      const { app: owner, head_branch } = payload.check_suite;
+      // Actions also reports the end of a suite as that of a workflow run.
+      const foreign = owner.id !== appId && owner.slug !== "github-actions";
+      return foreign ? branchTask(issueNamedIn(head_branch ?? "")) : undefined;
+    }
+    case "workflow_run": {
+      const { id: run, path, event, head_branch, display_title = "", conclusion } = payload.workflow_run;
+      if (path !== WORKING_PATH) return branchTask(issueNamedIn(head_branch ?? ""));
+      const ours = event === "workflow_dispatch" && head_branch === payload.repository.default_branch;
+      if (!ours || conclusion === "success" || conclusion === "skipped") return undefined;
+      const job = { id: run, display_title, conclusion };
+      return task(Number(/#(\d{1,9})$/.exec(display_title)?.[1]), (services, number) => revive(services, number, job));
+    }
+  }
+}
+
+function task(
+  number: number | undefined,
+  work: (services: AppServices, number: number) => Promise<void>,
+): Task | undefined {
+  return number ? { number, inTurn: (services) => work(services, number) } : undefined;
+}
+
+function branchTask(number: number | undefined): Task | undefined {
+  return task(number, hearBranch);
+}
+
+function changeTask(number: number, by: string, since: string): Task | undefined {
+  return task(number, (services) => hearChange(services, number, by, since));
+}
+
+function inputTask(input: Input | undefined): Task | undefined {
+  return (
+    input && {
+      number: input.on,
+      atOnce: input.kind === "comment" ? (services) => acknowledge(services, input) : undefined,
+      inTurn: (services, reacted) => hearInput(services, input, reacted),
+    }
+  );
+}

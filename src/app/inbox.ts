@@ -1,0 +1,79 @@
+import pRetry from "p-retry";
+import type { Logger } from "pino";
+import { Lru } from "toad-cache";
+import { isRefusal } from "../github/api.js";
+import { ProblemError } from "../problem.js";
+import { type Event, type Task, taskFor } from "./events.js";
+import type { GitHubApp, Installed } from "./github-app.js";
+import type { Repositories } from "./repositories.js";
+
+const MAX_WAITING = 5000;
+/** So that a flood in one place leaves room for the others. */
+const MAX_WAITING_ON_THREAD = 200;
+const REMEMBERED_DELIVERIES = 20_000;
+/** About ten minutes in all. */
+const RETRIES = { retries: 6, minTimeout: 100, factor: 5, maxTimeout: 300_000 };
+
+/** Takes deliveries at once, and works on them afterwards: one at a time for each issue or pull request. */
+export class Inbox {
+  waiting = 0;
+  private readonly queues = new Map<string, { last: Promise<unknown>; length: number }>();
+  private readonly taken = new Lru<true>(REMEMBERED_DELIVERIES);
+
+  constructor(
+    private readonly app: GitHubApp,
+    private readonly repositories: Repositories,
+    private readonly log: Logger,
+  ) {}
+
+  /** Throws when there is no room, so that GitHub lists the delivery as failed and it is caught up later. */
+  receive(event: Event): void {
+    const { repository, installation } = event.payload;
+    const task = this.has(event.id) ? undefined : taskFor(event, this.app);
+    if (!task || !repository || !installation) return;
+    const key = `${repository.id} ${task.number}`;
+    const queue = this.queues.get(key) ?? { last: Promise.resolve(), length: 0 };
+    if (this.waiting >= MAX_WAITING || queue.length >= MAX_WAITING_ON_THREAD)
+      throw Object.assign(new Error("Too many deliveries are waiting."), { status: 503 });
+    const installed = { installation: installation.id, id: repository.id, fullName: repository.full_name };
+    const log = this.log.child({ delivery: event.id, repository: installed.fullName, number: task.number });
+    this.taken.set(event.id, true);
+    this.queues.set(key, queue);
+    this.waiting += 1;
+    queue.length += 1;
+    const turn = queue.last;
+    const done = this.work(task, installed, repository.default_branch, turn, log).catch((err) =>
+      log.error({ err }, "The event is left to the daily sweep."),
+    );
+    queue.last = Promise.all([turn, done]).then(() => {
+      this.waiting -= 1;
+      if (--queue.length === 0) this.queues.delete(key);
+    });
+  }
+
+  has(delivery: string): boolean {
+    return this.taken.get(delivery) === true;
+  }
+
+  async drained(): Promise<void> {
+    while (this.queues.size > 0) await Promise.all([...this.queues.values()].map(({ last }) => last));
+  }
+
+  private work(task: Task, installed: Installed, branch: string, turn: Promise<unknown>, log: Logger): Promise<void> {
+    const attempt = async (): Promise<void> => {
+      const services = await this.repositories.servicesFor(installed, branch, (line) => log.info(line));
+      if (!services) return;
+      const reacted = await task.atOnce?.(services).catch((error) => void log.warn(`No reaction: ${error.message}`));
+      await turn;
+      await task.inTurn(services, reacted);
+    };
+    return pRetry(attempt, {
+      ...RETRIES,
+      onFailedAttempt: (error) => {
+        this.repositories.forget(installed);
+        if (isRefusal(error) || error instanceof ProblemError) throw error;
+        log.warn(`Attempt ${error.attemptNumber} failed: ${error.message}`);
+      },
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { postOnce } from "../github/comments.js";
+import type { Desk } from "../github/desk.js";
+import { dispatch } from "../github/dispatch.js";
+import { MAX_DEATHS, openDesk } from "../github/reconcile.js";
+import { problemOf } from "../problem.js";
+import { abandonedProblem } from "../render/check-runs.js";
+import { problemComment } from "../render/replies.js";
+import type { AppServices } from "./repositories.js";
+import { isUnattended, openInputs, readTimelines } from "./triage.js";
+
+export interface EndedJob {
+  id: number;
+  /** Set by `run-name` in the workflow file, and the same for every job of one thread. */
+  display_title: string;
+  conclusion: string | null;
+}
+
+/** Starts another job where one has ended with its work undone. */
+export async function revive(services: AppServices, number: number, job: EndedJob): Promise<void> {
+  const desk = await services.repository
+    .reading(() => openDesk(services, number))
+    // The job has told people that it cannot read the journal, and another would fare no better.
+    .catch((error) => services.log(problemOf(error).message));
+  if (!desk) return;
+  await Promise.all([readTimelines(desk), desk.liveConfig()]);
+  // Whoever cancels a job wants it to stop. One that could not even let go of the lease was not just cancelled.
+  const died = desk.thread.holder?.runId === job.id;
+  if (!died && (job.conclusion === "cancelled" || !hasWork(desk))) return;
+
+  // The journal counts the jobs that die at work. This also counts those that never get as far as the lease.
+  const { octokit, repo } = services.api;
+  const { workflowFile: workflow_id } = services.job;
+  const { data } = await octokit.actions.listWorkflowRuns({ ...repo, workflow_id, per_page: 100 });
+  const jobs = data.workflow_runs.filter(({ display_title }) => display_title === job.display_title);
+  if (jobs.some(({ id, status }) => id > job.id && status !== "completed")) return;
+  const good = jobs.find(({ conclusion }) => conclusion === "success");
+  const failures = good ? jobs.indexOf(good) : jobs.length;
+  if (failures <= MAX_DEATHS) return dispatch(services, number);
+  const problem = abandonedProblem(failures, `${services.url}/actions/workflows/${workflow_id}`);
+  await postOnce(
+    desk,
+    `abandoned-${good?.id ?? 0}`,
+    desk.stage,
+    problemComment(desk.site, "The job keeps failing", problem),
+  );
+}
+
+/** An input that a job has put on hold was not missed. People have been told what it waits for. */
+function hasWork(desk: Desk): boolean {
+  const known = [...desk.thread.delivered.keys(), ...desk.thread.outbox.keys()];
+  const [first] = openInputs(desk);
+  return isUnattended(desk) || (first !== undefined && !known.some((key) => key.startsWith(`held-${first.key}-`)));
+}
