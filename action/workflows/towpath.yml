@@ -1,7 +1,5 @@
 # Towpath's working job. Every trigger here runs this file as it stands on the default branch.
 name: Towpath
-# The App reads the number here when a job has died.
-run-name: "${{ inputs.number && format('Towpath #{0}', inputs.number) || '' }}"
 
 # workflow_run only says "look again": the job reads nothing from the relay and checks out no pull request.
 on: # zizmor: ignore[dangerous-triggers]
