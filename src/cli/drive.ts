@@ -4,6 +4,7 @@ import { advance } from "../engine/advance.js";
 import type { Performer } from "../engine/performer.js";
 import type { Run } from "../engine/run.js";
 import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
+import { resolveAt } from "../gates/resolve.js";
 import { createPerformer } from "../steps/performer.js";
 import type { LocalRun } from "../store/local-run.js";
 import { Summary } from "../store/local-summary.js";
@@ -57,7 +58,11 @@ export async function drive({ place, local, run, bundle, events, json }: Drive):
     for (;;) {
       if (!state.stop) await advance(run, bundle, performer, signal);
       const waiting = canAsk() && awaited(state);
-      const reply = waiting && (await (await import("./prompts.js")).promptFor(waiting, place, signal));
+      const reply =
+        waiting &&
+        (await (
+          await import("./prompts.js")
+        ).promptFor(waiting, (...wish) => resolveAt(state, bundle.root, waiting, ...wish), place, signal));
       if (reply) run.record(reply);
       if (!reply || state.stop) break;
     }

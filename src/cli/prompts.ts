@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { resolve } from "node:path";
+import { resolve as pathFrom } from "node:path";
 import { parseAnswers } from "../commands/answers.js";
-import { eventFor, type Intent, optionNamed, resolveIntent } from "../engine/decide.js";
+import { eventFor, type Intent, optionNamed, type Resolution } from "../engine/decide.js";
 import type { GateRequest, Path, Question } from "../engine/events.js";
 import type { LaterEvent, Visit } from "../engine/state.js";
 import { ask } from "./ask.js";
@@ -13,10 +13,17 @@ import { indent, tell } from "./terminal.js";
 const SHOWN_LINES = 200;
 const SHOWN_BYTES = 256 * 1024;
 
+type Resolve = (intent: Intent, text: string) => Resolution;
+
 /** Asks the person at the terminal for what a visit waits for. Undefined when they leave it open. */
-export async function promptFor(visit: Visit, place: Place, signal: AbortSignal): Promise<LaterEvent | undefined> {
+export async function promptFor(
+  visit: Visit,
+  resolve: Resolve,
+  place: Place,
+  signal: AbortSignal,
+): Promise<LaterEvent | undefined> {
   const { request, path } = visit;
-  if (request?.kind === "gate") return promptGate(path, request, place, signal);
+  if (request?.kind === "gate") return promptGate(path, request, resolve, place, signal);
   const answers: Record<number, string> = {};
   for (const [index, question] of request?.questions.entries() ?? []) {
     if (visit.answers?.has(index)) continue;
@@ -30,6 +37,7 @@ export async function promptFor(visit: Visit, place: Place, signal: AbortSignal)
 async function promptGate(
   path: Path,
   gate: GateRequest,
+  resolve: Resolve,
   place: Place,
   signal: AbortSignal,
 ): Promise<LaterEvent | undefined> {
@@ -37,7 +45,7 @@ async function promptGate(
   const options = canRevise ? [...gate.options, "revise"] : gate.options;
   tell(`\n${gate.message.trimEnd()}`);
   if (gate.showFile)
-    tell(`\n${gate.showFile}:\n${indent(await excerpt(resolve(place.root, gate.showFile)), "  │ ")}\n`);
+    tell(`\n${gate.showFile}:\n${indent(await excerpt(pathFrom(place.root, gate.showFile)), "  │ ")}\n`);
   for (const [index, option] of options.entries()) tell(`  [${index + 1}] ${option}`);
   for (;;) {
     const typed = await ask(`Choose 1-${options.length}, or Ctrl-D to decide later:`, signal);
@@ -46,11 +54,11 @@ async function promptGate(
     if (option === undefined) continue;
     const intent: Intent = canRevise && option === "revise" ? { verb: "revise" } : { verb: "choose", option };
     let text: string | undefined;
-    let resolution = resolveIntent(gate, intent, "");
+    let resolution = resolve(intent, "");
     if ("problem" in resolution && resolution.problem.code === "gate.reason-missing") {
       text = await ask("What should change?", signal);
       if (!text) continue;
-      resolution = resolveIntent(gate, intent, text);
+      resolution = resolve(intent, text);
     }
     if (!("problem" in resolution)) return eventFor(path, resolution, { by: [personAt(place)], via: "person", text });
     tell(resolution.problem.message);

@@ -2,6 +2,7 @@ import type { Problem } from "../problem.js";
 import type { Action, Lane } from "../workflow/board.js";
 import { allSteps, type Workflow } from "../workflow/model.js";
 import type { Scope } from "../workflow/scope.js";
+import { freshIn } from "./decide.js";
 import type { Feedback } from "./events.js";
 import { rootScope } from "./root-scope.js";
 import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
@@ -94,8 +95,7 @@ export function chooseAction(
       others ? `These are: ${others}.` : "No action is.",
     );
   }
-  const fresh = /^(--|—|–)fresh\b\s*/i.exec(rest);
-  const text = rest.slice(fresh?.[0].length);
+  const { fresh, rest: text } = freshIn(rest);
   if (action.needsText && text === "")
     return refusal("action.text-missing", `${show(command)} needs your words after it.`, `${action.about}.`);
   // `/reset implemntation` must not be taken for `/reset`.
@@ -106,7 +106,7 @@ export function chooseAction(
       `The actions are: ${offered.map((other) => show(other.command)).join(", ")}.`,
     );
   }
-  return { action, text, fresh: fresh ? true : undefined };
+  return { action, text, fresh };
 }
 
 /** The steps whose work a restoring action takes back. */
@@ -128,8 +128,10 @@ export function actionEvents(
   const target = lastVisitTo(state, from ?? redo)?.path;
   const said = (text !== "" && !goal) || fresh;
   const feedback: Feedback | undefined = said ? { by: [by], text: goal ? "" : text, fresh } : undefined;
+  // With no step to go back to, the words go to the agents that come next.
+  const remark = target === undefined && !goal && text !== "" ? text : undefined;
   const forget = action.restore && stepsFrom(workflow, from);
-  const acted: LaterEvent = { type: "acted", command, by, skip, force, goal, forget };
+  const acted: LaterEvent = { type: "acted", command, by, skip, force, goal, forget, remark };
   if (target === undefined) return [acted];
   return [
     acted,

@@ -8,6 +8,12 @@ export type Intent = { verb: "approve" | "reject" | "revise" } | { verb: "choose
 /** What that comes to at one gate: one of its options, or sending the work back. */
 export type Resolution = { choice: string } | { rework: Path } | { problem: Problem };
 
+/** `--fresh` before a request asks for a new session. Phones turn the two hyphens into a dash. */
+export function freshIn(text: string): { fresh?: true; rest: string } {
+  const flag = /^(--|—|–)fresh\b\s*/i.exec(text);
+  return flag ? { fresh: true, rest: text.slice(flag[0].length) } : { rest: text };
+}
+
 export function isRejection(choice: string): boolean {
   return /^(reject|abort)$/i.test(choice);
 }

@@ -156,6 +156,7 @@ export interface Acted {
   goal?: { stepId: string; text: string };
   /** Steps whose sessions, results and commits no longer count. */
   forget?: string[];
+  remark?: string;
 }
 
 export type RunEvent =

@@ -1,7 +1,8 @@
 import { decodeMapping } from "../workflow/value.js";
-import type { Acted, Feedback, Stamped, StepResult, Usage } from "./events.js";
+import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
 import {
   awaited,
+  type Exchange,
   enclosingItems,
   isWithin,
   type LaterEvent,
@@ -32,9 +33,7 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
         name,
         order: state.length,
         startedAt: at,
-        exchanges: state.keptAnswers.get(path),
       };
-      state.keptAnswers.delete(path);
       state.latest.lane = event.lane;
       state.visits.set(path, state.latest);
       return;
@@ -85,12 +84,11 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
     case "worked":
       visit.work = event.work;
       if (event.work.commit) state.commits.push({ stepId: visit.stepId, commit: event.work.commit });
-      state.lastWork.set(workKeys(state, visit.path, visit.stepId)[0], event.work);
+      rememberWork(state, visit, event.work);
       return;
     case "rewound":
       dropAfter(state, visit);
       state.visits.delete(visit.path);
-      if (event.feedback && visit.exchanges) state.keptAnswers.set(visit.path, visit.exchanges);
       addFeedback(state, visit, event.feedback);
       state.stop = undefined;
       return;
@@ -99,6 +97,22 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       visit.result = visit.request = visit.decision = visit.work = undefined;
       addFeedback(state, visit, event.feedback);
       state.stop = undefined;
+  }
+}
+
+function rememberWork(state: RunState, { path, stepId }: Visit, work: Work): void {
+  const [key] = workKeys(state, path, stepId);
+  state.lastWork.set(key, {
+    ...work,
+    changed: [...new Set([...(state.lastWork.get(key)?.changed ?? []), ...work.changed])],
+  });
+  // A request for a fresh session is met by the first step that works on it.
+  for (const [target, requests] of state.feedback) {
+    if (isWithin(path, target))
+      state.feedback.set(
+        target,
+        requests.map(({ by, text }) => ({ by, text })),
+      );
   }
 }
 
@@ -112,19 +126,20 @@ function grantRounds({ stop, visits }: RunState): void {
   if (round) round.granted = true;
 }
 
-function act(state: RunState, { skip, force, goal, forget = [] }: Acted): void {
+function act(state: RunState, { command, by, skip, force, goal, remark, forget = [] }: Acted): void {
   const forgotten = (key: string): boolean => forget.includes(key.slice(key.lastIndexOf(":") + 1));
-  for (const table of [
-    state.lastWork,
-    state.lastResults,
-    state.feedback,
-    state.keptAnswers,
-    state.orders,
-    state.goals,
-  ]) {
+  for (const table of [state.lastWork, state.lastResults, state.feedback, state.orders, state.goals]) {
     for (const key of table.keys()) if (forgotten(key)) table.delete(key);
   }
   state.commits = state.commits.filter(({ stepId }) => !forgotten(stepId));
+  state.guidance = state.guidance.filter(({ stepId }) => !forgotten(stepId));
+  if (remark)
+    state.guidance.push({
+      stepId: state.latest?.stepId ?? "",
+      question: `Any remarks with /${command}?`,
+      answer: remark,
+      by,
+    });
   for (const id of skip) state.orders.set(id, "skip");
   for (const id of force) state.orders.set(id, "force");
   if (goal) state.goals.set(goal.stepId, goal.text);
@@ -169,7 +184,11 @@ function answer(state: RunState, visit: Visit, answers: Record<number, string>, 
     if (answers[index] !== undefined) given.set(index, { question: text, answer: answers[index], by });
   }
   if (given.size < questions.length) return;
-  visit.exchanges = [...(visit.exchanges ?? []), ...questions.map((_, index) => given.get(index))];
+  const exchanges: Exchange[] = questions.map((_, index) => given.get(index));
+  visit.exchanges = [...(visit.exchanges ?? []), ...exchanges];
+  const { stepId, stepType } = visit;
+  if (stepType === "prompt" || stepType === "command")
+    state.guidance.push(...exchanges.map((one) => ({ ...one, stepId })));
   state.stop = undefined;
 }
 

@@ -70,9 +70,9 @@ export interface RunState {
   latest?: Visit;
   /** Requests for changes, oldest first, by the visit that they went back to. */
   feedback: Map<Path, Feedback[]>;
-  /** The answers given to a visit that was sent back for changes, so that nobody is asked the same again. */
-  keptAnswers: Map<Path, Exchange[]>;
-  /** Each step's latest work, by fan-out item and step id. It outlives going back, so that rework can build on it. */
+  /** What people have told the run's agents, oldest first. Every later agent hears it, until a reset forgets its step. */
+  guidance: (Exchange & { stepId: string })[];
+  /** Each step's latest work, with the files of all its visits, by fan-out item and step id. It outlives going back, so that rework can build on it. */
   lastWork: Map<string, Work>;
   /** Each step's latest result that was not a skip. It too outlives going back. */
   lastResults: Map<string, { path: Path; type: string; result: StepResult }>;
@@ -102,7 +102,7 @@ export function initialState(start: Stamped<Started>): RunState {
     reservedVerdicts: new Map(),
     visits: new Map(),
     feedback: new Map(),
-    keptAnswers: new Map(),
+    guidance: [],
     lastWork: new Map(),
     lastResults: new Map(),
     living: new Map(),

@@ -109,6 +109,22 @@ export class WorkTree implements Workspace {
     await this.checkOut(this.head as string);
   }
 
+  async noteIgnored(): Promise<(() => Promise<string[]>) | undefined> {
+    if (!this.commits) return undefined;
+    const list = (): Promise<string[]> =>
+      this.git.fields(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], this.here);
+    const before = new Set(await list());
+    return async () => {
+      const isNew = (path: string): boolean => !before.has(path) && !path.startsWith(".specify/");
+      // A folder with nothing but ignored files in it is listed as a whole, though some of them may have been there.
+      const added = (await list()).filter(
+        (path) => isNew(path) && !(path.endsWith("/") && [...before].some((old) => old.startsWith(path))),
+      );
+      for (const path of added) rmSync(join(this.folder, path), { recursive: true, force: true });
+      return added;
+    };
+  }
+
   /** Whether a step is working in this folder. */
   get busy(): boolean {
     return this.open.size > 0;

@@ -33,6 +33,8 @@ export interface Workspace {
   readonly commits: boolean;
   /** From now on, programs can read only the history of the work, and no other object of the repository. */
   confine?(): void;
+  /** On a runner: notes the ignored files, and gives a function that deletes and names those that have appeared since. */
+  noteIgnored?(): Promise<(() => Promise<string[]>) | undefined>;
   begin(): Promise<Edit>;
   /** The worktree of this name, made from the present files when it is first asked for. */
   worktree(name: string): Promise<Workspace>;

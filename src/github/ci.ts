@@ -9,11 +9,14 @@ import { mask } from "./services.js";
 
 export interface Ci {
   failures: Failure[];
+  /** Checks that ended with no result, such as cancelled ones. The agent cannot mend those, and no merge passes them. */
+  abandoned: string[];
   pending: boolean;
 }
 
 const FAILED = ["failure", "timed_out", "startup_failure", "error"];
 const PASSED = ["success", "neutral", "skipped"];
+const ABANDONED = ["cancelled", "stale"];
 const LOG_CHARACTERS = 6000;
 const MAX_LOGS = 3;
 
@@ -48,7 +51,13 @@ export async function readCi({ services: { api } }: Desk, ref: string): Promise<
   );
   return {
     failures: all.filter(({ outcome }) => FAILED.includes(outcome ?? "")),
-    pending: waiting || all.some(({ outcome }) => ![...FAILED, ...PASSED].includes(outcome ?? "")),
+    abandoned: [
+      ...all.filter(({ outcome }) => ABANDONED.includes(outcome ?? "")).map(({ name }) => name),
+      ...runs
+        .filter((run) => !ours.has(run.check_suite_id) && run.conclusion === "startup_failure")
+        .map(({ path }) => path),
+    ],
+    pending: waiting || all.some(({ outcome }) => ![...FAILED, ...PASSED, ...ABANDONED].includes(outcome ?? "")),
   };
 }
 

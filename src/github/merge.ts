@@ -14,10 +14,24 @@ export async function oweMerge(desk: Desk, { berth, branch, config }: Current): 
   const key = `merge-${berth.runId}-${commit}`;
   if (config.merge === "never" || !berth.ownBranch || !berth.pull || !commit || desk.ledger.knows(key)) return;
   if ((await desk.statuses.on(commit)).get(ROLL_UP)?.state !== "success") return;
-  const { failures, pending } = await readCi(desk, commit);
+  const { failures, abandoned, pending } = await readCi(desk, commit);
+  if (abandoned.length > 0) {
+    const body = unmergedComment(`These checks ended without a result. Run them again:\n${abandoned.join("\n")}`);
+    return desk.ledger.owe(`abandoned-${key}`, { kind: "comment", body });
+  }
   // GitHub refuses auto-merge for a pull request that it could merge at once.
   if (failures.length === 0 && (!pending || config.merge === "auto"))
     desk.ledger.owe(key, { kind: "merge", commit, auto: pending });
+}
+
+/** GitHub's auto-merge would take later commits too, so it is switched off as soon as the run no longer passes. */
+export function oweAutoMergeOff({ ledger, thread }: Desk, { berth, branch, config, run }: Current): void {
+  if (config.merge !== "auto") return;
+  const series = `merge-${berth.runId}-`;
+  const stands = run.state.stop?.status === "completed" ? series + branch.shown : undefined;
+  for (const key of thread.delivered.keys()) {
+    if (key.startsWith(series) && key !== stands) ledger.owe(`off-${key}`, { kind: "auto-merge-off" });
+  }
 }
 
 /** Bound to the commit, so a push in the meantime is never merged unseen. */

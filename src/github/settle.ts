@@ -6,7 +6,7 @@ import { gateComment } from "../render/gate.js";
 import { doneComment, reminderComment } from "../render/notices.js";
 import { questionsComment } from "../render/questions.js";
 import { refusalReply } from "../render/replies.js";
-import type { Announcement } from "../thread/events.js";
+import type { Announcement, Kept } from "../thread/events.js";
 import type { ApproverRules } from "../workflow/model.js";
 import { differenceOf, liveRules, postedAnnouncements } from "./announcements.js";
 import { ifMissing } from "./api.js";
@@ -16,7 +16,7 @@ import type { Current, Desk } from "./desk.js";
 import { applyInputs } from "./inputs/apply.js";
 import { cancelRun } from "./inputs/control.js";
 import { decide, waitingGate } from "./inputs/decide.js";
-import { oweMerge } from "./merge.js";
+import { oweAutoMergeOff, oweMerge } from "./merge.js";
 import { accessOf } from "./people.js";
 import { staleAt } from "./staleness.js";
 
@@ -39,6 +39,7 @@ export async function settle(desk: Desk): Promise<void> {
     cancelRun(desk, "its branch was deleted");
     return;
   }
+  oweAutoMergeOff(desk, current);
   if (needsWork(desk) || !["waiting", "completed"].includes(statusOf(current.run.state))) return;
 
   for (const { visit, changed } of await staleAt(desk, current, current.branch.shown)) {
@@ -46,6 +47,7 @@ export async function settle(desk: Desk): Promise<void> {
   }
   await takeKept(desk, current);
   await answerCi(desk, current);
+  oweAutoMergeOff(desk, current);
   const status = statusOf(current.run.state);
   if (status === "waiting") await announce(desk, current);
   if (status === "completed") {
@@ -63,8 +65,10 @@ async function takeKept(desk: Desk, current: Current): Promise<void> {
   const { run, berth } = current;
   const live = berth.kept.length > 0 ? await desk.liveConfig() : undefined;
   if (!live || "problem" in live) return;
-  while (berth.kept[0] && (waitingGate(current) || statusOf(run.state) === "completed")) {
-    const { key, by, on } = berth.kept[0];
+  const isDue = ({ after }: Kept): boolean =>
+    statusOf(run.state) === "completed" || (waitingGate(current)?.order ?? -1) >= after;
+  while (berth.kept[0] && isDue(berth.kept[0])) {
+    const { key, by, on, fresh } = berth.kept[0];
     const theirs = berth.kept.filter((kept) => kept.by === by);
     const access = await accessOf(desk.services.api, by);
     const input = { kind: "kept", key, by, on, at: run.state.updatedAt } as const;
@@ -72,7 +76,7 @@ async function takeKept(desk: Desk, current: Current): Promise<void> {
     const response =
       access === "none"
         ? {}
-        : await decide({ desk, input, access, config: () => live.config }, { intent: { verb: "revise" }, text });
+        : await decide({ desk, input, access, config: () => live.config }, { intent: { verb: "revise" }, text, fresh });
     for (const kept of theirs) desk.ledger.record({ type: "taken", key: kept.key });
     if ("refused" in response)
       desk.ledger.owe(`dropped-${key}`, { kind: "comment", on, body: refusalReply(by, response.refused) });

@@ -77,8 +77,9 @@ export function runChecks(view: RunView, head: Head): Check[] {
   }
   const status = statusOf(view.state);
   // Checks that are on the commit from before the run went back must not go on saying what they said.
-  for (const [key, { name }] of head.existing) {
+  for (const [key, { name, state }] of head.existing) {
     if (key === ROLL_UP || checks.has(key)) continue;
+    if (status === "completed" && state !== "pending") continue;
     if (status === "completed") checks.set(key, check(name, "success", "No longer part of the run", url));
     else
       checks.set(

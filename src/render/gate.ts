@@ -2,10 +2,11 @@ import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest } from "../engine/events.js";
 import { isSuperseded, type Visit } from "../engine/state.js";
 import { whoMayDecide } from "../gates/approvers.js";
+import { withheldAt } from "../gates/resolve.js";
 import { failedChecks, standingRejections } from "../gates/verdicts.js";
 import type { Lane } from "../workflow/board.js";
 import type { ApproverRules } from "../workflow/model.js";
-import { offers, withheldAt } from "./board.js";
+import { offers } from "./board.js";
 import { block, clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
   command,
@@ -58,7 +59,8 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     decisions.join("\n"),
     awaiting(shown.rules, view.berth.by),
     fileSection(view, gate, shown.shownFile),
-    actions.length > 0 && folded("More that you can do", actions.join("\n"), withheldAt(view, visit).length > 0),
+    actions.length > 0 &&
+      folded("More that you can do", actions.join("\n"), withheldAt(view.bundle.root, visit).length > 0),
   );
 }
 

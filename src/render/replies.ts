@@ -2,11 +2,11 @@ import type { Parsed } from "../commands/parse-comment.js";
 import { COMMANDS } from "../commands/table.js";
 import { spentOf } from "../engine/budget.js";
 import type { Budget } from "../engine/events.js";
-import { awaited, type RunState, statusOf, type Visit } from "../engine/state.js";
+import { awaited, type RunState, statusOf } from "../engine/state.js";
 import type { Problem } from "../problem.js";
 import type { Thread } from "../thread/state.js";
 import { block, clip, fenced, folded, paragraphs } from "./inert.js";
-import { command, cost, type Difference, heading, mention, plural, type Site, short, titleOf } from "./view.js";
+import { command, cost, type Difference, heading, mention, plural, type Site, short } from "./view.js";
 
 const MAX_DETAIL = 8000;
 
@@ -99,14 +99,6 @@ export function movedProblem(
     : `This is about ${moved.seen ? `\`${short(moved.seen)}\`` : "an earlier version"}, but ${now}, so it was not counted.${link}`;
   const next = `To approve what is there now, send ${command(site, `approve ${short(head ?? "")}`.trim())}.`;
   return { code: "gate.moved", message, next, detail: difference?.patch.replace(/^(diff --git|index) .*\n/gm, "") };
-}
-
-export function checksFailing(site: Site, failing: readonly Visit[]): Problem {
-  return {
-    code: "gate.checks-failing",
-    message: `"${failing.map(titleOf).join('", "')}" failed on this commit, and a failing check cannot be approved over.`,
-    next: `Push a fix, ask for one with ${command(site, "revise <what to change>")}, or run it again with ${command(site, "retry")}.`,
-  };
 }
 
 export function voteReply(by: readonly string[], count: number, choice: string): string {

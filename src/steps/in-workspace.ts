@@ -4,11 +4,12 @@ import type { Workspace } from "../git/workspace.js";
 import type { Program } from "../sandbox/box.js";
 import type { ShellStep } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
+import { coverageOf } from "./covers.js";
 import type { StepHost } from "./host.js";
 import { judgedFolder } from "./judge/judged-run.js";
 
 /** A step that runs programs, with whichever rules about files it declares. */
-export type FileRules = { id: string; name?: string } & Partial<
+export type FileRules = { id: string; type?: string; name?: string; session?: { step: string } } & Partial<
   Pick<ShellStep, "produces" | "paths" | "readOnly" | "commit" | "covers">
 >;
 
@@ -58,5 +59,6 @@ export async function inWorkspace(
   if (bench.remember.summary !== undefined) {
     turn.run.record({ type: "worked", path: turn.visit.path, work: { changed: [], ...bench.remember } });
   }
-  return outcome;
+  if (outcome.kind !== "finished" || !step.covers) return outcome;
+  return { ...outcome, result: { ...outcome.result, covers: coverageOf(step.covers, turn.scope) } };
 }

@@ -24,7 +24,11 @@ export async function watched(
   program: Bench["program"],
   work: (bench: Bench) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const edit = await workspace.begin();
+  const isAgent = step.type === "prompt" || step.type === "command";
+  const [edit, dropIgnored] = await Promise.all([
+    workspace.begin(),
+    isAgent && !step.readOnly && workspace.noteIgnored?.(),
+  ]);
   const rules = rulesOf(step, turn, edit);
   const bench: Bench = { program, faults: async () => rules.faults(await edit.changes()), remember: {} };
   let outcome: Outcome;
@@ -56,6 +60,10 @@ export async function watched(
   const trailers = [`Towpath-Step: ${turn.visit.path}`, ...(judged ? [specTrailer(judged)] : [])];
   const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\n${trailers.join("\n")}`, kept);
 
+  // Checks must not pass on the strength of a file that no commit has.
+  const dropped = dropIgnored && !edit.shared() ? await dropIgnored() : [];
+  if (dropped.length > 0) host.progress(turn, `Deleted, because git ignores them: ${listed(dropped)}`);
+
   if (allowed.length > 0 || bench.remember.summary !== undefined) {
     const changed = [...new Set([...(turn.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
     const record = {
@@ -67,7 +75,11 @@ export async function watched(
     turn.run.record({ type: "worked", path: turn.visit.path, work: record });
   }
   if (outcome.kind !== "finished") return outcome;
-  return { ...outcome, result: { ...outcome.result, commit, covers: coverageOf(step.covers, turn.scope) } };
+  const idle = done && step.produces?.length && changes.length === 0 && !turn.visit.work?.changed.length;
+  const notes = idle
+    ? [...(outcome.result.notes ?? []), `It changed nothing, and said: ${bench.remember.summary?.slice(0, 300)}`]
+    : outcome.result.notes;
+  return { ...outcome, result: { ...outcome.result, notes, commit, covers: coverageOf(step.covers, turn.scope) } };
 }
 
 /** A fan-out's items would all have the same subject, were it not for their own titles. */
@@ -90,16 +102,14 @@ function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
   const inPaths = paths ? matcher(paths) : (): boolean => true;
   const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
   const attempted = turn.visit.work?.changed ?? [];
-  // A revision need not write every file again, but it must change something.
-  const revised = feedbackFor(turn).length > 0 ? (lastWorkOf(turn, step.id)?.changed ?? []) : [];
+  const revised = isRevision(step, turn) ? (lastWorkOf(turn, step.id)?.changed ?? []) : [];
   return {
     keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
     faults(changes) {
       const strays = changes.filter((change) => !allows(change)).map(({ path }) => path);
       const own = changes.filter(allows);
       const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
-      const touched = [...attempted, ...own.map(({ path }) => path)];
-      const known = touched.length > 0 ? [...touched, ...revised] : [];
+      const known = [...revised, ...attempted, ...own.map(({ path }) => path)];
       const missing = globsOf(step.produces ?? [], turn.scope).filter((glob) => {
         // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
         const anything = glob === "**" || glob.startsWith("!");
@@ -112,6 +122,12 @@ function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
       ];
     },
   };
+}
+
+/** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
+function isRevision({ id, session }: FileRules, turn: Turn): boolean {
+  const again = turn.run.state.lastResults.get(id)?.path === turn.visit.path;
+  return again || session?.step === id || feedbackFor(turn).length > 0;
 }
 
 function missingFile(glob: string): string {

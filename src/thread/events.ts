@@ -22,6 +22,7 @@ export type Effect =
   | { kind: "outdate"; key: string }
   | { kind: "describe"; title: string; body: string }
   | { kind: "merge"; commit: string; auto: boolean }
+  | { kind: "auto-merge-off" }
   | { kind: "ready" };
 
 /** A wish to start a run, kept until the run has begun, so that `/retry` can take it up. */
@@ -88,6 +89,9 @@ export interface Kept {
   by: string;
   on: number;
   text: string;
+  fresh?: boolean;
+  /** The order of the run's furthest visit at the time. A gate before that one is about other work. */
+  after: number;
 }
 
 export type ThreadEvent =

@@ -24,6 +24,7 @@ steps:
     timeout: 3600
     continue_on_error: true
     commit: false
+    covers: diff
 
   - id: qa
     name: QA review
@@ -39,6 +40,7 @@ steps:
     name: Act on the review
     type: gate
     only_if: "{{ steps.qa.output.result.verdict == 'rejected' or steps.checks.status == 'failed' }}"
-    message: The change did not pass. Push a fix and ask for another review, or approve it as it is.
+    message: The change did not pass. Push a fix and ask for another review, or, if the checks pass, approve it as it is.
     options: [approve]
     on_reject: skip
+    covers: diff

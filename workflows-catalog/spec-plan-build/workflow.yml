@@ -82,7 +82,7 @@ board:
       skip: write-plan
     - &build-from-plan { command: build, about: Approve the plan and start the Builder, lanes: ready-for-dev, passes: plan }
 
-    - <<: [&goal { command: goal, about: Have the Builder work until the goal after it is met, goal: build }, *build-from-backlog]
+    - <<: [&goal { command: goal, about: Have the Builder work until the goal after it is met, goal: build, force: build }, *build-from-backlog]
     - <<: [*goal, *build-from-spec]
     - <<: [*goal, *build-from-plan]
     - { <<: *goal, lanes: [in-progress, blocked, ai-review, human-review], from: deliver }
@@ -267,7 +267,7 @@ steps:
     type: gate
     lane:
       ai-review: "{{ steps.qa.status == 'skipped' and (inputs.qa_after_change or last.qa.verdict != 'approved') }}"
-      in-progress: "{{ last.qa.verdict == 'rejected' and not inputs.auto_fix }}"
+      in-progress: "{{ last.qa.verdict == 'rejected' and not inputs.auto_fix and not last.qa.output.result.repeated }}"
       human-review: true
     message: Is this change ready to merge?
     on_reject: revise

@@ -1,8 +1,10 @@
 import { parseAnswers } from "../../commands/answers.js";
 import { actionEvents, chooseAction } from "../../engine/board.js";
-import { eventFor, type Intent, resolveIntent } from "../../engine/decide.js";
+import { eventFor, type Intent } from "../../engine/decide.js";
 import type { Budget } from "../../engine/events.js";
 import type { LaterEvent, RunState } from "../../engine/state.js";
+import { resolveAt } from "../../gates/resolve.js";
+import { failedChecks } from "../../gates/verdicts.js";
 import { ProblemError } from "../../problem.js";
 import { folderProject } from "../../store/folder-project.js";
 import { LocalRun } from "../../store/local-run.js";
@@ -30,7 +32,8 @@ export function resume(place: Place, id: string, { input, budget, json }: Option
     const inputs = settleInputs(root, typed, { project, config, stored: state.inputs });
     const given = new Map([...inputs].filter(([name]) => typed.has(name)));
     const resumed: LaterEvent = { type: "resumed", inputs: encode(given), config: config as unknown as Json };
-    return budget ? [{ type: "budgeted", budget }, resumed] : [resumed];
+    const again = failedChecks(state).map(({ path }): LaterEvent => ({ type: "reopened", path, changed: [] }));
+    return [...(budget ? [{ type: "budgeted", budget } as const] : []), resumed, ...again];
   });
 }
 
@@ -47,12 +50,12 @@ export const choose = (place: Place, id: string, option: string, words: string[]
   decide(place, id, { verb: "choose", option }, words, options);
 
 function decide(place: Place, id: string, intent: Intent, words: string[], { gate, json }: Options): Promise<number> {
-  return carryOn(place, id, json, async (state) => {
-    const { path, request } = waitingFor(state, "gate", gate);
+  return carryOn(place, id, json, async (state, { root }) => {
+    const visit = waitingFor(state, "gate", gate);
     const text = words.join(" ");
-    const resolution = resolveIntent(request, intent, text);
+    const resolution = resolveAt(state, root, visit, intent, text);
     if ("problem" in resolution) throw new ProblemError(resolution.problem);
-    return [eventFor(path, resolution, { by: [personAt(place)], via: "person", text: text || undefined })];
+    return [eventFor(visit.path, resolution, { by: [personAt(place)], via: "person", text: text || undefined })];
   });
 }
 
@@ -80,10 +83,10 @@ export function act(place: Place, id: string, words: string[], { json }: Options
     }
     const events = actionEvents(state, root, choice, by);
     if (choice.action.passes === undefined) return events;
-    const { path, request } = waitingFor(state, "gate");
-    const resolution = resolveIntent(request, { verb: "approve" }, "");
+    const visit = waitingFor(state, "gate");
+    const resolution = resolveAt(state, root, visit, { verb: "approve" }, "");
     if ("problem" in resolution) throw new ProblemError(resolution.problem);
-    return [...events, eventFor(path, resolution, { by: [by], via: "person" })];
+    return [...events, eventFor(visit.path, resolution, { by: [by], via: "person" })];
   });
 }
 

@@ -2,7 +2,7 @@ import { visibleText } from "../../commands/visible-text.js";
 import { actionEvents, chooseAction, scopeAtRest, stepsFrom } from "../../engine/board.js";
 import { optionNamed } from "../../engine/decide.js";
 import { matcher } from "../../globs.js";
-import { resetReply } from "../../render/board.js";
+import { droppedReply, resetReply } from "../../render/board.js";
 import { command as spelled } from "../../render/view.js";
 import { globsOf } from "../../steps/covers.js";
 import type { Action } from "../../workflow/board.js";
@@ -27,7 +27,9 @@ export async function act(order: Order): Promise<Response> {
   const { desk, input, command } = order;
   const { word, line, text } = command;
   const current = desk.active;
-  if (!current) return word === "qa" ? reviewAlone(order) : refuseNow(desk);
+  // A review must not take the place of a run whose gates still speak for the pull request.
+  const alone = word === "qa" && (desk.current?.bundle.root.id ?? "qa") === "qa";
+  if (!current) return alone ? reviewAlone(order) : refuseNow(desk);
   const { run, bundle } = current;
   if (optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({
@@ -58,7 +60,15 @@ export async function act(order: Order): Promise<Response> {
   }
   const left = action.restore && (await restore(desk, current, action, input.by));
   for (const event of events) run.record(event);
+  if (action.restore) dropKept(desk, current);
   return { reaction: "rocket", reply: left && resetReply(input.by, left) };
+}
+
+function dropKept({ ledger }: Desk, { berth }: Current): void {
+  for (const { key, by, on } of berth.kept) {
+    ledger.record({ type: "taken", key });
+    ledger.owe(`dropped-${key}`, { kind: "comment", on, body: droppedReply(by) });
+  }
 }
 
 /** On a pull request that no run is working on, `/qa` is short for `/run qa`. */

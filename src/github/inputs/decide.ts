@@ -2,23 +2,16 @@ import { parseAnswers } from "../../commands/answers.js";
 import { leadingCommit } from "../../commands/arguments.js";
 import { visibleText } from "../../commands/visible-text.js";
 import type { Config } from "../../config/config.js";
-import {
-  approvingOption,
-  eventFor,
-  type Intent,
-  isRejection,
-  optionNamed,
-  resolveIntent,
-} from "../../engine/decide.js";
+import { approvingOption, eventFor, freshIn, type Intent, isRejection, optionNamed } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { awaited, currentVisit, statusOf, type Visit } from "../../engine/state.js";
 import { type Access, refusalFor, sameLogin } from "../../gates/approvers.js";
 import { bind, type Moment } from "../../gates/binding.js";
-import { failedChecks, judgements } from "../../gates/verdicts.js";
+import { passes, resolveAt } from "../../gates/resolve.js";
+import { judgements } from "../../gates/verdicts.js";
 import { type Problem, problemOf } from "../../problem.js";
-import { withheldAt } from "../../render/board.js";
 import { openQuestionsReply } from "../../render/questions.js";
-import { checksFailing, keptReply, movedProblem, voteReply } from "../../render/replies.js";
+import { keptReply, movedProblem, voteReply } from "../../render/replies.js";
 import { command as typed } from "../../render/view.js";
 import { votesFor } from "../../thread/state.js";
 import { differenceOf, liveRules, postedAnnouncements } from "../announcements.js";
@@ -70,14 +63,13 @@ export function decideByComment(order: Order): Promise<Response> {
       commit,
     });
   }
-  const fresh = /^(--|—|–)fresh\b/i.exec(text);
-  const { commit, rest } =
-    name === "approve" ? leadingCommit(text) : { commit: undefined, rest: text.slice(fresh?.[0].length) };
+  const { fresh, rest: words } = freshIn(text);
+  const { commit, rest } = name === "approve" ? leadingCommit(text) : { commit: undefined, rest: words };
   return decide(order, {
     intent: { verb: name as "approve" },
     text: rest.trim(),
     commit,
-    fresh: fresh ? true : undefined,
+    fresh,
   });
 }
 
@@ -91,15 +83,7 @@ export async function decide(decider: Decider, given: Wish): Promise<Response> {
 
   const { count, refusal } = await standing(decider, current, gate);
   if (refusal) return { refused: refusal };
-  const resolution = resolveIntent(gate.request, wish.intent, wish.text);
-  const withheld = withheldAt(current, gate);
-  if (withheld.includes("choice" in resolution ? "approve" : wish.intent.verb === "approve" ? "approve" : "revise")) {
-    return refuse(
-      "action.not-offered",
-      "This lane does not offer that.",
-      "The status comment lists what it does offer.",
-    );
-  }
+  const resolution = resolveAt(current.run.state, current.bundle.root, gate, wish.intent, wish.text);
   if ("problem" in resolution) return { refused: resolution.problem };
   // A request for changes approves nothing, so it holds for whatever version is there.
   const unbound = "rework" in resolution && wish.intent.verb === "revise";
@@ -108,9 +92,7 @@ export async function decide(decider: Decider, given: Wish): Promise<Response> {
 
   const commit = current.branch.shown;
   let by = [input.by];
-  if ("choice" in resolution && !isRejection(resolution.choice) && resolution.choice.toLowerCase() !== "revise") {
-    const failing = gate.request.covers === "diff" ? failedChecks(current.run.state) : [];
-    if (failing.length > 0) return { refused: checksFailing(desk.site, failing) };
+  if (passes(resolution)) {
     const review = input.kind === "review" ? input.id : undefined;
     const { path, asking } = gate;
     desk.ledger.record({
@@ -190,7 +172,11 @@ async function reviseBetweenGates(decider: Decider, current: Current, { text, fr
     return { reaction: "eyes" };
   }
   if (!desk.active) return refuseNow(desk);
-  desk.ledger.record({ type: "kept", kept: { key: input.key, by: input.by, on: input.on, text } });
+  const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
+  desk.ledger.record({
+    type: "kept",
+    kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest },
+  });
   return { reaction: "eyes", reply: keptReply(input.by) };
 }
 

@@ -36,7 +36,8 @@ export async function placeFor(desk: Desk, on: number, title: string): Promise<P
   return {
     branch,
     base: pull.base.ref,
-    ownBranch: thread.berth?.branch === branch && thread.berth.ownBranch,
+    // Even on a branch that an earlier run made: a later run must not mark ready or merge what that one's gates held.
+    ownBranch: false,
     pull: { number: pull.number, nodeId: pull.node_id },
     featureDir: (await featureOf(desk, branch, pull.base.ref)) ?? featureDir,
   };

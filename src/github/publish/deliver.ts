@@ -97,6 +97,13 @@ async function carryOut(desk: Desk, key: string, effect: Effect): Promise<OwnCom
     case "merge":
       await mergePull(desk, key, effect);
       return undefined;
+    case "auto-merge-off":
+      if (pull)
+        await graphql(
+          "mutation ($id: ID!) { disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId } }",
+          { id: pull.nodeId },
+        );
+      return undefined;
     case "ready":
       if (pull)
         await graphql(

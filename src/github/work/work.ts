@@ -81,6 +81,7 @@ class Shift implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
   private readonly lastGate?: LeafStep;
+  private readonly writes: boolean;
   private unsavedMs = 0;
   private shownAt = Number.NEGATIVE_INFINITY;
   private active = 0;
@@ -92,6 +93,9 @@ class Shift implements Performer {
     private readonly signal: AbortSignal,
   ) {
     this.folderOf = inner.folderOf;
+    this.writes = [...allSteps(workshop.current.bundle.root.steps)].some(
+      (step) => step.type === "workflow" || ("readOnly" in step && !step.readOnly && step.commit),
+    );
     this.lastGate = [...allSteps(workshop.current.bundle.root.steps)].findLast((step) => step.type === "gate");
   }
 
@@ -167,7 +171,9 @@ class Shift implements Performer {
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
-      const withBase = berth.wantsBase || step === this.lastGate || ("covers" in step && step.covers === "diff");
+      const judges = step === this.lastGate || ("covers" in step && step.covers === "diff");
+      // A run that only looks at a person's branch pushes nothing to it.
+      const withBase = (berth.wantsBase || judges) && (berth.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;
       if (problem) return problem;
     }

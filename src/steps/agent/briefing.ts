@@ -67,10 +67,13 @@ function requestedChanges(step: AgentStep, turn: Turn): string {
   return `# Requested changes\n\n${lead}\n\n${requests.join("\n\n")}`;
 }
 
-function answers({ visit }: Turn): string {
-  if (!visit.exchanges) return "";
-  const pairs = visit.exchanges.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`);
-  return `# Answers to your questions\n\nUse these and finish the step.\n\n${pairs.join("\n\n")}`;
+function answers({ run, visit }: Turn): string {
+  const pairs = run.state.guidance.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`);
+  if (pairs.length === 0) return "";
+  const lead = visit.exchanges
+    ? "The last of these answer your questions. Use them and finish the step."
+    : "These still hold. Do not ask them again.";
+  return `# What people have decided\n\n${lead}\n\n${pairs.join("\n\n")}`;
 }
 
 function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: Situation): string[] {
@@ -86,6 +89,9 @@ function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: S
     produces.length > 0 && `You must write: ${quoted(produces)}`,
     step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
     onRunner && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
+    onRunner &&
+      !step.readOnly &&
+      "New files that git ignores are deleted when the step ends, since no commit would have them.",
     onRunner && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);

@@ -5,9 +5,9 @@ export type JudgedReview = Review & {
   repeated: boolean;
 };
 
-/** A reviewer cannot approve over its own unmet criterion or blocking finding. */
+/** A reviewer cannot approve over its own unmet criterion or serious finding. */
 export function judged(review: Review, last: StepResult | undefined): JudgedReview {
-  const blocked = review.criteria.some(({ met }) => !met) || review.findings.some((f) => f.severity === "blocker");
+  const blocked = review.criteria.some(({ met }) => !met) || review.findings.some((f) => f.severity !== "minor");
   const verdict = blocked ? "rejected" : review.verdict;
   const earlier = last?.verdict === "rejected" ? (last.output as { result?: Review }).result : undefined;
   return {
