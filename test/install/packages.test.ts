@@ -55,3 +55,13 @@ test.each(["../x", "a/../../x", "/etc", "packages/*", "-x", "a\\b"])("the root %
     problem: { code: "config.invalid" },
   });
 });
+
+test("/retry keeps the run in its package", async () => {
+  const packages = (test: string) => ({ api: { root: "api", test } });
+  const own = [shell("tests", "{{ config.test }}"), gate("look")];
+  const story = await scene({ steps: own, files, config: { packages: packages("false") }, issue: { labels: ["api"] } });
+  await story.label();
+  await story.configure({ packages: packages("cp name tested") });
+  await story.say("/retry");
+  expect(await story.file("api/tested")).toBe("api");
+});

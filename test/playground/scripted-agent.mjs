@@ -5,6 +5,8 @@
 //   write PATH …   also write that file               say TEXT     add the text to its last message
 //   flaw           (builder) leave a fault for QA to find, until QA has reported it
 //   break          (builder) leave a failing test     reject       (qa) always reject
+//   remarks N      (qa) add that many long minor findings
+// [[all: remember]] makes it keep a session.
 // The roles are spec, planner, builder, qa, describe, goal, tasks, merge and other. A mark ending in `unless PATH` applies only while
 // that file is missing.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -25,9 +27,14 @@ const marks = [...prompt.matchAll(/\[\[(\w+): (\w+) ?(.*?)(?: ?unless (\S+))?\]\
   .map(([, , action, argument]) => ({ action, argument }));
 const marked = (action) => marks.find((mark) => mark.action === action);
 
+// Its session is the list of roles that it has played in it.
+const sessionFile = `${process.env.TOWPATH_SESSION_DIR}/roles`;
+const session = existsSync(sessionFile) ? readFileSync(sessionFile, "utf8").trim() : "";
+if (process.env.TOWPATH_SESSION_DIR && prompt.includes("[[all: remember]]")) appendFileSync(sessionFile, `${role} `);
+
 // The first argument names a file that records each call.
 if (process.argv[2])
-  appendFileSync(process.argv[2], `${JSON.stringify({ role, prompt, feature, pid: process.pid })}\n`);
+  appendFileSync(process.argv[2], `${JSON.stringify({ role, prompt, feature, session, pid: process.pid })}\n`);
 
 function roleOf() {
   const named = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase();
@@ -93,6 +100,8 @@ function qa() {
   const source = existsSync("src/search.js") ? readFileSync("src/search.js", "utf8") : "";
   const sound = source.includes("toLowerCase") && !marked("reject");
   const line = source.split("\n").findIndex((code) => code.includes("filter")) + 1;
+  const minor = (_, index) => ({ severity: "minor", title: `Remark ${index}`, detail: "Long. ".repeat(400) });
+  const many = Array.from({ length: Number(marked("remarks")?.argument ?? 0) }, minor);
   const finding = { severity: "major", title: "Search is case-sensitive", detail: "`ROPE` does not find `Buy rope`." };
   return result({
     verdict: sound ? "approved" : "rejected",
@@ -103,7 +112,7 @@ function qa() {
       met: sound || index !== 1,
       evidence: sound || index !== 1 ? "Shown by `test/search.test.js`." : "No code or test handles case.",
     })),
-    findings: sound ? [] : [{ ...finding, file: "src/search.js", line: Math.max(line, 1) }],
+    findings: sound ? many : [{ ...finding, file: "src/search.js", line: Math.max(line, 1) }],
   });
 }
 

@@ -84,7 +84,7 @@ export async function startStage(options: StageOptions = {}) {
     folder,
     configText: String(config),
     /** Each call of the scripted agent so far. */
-    agentCalls(): { role: string; prompt: string; feature: string; pid: number }[] {
+    agentCalls(): { role: string; prompt: string; feature: string; session: string; pid: number }[] {
       const lines = existsSync(agentLog) ? readFileSync(agentLog, "utf8").split("\n").slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line));
     },

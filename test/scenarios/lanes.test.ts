@@ -154,7 +154,7 @@ const TABLE: Row[] = [
       ...ENDS,
     },
   },
-  { lane: "Closed", type: "task", path: ["/cancel"], allows: { "/qa": ["qa", "Closed"] } },
+  { lane: "Closed", type: "task", path: ["/cancel"], allows: {} },
 ];
 
 const laneOf = async (story: Story) => (await story.labels()).filter((label) => LANES.includes(label)).join();
@@ -178,7 +178,11 @@ test.each(TABLE)(
       ([, command]) => command,
     );
     const offered = Object.keys(allows).map((action) => action.replace(/ x$/, ""));
-    expect(offered).toEqual(expect.arrayContaining(listed.map((command) => command.replace("/reject", "/revise"))));
+    // `/cancel` goes without saying, and `/answer` and a kept `/revise` are not the lane's own.
+    const implied = ["/cancel", "/answer recommended", ...(lane.startsWith("Blocked") ? ["/revise"] : [])];
+    expect(listed.map((command) => command?.replace("/reject", "/revise")).sort()).toEqual(
+      offered.filter((action) => !implied.includes(action)).sort(),
+    );
 
     const before = stage.agentCalls().length;
     const refused = ACTIONS.filter((action) => !(action in allows));

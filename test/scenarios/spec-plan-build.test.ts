@@ -120,12 +120,10 @@ test("failing CI goes to the Builder with its log twice, then to a person", asyn
   for (let click = 0; click < 3; click++) {
     const head_sha = (await story.pull()).head.sha;
     const { data } = await story.as("writer").actions.listWorkflowRunsForRepo({ ...story.params, head_sha });
-    await story
-      .as("writer")
-      .actions.approveWorkflowRun({
-        ...story.params,
-        run_id: data.workflow_runs.find(({ name }) => name === "CI")?.id as number,
-      });
+    await story.as("writer").actions.approveWorkflowRun({
+      ...story.params,
+      run_id: data.workflow_runs.find(({ name }) => name === "CI")?.id as number,
+    });
     await story.settled();
   }
   const builds = story.stage.agentCalls().filter(({ role }) => role === "builder");

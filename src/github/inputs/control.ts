@@ -1,4 +1,5 @@
 import { parseArguments, unclear } from "../../commands/arguments.js";
+import { inSamePackage } from "../../config/packages.js";
 import { budgetProblem, capsOf } from "../../engine/budget.js";
 import type { Budget } from "../../engine/events.js";
 import { awaited, statusOf } from "../../engine/state.js";
@@ -82,7 +83,7 @@ async function resumeWith(
   if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
   const fixed = fixedInputs(bundle.root, Object.keys(typed));
   if (fixed) return { refused: fixed };
-  const live = config() as unknown as Json;
+  const live = inSamePackage(config(), run.state) as unknown as Json;
   const rules = await defaultTip(desk.services);
   const inputs = new Map([...resolved.inputs].filter(([name]) => Object.hasOwn(typed, name)));
   desk.ledger.record({ type: "retried", rules });
