@@ -9,6 +9,7 @@ export function showProgress(run: Run, out: Say, quiet: boolean): void {
     if (event.type !== "entered" && event.type !== "finished") return;
     const visit = run.state.visits.get(event.path);
     if (!visit || !isStepVisit(visit)) return;
+    if (event.type === "finished" && event.result.status === "skipped" && !quiet) out(indent("Skipped."));
     if (event.type === "finished") for (const remark of remarksOn(event.result)) out(indent(remark));
     else if (!quiet && visit.stepType !== "return" && !visit.decision)
       out(`  ▸ [${visit.label}] ${visit.name ?? visit.stepType} …`);

@@ -50,11 +50,15 @@ async function promptGate(
   for (;;) {
     const typed = await ask(`Choose 1-${options.length}, or Ctrl-D to decide later:`, signal);
     if (typed === undefined) return undefined;
-    const option = optionNamed(options, typed) ?? options[Number(typed) - 1];
+    // Words after the choice go with it, as in `tick 1 3`.
+    const [, first = "", remark] = optionNamed(options, typed)
+      ? [typed, typed]
+      : (/^\s*(\S*)\s*(.*)$/.exec(typed) ?? []);
+    const option = optionNamed(options, first) ?? options[Number(first) - 1];
     if (option === undefined) continue;
     const intent: Intent = canRevise && option === "revise" ? { verb: "revise" } : { verb: "choose", option };
-    let text: string | undefined;
-    let resolution = resolve(intent, "");
+    let text = remark || undefined;
+    let resolution = resolve(intent, text ?? "");
     if ("problem" in resolution && resolution.problem.code === "gate.reason-missing") {
       text = await ask("What should change?", signal);
       if (!text) continue;

@@ -66,7 +66,13 @@ export class Remote implements Repository {
       // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
       const [first] = updates;
       if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
-      return readPush(await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]));
+      const result = readPush(
+        await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]),
+      );
+      if (result.kind !== "refused" || result.reason !== "") return result;
+      // When two pushes meet on the server, it may say only that the transaction failed.
+      for (const { ref, from } of updates) if ((await this.fetch(ref)) !== from) return { kind: "moved", ref };
+      throw new Error("git push failed: remote failure in the transaction");
     });
   }
 

@@ -9,14 +9,14 @@ import type { CustomStep } from "../workflow/model.js";
 import { isMapping, toPlain } from "../workflow/value.js";
 import { RESULT_MARK, RUNNER, type RunnerRequest } from "./custom-runner.js";
 import type { StepContext } from "./custom-types.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
 import { blockedHostNotes, programProblem } from "./program-problem.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const STEP_PACKAGE = /^\.specify\/workflows\/steps\/[^/]+/;
 
-export const runCustom: StepType<CustomStep> = async (step, turn, host) => {
+export const runCustom: StepRunner<CustomStep> = async (step, turn, host) => {
   const config = step.config.evaluate(turn.scope);
   const timeoutSeconds = (isMapping(config) && Number(config.get("timeout"))) || DEFAULT_TIMEOUT_SECONDS;
   if (host.rules.read(step.entry) === undefined) {

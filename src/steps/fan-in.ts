@@ -1,9 +1,9 @@
 import { completed } from "../engine/performer.js";
 import type { FanInStep } from "../workflow/model.js";
 import { mapping, type Value } from "../workflow/value.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 
-export const runFanIn: StepType<FanInStep> = async (step, { scope }) => {
+export const runFanIn: StepRunner<FanInStep> = async (step, { scope }) => {
   const results = step.waitFor.map((id) => scope.steps.get(id)?.get("output") ?? new Map());
   const inner = { ...scope, roots: new Map(scope.roots).set("fan_in", mapping({ results })) };
   const output = new Map<string, Value>([["results", results]]);

@@ -6,9 +6,9 @@ import type { GateStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { mapping } from "../workflow/value.js";
 import { coverageOf } from "./covers.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 
-export const runGate: StepType<GateStep> = async (step, turn) => {
+export const runGate: StepRunner<GateStep> = async (step, turn) => {
   const { visit } = turn;
   if (!visit.decision) takeVerdict(step, turn);
   const request = visit.request?.kind === "gate" ? visit.request : requestFor(step, turn);

@@ -2,9 +2,9 @@ import { completed, failed } from "../engine/performer.js";
 import { problemOf } from "../problem.js";
 import type { GitHubStep } from "../workflow/model.js";
 import { mapping } from "../workflow/value.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 
-export const runGitHub: StepType<GitHubStep> = async (step, { scope }, host) => {
+export const runGitHub: StepRunner<GitHubStep> = async (step, { scope }, host) => {
   const kind = step.target.render(scope).trim();
   const number = step.number.render(scope).trim();
   const label = step.label.render(scope).trim();

@@ -40,4 +40,4 @@ export interface StepHost {
 }
 
 /** A step type: one function from a visit to its outcome. A ProblemError that it throws fails the run. */
-export type StepType<Step extends LeafStep> = (step: Step, turn: Turn, host: StepHost) => Promise<Outcome>;
+export type StepRunner<Step extends LeafStep> = (step: Step, turn: Turn, host: StepHost) => Promise<Outcome>;

@@ -5,7 +5,7 @@ import { MAX_OUTPUT_BYTES } from "../sandbox/box.js";
 import type { InitStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { type Mapping, mapping, type Value } from "../workflow/value.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
 import { programProblem } from "./program-problem.js";
 
@@ -18,7 +18,7 @@ const NOT_INSTALLED: Problem = {
   next: "Install it: `uv tool install specify-cli --from git+https://github.com/github/spec-kit.git`. On GitHub, put that under `setup` in the configuration.",
 };
 
-export const runInit: StepType<InitStep> = (step, turn, host) => {
+export const runInit: StepRunner<InitStep> = (step, turn, host) => {
   const field = (name: string): Value => step.fields.get(name)?.evaluate(turn.scope) ?? null;
   const flag = (name: string): boolean => /^(true|1|yes)$/i.test(renderValue(field(name)).trim());
   const project = field("project");

@@ -5,7 +5,7 @@ import { parseJson } from "../workflow/json.js";
 import type { ShellStep } from "../workflow/model.js";
 import type { Scope } from "../workflow/scope.js";
 import { isList, isMapping, mapping } from "../workflow/value.js";
-import type { StepType } from "./host.js";
+import type { StepRunner } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
 import { blockedHostNotes, programProblem } from "./program-problem.js";
 
@@ -13,7 +13,7 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Linux refuses to start a program with a longer variable. */
 const MAX_VARIABLE_BYTES = 128_000;
 
-export const runShell: StepType<ShellStep> = (step, turn, host) => {
+export const runShell: StepRunner<ShellStep> = (step, turn, host) => {
   const script = step.run.bind(turn.scope);
   const env = variablesOf(step, turn.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;

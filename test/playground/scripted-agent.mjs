@@ -157,7 +157,7 @@ async function act() {
   if (marked("sleep")) await sleep(Number(marked("sleep").argument) * 1000);
   if (marked("exit")) process.exit(Number(marked("exit").argument));
   if (marked("idle")) return "All done.";
-  if (marked("ask") && answers.length === 0) {
+  if (marked("ask") && !answers.some((answer) => answer.startsWith("Should search"))) {
     const questions = [
       { text: "Should search ignore case?", options: ["Yes", "No"], recommended: 1 },
       { text: "What should an empty text return?", options: ["Nothing", "Every note"], recommended: 2 },

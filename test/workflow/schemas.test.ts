@@ -37,7 +37,7 @@ test.each([
 });
 
 test("the reference names every step type and key", () => {
-  const page = readFileSync("docs/workflows.md", "utf8");
+  const page = ["workflows", "task-steps", "judge"].map((name) => readFileSync(`docs/${name}.md`, "utf8")).join();
   const names = [
     ...Object.keys(DOCUMENT_KEYS),
     ...[...STEP_TYPES].flatMap(([type, { keys }]) => [type, ...Object.keys(keys)]),

@@ -119,7 +119,9 @@ class Shift implements Performer {
     } finally {
       this.active -= 1;
       this.unsavedMs +=
-        step.type === "shell" || step.type === "github" ? clock.now().getTime() - startedAt : SAVE_AFTER_MS;
+        step.type === "shell" || step.type === "github" || ("family" in step && step.family === "task")
+          ? clock.now().getTime() - startedAt
+          : SAVE_AFTER_MS;
       if (desk.working) desk.working.progress = undefined;
     }
     workshop.progressed ||= !this.signal.aborted;

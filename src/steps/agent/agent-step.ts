@@ -9,7 +9,7 @@ import type { AgentStep, CommandStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
-import type { StepHost, StepType } from "../host.js";
+import type { StepHost, StepRunner } from "../host.js";
 import { inWorkspace, workspaceOf } from "../in-workspace.js";
 import { blockedHostNotes } from "../program-problem.js";
 import { briefOf, withChanges } from "./brief-report.js";
@@ -22,7 +22,7 @@ import type { Reading } from "./reply.js";
 import { requireFiles } from "./required-files.js";
 import { judged } from "./review.js";
 
-export const runAgentStep: StepType<AgentStep> = async (step, turn, host) => {
+export const runAgentStep: StepRunner<AgentStep> = async (step, turn, host) => {
   const pending = pendingQuestions(turn.visit);
   if (pending) return { kind: "waiting", request: pending };
   const agent = agentFor(step, turn, host);

@@ -1,5 +1,5 @@
 import type { JudgeStep } from "../../workflow/judge-model.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { recordDecision } from "./decision.js";
 import { judgeAttempt } from "./green.js";
 import { planNext } from "./next.js";
@@ -9,7 +9,7 @@ import { inSitting } from "./sitting.js";
 import { chooseTheSpec } from "./spec.js";
 import { tickTasks } from "./tick.js";
 
-export const runJudgeStep: StepType<JudgeStep> = (step, turn, host) => {
+export const runJudgeStep: StepRunner<JudgeStep> = (step, turn, host) => {
   if (step.type === "judge-spec") return chooseTheSpec(step, turn, host);
   return inSitting(turn, host, (sitting) => {
     switch (step.type) {

@@ -15,7 +15,7 @@ import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import type { JudgeSpecStep } from "../../workflow/judge-model.js";
 import { toPlain } from "../../workflow/value.js";
-import type { StepHost, StepType } from "../host.js";
+import type { StepHost, StepRunner } from "../host.js";
 import { leftUnjudged, undoOffences } from "./attempt.js";
 import { laterOffencesIn } from "./green.js";
 import { finished, type Settings } from "./outputs.js";
@@ -63,7 +63,7 @@ const keys = z.object({
   protect: globs,
 });
 
-export const chooseTheSpec: StepType<JudgeSpecStep> = async (step, turn, host) => {
+export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host) => {
   const { feature, bug, test_paths, parallel, ...given } = keysOf(step, turn);
   const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
   const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, turn);

@@ -3,10 +3,10 @@ import { ProblemError } from "../../problem.js";
 import type { AskStep } from "../../workflow/task-model.js";
 import { toPlain } from "../../workflow/value.js";
 import { pendingQuestions, questionsIn } from "../agent/questions.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { lastOutput, outputFrom } from "./step-data.js";
 
-export const runAsk: StepType<AskStep> = async (step, turn) => {
+export const runAsk: StepRunner<AskStep> = async (step, turn) => {
   const pending = pendingQuestions(turn.visit);
   if (pending) return { kind: "waiting", request: pending };
   const given = turn.visit.request ? [] : (toPlain(step.questions.evaluate(turn.scope)) ?? []);

@@ -3,7 +3,7 @@ import { completed, type Turn } from "../../engine/performer.js";
 import { tick } from "../../specs/boxes.js";
 import type { Box } from "../../specs/model.js";
 import type { ChecklistsStep } from "../../workflow/task-model.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { readFeature, rewrite } from "./feature.js";
 import { namedItems } from "./item-names.js";
@@ -28,7 +28,7 @@ interface Decision {
 /** People may edit the files while the gate waits, so an item is known by its words and never by its place. */
 const keyOf = ({ file, id, text }: Item): string => JSON.stringify([file, id, text]);
 
-export const runChecklists: StepType<ChecklistsStep> = (step, turn, host) => {
+export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
   const decision = decisionOf(step, turn);
   const ticks = new Set(decision.ticks.map(keyOf));
   const waivers = new Set(

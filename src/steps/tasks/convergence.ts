@@ -4,7 +4,7 @@ import type { Visit } from "../../engine/state.js";
 import { folderFiles } from "../../specs/folder-files.js";
 import type { ConvergenceStep } from "../../workflow/task-model.js";
 import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { type Gap, gapKey, type Ruling, rule } from "./converge-rule.js";
 import { readFeature, rewrite } from "./feature.js";
@@ -28,7 +28,7 @@ type Verdict = (Ruling | { outcome: "outdated"; reason: string }) & { gaps?: Gap
 
 const MAX_QUESTIONS = 20;
 
-export const runConvergence: StepType<ConvergenceStep> = async (step, turn, host) => {
+export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, host) => {
   const visitTo = (id?: string): Visit | undefined =>
     id === undefined ? undefined : turn.run.state.visits.get(turn.earlier(id) ?? "");
   const [snapshotting, call, tests] = [step.before, step.call, step.tests].map(visitTo);

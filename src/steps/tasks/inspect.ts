@@ -6,7 +6,7 @@ import { projectIntegration } from "../../workflow/load.js";
 import type { InspectStep } from "../../workflow/task-model.js";
 import { expandCommand, missingCommand } from "../agent/command-file.js";
 import { globsOf } from "../covers.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { workspaceOf } from "../in-workspace.js";
 import { outputFrom } from "./step-data.js";
 
@@ -15,7 +15,7 @@ const PLACEHOLDER = /\[[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\](?![([:])/g;
 /** Spec Kit lists the placeholders that it replaced in a comment at the top of the constitution. */
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 
-export const runInspect: StepType<InspectStep> = async (step, turn, host) => {
+export const runInspect: StepRunner<InspectStep> = async (step, turn, host) => {
   const absent = step.commands.find((command) => expandCommand(host.rules, command, "", "") === undefined);
   if (absent !== undefined) {
     const query = { config: host.config, workflowId: turn.workflow.id, stepId: step.id };

@@ -3,13 +3,13 @@ import { completed } from "../../engine/performer.js";
 import { folderFiles } from "../../specs/folder-files.js";
 import type { Task } from "../../specs/model.js";
 import type { NextTasksStep } from "../../workflow/task-model.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { nextBatch } from "./batches.js";
 import { readTaskedFeature } from "./feature.js";
 import { outputFrom, shaped } from "./step-data.js";
 
-export const runNextTasks: StepType<NextTasksStep> = (step, turn, host) =>
+export const runNextTasks: StepRunner<NextTasksStep> = (step, turn, host) =>
   inWorkspace(step, turn, host, async ({ program: { folder } }) => {
     const spec = readTaskedFeature(folder, turn);
     const limit = step.perAgent?.evaluate(turn.scope);

@@ -1,6 +1,6 @@
 import { completed } from "../../engine/performer.js";
 import type { TaskStep } from "../../workflow/task-model.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { runAsk } from "./ask.js";
 import { runChecklists } from "./checklists.js";
 import { runConvergence } from "./convergence.js";
@@ -8,7 +8,7 @@ import { runInspect } from "./inspect.js";
 import { runNextTasks } from "./next-tasks.js";
 import { runTickTasks } from "./tick-tasks.js";
 
-export const runTaskStep: StepType<TaskStep> = async (step, turn, host) => {
+export const runTaskStep: StepRunner<TaskStep> = async (step, turn, host) => {
   switch (step.type) {
     case "inspect":
       return runInspect(step, turn, host);

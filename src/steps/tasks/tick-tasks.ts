@@ -6,7 +6,7 @@ import { tick } from "../../specs/boxes.js";
 import type { Task } from "../../specs/model.js";
 import { parentsClosedBy } from "../../specs/schedule.js";
 import type { TickTasksStep } from "../../workflow/task-model.js";
-import type { StepType } from "../host.js";
+import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { readTaskedFeature, rewrite } from "./feature.js";
 import { outputFrom, shaped } from "./step-data.js";
@@ -20,7 +20,7 @@ const OUTPUT = z.object({
   ),
 });
 
-export const runTickTasks: StepType<TickTasksStep> = (step, turn, host) => {
+export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
   const given = step.assignments.evaluate(turn.scope);
   const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", turn);
   const wanted = "a list of agent outputs whose `result` lists `tasks`";
