@@ -1,7 +1,7 @@
 import { resolveIntent } from "../engine/decide.js";
 import { awaited, type Visit } from "../engine/state.js";
+import { withheldAt } from "../gates/resolve.js";
 import type { Problem } from "../problem.js";
-import { withheldAt } from "./board.js";
 import { clip, code, inline } from "./inert.js";
 import { command, commitLink, type RunView, type Site, titleOf } from "./view.js";
 
@@ -52,7 +52,7 @@ export function actionsFor(view: RunView, visit: Visit): Action[] {
   const gate = awaited(view.state);
   if (gate?.path !== visit.path || gate.request.kind !== "gate") return [];
   const { request, asking } = gate;
-  const withheld = withheldAt(view, gate);
+  const withheld = withheldAt(view.bundle.root, gate);
   return (["approve", "reject"] as const).flatMap((verb) => {
     const resolution = resolveIntent(request, { verb }, "a reason");
     if ("problem" in resolution || withheld.includes("choice" in resolution ? "approve" : "revise")) return [];
