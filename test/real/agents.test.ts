@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "@jest/globals";
-import { ADAPTERS } from "../../src/agents/adapters.js";
+import { ADAPTERS, ADAPTERS } from "../../src/agents/adapters.js";
 import type { AgentRequest } from "../../src/agents/agent.js";
 import { writeFiles } from "../../src/agents/call-folder.js";
 import { type JobOptions, startJob } from "../sandbox/job.js";
@@ -39,7 +39,7 @@ function usageOf(name: AgentName, answers: number) {
   return { calls: 1, ...tokens, ...(PRICED.includes(name) ? { cost, unpriced: 0 } : { cost: 0, unpriced: 1 }) };
 }
 
-describe.each(Object.keys(MODELS) as AgentName[])("%s in the sandbox", (name) => {
+describe.each([...ADAPTERS.keys()] as AgentName[])("%s in the sandbox", (name) => {
   test("writes a file, returns a tagged result, reports usage and never holds the real key", async () => {
     const { model, job, ask } = await start(name);
     const text = 'Done.\n<result>{"verdict": "pass"}</result>';
