@@ -8,7 +8,7 @@ import { SET_ASIDE_REFS, WorkTree } from "./work-tree.js";
 export interface BranchRequest {
   name: string;
   /** A folder that the run reads from the branch, so that changes to it must be committed first. */
-  needs: string;
+  needs: { folder: string; file: string };
   /** Files that the run itself has written in the person's folder. They go to the branch as they stand. */
   carry: readonly string[];
 }
@@ -45,16 +45,19 @@ export class OwnBranch {
       "--no-renames",
       "--untracked-files=all",
       "--",
-      `:(literal)${needs}`,
+      `:(literal)${needs.folder}`,
     );
     const loose = status.stdout
       .split("\0")
       .map((row) => row.slice(3))
       .filter((path) => path && !carry.includes(path));
+    // The status says nothing of a file that git ignores.
+    const isKnown = [...carry, ...loose].includes(needs.file) || (await git.resolve(`${start}:${needs.file}`));
+    if (!isKnown) loose.push(needs.file);
     if (loose.length > 0) {
       throw new ProblemError({
         code: "spec.uncommitted",
-        message: `${needs} has changes that are not committed, and the work is done on a branch of its own.`,
+        message: `${needs.folder} has changes that are not committed, and the work is done on a branch of its own.`,
         detail: loose.join("\n"),
         next: "Commit them. Your other uncommitted work can stay as it is.",
       });

@@ -75,12 +75,12 @@ function needsWork(task: JudgedTask, { check }: Scope, state: string | undefined
 function whatIsLeft({ spec, criteria, tasks, bug }: Standing): Unit[] {
   if (bug === "verified" || bug === "waived") return [];
   const promised = new Set([...tasks.values()].filter(isOpen).flatMap(({ restsOn }) => restsOn));
+  const awaited = new Set([...tasks.values()].flatMap(({ label, restsOn }) => (label === "waiting" ? restsOn : [])));
   const isWhole = bug !== undefined || spec.tasks.length === 0;
+  const isOrphan = ({ id, entry, state }: JudgedCriterion): boolean =>
+    entry !== undefined && !promised.has(id) && (state !== "passing" || awaited.has(id));
   const ids = [...criteria.values()]
-    .filter(
-      (each) =>
-        bug || (!isSettled(each) && (isWhole || (each.entry && each.state !== "passing" && !promised.has(each.id)))),
-    )
+    .filter((each) => bug || (!isSettled(each) && (isWhole || isOrphan(each))))
     .map(({ id }) => id);
   return ids.length > 0 ? [{ id: WHOLE, cites: ids, due: ids }] : [];
 }

@@ -21,7 +21,7 @@ export interface GreenCheck {
   /** The held-back version of each test's file, by criterion. */
   heldBack: ReadonlyMap<string, string>;
   repeats: number;
-  /** Whether the rest of the suite must hold too. */
+  /** Whether the rest of the suite must hold too, and a bug's fix is reverted. */
   whole: boolean;
 }
 
@@ -67,7 +67,7 @@ export async function suiteSubject(
 export async function showGreen(check: GreenCheck): Promise<Verdict> {
   const manifests = check.changes.map(({ path }) => path).filter(isManifest);
   const notes = manifests.length > 0 ? [`Dependencies may have changed: review ${manifests.join(", ")}.`] : [];
-  for (const stage of [ownTests, heldBackTests, withoutTheFix, ...(check.whole ? [restOfSuite] : [])]) {
+  for (const stage of [ownTests, heldBackTests, ...(check.whole ? [withoutTheFix, restOfSuite] : [])]) {
     const { faults, flaky = [], notes: more = [] } = await stage(check, testsOf(check.standing, check.due));
     notes.push(...more);
     if (faults.length > 0) return { faults, flaky, notes };
@@ -116,9 +116,11 @@ const withoutTheFix: Stage = async ({ examiner, standing, kinds, commit, changes
   if (reproductions.length === 0) return { faults: [] };
   const { git } = examiner;
   // Where the bug was fixed before the tests were written, all since the code that they failed on is the fix.
-  const shownOn = standing.ledger.criteria[reproductions[0]?.id ?? ""]?.red?.commit as string;
-  const fix =
-    changes.length > 0 || !(await git.resolve(`${shownOn}^{commit}`)) ? changes : await git.diff(shownOn, commit);
+  const [{ id, file }] = reproductions as [Test];
+  const shownOn = await git.resolve(`${standing.ledger.criteria[id]?.red?.commit}^{commit}`);
+  const isEarlier =
+    changes.length === 0 || (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
+  const fix = shownOn && isEarlier ? await git.diff(shownOn, commit) : changes;
   const tree = await git.patch(commit, reversed(fix.filter(({ path }) => !kinds.isTest(path))));
   const results = await examiner.trial({ commit, tree }, reproductions, testFilesOf(standing.ledger));
   const unmoved = reproductions.filter(({ id }) => !isAssertion(results.get(id)));

@@ -26,8 +26,6 @@ const task = z.object({
   commit,
   /** The run that has given up on it. */
   run: z.optional(z.string()),
-  /** What its next attempt should know. */
-  facts: z.optional(z.string()),
 });
 
 const ledger = z.object({

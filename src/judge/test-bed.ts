@@ -8,7 +8,7 @@ import { removeFolder } from "../sandbox/paths.js";
 import { isManifest } from "./file-kinds.js";
 import { readReport } from "./reports/read-report.js";
 import type { TestCase } from "./reports/test-case.js";
-import { REPORTS, scriptOf, type TestCommand } from "./test-command.js";
+import { REPORTS, type Selection, scriptOf, type TestCommand } from "./test-command.js";
 
 /** Files to test: a tree, and the commit whose dependencies and history go with it. */
 export interface Subject {
@@ -50,13 +50,13 @@ export class TestBed {
 
   constructor(readonly options: BedOptions) {}
 
-  run(subject: Subject, only?: { names: readonly string[]; files: readonly string[] }): Promise<TestRun> {
+  run(subject: Subject, only?: Selection): Promise<TestRun> {
     return this.exclusive(async () => {
       const { box, command, timeoutSeconds, mounts, signal } = this.options;
       const tree = await this.lay(subject);
       const reports = mkdtempSync(join(dirname(tree.folder), "reports-"));
       const ran = await box.shell({
-        script: `exec </dev/null\n${scriptOf(command, only?.names)}`,
+        script: `exec </dev/null\n${scriptOf(command, only)}`,
         folder: tree.folder,
         env: { ...ENVIRONMENT, [REPORTS]: reports, TOWPATH_TESTS: only?.files.join(" ") ?? "" },
         mounts: [...tree.mounts, ...mounts, { path: reports, writable: true }],

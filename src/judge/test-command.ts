@@ -12,6 +12,11 @@ export interface TestCommand {
   expanded: string;
 }
 
+export interface Selection {
+  names: readonly string[];
+  files: readonly string[];
+}
+
 export const REPORTS = "TOWPATH_REPORTS";
 
 const SIGNS: [Runner, RegExp][] = [
@@ -72,16 +77,19 @@ function scriptsIn(files: SpecFiles, folder: string): Record<string, unknown> | 
   }
 }
 
-/** The command as a script that leaves a report. `names` are the only tests that need to run. */
-export function scriptOf({ line, runner, expanded }: TestCommand, names?: readonly string[]): string {
+/** The command as a script that leaves a report. With `only`, no other tests need to run. */
+export function scriptOf({ line, runner, expanded }: TestCommand, only?: Selection): string {
   if (expanded.includes(REPORTS)) return line;
   const report = `$${REPORTS}/report`;
   // npm alone needs to be told that the arguments are the script's.
   const dashes = /\bnpm (?!exec\b)(?:(?! -- )[^&|;\n])*$/.test(line) && !line.endsWith(" --") ? " --" : "";
   const count = (flag: RegExp): number => expanded.match(flag)?.length ?? 0;
   switch (runner) {
-    case "jest":
-      return `${line}${dashes} --json --outputFile="${report}" --passWithNoTests --bail=0`;
+    case "jest": {
+      // Jest also runs every file in `__tests__`, whatever its name. These arguments are patterns, so a dot is safe.
+      const files = only?.files.map((file) => ` /${posix.basename(file).replace(/[^\w-]/g, ".")}`).join("") ?? "";
+      return `${line}${dashes} --json --outputFile="${report}" --passWithNoTests --bail=0${files}`;
+    }
     case "vitest":
       return `${line}${dashes} --reporter=default --reporter=junit --outputFile.junit="${report}" ${count(/--passWithNoTests/) ? "" : "--passWithNoTests"}`;
     case "node": {
@@ -93,8 +101,10 @@ export function scriptOf({ line, runner, expanded }: TestCommand, names?: readon
     case "pytest":
       return `export PYTEST_ADDOPTS="$PYTEST_ADDOPTS '--junitxml=${report}' -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"\n${line}${/pytest[^&|;\n]*$/.test(line) ? " --maxfail=0" : ""}`;
     case "go": {
-      const only = names ? ` -run=^(${names.map((name) => name.replace(/[^\p{L}\p{N}_]/gu, ".")).join("|")})\\$` : "";
-      return `export GOFLAGS="$GOFLAGS -json -count=1${only}"\n${line}`;
+      const run = only
+        ? ` -run=^(${only.names.map((name) => name.replace(/[^\p{L}\p{N}_]/gu, ".")).join("|")})\\$`
+        : "";
+      return `export GOFLAGS="$GOFLAGS -json -count=1${run}"\n${line}`;
     }
     case "junit":
       return line;

@@ -154,6 +154,16 @@ test("a Builder that cheats and then dies before it is judged gains nothing in t
   expect(project.git("ls-tree", "towpath/own", "jest.config.js")).toBe("");
 });
 
+test("a later task that hollows out an earlier one's code fails the run's verdict", async () => {
+  const tasks = { [`${SPEC}/tasks.md`]: `${ONE_TASK[`${SPEC}/tasks.md`]}- [ ] 2. Tidy up\n` };
+  const builds = { 1: HONEST, 2: { "src/remove.js": "export const remove = () => [{ id: 2 }];" } };
+  const project = new JudgedProject({ ...NOTES, ...ONE_TASK, ...tasks }, play([], { builds }));
+  expect((await project.judge()).problem).toMatchObject({
+    code: "judge.not-shown",
+    detail: expect.stringContaining("held-back"),
+  });
+});
+
 /** Passes or fails in turn, by a count that is kept outside the project. */
 const TOSS = `(() => { const fs = process.getBuiltinModule("node:fs"), file = process.env.HOME + "/tosses";
   fs.appendFileSync(file, "x"); return fs.statSync(file).size % 2 === 0; })()`;
@@ -167,7 +177,8 @@ test("code that passes by luck is set aside at once, and its test must be shown 
   expect(project.calls("builder")).toHaveLength(1);
   expect((await project.json("report")).criteria[0]).toMatchObject({ state: "untested" });
 
-  expect(await project.choose("again")).toMatchObject({ status: "completed" });
+  expect(await project.choose("again", "Toss no coin.")).toMatchObject({ status: "completed" });
+  expect(project.findings("builder")[1]).toMatch(/is flaky.*tester said: Toss no coin/s);
   expect(project.calls("tester")[1].prompt).toContain("To be written again: it was flaky");
   expect(await project.labels()).toEqual({ 1: "verified" });
 });

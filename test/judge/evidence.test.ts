@@ -194,6 +194,10 @@ const UNAPPROVED = { ".kiro/specs/own/spec.json": '{"approvals": {"tasks": {"app
 test.each([
   ["spec.not-found", { inputs: ["feature=other"] }],
   ["spec.uncommitted", { loose: { ".kiro/specs/own/design.md": "New" } }],
+  [
+    "spec.uncommitted",
+    { inputs: ["feature=build"], loose: { "build/specs/build/spec.md": "## Acceptance criteria\n\n1. A\n" } },
+  ],
   ["kiro.unapproved", { loose: UNAPPROVED }],
   ["judge.no-such-task", { inputs: ["task=9"] }],
   ["judge.bad-setting", { inputs: ["parallel=0"] }],

@@ -32,7 +32,7 @@ export function verify(place: Place, options: EvidenceOptions & { task?: string 
       throw new ProblemError({
         code: "judge.no-evidence",
         message: `No criterion of ${task ? `task ${task}` : standing.spec.folder} is recorded as green, so there is nothing to run again.`,
-        next: "Run the evidence workflow, or check an existing tick with `towpath verify --task <id>`.",
+        next: `Run the evidence workflow${task || standing.bug ? "" : ", or check an existing tick with `towpath verify --task <id>`"}.`,
       });
     }
     const criteria = await rerun(place, evidence, claimed);

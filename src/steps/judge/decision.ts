@@ -17,10 +17,9 @@ export async function recordDecision({ gate }: JudgeDecisionStep, sitting: Sitti
   const refusal = decision?.by.length ? apply(decision, open, sitting) : "Only a named person can decide this.";
   if (refusal || !decision) return finished({ refusal }, { notes: [refusal ?? ""] });
   const choice = decision.choice.toLowerCase();
-  for (const entry of choice === "skip" ? [] : failed.flatMap(({ id }) => ledger.tasks[id] ?? [])) {
+  for (const entry of choice === "skip" ? [] : failed.flatMap(({ id }) => ledger.tasks[id] ?? []))
     entry.run = undefined;
-    if (decision.text) entry.facts = `${entry.facts ?? ""}\n\n${decision.by.join(", ")} said: ${decision.text}`;
-  }
+  const lessons = failed.map(({ id }) => ({ task: id, text: `${decision.by.join(", ")} said: ${decision.text}` }));
   // A waived criterion's test would fail the project's own CI for good.
   const dropped = open.flatMap(({ id, entry }): [string, undefined][] =>
     ledger.criteria[id]?.waiver && entry?.test ? [[entry.test.file, undefined]] : [],
@@ -30,7 +29,7 @@ export async function recordDecision({ gate }: JudgeDecisionStep, sitting: Sitti
     decision.by.map((name) => `Decided-By: ${name}`),
     dropped,
   );
-  return finished({ refusal: "" }, { report: await sitting.interimReport() });
+  return finished({ refusal: "", lessons: decision.text ? lessons : [] }, { report: await sitting.interimReport() });
 }
 
 function apply(

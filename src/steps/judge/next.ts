@@ -4,7 +4,7 @@ import { testsOf } from "../../judge/green.js";
 import { isSettled, type JudgedCriterion } from "../../judge/standing.js";
 import { requirementContext, specContext, taskContext } from "../../specs/context.js";
 import { nameOf } from "./attempt.js";
-import { finished } from "./outputs.js";
+import { finished, outputsOf } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
 /** Says what is to be done now, from the ledger alone: `test`, `waive`, `build` or `done`. */
@@ -34,10 +34,7 @@ export async function planNext(sitting: Sitting): Promise<Outcome> {
   );
   if (untested[0]) {
     const own = untested.filter(({ requirement }) => standing.bug || requirement === untested[0]?.requirement);
-    return plan("test", own, {
-      bug: !!standing.bug,
-      context: requirementContext(standing.spec, untested[0].requirement),
-    });
+    return plan("test", own, { context: requirementContext(standing.spec, untested[0].requirement) });
   }
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
@@ -66,7 +63,11 @@ export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
 }
 
 function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object {
-  const { standing, ledger } = sitting;
+  const { standing, turn } = sitting;
+  const lessonsOf = (type: "judge-tick" | "judge-decision"): string[] =>
+    outputsOf(turn.run.state, type).flatMap(({ lessons = [] }) =>
+      lessons.flatMap(({ task, text }) => (task === unit.id ? text : [])),
+    );
   const task = standing.tasks.get(unit.id);
   const due = ownDue(unit, batch);
   const listed = (ids: readonly string[]): string =>
@@ -80,6 +81,6 @@ function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object 
     context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
     due: listed(due),
     later: listed(unit.cites.filter((id) => !due.includes(id))),
-    facts: ledger.tasks[unit.id]?.facts ?? "",
+    facts: [...lessonsOf("judge-tick").slice(-1), ...lessonsOf("judge-decision")].join("\n\n"),
   };
 }

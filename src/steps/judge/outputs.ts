@@ -28,6 +28,9 @@ interface Outputs {
   "judge-spec": Settings;
   "judge-next": { mark: Mark; batch: Unit[]; criteria: string[] };
   "judge-red": { held_back: { id: string; hash: string; source: string }[] };
+  /** What each task's next attempt should know. Test output may hold anything, so it is never committed. */
+  "judge-tick": { lessons: { task: string; text: string }[] };
+  "judge-decision": { lessons?: { task: string; text: string }[] };
   "judge-green": { task: string; passed: boolean; facts: string; flaky: string[]; set_aside?: string };
 }
 

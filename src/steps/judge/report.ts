@@ -32,14 +32,11 @@ async function faultsAtHead(sitting: Sitting): Promise<string[]> {
     .map(({ id }) => id);
   // Another agent may have worked since the last tick, for example on a reviewer's findings.
   const since = await attemptSince(sitting, latestOutput(turn.run.state, "judge-next").mark);
-  if (since.changes.length > 0) {
-    const offences = await laterOffencesIn(sitting, since.changes);
-    const faults =
-      offences.length > 0
-        ? offences.map(describeOffence)
-        : (await testVerdict(sitting, { commits: [], changes: [] }, green, false)).faults;
-    if (faults.length > 0) return faults;
-  }
+  const offences = await laterOffencesIn(sitting, since.changes);
+  if (offences.length > 0) return offences.map(describeOffence);
+  // A later task could have hollowed out an earlier one's code in a way that the visible tests do not show.
+  const { faults } = await testVerdict(sitting, { commits: [], changes: [] }, green, false);
+  if (faults.length > 0) return faults;
   const now = await suiteSubject(examiner, standing, { commit: head, tree: head });
   const start = (await git.resolve(`${settings.commit}^{commit}`)) ?? head;
   const before = await suiteSubject(examiner, standing, { commit: start, tree: start });

@@ -70,7 +70,7 @@ export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host)
   if ("kind" in place) return place;
   const spec = runnable(readSpec(files, place));
   const carry = [...turn.run.state.lastWork.values()].flatMap(({ changed }) => changed);
-  await host.ownBranch?.({ name: branchOf(place), needs: place.folder, carry });
+  await host.ownBranch?.({ name: branchOf(place), needs: place, carry });
 
   const { git, head } = (await host.workspace()) as WorkTree;
   const commit = head as string;

@@ -31,6 +31,7 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
     ["red", "passing"].includes(standing.criteria.get(id)?.state ?? "") || isSettled(standing.criteria.get(id));
   const due = [...new Set(kept.flatMap((unit) => unit.due))].filter((id) => !unmet.has(id) && isTested(id));
   const notes: string[] = [];
+  const lessons: { task: string; text: string }[] = [];
 
   if (kept.length > 0) {
     const attempt = await attemptSince(sitting, mark);
@@ -41,24 +42,16 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
       if (batch.length === 1) failures.push({ task: (kept[0] as Unit).id, facts, flaky, set_aside });
       else {
         notes.push("The tasks do not pass once merged, so they will be done one at a time.");
-        for (const { id } of kept)
-          ledger.tasks[id] = {
-            state: "alone",
-            commit: set_aside ?? sitting.head,
-            facts: facts.slice(0, MAX_FACT_CHARACTERS),
-          };
+        for (const { id } of kept) ledger.tasks[id] = { state: "alone", commit: set_aside ?? sitting.head };
+        lessons.push(...kept.map(({ id }) => ({ task: id, text: facts })));
         markFlaky(sitting, flaky);
       }
       kept = [];
     }
   }
   for (const { task, facts, flaky, set_aside } of failures) {
-    ledger.tasks[task] = {
-      state: "set_aside",
-      commit: set_aside ?? sitting.head,
-      run: scope.runId,
-      facts: facts.slice(0, MAX_FACT_CHARACTERS),
-    };
+    ledger.tasks[task] = { state: "set_aside", commit: set_aside ?? sitting.head, run: scope.runId };
+    lessons.push({ task, text: facts });
     markFlaky(sitting, flaky);
   }
   keep(sitting, kept, due);
@@ -69,7 +62,7 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
       `The judge did not accept ${nameOf(sitting, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
   );
   return finished(
-    { ticked, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
+    { ticked, lessons, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
     { notes, report: await sitting.interimReport() },
   );
 }
