@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "@jest/globals";
-import { ADAPTERS, ADAPTERS } from "../../src/agents/adapters.js";
+import { ADAPTERS } from "../../src/agents/adapters.js";
 import type { AgentRequest } from "../../src/agents/agent.js";
 import { writeFiles } from "../../src/agents/call-folder.js";
 import { type JobOptions, startJob } from "../sandbox/job.js";
