@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseDocument } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
+import { pressButton } from "../local-github/index.js";
+import type { AppStage } from "./app-stage.js";
 import type { Stage } from "./stage.js";
 
 export const TITLE = "Search notes by title";
@@ -126,7 +128,29 @@ export class Story {
   async checks(commit?: string) {
     const ref = commit ?? (await this.pull()).head.sha;
     const { data } = await this.as("admin").repos.getCombinedStatusForRef({ ...this.params, ref });
-    return Object.fromEntries(data.statuses.map(({ context, state }) => [context, state]));
+    if (!("app" in this.stage)) return Object.fromEntries(data.statuses.map(({ context, state }) => [context, state]));
+    const stateOf = (conclusion: string | null) =>
+      conclusion && conclusion !== "action_required" ? conclusion : "pending";
+    return Object.fromEntries((await this.checkRuns(ref)).map(({ name, conclusion }) => [name, stateOf(conclusion)]));
+  }
+
+  get app() {
+    return (this.stage as AppStage).app;
+  }
+
+  async checkRuns(commit?: string) {
+    const ref = commit ?? (await this.pull()).head.sha;
+    const query = { ...this.params, ref, app_id: this.app.registration.app.id };
+    return (await this.as("admin").checks.listForRef(query)).data.check_runs;
+  }
+
+  /** Presses a check run's button, waits, and returns all that Towpath posted afterwards. */
+  async press(check: string, label: string, by = "writer", commit?: string) {
+    const before = (await this.comments()).at(-1)?.id;
+    const { github, repo } = this.stage;
+    pressButton(repo, github.actor(by), commit ?? (await this.pull()).head.sha, check, label);
+    await this.settled();
+    return (await this.said(before)).join("\n\n");
   }
 
   git(...args: string[]) {

@@ -1,29 +1,7 @@
-import { expect, test } from "@jest/globals";
-import { gate, held, Story, scene, shell, started, writes } from "./scene.js";
+import { describe, expect, test } from "@jest/globals";
+import { gate, held, MODES, Story, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo '- [ ] one' > draft.md");
-
-test("a gate's rules say who decides and how many; a failed look-up is neither a yes nor a no", async () => {
-  const gates = { look: { users: ["writer", "writer2", "admin"], count: 2, starter: false } };
-  const story = await started({ steps: [draft, gate("look")], config: { gates }, mayFail: true });
-  story.stage.github.addUser("writer3", "write");
-  await story.post("/approve", "writer");
-  expect((await story.say("/approve", "writer3")).reply).toContain("gate.not-approver");
-  expect((await story.said()).join()).toContain("gate.starter");
-  await story.post("/approve", "writer2");
-  expect((await story.say("/approve", "writer2")).reply).toContain("1 of 2");
-
-  const outage = story.stage.github.faults.onRequest({ path: "/permission", times: Infinity }, { status: 403 });
-  const unanswered = await story.say("/approve", "admin");
-  expect(unanswered).toMatchObject({
-    reactions: [],
-    replies: [expect.stringContaining("neither accepted nor refused")],
-  });
-  expect((await story.checks()).towpath).toBe("pending");
-  outage.remove();
-  await story.sweep();
-  expect(await story.status()).toContain("Approved by writer2, admin");
-});
 
 test("a team that cannot be read decides nothing, and an admin's override is on the record", async () => {
   const story = await started({ steps: [draft, gate("look")], config: { gates: { look: { teams: ["acme/core"] } } } });
@@ -35,138 +13,166 @@ test("a team that cannot be read decides nothing, and an admin's override is on 
   expect((await story.checks()).towpath).toBe("success");
 });
 
-test("reviews decide gates: inline comments reach the agent, and only the reviewer's own dismissal withdraws", async () => {
-  const steps = [writes("draft"), gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
-  const story = await started({ steps });
-  const pull = { ...story.params, pull_number: (await story.pull()).number };
-  await story.review("REQUEST_CHANGES", "writer", {
-    body: "Two things.",
-    comments: [{ path: "draft.md", line: 1, body: "Say why." }],
+describe.each(MODES)("$mode", ({ app }) => {
+  test("a gate's rules say who decides and how many; a failed look-up is neither a yes nor a no", async () => {
+    const gates = { look: { users: ["writer", "writer2", "admin"], count: 2, starter: false } };
+    const story = await started({ app, steps: [draft, gate("look")], config: { gates }, mayFail: true });
+    story.stage.github.addUser("writer3", "write");
+    await story.post("/approve", "writer");
+    expect((await story.say("/approve", "writer3")).reply).toContain("gate.not-approver");
+    expect((await story.said()).join()).toContain("gate.starter");
+    await story.post("/approve", "writer2");
+    expect((await story.say("/approve", "writer2")).reply).toContain("1 of 2");
+
+    const outage = story.stage.github.faults.onRequest({ path: "/permission", times: Infinity }, { status: 403 });
+    const unanswered = await story.say("/approve", "admin");
+    expect(unanswered).toMatchObject({
+      reactions: [],
+      replies: [expect.stringContaining("neither accepted nor refused")],
+    });
+    expect((await story.checks()).towpath).toBe("pending");
+    outage.remove();
+    await story.sweep();
+    expect(await story.status()).toContain("Approved by writer2, admin");
   });
-  expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Two things.\n\nOn `draft.md:1`:\nSay why.");
 
-  story.skip(2);
-  const early = await story.review("APPROVE");
-  expect((await story.as("admin").pulls.getReview({ ...pull, review_id: early.id })).data.state).toBe("DISMISSED");
-  expect(await story.checks()).toMatchObject({ "towpath/first": "success", "towpath/last": "pending" });
+  test("reviews decide gates: inline comments reach the agent, and only the reviewer's own dismissal withdraws", async () => {
+    const steps = [writes("draft"), gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
+    const story = await started({ app, steps });
+    const pull = { ...story.params, pull_number: (await story.pull()).number };
+    await story.review("REQUEST_CHANGES", "writer", {
+      body: "Two things.",
+      comments: [{ path: "draft.md", line: 1, body: "Say why." }],
+    });
+    expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Two things.\n\nOn `draft.md:1`:\nSay why.");
 
-  story.skip(2);
-  const final = await story.review("APPROVE", "writer2");
-  expect((await story.checks()).towpath).toBe("success");
-  await story.as("writer2").pulls.dismissReview({ ...pull, review_id: final.id, message: "Too hasty." });
-  await story.settled();
-  expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/last": "pending" });
-  expect(await story.last()).toContain("withdrawn by its reviewer");
-});
+    story.skip(2);
+    const early = await story.review("APPROVE");
+    expect((await story.as("admin").pulls.getReview({ ...pull, review_id: early.id })).data.state).toBe("DISMISSED");
+    expect(await story.checks()).toMatchObject({ "towpath/first": "success", "towpath/last": "pending" });
 
-test("an early review that Towpath may not dismiss holds the roll-up until someone does", async () => {
-  const steps = [draft, gate("first"), shell("code", "echo > code.txt")];
-  const story = await started({ steps, settings: { reviewDismissers: ["admin"] } });
-  const { id } = await story.review("APPROVE");
-  expect((await story.said()).join()).toContain("A review has to be dismissed");
-  expect((await story.checks()).towpath).toBe("pending");
-  const pull_number = (await story.pull()).number;
-  await story.as("admin").pulls.dismissReview({ ...story.params, pull_number, review_id: id, message: "Early." });
-  await story.settled();
-  expect((await story.checks()).towpath).toBe("success");
-});
-
-test("an approval covers what was shown: a push refuses a late one, a tick keeps it, and an edit makes it stale", async () => {
-  const story = await started({ steps: [draft, gate("look", { covers: ["draft.md"], show_file: "draft.md" })] });
-  expect(await story.last()).toMatch(/Read draft.md here[\s\S]*- \[ \] one/);
-  story.stage.github.faults.dropEvents("pull_request.synchronize");
-  const pushed = await story.push({ "draft.md": "- [ ] two\n" });
-  expect((await story.say("/approve")).reply).toMatch(/\+- \[ \] two[\s\S]*gate.moved/);
-  await story.say(`/approve ${pushed.slice(0, 7)}`);
-
-  await story.push({ "draft.md": "- [x] two\n", "other.txt": "" });
-  expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
-  await story.push({ "draft.md": "- [x] three\n" });
-  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
-  expect(await story.last()).toMatch(/no longer holds[\s\S]*`draft.md`[\s\S]*\+- \[x\] three/);
-});
-
-test("a push in mid-step is kept, and the moved base is merged in before the last gate", async () => {
-  const slow = held("slow");
-  const story = await started({ steps: [draft, gate("first"), slow.step, gate("last")] });
-  await story.post("/approve");
-  await story.until(() => slow.attempts().length === 1);
-  const theirs = await story.stage.repo.push("writer", {
-    branch: (await story.pull()).head.ref,
-    files: { "mine.txt": "mine" },
+    story.skip(2);
+    const final = await story.review("APPROVE", "writer2");
+    expect((await story.checks()).towpath).toBe("success");
+    await story.as("writer2").pulls.dismissReview({ ...pull, review_id: final.id, message: "Too hasty." });
+    await story.settled();
+    expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/last": "pending" });
+    expect(await story.last()).toContain("withdrawn by its reviewer");
   });
-  await story.stage.repo.push("admin", { files: { "base.txt": "base" } });
-  slow.release();
-  await story.settled();
-  for (const name of ["mine", "slow", "base"]) expect(await story.file(`${name}.txt`)).toBe(name);
-  expect(story.git("merge-base", theirs, (await story.pull()).head.sha)).toBe(theirs);
-  expect(await story.last()).toContain("Decide last.");
-});
 
-test("a conflict with the base goes to the agent once, then to a person", async () => {
-  const story = await started({ steps: [draft, gate("first"), gate("last")] });
-  await story.push({ "draft.md": "theirs\n" }, "admin", "main");
-  await story.say("/approve");
-  expect(await story.file("draft.md")).toBe("- [ ] one\ntheirs");
-
-  await story.configure({ agents: { "*": { command: ["echo", "It cannot be done."] } } });
-  const other = await (await Story.open(story.stage)).label();
-  await story.push({ "draft.md": "newer\n" }, "admin", "main");
-  await other.say("/approve");
-  expect(await other.last()).toMatch(/could not settle it[\s\S]*git pull --no-rebase origin main/);
-  expect(await other.file("draft.md")).toBe("- [ ] one");
-});
-
-test("the roll-up passes for forks, Dependabot and merge queues, but not for a second pull request at a gated commit", async () => {
-  const story = await started({ steps: [draft, gate("look")] });
-  const { github, repo } = story.stage;
-  const fork = await repo.openForkPullRequest("outsider", { files: { "fork.txt": "" } });
-  github.addUser("dependabot[bot]", "write", { type: "Bot" });
-  const bump = await repo.push("dependabot[bot]", { branch: "dependabot/bump", files: { "bump.txt": "" } });
-  const open = (by: string, head: string) =>
-    story.as(by).pulls.create({ ...story.params, head, base: "main", title: head });
-  await open("dependabot[bot]", "dependabot/bump");
-  const { number, head } = await story.pull();
-  await story.as("writer").git.createRef({ ...story.params, ref: "refs/heads/copy", sha: head.sha });
-  await open("writer", "copy");
-  const orphan = await repo.push("writer", { branch: "towpath/99-made-up", files: { "orphan.txt": "" } });
-  await open("writer", "towpath/99-made-up");
-  await story.settled();
-  const groups = [await repo.enqueueMerge(fork.number), await repo.enqueueMerge(number)];
-  await story.settled();
-
-  const rollUps = await Promise.all(
-    [fork.sha, bump, head.sha, orphan, ...groups].map(async (sha) => (await story.checks(sha)).towpath),
-  );
-  expect(rollUps).toEqual(["success", "success", "pending", "failure", "success", "failure"]);
-  expect(story.hiddenRefs()).toEqual(["runs/1"]);
-  expect((await story.say("/run", "writer", fork.number)).reactions).toEqual(["confused"]);
-});
-
-test("a gate inside an isolated fan-out keeps each item's work across jobs", async () => {
-  const inner = [shell("make", "echo {{ item }} > {{ item }}.txt"), gate("look")];
-  const step = { id: "one", type: "do-while", condition: "{{ false }}", max_iterations: 1, steps: inner };
-  const story = await started({
-    steps: [{ id: "each", type: "fan-out", items: "{{ ['a', 'b'] }}", isolate: "worktree", step }],
+  test("an early review that Towpath may not dismiss holds the roll-up until someone does", async () => {
+    const steps = [draft, gate("first"), shell("code", "echo > code.txt")];
+    const story = await started({ app, steps, settings: { reviewDismissers: ["admin"] } });
+    const { id } = await story.review("APPROVE");
+    expect((await story.said()).join()).toContain("A review has to be dismissed");
+    expect((await story.checks()).towpath).toBe("pending");
+    const pull_number = (await story.pull()).number;
+    await story.as("admin").pulls.dismissReview({ ...story.params, pull_number, review_id: id, message: "Early." });
+    await story.settled();
+    expect((await story.checks()).towpath).toBe("success");
   });
-  expect(story.hiddenRefs()).toEqual(["runs/1", expect.stringContaining("/item-")]);
-  await story.say("/approve");
-  await story.say("/approve");
-  expect([await story.file("a.txt"), await story.file("b.txt")]).toEqual(["a", "b"]);
-  expect((await story.checks()).towpath).toBe("success");
-  expect(story.hiddenRefs()).toEqual(["runs/1"]);
-});
 
-test("a waiting gate reminds its reviewers once, and decides nothing", async () => {
-  const story = await scene({
-    steps: [draft, gate("look")],
-    config: { remind_after_days: 1, gates: { look: { reviewers: ["writer2"] } } },
+  test("an approval covers what was shown: a push refuses a late one, a tick keeps it, and an edit makes it stale", async () => {
+    const story = await started({ app, steps: [draft, gate("look", { covers: ["draft.md"], show_file: "draft.md" })] });
+    expect(await story.last()).toMatch(/Read draft.md here[\s\S]*- \[ \] one/);
+    story.stage.github.faults.dropEvents("pull_request.synchronize");
+    const pushed = await story.push({ "draft.md": "- [ ] two\n" });
+    expect((await story.say("/approve")).reply).toMatch(/\+- \[ \] two[\s\S]*gate.moved/);
+    await story.say(`/approve ${pushed.slice(0, 7)}`);
+
+    await story.push({ "draft.md": "- [x] two\n", "other.txt": "" });
+    expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
+    await story.push({ "draft.md": "- [x] three\n" });
+    expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
+    expect(await story.last()).toMatch(/no longer holds[\s\S]*`draft.md`[\s\S]*\+- \[x\] three/);
   });
-  story.skip(-36 * 3600);
-  await story.label();
-  story.skip(36 * 3600);
-  await story.sweep();
-  await story.sweep();
-  expect((await story.said()).slice(1)).toEqual([expect.stringMatching(/@writer2 .* is still waiting/)]);
-  expect((await story.checks()).towpath).toBe("pending");
+
+  test("a push in mid-step is kept, and the moved base is merged in before the last gate", async () => {
+    const slow = held("slow");
+    const story = await started({ app, steps: [draft, gate("first"), slow.step, gate("last")] });
+    await story.post("/approve");
+    await story.until(() => slow.attempts().length === 1);
+    const theirs = await story.stage.repo.push("writer", {
+      branch: (await story.pull()).head.ref,
+      files: { "mine.txt": "mine" },
+    });
+    await story.stage.repo.push("admin", { files: { "base.txt": "base" } });
+    slow.release();
+    await story.settled();
+    for (const name of ["mine", "slow", "base"]) expect(await story.file(`${name}.txt`)).toBe(name);
+    expect(story.git("merge-base", theirs, (await story.pull()).head.sha)).toBe(theirs);
+    expect(await story.last()).toContain("Decide last.");
+  });
+
+  test("a conflict with the base goes to the agent once, then to a person", async () => {
+    const story = await started({ app, steps: [draft, gate("first"), gate("last")] });
+    await story.push({ "draft.md": "theirs\n" }, "admin", "main");
+    await story.say("/approve");
+    expect(await story.file("draft.md")).toBe("- [ ] one\ntheirs");
+
+    await story.configure({ agents: { "*": { command: ["echo", "It cannot be done."] } } });
+    const other = await (await Story.open(story.stage)).label();
+    await story.push({ "draft.md": "newer\n" }, "admin", "main");
+    await other.say("/approve");
+    expect(await other.last()).toMatch(/could not settle it[\s\S]*git pull --no-rebase origin main/);
+    expect(await other.file("draft.md")).toBe("- [ ] one");
+  });
+
+  test("the roll-up passes for forks, Dependabot and merge queues, but not for a second pull request at a gated commit", async () => {
+    const story = await started({ app, steps: [draft, gate("look")] });
+    const { github, repo } = story.stage;
+    const fork = await repo.openForkPullRequest("outsider", { files: { "fork.txt": "" } });
+    github.addUser("dependabot[bot]", "write", { type: "Bot" });
+    const bump = await repo.push("dependabot[bot]", { branch: "dependabot/bump", files: { "bump.txt": "" } });
+    const open = (by: string, head: string) =>
+      story.as(by).pulls.create({ ...story.params, head, base: "main", title: head });
+    await open("dependabot[bot]", "dependabot/bump");
+    const { number, head } = await story.pull();
+    await story.as("writer").git.createRef({ ...story.params, ref: "refs/heads/copy", sha: head.sha });
+    await open("writer", "copy");
+    const orphan = await repo.push("writer", { branch: "towpath/99-made-up", files: { "orphan.txt": "" } });
+    await open("writer", "towpath/99-made-up");
+    await story.settled();
+    const groups = [await repo.enqueueMerge(fork.number), await repo.enqueueMerge(number)];
+    await story.settled();
+
+    const rollUps = await Promise.all(
+      [fork.sha, bump, head.sha, orphan, ...groups].map(async (sha) => (await story.checks(sha)).towpath),
+    );
+    expect(rollUps).toEqual(["success", "success", "pending", "failure", "success", "failure"]);
+    expect(story.hiddenRefs()).toEqual(["runs/1"]);
+    expect((await story.say("/run", "writer", fork.number)).reactions).toEqual(
+      app ? ["eyes", "confused"] : ["confused"],
+    );
+  });
+
+  test("a gate inside an isolated fan-out keeps each item's work across jobs", async () => {
+    const inner = [shell("make", "echo {{ item }} > {{ item }}.txt"), gate("look")];
+    const step = { id: "one", type: "do-while", condition: "{{ false }}", max_iterations: 1, steps: inner };
+    const story = await started({
+      app,
+      steps: [{ id: "each", type: "fan-out", items: "{{ ['a', 'b'] }}", isolate: "worktree", step }],
+    });
+    expect(story.hiddenRefs()).toEqual(["runs/1", expect.stringContaining("/item-")]);
+    await story.say("/approve");
+    await story.say("/approve");
+    expect([await story.file("a.txt"), await story.file("b.txt")]).toEqual(["a", "b"]);
+    expect((await story.checks()).towpath).toBe("success");
+    expect(story.hiddenRefs()).toEqual(["runs/1"]);
+  });
+
+  test("a waiting gate reminds its reviewers once, and decides nothing", async () => {
+    const story = await scene({
+      app,
+      steps: [draft, gate("look")],
+      config: { remind_after_days: 1, gates: { look: { reviewers: ["writer2"] } } },
+    });
+    story.skip(-36 * 3600);
+    await story.label();
+    story.skip(36 * 3600);
+    await story.sweep();
+    await story.sweep();
+    expect((await story.said()).slice(1)).toEqual([expect.stringMatching(/@writer2 .* is still waiting/)]);
+    expect((await story.checks()).towpath).toBe("pending");
+  });
 });

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, expect } from "@jest/globals";
 import { stringify } from "yaml";
+import { startAppStage } from "../playground/app-stage.js";
 import { type Stage, type StageOptions, startStage } from "../playground/stage.js";
 import { REQUEST, Story } from "../playground/story.js";
 
@@ -23,7 +24,14 @@ afterEach(async () => {
   }
 });
 
+/** For `describe.each`: the two ways in which Towpath can be installed. */
+export const MODES = [
+  { mode: "with Actions alone", app: false },
+  { mode: "with the App", app: true },
+];
+
 export interface SceneOptions extends StageOptions {
+  app?: boolean;
   /** Steps of a workflow `own`, which the plain label then starts. */
   steps?: object[];
   inputs?: object;
@@ -45,7 +53,7 @@ export async function stageFor(options: SceneOptions = {}) {
     offset += seconds * 1000;
   };
   const { steps, inputs = { spec: { type: "string", required: true } } } = options;
-  const stage = await startStage({
+  const stage = await (options.app ? startAppStage : startStage)({
     now: () => Date.now() + offset,
     ...options,
     files: { ...(steps && workflowFile("own", steps, inputs)), ...options.files },

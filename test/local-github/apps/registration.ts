@@ -1,4 +1,4 @@
-import { createHmac, randomBytes, randomUUID } from "node:crypto";
+import { createHmac, type KeyPairKeyObjectResult, randomBytes, randomUUID } from "node:crypto";
 import type { Hub } from "../core/hub.js";
 import { nodeId } from "../json/accounts.js";
 import type { Repository } from "../model/repository.js";
@@ -33,7 +33,7 @@ const TIMEOUT_MS = 10_000;
 export class Registration {
   readonly app: App;
   readonly webhookSecret = randomBytes(20).toString("hex");
-  readonly privateKey: string;
+  keys: KeyPairKeyObjectResult;
   readonly repositories = new Set<Repository>();
   readonly deliveries: Delivery[] = [];
   tokenSeconds = 3600;
@@ -47,9 +47,13 @@ export class Registration {
   ) {
     const app = hub.addApp(manifest.name.toLowerCase().replace(/\W+/g, "-"));
     this.app = { ...app, id: id ?? app.id };
-    this.privateKey = String(keyPair(app.slug).privateKey.export({ type: "pkcs1", format: "pem" }));
+    this.keys = keyPair(app.slug);
     hub.registrations.push(this);
     hub.deliveries.subscribe((event) => this.#hear(event));
+  }
+
+  get privateKey(): string {
+    return String(this.keys.privateKey.export({ type: "pkcs1", format: "pem" }));
   }
 
   /** An account has one installation, whatever the number of its repositories. */
@@ -59,7 +63,7 @@ export class Registration {
 
   /** Held to the real clock, since the App's server does not follow a test's. */
   signed(jwt: string): boolean {
-    const claims = verifiedClaims(jwt, keyPair(this.app.slug).publicKey);
+    const claims = verifiedClaims(jwt, this.keys.publicKey);
     const left = claims?.exp - Date.now() / 1000;
     return Number(claims?.iss) === this.app.id && left > 0 && left <= 600;
   }
