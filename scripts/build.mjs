@@ -13,6 +13,22 @@ const zodInEnglish = {
   },
 };
 
+/**
+ * @actions/core imports a whole HTTP client for `getIDToken`. Chunks are cut between modules, so the client would be
+ * loaded by every job. Instead that function is bundled apart, and what nothing else calls is left out here.
+ */
+const idTokenApart = {
+  name: "id-token-apart",
+  setup({ onResolve, resolve }) {
+    onResolve({ filter: /^\.\/id-token\.js$/ }, () => ({ path: "./id-token.mjs", external: true }));
+    onResolve({ filter: /^\.\/oidc-utils\.js$|^@actions\/(http-client|exec|io)|^(undici|tunnel)$/ }, async (found) => {
+      if (found.pluginData) return undefined;
+      const { kind, resolveDir } = found;
+      return { ...(await resolve(found.path, { kind, resolveDir, pluginData: true })), sideEffects: false };
+    });
+  },
+};
+
 const forNode = {
   bundle: true,
   platform: "node",
@@ -27,13 +43,10 @@ const compact = { minifyWhitespace: true, lineLimit: 120 };
 
 /** What the source imports on demand, such as each kind of step, becomes a chunk that only the jobs that need it load. */
 async function buildAction() {
-  const { metafile } = await build({
+  const options = {
     ...forNode,
     ...compact,
     minifySyntax: true,
-    splitting: true,
-    chunkNames: "chunks/[name]-[hash]",
-    entryPoints: { index: "action/main.ts" },
     outdir: "dist/action",
     outExtension: { ".js": ".mjs" },
     format: "esm",
@@ -41,8 +54,19 @@ async function buildAction() {
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
-  });
-  writeFileSync("dist/action/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafile));
+  };
+  const [main, idToken] = await Promise.all([
+    build({
+      ...options,
+      splitting: true,
+      chunkNames: "chunks/[name]-[hash]",
+      entryPoints: { index: "action/main.ts" },
+      plugins: [...forNode.plugins, idTokenApart],
+    }),
+    build({ ...options, entryPoints: ["action/id-token.ts"] }),
+  ]);
+  const outputs = { ...main.metafile.outputs, ...idToken.metafile.outputs };
+  writeFileSync("dist/action/THIRD-PARTY-NOTICES.txt", thirdPartyNotices({ outputs }));
   cpSync("LICENSE", "dist/action/LICENSE");
   cpSync("action/action.yml", "dist/action/action.yml");
   cpSync("workflows-catalog", "dist/action/catalog", { recursive: true, dereference: true });
@@ -78,6 +102,17 @@ async function buildCommandLine() {
   }
 }
 
+async function buildApp() {
+  const { metafile } = await build({
+    ...forNode,
+    ...compact,
+    entryPoints: ["src/app/main.ts"],
+    outfile: "dist/app/server.cjs",
+    format: "cjs",
+  });
+  writeFileSync("dist/app/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafile));
+  cpSync("app.yml", "dist/app/app.yml");
+}
+
 rmSync("dist", { recursive: true, force: true });
-await buildCommandLine();
-await buildAction();
+await Promise.all([buildCommandLine(), buildAction(), buildApp()]);

@@ -19,7 +19,6 @@ export async function main(dist: string, catalogFolder: string): Promise<number 
     if (!(level in levels.values)) refuse(`LOG_LEVEL is not one of ${Object.keys(levels.values).join(", ")}.`);
     // Headers hold jobs' OIDC tokens, and an event with its signature could be sent again.
     const log = pino({
-      name: "towpath",
       level,
       redact: { paths: ["req.headers", "err.event", "event"], remove: true },
     });

@@ -35,6 +35,10 @@ export function addSetupCommands(program: Command, dispatch: Dispatch): void {
     .option("--dry-run", "only list them")
     .option("-y, --yes", "do not ask")
     .action(dispatch(() => import("./commands/prune.js"), "prune"));
+  program
+    .command("serve")
+    .description("run the GitHub App's server, or register the App if APP_ID is not set")
+    .action(dispatch(() => import("./commands/serve.js"), "serve"));
 }
 
 function days(text: string): number {

@@ -11,6 +11,12 @@ import { YamlText } from "./yaml-text.js";
 const JOB = ["jobs", "towpath"];
 const APP_TRIGGERS = ["workflow_dispatch", "schedule"];
 
+const APP_HEADER = `# The App reads the number here when a job has died.
+run-name: "\${{ inputs.number && format('Towpath #{0}', inputs.number) || 'Towpath' }}"
+
+# The App hears what people do, and dispatches this job.
+`;
+
 export interface Fitting {
   dist: string;
   choices: Choices;
@@ -73,7 +79,7 @@ function fitStep(yaml: YamlText, index: number, { uses, app, protectRuns, commit
 function fitToApp(yaml: YamlText, { triggers }: ActionsFile, { uses }: Choices): void {
   const kept = [...triggers.keys()].filter((event) => APP_TRIGGERS.includes(event));
   yaml.replace(["on"], ["on:", ...kept.flatMap((event) => yaml.lines(["on", event]).map((line) => `  ${line}`))]);
-  yaml.text = yaml.text.replace(/(^#.*\n)+(?=on:)/m, "# The App hears what people do, and dispatches this job.\n");
+  yaml.text = yaml.text.replace(/(^#.*\n)+(?=on:)/m, () => APP_HEADER);
   const condition = yaml.lines([...JOB, "if"]).filter((line) => APP_TRIGGERS.some((event) => line.includes(event)));
   yaml.replace([...JOB, "if"], ["if: >-", ...condition]);
   yaml.text = yaml.text.replace(/(^ *#.*\n)+(?= *if:)/m, "");

@@ -17,9 +17,20 @@ import { COMMAND_FOLDERS } from "../steps/agent/command-file.js";
 import { folderProject } from "../store/folder-project.js";
 import { logLine } from "./job-log.js";
 
+/** Who the job is on GitHub. */
+export interface Credentials extends Pick<Services, "bot" | "app"> {
+  token(): string;
+  /** One list for the whole job, which grows as tokens are renewed. */
+  secrets: string[];
+}
+
+export function jobCredentials(token: string): Credentials {
+  return { token: () => token, secrets: [token], bot: "github-actions[bot]" };
+}
+
 export interface JobSettings {
   env: Env;
-  token: string;
+  credentials: Credentials;
   refPrefix: string;
   jobMinutes: number;
   defaultBranch: string;
@@ -39,27 +50,26 @@ const MIN_SECRET_LENGTH = 8;
 const HANDED_ON = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|CI|\w+_HOME|GOROOT)$/;
 
 export function jobServices(settings: JobSettings): Services {
-  const { env, token, signal } = settings;
+  const { env, signal } = settings;
+  const { token, secrets, bot, app } = settings.credentials;
   const required = (name: string): string =>
     env[name] ?? fail(`${name} is not set. Towpath's action runs only in GitHub Actions.`);
   const fullName = required("GITHUB_REPOSITORY");
   const url = `${required("GITHUB_SERVER_URL")}/${fullName}`;
   const scratch = mkdtempSync(join(env.RUNNER_TEMP ?? tmpdir(), "towpath-"));
-  const secrets = [token, ...secretsIn(env), ...signingSecretsIn(env)].filter(
-    (secret) => secret.length >= MIN_SECRET_LENGTH,
-  );
+  secrets.push(...[...secretsIn(env), ...signingSecretsIn(env)].filter((secret) => secret.length >= MIN_SECRET_LENGTH));
   const log = (line: string): void => logLine(mask({ secrets }, line));
   const startedAt = new Date();
   const rulePaths = [".specify", ...COMMAND_FOLDERS, ...INSTRUCTION_FILES];
   return {
     api: createApi({
-      token: () => token,
+      token,
       fullName,
       apiUrl: required("GITHUB_API_URL"),
       graphqlUrl: required("GITHUB_GRAPHQL_URL"),
       clock: CLOCK,
     }),
-    repository: new Remote({ url: `${url}.git`, token: () => token, scratch, env, clock: CLOCK, rulePaths }),
+    repository: new Remote({ url: `${url}.git`, token, scratch, env, clock: CLOCK, rulePaths }),
     clock: CLOCK,
     job: {
       runId: Number(required("GITHUB_RUN_ID")),
@@ -72,7 +82,8 @@ export function jobServices(settings: JobSettings): Services {
     url,
     defaultBranch: settings.defaultBranch,
     refPrefix: settings.refPrefix,
-    bot: "github-actions[bot]",
+    bot,
+    app,
     catalog: { files: folderProject(settings.catalogFolder), folder: settings.catalogFolder },
     secrets,
     sessionKey: env.TOWPATH_SESSION_KEY || undefined,

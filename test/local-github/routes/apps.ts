@@ -19,7 +19,7 @@ function showInstallation(call: Call): Reply {
     id,
     app_id: app.id,
     app_slug: app.slug,
-    account: userJson(hub, repo.owner),
+    account: { ...userJson(hub, repo.owner), name: repo.owner.login, slug: repo.owner.login },
     target_id: repo.owner.id,
     target_type: repo.owner.type,
     repository_selection: "selected",
