@@ -9,6 +9,7 @@ import type { StepHost } from "../steps/host.js";
 import { folderProject } from "../store/folder-project.js";
 import type { BranchRun } from "./branch-run.js";
 import { labelsThroughGh } from "./labels.js";
+import { withLauncher } from "./launcher.js";
 import type { Place } from "./place.js";
 import { indent, type Say } from "./terminal.js";
 
@@ -34,7 +35,8 @@ export function localHost({
   out,
   signal,
 }: HostOptions): StepHost & { close(): Promise<void> } {
-  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT });
+  const direct = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT });
+  const box = withLauncher(direct, join(place.dist, "cli/launcher.cjs"), place.env);
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;

@@ -1,5 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
-import { Project, shell, workflow } from "./project.js";
+import { Project, shell, until, workflow } from "./project.js";
 
 const PROBES = [
   shell("text", "printf 'é\\377'; echo oops > /dev/stderr"),
@@ -17,8 +18,23 @@ const PROBES = [
   shell("after", "sleep 1.1; ls survived"),
 ].map((step) => ({ ...step, continue_on_error: true }));
 
-test("a shell step keeps its exit code, its output and its own process group", async () => {
-  const project = new Project({ "w.yml": workflow(PROBES) });
+/** Goes on until the launcher has started a step, which then has another parent than the first step had. */
+const LONG_RUN = [
+  shell("first", "echo $PPID"),
+  {
+    id: "long",
+    type: "do-while",
+    condition: "{{ steps.parent.output.stdout == steps.first.output.stdout }}",
+    max_iterations: 100_000,
+    steps: [shell("parent", "echo $PPID")],
+  },
+];
+
+test.each([
+  ["at the start of a run", []],
+  ["deep into a run", LONG_RUN],
+])("%s, a shell step keeps its exit code, its output and its own process group", async (_, before) => {
+  const project = new Project({ "w.yml": workflow([...before, ...PROBES]) });
   const { run_id } = await project.json("run", "w.yml");
   const results = JSON.parse(project.runFile(run_id, "state.json")).step_results;
   const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
@@ -27,6 +43,19 @@ test("a shell step keeps its exit code, its output and its own process group", a
   expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
   expect(PROBES.map(({ id }) => outputOf(id).exit_code).slice(0, 7)).toEqual([0, 137, -9, -2, -15, 0, 127]);
   expect(project.has("survived")).toBe(false);
+});
+
+test.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working step too", async (signal) => {
+  const project = new Project({
+    "w.yml": workflow([...LONG_RUN, shell("last", "echo $$ > pid.tmp; mv pid.tmp pid; sleep 100")]),
+  });
+  const { child, done } = project.start("run", "w.yml");
+  await until(() => project.has("pid"));
+  child.kill(signal);
+  await done;
+  const state = () => spawnSync("ps", ["-o", "stat=", "-p", project.read("pid").trim()], { encoding: "utf8" }).stdout;
+  await until(() => /^\s*(Z|$)/.test(state()));
+  expect((await project.json("status")).runs).toHaveLength(1);
 });
 
 test("a long run needs nothing on the PATH", async () => {
