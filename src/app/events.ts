@@ -10,7 +10,7 @@ import { hearClick } from "./buttons.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
 import { revive } from "./revive.js";
-import { acknowledge, hearBranch, hearChange, hearInput } from "./triage.js";
+import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
 
 export const EVENTS = [
   "check_run.requested_action",
@@ -57,11 +57,11 @@ export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | un
       const { number, labels = [], updated_at } = payload.issue;
       const named = payload.action === "closed" ? labels : payload.sender.type === "Bot" ? [] : [payload.label];
       const ours = named.some((label) => workflowOfLabel(label?.name ?? "") !== undefined);
-      return ours ? changeTask(number, by, updated_at) : undefined;
+      return ours ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
     }
     case "pull_request": {
       const { number, updated_at } = payload.pull_request;
-      if (payload.action === "closed") return changeTask(number, by, updated_at);
+      if (payload.action === "closed") return changeTask(number, { action: "closed", by, since: updated_at });
       // The job that pushed publishes the checks too.
       return by === app.bot ? undefined : branchTask(number);
     }
@@ -110,8 +110,8 @@ function branchTask(number: number | undefined): Task | undefined {
   return task(number, hearBranch);
 }
 
-function changeTask(number: number, by: string, since: string): Task | undefined {
-  return task(number, (services) => hearChange(services, number, by, since));
+function changeTask(number: number, change: Change): Task | undefined {
+  return task(number, (services) => hearChange(services, number, change));
 }
 
 function inputTask(input: Input | undefined): Task | undefined {

@@ -45,9 +45,16 @@ export function hearInput(services: AppServices, input: Input, reacted?: Reactio
   return triage(services, input.on, (desk) => weigh(desk, input), reacted);
 }
 
-/** A label that was put on or taken off, or a thread that was closed, at `since` or later. */
-export function hearChange(services: AppServices, number: number, by: string, since: string): Promise<void> {
+export interface Change {
+  action: "labeled" | "unlabeled" | "closed";
+  by: string;
+  /** It happened then or later. The webhook does not say which event of the timeline it is. */
+  since: string;
+}
+
+export function hearChange(services: AppServices, number: number, { action, by, since }: Change): Promise<void> {
   return triage(services, number, async (desk) => {
+    if (action !== "labeled" && !hasRun(desk)) return "nothing";
     await readTimelines(desk);
     const isChange = ({ kind }: Input): boolean => ["labeled", "unlabeled", "closed"].includes(kind);
     const open = openInputs(desk).filter(isChange);

@@ -91,10 +91,11 @@ export class Desk {
     return [...this.timelines.values()].filter((timeline) => !places.includes(timeline));
   }
 
-  get site(): Site {
+  /** `app` says that Towpath's pushes start the project's CI without anyone's click. */
+  get site(): Site & { app: boolean } {
     const config = this.live && "config" in this.live ? this.live.config : undefined;
     const prefixed = (config ?? this.current?.config)?.require_prefix ?? false;
-    return { url: this.services.url, prefixed };
+    return { url: this.services.url, prefixed, app: this.services.app !== undefined };
   }
 
   view({ run, berth, bundle, branch, config }: Current): RunView {

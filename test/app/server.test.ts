@@ -146,7 +146,7 @@ test("it finishes what it has taken on before it stops, and its log is JSON", as
   };
   stage.github.faults.onRequest({ path: "/permission" }, { run: true, before: stop });
   const { id } = await story.post("/status");
-  await story.until(() => exit);
+  await story.until(() => exit !== undefined);
   expect(await exit).toBe(0);
   expect(await story.said(id)).toEqual([expect.stringContaining("There is no run here")]);
   expect(server.lines.map((line) => JSON.parse(line).level)).not.toContain(undefined);

@@ -62,10 +62,13 @@ export function unhandledInputs(desk: Desk, places = desk.places): Input[] {
   );
 }
 
+/** A writer could edit such a marker in, so it counts only for inputs that a writer could delete or dismiss anyway. */
+const ANSWER = /^(?:reply-|denied-[^/]+\/[^/]+\/)((?:commented|reviewed|labeled)-\d+)$/;
+
 /** The keys of the inputs that the App has answered by itself, which leaves no trace in the journal. */
 export function answeredInputs(desk: Desk): Set<string> {
   const replies = desk.services.app ? ownComments(desk) : [];
-  return new Set(replies.flatMap(({ key }) => /^(?:reply-|denied-[^/]+\/[^/]+\/)(.+)/.exec(key)?.[1] ?? []));
+  return new Set(replies.flatMap(({ key }) => ANSWER.exec(key)?.[1] ?? []));
 }
 
 /** Applies each new input once, in order. Nothing happens on GitHub here: what is due is recorded as owed. */

@@ -1,7 +1,7 @@
 import { type Delivery, Registration } from "../apps/registration.js";
 import { found, HttpError, timestamp } from "../core/http.js";
 import { type Call, created, ok, type Reply, route } from "../core/route.js";
-import { appJson, type Json, userJson } from "../json/accounts.js";
+import { appJson, type Json } from "../json/accounts.js";
 import type { Permissions } from "../model/types.js";
 
 function registrationOf({ hub, actor }: Call): Registration {
@@ -19,7 +19,7 @@ function showInstallation(call: Call): Reply {
     id,
     app_id: app.id,
     app_slug: app.slug,
-    account: { ...userJson(hub, repo.owner), name: repo.owner.login, slug: repo.owner.login },
+    account: null,
     target_id: repo.owner.id,
     target_type: repo.owner.type,
     repository_selection: "selected",

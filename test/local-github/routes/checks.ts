@@ -1,5 +1,5 @@
 import { found, HttpError, invalid } from "../core/http.js";
-import { type Call, counted, created, ok, paged, type Reply, route, undescribed } from "../core/route.js";
+import { type Call, counted, created, NO_CONTENT, ok, paged, type Reply, route, undescribed } from "../core/route.js";
 import { appJson, type Json, nodeId, repositoryJson, userJson } from "../json/accounts.js";
 import { commitJson } from "../json/git.js";
 import { minimalPullsJson } from "../json/pulls.js";
@@ -98,7 +98,7 @@ function checkRunJson(repo: Repository, run: CheckRun): Json {
 export function pressButton(repo: Repository, actor: Actor, sha: string, name: string, label: string): void {
   const run = latestCheckRuns(repo, sha).find((candidate) => candidate.name === name);
   const button = run?.status === "completed" && run.actions.find((action) => action.label === label);
-  if (!button) throw new Error(`The check ${name} shows no button ${label}`);
+  if (!button) throw new HttpError(422, `The check ${name} shows no button ${label}`);
   raise(repo, actor, "check_run.requested_action", () => ({
     check_run: checkRunJson(repo, run),
     requested_action: { identifier: button.identifier },
@@ -212,6 +212,14 @@ export const checkRoutes = [
       );
     return ok(update(call, run));
   }),
+  // GitHub has this only on its web pages. The playground needs a way to it.
+  undescribed(
+    route("POST ~/check-runs/{check_run_id}/press", "checks", "write", (call) => {
+      const { sha, name } = checkRunOf(call);
+      pressButton(call.repo, call.actor, sha, name, call.body.label);
+      return NO_CONTENT;
+    }),
+  ),
   route("GET ~/check-runs/{check_run_id}/annotations", "checks", "none", (call) => {
     const { annotations, sha } = checkRunOf(call);
     const unset = { start_column: null, end_column: null, title: null, raw_details: null };
