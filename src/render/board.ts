@@ -2,18 +2,33 @@ import { laneOf, offeredActions } from "../engine/board.js";
 import type { GateRequest } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
 import { withheldAt } from "../gates/resolve.js";
-import { choices } from "./gate.js";
-import { code, inline } from "./inert.js";
+import { failedChecks } from "../gates/verdicts.js";
+import { choices } from "./choices.js";
+import { code, folded, inline } from "./inert.js";
 import { command, mention, type RunView } from "./view.js";
 
-/** All that people may type now, as list items: the waiting gate's choices, and the lane's actions. */
-export function offers(view: RunView, gate?: Visit): { decisions: string[]; actions: string[] } {
+/** The failed checks that keep a gate from being approved. */
+export function blockersOf({ state }: RunView, gate: Visit): Visit[] {
+  return (gate.request as GateRequest).covers === "diff" ? failedChecks(state) : [];
+}
+
+/**
+ * All that people may type now: the waiting gate's choices as a list, and the lane's actions in a fold. The fold is
+ * open where the lane withholds a choice or the gate has only one, since an action may then be the way on.
+ */
+export function offers(view: RunView, gate?: Visit): { decisions: string; actions?: string } {
   const { site, state, bundle } = view;
-  const decisions = gate ? choices(site, gate.request as GateRequest, withheldAt(bundle.root, gate)) : [];
-  const actions = offeredActions(state, bundle.root).map(({ command: name, about, needsText }) => {
-    return `- ${command(site, needsText ? `${name} <text>` : name)} ${inline(about.replace(/^./, (first) => first.toLowerCase()))}`;
-  });
-  return { decisions, actions };
+  const withheld = gate ? withheldAt(bundle.root, gate) : [];
+  const decisions = gate ? choices(site, gate.request as GateRequest, withheld, blockersOf(view, gate).length > 0) : [];
+  const actions = offeredActions(state, bundle.root).map(
+    ({ command: name, about, needsText }) =>
+      `- ${command(site, needsText ? `${name} <text>` : name)}: ${inline(about)}`,
+  );
+  const isOpen = withheld.length > 0 || decisions.length === 1;
+  return {
+    decisions: decisions.join("\n"),
+    actions: actions.length > 0 ? folded("Other commands", actions.join("\n"), isOpen) : undefined,
+  };
 }
 
 export function laneLine({ state, bundle }: RunView): string | undefined {

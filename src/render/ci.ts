@@ -1,5 +1,5 @@
 import { code, fenced, paragraphs } from "./inert.js";
-import { command, commitLink, heading, mention, type RunView, short } from "./view.js";
+import { command, commitLink, heading, nextStep, type RunView, short } from "./view.js";
 
 export interface Failure {
   name: string;
@@ -20,7 +20,10 @@ export function ciComment(
     .map(({ name, url }) => (url?.startsWith(site.url) ? `[${code(name)}](${url})` : code(name)));
   const next = attempt
     ? `The agent has the log and is working on it (try ${attempt.number} of ${attempt.of}). Nothing to do yet.`
-    : `${mention(berth.by)} The agent has had its tries, so this needs a person. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`;
+    : nextStep(
+        berth.by,
+        `The agent has had its tries, so this needs a person. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`,
+      );
   return paragraphs(heading("❌", "CI failed"), `${names.join(", ")} failed on ${commitLink(site, commit)}.`, next);
 }
 
@@ -32,7 +35,7 @@ export function ciFeedback(commit: string, failures: readonly Failure[]): string
 export function unmergedComment(reason: string): string {
   return paragraphs(
     heading("⚠️", "The pull request was not merged"),
+    nextStep(undefined, "It has passed every gate, so merge it yourself once this is settled:"),
     fenced(reason),
-    "**Next:** it has passed every gate, so merge it yourself once that is settled.",
   );
 }

@@ -1,25 +1,20 @@
-import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest } from "../engine/events.js";
 import { isSuperseded, type Visit } from "../engine/state.js";
 import { whoMayDecide } from "../gates/approvers.js";
-import { withheldAt } from "../gates/resolve.js";
-import { failedChecks, standingRejections } from "../gates/verdicts.js";
-import type { Lane } from "../workflow/board.js";
+import { standingRejections } from "../gates/verdicts.js";
 import type { ApproverRules } from "../workflow/model.js";
-import { offers } from "./board.js";
+import { blockersOf, offers } from "./board.js";
 import { block, clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
-  command,
   commitLink,
+  compareLink,
   type Difference,
-  differenceText,
   fileLink,
-  fileList,
   heading,
+  hunksOf,
   mention,
   plural,
   type RunView,
-  type Site,
   titleOf,
 } from "./view.js";
 
@@ -35,46 +30,77 @@ export interface Shown {
 }
 
 const MAX_FILE_CHARACTERS = 25_000;
+const MAX_PATCH_CHARACTERS = 8000;
+const MAX_LINKED_FILES = 30;
+const MAX_UNFOLDED_FILES = 2;
+const MAX_CHANGED_NAMES = 5;
 
+/** The question, what it is about, and what to type. All that takes longer to read is folded below that. */
 export function gateComment(view: RunView, visit: Visit, gate: GateRequest, shown: Shown): string {
-  const { site, head } = view;
-  const { files, difference } = shown;
+  const { difference } = shown;
   const { decisions, actions } = offers(view, visit);
-  const since = visit.stale
-    ? "**The earlier approval no longer holds.** Changed since"
-    : shown.replaced
-      ? "**The branch has moved.** Changed"
-      : "Changed since the last round";
-  const withdrawn = visit.stale?.changed.length === 0 && "**The earlier approval was withdrawn by its reviewer.**";
+  const { subject, allFiles } = coveredFiles(view, shown.files);
+  const blockers = blockersOf(view, visit);
   return paragraphs(
     heading("✋", titleOf(visit)),
     block(clip(gate.message, 4000)),
-    withdrawn ||
-      (difference
-        ? differenceText(site, difference, since)
-        : visit.stale && "**The earlier approval no longer holds:** the branch's history was rewritten."),
-    warnings(view, gate),
-    head &&
-      `**At commit ${commitLink(site, head)}**${files.length > 0 ? `, ${plural(files.length, "file")}:\n${fileList(site, head, files)}` : ""}`,
-    decisions.join("\n"),
-    awaiting(shown.rules, view.berth.by),
+    changeLine(view, visit, shown),
+    ...blockers.map(
+      (check) =>
+        `❌ **"${inline(titleOf(check))}" failed**, so this cannot be approved yet. Push a fix, or use a command below.`,
+    ),
+    gate.covers === "diff" && warnings(view, blockers.length === 0),
+    subject,
+    invitation(shown.rules, view.berth.by),
+    decisions,
+    ...blockers.map(
+      (check) =>
+        check.result?.problem?.detail &&
+        folded(`Output of "${inline(titleOf(check))}"`, fenced(check.result.problem.detail)),
+    ),
+    difference?.files[0] && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
-    actions.length > 0 &&
-      folded("More that you can do", actions.join("\n"), withheldAt(view.bundle.root, visit).length > 0),
+    allFiles,
+    actions,
   );
 }
 
-function warnings({ site, state }: RunView, gate: GateRequest): string {
-  if (gate.covers !== "diff") return "";
-  const failing = failedChecks(state).map((visit) =>
-    paragraphs(
-      `❌ **${inline(titleOf(visit))} failed**, so this cannot be approved yet. Push a fix, or run it again with ${command(site, "retry")}.`,
-      visit.result?.problem?.detail && folded("Its output", fenced(visit.result.problem.detail)),
-    ),
-  );
+function coveredFiles({ site, head }: RunView, files: readonly string[]): { subject?: string; allFiles?: string } {
+  if (!head) return {};
+  const at = `At commit ${commitLink(site, head)}`;
+  const links = files.slice(0, MAX_LINKED_FILES).map((path) => fileLink(site, head, path));
+  if (files.length === 0) return { subject: `${at}.` };
+  if (files.length <= MAX_UNFOLDED_FILES) return { subject: `${at}: ${links.join(" and ")}` };
+  if (files.length > links.length) links.push(`and ${files.length - links.length} more`);
+  return {
+    subject: `${at}: ${plural(files.length, "file")}, listed below.`,
+    allFiles: folded("The files", links.map((link) => `- ${link}`).join("\n")),
+  };
+}
+
+/** Why the gate is asked again, if it is. */
+function changeLine({ site }: RunView, { stale }: Visit, { difference, files, replaced }: Shown): string | undefined {
+  if (stale?.changed.length === 0) return "**The earlier approval was withdrawn by its reviewer.**";
+  if (!difference) return stale && "**The earlier approval no longer holds:** the branch's history was rewritten.";
+  const lead = stale
+    ? "The earlier approval no longer holds."
+    : replaced
+      ? "The branch has moved."
+      : "This is a new version.";
+  const changed = difference.files;
+  const more = changed.length > MAX_CHANGED_NAMES ? ` and ${changed.length - MAX_CHANGED_NAMES} more` : "";
+  const what =
+    changed.length === 0
+      ? "Nothing changed but tick marks or a clean merge."
+      : String(changed) !== String(files) &&
+        `Changed: ${changed.slice(0, MAX_CHANGED_NAMES).map(code).join(", ")}${more}.`;
+  return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
+}
+
+function warnings({ site, state }: RunView, approvable: boolean): string {
   const rejected = standingRejections(state).map(
     (visit) =>
-      `⚠️ **${inline(titleOf(visit))} rejected this version.** Its report is above. Approving accepts it anyway.`,
+      `⚠️ **${inline(titleOf(visit))} rejected this version.** Its report is above.${approvable ? " Approving accepts it anyway." : ""}`,
   );
   const outdated = [...state.visits.values()].flatMap((visit) => {
     const last =
@@ -85,46 +111,26 @@ function warnings({ site, state }: RunView, gate: GateRequest): string {
       ? `ℹ️ The last report of **${inline(titleOf(visit))}** covers the older commit ${commitLink(site, last.commit)}.`
       : [];
   });
-  return paragraphs(...failing, ...rejected, ...outdated);
+  return paragraphs(...rejected, ...outdated);
 }
 
-/** What to type, as a list. */
-export function choices(site: Site, gate: GateRequest, withheld: Lane["without"]): string[] {
-  const approving = approvingOption(gate.options);
-  const revisable = gate.rework !== undefined && !withheld.includes("revise");
-  const rejecting = gate.options.find(isRejection);
-  const afterRejection = {
-    abort: "ends the run",
-    skip: "goes on all the same",
-    retry: "asks again",
-    revise: "sends it back to the agent",
-  };
-  const ownRevise = gate.options.some((option) => option.toLowerCase() === "revise");
-  const others = gate.options.filter(
-    (option) => ![approving, rejecting].includes(option) && option.toLowerCase() !== "revise",
-  );
-  const lines = [
-    !withheld.includes("approve") &&
-      approving &&
-      `${command(site, "approve")} goes on${approving.toLowerCase() === "approve" ? "" : ` with ${code(approving)}`}`,
-    ...others.map((option) => command(site, `choose ${option.replace(/[`\s]+/g, " ")}`)),
-    (ownRevise || (revisable && gate.onReject !== "revise")) &&
-      `${command(site, "revise <what to change>")} sends it back`,
-    rejecting &&
-      `${command(site, gate.onReject === "revise" ? "reject <what to change>" : "reject")} ${afterRejection[gate.onReject]}`,
-  ];
-  return lines.filter(Boolean).map((line) => `- ${line}`);
-}
-
-function awaiting(rules: ApproverRules, starter: string): string {
-  const { count = 1, reviewers = [] } = rules;
-  const who = whoMayDecide(rules, mention);
-  const limits = `${count > 1 ? ` ${count} must approve.` : ""}${rules.starter === false ? ` Not ${code(starter)}, who started the run.` : ""}`;
-  const named = [...(rules.users ?? []), ...(rules.teams ?? [])];
-  const asked = reviewers.filter((name) => !named.includes(name));
-  const nudged =
-    asked.length + named.length === 0 && rules.starter !== false ? ` (started by ${mention(starter)})` : "";
-  return `Waiting for ${who}${nudged}.${limits}${asked.length > 0 ? ` Review requested from ${asked.map(mention).join(", ")}.` : ""}`;
+/** Mentions those who are asked, or the run's starter if nobody is, and says who may decide. */
+function invitation(rules: ApproverRules, starter: string): string {
+  const { count = 1, reviewers = [], users = [], teams = [] } = rules;
+  const named = [...users, ...teams];
+  const asked = reviewers.filter((name) => !named.includes(name)).map(mention);
+  const nudge =
+    asked.length > 0
+      ? `Review requested from ${asked.join(", ")}. `
+      : named.length === 0 && rules.starter !== false
+        ? `${mention(starter)} `
+        : "";
+  const who = whoMayDecide(rules, mention).replace(/^a/, "A");
+  const limits = [
+    count > 1 && `${count} must approve`,
+    rules.starter === false && `not ${code(starter)}, who started the run`,
+  ].filter(Boolean);
+  return `${nudge}${who} can reply${limits.length > 0 ? ` (${limits.join("; ")})` : ""}:`;
 }
 
 function fileSection({ site, head }: RunView, { showFile }: GateRequest, text: string | undefined): string | undefined {

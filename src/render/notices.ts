@@ -3,15 +3,19 @@ import { awaited } from "../engine/state.js";
 import { rulesFor } from "../gates/approvers.js";
 import { failedChecks, standingRejections } from "../gates/verdicts.js";
 import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
+import { WAITING_CI } from "./pull.js";
 import { problemComment } from "./replies.js";
-import { command, heading, mention, type RunView, titleOf } from "./view.js";
+import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
-export function stopComment({ site, state, berth }: RunView, stop: Extract<Stop, { problem: unknown }>): string {
+export function stopComment(
+  { site, state, berth, bundle }: RunView,
+  stop: Extract<Stop, { problem: unknown }>,
+): string {
   const { problem, status, path } = stop;
   const visit = path === undefined ? undefined : state.visits.get(path);
   const at = visit ? ` at "${titleOf(visit)}"` : "";
   if (status === "cancelled" || status === "aborted") {
-    const again = `Finished steps stay on the branch. ${command(site, "run")} starts a new run.`;
+    const again = `Finished steps stay on the branch. ${command(site, `run ${bundle.root.id}`)} starts a new run.`;
     return paragraphs(
       heading("⏹️", `The run has ended${at}`),
       block(problem.message),
@@ -33,26 +37,31 @@ export function stopComment({ site, state, berth }: RunView, stop: Extract<Stop,
   return problemComment(site, `${status === "failed" ? "Stopped" : "Paused"}${at}`, problem, berth.by);
 }
 
-export function doneComment({ site, state, berth, head, bundle }: RunView): string {
+const MERGING = {
+  never: "Merge this pull request when you are ready.",
+  "when-green": "Nothing more to do: Towpath merges this pull request once its CI is green.",
+  auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
+};
+
+export function doneComment({ site, state, berth, head, bundle, config }: RunView): string {
+  const finished = `${bundle.root.name} has finished`;
   const blocking = [...failedChecks(state), ...standingRejections(state)].map((visit) => `"${inline(titleOf(visit))}"`);
   if (blocking.length > 0) {
-    const next = `Push a fix, or run a failed check again with ${command(site, "retry")}.`;
     return paragraphs(
-      heading("⚠️", `${bundle.root.name} has finished, but does not pass`),
-      `${mention(berth.by)} ${blocking.join(" and ")} did not pass on this commit. ${next}`,
+      heading("⚠️", `${finished}, but does not pass`),
+      `${blocking.join(" and ")} did not pass on this commit.`,
+      nextStep(berth.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
     );
   }
   if (head === undefined)
     return paragraphs(
-      heading("✅", `${bundle.root.name} has finished`),
+      heading("✅", finished),
       `${mention(berth.by)} It changed no files, so there is no pull request.`,
     );
-  // https://docs.github.com/actions/concepts/security/github_token#when-github_token-triggers-workflow-runs
-  const ci =
-    'If your own CI is waiting, click "Approve workflows to run" below: GitHub asks for that after a bot\'s push.';
   return paragraphs(
-    heading("✅", `${bundle.root.name} has finished`),
-    `${mention(berth.by)} Every gate has passed, and this pull request is yours to merge. ${ci}`,
+    heading("✅", finished),
+    `${mention(berth.by)} Every gate has passed. ${MERGING[berth.ownBranch ? config.merge : "never"]}`,
+    berth.ownBranch && WAITING_CI,
   );
 }
 
@@ -96,6 +105,9 @@ export function undismissedComment(reviewer: string): string {
   return paragraphs(
     heading("⚠️", "A review has to be dismissed"),
     `The approval by ${mention(reviewer)} was given before the code was final, but branch rules would count it for the code, and GitHub does not let Towpath dismiss it.`,
-    "**Next:** someone who may should dismiss that review. The gate stays decided; the `towpath` check is held until then.",
+    nextStep(
+      undefined,
+      "Dismiss that review, or ask a maintainer to. The gate stays decided, and the `towpath` check waits until then.",
+    ),
   );
 }

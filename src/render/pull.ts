@@ -4,6 +4,10 @@ import { command, type RunView } from "./view.js";
 const FROM = "<!-- towpath:description -->";
 const TO = "<!-- /towpath:description -->";
 
+// https://docs.github.com/actions/concepts/security/github_token#when-github_token-triggers-workflow-runs
+export const WAITING_CI =
+  '<sub>If your own CI is waiting, click "Approve workflows to run": GitHub asks for that after a bot\'s push.</sub>';
+
 export function pullTitle(title: string): string {
   return clip(defused(title.replace(/\s+/g, " ")), 250) || "Change";
 }
@@ -12,8 +16,8 @@ export function pullBody({ site, number, bundle }: RunView): string {
   return paragraphs(
     `Closes #${number}`,
     `${FROM}\n${TO}`,
-    `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments here whenever it needs you, and ${command(site, "help")} lists what you can tell it. You may push to this branch at any time.`,
-    'Your own CI may wait for a click on "Approve workflows to run", because GitHub asks for that after a bot\'s push.',
+    `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
+    WAITING_CI,
   );
 }
 

@@ -19,15 +19,16 @@ function howToAnswer(site: Site, questions: readonly Question[], open: readonly 
       questions[index]?.options.length && at === 0 ? `${index + 1}a` : `${index + 1}: your own words`,
     );
   const advised = open.some((index) => questions[index]?.recommended !== undefined);
-  return `Reply like ${command(site, `answer ${example.join(" ")}`)}${advised ? `, or take the advice with ${command(site, "answer recommended")}` : ""}.`;
+  const own = `like ${command(site, `answer ${example.join(" ")}`)}`;
+  return advised ? `Reply ${command(site, "answer recommended")} to take the advice, or ${own}.` : `Reply ${own}.`;
 }
 
 export function questionsComment({ site, berth }: RunView, visit: Visit, questions: readonly Question[]): string {
   const said = visit.work?.summary;
   return paragraphs(
     heading("❓", `${titleOf(visit)}: ${plural(questions.length, "question")}`),
-    ...questions.map(questionText),
     `${mention(berth.by)} ${howToAnswer(site, questions, [...questions.keys()])}`,
+    ...questions.map(questionText),
     said && folded("What the agent said", quoted(clip(said, 3000))),
   );
 }
@@ -35,8 +36,7 @@ export function questionsComment({ site, berth }: RunView, visit: Visit, questio
 export function openQuestionsReply(site: Site, questions: readonly Question[], answered: ReadonlySet<number>): string {
   const open = [...questions.keys()].filter((index) => !answered.has(index));
   return paragraphs(
-    "Kept. Still open:",
+    `Noted. ${howToAnswer(site, questions, open)} Still open:`,
     ...open.map((index) => questionText(questions[index] as Question, index)),
-    howToAnswer(site, questions, open),
   );
 }

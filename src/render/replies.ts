@@ -6,9 +6,23 @@ import { awaited, type RunState, statusOf } from "../engine/state.js";
 import type { Problem } from "../problem.js";
 import type { Thread } from "../thread/state.js";
 import { block, clip, fenced, folded, paragraphs } from "./inert.js";
-import { command, cost, type Difference, heading, mention, plural, type Site, short } from "./view.js";
+import {
+  command,
+  compareLink,
+  cost,
+  type Difference,
+  heading,
+  hunksOf,
+  mention,
+  nextStep,
+  plural,
+  type Site,
+  short,
+  titleOf,
+} from "./view.js";
 
 const MAX_DETAIL = 8000;
+const MAX_UNFOLDED_DETAIL = 400;
 
 /** A problem's words may quote what people or agents wrote, so all of it is made inert. */
 function words(text: string): string {
@@ -18,7 +32,7 @@ function words(text: string): string {
 function detailOf({ detail }: Problem): string | undefined {
   if (!detail) return undefined;
   const text = fenced(clip(detail, MAX_DETAIL), /^[-+]{3} /m.test(detail) ? "diff" : "text");
-  return detail.length > 1200 ? folded("Details", text) : text;
+  return detail.length > MAX_UNFOLDED_DETAIL ? folded("Details", text) : text;
 }
 
 function codeOf({ code }: Problem): string {
@@ -33,13 +47,13 @@ export function problemComment(
   to?: string,
   then = `Then comment ${command(site, "retry")}.`,
 ): string {
-  const next = `**Next:** ${words(problem.next)} ${/`\/(towpath )?retry/.test(problem.next) ? "" : then}`.trim();
+  const next = `${words(problem.next)} ${/`\/(towpath )?retry/.test(problem.next) ? "" : then}`.trim();
   return paragraphs(
     heading("⚠️", title),
     words(problem.message),
+    nextStep(to, next),
     detailOf(problem),
-    next,
-    `${to ? `${mention(to)} ` : ""}${codeOf(problem)}`,
+    codeOf(problem),
   );
 }
 
@@ -74,7 +88,8 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   const visit = awaited(state);
   if (visit?.request.kind === "questions")
     return say("The run is waiting for answers to its questions.", `Use ${c("answer")}.`);
-  if (visit) return say(`The run is waiting at the gate "${visit.stepId}".`, `Use ${c("approve")} or ${c("reject")}.`);
+  if (visit)
+    return say(`The run is waiting at the gate "${titleOf(visit)}".`, `${c("status")} lists what you can reply.`);
   const status = statusOf(state);
   if (status === "running")
     return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
@@ -93,12 +108,12 @@ export function movedProblem(
   difference?: Difference,
 ): Problem {
   const now = head === undefined ? "nothing is committed yet" : `the branch is at \`${short(head)}\``;
-  const link = difference ? ` [See the difference](${site.url}/compare/${difference.from}..${difference.to}).` : "";
+  const link = difference ? ` ${compareLink(site, difference)}.` : "";
   const message = moved.justNow
     ? `A push replaced the gate's version only seconds before this, so it was not counted: ${now}.${link}`
     : `This is about ${moved.seen ? `\`${short(moved.seen)}\`` : "an earlier version"}, but ${now}, so it was not counted.${link}`;
   const next = `To approve what is there now, send ${command(site, `approve ${short(head ?? "")}`.trim())}.`;
-  return { code: "gate.moved", message, next, detail: difference?.patch.replace(/^(diff --git|index) .*\n/gm, "") };
+  return { code: "gate.moved", message, next, detail: difference && hunksOf(difference) };
 }
 
 export function voteReply(by: readonly string[], count: number, choice: string): string {

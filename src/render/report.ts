@@ -2,7 +2,8 @@ import type { Report, Review } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
 import { failedChecks } from "../gates/verdicts.js";
 import { block, clip, folded, inline, paragraphs, quoted } from "./inert.js";
-import { commitLink, fileLink, heading, plural, type RunView, STATE_COMMIT, titleOf } from "./view.js";
+import { notesOf } from "./notes.js";
+import { commitLink, fileLink, heading, type RunView, STATE_COMMIT, titleOf } from "./view.js";
 
 const MAX_CHARACTERS = 55_000;
 
@@ -19,7 +20,7 @@ export function reportComment(
     report.kind === "review"
       ? reviewParts(view, visit, report.review, round, commit)
       : [heading("📝", titleOf(visit)), block(clip(report.text, MAX_CHARACTERS - 5000))];
-  const notes = (visit.result?.notes ?? []).map((note) => `<sub>${inline(note)}</sub>`);
+  const notes = notesOf(visit).map((note) => `<sub>${note}</sub>`);
   const whole = report.kind === "text" ? report.text : paragraphs(...parts);
   let room = MAX_CHARACTERS;
   // Whole parts are kept or left out, so no table or quote is ever cut in the middle.
@@ -36,27 +37,20 @@ const SEVERITIES = { blocker: "🛑 Blocker", major: "🟠 Major", minor: "🔹 
 
 function reviewParts({ site, state }: RunView, visit: Visit, review: Review, round: number, commit?: string): string[] {
   const approved = review.verdict === "approved";
-  const met = review.criteria.filter((criterion) => criterion.met).length;
+  const met = review.criteria.filter((criterion) => criterion.met);
+  const unmet = review.criteria.filter((criterion) => !criterion.met);
   const order = Object.keys(SEVERITIES);
   const findings = review.findings.toSorted((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
-  const failing = failedChecks(state).map((check) => `❌ **${inline(titleOf(check))} failed** on this commit.`);
+  const failing = failedChecks(state).map((check) => `❌ **"${inline(titleOf(check))}" failed** on this commit.`);
   const facts = [
     `Round ${round}`,
     commit && `commit ${commitLink(site, commit)}`,
-    `${met} of ${review.criteria.length} criteria met`,
-    plural(findings.length, "finding"),
+    `${met.length} of ${review.criteria.length} criteria met`,
   ];
-  const rows = review.criteria.map(
-    ({ id, text, met: holds, evidence }) =>
-      `- ${holds ? "✅" : "❌"} **${inline(id, 20)}** ${inline(text)}\n  _Evidence:_ ${inline(evidence, 800)}`,
-  );
-  const criteria = Array.from({ length: Math.ceil(rows.length / 20) }, (_, part) =>
-    rows.slice(part * 20, part * 20 + 20).join("\n"),
-  );
   return [
     heading(approved ? "✅" : "❌", `${titleOf(visit)}: ${approved ? "Approved" : "Rejected"}`),
-    facts.filter(Boolean).join(" · "),
     block(clip(review.summary, 3000)),
+    facts.filter(Boolean).join(" · "),
     ...failing,
     ...findings.map(({ severity, title, detail, file, line }) => {
       const where = file && commit ? ` · ${fileLink(site, commit, file.replace(/^\.\//, ""), line)}` : "";
@@ -65,8 +59,22 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
         detail && quoted(clip(detail, 3000)),
       );
     }),
-    ...criteria.map((list, part) => folded(part === 0 ? "Criteria" : "More criteria", list, met < rows.length)),
+    ...criteriaLists(unmet),
+    ...criteriaLists(met).map((list, part) => folded(part === 0 ? "Criteria that are met" : "More that are met", list)),
+    ...(approved ? [] : ["<sub>This report needs no reply. Towpath comments again when it needs you.</sub>"]),
   ];
+}
+
+const CRITERIA_PER_PART = 20;
+
+function criteriaLists(criteria: Review["criteria"]): string[] {
+  const rows = criteria.map(
+    ({ id, text, met, evidence }) =>
+      `- ${met ? "✅" : "❌"} **${inline(id, 20)}** ${inline(text)}\n  _Evidence:_ ${inline(evidence, 800)}`,
+  );
+  return Array.from({ length: Math.ceil(rows.length / CRITERIA_PER_PART) }, (_, part) =>
+    rows.slice(part * CRITERIA_PER_PART, (part + 1) * CRITERIA_PER_PART).join("\n"),
+  );
 }
 
 export function livingComment({ title, text }: Extract<Report, { kind: "living" }>): string {

@@ -3,7 +3,7 @@ import type { Usage } from "../engine/events.js";
 import type { RunState, Visit } from "../engine/state.js";
 import type { Berth, Thread } from "../thread/state.js";
 import type { Bundle } from "../workflow/model.js";
-import { clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
+import { code, inline } from "./inert.js";
 
 export interface Site {
   /** The repository's page. */
@@ -34,9 +34,6 @@ export interface Difference {
 /** Stands for the hidden branch's commit in a link, which is not known until the comment has been saved. */
 export const STATE_COMMIT = "TOWPATH-STATE-COMMIT";
 
-const MAX_LINKED_FILES = 30;
-const MAX_PATCH_CHARACTERS = 8000;
-
 export function command({ prefixed }: Site, text: string): string {
   return `\`/${prefixed ? "towpath " : ""}${text}\``;
 }
@@ -49,27 +46,20 @@ export function commitLink({ url }: Site, commit: string): string {
   return `[\`${short(commit)}\`](${url}/commit/${commit})`;
 }
 
+export function compareLink({ url }: Site, { from, to }: Difference): string {
+  return `[See the difference](${url}/compare/${from}..${to})`;
+}
+
+/** The patch without the lines that only git reads. */
+export function hunksOf({ patch }: Difference): string {
+  return patch.replace(/^(diff --git|index) .*\n/gm, "");
+}
+
 export function fileLink({ url }: Site, commit: string, path: string, line?: number): string {
   const address = path
     .split("/")
     .map((part) => encodeURIComponent(part).replace(/[()]/g, (c) => `%${c.charCodeAt(0).toString(16)}`));
   return `[${code(line ? `${path}:${line}` : path)}](${url}/blob/${commit}/${address.join("/")}${line ? `#L${line}` : ""})`;
-}
-
-export function fileList(site: Site, commit: string, paths: readonly string[]): string {
-  const more = paths.length > MAX_LINKED_FILES ? [`- and ${paths.length - MAX_LINKED_FILES} more`] : [];
-  return [...paths.slice(0, MAX_LINKED_FILES).map((path) => `- ${fileLink(site, commit, path)}`), ...more].join("\n");
-}
-
-export function differenceText(site: Site, { from, to, files, patch }: Difference, lead: string): string {
-  const link = `[${short(from)}…${short(to)}](${site.url}/compare/${from}..${to})`;
-  if (files.length === 0) return `${lead} (${link}): nothing but tick marks or a clean merge.`;
-  const names = files.slice(0, 5).map(code).join(", ") + (files.length > 5 ? ` and ${files.length - 5} more` : "");
-  const hunks = patch.replace(/^(diff --git|index) .*\n/gm, "");
-  return paragraphs(
-    `${lead} (${link}): ${names}`,
-    folded("The difference", fenced(clip(hunks, MAX_PATCH_CHARACTERS), "diff")),
-  );
 }
 
 /** A visit's name as plain text. */
@@ -84,6 +74,11 @@ export function heading(icon: string, text: string): string {
 /** A live mention. Only for logins that GitHub or the default branch's rules gave us. */
 export function mention(name: string): string {
   return /^[\w-]+(\/[\w.-]+)?$/.test(name) ? `@${name}` : code(name);
+}
+
+/** The line that tells `to` what to do. */
+export function nextStep(to: string | undefined, text: string): string {
+  return `${to ? `${mention(to)} ` : ""}**Next:** ${text}`;
 }
 
 export function duration(seconds: number): string {

@@ -1,16 +1,19 @@
 import { repo } from "./api.js";
 
+const present = (children) => children.flat(Infinity).filter(Boolean);
+
 /** `h("a.muted", { href }, "text")`. Strings become text, never markup, and empty children are dropped. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
   if (rest[0]?.constructor === Object) Object.assign(element, rest.shift());
-  return fill(element, rest);
+  element.append(...present(rest));
+  return element;
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  element.replaceChildren(...present(children));
   return element;
 }
 

@@ -2,7 +2,7 @@ import { api, get, hiddenComments, list } from "./api.js";
 import { checksBox } from "./checks.js";
 import { composer } from "./composer.js";
 import { fill, form, h, keeper, labelChip, link, stateChip } from "./dom.js";
-import { commentBox, timelineItem } from "./timeline.js";
+import { commentBox, timelineItem, who, withLabelsJoined } from "./timeline.js";
 
 export function threadHead(issue, pull) {
   const tabs = pull && [
@@ -14,7 +14,7 @@ export function threadHead(issue, pull) {
     : " opened this";
   return [
     h("h1", issue.title, " ", h("span.muted", `#${issue.number}`)),
-    h("p.muted", stateChip(issue), " ", h("b", issue.user.login), what),
+    h("p.muted", stateChip(issue), " ", who(issue.user), what),
     tabs && h("div.tabs", tabs),
   ];
 }
@@ -76,7 +76,7 @@ export async function threadPage(main, number) {
     fill(
       items,
       keep("body", [issue.body, issue.reactions], () => commentBox(issue)),
-      timeline.map((item, index) => {
+      withLabelsJoined(timeline).map((item, index) => {
         const whole = { ...item, hidden: hidden.get(item.node_id), onLines: onLines[item.id] };
         return keep(item.node_id ?? index, whole, () => timelineItem(whole));
       }),

@@ -18,7 +18,7 @@ const REVIEWS = {
   dismissed: "reviewed (dismissed)",
 };
 
-const who = ({ login, type }) => [h("b", login.replace(/\[bot\]$/, "")), type === "Bot" && h("span.bot", "bot")];
+export const who = ({ login, type }) => [h("b", login.replace(/\[bot\]$/, "")), type === "Bot" && h("span.bot", "bot")];
 
 export function commentBox({ id, user, body, reactions, hidden }) {
   const given = Object.entries(EMOJI).filter(([content]) => reactions[content] > 0);
@@ -46,8 +46,25 @@ function reviewBox({ user, state, body, onLines = [] }) {
   );
 }
 
-function deed({ event, label, source, rename, requested_reviewer, requested_team }) {
-  if (label) return [event === "labeled" ? "added " : "removed ", labelChip(label)];
+/** As on GitHub, one person's label changes in a row share a line, and a label that came and went is not shown. */
+export function withLabelsJoined(timeline) {
+  const items = [];
+  for (const item of timeline) {
+    const last = items.at(-1);
+    const joins = item.label && last?.changes && last.actor.id === item.actor.id;
+    if (!joins) items.push(item.label ? { ...item, changes: [] } : item);
+    if (!item.label) continue;
+    const { changes } = items.at(-1);
+    const undone = changes.findIndex(({ label }) => label.name === item.label.name);
+    if (undone >= 0) changes.splice(undone, 1);
+    else changes.push(item);
+  }
+  return items.filter(({ changes }) => changes?.length !== 0);
+}
+
+function deed({ event, changes, source, rename, requested_reviewer, requested_team }) {
+  if (changes)
+    return changes.map(({ event, label }) => [event === "labeled" ? " added " : " removed ", labelChip(label)]);
   if (source)
     return [
       "mentioned this in ",
