@@ -20,7 +20,9 @@ function howToAnswer(site: Site, questions: readonly Question[], open: readonly 
     );
   const advised = open.some((index) => questions[index]?.recommended !== undefined);
   const own = `like ${command(site, `answer ${example.join(" ")}`)}`;
-  return advised ? `Reply ${command(site, "answer recommended")} to take the advice, or ${own}.` : `Reply ${own}.`;
+  return advised
+    ? `Reply ${command(site, "answer recommended")} to take the advice, or give your own answers, ${own}.`
+    : `Reply ${own}.`;
 }
 
 export function questionsComment({ site, berth }: RunView, visit: Visit, questions: readonly Question[]): string {

@@ -63,7 +63,7 @@ function lead(view: RunView, working: Working | undefined): string[] {
         : "";
     return [
       title("✋", "waiting for a decision"),
-      `**${inline(titleOf(visit))}**: ${whoMayDecide(rules, code)} can reply${tally}:`,
+      `**${inline(titleOf(visit))}** · ${whoMayDecide(rules, code)} can reply${tally}:`,
     ];
   }
   switch (statusOf(state)) {
