@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
+import { startAppStage } from "./app-stage.js";
 import { ROOT, startStage } from "./stage.js";
 import { servePage } from "./web/page.js";
 
@@ -9,9 +10,10 @@ const options = new Command("npm run playground --")
   .option("--json", "print one line of JSON, and nothing else")
   .option("--project <folder>", "use a copy of this repository instead of the sample")
   .option("--agent <name>", "use a real agent CLI in the sandbox, with the key from your environment")
+  .option("--app", "work through the GitHub App, with a real server that gets signed webhooks")
   .option("--port <number>", "listen on this loopback port", Number)
   .parse()
-  .opts<{ json?: boolean; project?: string; agent?: string; port?: number }>();
+  .opts<{ json?: boolean; project?: string; agent?: string; app?: boolean; port?: number }>();
 
 const picked = (pattern: RegExp) =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => pattern.test(name))) as Record<string, string>;
@@ -28,7 +30,12 @@ const forAgent = options.agent && {
 };
 
 const project = options.project && resolve(process.env.INIT_CWD ?? ".", options.project);
-const stage = await startStage({ project, agent: options.agent, port: options.port, ...forAgent });
+const stage = await (options.app ? startAppStage : startStage)({
+  project,
+  agent: options.agent,
+  port: options.port,
+  ...forAgent,
+});
 const { github, repo } = stage;
 const page = servePage(stage);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stage.stop().finally(() => process.exit()));
