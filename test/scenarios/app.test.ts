@@ -67,7 +67,7 @@ test("QA findings and failed criteria are annotations, sent once, and a team is 
     criteria: [{ id: "1.1", text: "It greets.", met: false, evidence: "It is silent." }],
     findings: [{ severity: "major", title: "No greeting", detail: "Add one.", file: "draft.md", line: 1 }],
   };
-  const agents = { "*": { command: [process.execPath, "-p", JSON.stringify(JSON.stringify(review))] } };
+  const agents = { "*": { command: ["echo", `<towpath-result>${JSON.stringify(review)}</towpath-result>`] } };
   const qa = { id: "qa", type: "prompt", prompt: "Review.", result: "review", report: true, covers: "diff" };
   const gates = { look: { reviewers: ["acme/core"] } };
   const story = await scene({ app: true, steps: [draft, qa, gate("look")], config: { agents, gates } });
