@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "no
 import { Script } from "node:vm";
 
 /** The commands that people and scripts call often enough for start-up time to matter. */
-const CACHED_COMMANDS = ["run", "resume", "status", "approve", "validate"];
+const CACHED_COMMANDS = ["run", "resume", "status", "approve", "validate", "inspect"];
 
 export interface ChunkLoader {
   load(name: string): unknown;

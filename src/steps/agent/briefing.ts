@@ -3,6 +3,7 @@ import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { feedbackFor } from "../history.js";
 import type { StepHost } from "../host.js";
+import { judgedFolder } from "../judge/judged-run.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { goalSection } from "./goal.js";
 import { resultFormat, schemaOf } from "./reply.js";
@@ -76,9 +77,10 @@ function answers({ run, visit }: Turn): string {
   return `# What people have decided\n\n${lead}\n\n${pairs.join("\n\n")}`;
 }
 
-function rules(step: AgentStep, { scope }: Turn, host: StepHost, { onRunner }: Situation): string[] {
+function rules(step: AgentStep, { scope, run }: Turn, host: StepHost, { onRunner }: Situation): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
-  const feature = host.env().SPECIFY_FEATURE_DIRECTORY;
+  // Under the judge the prompt names the spec's folder, which need not be the active feature's.
+  const feature = judgedFolder(run.state) ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
   const lines = [
     "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",
