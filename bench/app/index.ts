@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { cpus, loadavg } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { type LocalGitHub, MemoryGit, type Repository, startLocalGitHub } from "../../test/local-github/index.js";
 import { addComment, addIssue } from "../../test/local-github/model/issues.js";
@@ -11,7 +11,7 @@ const REPOSITORIES = 100;
 const SECONDS = 60;
 const PER_SECOND = 200;
 const COMMANDS_PER_SECOND = 30;
-const LONGEST_DRAIN_MS = 120_000;
+const LONGEST_DRAIN_MS = 30_000;
 
 const COMMANDS = [
   { body: "/run", by: "writer" },
@@ -64,7 +64,9 @@ export default async function bench(): Promise<void> {
     const isCommand = (sent: number): boolean => (sent * COMMANDS_PER_SECOND) % PER_SECOND < COMMANDS_PER_SECOND;
     for (let sent = 1; sent <= SECONDS * PER_SECOND; sent++) {
       const early = began + (sent * 1000) / PER_SECOND - performance.now();
-      await sleep(Math.max(early, 0));
+      // A machine that cannot keep up sends fewer, and the table says so.
+      if (performance.now() - began > (SECONDS + 1) * 1000) break;
+      await (early >= 1 ? sleep(early) : setImmediate());
       const repo = repositories[commands.length % REPOSITORIES] as Repository;
       if (isCommand(sent)) {
         const { body, by } = COMMANDS[commands.length % COMMANDS.length] as (typeof COMMANDS)[number];

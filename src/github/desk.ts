@@ -91,11 +91,10 @@ export class Desk {
     return [...this.timelines.values()].filter((timeline) => !places.includes(timeline));
   }
 
-  /** `app` says that Towpath's pushes start the project's CI without anyone's click. */
-  get site(): Site & { app: boolean } {
+  get site(): Site {
     const config = this.live && "config" in this.live ? this.live.config : undefined;
     const prefixed = (config ?? this.current?.config)?.require_prefix ?? false;
-    return { url: this.services.url, prefixed, app: this.services.app !== undefined };
+    return { url: this.services.url, prefixed };
   }
 
   view({ run, berth, bundle, branch, config }: Current): RunView {

@@ -101,6 +101,8 @@ test("a job renews its token, for git too, and shows none; its pushes start CI w
   expect(await story.file("slow.txt")).toBe("slow");
   expect(github.jobs).toContainEqual(expect.objectContaining({ workflow: "CI", conclusion: "success" }));
 
+  expect([(await story.pull()).body, ...(await story.said())].join()).not.toContain("Approve workflows");
+
   const [job] = story.jobs();
   const masked = job?.commands.filter(({ name, message }) => name === "add-mask" && message.startsWith("ghs_"));
   expect(masked?.length).toBeGreaterThan(2);

@@ -3,7 +3,7 @@ import { pullBody, pullTitle } from "../../render/pull.js";
 import type { Pull } from "../../thread/events.js";
 import { isRefusal, statusOfError } from "../api.js";
 import type { Current, Desk } from "../desk.js";
-import { mask, type Services } from "../services.js";
+import { fitCiNote, mask, type Services } from "../services.js";
 
 export function lacksPull({ berth, branch, run }: Current): boolean {
   const { stop } = run.state;
@@ -39,7 +39,7 @@ export async function openPull(desk: Desk, current: Current): Promise<void> {
     head: berth.branch,
     base: berth.base,
     title: mask(services, pullTitle(berth.title)),
-    body: pullBody(view),
+    body: fitCiNote(services, pullBody(view)),
   };
   const create = (draft: boolean): Promise<Pull> =>
     createOnce(async (request) => {
