@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { until } from "../cli/project.js";
-import type { Script } from "./converge-project.js";
+import { CONVERGE_AGENT, type Script } from "./converge-project.js";
 import { ConvergeRun } from "./local-run.js";
 
 async function ready(script: Script, inputs: string[] = [], config = {}) {
@@ -50,6 +50,49 @@ test("an agent's word ticks nothing, and neither may its own edit", async () => 
   expect(assigned(run)).toEqual(["T001"]);
   run.write({ "script.json": JSON.stringify({ ticksItself: true }) });
   expect((await run.send("resume")).problem.message).toMatch(/but changed `specs\/001-search\/tasks.md`/);
+  run.write({ "script.json": JSON.stringify({ idle: true }) });
+  await run.send("resume");
+  // The attempt that ticked every task did build the first.
+  expect(run.doc("tasks.md").match(/\[x\] T\d+/g)).toEqual(["[x] T001"]);
+  expect(run.calls("converge")).toEqual([]);
+});
+
+/** Puts a shell script before the stand-in agent. It sees the prompt as `$prompt`, and may answer by itself. */
+async function readyBehind(script: string) {
+  const wrapper = `prompt=$(cat)\n${script}\nprintf '%s\\n' "$prompt" | "$@" "$HOME/calls.jsonl"\n`;
+  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, CONVERGE_AGENT] } };
+  return ready({ independent: 1 }, [], { agents });
+}
+
+test("a task that needs no change may name a file in the feature's folder", async () => {
+  const result = JSON.stringify({ tasks: [{ id: "T001", outcome: "no-change-needed", note: "It matches." }] });
+  const run = await readyBehind(
+    `case $prompt in *"# Role: Implement"*) echo '<towpath-result>${result}</towpath-result>'; exit;; esac`,
+  );
+  run.edit("tasks.md", () => "- [ ] T001 Check the code against checklists/search.md\n");
+  expect((await run.agreeUntil()).status).toBe("completed");
+});
+
+test("a comparison that edits the spec does not go on to converge on it unseen", async () => {
+  const spec = '"$SPECIFY_FEATURE_DIRECTORY/spec.md"';
+  const run = await readyBehind(
+    `case $prompt in *"# Role: Converge"*) [ -f "$HOME/once" ] || { touch "$HOME/once"; echo Dropped >> ${spec}; exit 1; };; esac`,
+  );
+  await run.send("choose", "sequential");
+  expect(run.gate).toBe("intent-changed");
+  expect((await run.send("approve")).status).toBe("completed");
+});
+
+test("a spec edited after the start has the design checked before more is built", async () => {
+  const run = await new ConvergeRun({ ui: true, gaps: [["FR-002 partial"]] }).begin("converge_cycles=1");
+  expect((await run.agreeUntil()).problem.code).toBe("loop.limit");
+  run.edit("spec.md", (text) => `${text}- **FR-004**: The list screen MUST count the matches.\n`);
+  const before = run.roles().length;
+  await run.send("resume");
+  expect(run.gate).toBe("freeze-midway");
+  expect(run.calls("design")[1]?.prompt).toContain("FR-003, FR-004");
+  expect((await run.agreeUntil()).status).toBe("completed");
+  expect(run.roles().slice(before)).toEqual(["screens", "design", "implement", "converge"]);
 });
 
 test("in parallel mode the core goes first, and a task that conflicts is done again on top", async () => {

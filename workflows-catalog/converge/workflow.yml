@@ -360,8 +360,9 @@ steps:
             steps.analyzed.output.fingerprint == (last.refrozen.output.fingerprint | default(steps.frozen.output.fingerprint)) }}
         message: >-
           Spec, plan and tasks agree. Open tasks: {{ steps.workload.output.open }}, of which
-          {{ steps.workload.output.side_by_side }} can be done side by side. Choose `sequential` or `parallel` to approve
-          these files and start, or say what should change.
+          {{ steps.workload.output.side_by_side }} can be done side by side. Read the spec, the design if there is one,
+          the plan and the tasks in `{{ context.feature_dir }}`. Choose `sequential` or `parallel` to approve them and start,
+          or say what should change.
         options: [sequential, parallel, reject]
         on_reject: revise
         rework: change
@@ -391,6 +392,27 @@ steps:
           stuck_if: "{{ not steps.tick-tasks.output.ticked }}"
           note: "Ticked: {{ steps.tick-tasks.output.ticked | join(', ') | default('nothing') }}. {{ steps.tick-tasks.output.left | join(' ') }}"
         steps:
+          - { <<: *fingerprint, id: midway, only_if: "{{ inputs.design }}" }
+
+          - id: design-check-midway
+            name: Check the design again
+            type: if
+            condition: >-
+              {{ inputs.design and steps.midway.output.fingerprint !=
+                (steps.frozen-midway.output.fingerprint | default(steps.decided.output.fingerprint)) }}
+            then:
+              - { <<: *screens, id: screens-midway }
+              - <<: *design
+                id: redesign-midway
+                name: Check the design against the changed spec
+                only_if: "{{ steps.screens-midway.output.result.requirements or last.freeze or last.refreeze or last.freeze-midway }}"
+              - <<: *freeze
+                id: freeze-midway
+                name: Freeze the design again
+                only_if: "{{ steps.redesign-midway.status == 'completed' }}"
+                rework: redesign-midway
+              - { <<: *fingerprint, id: frozen-midway }
+
           - id: due
             name: Find the next tasks
             type: next-tasks
@@ -455,6 +477,13 @@ steps:
             type: next-tasks
             snapshot: true
 
+          - &intent
+            id: intent
+            name: Note what was asked for
+            type: inspect
+            only_if: "{{ not issue }}"
+            files: [*spec, *design-file, *plan]
+
           - id: tests
             name: Run the project's tests
             type: shell
@@ -495,6 +524,18 @@ steps:
             before: before
             call: converge
             tests: tests
+
+          # In a person's own folder an agent's stray edit stays, and the next comparison would be made against it.
+          - { <<: *intent, id: intent-after }
+
+          - id: intent-changed
+            name: Look over a change to what was asked for
+            type: gate
+            only_if: "{{ steps.intent.output.fingerprint != steps.intent-after.output.fingerprint }}"
+            message: >-
+              The spec, design or plan in `{{ context.feature_dir }}` changed while the code was being compared with
+              them. Undo any change that is not yours, then approve.
+            on_reject: retry
 
       - id: unrequested
         name: Code that nobody asked for

@@ -25,6 +25,7 @@ export const runNextTasks: StepRunner<NextTasksStep> = (step, turn, host) =>
         phase: assignments[0]?.[0]?.phase ?? null,
         open: open.length,
         side_by_side: sideBySide,
+        unticked: idsOf(spec.tasks.filter(({ done }) => !done)),
         ...(step.snapshot && {
           snapshot: folderFiles(folder).read(spec.tasksFile) ?? "",
           ids: idsOf(spec.tasks),

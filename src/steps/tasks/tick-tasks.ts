@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { completed } from "../../engine/performer.js";
+import { completed, type Turn } from "../../engine/performer.js";
 import { tick } from "../../specs/boxes.js";
 import type { Task } from "../../specs/model.js";
 import { parentsClosedBy } from "../../specs/schedule.js";
 import type { TickTasksStep } from "../../workflow/task-model.js";
+import { decodeMapping, toPlain } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { readTaskedFeature, rewrite } from "./feature.js";
@@ -26,12 +27,14 @@ export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
   const wanted = "a list of agent outputs whose `result` lists `tasks`";
   const outputs = shaped(z.array(OUTPUT), step.results.evaluate(turn.scope), "results", wanted, turn);
   return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
-    const { tasks, tasksFile } = readTaskedFeature(folder, turn);
+    if (!(await host.workspace()).commits) clearForeignTicks(folder, turn);
+    const { tasks, tasksFile, folder: feature } = readTaskedFeature(folder, turn);
+    const roots = [folder, join(folder, feature)];
     const byId = new Map(tasks.map((task) => [task.id, task]));
     const judged = assignments.flatMap(({ ids }, index) =>
       ids
         .flatMap((id) => byId.get(id) ?? [])
-        .map((task) => ({ task, doubt: task.done ? undefined : doubtAbout(task, outputs[index] ?? {}, folder) })),
+        .map((task) => ({ task, doubt: task.done ? undefined : doubtAbout(task, outputs[index] ?? {}, roots) })),
     );
     const finished = judged.filter(({ doubt }) => doubt === undefined).map(({ task }) => task);
     const ticked = finished.map(({ id }) => id);
@@ -42,13 +45,28 @@ export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
   });
 };
 
+/** In a person's own folder an agent's ticks outlive the step that failed for them, and would pass for finished work. */
+function clearForeignTicks(root: string, turn: Turn): void {
+  const handOut = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "next-tasks");
+  const { unticked } = toPlain(decodeMapping(handOut?.result?.output ?? {})) as { unticked?: string[] };
+  const wasOpen = new Set(unticked);
+  const { tasks, tasksFile } = readTaskedFeature(root, turn);
+  const lines = tasks.filter(({ id, done }) => done && wasOpen.has(id)).map(({ box }) => box.line);
+  if (lines.length === 0) return;
+  rewrite(root, tasksFile, (text) => {
+    const pieces = text.split(/(?<=\n|\r(?!\n))/);
+    for (const line of lines) pieces[line - 1] = (pieces[line - 1] as string).replace(/\[x\]/i, "[ ]");
+    return pieces.join("");
+  });
+}
+
 /** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
-function doubtAbout(task: Task, { changed = [], result }: z.infer<typeof OUTPUT>, root: string): string | undefined {
+function doubtAbout(task: Task, { changed = [], result }: z.infer<typeof OUTPUT>, roots: string[]): string | undefined {
   const claim = result?.tasks.find(({ id }) => id.trim().toUpperCase() === task.id.toUpperCase());
   if (!claim) return "the agent did not report on it.";
   if (claim.outcome === "built") return changed.length > 0 ? undefined : "it was called built, but no file changed.";
   if (claim.outcome !== "no-change-needed") return claim.note || "the agent did not finish it.";
-  // A name without a folder may be a product, such as Node.js.
-  const absent = task.files.find((file) => file.includes("/") && !existsSync(join(root, file)));
+  // A name without a folder may be a product, such as Node.js. One such as contracts/api.md is in the feature's folder.
+  const absent = task.files.find((file) => file.includes("/") && !roots.some((root) => existsSync(join(root, file))));
   return absent && `it was said to need no change, but ${absent} does not exist.`;
 }
