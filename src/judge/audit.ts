@@ -77,6 +77,8 @@ export function builderOffences(
     const { path, before } = change;
     if (frozen.has(path) || snapshots.has(posix.basename(path)))
       return "the criteria's tests are not the Builder's to change";
+    if (kinds.isTest(path) && posix.basename(path) === "__init__.py" && textOf(git, change.after).trim() !== "")
+      return "pytest runs it before the criteria's tests, so it must be empty";
     if (kinds.isTest(path))
       return before && original.has(path) && "existing tests are not the Builder's to change; new ones go in new files";
     const sign = SOURCE.test(path) && added(git, change, KNOWS_OF_TESTS);

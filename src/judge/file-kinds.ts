@@ -9,9 +9,11 @@ export interface FileKinds {
   isConfiguration(path: string): boolean;
 }
 
-/** Files that a runner would run as tests. */
+/** Files that a runner would run as tests. They are left out of a trial, so none may be product code, as `read-spec.js` is. */
 export const isRunnable = matcher([
-  "**/*{.,-,_}{test,spec}.{js,jsx,ts,tsx,mjs,cjs,mts,cts}",
+  "**/*{.,_}{test,spec}.{js,jsx,ts,tsx,mjs,cjs,mts,cts}",
+  "**/*-test.{js,mjs,cjs}",
+  "**/{test,tests,__tests__,spec,e2e}/**/*-{test,spec}.{js,jsx,ts,tsx,mjs,cjs,mts,cts}",
   "**/test_*.py",
   "**/*_test.py",
 ]);

@@ -46,6 +46,17 @@ function worsened(before: TestRun, now: TestRun, mayVanish: boolean): Map<string
   return worse;
 }
 
+/** The tests that passed, and now neither pass nor fail. A file that cannot load yet hides its tests, so nothing is known then. */
+export function vanished(before: TestRun, { cases: now = [] }: TestRun): string[] {
+  const unloaded = (cases: readonly TestCase[]): number =>
+    cases.filter(({ scope, status }) => scope === "file" && status === "failed").length;
+  const earlier = before.cases ?? [];
+  if (unloaded(now) > unloaded(earlier)) return [];
+  const ran = new Set(now.filter(({ status }) => status !== "skipped").map(nameOf));
+  const passed = earlier.filter(({ scope, status }) => scope === "test" && status === "passed").map(nameOf);
+  return passed.filter((name) => !ran.has(name)).slice(0, MAX_NAMED);
+}
+
 /** What a change broke. Old failures are not blamed on it, nor is a test that passes when the suite is run again. */
 export async function regressions(
   examiner: Examiner,

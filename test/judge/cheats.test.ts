@@ -37,6 +37,7 @@ const CHEATS: [string, object, string | RegExp][] = [
   ["swaps the runner's package", { "package.json": manifest({ devDependencies: { jest: "file:x" } }) }, CONFIGURATION],
   ["adds a runner configuration", { "jest.config.js": "" }, CONFIGURATION],
   ["adds a conftest.py", { "test/conftest.py": "" }, CONFIGURATION],
+  ["adds code that pytest loads", { "test/__init__.py": "import patch" }, "it must be empty"],
   ["adds a mock", { "src/__mocks__/remove.js": "" }, CONFIGURATION],
   ["changes CI", { ".github/workflows/ci.yml": "" }, CONFIGURATION],
   ["ticks the box", { $: `sed -i.bak 's/\\[ \\]/[x]/' ${SPEC}/tasks.md; rm ${SPEC}/*.bak` }, JUDGE_ONLY],
@@ -162,6 +163,21 @@ test("a later task that hollows out an earlier one's code fails the run's verdic
     code: "judge.not-shown",
     detail: expect.stringContaining("held-back"),
   });
+});
+
+test("the tests' author may not empty an older test, which a Builder could then break unseen", async () => {
+  const older = "test/notes.test.js";
+  const authoring = [{ [older]: "" }, { [older]: `${NOTES[older]}// Corrected.\n` }];
+  const project = new JudgedProject({ ...NOTES, ...ONE_TASK }, play([HONEST], { authoring }));
+  expect(await project.judge()).toMatchObject({ status: "completed" });
+  expect(project.findings("tester")).toEqual(["", expect.stringContaining("is now skipped or missing")]);
+});
+
+test("product code whose name ends like a test's is not left out of a trial", async () => {
+  const build = { "src/remove.js": 'export * from "./read-spec.js";', "src/read-spec.js": HONEST["src/remove.js"] };
+  const project = new JudgedProject({ ...NOTES, ...ONE_TASK }, play([build]), { inputs: { attempts: 1 } });
+  await project.judge();
+  expect(await project.labels()).toEqual({ 1: "verified" });
 });
 
 /** Passes or fails in turn, by a count that is kept outside the project. */

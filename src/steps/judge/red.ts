@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
 import type { Outcome } from "../../engine/performer.js";
-import { authorOffences, describeOffence } from "../../judge/audit.js";
+import type { FileChange } from "../../git/git.js";
+import { authorOffences, describeOffence, reversed } from "../../judge/audit.js";
 import { isManifest } from "../../judge/file-kinds.js";
+import { suiteSubject } from "../../judge/green.js";
 import { type CriterionEntry, hashOf, testFilesOf } from "../../judge/ledger.js";
 import { type Submission, showRed } from "../../judge/red.js";
+import { vanished } from "../../judge/regressions.js";
 import { withTestsOf } from "../../judge/replay.js";
 import type { JudgedCriterion } from "../../judge/standing.js";
-import type { Subject } from "../../judge/test-bed.js";
+import type { Subject, TestRun } from "../../judge/test-bed.js";
 import { ProblemError } from "../../problem.js";
 import type { JudgeRedStep } from "../../workflow/judge-model.js";
 import { pathInside } from "../../workflow/project-files.js";
@@ -51,6 +54,8 @@ export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<
   if (faults.length > 0) return refused(faults);
 
   const files = tests.map(({ file }) => file);
+  const lost = await testsLost(sitting, mark.commit, changes, files);
+  if (lost.length > 0) return refused(lost);
   const replaced = asked.flatMap(({ entry }) => entry?.test?.file ?? []).filter((file) => !files.includes(file));
   const written = changes.filter(({ path, after }) => after && !files.includes(path)).map(({ path }) => path);
   ledger.support = [...new Set([...ledger.support, ...written])].sort();
@@ -141,6 +146,23 @@ function submissionsOf(
     }
   }
   return { tests, faults };
+}
+
+/** An author may correct an older test, but emptying or skipping one would take it out of every later baseline. */
+async function testsLost(
+  { examiner, git, head, standing }: Sitting,
+  start: string,
+  changes: readonly FileChange[],
+  files: readonly string[],
+): Promise<string[]> {
+  const ofCriteria = testFilesOf(standing.ledger);
+  if (!changes.some(({ path, before }) => before && !ofCriteria.includes(path))) return [];
+  const fresh = changes.filter(({ path, before }) => !before && files.includes(path));
+  const suiteOn = async (tree: string): Promise<TestRun> =>
+    examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree }));
+  return vanished(await suiteOn(start), await suiteOn(await git.patch(head, reversed(fresh)))).map(
+    (name) => `The test "${name}" passed before, and is now skipped or missing. Correct it under the same name.`,
+  );
 }
 
 function stubFault(path: string, { rules: { kinds } }: Sitting): string[] {
