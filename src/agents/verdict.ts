@@ -87,5 +87,5 @@ export function verdictOn(ending: Ending): Verdict {
     return { kind: "unavailable", problem: problem("agent.unavailable", message, "Try again in a few minutes.") };
   }
   const message = exitCode === 0 ? `${title} reported an error.` : `${title} failed with exit code ${exitCode}.`;
-  return failed(problem("agent.failed", message, "Mend the cause that it gives, or try again."));
+  return failed(problem("agent.failed", message, "Try again. If it fails the same way, check the agent's settings."));
 }

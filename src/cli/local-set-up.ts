@@ -1,15 +1,13 @@
 import { constants } from "node:fs";
 import { cp, lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { CONFIG_PATH, type Config } from "../config/config.js";
+import type { Config } from "../config/config.js";
 import type { ProjectRepository } from "../git/project-repository.js";
 import type { WorkTree } from "../git/work-tree.js";
-import { ProblemError } from "../problem.js";
-import { type Box, MAX_OUTPUT_BYTES } from "../sandbox/box.js";
+import type { Box } from "../sandbox/box.js";
 import { realPath } from "../sandbox/paths.js";
-import { programProblem } from "../steps/program-problem.js";
+import { runSetUp } from "../steps/set-up.js";
 
-const TIMEOUT_SECONDS = 1800;
 const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
 
 export interface LocalSetUp {
@@ -23,13 +21,7 @@ export interface LocalSetUp {
 export function setUpLocally(tree: WorkTree, { project, config, box, signal }: LocalSetUp): Promise<void> {
   return tree.prepareWith(async () => {
     if (config.setup.length === 0) await copyPackages(project, tree.folder);
-    for (const script of config.setup) {
-      const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
-      const ran = await box.shell({ script, folder: tree.folder, env: {}, signal, ...limits });
-      const problem = programProblem(`The set-up command \`${script}\``, ran, TIMEOUT_SECONDS);
-      if (problem)
-        throw new ProblemError({ ...problem, code: "setup.failed", next: `Mend \`setup\` in ${CONFIG_PATH}.` });
-    }
+    for (const script of config.setup) await runSetUp(box, { script, folder: tree.folder, env: {}, signal });
   });
 }
 

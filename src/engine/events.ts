@@ -40,6 +40,8 @@ export type Report =
   /** Markdown that takes the place of the run's earlier report with this title, instead of being posted anew. */
   | { kind: "living"; title: string; text: string };
 
+export const STARTED_FRESH = "Started fresh from a summary, as its earlier session was not stored.";
+
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
   /** A mapping in the stored form of `encode`. */

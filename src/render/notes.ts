@@ -1,7 +1,8 @@
+import { STARTED_FRESH } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
 import { inline } from "./inert.js";
 
-const isAboutSession = (note: string): boolean => note.startsWith("Started fresh");
+const isAboutSession = (note: string): boolean => note === STARTED_FRESH;
 
 /** What a visit has to say of itself. That it started fresh is left to `sessionNote`, which says so once for the run. */
 export function notesOf({ result }: Visit): string[] {

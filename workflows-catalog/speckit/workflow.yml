@@ -33,7 +33,7 @@ steps:
   - id: review-spec
     name: Review the spec
     type: gate
-    message: Is this spec what you want built? Rejecting it ends the run.
+    message: Is this spec what you want built?
     options: [approve, reject]
     on_reject: abort
     show_file: "{{ context.feature_dir }}/spec.md"
@@ -51,7 +51,7 @@ steps:
   - id: review-plan
     name: Review the plan
     type: gate
-    message: Should the work follow this plan? Rejecting it ends the run.
+    message: Should the work follow this plan?
     options: [approve, reject]
     on_reject: abort
     show_file: "{{ context.feature_dir }}/plan.md"

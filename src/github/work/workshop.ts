@@ -4,9 +4,9 @@ import { otherPackages } from "../../config/packages.js";
 import type { Checkout } from "../../git/repository.js";
 import type { Workspace } from "../../git/workspace.js";
 import { ProblemError } from "../../problem.js";
-import { type Box, MAX_OUTPUT_BYTES } from "../../sandbox/box.js";
+import type { Box } from "../../sandbox/box.js";
 import type { StepHost } from "../../steps/host.js";
-import { programProblem } from "../../steps/program-problem.js";
+import { runSetUp } from "../../steps/set-up.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
 import { isRefusal } from "../api.js";
 import type { Current, Desk } from "../desk.js";
@@ -20,8 +20,6 @@ export const PROTECTED_PATHS: readonly string[] = [
   CONFIG_PATH,
   ".specify/workflows/**",
 ];
-
-const SETUP_TIMEOUT_SECONDS = 1800;
 
 /** What a job sets up to run one run's steps. Each part is made when a step first needs it. */
 export class Workshop {
@@ -130,16 +128,13 @@ export class Workshop {
       await workspace.prepareWith(async () => {
         for (const script of config.setup) {
           this.desk.services.log(`Set-up: ${script}`);
-          const program = { folder: workspace.folder, env: env(), mounts: [...workspace.mounts, ...mounts], signal };
-          const limits = { timeoutSeconds: SETUP_TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
-          const ran = await box.shell({ ...program, ...limits, script, network: "open" });
-          const problem = programProblem(`The set-up command \`${script}\``, ran, SETUP_TIMEOUT_SECONDS);
-          if (problem)
-            throw new ProblemError({
-              ...problem,
-              code: "setup.failed",
-              next: `Mend \`setup\` in ${CONFIG_PATH}, or what it runs.`,
-            });
+          await runSetUp(box, {
+            script,
+            folder: workspace.folder,
+            env: env(),
+            mounts: [...workspace.mounts, ...mounts],
+            signal,
+          });
         }
       });
     };

@@ -1,6 +1,6 @@
 import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../agents/agent.js";
 import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
-import type { Work } from "../../engine/events.js";
+import { STARTED_FRESH, type Work } from "../../engine/events.js";
 import type { Turn } from "../../engine/performer.js";
 import { NO_USAGE } from "../../engine/state.js";
 import type { AgentStep } from "../../workflow/model.js";
@@ -38,7 +38,7 @@ export class Conversation {
     const from = wanted.work.session === undefined ? undefined : await this.host.sessions.load(wanted.work.session);
     const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
     if (reply && reply.kind !== "no-session") return reply;
-    this.notes.push("Started fresh from a summary, as its earlier session was not stored.");
+    this.notes.push(STARTED_FRESH);
     return this.fresh(prompt(wanted.work.summary));
   }
 
