@@ -78,6 +78,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.pending = event.request && { request: event.request, problem: event.problem };
       return;
     case "began":
+      leaveCommentsBehind(thread);
       thread.runs += 1;
       thread.pending = undefined;
       thread.pullClosed = false;
@@ -93,6 +94,15 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       if (!thread.berth) throw new Error(`event "${event.type}" comes before any run`);
       if (event.type === "pushed") thread.deaths = 0;
       foldBerth(thread.berth, event);
+  }
+}
+
+/** What the last run still owes belongs on its own pull request, where a job that died may have posted it already. */
+function leaveCommentsBehind({ outbox, berth }: Thread): void {
+  for (const [key, owed] of outbox) {
+    const { effect } = owed;
+    if (effect.kind === "comment")
+      outbox.set(key, { ...owed, effect: { ...effect, on: effect.on ?? berth?.pull?.number } });
   }
 }
 
