@@ -137,6 +137,18 @@ test("parallel tasks are judged apart and again once merged, and are redone one 
   ]);
 }, 600_000);
 
+test("a request for changes has only the task that was set aside built again, not its accepted neighbour", async () => {
+  const tasks = "- [ ] 1. (P) Search\n  - _Requirements: 1.1_\n- [ ] 2. (P) Remove\n  - _Requirements: 1.2_\n";
+  const tests = { 1.1: SEARCH.tests["1.1"], 1.2: SEARCH.tests["2.1"] };
+  const builds = { 1: [SEARCH.builds["1.1"][0]], 2: [{}, SEARCH.builds[2][0]] };
+  const files = { ...NOTES, ...kiroSpec(["Search", "Remove"], tasks) };
+  const project = new JudgedProject(files, { stubs: SEARCH.stubs, tests, builds }, { inputs: { attempts: 1 } });
+  expect((await project.judge("parallel=2")).gate.message).toContain("did not accept task 2");
+  expect(await project.json("revise", project.id, "Use filter.")).toMatchObject({ status: "completed" });
+  expect(project.findings("builder").slice(2)).toEqual([expect.stringMatching(/criterion 1\.2.*said: Use filter/s)]);
+  expect(await project.labels()).toEqual({ 1: "verified", 2: "verified" });
+}, 600_000);
+
 test("a bug is reproduced, confirmed once, and verified only by a fix that matters", async () => {
   const [fix] = BLANK_TITLE.builds.all;
   const gullible = (title) =>

@@ -202,7 +202,7 @@ steps:
               ~~~~~~
             options: [again, retest, waive, skip]
             on_reject: revise
-            rework: tasks
+            rework: next
           - { id: record-choice, name: Record the decision, type: judge-decision, gate: set-aside }
 
   - id: evidence

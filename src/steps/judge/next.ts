@@ -3,19 +3,22 @@ import { criteriaBefore, nextBatch, type Unit } from "../../judge/agenda.js";
 import { testsOf } from "../../judge/green.js";
 import { isSettled, type JudgedCriterion } from "../../judge/standing.js";
 import { requirementContext, specContext, taskContext } from "../../specs/context.js";
+import { decode, toPlain } from "../../workflow/value.js";
 import { nameOf } from "./attempt.js";
-import { finished, outputsOf } from "./outputs.js";
+import { finished, type Lesson, outputsOf } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
 /** Says what is to be done now, from the ledger alone: `test`, `waive`, `build` or `done`. */
 export async function planNext(sitting: Sitting): Promise<Outcome> {
-  const { standing, scope, head, turn } = sitting;
-  const batch = nextBatch(standing, scope);
+  const lessons = await reopen(sitting);
+  const { standing, scope, head, turn, ledger } = sitting;
+  const batch = nextBatch({ ...standing, ledger }, scope);
   const mark = { commit: head, commits: turn.run.state.commits.length };
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
     finished({
       action,
       mark,
+      lessons,
       batch,
       criteria: criteria.map(({ id }) => id),
       list: criteria.map(lineFor).join("\n"),
@@ -39,8 +42,21 @@ export async function planNext(sitting: Sitting): Promise<Outcome> {
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
 
-  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, sitting));
+  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, sitting, lessons));
   return plan("build", needed, { confirm: standing.bug === "confirm", tasks });
+}
+
+/** A request for changes that comes back to this step has the set-aside tasks tried again, and not their accepted neighbours. */
+async function reopen(sitting: Sitting): Promise<Lesson[]> {
+  const { ledger, turn } = sitting;
+  const requests = turn.run.state.feedback.get(turn.visit.path) ?? [];
+  const tick = [...turn.run.state.lastResults.values()].find(({ type }) => type === "judge-tick");
+  if (requests.length === 0 || !tick) return [];
+  const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: Lesson[] };
+  for (const entry of lessons.flatMap(({ task }) => ledger.tasks[task] ?? [])) entry.run = undefined;
+  await sitting.save("Record a request for changes");
+  const said = requests.map(({ by, text }) => `${by.join(", ")} said: ${text}`);
+  return lessons.map(({ task, text }) => ({ task, text: [text, ...said].join("\n\n") }));
 }
 
 function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
@@ -62,12 +78,12 @@ export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
   return unit.due.filter((id) => !batch.some((other) => other.id !== unit.id && other.cites.includes(id)));
 }
 
-function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object {
+function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting, fresh: readonly Lesson[]): object {
   const { standing, turn } = sitting;
-  const lessonsOf = (type: "judge-tick" | "judge-decision"): string[] =>
-    outputsOf(turn.run.state, type).flatMap(({ lessons = [] }) =>
-      lessons.flatMap(({ task, text }) => (task === unit.id ? text : [])),
-    );
+  const own = (lessons: readonly Lesson[] = []): string[] =>
+    lessons.flatMap(({ task, text }) => (task === unit.id ? text : []));
+  const lessonsOf = (type: "judge-tick" | "judge-decision" | "judge-next"): string[] =>
+    outputsOf(turn.run.state, type).flatMap(({ lessons }) => own(lessons));
   const task = standing.tasks.get(unit.id);
   const due = ownDue(unit, batch);
   const listed = (ids: readonly string[]): string =>
@@ -81,6 +97,11 @@ function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting): object 
     context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
     due: listed(due),
     later: listed(unit.cites.filter((id) => !due.includes(id))),
-    facts: [...lessonsOf("judge-tick").slice(-1), ...lessonsOf("judge-decision")].join("\n\n"),
+    facts: [
+      ...lessonsOf("judge-tick").slice(-1),
+      ...lessonsOf("judge-decision"),
+      ...lessonsOf("judge-next"),
+      ...own(fresh),
+    ].join("\n\n"),
   };
 }

@@ -23,14 +23,19 @@ export interface Mark {
   commits: number;
 }
 
+export interface Lesson {
+  task: string;
+  text: string;
+}
+
 /** What the judge's steps leave in the journal for one another. The rest of their outputs is for the workflow. */
 interface Outputs {
   "judge-spec": Settings;
-  "judge-next": { mark: Mark; batch: Unit[]; criteria: string[] };
+  "judge-next": { mark: Mark; batch: Unit[]; criteria: string[]; lessons?: Lesson[] };
   "judge-red": { held_back: { id: string; hash: string; source: string }[] };
   /** What each task's next attempt should know. Test output may hold anything, so it is never committed. */
-  "judge-tick": { lessons: { task: string; text: string }[] };
-  "judge-decision": { lessons?: { task: string; text: string }[] };
+  "judge-tick": { lessons: Lesson[] };
+  "judge-decision": { lessons?: Lesson[] };
   "judge-green": { task: string; passed: boolean; facts: string; flaky: string[]; set_aside?: string };
 }
 
