@@ -17,6 +17,8 @@ export interface Token {
 
 /** The registered App, acting as itself. */
 export class GitHubApp {
+  private readonly secrets: Buffer[];
+
   private constructor(
     readonly octokit: ProbotOctokit,
     readonly settings: Settings,
@@ -24,7 +26,9 @@ export class GitHubApp {
     readonly bot: string,
     /** What jobs give as `app-url`, and so as the audience of their OIDC tokens. */
     readonly url: string,
-  ) {}
+  ) {
+    this.secrets = settings.privateKeys.map((key) => key.export({ type: "pkcs8", format: "der" }));
+  }
 
   static async connect(octokit: ProbotOctokit, settings: Settings, webhookPath: string): Promise<GitHubApp> {
     const [{ data: app }, { data: hook }] = await Promise.all([
@@ -43,10 +47,9 @@ export class GitHubApp {
 
   /** The keys are derived, so that there is nothing to store and one repository's say nothing of another's. */
   identityIn({ id }: Installed): AppIdentity {
-    const keys = this.settings.privateKeys.map((key) => {
-      const secret = key.export({ type: "pkcs8", format: "der" });
-      return Buffer.from(hkdfSync("sha256", secret, "towpath", `repository ${id}`, 32)).toString("hex");
-    });
+    const keys = this.secrets.map((secret) =>
+      Buffer.from(hkdfSync("sha256", secret, "towpath", `repository ${id}`, 32)).toString("hex"),
+    );
     return { id: this.settings.appId, keys: keys as [string, ...string[]] };
   }
 

@@ -1,4 +1,5 @@
 import { createHmac, type KeyPairKeyObjectResult, randomBytes, randomUUID } from "node:crypto";
+import { request } from "node:http";
 import type { Hub } from "../core/hub.js";
 import { nodeId } from "../json/accounts.js";
 import type { Repository } from "../model/repository.js";
@@ -78,10 +79,9 @@ export class Registration {
     const delivery: Delivery = { id, guid, event, action, repo, body, at, redelivery: "id" in what };
     this.deliveries.push(delivery);
     const began = performance.now();
-    const request = {
+    const options = {
       method: "POST",
-      body,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      timeout: TIMEOUT_MS,
       headers: {
         "content-type": "application/json",
         "x-github-event": event,
@@ -90,9 +90,16 @@ export class Registration {
         ...headers,
       },
     };
-    delivery.status = await fetch(this.manifest.hook_attributes.url, request)
-      .then((response) => response.arrayBuffer().then(() => response.status))
-      .catch(() => 0);
+    // fetch costs several times the CPU, which a benchmark would count against the App.
+    delivery.status = await new Promise<number>((done) => {
+      const outgoing = request(this.manifest.hook_attributes.url, options, (response) =>
+        response.resume().on("close", () => done(response.statusCode ?? 0)),
+      );
+      outgoing
+        .on("timeout", () => outgoing.destroy())
+        .on("error", () => done(0))
+        .end(body);
+    });
     delivery.milliseconds = performance.now() - began;
     await this.idle();
     return delivery.status;
