@@ -86,7 +86,7 @@ export const DEFAULT_CONFIG: Config = {
   sandbox: true,
   network: { hosts: [], ports: [] },
   accept_exposed_login: [],
-  budget: { cost: 25, calls: 60, minutes: 240 },
+  budget: { cost: 25, calls: 200, minutes: 240 },
   idle_minutes: 15,
   require_prefix: false,
   remind_after_days: 0,
