@@ -117,7 +117,7 @@ export class Invariants {
   private notStuck() {
     const { world, people, thread } = this;
     world.expect(
-      thread.findLast(({ type }) => type === "leased" || type === "released")?.type === "released",
+      thread.findLast(({ type }) => type === "leased" || type === "released")?.type !== "leased",
       "the lease is held",
     );
     world.expect(
