@@ -1,4 +1,5 @@
 import { expect, test } from "@jest/globals";
+import { stringify } from "yaml";
 import { until } from "../cli/project.js";
 import { CONVERGE_AGENT, type Script } from "./converge-project.js";
 import { ConvergeRun } from "./local-run.js";
@@ -63,6 +64,44 @@ async function readyBehind(script: string) {
   const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, CONVERGE_AGENT] } };
   return ready({ independent: 1 }, [], { agents });
 }
+
+test("ticks that planning and comparing agents make are cleared, and a person's are kept", async () => {
+  const wrapper = `prompt=$(cat)
+printf '%s\\n' "$prompt" | "$@" "$HOME/calls.jsonl"
+cd "$SPECIFY_FEATURE_DIRECTORY"
+case $prompt in
+  *"# Role: Specify"*) mkdir checklists; echo '- [x] Is it testable?' > checklists/requirements.md; exit;;
+  *"# Role: Checklist"* | *"# Role: Recheck"*) file=checklists/search.md;;
+  *"# Role: Tasks"* | *"# Role: Fix"* | *"# Role: Converge"*) file=tasks.md;;
+  *) exit;;
+esac
+text=$(sed 's/\\[ \\]/[x]/' $file); printf '%s\\n' "$text" > $file`;
+  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, CONVERGE_AGENT] } };
+  const script = { independent: 1, mismatches: 1, mismatchIn: "tasks.md", gaps: [["FR-001 partial"]] };
+  const run = await new ConvergeRun(script, {}, { agents }).begin("design=false");
+  await run.agreeUntil("tick");
+  expect(run.doc("checklists/search.md")).not.toContain("[x]");
+  expect(run.doc("checklists/requirements.md")).toContain("[x]");
+  await run.send("choose", "tick", "CHK002");
+  await run.send("revise", "Reword the title");
+  expect(run.doc("checklists/search.md").match(/\[x\] CHK\d+/g)).toEqual(["[x] CHK002"]);
+  expect((await run.agreeUntil()).status).toBe("completed");
+  expect(assigned(run)).toEqual(["T001", "T002"]);
+});
+
+test("code that is edited between the tests and the comparison is tested again", async () => {
+  const edits = [{ insert_after: "tests", step: { id: "wait", type: "gate", message: "Go on?" } }];
+  const files = {
+    ".specify/workflows/overlays/converge/own.yml": stringify({ id: "own", extends: "converge", edits }),
+  };
+  const run = await new ConvergeRun({ independent: 1 }, files, { test: "cat src/part-1.js >> tested.txt" }).begin(
+    "design=false",
+  );
+  await run.agreeUntil("wait");
+  run.write({ "src/part-1.js": "edited\n" });
+  expect((await run.agreeUntil()).status).toBe("completed");
+  expect(run.read("tested.txt")).toBe("export {};\nedited\n");
+});
 
 test("a task that needs no change may name a file in the feature's folder", async () => {
   const result = JSON.stringify({ tasks: [{ id: "T001", outcome: "no-change-needed", note: "It matches." }] });

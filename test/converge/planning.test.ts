@@ -89,6 +89,22 @@ test("a fix to a spec without screens has it looked at for screens again, and th
   expect((await run.send("choose", "sequential")).status).toBe("completed");
 });
 
+test("a fix to the frozen design has it frozen again", async () => {
+  const run = await begin({ ui: true, mismatches: 1, mismatchIn: "design.md" });
+  await run.agreeUntil("refreeze");
+  expect(run.gate).toBe("refreeze");
+  expect(run.doc("design.md")).toContain("Fixed:");
+  expect(run.calls("implement")).toEqual([]);
+});
+
+test("a fix may change a contract", async () => {
+  const run = await begin({ mismatches: 1, mismatchIn: "contracts/api.yaml" }, "design=false");
+  run.write({ [`${FEATURE}/contracts/api.yaml`]: "paths: {}\n" });
+  await run.agreeUntil("mode");
+  expect(run.gate).toBe("mode");
+  expect(run.doc("contracts/api.yaml")).toContain("Fixed:");
+});
+
 test("a setting turns the design off, an ambiguity is asked, and a change request is analysed again", async () => {
   const run = await begin({ ui: true, ambiguity: true }, "design=false");
   expect((await run.agreeUntil()).questions).toMatchObject([{ text: "Are archived notes searched?" }]);

@@ -55,7 +55,6 @@ test.each<[string, Evidence]>([
   ["added no task", { ...appended(), text: OLD, tasks: [old] }],
   ["one new Convergence phase", appended({}, `${OLD}- [ ] T010 New\n`)],
   ["one new Convergence phase", appended({ phase: "Phase 2: Polish" })],
-  ["already ticked", appended({ done: true })],
   ["higher numbers", appended({ id: "T002" })],
 ])("a call is inconclusive: %s", (reason, evidence) => {
   expect(rule(evidence)).toEqual({ outcome: "inconclusive", reason: expect.stringContaining(reason) });

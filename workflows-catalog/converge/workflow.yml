@@ -305,7 +305,10 @@ steps:
                     type: object
                     required: [file, problem, fix]
                     properties:
-                      file: { enum: [spec.md, plan.md, tasks.md, data-model.md, research.md, quickstart.md] }
+                      # The name becomes part of the fixer's `paths`, so it can hold no glob and no `..`.
+                      file:
+                        type: string
+                        pattern: '^((spec|design|plan|tasks|data-model|research|quickstart)\.md|contracts(/[\w-][\w.-]*)+)$'
                       problem: &sentence { type: string, minLength: 1, maxLength: 1000 }
                       fix: *sentence
 

@@ -6,6 +6,7 @@ import type { ChecklistsStep } from "../../workflow/task-model.js";
 import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { readFeature, rewrite } from "./feature.js";
+import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { namedItems } from "./item-names.js";
 import { outputFrom, shaped } from "./step-data.js";
 
@@ -26,7 +27,7 @@ interface Decision {
 }
 
 /** People may edit the files while the gate waits, so an item is known by its words and never by its place. */
-const keyOf = ({ file, id, text }: Item): string => JSON.stringify([file, id, text]);
+const keyOf = ({ file, id, text }: Omit<Item, "state">): string => JSON.stringify([file, id, text]);
 
 export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
   const decision = decisionOf(step, turn);
@@ -35,6 +36,7 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
     [...decision.shown.filter(({ state }) => state === "waived"), ...decision.waivers].map(keyOf),
   );
   return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
+    clearAgentsTicks(folder, turn);
     const items = readFeature(folder, turn).checklists.flatMap(({ file, items: found }) => {
       const boxes: { box: Box }[] = [];
       const listed = found.map(({ id, text, done, box }): Item => {
@@ -53,6 +55,26 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
     return completed(outputFrom(output), { report: isNew ? { kind: "text", text: numbered(items) } : undefined });
   });
 };
+
+/** Spec Kit's specify command ticks `requirements.md` as a check of its own work, so that file is left alone. */
+function clearAgentsTicks(root: string, turn: Turn): void {
+  const earlier = lastOutputs<{ items: Item[] }>(turn, "checklists");
+  const known = new Set(
+    earlier.flatMap(({ items = [] }) => items.filter(({ state }) => state === "ticked").map(keyOf)),
+  );
+  // After a request for changes, the work of all agents but the last has been looked at already.
+  const agents = agentsSince(turn, "checklists").slice(earlier.length > 0 ? -1 : 0);
+  const written = new Set(agents.flatMap(({ work }) => work?.changed ?? []));
+  const { checklists, folder } = readFeature(root, turn);
+  for (const { file, items } of checklists) {
+    if (!written.has(file) || file === `${folder}/checklists/requirements.md`) continue;
+    clearTicks(
+      root,
+      file,
+      items.filter(({ id, text, done }) => done && !known.has(keyOf({ file, id, text }))),
+    );
+  }
+}
 
 function decisionOf({ decision }: ChecklistsStep, turn: Turn): Decision {
   if (!decision) return { shown: [], ticks: [], waivers: [] };

@@ -39,7 +39,6 @@ function faultInAppending({ before, text, tasks }: Evidence): string | undefined
   const hasHeading = /^#+ .*converge/im.test(text.slice(before.snapshot.trimEnd().length));
   if (!hasHeading || added.some(({ phase }) => phase !== added[0]?.phase || !/converge/i.test(phase ?? "")))
     return "The new tasks are not in one new Convergence phase.";
-  if (added.some(({ done }) => done)) return "A new task is already ticked.";
   const numberOf = (id: string): number => Number(/\d+/.exec(id)?.[0]);
   const highest = before.ids.reduce((most, id) => Math.max(most, numberOf(id)), 0);
   const ids = added.map(({ id }) => id);

@@ -5,14 +5,17 @@ import { folderFiles } from "../../specs/folder-files.js";
 import type { ConvergenceStep } from "../../workflow/task-model.js";
 import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
-import { inWorkspace } from "../in-workspace.js";
+import { inWorkspace, workspaceOf } from "../in-workspace.js";
 import { type Gap, gapKey, type Ruling, rule } from "./converge-rule.js";
 import { readFeature, rewrite } from "./feature.js";
+import { clearTicks } from "./foreign-ticks.js";
 import { lastOutput, outputFrom, shaped } from "./step-data.js";
+import { untestedFiles } from "./tested-tree.js";
 
 const BEFORE = z.object({
   open: z.number(),
   snapshot: z.string(),
+  files: z.optional(z.string()),
   ids: z.array(z.string()),
   requirements: z.array(z.string()),
 });
@@ -56,6 +59,17 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, ho
         })
       : { outcome: "inconclusive", reason: call?.result?.problem?.message ?? "The agent gave no verdict." };
     if (ruling.outcome === "inconclusive" && changed.includes(file)) rewrite(folder, file, () => before.snapshot);
+    if (ruling.outcome === "appended")
+      clearTicks(
+        folder,
+        file,
+        spec.tasks.slice(before.ids.length).filter(({ done }) => done),
+      );
+    const testedAt = (tests ?? snapshotting)?.endedAt;
+    if (ruling.outcome === "converged" && before.files && testedAt) {
+      const [edited] = await untestedFiles(await workspaceOf(host, turn.isolation), before.files, testedAt);
+      if (edited) return conclude({ outcome: "outdated", reason: `${edited} has changed since the comparison began.` });
+    }
     return conclude({ ...ruling, gaps: claim?.findings });
   });
   if (outcome.kind !== "finished" || outcome.result.verdict !== "converged") return outcome;

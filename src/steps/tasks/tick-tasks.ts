@@ -10,6 +10,7 @@ import { decodeMapping, toPlain } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
 import { readTaskedFeature, rewrite } from "./feature.js";
+import { clearTicks } from "./foreign-ticks.js";
 import { outputFrom, shaped } from "./step-data.js";
 
 const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
@@ -51,13 +52,11 @@ function clearForeignTicks(root: string, turn: Turn): void {
   const { unticked } = toPlain(decodeMapping(handOut?.result?.output ?? {})) as { unticked?: string[] };
   const wasOpen = new Set(unticked);
   const { tasks, tasksFile } = readTaskedFeature(root, turn);
-  const lines = tasks.filter(({ id, done }) => done && wasOpen.has(id)).map(({ box }) => box.line);
-  if (lines.length === 0) return;
-  rewrite(root, tasksFile, (text) => {
-    const pieces = text.split(/(?<=\n|\r(?!\n))/);
-    for (const line of lines) pieces[line - 1] = (pieces[line - 1] as string).replace(/\[x\]/i, "[ ]");
-    return pieces.join("");
-  });
+  clearTicks(
+    root,
+    tasksFile,
+    tasks.filter(({ id, done }) => done && wasOpen.has(id)),
+  );
 }
 
 /** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
