@@ -2,7 +2,6 @@ import type { FileChange } from "../git/git.js";
 import { reversed } from "./audit.js";
 import { describeResult, type Examiner, isCaseOf, type Result, type Test } from "./examiner.js";
 import { type FileKinds, isManifest } from "./file-kinds.js";
-import { testFilesOf } from "./ledger.js";
 import { ledgerPath } from "./ledger-path.js";
 import { isAssertion } from "./red.js";
 import { regressions } from "./regressions.js";
@@ -21,12 +20,16 @@ export interface GreenCheck {
   /** The held-back version of each test's file, by criterion. */
   heldBack: ReadonlyMap<string, string>;
   repeats: number;
+  /** The files to leave out of the runs that decide a criterion, apart from its own. */
+  others: readonly string[];
   /** Whether the rest of the suite must hold too, and a bug's fix is reverted. */
   whole: boolean;
 }
 
 export interface Verdict {
   faults: string[];
+  /** Criteria whose test, or its held-back version, did not pass when run alone. */
+  failing?: string[];
   /** Criteria whose test passed and failed on the same code. */
   flaky: string[];
   notes: string[];
@@ -68,9 +71,9 @@ export async function showGreen(check: GreenCheck): Promise<Verdict> {
   const manifests = check.changes.map(({ path }) => path).filter(isManifest);
   const notes = manifests.length > 0 ? [`Dependencies may have changed: review ${manifests.join(", ")}.`] : [];
   for (const stage of [ownTests, heldBackTests, ...(check.whole ? [withoutTheFix, restOfSuite] : [])]) {
-    const { faults, flaky = [], notes: more = [] } = await stage(check, testsOf(check.standing, check.due));
+    const { faults, failing, flaky = [], notes: more = [] } = await stage(check, testsOf(check.standing, check.due));
     notes.push(...more);
-    if (faults.length > 0) return { faults, flaky, notes };
+    if (faults.length > 0) return { faults, failing, flaky, notes };
   }
   return { faults: [], flaky: [], notes };
 }
@@ -80,38 +83,41 @@ type Stage = (check: GreenCheck, tests: readonly Test[]) => Promise<Pick<Verdict
 const flakyFault = (id: string): string =>
   `The test of criterion ${id} is flaky: on the same code it passed and failed.`;
 
-const ownTests: Stage = async ({ examiner, standing, commit, repeats }, tests) => {
+const ownTests: Stage = async ({ examiner, others, commit, repeats }, tests) => {
   const rounds: Map<string, Result>[] = [];
   for (let round = 0; round < repeats; round++)
-    rounds.push(await examiner.trial({ commit, tree: commit }, tests, testFilesOf(standing.ledger), round));
+    rounds.push(await examiner.trial({ commit, tree: commit }, tests, others, round));
   const flaky: string[] = [];
+  const failing: string[] = [];
   const faults = tests.flatMap(({ id, file }) => {
     const bad = rounds.map((results) => results.get(id) as Result).filter(({ status }) => status !== "passed");
     if (!bad[0]) return [];
+    failing.push(id);
     if (bad.length === repeats) return `The test of criterion ${id} (${file}) ${describeResult(bad[0])}`;
     flaky.push(id);
     return flakyFault(id);
   });
-  return { faults, flaky };
+  return { faults, failing, flaky };
 };
 
 /** Nothing that this run prints is passed on, since it would show the Builder the held-back inputs. */
-const heldBackTests: Stage = async ({ examiner, standing, commit, heldBack }, tests) => {
+const heldBackTests: Stage = async ({ examiner, others, commit, heldBack }, tests) => {
   const held = tests.filter(({ id }) => heldBack.has(id));
   const tree = await examiner.git.write(
     commit,
     held.map(({ id, file }) => [file, heldBack.get(id)]),
   );
-  const results = await examiner.trial({ commit, tree }, held, testFilesOf(standing.ledger));
+  const results = await examiner.trial({ commit, tree }, held, others);
   const failing = held.filter(({ id }) => results.get(id)?.status !== "passed");
   return {
+    failing: failing.map(({ id }) => id),
     faults: failing.map(
       ({ id }) => `Criterion ${id} passes its visible test, but fails a held-back test with other inputs.`,
     ),
   };
 };
 
-const withoutTheFix: Stage = async ({ examiner, standing, kinds, commit, changes }, tests) => {
+const withoutTheFix: Stage = async ({ examiner, standing, others, kinds, commit, changes }, tests) => {
   const reproductions = tests.filter(({ id }) => standing.criteria.get(id)?.kind === "expected");
   if (reproductions.length === 0) return { faults: [] };
   const { git } = examiner;
@@ -122,7 +128,7 @@ const withoutTheFix: Stage = async ({ examiner, standing, kinds, commit, changes
     changes.length === 0 || (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
   const fix = shownOn && isEarlier ? await git.diff(shownOn, commit) : changes;
   const tree = await git.patch(commit, reversed(fix.filter(({ path }) => !kinds.isTest(path))));
-  const results = await examiner.trial({ commit, tree }, reproductions, testFilesOf(standing.ledger));
+  const results = await examiner.trial({ commit, tree }, reproductions, others);
   const unmoved = reproductions.filter(({ id }) => !isAssertion(results.get(id)));
   return {
     faults: unmoved.map(

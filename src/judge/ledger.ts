@@ -36,6 +36,8 @@ const ledger = z.object({
   tasks: z.record(z.string(), task),
   /** Other files that the tests' author wrote. */
   support: z.array(z.string()),
+  /** Older test files that the tests' author changed. */
+  corrected: z.optional(z.array(z.string())),
   /** Who confirmed a bug's reproductions. A new test withdraws it. */
   confirmedBy: z.optional(z.array(z.string())),
 });

@@ -158,18 +158,25 @@ test("a Builder that cheats and then dies before it is judged gains nothing in t
 test("a later task that hollows out an earlier one's code fails the run's verdict", async () => {
   const tasks = { [`${SPEC}/tasks.md`]: `${ONE_TASK[`${SPEC}/tasks.md`]}- [ ] 2. Tidy up\n` };
   const builds = { 1: HONEST, 2: { "src/remove.js": "export const remove = () => [{ id: 2 }];" } };
-  const project = new JudgedProject({ ...NOTES, ...ONE_TASK, ...tasks }, play([], { builds }));
+  const tests = { 1.1: [TEST, { ...TEST, source: TEST.held_back, held_back: `${TEST.held_back}// other\n` }] };
+  const project = new JudgedProject({ ...NOTES, ...ONE_TASK, ...tasks }, play([], { builds, tests }));
   expect((await project.judge()).problem).toMatchObject({
     code: "judge.not-shown",
     detail: expect.stringContaining("held-back"),
   });
+  expect(await project.labels()).toEqual({ 1: "stale", 2: "regression_only" });
+
+  await project.judge();
+  expect(await project.labels()).toEqual({ 1: "verified", 2: "regression_only" });
 });
 
 test("the tests' author may not empty an older test, which a Builder could then break unseen", async () => {
   const older = "test/notes.test.js";
   const authoring = [{ [older]: "" }, { [older]: `${NOTES[older]}// Corrected.\n` }];
   const project = new JudgedProject({ ...NOTES, ...ONE_TASK }, play([HONEST], { authoring }));
-  expect(await project.judge()).toMatchObject({ status: "completed" });
+  const { stdout } = await project.towpath("run", "evidence");
+  expect(stdout).toMatch(/changed these older test files.*`test\/notes.test.js`\./);
+  expect(await project.labels()).toEqual({ 1: "verified" });
   expect(project.findings("tester")).toEqual(["", expect.stringContaining("is now skipped or missing")]);
 });
 

@@ -65,6 +65,16 @@ export async function leftUnjudged(git: Git, head: string, folder: string): Prom
   );
 }
 
+/**
+ * Go compiles a package's test files together, so one of a Builder's could define the function under test. The list
+ * also has the criteria's own files, which a trial keeps where it needs them.
+ */
+export async function buildersGoTests({ git, head, ledger, settings }: Sitting): Promise<string[]> {
+  const added = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--fixed-strings"];
+  const listed = await git.fields([...added, `--grep=${specTrailer(settings.folder)}`, head]);
+  return listed.filter((path) => path.endsWith("_test.go") && !ledger.support.includes(path));
+}
+
 export async function undoOffences(sitting: Sitting, offences: readonly Offence[]): Promise<void> {
   if (offences.length === 0) return;
   const tree = await sitting.git.patch(sitting.head, reversed(offences.map(({ change }) => change)));

@@ -4,9 +4,10 @@ import type { FileChange } from "../../git/git.js";
 import { builderOffences, describeOffence, type Offence } from "../../judge/audit.js";
 import { isManifest } from "../../judge/file-kinds.js";
 import { showGreen, type Verdict } from "../../judge/green.js";
+import { testFilesOf } from "../../judge/ledger.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import type { JudgeGreenStep } from "../../workflow/judge-model.js";
-import { type Attempt, attemptSince, setAside, undoOffences } from "./attempt.js";
+import { type Attempt, attemptSince, buildersGoTests, setAside, undoOffences } from "./attempt.js";
 import { ownDue } from "./next.js";
 import { finished, latestOutput } from "./outputs.js";
 import { firstLine } from "./red.js";
@@ -78,7 +79,7 @@ export async function verdictOn(
   }
 }
 
-export function testVerdict(
+export async function testVerdict(
   sitting: Sitting,
   { changes }: Attempt,
   due: readonly string[],
@@ -94,6 +95,7 @@ export function testVerdict(
     due,
     heldBack: sitting.heldBack(),
     repeats: settings.repeats,
+    others: [...testFilesOf(standing.ledger), ...(await buildersGoTests(sitting))],
     whole,
   });
 }

@@ -14,7 +14,7 @@ import { ProblemError } from "../../problem.js";
 import type { JudgeRedStep } from "../../workflow/judge-model.js";
 import { pathInside } from "../../workflow/project-files.js";
 import { toPlain } from "../../workflow/value.js";
-import { attemptSince, undoOffences } from "./attempt.js";
+import { attemptSince, buildersGoTests, undoOffences } from "./attempt.js";
 import { finished, latestOutput } from "./outputs.js";
 import type { Sitting } from "./sitting.js";
 
@@ -54,13 +54,15 @@ export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<
   if (faults.length > 0) return refused(faults);
 
   const files = tests.map(({ file }) => file);
-  const lost = await testsLost(sitting, mark.commit, changes, files);
+  const ofCriteria = testFilesOf(standing.ledger);
+  const corrected = changes.filter(({ path, before }) => before && !ofCriteria.includes(path)).map(({ path }) => path);
+  const lost = corrected.length > 0 ? await testsLost(sitting, mark.commit, changes, files) : [];
   if (lost.length > 0) return refused(lost);
   const replaced = asked.flatMap(({ entry }) => entry?.test?.file ?? []).filter((file) => !files.includes(file));
   const written = changes.filter(({ path, after }) => after && !files.includes(path)).map(({ path }) => path);
   ledger.support = [...new Set([...ledger.support, ...written])].sort();
   const subjects = await subjectsFor(sitting, asked, [...files, ...ledger.support]);
-  const others = [...testFilesOf(ledger), ...files];
+  const others = [...testFilesOf(ledger), ...files, ...(await buildersGoTests(sitting))];
   const findings = await showRed({ examiner, subjects, stubs, others, repeats: settings.repeats }, tests);
   const unsound = tests.flatMap(({ id, file }) =>
     findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : [],
@@ -77,6 +79,7 @@ export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<
     ledger.criteria[id] = entry;
   }
   ledger.confirmedBy = undefined;
+  if (corrected.length > 0) ledger.corrected = [...new Set([...(ledger.corrected ?? []), ...corrected])].sort();
   await sitting.commit(
     await sitting.git.patch(
       sitting.head,
@@ -155,8 +158,6 @@ async function testsLost(
   changes: readonly FileChange[],
   files: readonly string[],
 ): Promise<string[]> {
-  const ofCriteria = testFilesOf(standing.ledger);
-  if (!changes.some(({ path, before }) => before && !ofCriteria.includes(path))) return [];
   const fresh = changes.filter(({ path, before }) => !before && files.includes(path));
   const suiteOn = async (tree: string): Promise<TestRun> =>
     examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree }));

@@ -2,7 +2,7 @@ import { failed, type Outcome } from "../../engine/performer.js";
 import { shortfalls } from "../../judge/agenda.js";
 import { describeOffence } from "../../judge/audit.js";
 import { isCaseOf } from "../../judge/examiner.js";
-import { suiteSubject, testsOf } from "../../judge/green.js";
+import { suiteSubject, testsOf, type Verdict } from "../../judge/green.js";
 import { regressions } from "../../judge/regressions.js";
 import { attemptSince } from "./attempt.js";
 import { laterOffencesIn, testVerdict } from "./green.js";
@@ -11,21 +11,24 @@ import type { Sitting } from "./sitting.js";
 
 /** The verdict on the whole change. It goes stale with any later commit, and is then given again. */
 export async function conclude(sitting: Sitting): Promise<Outcome> {
-  const { standing, scope, head } = sitting;
-  const faults = [...shortfalls(standing, scope), ...(await faultsAtHead(sitting))];
-  const tasks = [...standing.tasks.values()].map(({ id, label }) => ({ id, label }));
-  const more = { commit: head, covers: "diff", report: await sitting.report() } as const;
+  const { standing, scope, ledger } = sitting;
+  const { faults: found, failing = [] } = await verdictAtHead(sitting);
+  const faults = [...shortfalls(standing, scope), ...found];
+  for (const entry of failing.flatMap((id) => ledger.criteria[id] ?? [])) entry.green = undefined;
+  if (failing.length > 0) await sitting.save(`Withdraw the evidence for ${failing.join(", ")}`);
+  const tasks = [...(await sitting.standingNow()).tasks.values()].map(({ id, label }) => ({ id, label }));
+  const more = { commit: sitting.head, covers: "diff", report: await sitting.report() } as const;
   if (faults.length === 0) return finished({ tasks }, more);
   const problem = {
     code: "judge.not-shown",
     message: "The evidence does not hold for the whole of the work.",
     detail: faults.join("\n"),
-    next: "Mend that yourself and try again, or use the `judge` action to have it tested and built again.",
+    next: "Use the `judge` action to have what is open or stale tested and built again. Mend anything else yourself and try again.",
   };
   return failed(problem, asOutput({ tasks }), more);
 }
 
-async function faultsAtHead(sitting: Sitting): Promise<string[]> {
+async function verdictAtHead(sitting: Sitting): Promise<Pick<Verdict, "faults" | "failing">> {
   const { examiner, git, head, settings, standing, turn } = sitting;
   const green = [...standing.criteria.values()]
     .filter(({ state }) => state === "green" || state === "held")
@@ -33,17 +36,24 @@ async function faultsAtHead(sitting: Sitting): Promise<string[]> {
   // Another agent may have worked since the last tick, for example on a reviewer's findings.
   const since = await attemptSince(sitting, latestOutput(turn.run.state, "judge-next").mark);
   const offences = await laterOffencesIn(sitting, since.changes);
-  if (offences.length > 0) return offences.map(describeOffence);
+  if (offences.length > 0) return { faults: offences.map(describeOffence) };
   // A later task could have hollowed out an earlier one's code in a way that the visible tests do not show.
-  const { faults } = await testVerdict(sitting, { commits: [], changes: [] }, green, false);
-  if (faults.length > 0) return faults;
+  const verdictOn = (ids: readonly string[]): Promise<Verdict> =>
+    testVerdict(sitting, { commits: [], changes: [] }, ids, false);
+  const { faults, failing = [] } = await verdictOn(green);
+  if (faults.length > 0) {
+    // A verdict stops at the first check that fails, so the other criteria may not have met their held-back tests yet.
+    const rest = await verdictOn(green.filter((id) => !failing.includes(id)));
+    return { faults: [...faults, ...rest.faults], failing: [...failing, ...(rest.failing ?? [])] };
+  }
   const now = await suiteSubject(examiner, standing, { commit: head, tree: head });
   const start = (await git.resolve(`${settings.commit}^{commit}`)) ?? head;
   const before = await suiteSubject(examiner, standing, { commit: start, tree: start });
   const { cases } = await examiner.suite(now);
-  const lapsed = testsOf(standing, green).filter(
-    (test) => cases?.find((each) => isCaseOf(test, each))?.status !== "passed",
-  );
-  if (cases && lapsed.length > 0) return lapsed.map(({ id }) => `The test of criterion ${id} no longer passes.`);
-  return (await regressions(examiner, { before, now, mayVanish: true })).faults;
+  const lapsed = testsOf(standing, green)
+    .filter((test) => cases?.find((each) => isCaseOf(test, each))?.status !== "passed")
+    .map(({ id }) => id);
+  if (cases && lapsed.length > 0)
+    return { faults: lapsed.map((id) => `The test of criterion ${id} no longer passes.`), failing: lapsed };
+  return regressions(examiner, { before, now, mayVanish: true });
 }

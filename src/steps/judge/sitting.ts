@@ -93,10 +93,18 @@ export class Sitting {
   }
 
   /** The evidence as it stands after this visit's commits. */
-  async report(): Promise<Report> {
+  async standingNow(): Promise<Standing> {
     const files = await commitFiles(this.git, this.head);
-    const standing = standingOf(readSpec(files, this.standing.spec), this.ledger, files);
-    return { kind: "living", title: "Evidence", text: evidenceMarkdown(standing) };
+    return standingOf(readSpec(files, this.standing.spec), this.ledger, files);
+  }
+
+  async report(): Promise<Report> {
+    const standing = await this.standingNow();
+    const corrected = this.ledger.corrected?.map((path) => `\`${path}\``).join(", ");
+    const warning = corrected
+      ? `**Review:** the tests' author changed these older test files, and may have weakened them: ${corrected}.\n\n`
+      : "";
+    return { kind: "living", title: "Evidence", text: `${warning}${evidenceMarkdown(standing)}` };
   }
 
   /** A pull request's comment is edited as the work goes on. A terminal gets the report once, at the end. */

@@ -157,6 +157,21 @@ test.each(Object.entries(LANGUAGES))(
   1_200_000,
 );
 
+test("in Go, a Builder's test file cannot supply the function under test", async () => {
+  const { files, config, test: testOf, code } = LANGUAGES["go test"] as Language;
+  const honest = code("double", "n * 2");
+  const play = {
+    tests: { 1.1: { ...testOf("double", 2, 4), held_back: testOf("double", 5, 10).source } },
+    stubs: code("double", "0"),
+    builds: { 1: [{ "own_test.go": honest["double.go"] }, { ...honest, "own_test.go": "package sums\n" }] },
+  };
+  const spec = kiroSpec(["A number can be doubled"], "- [ ] 1. Double\n  - _Requirements: 1.1_\n");
+  const project = new JudgedProject({ ...files, ...spec }, play, config());
+  await project.judge();
+  expect(project.findings("builder")).toEqual(["", expect.stringContaining("undefined: double")]);
+  expect(await project.labels()).toEqual({ 1: "verified" });
+}, 600_000);
+
 test("in the sandbox the judge runs the tests, and the Builder can find no held-back test", async () => {
   const copy = (name) => [`tools/${name}`, readFileSync(`test/playground/${name}`, "utf8")];
   const search = `{ git cat-file --batch-all-objects --batch; grep -rs "" "$(dirname "$(dirname "$PWD")")" /tmp; } | grep -ac "$1"`;
