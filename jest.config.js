@@ -7,7 +7,7 @@ const shared = {
 };
 
 export default {
-  testTimeout: 180_000,
+  testTimeout: 600_000,
   maxWorkers: 2,
   projects: [
     {

@@ -50,7 +50,11 @@ export function evidenceMarkdown(standing: Standing): string {
       : [];
   });
   const counts = [...labels].map(([label, count]) => `${count} \`${label}\``).join(", ");
+  const corrected = standing.ledger?.corrected?.map((path) => `\`${path}\``).join(", ");
   return [
+    ...(corrected
+      ? [`**Review:** the tests' author changed these older test files, and may have weakened them: ${corrected}.`]
+      : []),
     `\`${spec.folder}\`: ${greenOf([...criteria.values()])}.${counts && ` Tasks: ${counts}.`}`,
     ...(bug ? [`**Bug:** ${bug.stage}. **Next:** ${bug.next}`] : []),
     ...requirements,

@@ -99,12 +99,7 @@ export class Sitting {
   }
 
   async report(): Promise<Report> {
-    const standing = await this.standingNow();
-    const corrected = this.ledger.corrected?.map((path) => `\`${path}\``).join(", ");
-    const warning = corrected
-      ? `**Review:** the tests' author changed these older test files, and may have weakened them: ${corrected}.\n\n`
-      : "";
-    return { kind: "living", title: "Evidence", text: `${warning}${evidenceMarkdown(standing)}` };
+    return { kind: "living", title: "Evidence", text: evidenceMarkdown(await this.standingNow()) };
   }
 
   /** A pull request's comment is edited as the work goes on. A terminal gets the report once, at the end. */
