@@ -1,4 +1,4 @@
-import { afterEach, expect, test } from "@jest/globals";
+import { afterAll, afterEach, expect, test } from "@jest/globals";
 import nock from "nock";
 import { createApi, isRefusal } from "../../src/github/api.js";
 import { accessOf } from "../../src/github/people.js";
@@ -10,6 +10,8 @@ const REPO = "/repos/acme/notes";
 const NOW = Date.UTC(2027, 0, 1);
 
 nock.disableNetConnect();
+// Test files that share this process also share the HTTP modules that nock patches.
+afterAll(() => nock.restore());
 afterEach(() => {
   const pending = nock.pendingMocks();
   nock.cleanAll();
@@ -109,5 +111,5 @@ test("a commit's statuses are paged", async () => {
   const page = (number: number) => github.get(`${REPO}/commits/abc/status`).query({ per_page: 100, page: number });
   page(1).reply(200, { statuses: Array(100).fill({ context: "ci", state: "success" }) });
   page(2).reply(200, { statuses: [{ context: "Towpath", state: "pending" }] });
-  expect([...(await new Statuses(api).on("abc")).keys()]).toEqual(["towpath"]);
+  expect([...(await new Statuses({ api }).on("abc")).keys()]).toEqual(["towpath"]);
 });
