@@ -140,5 +140,5 @@ test("the run folder and the active feature travel to the next job", async () =>
 
 test("an agent step that declares nothing to check is shown as unchecked", async () => {
   const story = await started({ steps: [writes("loose", "", { produces: undefined }), writes("tight"), gate("look")] });
-  expect(await story.status()).toMatch(/loose .* result unchecked\n- ✅ tight (?!.*unchecked)/);
+  expect(await story.status()).toMatch(/loose .*result unchecked\n- ✅ tight(?!.*unchecked)/);
 });
