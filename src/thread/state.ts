@@ -25,7 +25,7 @@ export interface Thread {
   since: string;
   length: number;
   holder?: JobId;
-  /** Jobs in a row that died with the lease, and without adding to the work branch. */
+  /** Jobs in a row that died with the lease, since the last push to the work branch or input from a person. */
   deaths: number;
   handled: Set<string>;
   outbox: Map<string, Event<"owed">>;
@@ -66,6 +66,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       return;
     case "handled":
       thread.handled.add(event.key);
+      thread.deaths = 0;
       return;
     case "owed":
       thread.outbox.set(event.key, event);
