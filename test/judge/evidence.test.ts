@@ -201,6 +201,21 @@ test("with several specs it asks, and bugfix.md alone is enough", async () => {
   expect((await project.json("report", "--feature", "blank-title")).bug).toMatchObject({ stage: "verified" });
 });
 
+test("the author and the Builder get steering by its mode, with its references inlined", async () => {
+  const steering = {
+    ".kiro/steering/style.md": "Keep functions short. #[[file:glossary.txt:2-2]]\n",
+    ".kiro/steering/release.md": "---\ninclusion: manual\n---\nSign every release.\n",
+    "glossary.txt": "A barge is a boat.\nA note is a titled text.\n",
+  };
+  const project = new JudgedProject({ ...NOTES, ...ONE_TASK, ...steering }, REMOVE);
+  expect(await project.judge()).toMatchObject({ status: "completed" });
+  expect(project.calls()).toHaveLength(2);
+  for (const { prompt } of project.calls()) {
+    expect(prompt).toMatch(/Keep functions short[\s\S]*A note is a titled text/);
+    expect(prompt).not.toMatch(/Sign every release|A barge is a boat/);
+  }
+});
+
 const UNAPPROVED = { ".kiro/specs/own/spec.json": '{"approvals": {"tasks": {"approved": false}}}' };
 
 test.each([

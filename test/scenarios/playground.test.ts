@@ -20,6 +20,16 @@ test("the demo plays the whole story and runs the delivered tests", async () => 
   expect(stdout).toMatch(/✔ ignores case[\s\S]*fail 0[\s\S]*What was simulated/);
 }, 400_000);
 
+test.concurrent.each([
+  ["converge", /Analyze again[\s\S]*in cycle 1[\s\S]*Converge has finished/],
+  ["evidence", /went red, then green[\s\S]*Evidence has finished[\s\S]*3 of 3 criteria green/],
+  ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
+])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
+  const { stdout } = await promisify(execFile)(process.execPath, [...script("demo.ts"), name], { cwd: ROOT, env });
+  expect(stdout).toMatch(story);
+  expect(stdout).toMatch(/fail 0[\s\S]*What was simulated/);
+});
+
 test("the playground serves a copy of a project to any REST client and plain git", async () => {
   const folder = mkdtempSync(join(tmpdir(), "towpath-project-"));
   const git = (...args: string[]) =>
