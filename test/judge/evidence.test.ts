@@ -205,6 +205,8 @@ test("the author and the Builder get steering by its mode, with its references i
   const steering = {
     ".kiro/steering/style.md": "Keep functions short. #[[file:glossary.txt:2-2]]\n",
     ".kiro/steering/release.md": "---\ninclusion: manual\n---\nSign every release.\n",
+    ".kiro/steering/code.md": '---\ninclusion: fileMatch\nfileMatchPattern: "**/*.js"\n---\nExport by name.\n',
+    ".kiro/steering/data.md": "---\ninclusion: auto\ndescription: Storage\n---\nNever drop a table.\n",
     "glossary.txt": "A barge is a boat.\nA note is a titled text.\n",
   };
   const project = new JudgedProject({ ...NOTES, ...ONE_TASK, ...steering }, REMOVE);
@@ -212,6 +214,8 @@ test("the author and the Builder get steering by its mode, with its references i
   expect(project.calls()).toHaveLength(2);
   for (const { prompt } of project.calls()) {
     expect(prompt).toMatch(/Keep functions short[\s\S]*A note is a titled text/);
+    expect(prompt).toMatch(/files matching \*\*\/\*\.js.*\nExport by name/);
+    expect(prompt).toMatch(/the work is about: Storage.*\nNever drop a table/);
     expect(prompt).not.toMatch(/Sign every release|A barge is a boat/);
   }
 });
