@@ -11,7 +11,7 @@ export interface Posted extends Announcement {
 }
 
 /** Nobody reads a new version this quickly, so a decision that close behind it was meant for the old one. */
-export const JUST_REPLACED_SECONDS = 10;
+const JUST_REPLACED_SECONDS = 10;
 
 export type Binding =
   | { kind: "bound" }

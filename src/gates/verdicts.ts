@@ -9,6 +9,10 @@ export function judgements(state: RunState): Visit[] {
   });
 }
 
+export function lastGate(state: RunState): Visit | undefined {
+  return judgements(state).findLast(({ request }) => request?.kind === "gate");
+}
+
 /** Failed checks. No approval passes over one; only an override after it does. */
 export function failedChecks(state: RunState): Visit[] {
   const all = judgements(state);

@@ -7,17 +7,10 @@ import type { Posted } from "../gates/binding.js";
 import { changedSince, REWRITTEN } from "../gates/coverage.js";
 import type { Difference } from "../render/view.js";
 import { loadBundle } from "../workflow/load.js";
-import {
-  type ApproverRules,
-  allSteps,
-  type Bundle,
-  type Covers,
-  type GateStep,
-  type Workflow,
-} from "../workflow/model.js";
+import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../workflow/model.js";
 import { findComment } from "./comments.js";
+import { defaultTip } from "./default-branch.js";
 import type { Current, Desk } from "./desk.js";
-import { defaultTip } from "./inputs/start.js";
 
 /** The announcements that people could have seen, with their places in GitHub's order. */
 export function postedAnnouncements(desk: Desk, { berth }: Current): Posted[] {
@@ -55,25 +48,15 @@ export async function liveRules(
   const { services } = desk;
   const { files } = await services.repository.rules(await defaultTip(services));
   const live = loadBundle({ id: bundle.root.id }, { project: files, catalog: services.catalog.files });
-  const asked = (gate.request as GateRequest).approvers;
-  const workflow = workflowOf(bundle, gate);
+  const { workflow, approvers } = gate.request as GateRequest;
   const now =
     "bundle" in live
-      ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow.id)
+      ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow)
       : undefined;
-  return rulesFor(
-    inSamePackage(config, run.state),
-    workflow.id,
-    gate.stepId,
-    (now && gateIn(now, gate.stepId)?.approvers) ?? asked,
-  );
+  const own = (now && gateIn(now, gate.stepId)?.approvers) ?? approvers;
+  return rulesFor(inSamePackage(config, run.state), workflow, gate.stepId, own);
 }
 
 function gateIn(workflow: Workflow, id: string): GateStep | undefined {
   return [...allSteps(workflow.steps)].find((step): step is GateStep => step.type === "gate" && step.id === id);
-}
-
-function workflowOf({ root, callees }: Bundle, gate: Visit): Workflow {
-  const id = (gate.request as GateRequest).workflow;
-  return id === root.id ? root : (callees.get(id) ?? root);
 }

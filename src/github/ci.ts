@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import type { GateRequest } from "../engine/events.js";
 import { awaited, statusOf } from "../engine/state.js";
-import { judgements } from "../gates/verdicts.js";
+import { lastGate } from "../gates/verdicts.js";
+import { isOwnCheck } from "../render/checks.js";
 import { ciComment, ciFeedback, type Failure } from "../render/ci.js";
 import { isRefusal } from "./api.js";
 import type { Current, Desk } from "./desk.js";
@@ -44,7 +45,7 @@ export async function readCi({ services: { api } }: Desk, ref: string): Promise<
         log: [output.title, output.summary, output.text].filter(Boolean).join("\n"),
       })),
     ...latest.map(({ context, state, description }) => ({ name: context, outcome: state, log: description ?? "" })),
-  ].filter(({ name }) => !/^towpath(\/|$)/i.test(name));
+  ].filter(({ name }) => !isOwnCheck(name));
   const waiting = runs.some(
     ({ check_suite_id, conclusion }) =>
       !ours.has(check_suite_id) && (conclusion ?? "action_required") === "action_required",
@@ -63,16 +64,13 @@ export async function readCi({ services: { api } }: Desk, ref: string): Promise<
 
 /** The gate that asked to hear of failing CI: the one that waits, or the last one of a run that has completed. */
 function watchingGate({ run: { state } }: Current): GateRequest | undefined {
-  const gate =
-    statusOf(state) === "completed"
-      ? judgements(state).findLast(({ request }) => request?.kind === "gate")
-      : awaited(state);
+  const gate = statusOf(state) === "completed" ? lastGate(state) : awaited(state);
   return gate?.request?.kind === "gate" && gate.request.ciFixes && gate.request.rework ? gate.request : undefined;
 }
 
 /** Sends failing CI back to the agent with its log, as often as the gate allows, and after that to a person. */
 export async function answerCi(desk: Desk, current: Current): Promise<void> {
-  const { ledger, thread } = desk;
+  const { ledger } = desk;
   const { branch, berth, run } = current;
   const gate = watchingGate(current);
   const commit = branch.remote;
@@ -82,7 +80,7 @@ export async function answerCi(desk: Desk, current: Current): Promise<void> {
     return;
   const { failures } = await readCi(desk, commit);
   if (failures.length === 0) return;
-  const tried = [...thread.delivered.keys(), ...thread.outbox.keys()].filter((key) => key.startsWith(series)).length;
+  const tried = ledger.keysOf(series).length;
   const attempt = tried < (gate.ciFixes ?? 0) ? { number: tried + 1, of: gate.ciFixes ?? 0 } : undefined;
   const logged = attempt ? await Promise.all(failures.slice(0, MAX_LOGS).map((failure) => withLog(desk, failure))) : [];
   ledger.owe(series + commit, { kind: "comment", body: ciComment(desk.view(current), commit, failures, attempt) });

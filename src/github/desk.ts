@@ -1,15 +1,13 @@
 import pLimit from "p-limit";
-import { CONFIG_PATH, type Config, DEFAULT_CONFIG } from "../config/config.js";
-import { parseConfig } from "../config/read-config.js";
+import { type Config, DEFAULT_CONFIG } from "../config/config.js";
 import type { Run } from "../engine/run.js";
 import { hasEnded } from "../engine/state.js";
-import type { Problem } from "../problem.js";
 import type { RunView, Site } from "../render/view.js";
 import type { Berth, Thread } from "../thread/state.js";
 import { compileBundle } from "../workflow/compile.js";
 import type { Bundle } from "../workflow/model.js";
-import { ifMissing } from "./api.js";
 import { Branch } from "./branch.js";
+import { type LiveConfig, readLiveConfig } from "./default-branch.js";
 import type { Ledger } from "./ledger.js";
 import type { PullFacts } from "./locate.js";
 import { Statuses } from "./publish/statuses.js";
@@ -25,8 +23,6 @@ export interface Current {
   /** The configuration as the run recorded it. */
   config: Config;
 }
-
-export type LiveConfig = { config: Config } | { problem: Problem };
 
 /** One job's hold on one thread: its journal, and what the job has seen of it on GitHub. */
 export class Desk {
@@ -108,6 +104,7 @@ export class Desk {
       bundle,
       config,
       head: branch.shown,
+      ciNeedsClick: !this.services.app,
     };
   }
 
@@ -126,12 +123,7 @@ export class Desk {
 
   /** The default branch's configuration as it is now. */
   async liveConfig(): Promise<LiveConfig> {
-    const { octokit, repo } = this.services.api;
-    if (!this.live) {
-      const request = octokit.repos.getContent({ ...repo, path: CONFIG_PATH, mediaType: { format: "raw" } });
-      const file = await request.catch(ifMissing);
-      this.live = parseConfig(file && String(file.data));
-    }
+    this.live ??= await readLiveConfig(this.services);
     return this.live;
   }
 }

@@ -1,9 +1,9 @@
+import type { Config } from "../config/config.js";
 import { ProblemError } from "../problem.js";
 import { mergeGroupCheck, ROLL_UP } from "../render/checks.js";
-import { Desk } from "./desk.js";
+import { readLiveConfig } from "./default-branch.js";
 import { dispatch } from "./dispatch.js";
 import { NO_ACCESS } from "./inputs/input.js";
-import { Ledger } from "./ledger.js";
 import { getPull, issueNamedIn, queuedPull } from "./locate.js";
 import { accessOf } from "./people.js";
 import { Statuses } from "./publish/statuses.js";
@@ -68,32 +68,29 @@ export async function answerDoorbell(services: Services, bell: Doorbell): Promis
     case "merge-group":
       await reconcile(services, bell.number);
       return reportMergeGroup(services, bell.number, bell.commit);
-    case "task": {
+    case "task":
       if ((await accessOf(services.api, bell.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
-      const live = await liveConfig(services);
-      if ("problem" in live) throw new ProblemError(live.problem);
-      return reconcile(services, await openTaskIssue(services, live.config, bell.name, bell.by));
-    }
+      return reconcile(services, await openTaskIssue(services, await validConfig(services), bell.name, bell.by));
     case "sweep":
-      await sweep(services).finally(() => startScheduled(services, bell.cron));
-      return;
+      return sweep(services).finally(() => startScheduled(services, bell.cron));
     case "nothing":
       return services.log(bell.why);
   }
 }
 
-function liveConfig(services: Services): ReturnType<Desk["liveConfig"]> {
-  return new Desk(services, Ledger.create(services, 0, "issue")).liveConfig();
+async function validConfig(services: Services): Promise<Config> {
+  const live = await readLiveConfig(services);
+  if ("problem" in live) throw new ProblemError(live.problem);
+  return live.config;
 }
 
 async function startScheduled(services: Services, cron: string | undefined): Promise<void> {
   if (cron === undefined) return;
-  const live = await liveConfig(services);
-  if ("problem" in live) throw new ProblemError(live.problem);
+  const config = await validConfig(services);
   const fields = (line = ""): string => line.trim().split(/\s+/).join(" ");
-  for (const [name, task] of Object.entries(live.config.tasks)) {
+  for (const [name, task] of Object.entries(config.tasks)) {
     if (fields(task.schedule) === fields(cron))
-      await dispatch(services, await openTaskIssue(services, live.config, name, services.bot));
+      await dispatch(services, await openTaskIssue(services, config, name, services.bot));
   }
 }
 

@@ -15,6 +15,11 @@ export function runRef({ refPrefix }: Pick<Services, "refPrefix">, number: numbe
   return `${refPrefix}/runs/${number}`;
 }
 
+/** Where work is kept that the branch would not take, under the prefix. */
+export function parkedRef(number: number, runId: string): string {
+  return `work/${number}/${runId}/unpushed`;
+}
+
 /** One hidden branch: a thread's journal and its current run's, saved together in one commit. */
 export class Ledger {
   run?: Run;
@@ -51,7 +56,10 @@ export class Ledger {
     const ledger = new Ledger(services, number, files, journal, thread, commit);
     if (thread.berth) {
       const run = openRun(ledger.runJournal(thread.berth.runId));
-      ledger.run = readStored(() => run ?? fail("the run's journal is missing"));
+      ledger.run = readStored(() => {
+        if (!run) throw new Error("the run's journal is missing");
+        return run;
+      });
     }
     return ledger;
   }
@@ -81,6 +89,11 @@ export class Ledger {
 
   knows(key: string): boolean {
     return this.thread.outbox.has(key) || this.thread.delivered.has(key);
+  }
+
+  /** The keys of one series, delivered or owed, oldest first. */
+  keysOf(series: string): string[] {
+    return [...this.thread.delivered.keys(), ...this.thread.outbox.keys()].filter((key) => key.startsWith(series));
   }
 
   begin(placement: Placement, started: Started): void {
@@ -123,8 +136,4 @@ export class Ledger {
   private runJournal(runId: string): FileJournal<RunEvent> {
     return new FileJournal<RunEvent>(this.files, `runs/${runId}/journal`, this.services.clock.now);
   }
-}
-
-function fail(reason: string): never {
-  throw new Error(reason);
 }

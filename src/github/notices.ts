@@ -10,12 +10,8 @@ export const YIELD = { code: "run.yield", message: "The job made way.", next: "T
 export function oweNotices(desk: Desk, run: Run): void {
   const { ledger } = desk;
   const seriesOf = (stepId: string): string => `report-${run.state.start.runId}-${encodeURIComponent(stepId)}/`;
-  const reportsOf = (stepId: string): string[] =>
-    [...ledger.thread.delivered.keys(), ...ledger.thread.outbox.keys()].filter((key) =>
-      key.startsWith(seriesOf(stepId)),
-    );
   const outdateLast = (stepId: string): void => {
-    const key = reportsOf(stepId).at(-1);
+    const key = ledger.keysOf(seriesOf(stepId)).at(-1);
     if (key) ledger.owe(`outdate-${key}`, { kind: "outdate", key });
   };
   run.onEvent((event) => {
@@ -40,7 +36,7 @@ export function oweNotices(desk: Desk, run: Run): void {
     if (event.type === "acted") for (const stepId of event.forget ?? []) outdateLast(stepId);
     if (visit && (report?.kind === "text" || report?.kind === "review")) {
       const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
-      const round = reportsOf(visit.stepId).length + 1;
+      const round = ledger.keysOf(seriesOf(visit.stepId)).length + 1;
       const { body, whole } = reportComment(view(), visit, report, { round, file });
       if (whole) ledger.files.write(file, whole);
       if (report.kind === "review") outdateLast(visit.stepId);

@@ -15,8 +15,8 @@ export async function accessOf({ octokit, repo }: Api, username: string): Promis
   }
 }
 
-export async function isInTeam({ octokit, repo }: Api, team: string, username: string): Promise<boolean> {
-  const [org = "", team_slug = ""] = team.includes("/") ? team.split("/") : [repo.owner, team];
+export async function isInTeam({ octokit }: Api, team: string, username: string): Promise<boolean> {
+  const [org = "", team_slug = ""] = team.split("/");
   try {
     const { data } = await octokit.teams.getMembershipForUserInOrg({ org, team_slug, username });
     return data.state === "active";

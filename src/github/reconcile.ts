@@ -73,7 +73,7 @@ export async function openDesk(services: Services, number: number): Promise<Desk
   return desk;
 }
 
-export async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promise<boolean> {
+async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promise<boolean> {
   if (runId === job.runId) return false;
   const request = api.octokit.actions.getWorkflowRunAttempt({ ...api.repo, run_id: runId, attempt_number: attempt });
   const found = await request.catch(ifMissing);

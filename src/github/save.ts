@@ -1,15 +1,15 @@
-import { hasEnded, type RunState, statusOf } from "../engine/state.js";
-import { secretLocations } from "../git/push-result.js";
+import { hasEnded } from "../engine/state.js";
 import type { RefUpdate } from "../git/repository.js";
 import { type Problem, ProblemError } from "../problem.js";
 import type { Current, Desk } from "./desk.js";
-import { runRef } from "./ledger.js";
+import { parkedRef, runRef } from "./ledger.js";
+import { dropRefused, pauseFor } from "./refused-work.js";
+import { isAbandoned } from "./run-standing.js";
 
 /** Another job wrote to the journal first. Whatever this one has recorded since is void. */
 export class Superseded extends Error {}
 
 const MAX_ATTEMPTS = 6;
-const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
 
 /** Moves the hidden branch and the work branch in one push. Work that the branch will not take is parked under a hidden ref. */
 export async function save(desk: Desk, message: string): Promise<void> {
@@ -27,8 +27,7 @@ export async function save(desk: Desk, message: string): Promise<void> {
     if (result.kind === "moved" && result.ref === runRef(services, ledger.number)) throw new Superseded();
     if (result.kind === "moved" && result.ref === current?.branch.ref) await current.branch.refresh();
     else if (result.kind === "moved") await adoptRef(desk, result.ref);
-    else if (secretLocations(result.reason).length > 0) await dropSecrets(desk, result.reason);
-    else if (current && WORKFLOW_REFUSED.test(result.reason)) await dropWorkflowChanges(desk, current, result.reason);
+    else if (await dropRefused(desk, result.reason)) continue;
     else if (current && plan.withBranch) {
       refused = true;
       pauseFor(current, branchRefused(result.reason));
@@ -56,11 +55,11 @@ async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
   const pushed = current?.berth.pushed;
   const unpushed = current?.branch.unpushed === true && head !== undefined && base !== undefined;
   const withBranch = unpushed && !parkAnyway && mayPush(desk, current);
-  const parkedRef = `work/${ledger.number}/${current?.berth.runId}/unpushed`;
   if (withBranch) ledger.note({ type: "pushed", head });
   else if (unpushed && (parked?.head !== head || parked.base !== base)) ledger.note({ type: "parked", head, base });
   else if (!unpushed && parked && remote) ledger.note({ type: "pushed", head: remote });
-  if (current && (head !== undefined || !parked)) wanted[parkedRef] = unpushed && !withBranch ? head : undefined;
+  if (current && (head !== undefined || !parked))
+    wanted[parkedRef(ledger.number, current.berth.runId)] = unpushed && !withBranch ? head : undefined;
   for (const name of Object.keys(wanted)) if (current && !isOfUse(name, current)) wanted[name] = undefined;
 
   const updates = Object.entries(wanted)
@@ -96,82 +95,12 @@ function mayPush({ thread }: Desk, { branch, run: { state } }: Current): boolean
   return !branch.behind && !branch.deleted && !refused && !abandoned;
 }
 
-function pauseFor({ run }: Current, problem: Problem): void {
-  if (!isAbandoned(run.state)) run.record({ type: "stopped", status: "paused", problem });
-}
-
-function isAbandoned(state: RunState): boolean {
-  return ["cancelled", "aborted"].includes(statusOf(state));
-}
-
 /** Someone deleted or changed one of the run's other hidden refs. The next push starts from where it stands now. */
 async function adoptRef({ ledger, services, thread }: Desk, ref: string): Promise<void> {
   const name = ref.slice(services.refPrefix.length + 1);
   const { [name]: _, ...others } = thread.refs;
   const now = await services.repository.fetch(ref);
   ledger.note({ type: "stored", refs: now === undefined ? others : { ...others, [name]: now } });
-}
-
-/** Push protection refuses any commit that holds the secret, on any ref. So the unpushed work becomes one commit without those files. */
-async function dropSecrets(desk: Desk, reason: string): Promise<void> {
-  const { ledger, services, current } = desk;
-  const { repository } = services;
-  const paths = new Set<string>();
-  for (const { path, line } of secretLocations(reason)) {
-    const lines = ledger.files.read(path)?.split("\n");
-    if (lines) ledger.files.write(path, lines.with(line - 1, withoutTokens(lines[line - 1] ?? "")).join("\n"));
-    else paths.add(path);
-  }
-  const { head, base } = current?.branch ?? {};
-  if (!current || paths.size === 0 || head === undefined || base === undefined) return;
-  const fork = await repository.mergeBase(head, await current.branch.targetTip());
-  const parents = fork === undefined || (await repository.mergeBase(base, fork)) === fork ? [base] : [base, fork];
-  const tree = await repository.restore(head, base, [...paths]);
-  await current.branch.moveTo(
-    await repository.commit(tree, parents, "Keep the work, without the files that hold a secret"),
-  );
-  const named = [...paths].map((path) => `\`${path}\``).join(", ");
-  pauseFor(current, {
-    code: "push.secret",
-    message: `GitHub's push protection found a secret in ${named}. The changes there were dropped; the rest of the work is on the branch.`,
-    next: "If the secret is real, revoke it. Then push those files yourself, or ask for them again at the next gate.",
-  });
-}
-
-/**
- * No step may change a workflow file, but a merge can. The job's token cannot push that to any ref, so the unpushed
- * work becomes one commit that leaves those files as the branch has them.
- */
-async function dropWorkflowChanges(
-  { services: { repository } }: Desk,
-  current: Current,
-  reason: string,
-): Promise<void> {
-  const { branch, berth } = current;
-  const { head, base } = branch;
-  if (head === undefined || base === undefined) return;
-  // GitHub may also refuse a new branch whose workflow files are older than the default branch's.
-  const onto = branch.remote === undefined ? await branch.targetTip(true) : base;
-  const moved = await repository.merge(head, onto);
-  const [parent, work] = moved.conflicts.length === 0 ? [onto, moved.tree] : [base, head];
-  const files = (await repository.changedPaths(parent, work)).filter((path) => path.startsWith(".github/workflows/"));
-  const tree = await repository.restore(work, parent, files);
-  await branch.moveTo(
-    await repository.commit(tree, [parent], "Keep the work, without changes to workflow files"),
-    parent,
-  );
-  if (branch.remote === undefined) return;
-  pauseFor(current, {
-    code: "push.workflow-files",
-    message: `Merging \`${berth.base}\` changes files under \`.github/workflows\`, which GitHub lets only a person push. The rest of the work is on the branch.`,
-    next: `Merge \`${berth.base}\` into \`${berth.branch}\` yourself, for example with "Update branch".`,
-    detail: reason,
-  });
-}
-
-/** Blanks long words that look like keys. Commit ids have neither a capital nor an underscore. */
-function withoutTokens(text: string): string {
-  return text.replace(/(?<!\\)[\w-]{20,}/g, (word) => (/[A-Z_]/.test(word) ? "***" : word));
 }
 
 function branchRefused(reason: string): Problem {

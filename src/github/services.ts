@@ -1,7 +1,6 @@
 import type { Agents } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Repository } from "../git/repository.js";
-import { WAITING_CI } from "../render/pull.js";
 import type { Clock } from "../retry.js";
 import type { Box } from "../sandbox/box.js";
 import type { JobId } from "../thread/events.js";
@@ -44,11 +43,6 @@ export interface Services {
   sessionKey?: string;
   tools(config: Config): { box: Box; agents: Agents };
   log(line: string): void;
-}
-
-/** The App's pushes start CI by themselves, so under it no text asks for a click. */
-export function fitCiNote({ app }: Services, text: string): string {
-  return app ? text.replace(`\n\n${WAITING_CI}`, "") : text;
 }
 
 export function mask({ secrets }: Pick<Services, "secrets">, text: string): string {

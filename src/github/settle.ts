@@ -18,7 +18,6 @@ import { cancelRun } from "./inputs/control.js";
 import { decide, waitingGate } from "./inputs/decide.js";
 import { oweAutoMergeOff, oweMerge } from "./merge.js";
 import { accessOf } from "./people.js";
-import { fitCiNote } from "./services.js";
 import { staleAt } from "./staleness.js";
 
 const MAX_REMINDERS = 3;
@@ -57,10 +56,7 @@ export async function settle(desk: Desk): Promise<void> {
     if (reviewable) desk.ledger.owe(`ready-${key}`, { kind: "ready" });
     await oweMerge(desk, current);
     if (!desk.ledger.knows(`done-${key}`))
-      desk.ledger.owe(`done-${key}`, {
-        kind: "comment",
-        body: fitCiNote(desk.services, doneComment(desk.view(current))),
-      });
+      desk.ledger.owe(`done-${key}`, { kind: "comment", body: doneComment(desk.view(current)) });
   }
 }
 

@@ -1,12 +1,14 @@
 import { mayCommand } from "../commands/parse-comment.js";
 import { statusOf } from "../engine/state.js";
 import { ProblemError } from "../problem.js";
+import { ROLL_UP } from "../render/checks.js";
 import { Desk } from "./desk.js";
 import { dispatch } from "./dispatch.js";
 import { workflowOfLabel } from "./inputs/input.js";
+import { labelNames } from "./label-names.js";
 import { CATCH_UP_MS, Ledger } from "./ledger.js";
-import { outdatedChecks } from "./publish/checks.js";
-import { openDesk, refuseThread, survey } from "./reconcile.js";
+import { Statuses } from "./publish/statuses.js";
+import { openDesk, passUnmanaged, refuseThread, survey } from "./reconcile.js";
 import { UNSIGNED } from "./seal.js";
 import type { Services } from "./services.js";
 
@@ -19,7 +21,8 @@ export async function sweep(services: Services): Promise<void> {
       const desk = served.has(number) ? undefined : await openDesk(services, number);
       if (!desk || served.has(desk.ledger.number)) continue;
       served.add(desk.ledger.number).add(desk.stage);
-      if ((await survey(desk)) || (await outdatedChecks(desk))) await dispatch(services, number);
+      if (await survey(desk)) await dispatch(services, number);
+      else await passUnmanaged(desk);
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
       // Runs from before the App are left alone until someone addresses them.
@@ -35,46 +38,42 @@ export async function sweep(services: Services): Promise<void> {
 async function candidates(services: Services): Promise<Set<number>> {
   const { octokit, repo } = services.api;
   const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString().replace(/\.\d+/, "");
-  const [open, closed, comments] = await Promise.all([
+  const [open, closed, comments, pulls] = await Promise.all([
     octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "open", per_page: 100 }),
     octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "closed", since, per_page: 100 }),
     octokit.paginate(octokit.issues.listCommentsForRepo, { ...repo, since, per_page: 100 }),
+    octokit.paginate(octokit.pulls.list, { ...repo, state: "open", per_page: 100 }),
   ]);
-  const commanded = comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? ""));
-  const numbers = new Set(commanded.map(({ issue_url }) => Number(issue_url.split("/").at(-1))));
-  const spoken = new Set(
-    comments
-      .filter(({ user }) => user?.login === services.bot)
-      .map(({ issue_url }) => Number(issue_url.split("/").at(-1))),
-  );
+  const placesOf = (some: typeof comments): Set<number> =>
+    new Set(some.map(({ issue_url }) => Number(issue_url.split("/").at(-1))));
+  const numbers = placesOf(comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? "")));
+  const spoken = placesOf(comments.filter(({ user }) => user?.login === services.bot));
   for (const issue of [...open, ...closed]) {
-    const labelled = issue.labels.some(
-      (label) => workflowOfLabel(typeof label === "string" ? label : (label.name ?? "")) !== undefined,
-    );
+    const labelled = labelNames(issue).some((name) => workflowOfLabel(name) !== undefined);
     const recent = Date.parse(issue.updated_at) >= Date.parse(since);
     const ours = labelled || issue.pull_request !== undefined || spoken.has(issue.number);
-    if (
-      recent ? ours || (await isUnfinished(services, issue.number)) : ours && (await isRestless(services, issue.number))
-    )
-      numbers.add(issue.number);
+    if (recent && ours) numbers.add(issue.number);
+    else if (recent || ours) {
+      const ledger = await Ledger.open(services, issue.number).catch(() => undefined);
+      if (ledger && (recent ? isUnfinished : isRestless)(new Desk(services, ledger))) numbers.add(issue.number);
+    }
+  }
+  // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.
+  const statuses = new Statuses(services);
+  for (const { number, head } of pulls) {
+    if (!numbers.has(number) && !(await statuses.on(head.sha)).has(ROLL_UP)) numbers.add(number);
   }
   return numbers;
 }
 
 /** A removed label leaves no trace in a list. Only the journal shows that a run was waiting there. */
-async function isUnfinished(services: Services, number: number): Promise<boolean> {
-  const ledger = await Ledger.open(services, number).catch(() => undefined);
-  return (
-    ledger !== undefined && (ledger.thread.holder !== undefined || new Desk(services, ledger).active !== undefined)
-  );
+function isUnfinished({ thread, active }: Desk): boolean {
+  return thread.holder !== undefined || active !== undefined;
 }
 
 /** For a thread on which nothing has happened lately: whether its journal alone says that something is due. */
-async function isRestless(services: Services, number: number): Promise<boolean> {
-  const ledger = await Ledger.open(services, number).catch(() => undefined);
-  if (!ledger) return false;
-  const { current } = new Desk(services, ledger);
+function isRestless({ thread, current }: Desk): boolean {
   const status = current && statusOf(current.run.state);
   const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
-  return ledger.thread.holder !== undefined || ledger.thread.outbox.size > 0 || status === "running" || reminds;
+  return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds;
 }

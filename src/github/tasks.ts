@@ -2,6 +2,7 @@ import type { Config } from "../config/config.js";
 import { ProblemError } from "../problem.js";
 import type { Desk } from "./desk.js";
 import { tryStart } from "./inputs/start.js";
+import { startLabel } from "./label-names.js";
 import type { Services } from "./services.js";
 
 const MARKER = /^<!-- towpath:task (\S+) (\S+) \d+ -->/;
@@ -19,15 +20,16 @@ export async function openTaskIssue(services: Services, config: Config, name: st
     const { data } = await octokit.issues.listForRepo({ ...repo, creator: services.bot, state: "all", per_page: 100 });
     return data.find(({ body }) => body?.startsWith(marker))?.number;
   };
-  const fields = { ...repo, title: task.title, body: `${marker}\n${task.body}`, labels: [labelOf(config, name)] };
+  const fields = {
+    ...repo,
+    title: task.title,
+    body: `${marker}\n${task.body}`,
+    labels: [startLabel(task.workflow ?? config.workflow)],
+  };
   return (
     (await find()) ??
     createOnce(async (request) => (await octokit.issues.create({ ...fields, request })).data.number, find)
   );
-}
-
-function labelOf(config: Config, name: string): string {
-  return `towpath:${config.tasks[name]?.workflow ?? config.workflow}`.slice(0, 50);
 }
 
 /** Starts the run of an issue that Towpath opened for a task. What runs comes from the configuration, not from the issue. */

@@ -1,4 +1,5 @@
-import { type Api, statusOfError } from "./api.js";
+import { ProblemError } from "../problem.js";
+import { type Api, ifMissing, statusOfError } from "./api.js";
 
 interface Account {
   login: string;
@@ -99,7 +100,12 @@ export class Timeline {
       return { items: data as TimelineItem[], etag: headers.etag };
     } catch (error) {
       if (known && statusOfError(error) === 304) return known;
-      throw error;
+      ifMissing(error);
+      throw new ProblemError({
+        code: "issue.not-found",
+        message: `There is no issue or pull request #${this.number}.`,
+        next: "Check the number. A deleted issue's run cannot go on.",
+      });
     }
   }
 }

@@ -16,6 +16,10 @@ export interface Check extends Extras {
 /** The one check that branch rules require. */
 export const ROLL_UP = "towpath";
 
+export function isOwnCheck(name: string): boolean {
+  return name.toLowerCase().split("/")[0] === ROLL_UP;
+}
+
 function check(name: string, state: Check["state"], description: string, url?: string): Check {
   // GitHub takes 140 characters, and none outside the Basic Multilingual Plane.
   const plain = (text: string): string =>

@@ -1,6 +1,5 @@
-import type { GateRequest, Stop, Work } from "../engine/events.js";
+import type { Stop, Work } from "../engine/events.js";
 import { awaited } from "../engine/state.js";
-import { rulesFor } from "../gates/approvers.js";
 import { failedChecks, standingRejections } from "../gates/verdicts.js";
 import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
@@ -43,7 +42,7 @@ const MERGING = {
   auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
 };
 
-export function doneComment({ site, state, berth, head, bundle, config }: RunView): string {
+export function doneComment({ site, state, berth, head, bundle, config, ciNeedsClick }: RunView): string {
   const finished = `${bundle.root.name} has finished`;
   const blocking = [...failedChecks(state), ...standingRejections(state)].map((visit) => `"${inline(titleOf(visit))}"`);
   if (blocking.length > 0) {
@@ -61,14 +60,13 @@ export function doneComment({ site, state, berth, head, bundle, config }: RunVie
   return paragraphs(
     heading("✅", finished),
     `${mention(berth.by)} Every gate has passed. ${MERGING[berth.ownBranch ? config.merge : "never"]}`,
-    berth.ownBranch && WAITING_CI,
+    berth.ownBranch && ciNeedsClick && WAITING_CI,
   );
 }
 
-export function reminderComment({ site, state, berth, config }: RunView, asked: { id: number; on: number }): string {
+export function reminderComment({ site, state, berth }: RunView, asked: { id: number; on: number }): string {
   const visit = awaited(state);
-  const gate = visit?.request.kind === "gate" ? (visit.request as GateRequest) : undefined;
-  const rules = visit && gate ? rulesFor(config, gate.workflow, visit.stepId, gate.approvers) : {};
+  const rules = berth.announcements.at(-1)?.rules ?? {};
   const people = [...new Set([...(rules.reviewers ?? []), ...(rules.users ?? []), ...(rules.teams ?? [])])];
   const link = `[${inline(visit ? titleOf(visit) : "The run")}](${site.url}/issues/${asked.on}#issuecomment-${asked.id})`;
   return `${(people.length > 0 ? people : [berth.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
@@ -97,9 +95,8 @@ export function withheldComment(withheld: NonNullable<Work["withheld"]>): string
   );
 }
 
-export function dismissalMessage(): string {
-  return "Towpath has taken note of this review. It is dismissed only so that it does not count as an approval of code that is still to come.";
-}
+export const DISMISSAL =
+  "Towpath has taken note of this review. It was given before the code was final, and is dismissed only so that it does not count as the code's approval.";
 
 export function undismissedComment(reviewer: string): string {
   return paragraphs(

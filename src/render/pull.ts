@@ -12,12 +12,12 @@ export function pullTitle(title: string): string {
   return clip(defused(title.replace(/\s+/g, " ")), 250) || "Change";
 }
 
-export function pullBody({ site, number, bundle }: RunView): string {
+export function pullBody({ site, number, bundle, ciNeedsClick }: RunView): string {
   return paragraphs(
     `Closes #${number}`,
     `${FROM}\n${TO}`,
     `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
-    WAITING_CI,
+    ciNeedsClick && WAITING_CI,
   );
 }
 

@@ -22,6 +22,8 @@ export interface RunView {
   bundle: Bundle;
   config: Config;
   head?: string;
+  /** The App's pushes start the project's CI by themselves. A job's own do not. */
+  ciNeedsClick: boolean;
 }
 
 export interface Difference {

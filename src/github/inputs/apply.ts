@@ -114,9 +114,10 @@ export async function apply(desk: Desk, input: Input, batch: readonly Input[]): 
       return withdrawReview(desk, input.review, input.by);
     case "labeled": {
       const later = batch.slice(batch.indexOf(input) + 1);
-      // `towpath` and `towpath:<id>` put on together mean the second.
+      // `towpath` and `towpath:<id>` put on together by one person mean the second.
       const narrowed =
-        !workflowOfLabel(input.label) && later.some((i) => i.kind === "labeled" && workflowOfLabel(i.label));
+        !workflowOfLabel(input.label) &&
+        later.some((i) => i.kind === "labeled" && i.by === input.by && workflowOfLabel(i.label));
       if (narrowed || thread.kind === "pull" || input.on !== ledger.number) return {};
       return (await accessOf(desk.services.api, input.by)) === "none" ? NO_ACCESS : startByLabel(desk, input);
     }
@@ -201,11 +202,8 @@ export function answersTo(desk: Desk, input: Input | Unrecorded, response: Respo
 /** A key for the reply, while the day's few are not used up. */
 function outsiderSlot(desk: Desk, { at, by, key }: Input | Unrecorded): string | undefined {
   const day = `denied-${at.slice(0, 10)}/`;
-  const { outbox, delivered } = desk.thread;
-  const posted = ownComments(desk).map((comment) => comment.key);
-  const used = [...new Set([...outbox.keys(), ...delivered.keys(), ...posted])].filter((known) =>
-    known.startsWith(day),
-  );
+  const posted = ownComments(desk).flatMap((comment) => (comment.key.startsWith(day) ? comment.key : []));
+  const used = [...new Set([...desk.ledger.keysOf(day), ...posted])];
   const theirs = used.filter((known) => known.startsWith(`${day}${by}/`));
   return used.length < OUTSIDER_REPLIES.thread && theirs.length < OUTSIDER_REPLIES.person
     ? `${day}${by}/${key}`

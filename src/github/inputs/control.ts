@@ -9,10 +9,12 @@ import { statusComment } from "../../render/status.js";
 import { command as typed } from "../../render/view.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { encode, type Json, mapping } from "../../workflow/value.js";
+import { defaultTip } from "../default-branch.js";
 import type { Current, Desk } from "../desk.js";
+import { isAbandoned } from "../run-standing.js";
 import { decide } from "./decide.js";
 import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
-import { defaultTip, fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
+import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
 
 /** Returns whether there was anything to cancel. */
 export function cancelRun(desk: Desk, because: string): boolean {
@@ -59,8 +61,8 @@ export async function retry(order: Order): Promise<Response> {
     return tryStart(desk, { ...pending.request, inputs, at: input.at }, input);
   }
   const { current } = desk;
-  const status = current && statusOf(current.run.state);
-  if (!current || status === "aborted" || status === "cancelled") return refuseNow(desk);
+  if (!current || isAbandoned(current.run.state)) return refuseNow(desk);
+  const status = statusOf(current.run.state);
   const names = Object.keys(given.inputs);
   const verdict = names.find((name) => verdictInputs(current.bundle).has(name));
   if (verdict !== undefined) return decideByInput(order, current, verdict, given.inputs);

@@ -8,7 +8,7 @@ import { awaited, currentVisit, statusOf, type Visit } from "../../engine/state.
 import { type Access, refusalFor, sameLogin } from "../../gates/approvers.js";
 import { bind, type Moment } from "../../gates/binding.js";
 import { passes, resolveAt } from "../../gates/resolve.js";
-import { judgements } from "../../gates/verdicts.js";
+import { lastGate } from "../../gates/verdicts.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { openQuestionsReply } from "../../render/questions.js";
 import { keptReply, movedProblem, voteReply } from "../../render/replies.js";
@@ -159,10 +159,7 @@ async function reviseBetweenGates(decider: Decider, current: Current, { text, fr
   if (text === "")
     return refuse("gate.reason-missing", "The agent needs to know what to change.", "Say it after the command.");
   const failed = status === "failed" && !desk.working ? currentVisit(state) : undefined;
-  const gate =
-    status === "completed" && !desk.thread.pullClosed
-      ? judgements(state).findLast(({ request }) => request?.kind === "gate")
-      : undefined;
+  const gate = status === "completed" && !desk.thread.pullClosed ? lastGate(state) : undefined;
   const agentFailed = failed?.stepType === "prompt" || failed?.stepType === "command";
   const rework = agentFailed ? failed.path : (gate?.request as GateRequest | undefined)?.rework;
   if (rework !== undefined) {

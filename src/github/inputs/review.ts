@@ -1,33 +1,46 @@
 import type { Config } from "../../config/config.js";
+import type { GateRequest } from "../../engine/events.js";
 import { statusOf } from "../../engine/state.js";
 import { sameLogin } from "../../gates/approvers.js";
 import type { Current, Desk } from "../desk.js";
 import { accessOf } from "../people.js";
+import { isAbandoned } from "../run-standing.js";
 import { decide, waitingGate } from "./decide.js";
 import { NO_ACCESS, type Response, type ReviewInput } from "./input.js";
 
 export async function decideByReview(desk: Desk, input: ReviewInput, config: () => Config): Promise<Response> {
   const { current } = desk;
-  const status = current && statusOf(current.run.state);
-  if (!current || input.on !== desk.stage || status === "aborted" || status === "cancelled") return {};
-  if (input.approves && status === "completed") return {};
+  if (!current || input.on !== desk.stage || isAbandoned(current.run.state)) return {};
   const gate = waitingGate(current);
+  const early = input.approves && !isOfCode(current, input.commit);
+  if (input.approves && !gate && !early) return {};
   const access = await accessOf(desk.services.api, input.by);
   if (access === "none") return gate ? NO_ACCESS : {};
   const decider = { desk, input, access, config };
   if (!input.approves) return decide(decider, { intent: { verb: "revise" }, text: await wholeReview(desk, input) });
 
-  // On a person's own pull request, a review between gates is an ordinary review of their code.
-  const ofCode = gate ? isCodeGate(current, gate.path, gate.request.covers) : !current.berth.ownBranch;
   const response = gate
     ? await decide(decider, { intent: { verb: "approve" }, text: input.body, commit: input.commit })
     : {};
-  if (!ofCode) desk.ledger.owe(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
+  if (early) desk.ledger.owe(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
   return response;
 }
 
-/** Whether approving this gate is approving the code, so that the review may count under branch rules too. */
-function isCodeGate({ bundle }: Current, path: string, covers: unknown): boolean {
+/** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */
+function isOfCode(current: Current, commit: string): boolean {
+  const { berth, branch, run } = current;
+  const gate = waitingGate(current);
+  if (gate && !isCodeGate(current, gate.path)) return false;
+  // On a person's own pull request, any other review is an ordinary review of their code.
+  if (!berth.ownBranch) return true;
+  if (!gate && statusOf(run.state) !== "completed") return false;
+  // A review that was begun at an earlier gate keeps that gate's commit, however late it is sent.
+  const shownAt = berth.announcements.filter((announcement) => announcement.commit === commit);
+  return commit === branch.shown || shownAt.length === 0 || shownAt.some(({ path }) => isCodeGate(current, path));
+}
+
+function isCodeGate({ bundle, run }: Current, path: string): boolean {
+  const covers = (run.state.visits.get(path)?.request as GateRequest | undefined)?.covers;
   return covers === "diff" || (covers === undefined && bundle.root.steps.at(-1)?.id === path);
 }
 

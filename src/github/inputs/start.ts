@@ -14,8 +14,9 @@ import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import { allSteps, type Bundle, type Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
+import { defaultTip } from "../default-branch.js";
 import type { Desk } from "../desk.js";
-import type { Services } from "../services.js";
+import { labelNames, startLabel } from "../label-names.js";
 import { type Input, type Order, type Response, refuse, workflowOfLabel } from "./input.js";
 import { issueText } from "./issue-text.js";
 import { placeFor } from "./placement.js";
@@ -75,7 +76,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
   if ("problem" in live) return live;
-  const labels = issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")));
+  const labels = labelNames(issue);
   const chosen = packageOf(live.config, labels);
   if ("problem" in chosen) return chosen;
   const config = inPackage(live.config, chosen.name);
@@ -123,7 +124,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   const isNew = featureDir === featureFolder(ledger.number, text.title);
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
-  const label = request.label ?? (desk.thread.kind === "issue" ? `towpath:${id}`.slice(0, 50) : undefined);
+  const label = request.label ?? (desk.thread.kind === "issue" ? startLabel(id) : undefined);
   ledger.begin(
     { ...where, runId, by: request.by, title: text.title, label, rules },
     {
@@ -208,10 +209,4 @@ export function fixedInputs(workflow: Workflow, names: readonly string[]): Probl
 
 export function verdictInputs({ root }: Bundle): Set<string> {
   return new Set([...allSteps(root.steps)].flatMap((step) => (step.type === "gate" && step.verdictInput) || []));
-}
-
-export async function defaultTip({ repository, defaultBranch }: Services): Promise<string> {
-  const tip = await repository.fetch(`refs/heads/${defaultBranch}`);
-  if (tip === undefined) throw new Error(`the default branch ${defaultBranch} does not exist`);
-  return tip;
 }

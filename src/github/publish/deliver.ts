@@ -1,11 +1,12 @@
-import { awaited, statusOf } from "../../engine/state.js";
-import { dismissalMessage, undismissedComment } from "../../render/notices.js";
+import { awaited } from "../../engine/state.js";
+import { DISMISSAL, undismissedComment } from "../../render/notices.js";
 import { STATE_COMMIT } from "../../render/view.js";
 import type { Effect } from "../../thread/events.js";
 import { isRefusal } from "../api.js";
-import { findComment, type OwnComment, postOnce } from "../comments.js";
+import { findComment, postOnce } from "../comments.js";
 import type { Desk } from "../desk.js";
 import { mergePull } from "../merge.js";
+import { isHalted } from "../run-standing.js";
 import { describePull } from "./describe.js";
 
 /** The owed effects that can be carried out now, oldest first. */
@@ -18,7 +19,7 @@ export function dueEffects(desk: Desk): [string, Effect][] {
 /** An announcement waits while the run has stopped short of it, as when its pull request could not be opened. */
 function isHeld(desk: Desk, key: string, effect: Effect): boolean {
   const { current } = desk;
-  const stopped = current !== undefined && ["paused", "failed"].includes(statusOf(current.run.state));
+  const stopped = current !== undefined && isHalted(current.run.state);
   const needsPull = effect.kind === "reviewers" || effect.kind === "ready";
   return stopped && (needsPull || key.startsWith("ask-") || key.startsWith("done-"));
 }
@@ -40,8 +41,13 @@ export async function deliver(desk: Desk, effects: readonly [string, Effect][]):
   for (const [key, effect] of effects) {
     try {
       // An earlier job may have posted it, and people may have answered it, so its place is still worth recording.
-      const comment =
-        findComment(desk, key) ?? (isOvertaken(desk, key, effect) ? undefined : await carryOut(desk, key, effect));
+      let comment = findComment(desk, key);
+      if (!comment && !isOvertaken(desk, key, effect)) {
+        if (effect.kind === "comment") {
+          const body = effect.body.replaceAll(STATE_COMMIT, ledger.commit ?? "");
+          comment = await postOnce(desk, key, effect.on ?? desk.stage, body);
+        } else await carryOut(desk, key, effect);
+      }
       ledger.note({ type: "delivered", key, comment });
     } catch (error) {
       if (!isRefusal(error)) throw error;
@@ -54,63 +60,39 @@ export async function deliver(desk: Desk, effects: readonly [string, Effect][]):
   }
 }
 
-async function carryOut(desk: Desk, key: string, effect: Effect): Promise<OwnComment | undefined> {
+async function carryOut(desk: Desk, key: string, effect: Exclude<Effect, { kind: "comment" }>): Promise<unknown> {
   const { octokit, repo, graphql } = desk.services.api;
   const pull = desk.thread.berth?.pull;
+  const mutate = (name: string, input: string, id: string | undefined): Promise<unknown> | undefined =>
+    id ? graphql(`mutation ($id: ID!) { ${name}(input: {${input}}) { clientMutationId } }`, { id }) : undefined;
   switch (effect.kind) {
-    case "comment":
-      return postOnce(
-        desk,
-        key,
-        effect.on ?? desk.stage,
-        effect.body.replaceAll(STATE_COMMIT, desk.ledger.commit ?? ""),
-      );
     case "reaction":
-      await octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
-      return undefined;
+      return octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
     case "label":
-      await octokit.issues.addLabels({ ...repo, issue_number: desk.ledger.number, labels: [effect.name] });
-      return undefined;
+      return octokit.issues.addLabels({ ...repo, issue_number: desk.ledger.number, labels: [effect.name] });
     case "reviewers":
-      if (pull) await requestReviews(desk, pull.number, effect.names);
-      return undefined;
+      return pull && requestReviews(desk, pull.number, effect.names);
     case "dismiss":
-      await octokit.pulls.dismissReview({
+      return octokit.pulls.dismissReview({
         ...repo,
         pull_number: desk.stage,
         review_id: effect.review,
-        message: dismissalMessage(),
+        message: DISMISSAL,
       });
-      return undefined;
-    case "outdate": {
-      const id = desk.thread.delivered.get(effect.key)?.nodeId;
-      if (id)
-        await graphql(
-          "mutation ($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }",
-          { id },
-        );
-      return undefined;
-    }
+    case "outdate":
+      return mutate(
+        "minimizeComment",
+        "subjectId: $id, classifier: OUTDATED",
+        desk.thread.delivered.get(effect.key)?.nodeId,
+      );
     case "describe":
-      await describePull(desk, effect);
-      return undefined;
+      return describePull(desk, effect);
     case "merge":
-      await mergePull(desk, key, effect);
-      return undefined;
+      return mergePull(desk, key, effect);
     case "auto-merge-off":
-      if (pull)
-        await graphql(
-          "mutation ($id: ID!) { disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId } }",
-          { id: pull.nodeId },
-        );
-      return undefined;
+      return mutate("disablePullRequestAutoMerge", "pullRequestId: $id", pull?.nodeId);
     case "ready":
-      if (pull)
-        await graphql(
-          "mutation ($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
-          { id: pull.nodeId },
-        );
-      return undefined;
+      return mutate("markPullRequestReadyForReview", "pullRequestId: $id", pull?.nodeId);
   }
 }
 

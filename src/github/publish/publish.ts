@@ -1,4 +1,5 @@
 import type { Desk } from "../desk.js";
+import { isHalted } from "../run-standing.js";
 import { save } from "../save.js";
 import { outdatedChecks } from "./checks.js";
 import { deliver, dueEffects } from "./deliver.js";
@@ -12,9 +13,8 @@ export async function isBehindJournal(desk: Desk): Promise<boolean> {
   if (dueEffects(desk).length > 0) return true;
   if (!current) return desk.thread.pending !== undefined && (await outdatedChecks(desk)) !== undefined;
   if (Object.values(labelChanges(desk)).flat().length > 0) return true;
-  const stopped = current.run.state.stop?.status === "failed" || current.run.state.stop?.status === "paused";
   return (
-    (lacksPull(current) && !stopped) ||
+    (lacksPull(current) && !isHalted(current.run.state)) ||
     staleStatusComments(desk).length > 0 ||
     (await outdatedChecks(desk)) !== undefined
   );

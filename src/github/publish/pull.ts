@@ -1,16 +1,14 @@
-import { statusOf } from "../../engine/state.js";
 import { pullBody, pullTitle } from "../../render/pull.js";
 import type { Pull } from "../../thread/events.js";
 import { isRefusal, statusOfError } from "../api.js";
 import type { Current, Desk } from "../desk.js";
-import { fitCiNote, mask, type Services } from "../services.js";
+import { isAbandoned, isHalted } from "../run-standing.js";
+import { mask, type Services } from "../services.js";
 
 export function lacksPull({ berth, branch, run }: Current): boolean {
   const { stop } = run.state;
   const refused = stop?.status === "failed" && stop.problem.code.startsWith("pull.");
-  return (
-    !berth.pull && branch.remote !== undefined && !refused && !["cancelled", "aborted"].includes(statusOf(run.state))
-  );
+  return !berth.pull && branch.remote !== undefined && !refused && !isAbandoned(run.state);
 }
 
 async function findPull({ api: { octokit, repo } }: Services, { berth, run }: Current): Promise<Pull | undefined> {
@@ -33,13 +31,12 @@ export async function openPull(desk: Desk, current: Current): Promise<void> {
   const { octokit, repo, createOnce } = services.api;
   const { berth, run } = current;
   const find = (): Promise<Pull | undefined> => findPull(services, current);
-  const view = desk.view(current);
   const fields = {
     ...repo,
     head: berth.branch,
     base: berth.base,
     title: mask(services, pullTitle(berth.title)),
-    body: fitCiNote(services, pullBody(view)),
+    body: pullBody(desk.view(current)),
   };
   const create = (draft: boolean): Promise<Pull> =>
     createOnce(async (request) => {
@@ -59,7 +56,7 @@ export async function openPull(desk: Desk, current: Current): Promise<void> {
   } catch (error) {
     if (!isRefusal(error)) throw error;
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
-    if (["failed", "paused"].includes(statusOf(run.state))) return;
+    if (isHalted(run.state)) return;
     const compare = `${services.url}/compare/${encodeURI(berth.base)}...${berth.branch}?expand=1`;
     const forbidden = statusOfError(error) === 403;
     const problem = {

@@ -1,4 +1,4 @@
-import type { Check } from "../../render/checks.js";
+import { type Check, isOwnCheck } from "../../render/checks.js";
 import type { Services } from "../services.js";
 import { CheckRuns } from "./check-runs.js";
 import { commitStatuses } from "./commit-statuses.js";
@@ -49,7 +49,7 @@ export class Statuses {
   }
 
   private async read(commit: string): Promise<Map<string, Check>> {
-    const ours = (await this.store.read(commit)).filter(({ name }) => /^towpath(\/|$)/i.test(name));
+    const ours = (await this.store.read(commit)).filter(({ name }) => isOwnCheck(name));
     return new Map(ours.map((check) => [check.name.toLowerCase(), check]));
   }
 }

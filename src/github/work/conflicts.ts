@@ -6,6 +6,7 @@ import { loadBundle } from "../../workflow/load.js";
 import { mapping } from "../../workflow/value.js";
 import type { Conflict } from "../branch.js";
 import type { Desk } from "../desk.js";
+import { parkedRef } from "../ledger.js";
 import { PROTECTED_PATHS, type Workshop } from "./workshop.js";
 
 const FILE = "internal/resolve-conflicts.yml";
@@ -41,7 +42,7 @@ export async function resolveConflict(
   if (cause?.code.startsWith("budget.")) return cause;
 
   const ofTarget = conflict.source === berth.base;
-  const parked = `${refPrefix}/work/${desk.ledger.number}/${berth.runId}/unpushed`;
+  const parked = `${refPrefix}/${parkedRef(desk.ledger.number, berth.runId)}`;
   return {
     code: "merge.conflict",
     message: `The work conflicts with ${ofTarget ? `\`${berth.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,

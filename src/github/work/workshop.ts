@@ -10,6 +10,7 @@ import { runSetUp } from "../../steps/set-up.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
 import { isRefusal } from "../api.js";
 import type { Current, Desk } from "../desk.js";
+import { labelNames } from "../label-names.js";
 import { CarriedFiles } from "./carried-files.js";
 import { StoredSessions } from "./sessions.js";
 
@@ -156,9 +157,7 @@ export class Workshop {
       const { data } = await octokit.issues.get({ ...repo, issue_number: target.number });
       if (Boolean(data.pull_request) !== (target.kind === "pull_request"))
         throw refusal(`#${target.number} is not a ${target.kind}.`, "Correct the step's `target`.");
-      const added = !data.labels.some(
-        (known) => (typeof known === "string" ? known : known.name)?.toLowerCase() === label.toLowerCase(),
-      );
+      const added = !labelNames(data).some((known) => known.toLowerCase() === label.toLowerCase());
       if (added) await octokit.issues.addLabels({ ...repo, issue_number: target.number, labels: [label] });
       return { repository, added };
     } catch (error) {
