@@ -3,12 +3,15 @@ import { gate, held, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 
-test("ordinary comments start no job; slips, edits and outsiders get a reason and change nothing", async () => {
+test("ordinary comments start no job; bots and code never command; slips, edits and outsiders get a reason", async () => {
   const story = await started({ steps: [draft, gate("look")] });
   for (const body of ["Looks good, /approve later.", "> /approve", "```\n/approve\n```"]) await story.say(body);
   expect(story.jobs()).toHaveLength(1);
 
   story.stage.github.faults.holdEvents();
+  story.stage.github.addUser("other[bot]", "write", { type: "Bot" });
+  await story.post("/approve", "other[bot]");
+  await story.post("    /approve");
   const slip = await story.post("/aprove");
   const edited = await story.post("/status");
   story.skip(2);
@@ -17,7 +20,7 @@ test("ordinary comments start no job; slips, edits and outsiders get a reason an
   for (let count = 0; count < 5; count++) flood.push(await story.post("/approve", "outsider"));
   await story.post("/help");
   await story.post("/status");
-  story.stage.github.faults.release((events) => events.slice(0, 1));
+  story.stage.github.faults.release((events) => events.slice(-1));
   await story.settled();
 
   expect(await story.said(slip.id)).toEqual([
@@ -32,19 +35,45 @@ test("ordinary comments start no job; slips, edits and outsiders get a reason an
   expect((await story.checks()).towpath).toBe("pending");
 
   await story.say(
-    "\r\n/Approve.\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n> /cancel",
+    "\u00a0\r\n/Approve.\u00a0\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n> /cancel",
   );
   expect((await story.checks()).towpath).toBe("success");
 });
 
-test("with `require_prefix` a bare command is left to other bots, and `/choose` picks a gate's own option", async () => {
-  const after = shell("after", 'echo "{{ steps.look.output.choice }}" > choice.txt');
-  const steps = [draft, gate("look", { options: ["ship it", "hold", "reject"] }), after];
+test("with `require_prefix` a bare command is left to other bots; `/choose` and `/revise` pick a gate's own options", async () => {
+  const after = shell("after", 'echo "{{ steps.look.output.choice }} {{ steps.next.output.choice }}" > choice.txt');
+  const steps = [
+    draft,
+    gate("look", { options: ["ship it", "hold", "reject"] }),
+    gate("next", { options: ["approve", "revise", "reject"] }),
+    after,
+  ];
   const story = await started({ steps, config: { require_prefix: true } });
   expect(await story.last()).toContain("`/towpath choose ship it`");
-  expect(await story.say("/reject")).toMatchObject({ reactions: [], replies: [] });
-  await story.say("/towpath choose Ship It.");
-  expect(await story.file("choice.txt")).toBe("ship it");
+  expect(await story.postTogether("/reject", "/towpath choose Ship It.")).toEqual([
+    expect.stringContaining("Decide next."),
+  ]);
+  await story.say("/towpath revise");
+  expect(await story.file("choice.txt")).toBe("ship it revise");
+});
+
+test("`/retry` corrects an input, a typed verdict is a decision, and a finished issue can be run again", async () => {
+  const inputs = { spec: { type: "string" }, word: { type: "string", default: "bad" }, verdict: { default: "" } };
+  const look = gate("look", { verdict_input: "verdict", approvers: { users: ["writer2"] } });
+  const story = await started({ inputs, steps: [draft, shell("try", "test {{ inputs.word }} = good"), look] });
+  expect(await story.postTogether("/retry verdict=approve", "/retry word=good")).toEqual([
+    expect.stringContaining("gate.not-waiting"),
+    expect.stringContaining("Decide look."),
+  ]);
+  expect(await story.postTogether("/retry verdict=approve", ["/retry verdict=approve", "writer2"])).toEqual([
+    expect.stringContaining("gate.not-approver"),
+    expect.stringContaining("has finished"),
+  ]);
+
+  await story.say("/run own word=good", "writer", story.issue);
+  expect(await story.pulls()).toHaveLength(2);
+  await story.say("/reject", "writer2");
+  expect(await story.checks()).toEqual({ towpath: "failure", "towpath/look": "failure" });
 });
 
 test("questions arrive in one comment on the issue, partial answers are kept, and the step goes on with them", async () => {
@@ -91,7 +120,7 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
   expect(await story.last()).toContain("Decide look.");
 });
 
-test("closing the pull request or the issue, or removing the label, cancels", async () => {
+test("closing the pull request or the issue, or removing the label or the branch, cancels", async () => {
   const story = await started({ steps: [draft, gate("look")] });
   await story.setState("closed", (await story.pull()).number);
   expect(await story.last()).toContain("writer closed the pull request");
@@ -101,6 +130,11 @@ test("closing the pull request or the issue, or removing the label, cancels", as
   await story.as("writer").issues.removeLabel({ ...story.params, issue_number: story.issue, name: "towpath:own" });
   await story.settled();
   expect(await story.last()).toContain("removed the label");
+
+  await story.say("/run", "writer", story.issue);
+  await story.as("writer").git.deleteRef({ ...story.params, ref: `heads/${(await story.pull()).head.ref}` });
+  await story.sweep();
+  expect(await story.last()).toContain("The run has ended");
 
   await story.say("/run", "writer", story.issue);
   await story.setState("closed");
@@ -118,11 +152,17 @@ test("closing an issue whose run could not start forgets the request", async () 
 
 test("a dispatch and a schedule each open an issue for a configured task", async () => {
   const tasks = { tidy: { title: "Tidy up", body: "Tidy the notes.", schedule: "43  5 * * *" } };
-  const story = await scene({ steps: [draft, gate("look")], config: { tasks } });
+  const story = await scene({ steps: [draft, gate("look")], config: { tasks }, mayFail: true });
   const dispatch = { ...story.params, workflow_id: "towpath.yml", ref: "main", inputs: { task: "tidy" } };
   await story.as("writer").actions.createWorkflowDispatch(dispatch);
   await story.settled();
   await story.sweep();
   const { data } = await story.as("admin").pulls.list(story.params);
   expect(data.map(({ head }) => head.ref).sort()).toEqual(["towpath/2-tidy-up", "towpath/4-tidy-up"]);
+
+  await story.as("writer").actions.createWorkflowDispatch({ ...dispatch, inputs: { number: "99" } });
+  await story.settled();
+  expect(story.jobs().flatMap(({ conclusion, log }) => (conclusion === "failure" ? log : []))).toEqual([
+    expect.stringContaining("There is no issue or pull request #99"),
+  ]);
 });

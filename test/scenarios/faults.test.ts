@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { gate, held, type Story, scene, shell, started, writes } from "./scene.js";
+import { gate, held, Story, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 const WORKFLOW = ".github/workflows/towpath.yml";
@@ -45,6 +45,36 @@ test("jobs killed after a push, a new pull request and a comment repeat nothing"
   expect((await story.checks()).towpath).toBe("success");
 });
 
+test("doubled events, outages, a rate limit, lost replies, a long thread and deleted comments lose and repeat nothing", async () => {
+  const story = await scene({ steps: [writes("draft"), gate("first"), writes("code"), gate("last")] });
+  const { faults } = story.stage.github;
+  faults.doubleEvents("issues.labeled");
+  const struck = [
+    faults.onRequest({ job: true, kind: "push" }, { cut: "after" }),
+    faults.onRequest({ job: true, method: "POST", path: "/pulls" }, { status: 502, after: true }),
+    faults.onRequest({ job: true, where: ({ body }) => Boolean(body?.includes("Decide first.")) }, { cut: "after" }),
+    faults.onRequest({ job: true, method: "POST", path: "/statuses/" }, { rateLimit: "secondary", seconds: 1 }),
+  ];
+  await story.label();
+  expect(struck.map(({ hits }) => hits)).toEqual([1, 1, 1, 1]);
+  expect([await story.pulls(), await story.comments().then((all) => all.slice(1))]).toMatchObject([[{}], [{}, {}]]);
+
+  const { number } = await story.pull();
+  for (const { id } of await story.comments())
+    await story.as("admin").issues.deleteComment({ ...story.params, comment_id: id });
+  for (let count = 0; count < 100; count++) await story.post("Chatter.", "reader", number);
+  await story.sweep();
+  expect(await story.status()).toContain("waiting for a decision");
+
+  faults.doubleEvents("issue_comment");
+  expect((await story.say("/approve")).reactions).toEqual(["+1"]);
+  expect(await story.said()).toEqual([
+    expect.stringContaining("Decide first."),
+    expect.stringContaining("Decide last."),
+  ]);
+  expect(story.roles()).toHaveLength(2);
+});
+
 test("a runner that dies in a step costs that step alone, and `/retry` revives the run", async () => {
   const slow = held("slow");
   const story = await scene({ steps: [writes("draft"), slow.step, gate("look")], mayFail: true });
@@ -58,12 +88,19 @@ test("a runner that dies in a step costs that step alone, and `/retry` revives t
   expect(await story.last()).toContain("Decide look.");
 });
 
-test("the sweep takes up a label whose event was dropped, and starts no job for a run at rest", async () => {
+test("the sweep takes up a dropped label and a pull request from before Towpath, and starts no needless job", async () => {
   const story = await scene({ steps: [draft, gate("look")] });
-  story.stage.github.faults.dropEvents("issues.labeled");
+  const { faults } = story.stage.github;
+  faults.holdEvents();
+  story.skip(-30 * 24 * 3600);
+  const old = await Story.onPull(story.stage, "old", { "old.txt": "" });
+  story.skip(30 * 24 * 3600);
   await story.label();
+  await story.label("towpath:other", "triager");
+  faults.release(() => []);
   await story.sweep();
   expect(await story.last()).toContain("Decide look.");
+  expect(await old.checks()).toEqual({ towpath: "success" });
   await story.sweep();
   expect(story.jobs().map(({ event }) => event)).toEqual(["schedule", "workflow_dispatch", "schedule"]);
 });
@@ -98,13 +135,21 @@ test("work that the branch refuses is parked, and is dropped only when another r
   expect(story.hiddenRefs()).toEqual(["runs/1"]);
 });
 
-test("push protection costs only the file with the secret", async () => {
-  const steps = [shell("leak", "echo kept > kept.txt; printf 'sk_%s' live_123 > leak.txt"), gate("look")];
-  const story = await started({ steps, settings: { secretPattern: /sk_live_\d+/ } });
+test("push protection and size limits cost only the files that break them", async () => {
+  const sparse = (name: string, mebibytes: number) => `dd if=/dev/null of=${name} bs=1048576 seek=${mebibytes}`;
+  const steps = [
+    shell("leak", "echo kept > kept.txt; printf 'sk_%s' live_123 > leak.txt"),
+    gate("first"),
+    shell("grow", `echo more > more.txt; ${sparse("huge.bin", 101)}; ${sparse("large.bin", 9)}`),
+    gate("last"),
+  ];
+  const story = await started({ steps, settings: { secretPattern: /sk_live_\d+/, maxFileBytes: 8 * 2 ** 20 } });
   expect(await story.last()).toMatch(/`leak.txt`[\s\S]*push.secret/);
-  expect([await story.file("kept.txt"), await story.file("leak.txt")]).toEqual(["kept", undefined]);
   await story.say("/retry");
-  expect(await story.last()).toContain("Decide look.");
+  expect((await story.say("/approve")).reply).toMatch(/`huge.bin`.*Git LFS[\s\S]*`large.bin`[\s\S]*push.too-large/);
+  await story.say("/retry");
+  expect(await story.last()).toContain("Decide last.");
+  expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("kept.txt\nmore.txt");
 });
 
 test("a merge that would change a workflow file is left to a person, and the rest of the work is kept", async () => {

@@ -3,13 +3,57 @@ import { gate, held, MODES, Story, scene, shell, started, writes } from "./scene
 
 const draft = shell("draft", "echo '- [ ] one' > draft.md");
 
-test("a team that cannot be read decides nothing, and an admin's override is on the record", async () => {
-  const story = await started({ steps: [draft, gate("look")], config: { gates: { look: { teams: ["acme/core"] } } } });
-  story.stage.github.addTeam("acme", "core", ["writer"]);
-  expect((await story.say("/approve")).reply).toContain("gate.team-unreadable");
-  expect((await story.say("/override Urgent.")).reply).toContain("access.not-admin");
+test("the workflow's own rules hold, a team that cannot be read decides nothing, and overrides are on the record", async () => {
+  const steps = [
+    draft,
+    gate("first", { approvers: { role: "maintain" }, reviewers: ["outsider", "writer2"] }),
+    gate("look"),
+    shell("fail", "false"),
+  ];
+  const story = await started({ steps, config: { gates: { look: { teams: ["acme/core"] } } } });
+  const { github } = story.stage;
+  github.addTeam("acme", "core", ["writer"]);
+  github.addUser("maintainer", "maintain");
+  expect((await story.pull()).requested_reviewers?.map(({ login }) => login)).toEqual(["writer2"]);
+  expect(await story.status()).toMatch(
+    /a maintainer can reply:[\s\S]*`\/approve`[\s\S]*✅ draft\n.*✋ first\n.*▫️ look/,
+  );
+  const tooLow = await story.postTogether(["/approve", "writer"], ["/approve", "maintainer"]);
+  expect(tooLow).toEqual([expect.stringContaining("Only a maintainer"), expect.stringContaining("Decide look.")]);
+
+  const refusals = await story.postTogether("/approve", "/override Urgent.", ["/override", "admin"]);
+  expect(refusals.join()).toMatch(/gate.team-unreadable[\s\S]*access.not-admin[\s\S]*override.reason-missing/);
   await story.say("/override Urgent.", "admin");
   expect(await story.status()).toContain("Overridden by admin: Urgent.");
+  expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/look": "success" });
+
+  const head = (await story.pull()).head.sha.slice(0, 7);
+  const unnamed = await story.postTogether(["/override Flaky.", "admin"], [`/override ${head} Flaky.`, "admin"]);
+  expect(unnamed).toEqual([expect.stringContaining("override.commit-missing")]);
+  expect(await story.status()).toContain(`**Overridden** for \`${head}\` by admin: Flaky.`);
+  expect((await story.checks()).towpath).toBe("success");
+  await story.push({ "later.txt": "" });
+  expect((await story.checks()).towpath).toBe("failure");
+});
+
+test("a late review of the spec never counts for the code, and another's dismissal withdraws nothing", async () => {
+  const steps = [draft, gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
+  const story = await started({ steps });
+  const { number, head } = await story.pull();
+  const pull = { ...story.params, pull_number: number };
+  const stateOfLateReview = async () => {
+    const { id } = await story.review("APPROVE", "admin", { commit_id: head.sha });
+    return (await story.as("admin").pulls.getReview({ ...pull, review_id: id })).data.state;
+  };
+  await story.say("/approve");
+  story.skip(2);
+  expect(await stateOfLateReview()).toBe("DISMISSED");
+  expect((await story.checks()).towpath).toBe("pending");
+
+  const { id } = await story.review("APPROVE", "writer2");
+  await story.as("admin").pulls.dismissReview({ ...pull, review_id: id, message: "Not mine." });
+  await story.settled();
+  expect(await stateOfLateReview()).toBe("DISMISSED");
   expect((await story.checks()).towpath).toBe("success");
 });
 
@@ -87,9 +131,10 @@ describe.each(MODES)("$mode", ({ app }) => {
     expect(await story.last()).toMatch(/no longer holds[\s\S]*`draft.md`[\s\S]*\+- \[x\] three/);
   });
 
-  test("a push in mid-step is kept, and the moved base is merged in before the last gate", async () => {
+  test("a push in mid-step is kept, and the moved base is merged in before a check of the whole diff", async () => {
     const slow = held("slow");
-    const story = await started({ app, steps: [draft, gate("first"), slow.step, gate("last")] });
+    const check = shell("check", "test -e base.txt", { covers: "diff" });
+    const story = await started({ app, steps: [draft, gate("first"), slow.step, check, gate("last")] });
     await story.post("/approve");
     await story.until(() => slow.attempts().length === 1);
     const theirs = await story.stage.repo.push("writer", {
@@ -101,7 +146,7 @@ describe.each(MODES)("$mode", ({ app }) => {
     await story.settled();
     for (const name of ["mine", "slow", "base"]) expect(await story.file(`${name}.txt`)).toBe(name);
     expect(story.git("merge-base", theirs, (await story.pull()).head.sha)).toBe(theirs);
-    expect(await story.last()).toContain("Decide last.");
+    expect(await story.checks()).toMatchObject({ "towpath/check": "success", "towpath/last": "pending" });
   });
 
   test("a conflict with the base goes to the agent once, then to a person", async () => {
@@ -161,18 +206,17 @@ describe.each(MODES)("$mode", ({ app }) => {
     expect(story.hiddenRefs()).toEqual(["runs/1"]);
   });
 
-  test("a waiting gate reminds its reviewers once, and decides nothing", async () => {
-    const story = await scene({
-      app,
-      steps: [draft, gate("look")],
-      config: { remind_after_days: 1, gates: { look: { reviewers: ["writer2"] } } },
-    });
+  test("a waiting gate reminds those whom it asked once, and decides nothing", async () => {
+    const story = await scene({ app, steps: [draft, gate("first"), gate("look")], config: { remind_after_days: 1 } });
     story.skip(-36 * 3600);
     await story.label();
+    await story.configure({ gates: { look: { reviewers: ["writer2"] } } });
+    await story.say("/approve");
     story.skip(36 * 3600);
     await story.sweep();
     await story.sweep();
-    expect((await story.said()).slice(1)).toEqual([expect.stringMatching(/@writer2 .* is still waiting/)]);
+    const reminders = (await story.said()).filter((body) => /\[look\].* is still waiting/.test(body));
+    expect(reminders).toEqual([expect.stringContaining("@writer2 ")]);
     expect((await story.checks()).towpath).toBe("pending");
   });
 });

@@ -67,7 +67,24 @@ export async function stageFor(options: SceneOptions = {}) {
 export async function scene(options: SceneOptions = {}) {
   const stage = await stageFor(options);
   const story = await Story.open(stage, { body: `${REQUEST} ${options.marks ?? ""}`.trim(), ...options.issue });
-  return Object.assign(story, { skip: stage.skip });
+  return Object.assign(story, {
+    skip: stage.skip,
+    postTogether: (...comments: Comment[]) => postTogether(story, comments),
+  });
+}
+
+type Comment = string | [body: string, by: string];
+
+/** Several comments for the price of one job: only the last one's event arrives. Returns what Towpath then posted. */
+async function postTogether(story: Story, comments: Comment[]) {
+  const { faults } = story.stage.github;
+  const before = (await story.comments()).at(-1)?.id;
+  faults.holdEvents();
+  for (const comment of comments)
+    await story.post(...((typeof comment === "string" ? [comment] : comment) as [string]));
+  faults.release((events) => events.slice(-1));
+  await story.settled();
+  return story.said(before);
 }
 
 /** An issue whose run has got as far as it can without a person. */
