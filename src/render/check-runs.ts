@@ -68,7 +68,7 @@ const NO_FILE = ".github";
 
 export function annotationsFor({ result }: Visit): Annotation[] {
   if (result?.problem?.code === "judge.not-shown") {
-    const faults = result.problem.detail?.split("\n").filter(Boolean) ?? [];
+    const faults = result.problem.detail?.split(/\n(?! )/) ?? [];
     return faults.slice(0, MAX_ANNOTATIONS).map((fault) => annotation("failure", "The evidence does not hold", fault));
   }
   if (result?.report?.kind !== "review") return [];

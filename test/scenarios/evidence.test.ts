@@ -17,12 +17,16 @@ async function judged(play: object, options: object) {
   return story;
 }
 
-test("on a pull request: a waiver, a hand-over, one living comment, and a check that goes stale", async () => {
+test("on a pull request: a waiver, a hand-over, one living comment, and a check that goes stale and says why", async () => {
   const count = (text) => `git cat-file --batch-all-objects --batch | grep -ac '${text}'`;
   const snoop = { $: `echo "$(${count("remove(.{ id: 1")}) $(${count("id: 7")})" > found.txt` };
   const story = await judged(
     { tests: { 1.1: TEST }, untestable: { 1.2: "It is a feeling." }, builds: { 1: [snoop, ...SEARCH.builds[2]] } },
-    { files: { ...OWN, ...specFiles("search") }, config: { workflows: { evidence: { inputs: { attempts: 1 } } } } },
+    {
+      app: true,
+      files: { ...OWN, ...specFiles("search") },
+      config: { workflows: { evidence: { inputs: { attempts: 1 } } } },
+    },
   );
   expect((await story.say("/run evidence feature=own")).reply).toContain("It is a feeling.");
   expect((await story.say("/waive 1.2 I tried it.")).reply).toContain("The judge did not accept task 1");
@@ -40,11 +44,21 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
     expect.stringMatching(/turned green by task 1 at.*waived by writer: I tried it.*`verified`.*`waived`/s),
   ]);
 
+  const annotations = async () => {
+    const check = (await story.checkRuns()).find(({ name }) => name === "towpath/evidence");
+    const query = { ...story.params, check_run_id: check?.id ?? 0 };
+    return (await story.as("reader").checks.listAnnotations(query)).data.map(({ message }) => message);
+  };
   await story.push({ [TEST.file]: TEST.source.replace(/assert\.deep.*/, "") });
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/evidence": "failure" });
   expect(await living()).toEqual([expect.stringContaining("`stale`")]);
+  expect(await annotations()).toEqual(["Task 1 is stale.", "Criterion 1.1 is stale."]);
   await story.say("/judge");
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
+  expect(await annotations()).toEqual([]);
+
+  await story.push({ "src/remove.js": "export const remove = (notes) => notes;\n" });
+  expect(await annotations()).toContainEqual(expect.stringMatching(/^The test of criterion 1.1 .* failed:\n.*equal/s));
 }, 600_000);
 
 test("a bug without a bugfix spec is told to write one, whatever other specs there are", async () => {

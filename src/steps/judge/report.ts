@@ -22,7 +22,8 @@ export async function conclude(sitting: Sitting): Promise<Outcome> {
   const problem = {
     code: "judge.not-shown",
     message: "The evidence does not hold for the whole of the work.",
-    detail: faults.join("\n"),
+    // Each fault begins at the margin, which is how annotations tell one from the next.
+    detail: faults.map((fault) => fault.replaceAll("\n", "\n  ")).join("\n"),
     next: "Use the `judge` action to have what is open or stale tested and built again. Mend anything else yourself and try again.",
   };
   return failed(problem, asOutput({ tasks }), more);
