@@ -41,6 +41,11 @@ export function servePage({ github, repo }: Stage): string {
     // The session holds every user's token, which a site whose name resolves to loopback must not read.
     if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headers.host ?? "")) return respond("", `Use ${github.url}.`, 403);
     if (name === "session") return respond(".json", JSON.stringify({ repo: repo.fullName, tokens: github.tokens }));
+    // GitHub's API gives no check run's buttons back.
+    if (name === "buttons") {
+      const shown = [...repo.checkRuns.values()].filter(({ status }) => status === "completed");
+      return respond(".json", JSON.stringify(Object.fromEntries(shown.map(({ id, actions }) => [id, actions]))));
+    }
     if (name === "pulse") {
       const running = github.jobs.filter(({ status }) => status !== "completed").length;
       return respond(".json", JSON.stringify({ changes, running }));

@@ -3,7 +3,7 @@ import { get } from "node:http";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { chromium } from "playwright-core";
-import { startStage } from "../../playground/stage.js";
+import { startAppStage } from "../../playground/app-stage.js";
 import { Story } from "../../playground/story.js";
 import { servePage } from "../../playground/web/page.js";
 
@@ -14,7 +14,7 @@ beforeAll(async () => {
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
   if (!executablePath) throw new Error("Chromium is not on PATH. Install your system's chromium package.");
-  stage = await startStage({ config: { workflows: { "spec-plan-build": { inputs: { auto_plan: true } } } } });
+  stage = await startAppStage({ config: { workflows: { "spec-plan-build": { inputs: { auto_plan: true } } } } });
   address = servePage(stage);
   browser = await chromium.launch({ executablePath });
 });
@@ -34,7 +34,7 @@ async function visit(url) {
   return { page, faults };
 }
 
-test("an issue is labelled, its plan is read, and only a writer's approval turns its check green", async () => {
+test("an issue is labelled, its plan is read, and only a writer's click turns its check green", async () => {
   const { page, faults } = await visit(address);
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   const comment = async (login, body) => {
@@ -59,26 +59,34 @@ test("an issue is labelled, its plan is read, and only a writer's approval turns
     "/approve to go on",
     "/reject <what to change> to send it back",
   ]);
-  await check("towpath/plan", "pending").waitFor();
+  await check("towpath/plan", "action_required").waitFor();
 
   await comment("reader", "/approve");
   await page.locator(".comment", { hasText: "@reader" }).waitFor();
   await page.locator(".reactions").getByTitle("-1").waitFor();
-  expect(await check("towpath/plan", "pending").count()).toBe(1);
+  expect(await check("towpath/plan", "action_required").count()).toBe(1);
   expect(await gate.locator(".diagram").isVisible()).toBe(true);
 
-  await comment("writer", "/approve");
+  await press("Approve");
+  await page
+    .locator(".check")
+    .getByRole("alert")
+    .filter({ hasText: /^40[34]/ })
+    .waitFor();
+  await page.getByLabel("Act as").selectOption("writer");
+  await press("Approve");
   await check("towpath/plan", "success").waitFor();
-  await check("towpath/review", "pending").waitFor();
+  await check("towpath/review", "action_required").waitFor();
   await page.getByText("This comment was marked as").first().waitFor();
-  await press("Review: approve");
-  await check("towpath", "success").waitFor();
-  expect((await page.locator(".timeline").textContent()).match(/Started fresh|TOWPATH_SESSION_KEY/g)).toHaveLength(2);
-
   await page.getByText("The files", { exact: true }).click();
   await page.getByRole("link", { name: "src/search.js", exact: true }).click();
   await page.locator(".numbered", { hasText: "export function search" }).waitFor();
   await page.goBack();
+
+  await press("Review: approve");
+  await check("towpath", "success").waitFor();
+  expect(await page.locator(".check").getByRole("button").count()).toBe(0);
+  expect((await page.locator(".timeline").textContent()).match(/Started fresh|TOWPATH_SESSION_KEY/g)).toHaveLength(2);
   await page.getByRole("link", { name: "Files changed" }).click();
   await page.locator(".added", { hasText: "export function search" }).waitFor();
   await stage.github.settled();

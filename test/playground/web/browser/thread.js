@@ -66,7 +66,7 @@ export async function threadPage(main, number) {
     const [hidden, lineComments, shownChecks] = await Promise.all([
       hiddenComments(timeline.filter(({ event }) => event === "commented")),
       pull ? list(`~/pulls/${number}/comments`) : [],
-      pull && checksBox(pull),
+      pull && checksBox(pull, keep),
     ]);
     const onLines = Object.groupBy(lineComments, (comment) => comment.pull_request_review_id);
     document.title = `${issue.title} · Towpath playground`;
