@@ -1,8 +1,8 @@
 # The manifest from which `towpath serve` registers the App. Later edits do not change a registered App.
+# It adds `url`, the homepage that GitHub requires, from the server's own address.
 # GitHub's form lets you change the name, which must be unique.
 name: Towpath
 description: Takes a labelled issue through a spec-driven workflow on a pull request.
-url: https://github.com
 public: false
 
 default_events:

@@ -52,8 +52,7 @@ export class ApiRepository implements Repository {
   }
 
   async has(commit: string): Promise<boolean> {
-    const { octokit, repo } = this.api;
-    return (await octokit.git.getCommit({ ...repo, commit_sha: commit }).catch(ifMissing)) !== undefined;
+    return (await this.tree(commit).catch(ifMissing)) !== undefined;
   }
 
   async snapshot(commit: string): Promise<Snapshot> {

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import type { Visit } from "../engine/state.js";
 import { postOnce } from "../github/comments.js";
 import { type Current, Desk } from "../github/desk.js";
-import { dispatch } from "../github/dispatch.js";
 import { type Click, clickProblem, clickSeries, clicksOn, sealedKey } from "../github/inputs/click.js";
 import { waitingGate } from "../github/inputs/decide.js";
 import { NO_ACCESS } from "../github/inputs/input.js";
@@ -10,6 +9,7 @@ import { locate } from "../github/locate.js";
 import { accessOf } from "../github/people.js";
 import { clickComment } from "../render/check-runs.js";
 import type { AppServices } from "./repositories.js";
+import { summon } from "./summon.js";
 import { answer, readTimelines } from "./triage.js";
 
 /** Puts a click on record and starts a job, which holds it to the gate's rules as it would a comment. */
@@ -33,9 +33,7 @@ export async function hearClick(services: AppServices, number: number, click: Cl
     const input = { kind: "unrecorded", key: series + refusal.refused.code, by: click.by, on: stage, at } as const;
     return answer(desk, input, refusal);
   }
-  if (!standing) {
-    const body = clickComment(desk.site, waitingGate(desk.current as Current) as Visit, click);
-    await postOnce(desk, sealedKey(services.app, stage, key), stage, body);
-  }
-  await dispatch(services, ledger.number);
+  const body = (): string => clickComment(desk.site, waitingGate(desk.current as Current) as Visit, click);
+  const { at } = standing ?? (await postOnce(desk, sealedKey(services.app, stage, key), stage, body()));
+  await summon(services, ledger.number, at);
 }

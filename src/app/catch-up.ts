@@ -1,58 +1,63 @@
+import { isRefusal } from "../github/api.js";
 import { CATCH_UP_MS } from "../github/ledger.js";
-import { EVENTS } from "./events.js";
+import { type Delivery, deliveries } from "./deliveries.js";
 import type { GitHubApp } from "./github-app.js";
 import type { Inbox } from "./inbox.js";
 
-const MAX_PAGES = 50;
-const MAX_ATTEMPTS = 5;
 /** A delivery may take a while to be listed. */
 const LISTING_DELAY_MS = 15 * 60_000;
 /** Each costs 5 of the 900 points a minute that GitHub allows. The rest wait for the next round. */
 const MAX_REDELIVERIES = 100;
+/** The pause doubles with each try, so that the tries are spread over the three days for which GitHub allows them. */
+const TRIES = { most: 13, firstPauseMs: 60_000 };
+
+interface Asked {
+  /** The attempt that was asked for. While it is the latest failure, the one after it has not failed. */
+  id: string;
+  tries: number;
+  notBefore: number;
+}
 
 /** GitHub never retries a delivery, so this asks again for those that failed. */
 export class CatchUp {
   /** What is older than this has been seen to. */
-  private horizon = Date.now() - CATCH_UP_MS;
-  private asked = new Set<string>();
+  private horizon = 0;
+  private asked = new Map<string, Asked>();
 
   constructor(
-    private readonly app: GitHubApp,
-    private readonly inbox: Inbox,
+    private readonly app: Pick<GitHubApp, "octokit">,
+    private readonly inbox: Pick<Inbox, "has">,
   ) {}
 
   /** Returns how many it asked for. */
-  async round(): Promise<number> {
-    const began = Date.now();
-    const failed = await this.failures();
-    const due = [...failed.values()].filter(({ id }) => !this.asked.has(id)).reverse();
-    const listed = new Set([...failed.values()].map(({ id }) => id));
-    this.asked = new Set([...this.asked].filter((id) => listed.has(id)));
-    for (const { id } of due.slice(0, MAX_REDELIVERIES)) {
-      await this.app.octokit.request(`POST /app/hook/deliveries/${id}/attempts`);
-      this.asked.add(id);
+  async round(now: number): Promise<number> {
+    const failed = await this.failures(Math.max(this.horizon, now - CATCH_UP_MS));
+    this.asked = new Map([...this.asked].filter(([guid]) => failed.has(guid)));
+    const open = [...failed.values()].filter(({ id, guid }) => {
+      const asked = this.asked.get(guid);
+      return !asked || (asked.id !== id && asked.tries < TRIES.most);
+    });
+    // The newest go first: a new copy cannot tell which of the older ones an earlier copy has had.
+    const due = open.filter(({ guid }) => (this.asked.get(guid)?.notBefore ?? 0) <= now).slice(0, MAX_REDELIVERIES);
+    for (const { id, guid } of due.toReversed()) {
+      await this.app.octokit.request(`POST /app/hook/deliveries/${id}/attempts`).catch((error) => {
+        if (!isRefusal(error) && error.status !== 400) throw error;
+      });
+      const tries = this.asked.get(guid)?.tries ?? 0;
+      this.asked.set(guid, { id, tries: tries + 1, notBefore: now + TRIES.firstPauseMs * 2 ** tries });
     }
-    if (due.length === 0) this.horizon = began - LISTING_DELAY_MS;
-    return Math.min(due.length, MAX_REDELIVERIES);
+    if (open.length === 0) this.horizon = now - LISTING_DELAY_MS;
+    return due.length;
   }
 
-  /** By delivery, its latest attempt, newest first, where none has succeeded. */
-  private async failures(): Promise<Map<string, { id: string }>> {
-    const { octokit } = this.app;
-    const attempts = new Map<string, { id: string; count: number; arrived: boolean }>();
-    let pages = 0;
-    const query = { per_page: 100, status: "failure" } as const;
-    for await (const { data } of octokit.paginate.iterator(octokit.rest.apps.listWebhookDeliveries, query)) {
-      const recent = data.filter(({ delivered_at }) => Date.parse(delivered_at) >= this.horizon);
-      for (const { id, guid, event, action, status_code } of recent) {
-        if (!(EVENTS as readonly string[]).includes(`${event}.${action}`)) continue;
-        const known = attempts.get(guid) ?? { id: String(id), count: 0, arrived: this.inbox.has(guid) };
-        // An older Enterprise Server ignores the filter.
-        const arrived = known.arrived || (status_code >= 200 && status_code < 300);
-        attempts.set(guid, { id: known.id, count: known.count + 1, arrived });
-      }
-      if (recent.length < data.length || ++pages === MAX_PAGES) break;
+  /** By event, its latest attempt, newest first, where none is known to have arrived. */
+  private async failures(since: number): Promise<Map<string, Delivery>> {
+    const latest = new Map<string, Delivery>();
+    const arrived = new Set<string>();
+    for await (const delivery of deliveries(this.app, "failure", () => since)) {
+      if (delivery.arrived || this.inbox.has(delivery.guid)) arrived.add(delivery.guid);
+      else if (!latest.has(delivery.guid)) latest.set(delivery.guid, delivery);
     }
-    return new Map([...attempts].filter(([, { count, arrived }]) => !arrived && count < MAX_ATTEMPTS));
+    return new Map([...latest].filter(([guid]) => !arrived.has(guid)));
   }
 }

@@ -9,7 +9,8 @@ import type { Reaction } from "../thread/events.js";
 import { hearClick } from "./buttons.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
-import { revive } from "./revive.js";
+import { revive, reviveTask } from "./revive.js";
+import { threadOfJob } from "./summon.js";
 import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
 
 export const EVENTS = [
@@ -22,9 +23,11 @@ export const EVENTS = [
   "issues.unlabeled",
   "merge_group.checks_requested",
   "pull_request.closed",
+  "pull_request.labeled",
   "pull_request.opened",
   "pull_request.reopened",
   "pull_request.synchronize",
+  "pull_request.unlabeled",
   "pull_request_review.dismissed",
   "pull_request_review.submitted",
   "workflow_run.completed",
@@ -56,14 +59,17 @@ export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | un
     case "issues": {
       const { number, labels = [], updated_at } = payload.issue;
       const named = payload.action === "closed" ? labels : payload.sender.type === "Bot" ? [] : [payload.label];
-      const ours = named.some((label) => workflowOfLabel(label?.name ?? "") !== undefined);
-      return ours ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
+      return named.some(isOurs) ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
     }
     case "pull_request": {
       const { number, updated_at } = payload.pull_request;
       if (payload.action === "closed") return changeTask(number, { action: "closed", by, since: updated_at });
+      if (payload.action === "labeled" || payload.action === "unlabeled") {
+        const ours = payload.sender.type !== "Bot" && isOurs(payload.label);
+        return ours ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
+      }
       // The job that pushed publishes the checks too.
-      return by === app.bot ? undefined : branchTask(number);
+      return by === app.bot ? undefined : branchTask(number, updated_at);
     }
     case "pull_request_review": {
       const { number } = payload.pull_request;
@@ -83,20 +89,34 @@ export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | un
       return button && task(thread, (services, number) => hearClick(services, number, { ...button, by, commit }, id));
     }
     case "check_suite": {
-      const { app: owner, head_branch } = payload.check_suite;
+      const { app: owner, head_branch, updated_at } = payload.check_suite;
       // Actions also reports the end of a suite as that of a workflow run.
       const foreign = owner.id !== appId && owner.slug !== "github-actions";
-      return foreign ? branchTask(issueNamedIn(head_branch ?? "")) : undefined;
+      return foreign ? branchTask(issueNamedIn(head_branch ?? ""), updated_at) : undefined;
     }
     case "workflow_run": {
-      const { id: run, path, event, head_branch, display_title = "", conclusion } = payload.workflow_run;
-      if (path !== WORKING_PATH) return branchTask(issueNamedIn(head_branch ?? ""));
+      const {
+        id: run,
+        path,
+        event,
+        head_branch,
+        display_title = "",
+        conclusion,
+        created_at,
+        updated_at,
+      } = payload.workflow_run;
+      if (path !== WORKING_PATH) return branchTask(issueNamedIn(head_branch ?? ""), updated_at);
       const ours = event === "workflow_dispatch" && head_branch === payload.repository.default_branch;
       if (!ours || conclusion === "success" || conclusion === "skipped") return undefined;
       const job = { id: run, display_title, conclusion };
-      return task(Number(/#(\d{1,9})$/.exec(display_title)?.[1]), (services, number) => revive(services, number, job));
+      const revival = task(threadOfJob(job), (services, number) => revive(services, number, job));
+      return revival ?? { number: 0, inTurn: (services) => reviveTask(services, job, created_at) };
     }
   }
+}
+
+function isOurs(label: { name: string } | null | undefined): boolean {
+  return workflowOfLabel(label?.name ?? "") !== undefined;
 }
 
 function task(
@@ -106,8 +126,8 @@ function task(
   return number ? { number, inTurn: (services) => work(services, number) } : undefined;
 }
 
-function branchTask(number: number | undefined): Task | undefined {
-  return task(number, hearBranch);
+function branchTask(number: number | undefined, at?: string): Task | undefined {
+  return task(number, (services, thread) => hearBranch(services, thread, at));
 }
 
 function changeTask(number: number, change: Change): Task | undefined {

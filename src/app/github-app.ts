@@ -1,4 +1,4 @@
-import { hkdfSync } from "node:crypto";
+import { hkdfSync, type KeyObject } from "node:crypto";
 import type { ProbotOctokit } from "probot";
 import type { AppIdentity } from "../github/services.js";
 import { refuse, type Settings } from "./settings.js";
@@ -15,10 +15,14 @@ export interface Token {
   seconds: number;
 }
 
+/** Derived, so that there is nothing to store and one repository's key says nothing of another's. */
+export function signingKey(privateKey: KeyObject, repository: number): string {
+  const secret = privateKey.export({ type: "pkcs8", format: "der" });
+  return Buffer.from(hkdfSync("sha256", secret, "towpath", `repository ${repository}`, 32)).toString("hex");
+}
+
 /** The registered App, acting as itself. */
 export class GitHubApp {
-  private readonly secrets: Buffer[];
-
   private constructor(
     readonly octokit: ProbotOctokit,
     readonly settings: Settings,
@@ -26,9 +30,7 @@ export class GitHubApp {
     readonly bot: string,
     /** What jobs give as `app-url`, and so as the audience of their OIDC tokens. */
     readonly url: string,
-  ) {
-    this.secrets = settings.privateKeys.map((key) => key.export({ type: "pkcs8", format: "der" }));
-  }
+  ) {}
 
   static async connect(octokit: ProbotOctokit, settings: Settings, webhookPath: string): Promise<GitHubApp> {
     const [{ data: app }, { data: hook }] = await Promise.all([
@@ -45,11 +47,8 @@ export class GitHubApp {
     return new GitHubApp(octokit, settings, `${app?.slug}[bot]`, url);
   }
 
-  /** The keys are derived, so that there is nothing to store and one repository's say nothing of another's. */
   identityIn({ id }: Installed): AppIdentity {
-    const keys = this.secrets.map((secret) =>
-      Buffer.from(hkdfSync("sha256", secret, "towpath", `repository ${id}`, 32)).toString("hex"),
-    );
+    const keys = this.settings.privateKeys.map((key) => signingKey(key, id));
     return { id: this.settings.appId, keys: keys as [string, ...string[]] };
   }
 

@@ -42,9 +42,10 @@ export class Inbox {
     this.waiting += 1;
     queue.length += 1;
     const turn = queue.last;
-    const done = this.work(task, installed, repository.default_branch, turn, log).catch((err) =>
-      log.error({ err }, "The event is left to the daily sweep."),
-    );
+    const done = this.work(task, installed, repository.default_branch, turn, log).catch((err) => {
+      this.taken.delete(event.id);
+      log.error({ err }, "The event is left to the daily sweep, unless it is delivered again.");
+    });
     queue.last = Promise.all([turn, done]).then(() => {
       this.waiting -= 1;
       if (--queue.length === 0) this.queues.delete(key);

@@ -1,12 +1,9 @@
-import { copyFileSync, existsSync } from "node:fs";
-import { join } from "node:path";
-import { type Logger, levels, pino } from "pino";
-import { run } from "probot";
+import { existsSync } from "node:fs";
+import { levels, pino } from "pino";
 import { type Problem, problemOf } from "../problem.js";
+import { register } from "./registration.js";
 import { serve } from "./server.js";
-import { readSettings, refuse } from "./settings.js";
-
-const MANIFEST = "app.yml";
+import { readAddresses, readSettings, refuse } from "./settings.js";
 
 /** Resolves to an exit code when the server has stopped, or to what keeps it from starting. */
 export async function main(dist: string, catalogFolder: string): Promise<number | Problem> {
@@ -22,23 +19,12 @@ export async function main(dist: string, catalogFolder: string): Promise<number 
       level,
       redact: { paths: ["req.headers", "err.event", "event"], remove: true },
     });
-    if (!env.APP_ID?.trim()) return await register(dist, log, stop.signal);
-    return (await serve(readSettings(env), catalogFolder, log, stop.signal)) ? 0 : 1;
+    if (env.APP_ID?.trim()) return (await serve(readSettings(env), catalogFolder, log, stop.signal)) ? 0 : 1;
+    if (env.NODE_ENV === "production")
+      refuse("APP_ID is not set.", "Register the App first, by running `towpath serve` without NODE_ENV=production.");
+    await register(readAddresses(env), dist, log, stop.signal);
+    return 0;
   } catch (error) {
     return problemOf(error);
   }
-}
-
-/** Probot's manifest flow. It reads app.yml from the current folder, and writes the App's credentials to .env there. */
-async function register(dist: string, log: Logger, stop: AbortSignal): Promise<number> {
-  if (process.env.NODE_ENV === "production")
-    refuse("APP_ID is not set.", "Register the App first, by running `towpath serve` without NODE_ENV=production.");
-  if (!existsSync(MANIFEST)) copyFileSync(join(dist, "app", MANIFEST), MANIFEST);
-  process.umask(0o077);
-  // Otherwise Probot downloads a client for smee.io, and sends every webhook through a public channel there.
-  process.env.NO_SMEE_SETUP = "true";
-  const server = await run(() => {}, { log });
-  if (!stop.aborted) await new Promise((done) => stop.addEventListener("abort", done));
-  await server.stop();
-  return 0;
 }

@@ -6,17 +6,21 @@ import { problemOf } from "../problem.js";
 import { abandonedProblem } from "../render/check-runs.js";
 import { problemComment } from "../render/replies.js";
 import type { AppServices } from "./repositories.js";
+import { type ListedJob, threadOfJob } from "./summon.js";
 import { isUnattended, openInputs, readTimelines } from "./triage.js";
 
-export interface EndedJob {
-  id: number;
-  /** Set by `run-name` in the workflow file, and the same for every job of one thread. */
-  display_title: string;
-  conclusion: string | null;
+/** A job that was dispatched for a task opens its issue only then, so its name has no number. */
+export async function reviveTask(services: AppServices, job: ListedJob, began: string): Promise<void> {
+  const { octokit, repo } = services.api;
+  const { data } = await octokit.issues.listForRepo({ ...repo, creator: services.bot, since: began, per_page: 100 });
+  const opened = data.filter(
+    ({ pull_request, created_at }) => !pull_request && Date.parse(created_at) >= Date.parse(began),
+  );
+  for (const { number } of opened) await revive(services, number, job);
 }
 
 /** Starts another job where one has ended with its work undone. */
-export async function revive(services: AppServices, number: number, job: EndedJob): Promise<void> {
+export async function revive(services: AppServices, number: number, job: ListedJob): Promise<void> {
   const desk = await services.repository
     .reading(() => openDesk(services, number))
     // The job has told people that it cannot read the journal, and another would fare no better.
@@ -31,7 +35,7 @@ export async function revive(services: AppServices, number: number, job: EndedJo
   const { octokit, repo } = services.api;
   const { workflowFile: workflow_id } = services.job;
   const { data } = await octokit.actions.listWorkflowRuns({ ...repo, workflow_id, per_page: 100 });
-  const jobs = data.workflow_runs.filter(({ display_title }) => display_title === job.display_title);
+  const jobs = data.workflow_runs.filter((other) => threadOfJob(other) === number);
   if (jobs.some(({ id, status }) => id > job.id && status !== "completed")) return;
   const good = jobs.find(({ conclusion }) => conclusion === "success");
   const failures = good ? jobs.indexOf(good) : jobs.length;

@@ -8,6 +8,7 @@ import { EVENTS, type Event } from "./events.js";
 import { Exchange } from "./exchange.js";
 import { GitHubApp } from "./github-app.js";
 import { Inbox } from "./inbox.js";
+import { Recovery } from "./recovery.js";
 import { Repositories } from "./repositories.js";
 import type { Settings } from "./settings.js";
 
@@ -36,13 +37,13 @@ export async function serve(
     Octokit: ProbotOctokit.defaults((given: object) => ({ ...given, throttle: { enabled: false } })),
   };
   const server = new Server({ host, port, webhookPath, webhookProxy, log, Probot: Probot.defaults(options) });
-  let parts!: { inbox: Inbox; catchUp: CatchUp };
+  let parts!: { inbox: Inbox; catchUp: CatchUp; recovery: Recovery };
   await server.load(async (probot, { addHandler }) => {
     const app = await GitHubApp.connect(await probot.auth(), settings, webhookPath);
     const repositories = new Repositories(app, catalogFolder);
     const inbox = new Inbox(app, repositories, log);
     const exchange = new Exchange(app, repositories);
-    parts = { inbox, catchUp: new CatchUp(app, inbox) };
+    parts = { inbox, catchUp: new CatchUp(app, inbox), recovery: new Recovery(app, inbox) };
     probot.on([...EVENTS], (context) => inbox.receive(context as Event));
     addHandler(async (request, response) => {
       const route = `${request.method} ${request.url}`;
@@ -62,10 +63,12 @@ export async function serve(
   http.keepAliveTimeout = 65_000;
   http.prependListener("request", (request) => admit(request, webhookPath));
 
-  const { inbox, catchUp } = parts;
+  const { inbox, catchUp, recovery } = parts;
   const round = async (): Promise<void> => {
-    const deliveries = await catchUp.round().catch((error) => log.warn(`Could not catch up: ${error.message}`));
-    if (deliveries !== undefined) log[deliveries > 0 ? "info" : "debug"]({ deliveries }, "Caught up");
+    const warn = (error: Error): void => log.warn(`Could not catch up: ${error.message}`);
+    const recovered = await recovery.round().catch(warn);
+    const redelivered = await catchUp.round(Date.now()).catch(warn);
+    log[recovered || redelivered ? "info" : "debug"]({ recovered, redelivered }, "Caught up");
   };
   const stopped = new Promise((done) => stop.addEventListener("abort", done));
   while (!stop.aborted)
@@ -75,7 +78,7 @@ export async function serve(
   const closing = setInterval(() => http.closeIdleConnections(), 50);
   await Promise.race([server.stop().then(() => inbox.drained()), sleep(GRACE_MS, null, { ref: false })]);
   clearInterval(closing);
-  if (inbox.waiting > 0) log.error({ waiting: inbox.waiting }, "These events are left to the daily sweep.");
+  if (inbox.waiting > 0) log.error({ waiting: inbox.waiting }, "These events are left to the next copy that starts.");
   return inbox.waiting === 0;
 }
 

@@ -2,7 +2,6 @@ import { type Parsed, parseComment } from "../commands/parse-comment.js";
 import { statusOf } from "../engine/state.js";
 import { statusOfError } from "../github/api.js";
 import { Desk } from "../github/desk.js";
-import { dispatch } from "../github/dispatch.js";
 import { ownWords } from "../github/inputs/act.js";
 import { answeredInputs, answersTo, apply, unhandledInputs } from "../github/inputs/apply.js";
 import {
@@ -20,6 +19,7 @@ import { openDesk, passUnmanaged } from "../github/reconcile.js";
 import type { Reaction } from "../thread/events.js";
 import { NeedsJob } from "./api-repository.js";
 import type { AppServices } from "./repositories.js";
+import { summon } from "./summon.js";
 
 /** What an event calls for. An answer is one that a job would have given without recording anything else. */
 type Verdict = "nothing" | "job" | { input: Input; response: Response };
@@ -42,7 +42,7 @@ export async function acknowledge(services: AppServices, input: CommentInput): P
 
 /** A comment or a review, as its webhook gave it. */
 export function hearInput(services: AppServices, input: Input, reacted?: Reaction): Promise<void> {
-  return triage(services, input.on, (desk) => weigh(desk, input), reacted);
+  return triage(services, input.on, (desk) => weigh(desk, input), { at: input.at, reacted });
 }
 
 export interface Change {
@@ -53,11 +53,13 @@ export interface Change {
 }
 
 export function hearChange(services: AppServices, number: number, { action, by, since }: Change): Promise<void> {
-  return triage(services, number, async (desk) => {
+  const known: Known = {};
+  const judge = async (desk: Desk): Promise<Verdict> => {
     if (action !== "labeled" && !hasRun(desk)) return "nothing";
     await readTimelines(desk);
     const isChange = ({ kind }: Input): boolean => ["labeled", "unlabeled", "closed"].includes(kind);
     const open = openInputs(desk).filter(isChange);
+    known.at = open.findLast(({ at }) => Date.parse(at) >= Date.parse(since))?.at;
     const label = open.findLast((input) => input.kind === "labeled" && input.by === by);
     if (label) return weigh(desk, label);
     if (open.length > 0) return "job";
@@ -66,23 +68,31 @@ export function hearChange(services: AppServices, number: number, { action, by, 
       (input) => isChange(input) && Date.parse(input.at) >= Date.parse(since),
     );
     return shown ? "nothing" : "job";
-  });
+  };
+  return triage(services, number, judge, known);
 }
 
 /** A push, a dismissed review or the end of CI: a run must look at it, and any other pull request only gets its roll-up. */
-export function hearBranch(services: AppServices, number: number): Promise<void> {
-  return triage(services, number, async (desk) => {
+export function hearBranch(services: AppServices, number: number, at?: string): Promise<void> {
+  const judge = async (desk: Desk): Promise<Verdict> => {
     if (hasRun(desk)) return "job";
     await passUnmanaged(desk);
     return "nothing";
-  });
+  };
+  return triage(services, number, judge, { at });
+}
+
+interface Known {
+  /** When the event happened, where GitHub says so. */
+  at?: string;
+  reacted?: Reaction;
 }
 
 async function triage(
   services: AppServices,
   number: number,
   judge: (desk: Desk) => Promise<Verdict>,
-  reacted?: Reaction,
+  known: Known,
 ): Promise<void> {
   let thread = number;
   try {
@@ -93,12 +103,13 @@ async function triage(
       return desk && { desk, verdict: await judge(desk) };
     });
     if (!found || found.verdict === "nothing") return;
-    if (found.verdict !== "job") return await answer(found.desk, found.verdict.input, found.verdict.response, reacted);
+    if (found.verdict !== "job")
+      return await answer(found.desk, found.verdict.input, found.verdict.response, known.reacted);
   } catch (error) {
     if (statusOfError(error) === 401) throw error;
     if (!(error instanceof NeedsJob)) services.log(`Left to a job: ${(error as Error).message}`);
   }
-  await dispatch(services, thread);
+  await summon(services, thread, known.at);
 }
 
 export async function answer(

@@ -3,8 +3,19 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
-import { createRun, type Delivery, finishRun, idToken, MemoryGit, type Run } from "../local-github/index.js";
-import { freeAddress, spawnServe } from "../playground/app-server.js";
+import { ProbotOctokit } from "probot";
+import { CatchUp } from "../../src/app/catch-up.js";
+import {
+  createRun,
+  type Delivery,
+  finishRun,
+  idToken,
+  MemoryGit,
+  type Registration,
+  type Run,
+} from "../local-github/index.js";
+import { raise } from "../local-github/model/events.js";
+import { APP_ID, freeAddress, register, spawnServe } from "../playground/app-server.js";
 import { type AppStage, startAppStage } from "../playground/app-stage.js";
 import { Story } from "../playground/story.js";
 
@@ -50,6 +61,7 @@ describe("the token exchange", () => {
     await expect(label(ours.body.token)).resolves.toMatchObject({ status: 201 });
   });
 
+  const tagged = `acme/notes/${WORKFLOW}@refs/tags/main`;
   const ended = () => {
     const past = createRun(stage.repo, { path: WORKFLOW });
     finishRun(past);
@@ -62,7 +74,12 @@ describe("the token exchange", () => {
     ["a wrong signature", () => claiming({}).replace(/[^.]+$/, claiming({}).split(".")[2] ?? ""), 401, "signature"],
     ["nothing", () => "", 401, "not an OIDC token"],
     ["another branch", () => idToken({ ...run, headBranch: "mine" }, stage.app.url), 403, "default branch"],
-    ["a tag of that name", () => claiming({ ref: "refs/tags/main" }), 403, "is served"],
+    [
+      "a tag of that name",
+      () => claiming({ ref: "refs/tags/main", workflow_ref: tagged, job_workflow_ref: tagged }),
+      403,
+      "default branch",
+    ],
     ["another workflow", () => idToken({ ...run, path: ".github/workflows/ci.yml" }, stage.app.url), 403, WORKFLOW],
     [
       "a called workflow",
@@ -95,6 +112,19 @@ test("a bad signature gets nothing, and neither does a delivery that is sent aga
   expect(story.jobs()).toEqual([]);
 });
 
+test("an event that was given up on is taken when it is delivered again", async () => {
+  const { registration } = stage.app;
+  const { head } = await (await Story.onPull(stage, "queued", { "queued.txt": "" })).pull();
+  const group = { head_ref: `gh-readonly-queue/main/pr-2-${head.sha}`, head_sha: story.git("rev-parse", "main") };
+  stage.github.faults.onRequest({ method: "POST", path: "/check-runs" }, { status: 403 });
+  raise(stage.repo, stage.github.actor("writer"), "merge_group.checks_requested", () => ({ merge_group: group }));
+  await story.settled();
+  expect(await story.checks(group.head_sha)).toEqual({});
+  await registration.send(registration.deliveries.at(-1) as Delivery);
+  expect(await story.checks(group.head_sha)).toEqual({ towpath: "success" });
+  expect(story.jobs()).toEqual([]);
+});
+
 test("a repository that does not name this App is left to its own triggers", async () => {
   const other = stage.github.addRepository({ owner: "acme", name: "plain", git: new MemoryGit() });
   stage.app.registration.repositories.add(other);
@@ -104,29 +134,60 @@ test("a repository that does not name this App is left to its own triggers", asy
   expect([other.runs.size, other.comments.size]).toEqual([0, 0]);
 });
 
-test("the manifest flow registers the App, and keeps its key private", async () => {
-  const server = spawnServe(stage.github, await freeAddress(), {});
+test("a delivery that keeps failing is asked for ever more rarely, and holds no other back", async () => {
+  const { github, repo } = stage;
+  const nobody = register(github, await freeAddress());
+  github.registrations.unshift(github.registrations.pop() as Registration);
   try {
-    await server.logged("Listening");
-    const page = await (await fetch(`${server.url}/probot`)).text();
-    expect(page).toContain(`${stage.github.url}/settings/apps/new`);
-    const manifest = JSON.parse(/value='(\{.*\})'/.exec(page)?.[1] ?? "");
-    expect(manifest).toMatchObject({ public: false, hook_attributes: { url: `${server.url}/` } });
-    stage.github.manifests.set("accepted", { ...manifest, name: "Second" });
-    await fetch(`${server.url}/probot/setup?code=accepted`, { redirect: "manual" });
-    const file = join(server.folder, ".env");
-    expect(parseEnv(readFileSync(file, "utf8"))).toMatchObject({
-      APP_ID: String(stage.github.registrations[1]?.app.id),
-    });
-    expect(statSync(file).mode & 0o077).toBe(0);
+    const auth = { appId: APP_ID, privateKey: nobody.privateKey };
+    const octokit = new ProbotOctokit({ auth, baseUrl: github.url, throttle: { enabled: false } });
+    const catchUp = new CatchUp({ octokit }, { has: () => false });
+    const event = { event: "issue_comment", action: "created", repo, body: "{}" };
+    for (const guid of ["too old", "failing"]) await nobody.send({ ...event, guid });
+    github.faults.onRequest({ path: `/${nobody.deliveries[0]?.id}/attempts` }, { status: 422 });
+    const asked: number[] = [];
+    for (let minute = 0; minute <= 70; minute += 2) {
+      if ((await catchUp.round(Date.now() + minute * 60_000)) > 0) asked.push(minute);
+      await github.settled();
+    }
+    expect(asked).toEqual([0, 2, 4, 8, 16, 32, 64]);
+    expect(nobody.deliveries.filter(({ guid }) => guid === "failing")).toHaveLength(8);
   } finally {
-    await server.stop();
+    github.registrations.shift();
   }
 });
+
+test.each([undefined, "https://towpath.example.com"])(
+  "the manifest flow registers the App with PUBLIC_URL %s, and keeps its key private",
+  async (PUBLIC_URL) => {
+    const server = spawnServe(stage.github, await freeAddress(), { PUBLIC_URL, GHE_HOST: stage.github.url });
+    const url = PUBLIC_URL ?? server.url;
+    try {
+      await server.logged("Listening");
+      const page = await (await fetch(`${server.url}/probot`)).text();
+      expect(page).toContain(`${stage.github.url}/settings/apps/new`);
+      const manifest = JSON.parse(/value='(\{.*\})'/.exec(page)?.[1] ?? "");
+      expect(manifest).toMatchObject({ url, public: false, hook_attributes: { url: `${url}/` } });
+      stage.github.manifests.set("accepted", { ...manifest, name: "Second" });
+      await fetch(`${server.url}/probot/setup?code=accepted`, { redirect: "manual" });
+      const file = join(server.folder, ".env");
+      const { app, privateKey, webhookSecret } = stage.github.registrations.at(-1) as Registration;
+      expect(parseEnv(readFileSync(file, "utf8"))).toMatchObject({
+        APP_ID: String(app.id),
+        PRIVATE_KEY: privateKey,
+        WEBHOOK_SECRET: webhookSecret,
+      });
+      expect(statSync(file).mode & 0o077).toBe(0);
+    } finally {
+      await server.stop();
+    }
+  },
+);
 
 test.each([
   [{ WEBHOOK_SECRET: "" }, "WEBHOOK_SECRET is not set"],
   [{ PRIVATE_KEY: "a key" }, "PRIVATE_KEY is missing"],
+  [{ WEBHOOK_PROXY_URL: "http://127.0.0.1/channel" }, "PUBLIC_URL is not set"],
   [{ APP_ID: "1" }, "did not accept the App"],
 ])("it does not start with %j", async (wrong, message) => {
   const { app, privateKey } = stage.app.registration;

@@ -20,6 +20,7 @@ export async function startAppStage(options: StageOptions = {}) {
       await app.server.stop();
       await meanwhile?.();
       app.server = await startAppServer(registration, env);
+      await registration.idle();
       await stage.github.settled();
     },
   };

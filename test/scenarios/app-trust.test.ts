@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "@jest/globals";
 import { createApi } from "../../src/github/api.js";
 import { protectRuns, requireRollUp } from "../../src/install/rulesets.js";
+import { raise } from "../local-github/model/events.js";
 import { APP_ID } from "../playground/app-server.js";
 import { gate, Story, shell, started } from "./scene.js";
 
@@ -63,6 +64,16 @@ test("under the ruleset a journal cannot be rolled back, and a click can be neit
   );
   await expect(writer.git.deleteRef({ ...story.params, ref })).rejects.toThrow("rule violations");
 
+  // No journal records these two, so only the jobs that they started show that they were heard.
+  await story.push({ "more.md": "More.\n" });
+  const suite = { app: { id: 5, slug: "ci" }, head_branch: (await story.pull()).head.ref };
+  const { github, repo } = story.stage;
+  raise(repo, github.actor("writer"), "check_suite.completed", () => ({
+    check_suite: { ...suite, updated_at: github.timestamp() },
+  }));
+  await story.settled();
+  expect(story.jobs()).toHaveLength(4);
+
   const { registration } = story.app;
   const comments = await story.comments();
   await story.app.restart();
@@ -71,7 +82,7 @@ test("under the ruleset a journal cannot be rolled back, and a click can be neit
     await registration.send({ ...delivery, guid: `${delivery.guid}-again` });
   }
   await story.settled();
-  expect(story.jobs()).toHaveLength(2);
+  expect(story.jobs()).toHaveLength(4);
   expect(await story.comments()).toEqual(comments);
 
   const click = comments.find(({ body }) => body?.startsWith("<!-- towpath:click/")) as { id: number; body: string };

@@ -56,7 +56,14 @@ test("buttons decide a gate for those who may, at the commit that they were show
   expect(await story.press("towpath/look", "Approve", "admin", head.sha)).toContain("gate.not-waiting");
   await expect(story.press("towpath/look", "Approve")).rejects.toThrow("shows no button");
 
-  await story.press("towpath/last", "Reject");
+  // Only the App hears of a click, so no sweep could make up for one that a killed server had acknowledged.
+  const kill = () => story.app.server.stop("SIGKILL");
+  story.stage.github.faults.onRequest({ path: "/permission" }, { run: true, before: kill });
+  expect(await story.press("towpath/last", "Reject")).toBe("");
+  expect(story.app.registration.deliveries.at(-1)).toMatchObject({ action: "requested_action", status: 200 });
+  const jobs = story.jobs().length;
+  await story.app.restart();
+  expect(story.jobs()).toHaveLength(jobs + 1);
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/last": "failure" });
 });
 
@@ -125,6 +132,20 @@ test("a webhook that was missed is caught up, and a run whose job died is revive
   slow.release();
   await story.say("/retry");
   expect(await story.last()).toContain("Decide look.");
+});
+
+test("the job of a task is revived too, though it began before its issue", async () => {
+  const slow = held("slow");
+  const tasks = { tidy: { title: "Tidy up", body: "Tidy the notes." } };
+  const story = await scene({ app: true, steps: [slow.step], config: { tasks }, mayFail: true });
+  const dispatch = { ...story.params, workflow_id: "towpath.yml", ref: "main", inputs: { task: "tidy" } };
+  await story.as("writer").actions.createWorkflowDispatch(dispatch);
+  await story.until(() => slow.attempts().length === 1);
+  story.jobs()[0]?.kill();
+  slow.release();
+  await story.settled();
+  expect(story.jobs()).toHaveLength(2);
+  expect(story.git("show", "towpath/2-tidy-up:slow.txt")).toBe("slow");
 });
 
 test("a job that cannot even begin is started only a few times", async () => {

@@ -116,7 +116,10 @@ export function requestProblem({ method, path }: Route, query: object, body: unk
   const { operations, exact, coercing } = description();
   const operation = operations[`${method} ${path}`];
   if (!operation) return undefined;
-  const inQuery = Object.keys(query).length > 0 ? problem(coercing, operation.query, { ...query }, "query") : undefined;
+  const plain: Record<string, unknown> = { ...query };
+  // `created` is described as a time, but GitHub's text for it says that it takes a range.
+  if (typeof plain.created === "string") plain.created = plain.created.replace(/^>=/, "");
+  const inQuery = Object.keys(plain).length > 0 ? problem(coercing, operation.query, plain, "query") : undefined;
   return inQuery ?? (operation.body && problem(exact, operation.body, body, "body"));
 }
 

@@ -32,12 +32,13 @@ function workflowOf({ repo, params: { workflow_id: id } }: Call): Workflow {
 }
 
 function listRuns(call: Call, path?: string): Reply {
-  const { event, branch, head_sha: sha, actor, status } = call.query;
+  const { event, branch, head_sha: sha, actor, status, created: range } = call.query;
   const runs = [...call.repo.runs.values()].filter(
     (run) =>
       (!path || run.path === path) &&
       (!event || run.event === event) &&
       (!branch || run.headBranch === branch) &&
+      (!range || Date.parse(run.createdAt) >= Date.parse(range.replace(/^>=/, ""))) &&
       (!sha || run.headSha === sha) &&
       (!actor || run.actor.login === actor) &&
       (!status || currentAttempt(run).status === status || currentAttempt(run).conclusion === status),

@@ -80,6 +80,10 @@ function deliveryJson(registration: Registration, delivery: Delivery): Json {
   };
 }
 
+function deliveryOf(call: Call): Delivery {
+  return found(registrationOf(call).deliveries.find(({ id }) => id === Number(call.params.delivery_id)));
+}
+
 function listDeliveries(call: Call): Reply {
   const { query, url } = call;
   const registration = registrationOf(call);
@@ -102,10 +106,16 @@ export const appRoutes = [
     ok({ url: registrationOf(call).manifest.hook_attributes.url, content_type: "json" }),
   ),
   route("GET /app/hook/deliveries", "jwt", "none", listDeliveries),
+  route("GET /app/hook/deliveries/{delivery_id}", "jwt", "none", (call) => {
+    const delivery = deliveryOf(call);
+    return ok({
+      ...deliveryJson(registrationOf(call), delivery),
+      request: { headers: {}, payload: JSON.parse(delivery.body) },
+      response: { headers: {}, payload: null },
+    });
+  }),
   route("POST /app/hook/deliveries/{delivery_id}/attempts", "jwt", "none", (call) => {
-    const registration = registrationOf(call);
-    const delivery = found(registration.deliveries.find(({ id }) => id === Number(call.params.delivery_id)));
-    call.hub.deliveries.track(registration.send(delivery));
+    call.hub.deliveries.track(registrationOf(call).send(deliveryOf(call)));
     return { status: 202, json: {} };
   }),
   route("POST /app-manifests/{code}/conversions", "code", "none", ({ hub, params }) => {
