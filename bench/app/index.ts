@@ -1,26 +1,27 @@
-import { execFile } from "node:child_process";
 import { cpus, loadavg } from "node:os";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
 import { type LocalGitHub, MemoryGit, type Repository, startLocalGitHub } from "../../test/local-github/index.js";
 import { addComment, addIssue } from "../../test/local-github/model/issues.js";
 import type { Comment, Issue } from "../../test/local-github/model/types.js";
 import { freeAddress, register, startAppServer } from "../../test/playground/app-server.js";
+import { copyRun, playRun } from "./stored-runs.js";
 
 const REPOSITORIES = 100;
-const SECONDS = 60;
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 60);
 const PER_SECOND = 200;
 const COMMANDS_PER_SECOND = 30;
+const MEMORY_SAMPLES = 6;
 const LONGEST_DRAIN_MS = 30_000;
 
+/** Each has a thread of its own, so no journal is read twice. `reply` is what the App must say; without it, a job is due. */
 const COMMANDS = [
-  { body: "/run", by: "writer" },
-  { body: "/status", by: "writer" },
-  { body: "/approve", by: "writer" },
-  { body: "/run", by: "writer" },
-  { body: "/help", by: "writer" },
-  { body: "/run", by: "outsider" },
-  { body: "/aprove", by: "writer" },
+  { body: "/run", by: "writer", stored: false },
+  { body: "/status", by: "writer", stored: true, reply: "Review the plan" },
+  { body: "/approve", by: "writer", stored: true },
+  { body: "/run", by: "writer", stored: false },
+  { body: "/help", by: "writer", stored: true, reply: "/approve" },
+  { body: "/approve", by: "outsider", stored: true, reply: "access.denied" },
+  { body: "/aprove", by: "writer", stored: true, reply: "Did you mean" },
 ];
 
 /** Its job is skipped, so that only the App is measured. */
@@ -39,48 +40,47 @@ function addRepository(github: LocalGitHub, index: number, url: string): Reposit
   return repo;
 }
 
-function percentile(values: number[], share: number): string {
-  return `${values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]?.toFixed(0)} ms`;
-}
-
-async function megabytes(pid: number | undefined): Promise<number> {
-  return Math.round(Number((await promisify(execFile)("ps", ["-o", "rss=", "-p", String(pid)])).stdout) / 1024);
+function percentiles(values: number[]): string {
+  const sorted = values.toSorted((a, b) => a - b);
+  return [0.5, 0.99, 1].map((share) => `${sorted[Math.ceil(values.length * share) - 1]?.toFixed(0)} ms`).join(", ");
 }
 
 export default async function bench(): Promise<void> {
+  const played = await playRun();
   const github = await startLocalGitHub({ openApi: false });
   const url = await freeAddress();
   const repositories = Array.from({ length: REPOSITORIES }, (_, index) => addRepository(github, index, url));
   const registration = register(github, url);
+  const planned = Array.from({ length: SECONDS * COMMANDS_PER_SECOND }, (_, index) => {
+    const command = COMMANDS[index % COMMANDS.length] as (typeof COMMANDS)[number];
+    const repo = repositories[index % REPOSITORIES] as Repository;
+    const issue = addIssue(repo, github.actor("writer"), "Search", "Add a search.");
+    const on = command.stored ? copyRun(played, repo, issue, registration) : issue;
+    return { ...command, repo, on, thread: issue.number };
+  });
+  await github.settled();
   for (const repo of repositories) registration.repositories.add(repo);
-  const server = await startAppServer(registration, { LOG_LEVEL: "info" });
+  const NODE_OPTIONS = `--expose-gc --import ${new URL("probe.mjs", import.meta.url)}`;
+  const server = await startAppServer(registration, { LOG_LEVEL: "info", NODE_OPTIONS });
   const drained = registration.idle;
   registration.idle = async () => {};
   try {
-    const commands: { repo: Repository; comment: Comment; at: number }[] = [];
-    const memory: Promise<number>[] = [];
+    const commands: ((typeof planned)[number] & { comment: Comment; at: number })[] = [];
+    const total = SECONDS * PER_SECOND;
     const began = performance.now();
-    // Each command has an issue of its own, whose opening is the delivery before it.
-    const isCommand = (sent: number): boolean => (sent * COMMANDS_PER_SECOND) % PER_SECOND < COMMANDS_PER_SECOND;
-    for (let sent = 1; sent <= SECONDS * PER_SECOND; sent++) {
+    for (let sent = 1; sent <= total; sent++) {
       const early = began + (sent * 1000) / PER_SECOND - performance.now();
       // A machine that cannot keep up sends fewer, and the table says so.
       if (performance.now() - began > (SECONDS + 1) * 1000) break;
       await (early >= 1 ? sleep(early) : setImmediate());
-      const repo = repositories[commands.length % REPOSITORIES] as Repository;
-      if (isCommand(sent)) {
-        const { body, by } = COMMANDS[commands.length % COMMANDS.length] as (typeof COMMANDS)[number];
-        commands.push({
-          repo,
-          at: Date.now(),
-          comment: addComment(repo, github.actor(by), repo.issues.at(-1) as Issue, body),
-        });
-      } else if (isCommand(sent + 1)) addIssue(repo, github.actor("writer"), "Search", "Add a search.");
-      else {
-        const other = repositories[sent % REPOSITORIES] as Repository;
-        addComment(other, github.actor("reader"), other.issues[0] as Issue, "Looks good to me.");
-      }
-      if (sent % (PER_SECOND * 10) === 0) memory.push(megabytes(server.pid));
+      const repo = repositories[sent % REPOSITORIES] as Repository;
+      if ((sent * COMMANDS_PER_SECOND) % PER_SECOND < COMMANDS_PER_SECOND) {
+        const next = planned[commands.length] as (typeof planned)[number];
+        const at = Date.now();
+        commands.push({ ...next, at, comment: addComment(next.repo, github.actor(next.by), next.on, next.body) });
+      } else if (sent % 7 === 0) addIssue(repo, github.actor("writer"), "A question", "How do I search?");
+      else addComment(repo, github.actor("reader"), repo.issues[0] as Issue, "Looks good to me.");
+      if (sent % Math.floor(total / MEMORY_SAMPLES) === 0) process.kill(server.pid as number, "SIGUSR2");
     }
     const seconds = (performance.now() - began) / 1000;
     await Promise.race([github.settled().then(drained), sleep(LONGEST_DRAIN_MS, null, { ref: false })]);
@@ -90,23 +90,30 @@ export default async function bench(): Promise<void> {
     const dispatched = new Set(
       writes.map(({ path, body }) => `${path.split("/")[2]} ${JSON.parse(body ?? "{}").inputs?.number}`),
     );
-    const lost = commands.filter(
-      ({ repo, comment: { issue } }) =>
-        issue.comments.length < 2 && !dispatched.has(`${repo.owner.login} ${issue.number}`),
-    );
+    const lost = commands.filter(({ repo, on, thread, comment, reply }) => {
+      const [answer, ...more] = on.comments.filter(({ id }) => id > comment.id);
+      const hasJob = dispatched.has(`${repo.owner.login} ${thread}`);
+      return reply ? hasJob || !answer?.body.includes(reply) || more.length > 0 : !hasJob || answer !== undefined;
+    });
     const reactions = commands.map(
       ({ repo, comment, at }) =>
         (reacted.get(`/repos/${repo.fullName}/issues/comments/${comment.id}/reactions`) ?? Infinity) - at,
     );
     const { deliveries } = registration;
-    const times = deliveries.map(({ milliseconds = Infinity }) => milliseconds);
+    const probes = server.lines.flatMap((line) => (line.startsWith("probe ") ? JSON.parse(line.slice(6)) : []));
+    const megabytes = (key: string): string =>
+      `${probes.map((probe) => Math.round(probe[key] / 2 ** 20)).join(", ")} MB`;
+    const { user, system } = probes.at(-1).cpu;
+    const every = `every ${Math.round(SECONDS / MEMORY_SAMPLES)} s`;
     const rows = {
       Deliveries: `${deliveries.length} in ${seconds.toFixed(1)} s, ${deliveries.filter(({ status }) => status !== 200).length} failed`,
-      "Answered: median, 99%, slowest": [0.5, 0.99, 1].map((share) => percentile(times, share)).join(", "),
-      Commands: `${commands.length}, ${lost.length} lost`,
-      "Reaction: median, 99%, slowest": [0.5, 0.99, 1].map((share) => percentile(reactions, share)).join(", "),
+      "Answered: median, 99%, slowest": percentiles(deliveries.map(({ milliseconds = Infinity }) => milliseconds)),
+      Commands: `${commands.length}, ${commands.filter(({ stored }) => stored).length} on a stored run, ${lost.length} lost or answered wrongly`,
+      "Reaction: median, 99%, slowest": percentiles(reactions),
       "API requests": `${github.requests.length}, ${github.requests.filter(({ status }) => status === 403).length} over a limit`,
-      "Resident memory, every 10 s": `${(await Promise.all(memory)).join(", ")} MB`,
+      "The server's CPU time": `${((user + system) / 1e6).toFixed(1)} s`,
+      [`Heap and buffers after a collection, ${every}`]: megabytes("live"),
+      [`Resident memory, ${every}`]: megabytes("rss"),
     };
     console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}\n`);
     console.log("| Measure | Result |\n|---|---|");
