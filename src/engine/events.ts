@@ -86,6 +86,8 @@ export interface GateRequest {
   /** The run's input that can carry this gate's verdict. */
   verdictInput?: string;
   showFile?: string;
+  /** By option: what it does, after any `<words>` that it takes. */
+  hints?: Record<string, string>;
   covers?: Covers<string>;
   approvers: ApproverRules;
   /** The visit that a request for changes goes back to. */
