@@ -81,7 +81,7 @@ async function buildCommandLine() {
   await build({ ...forNode, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/towpath.cjs", format: "cjs" });
   await build({
     ...forNode,
-    entryPoints: ["src/cli/launcher-main.ts"],
+    entryPoints: ["src/sandbox/launcher-main.ts"],
     outfile: "dist/cli/launcher.cjs",
     format: "cjs",
   });

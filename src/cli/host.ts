@@ -5,11 +5,11 @@ import type { Agents, Sessions } from "../agents/agent.js";
 import { CONFIG_PATH, type Config } from "../config/config.js";
 import type { Workspace } from "../git/workspace.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
+import { Launcher } from "../sandbox/launcher.js";
 import type { StepHost } from "../steps/host.js";
 import { folderProject } from "../store/folder-project.js";
 import type { BranchRun } from "./branch-run.js";
 import { labelsThroughGh } from "./labels.js";
-import { withLauncher } from "./launcher.js";
 import type { Place } from "./place.js";
 import { indent, type Say } from "./terminal.js";
 
@@ -35,8 +35,8 @@ export function localHost({
   out,
   signal,
 }: HostOptions): StepHost & { close(): Promise<void> } {
-  const direct = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT });
-  const box = withLauncher(direct, join(place.dist, "cli/launcher.cjs"), place.env);
+  const launcher = new Launcher(join(place.dist, "cli/launcher.cjs"), place.root);
+  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT, launcher });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;

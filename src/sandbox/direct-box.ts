@@ -3,32 +3,39 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
 import { Watchdog } from "./direct-watchdog.js";
-import { type ProcessRequest, runProcess } from "./process.js";
+import type { Launcher } from "./launcher.js";
+import { runProcess } from "./process.js";
+import { type Start, startProcess } from "./process-start.js";
 
 export interface DirectBoxOptions {
   /** The environment of every program. */
   env: Readonly<Record<string, string | undefined>>;
   /** A file descriptor that shell scripts read from. Without it they read nothing. */
   shellInput?: number;
+  /** Starts shell scripts, and is closed with the box. */
+  launcher?: Launcher;
 }
 
 /** Linux refuses a single argument of 128 KiB. */
 const LONGEST_ARGUMENT = 100_000;
 
 /** Runs programs with no sandbox: mounts, `readOnly` and network rules have no effect. */
-export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
+export function createDirectBox({ env, shellInput, launcher }: DirectBoxOptions): Box {
   const base = { ...env };
   const watchdog = new Watchdog();
-  const run = async (program: Omit<Program, "stdin"> & Pick<ProcessRequest, "stdin">): Promise<ProgramResult> => {
+  const run = async (
+    program: Omit<Program, "stdin"> & Pick<Start, "stdin">,
+    start = startProcess,
+  ): Promise<ProgramResult> => {
     const result = await watchdog.guard((onStart) =>
-      runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
+      runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }, start),
     );
     return { ...result, blockedHosts: [] };
   };
   const shell = async (program: ShellProgram): Promise<ProgramResult> => {
     const { script } = program;
     const sh = (...args: string[]): Promise<ProgramResult> =>
-      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput });
+      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput }, launcher?.start.bind(launcher));
     if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return sh("-c", script);
     const folder = mkdtempSync(join(tmpdir(), "towpath-script-"));
     try {
@@ -38,5 +45,9 @@ export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
       rmSync(folder, { recursive: true, force: true });
     }
   };
-  return { sealed: false, prepare: async () => {}, run, shell, close: async () => watchdog.close() };
+  const close = async (): Promise<void> => {
+    watchdog.close();
+    await launcher?.close();
+  };
+  return { sealed: false, prepare: async () => {}, run, shell, close };
 }

@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, rmdirSync, unlinkSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
 
-/** Keeps the last line that it read, and ends those groups when its input closes. */
-const SCRIPT = 'while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "-$g"; done';
-
-const IDLE_MS = 10;
+/** Sleeps until its input closes, then ends the groups that the first line of file 3 lists. */
+const SCRIPT = 'read -r _; read -r groups <&3; for g in $groups; do kill -s KILL -- "-$g"; done';
 
 /**
  * Ends the running programs if this process dies without a chance to do so. Otherwise a step would work on after
@@ -12,46 +12,48 @@ const IDLE_MS = 10;
  */
 export class Watchdog {
   private readonly groups = new Set<number>();
-  private input?: Socket;
-  private told = "";
-  private readonly later = setTimeout(() => this.tell(), IDLE_MS).unref();
+  private started?: { child: ChildProcess; list: number };
 
   async guard<T>(work: (onStart: (group: number) => void) => Promise<T>): Promise<T> {
-    this.input ??= start();
-    let started = 0;
+    this.started ??= start();
+    let guarded = 0;
     try {
       return await work((group) => {
-        started = group;
+        this.groups.delete(guarded);
+        guarded = group;
         this.groups.add(group);
         this.tell();
       });
     } finally {
-      this.groups.delete(started);
-      // The next step usually starts first, and one line then serves both.
-      this.later.refresh();
+      this.groups.delete(guarded);
+      this.tell();
     }
   }
 
   close(): void {
-    this.tell();
-    this.input?.destroy();
-    this.input = undefined;
+    if (!this.started) return;
+    this.started.child.stdin?.destroy();
+    closeSync(this.started.list);
+    this.started = undefined;
   }
 
   private tell(): void {
-    const line = [...this.groups].join(" ");
-    if (line !== this.told) this.input?.write(`${line}\n`);
-    this.told = line;
+    if (this.started) writeSync(this.started.list, `${[...this.groups].join(" ")}\n`, 0);
   }
 }
 
-function start(): Socket {
+function start(): { child: ChildProcess; list: number } {
+  const folder = mkdtempSync(`${tmpdir()}/towpath-watchdog-`);
+  const list = openSync(`${folder}/groups`, "w+");
+  unlinkSync(`${folder}/groups`);
+  rmdirSync(folder);
   const child = spawn("/bin/sh", ["-c", SCRIPT], {
     cwd: "/",
     env: {},
     detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
+    stdio: ["pipe", "ignore", "ignore", list],
   });
   child.on("error", () => {}).unref();
-  return (child.stdin as Socket).on("error", () => {}).unref();
+  (child.stdin as Socket).on("error", () => {}).unref();
+  return { child, list };
 }

@@ -21,8 +21,9 @@ const scratch = Buffer.allocUnsafeSlow(PIPE_CAPACITY);
  * `echo oops > /dev/stderr` would fail. Reading a short program's output without a stream is also much quicker.
  */
 export class Pipe {
-  private readonly reader: number;
-  /** For the child. */
+  /** Other systems can open Node's sockets by name. */
+  static readonly available = process.platform === "linux";
+  readonly reader: number;
   readonly writer: number;
 
   private constructor(private readonly handle: number) {
@@ -30,16 +31,14 @@ export class Pipe {
     this.writer = openSync(`/proc/self/fd/${handle}`, constants.O_WRONLY);
   }
 
-  /** For stdout and stderr. Undefined on other systems, which can open Node's sockets by name. */
-  static async pair(): Promise<[Pipe, Pipe] | undefined> {
-    if (process.platform !== "linux") return undefined;
-    while (spare.length < 2) {
+  static async take(count: number): Promise<Pipe[]> {
+    while (spare.length < count) {
       making ??= makePipes().finally(() => {
         making = undefined;
       });
       await making;
     }
-    return [new Pipe(spare.pop() as number), new Pipe(spare.pop() as number)];
+    return spare.splice(-count).map((handle) => new Pipe(handle));
   }
 
   /** Until then, the pipe never reaches its end. */

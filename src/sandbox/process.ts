@@ -1,34 +1,17 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import type { ProgramResult } from "./box.js";
 import { Output } from "./process-output.js";
-import { Pipe } from "./process-pipe.js";
+import { type Start, type Started, signalGroup, startProcess } from "./process-start.js";
 
-export interface ProcessRequest {
-  argv: readonly string[];
-  cwd: string;
-  /** The whole environment. */
-  env: Readonly<Record<string, string | undefined>>;
-  /** Text to read, or an open file descriptor. Without it, the program reads nothing. */
-  stdin?: string | number;
+export interface ProcessRequest extends Start {
   timeoutSeconds?: number;
   /** Of each stream; with `onLine`, of each line of stdout. */
   maxOutputBytes: number;
   onLine?: (line: string) => void;
-  /** Receives the id of the new process group. */
-  onStart?: (group: number) => void;
   signal: AbortSignal;
-}
-
-interface Launched {
-  group: number;
-  /** Gives the exit code. */
-  exited: Promise<number>;
-  /** stdout and stderr, where there are no real pipes. */
-  sockets?: Readable[];
 }
 
 export type ProcessResult = Omit<ProgramResult, "blockedHosts">;
@@ -46,41 +29,18 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * normal exit leaves background children alone, as a shell does. A program that cannot start gives the shell's exit
  * codes: 127 when it is missing, else 126.
  */
-export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
+export async function runProcess(request: ProcessRequest, start = startProcess): Promise<ProcessResult> {
   if (request.signal.aborted) return { exitCode: -constants.signals.SIGTERM, stdout: "", stderr: "", ended: "signal" };
-  const pipes = await Pipe.pair();
-  let launched: Launched;
+  let started: Started;
   try {
-    launched = await launch(request, pipes);
+    started = await start(request);
   } catch (error) {
-    for (const pipe of pipes ?? []) pipe.closeWriter().release();
     return notStarted(request.argv[0] ?? "", error as NodeJS.ErrnoException);
   }
-  request.onStart?.(launched.group);
-  return supervise(launched, pipes, request);
+  return supervise(started, request);
 }
 
-async function launch(
-  { argv: [program = "", ...args], cwd, env, stdin }: ProcessRequest,
-  pipes?: readonly Pipe[],
-): Promise<Launched> {
-  const input = typeof stdin === "string" ? "pipe" : (stdin ?? "ignore");
-  const outputs = pipes?.map(({ writer }) => writer) ?? (["pipe", "pipe"] as const);
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: [input, ...outputs] });
-  if (child.pid === undefined) throw (await once(child, "error"))[0];
-  // A program may exit without reading its input.
-  child.stdin?.on("error", () => {}).end(stdin);
-  const exited = new Promise<number>((done) =>
-    child.once("exit", (code, killedBy) => done(code ?? -constants.signals[killedBy ?? "SIGKILL"])),
-  );
-  return { group: child.pid, exited, sockets: [child.stdout, child.stderr].filter((stream) => stream !== null) };
-}
-
-async function supervise(
-  { group, exited, sockets = [] }: Launched,
-  pipes: Pipe[] | undefined,
-  request: ProcessRequest,
-): Promise<ProcessResult> {
+async function supervise({ group, exited, pipes, sockets }: Started, request: ProcessRequest): Promise<ProcessResult> {
   const { signal, timeoutSeconds, maxOutputBytes, onLine } = request;
   const outputs = [new Output(maxOutputBytes, onLine), new Output(maxOutputBytes)] as const;
   let ended: ProcessResult["ended"];
@@ -134,14 +94,6 @@ async function readToEnd(streams: readonly Readable[]): Promise<void> {
   const patience = setTimeout(() => setImmediate(letGo), PIPE_GRACE_MS);
   await Promise.all(streams.map((stream) => stream.destroyed || once(stream, "close")));
   clearTimeout(patience);
-}
-
-function signalGroup(group: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-group, signal);
-  } catch {
-    // The group has already gone.
-  }
 }
 
 function notStarted(program: string, error: NodeJS.ErrnoException): ProcessResult {

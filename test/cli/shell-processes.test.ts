@@ -11,6 +11,7 @@ const PROBES = [
   shell("broken-pipe", "yes | head -n 1"),
   shell("missing", "no-such-program"),
   shell("environment", "env | sort; pwd; umask", { env: { EMPTY: "", ODD: "a=b\nc é" } }),
+  shell("plain-environment", 'echo "$0 ${ODD-unset} ${EVERY-unset}"; no-such-program'),
   shell("descriptors", "for n in 3 4 5; do (: >&$n) 2>/dev/null && echo $n is open; done; cat"),
   shell("late", "(sleep 0.1; echo late) &"),
   shell("large", "printf %0200000d 0 | tee /dev/stderr | wc -c"),
@@ -20,13 +21,13 @@ const PROBES = [
 
 /** Goes on until the launcher has started a step, which then has another parent than the first step had. */
 const LONG_RUN = [
-  shell("first", "echo $PPID"),
+  shell("first", "printf $PPID"),
   {
     id: "long",
     type: "do-while",
     condition: "{{ steps.parent.output.stdout == steps.first.output.stdout }}",
     max_iterations: 100_000,
-    steps: [shell("parent", "echo $PPID")],
+    steps: [shell("parent", "printf $PPID", { env: { EVERY: "round" } })],
   },
 ];
 
@@ -40,6 +41,8 @@ test.each([
   const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
   expect(outputOf("text")).toMatchObject({ stdout: "é\ufffd", stderr: "oops\n" });
   expect(outputOf("environment").stdout).toMatch(/^EMPTY=$[\s\S]*^ODD=a=b$/m);
+  expect(outputOf("plain-environment").stdout).toBe("/bin/sh unset unset\n");
+  expect(outputOf("plain-environment").stderr).toBe(spawnSync("/bin/sh", ["-c", "no-such-program"]).stderr.toString());
   expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
   expect(PROBES.map(({ id }) => outputOf(id).exit_code).slice(0, 7)).toEqual([0, 137, -9, -2, -15, 0, 127]);
   expect(project.has("survived")).toBe(false);
@@ -56,6 +59,20 @@ test.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working 
   const state = () => spawnSync("ps", ["-o", "stat=", "-p", project.read("pid").trim()], { encoding: "utf8" }).stdout;
   await until(() => /^\s*(Z|$)/.test(state()));
   expect((await project.json("status")).runs).toHaveLength(1);
+});
+
+test("a run goes on when somebody kills the launcher's waiting shells, and then the launcher", async () => {
+  const others = "for pid in $(pgrep -P $PPID); do [ $pid = $$ ] || kill -9 $pid 2>/dev/null; done; true";
+  const steps = [
+    ...LONG_RUN,
+    shell("shells", `[ $PPID = {{ steps.first.output.stdout }} ] || { ${others}; }`),
+    shell("between", "echo between >> trace.txt"),
+    shell("launcher", "kill -9 {{ steps.parent.output.stdout }}", { continue_on_error: true }),
+    shell("last", "echo last >> trace.txt"),
+  ];
+  const project = new Project({ "w.yml": workflow(steps) });
+  expect((await project.json("run", "w.yml")).status).toBe("completed");
+  expect(project.trace()).toEqual(["between", "last"]);
 });
 
 test("a long run needs nothing on the PATH", async () => {

@@ -1,0 +1,119 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { readlinkSync, statSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
+import { quote } from "shlex";
+import { Output } from "./process-output.js";
+import { Pipe } from "./process-pipe.js";
+import { exitOf, type Start, type Started, signalGroup, startProcess } from "./process-start.js";
+
+/** A shell is waiting or, with an exit code, has ended. */
+export interface News {
+  pid: number;
+  exitCode?: number;
+}
+
+/** A short run would not win back the time that a second Node takes to start. */
+const SCRIPTS_BEFORE_LAUNCHER = 16;
+/** These keep the launcher's memory, and so each of its forks, small. */
+const NODE_FLAGS = ["--max-semi-space-size=1", "--single-threaded", "--no-opt", "--no-maglev"];
+
+/**
+ * Node stands still while it forks, for longer the more memory it has. So in a long run a second, small Node forks
+ * shells ahead of need, and a script starts when one of them is told to replace itself with the real command. That
+ * gives the same process, group and descriptors as a direct start, which a script gets whenever no shell is waiting.
+ */
+export class Launcher {
+  private scripts = 0;
+  private env: Start["env"] = {};
+  private process?: { child: ChildProcess; exited: Promise<unknown> };
+  private readonly waiting = new Set<number>();
+  private readonly running = new Map<number, (exitCode: number) => void>();
+
+  /** It serves the scripts that run in `folder` and read this process's standard input. */
+  constructor(
+    private readonly entry: string,
+    private readonly folder: string,
+  ) {}
+
+  async start(request: Start): Promise<Started> {
+    if (request.cwd !== this.folder || request.stdin !== 0) return startProcess(request);
+    if (++this.scripts === SCRIPTS_BEFORE_LAUNCHER && canShareDescriptors()) this.launch(request.env);
+    return (this.waiting.size > 0 && this.handOver(request, await Pipe.take(2))) || startProcess(request);
+  }
+
+  async close(): Promise<void> {
+    if (this.process?.child.connected) this.process.child.disconnect();
+    await this.process?.exited;
+  }
+
+  private launch(env: Start["env"]): void {
+    const child = fork(this.entry, {
+      cwd: this.folder,
+      env: { PATH: env.PATH, TMPDIR: env.TMPDIR },
+      // So that Ctrl-C does not reach it.
+      detached: true,
+      stdio: ["inherit", "pipe", "ignore", "ipc"],
+      execArgv: NODE_FLAGS,
+    }).on("error", () => {});
+    if (child.pid === undefined) return;
+    this.env = env;
+    child.send(env);
+    const lines = new Output(Number.POSITIVE_INFINITY, (line) => {
+      for (const news of JSON.parse(line) as News[]) this.hear(news);
+    });
+    child.stdout?.on("data", (chunk: Buffer) => lines.add(chunk));
+    const exited = exitOf(child).then(() => {
+      this.waiting.clear();
+      // Nobody is left to tell how these end.
+      for (const pid of this.running.keys()) {
+        signalGroup(pid, "SIGKILL");
+        this.hear({ pid, exitCode: -constants.signals.SIGKILL });
+      }
+    });
+    this.process = { child, exited };
+  }
+
+  private hear({ pid, exitCode }: News): void {
+    if (exitCode === undefined) this.waiting.add(pid);
+    else {
+      this.waiting.delete(pid);
+      this.running.get(pid)?.(exitCode);
+      this.running.delete(pid);
+    }
+  }
+
+  private handOver({ argv, env, onStart }: Start, pipes: Pipe[]): Started | undefined {
+    const [stdout, stderr] = pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`);
+    const words = [...envCommand(this.env, env), ...argv].map(quote).join(" ");
+    for (const group of this.waiting) {
+      this.waiting.delete(group);
+      onStart?.(group);
+      try {
+        writeFileSync(`/proc/${group}/fd/0`, `exec ${words} <&3 3<&- >${stdout} 2>${stderr}\n`);
+      } catch {
+        // Somebody has killed this one.
+        continue;
+      }
+      return { group, pipes, sockets: [], exited: new Promise((done) => this.running.set(group, done)) };
+    }
+    for (const pipe of pipes) pipe.closeWriter().release();
+    return undefined;
+  }
+}
+
+/** What goes before a command to turn one environment into another. */
+function envCommand(from: Start["env"], to: Start["env"]): string[] {
+  const unset = Object.keys(from).filter((name) => from[name] !== undefined && to[name] === undefined);
+  const set = Object.keys(to).filter((name) => to[name] !== undefined && to[name] !== from[name]);
+  if (unset.length + set.length === 0) return [];
+  return ["/usr/bin/env", ...unset.flatMap((name) => ["-u", name]), ...set.map((name) => `${name}=${to[name]}`)];
+}
+
+/** Not where /proc is another namespace's, nor for a Node with file capabilities, whose descriptors are closed to others. */
+function canShareDescriptors(): boolean {
+  return (
+    Pipe.available &&
+    readlinkSync("/proc/self") === String(process.pid) &&
+    statSync("/proc/self/fd").uid === process.getuid?.()
+  );
+}
