@@ -62,12 +62,12 @@ test.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working 
 });
 
 test("a run goes on when somebody kills the launcher's waiting shells, and then the launcher", async () => {
-  const others = "for pid in $(pgrep -P $PPID); do [ $pid = $$ ] || kill -9 $pid 2>/dev/null; done; true";
+  const others = "for pid in $(pgrep -P $PPID); do [ $pid = $$ ] || kill -9 $pid 2>/dev/null; done; sleep 0.3";
   const steps = [
     ...LONG_RUN,
     shell("shells", `[ $PPID = {{ steps.first.output.stdout }} ] || { ${others}; }`),
     shell("between", "echo between >> trace.txt"),
-    shell("launcher", "kill -9 {{ steps.parent.output.stdout }}", { continue_on_error: true }),
+    shell("launcher", "kill -9 {{ steps.parent.output.stdout }}; sleep 0.3", { continue_on_error: true }),
     shell("last", "echo last >> trace.txt"),
   ];
   const project = new Project({ "w.yml": workflow(steps) });
