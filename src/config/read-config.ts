@@ -2,7 +2,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from "y
 import type * as z from "zod/mini";
 import type { Problem } from "../problem.js";
 import { Findings, type SourceFile, sourceFile } from "../workflow/diagnostics.js";
-import { didYouMean } from "../workflow/suggest.js";
+import { didYouMean, unquoteHint } from "../workflow/suggest.js";
 import { describeValue, fromPlain, type Json } from "../workflow/value.js";
 import { parseYamlDocument } from "../workflow/yaml-document.js";
 import { CONFIG_PATH, type Config, DEFAULT_CONFIG } from "./config.js";
@@ -86,9 +86,9 @@ function faultsIn(issue: z.core.$ZodIssue, outer: PropertyKey[]): Fault[] {
     return (inItems.length > 0 ? inItems : (issue.errors[0] ?? [])).flatMap((inner) => faultsIn(inner, path));
   }
   if (issue.input === undefined) return [{ path, message: `${name(path)} is missing.` }];
-  return [
-    { path, message: `${name(path)} must be ${issue.message}, not ${describeValue(fromPlain(issue.input as Json))}.` },
-  ];
+  const given = describeValue(fromPlain(issue.input as Json));
+  const hint = issue.code === "invalid_type" && issue.expected === "number" ? unquoteHint(issue.input) : "";
+  return [{ path, message: `${name(path)} must be ${issue.message}, not ${given}.${hint}` }];
 }
 
 /** The place of the deepest node on the path that the file has. */

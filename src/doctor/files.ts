@@ -2,8 +2,9 @@ import gt from "semver/functions/gt.js";
 import manifest from "../../package.json" with { type: "json" };
 import { CONFIG_PATH } from "../config/config.js";
 import { type ActionsFile, type ActionsJob, namePattern, plainCron, projectCi } from "../install/actions-files.js";
-import { CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
-import { loadBundle } from "../workflow/load.js";
+import { actionMarker, CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
+import { keyNeeds } from "../install/secrets.js";
+import { loadBundle, projectIntegration } from "../workflow/load.js";
 import { failure, fromProblem, unless, type Verdict, warning } from "./finding.js";
 import type { Patient } from "./patient.js";
 
@@ -29,7 +30,7 @@ export function checkInstallation({ where: { project }, working, config, record 
           ),
         ),
       uses.startsWith("./") &&
-        !project.list(uses).includes("action.yml") &&
+        project.read(actionMarker(uses)) === undefined &&
         failure(`There is no action in ${uses}.`, INIT),
       record &&
         gt(manifest.version, record.version) &&
@@ -48,7 +49,9 @@ export function checkInstallation({ where: { project }, working, config, record 
   );
 }
 
+/** Throws a ProblemError for an agent that does not exist. */
 export function checkWorkflows({ config, where }: Patient): Verdict[] {
+  keyNeeds(config, projectIntegration(where.project));
   const ids = new Set([config.workflow, ...Object.values(config.tasks).flatMap(({ workflow }) => workflow ?? [])]);
   const missing = Object.entries(config.packages).filter(([, { root }]) => where.project.list(root).length === 0);
   return unless(

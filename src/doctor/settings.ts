@@ -2,7 +2,7 @@ import { COMMITTER, COMMITTER_VARIABLE, SIGNING_KEY_SECRET } from "../config/com
 import { CONFIG_PATH } from "../config/config.js";
 import { ifMissing } from "../github/api.js";
 import { missingLabels, wantedLabels } from "../install/labels.js";
-import { WORKING_FILE, WORKING_PATH } from "../install/layout.js";
+import { actionMarker, WORKING_FILE, WORKING_PATH } from "../install/layout.js";
 import { keyNeeds } from "../install/secrets.js";
 import { asking, type Connection } from "../remote-runs/connection.js";
 import { projectIntegration } from "../workflow/registry.js";
@@ -24,7 +24,7 @@ export async function checkDefaultBranch({ working, where }: Patient, github: Co
     "read access to contents and Actions",
     Promise.all([
       read(CONFIG_PATH),
-      uses.startsWith("./") ? read(`${uses.slice(2)}/action.yml`) : uses,
+      uses.startsWith("./") ? read(actionMarker(uses)) : uses,
       octokit.actions.getWorkflow({ ...repo, workflow_id: WORKING_FILE }).catch(ifMissing),
     ]),
   );

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../config/config.js";
 import { inPackage } from "../config/packages.js";
+import { WORKING_PATH } from "../install/layout.js";
 import { ProblemError } from "../problem.js";
 import { type Box, MAX_OUTPUT_BYTES } from "../sandbox/box.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
@@ -14,6 +15,8 @@ import { fromProblem, ok, type Verdict, warning } from "./finding.js";
 import type { Patient } from "./patient.js";
 
 const TIMEOUT_SECONDS = 1800;
+/** The shell's exit code for a program that it cannot find. */
+const NOT_FOUND = 127;
 
 /** Runs the test command of the project, and of each package that has its own. */
 export async function checkTests(patient: Patient, log: (line: string) => void): Promise<Verdict[]> {
@@ -89,8 +92,16 @@ async function run(box: Box, folder: string, script: string, isSetup: boolean): 
     network: isSetup ? "open" : undefined,
   });
   const problem = programProblem(`\`${script}\``, ran, TIMEOUT_SECONDS);
-  return (
-    problem &&
-    fromProblem({ ...problem, next: `Mend \`${isSetup ? "setup" : "test"}\` in ${CONFIG_PATH}, or what it runs.` })
-  );
+  const next =
+    ran.exitCode === NOT_FOUND
+      ? installAdvice(box)
+      : `Mend \`${isSetup ? "setup" : "test"}\` in ${CONFIG_PATH}, or what it runs.`;
+  return problem && fromProblem({ ...problem, next });
+}
+
+function installAdvice({ sealed }: Box): string {
+  const install = `Install the missing program under \`setup\` in ${CONFIG_PATH}, or both here and with a step before Towpath's in ${WORKING_PATH}.`;
+  return sealed
+    ? `${install} If it is here already, the sandbox does not show it: put its real folder on PATH, or set its root, such as GOROOT or JAVA_HOME.`
+    : install;
 }

@@ -7,11 +7,13 @@ import { parseConfig } from "../config/read-config.js";
 import { ProblemError } from "../problem.js";
 import { replaceFile } from "../store/folder-files.js";
 import { folderProject } from "../store/folder-project.js";
+import { projectIntegration } from "../workflow/registry.js";
 import { projectCi } from "./actions-files.js";
 import { type Choices, readRecord } from "./choices.js";
 import { configFile, SCHEMA_FILE } from "./config-file.js";
 import { type Detected, detect } from "./detect/detect.js";
-import { ACTION_FOLDER, OWN_FOLDER, RECORD_PATH } from "./layout.js";
+import { ACTION_CODE, ACTION_FOLDER, OWN_FOLDER, RECORD_PATH } from "./layout.js";
+import { type KeyNeed, keyNeeds } from "./secrets.js";
 import { type Outcome, upgradeWorkflow } from "./upgrade.js";
 import { workflowFiles } from "./workflow-files.js";
 
@@ -25,6 +27,7 @@ export interface InitOptions {
 export interface Installed {
   files: Outcome[];
   config: Config;
+  keys: KeyNeed[];
   /** Absent when the project had its configuration already. */
   detected?: Detected;
 }
@@ -45,6 +48,7 @@ export function initProject({ root, dist, choices = {} }: InitOptions): Installe
   const parsed = parseConfig(text);
   if ("problem" in parsed) throw new ProblemError(parsed.problem);
   const { config } = parsed;
+  const keys = keyNeeds(config, projectIntegration(project));
   const workflows = workflowFiles({ dist, choices, config, ci: projectCi(project) });
 
   const files = [...workflows].flatMap(([name, wanted]) => upgradeWorkflow(root, name, wanted));
@@ -55,7 +59,7 @@ export function initProject({ root, dist, choices = {} }: InitOptions): Installe
   for (const [name, content] of Object.entries({ ...OWN_FILES, [SCHEMA_FILE]: json(configJsonSchema()) }))
     replaceFile(join(root, OWN_FOLDER, name), content);
   replaceFile(join(root, RECORD_PATH), json({ ...choices, version }));
-  return { files: [...files, { path: CONFIG_PATH, did: detected ? "wrote" : "kept" }], config, detected };
+  return { files: [...files, { path: CONFIG_PATH, did: detected ? "wrote" : "kept" }], config, keys, detected };
 }
 
 function placeAction(root: string, dist: string, { uses }: Choices): Outcome[] {
@@ -63,7 +67,9 @@ function placeAction(root: string, dist: string, { uses }: Choices): Outcome[] {
   const wasThere = existsSync(folder);
   rmSync(folder, { recursive: true, force: true });
   if (uses) return wasThere ? [{ path: ACTION_FOLDER, did: "removed" }] : [];
-  cpSync(join(dist, "action"), folder, { recursive: true });
+  cpSync(join(dist, "action"), join(folder, ACTION_CODE), { recursive: true });
+  const manifest = readFileSync(join(dist, "action/action.yml"), "utf8");
+  replaceFile(join(folder, "action.yml"), manifest.replace(/^ *main: /m, `$&${ACTION_CODE}/`));
   return [{ path: ACTION_FOLDER, did: "wrote" }];
 }
 

@@ -1,4 +1,5 @@
 import type { Problem } from "../problem.js";
+import type { Line } from "./lines.js";
 import type { Spec } from "./model.js";
 import { schedule } from "./schedule.js";
 
@@ -31,6 +32,14 @@ export function errorsIn(spec: Spec): Problem[] {
     });
   }
   return errors;
+}
+
+/** An editor may hide them, and one before a number or a checkbox would make a criterion or a task vanish. */
+export function terminalCodes(file: string, lines: readonly Line[]): Problem[] {
+  const line = lines.find(({ code, text }) => !code && text.includes("\u001b["));
+  if (!line) return [];
+  const message = `${file}:${line.number}: this line holds a terminal's colour code.`;
+  return [{ code: "spec.terminal-codes", message, next: "Remove the codes from the file." }];
 }
 
 export function warningsIn({ format, file, folder, requirements, criteria, tasks }: Spec): Problem[] {

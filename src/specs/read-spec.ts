@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Problem, ProblemError } from "../problem.js";
 import { readBugfix } from "./bugfix.js";
-import { approvalErrors, errorsIn, warningsIn } from "./faults.js";
+import { approvalErrors, errorsIn, terminalCodes, warningsIn } from "./faults.js";
 import { type Line, outline } from "./lines.js";
 import type { Criteria, Spec, SpecFormat, SpecPlace } from "./model.js";
 import { inlineReferences } from "./references.js";
@@ -54,7 +54,12 @@ export function readSpec(files: SpecFiles, place: SpecPlace): Spec {
   const isGated = approvals && (format === "cc-sdd" || format === "kiro-bugfix");
   return {
     ...spec,
-    errors: [...(isGated ? approvalErrors(approvals, read(approvals), feature) : []), ...errorsIn(spec)],
+    errors: [
+      ...(isGated ? approvalErrors(approvals, read(approvals), feature) : []),
+      ...terminalCodes(place.file, lines),
+      ...terminalCodes(tasksFile ?? "", taskList.lines),
+      ...errorsIn(spec),
+    ],
     warnings: [...warnings, ...waveWarnings, ...warningsIn(spec)],
   };
 }

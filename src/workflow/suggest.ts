@@ -26,6 +26,11 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   return meant === undefined ? "" : ` Did you mean "${meant}"?`;
 }
 
+/** A sentence to append to a message about a value that should have been a number, or nothing. */
+export function unquoteHint(value: unknown): string {
+  return typeof value === "string" && /^\d+(\.\d+)?$/.test(value) ? " Write the number without quotes." : "";
+}
+
 function fold(word: string): string {
   return word.toLowerCase().replace(/[-_ ]/g, "");
 }

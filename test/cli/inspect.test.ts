@@ -4,13 +4,16 @@ import { gate, Project, trace, workflow } from "./project.js";
 
 test("validate lists every error at its file, line and column", async () => {
   const bad =
-    'workflow: {id: w, name: W}\nsteps:\n  - id: a\n    type: shel\n  - id: b\n    type: shell\n    run: "{{ x | nope }}"\n';
+    'workflow: {id: w, name: W}\nsteps:\n  - id: a\n    type: shel\n  - id: b\n    type: shell\n    run: "{{ x | nope }}"\n    timeout: "30"\n';
   const project = new Project({ "bad.yml": bad, "good.yml": workflow([trace("one")]) });
   expect(await project.towpath("validate", "bad.yml")).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/bad.yml:4:11: .*bad.yml:7:\d+: /s),
+    stderr: expect.stringMatching(/bad.yml:4:11: .*bad.yml:7:\d+: .*:8:14: .*without quotes/s),
   });
-  expect(await project.json("validate", "bad.yml")).toMatchObject({ valid: false, errors: [{ line: 4 }, { line: 7 }] });
+  expect(await project.json("validate", "bad.yml")).toMatchObject({
+    valid: false,
+    errors: [{ line: 4 }, { line: 7 }, { line: 8 }],
+  });
   expect(await project.json("validate", "good.yml")).toEqual({ valid: true, errors: [], warnings: [] });
   expect((await project.towpath("validate", "speckit")).code).toBe(0);
 });

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import type { Project } from "../cli/project.js";
+import { Project } from "../cli/project.js";
 import { APP, hosted, WORKING } from "../install/hosted.js";
 
 const CONFIG = ".github/towpath.yml";
@@ -102,6 +102,22 @@ jobs:
       /^warn labels: .*web/,
       /^warn forgery/,
       /^fail tests: .*code 3.*broken/,
+    ),
+  );
+});
+
+test("the agent's name, the action's code, the sandbox and a missing program are checked without GitHub", async () => {
+  const project = new Project({ [CONFIG]: "sandbox: false\ntest: no-such-program\n" });
+  await project.towpath("init");
+  rmSync(project.path(".github/towpath/action/node_modules"), { recursive: true });
+  project.write({ [CONFIG]: `${project.read(CONFIG)}agent: clod\n` });
+  expect(await faults(project)).toEqual(
+    lines(
+      /^fail configuration: .*no agent called "clod"/,
+      /^fail installation: There is no action.*towpath init/,
+      /^warn sandbox: .*Remove `sandbox: false`/,
+      /^fail GitHub/,
+      /^fail tests: .*Install the missing program/,
     ),
   );
 });

@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "@jest/globals";
+import { Ajv } from "ajv";
 import { parse } from "yaml";
-import { initProject } from "../../src/install/init.js";
 import { Project } from "../cli/project.js";
 import { APP, hosted, WORKING } from "./hosted.js";
 
@@ -16,26 +17,57 @@ async function installed(files = {}, ...args: string[]) {
   return project;
 }
 
-/** Runs `init` as a later Towpath whose shipped workflow file differs. */
+/** Runs `init` of a later Towpath whose shipped workflow file differs, and returns what it says of that file. */
 function upgrade(project: Project, from: string, to: string) {
   const later = new Project();
-  for (const path of ["package.json", "dist/action", "dist/workflows"])
+  for (const path of ["package.json", "dist/action", "dist/cli", "dist/workflows"])
     cpSync(path, later.path(path), { recursive: true });
   edit(later, "dist/workflows/towpath.yml", from, to);
-  return initProject({ root: project.root, dist: later.path("dist") }).files.find(({ path }) => path === WORKING)?.did;
+  const options = { cwd: project.root, env: project.env, encoding: "utf8" } as const;
+  const { stdout } = spawnSync(process.execPath, [later.path("dist/cli/towpath.cjs"), "init"], options);
+  return stdout.split("\n").find((line) => line.endsWith(WORKING));
 }
 
 test("from a subfolder, all lands at the top, in spite of .gitignore, and a second run changes nothing", async () => {
-  const project = new Project({ ".gitignore": "*.mjs\n*.json\n", "sub/go.mod": "" }).commitAll();
+  const project = new Project({ ".gitignore": "*.mjs\n*.json\nnode_modules/\n", "sub/go.mod": "" }).commitAll();
   project.env.SPECIFY_INIT_DIR = project.path("sub");
   const { stdout, stderr } = await project.towpath("init");
   expect(stdout).toContain("gh secret set ANTHROPIC_API_KEY");
   expect(stderr).toContain("No labels were created");
   project.git("add", "--all");
   project.git("commit", "--quiet", "--message=Install");
-  expect(project.git("ls-files")).toContain(".github/towpath/action/index.mjs");
+  const files = project.git("ls-files").split("\n");
+  const { main } = parse(project.read(".github/towpath/action/action.yml")).runs;
+  expect(files).toContain(`.github/towpath/action/${main}`);
+  // The project's linters and formatters would take these for its own.
+  expect(files.filter((path) => /\.(m?js|md)$/.test(path) && !path.includes("/node_modules/"))).toEqual([]);
   await project.towpath("init");
   expect(project.git("status", "--porcelain", "--ignored")).toBe("");
+});
+
+test("what is detected is printed and written, in a short file that fits the schema beside it", async () => {
+  const project = new Project({
+    ".specify/integration.json": '{"integration": "codex"}',
+    ".kiro/specs/a/tasks.md": "",
+    "package.json": '{"scripts": {"test": "jest"}}',
+    "package-lock.json": "{}",
+    ".npmrc": "registry=https://npm.example/",
+  });
+  const { stdout } = await project.towpath("init");
+  expect(stdout).toMatch(/codex\n.*Spec Kit; Kiro\n.*npm ci\n.*npm test\n.*npm.example\n.*set OPENAI_API_KEY/s);
+  const text = project.read(".github/towpath.yml");
+  const config = parse(text);
+  expect(config).toEqual({
+    agent: "codex",
+    workflow: "speckit",
+    setup: ["npm ci"],
+    test: "npm test",
+    network: { hosts: ["npm.example"] },
+  });
+  expect(text.split("\n").length).toBeLessThan(30);
+  const schema = JSON.parse(project.read(`.github/${/\$schema=(.*)/.exec(text)?.[1]}`));
+  const fits = new Ajv({ strict: false }).compile(schema);
+  expect([fits(config), fits({ ...config, agnet: "codex" })]).toEqual([true, false]);
 });
 
 test("the job hears the CI that work branches start, and the tasks' schedules", async () => {
@@ -52,32 +84,35 @@ test("the job hears the CI that work branches start, and the tasks' schedules", 
   expect(on.schedule.slice(1)).toEqual([{ cron: "0 6 * * 1" }]);
 });
 
-test("an upgrade keeps edits, and their line endings", async () => {
+test("an upgrade replaces the action, and keeps edits, their line endings and the configuration", async () => {
   const project = await installed();
+  const old = ".github/towpath/action/node_modules/towpath/old.mjs";
+  project.write({ [old]: "", ".github/towpath.yml": "test: mine\n" });
   edit(project, WORKING, "runs-on: ubuntu-latest", "runs-on: [self-hosted] # ours");
   edit(project, WORKING, /\n/g, "\r\n");
-  expect(upgrade(project, "43 5", "44 5")).toBe("merged");
+  expect(upgrade(project, "43 5", "44 5")).toContain("with your edits kept");
   expect(project.read(WORKING)).toMatch(/44 5.*runs-on: \[self-hosted\] # ours\r\n/s);
+  expect([project.has(old), project.read(".github/towpath.yml")]).toEqual([false, "test: mine\n"]);
 });
 
 test("a conflict loses neither side, and stays until it is settled", async () => {
   const project = await installed();
   edit(project, WORKING, "43 5", "1 1");
   const mine = project.read(WORKING);
-  expect(upgrade(project, "43 5", "44 5")).toBe("conflict");
+  expect(upgrade(project, "43 5", "44 5")).toContain("Could not merge");
   expect(project.read(`${WORKING}.conflict`)).toMatch(/<<<<<<< yours.*1 1.*44 5.*>>>>>>> towpath/s);
   edit(project, `${WORKING}.conflict`, /<<<<<<<.*>>>>>>> towpath\n/s, '    - cron: "2 2 * * *"\n');
   expect(await project.towpath("init")).toMatchObject({ code: 1, stdout: expect.stringContaining("Settle") });
   expect(project.read(WORKING)).toBe(mine);
   renameSync(project.path(`${WORKING}.conflict`), project.path(WORKING));
-  expect(upgrade(project, "43 5", "44 5")).toBe("kept");
+  expect(upgrade(project, "43 5", "44 5")).toContain("Kept");
   expect(project.read(WORKING)).toContain("2 2 * * *");
 });
 
 test("a clean merge that would break the file is a conflict, as is a file that init never wrote", async () => {
   const project = await installed();
   project.write({ [WORKING]: `${project.read(WORKING)}run-name: Mine\n` });
-  expect(upgrade(project, "name: Towpath\n", "name: Towpath\nrun-name: Theirs\n")).toBe("conflict");
+  expect(upgrade(project, "name: Towpath\n", "name: Towpath\nrun-name: Theirs\n")).toContain("Could not merge");
   const other = new Project({ [WORKING]: ci("on: push") });
   expect((await other.towpath("init")).code).toBe(1);
   expect(other.read(WORKING)).toBe(ci("on: push"));
@@ -91,9 +126,9 @@ test("options are remembered, merge with edits, and can be taken back", async ()
   expect((await project.towpath("init")).code).toBe(0);
   const { on, jobs } = parse(project.read(WORKING));
   expect(Object.keys(on).sort()).toEqual(["schedule", "workflow_dispatch"]);
+  expect(jobs.towpath.permissions).toEqual({ "id-token": "write" });
   expect(jobs.towpath).toMatchObject({
     "runs-on": "ubuntu-24.04",
-    permissions: { "id-token": "write" },
     steps: [
       {
         uses: "acme/towpath/action@v1",
@@ -116,6 +151,8 @@ test.each([
   [["--committer", "bot"], {}, "Name <email>"],
   [["--ruleset", "--repo", "acme/notes"], {}, "GH_TOKEN"],
   [[], { ".github/towpath.yml": "agnet: claude" }, 'Did you mean "agent"'],
+  [[], { ".github/towpath.yml": "agent: claude." }, 'no agent called "claude."'],
+  [[], { ".github/towpath.yml": 'budget: {cost: "12.5"}' }, "without quotes"],
   [[], { ".github/towpath/install.json": '{"version": "99.0.0"}' }, "Upgrade the command line"],
 ])("%j is refused before anything is written", async (args, files, reason) => {
   const project = new Project(files);

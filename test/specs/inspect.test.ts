@@ -84,12 +84,14 @@ test("waves and dependencies order the tasks", async () => {
 });
 
 test("what stops a run is named", async () => {
-  const tasks = "- [ ] 1. A\n- [ ] 1. B\n- [ ] 2. C\n  - _Depends: 3_\n- [ ] 3. D\n  - _Depends: 2_";
+  const tasks =
+    "- [ ] 1. A\n- [ ] 1. B\n- [ ] 2. C\n  - _Depends: 3_\n- [ ] 3. D\n  - _Depends: 2_\n\u001b[32m- [ ] 4. E";
   const spec = await inspect(
     kiro(tasks, { ".kiro/specs/cart/spec.json": "{}", ".kiro/specs/cart/requirements.md": "Soon" }),
   );
   expect(codes(spec.errors)).toEqual([
     "kiro.unapproved",
+    "spec.terminal-codes",
     "spec.repeated-id",
     "spec.no-criteria",
     "spec.dependency-cycle",

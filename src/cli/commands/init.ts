@@ -6,12 +6,10 @@ import { type Installed, initProject } from "../../install/init.js";
 import { createLabels, wantedLabels } from "../../install/labels.js";
 import { CONFLICT_ENDING, WORKING_PATH } from "../../install/layout.js";
 import { protectRuns, requireRollUp } from "../../install/rulesets.js";
-import { keyNeeds } from "../../install/secrets.js";
 import type { Outcome } from "../../install/upgrade.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import { readBoard } from "../../remote-runs/board.js";
 import { asking, type Connection, connect } from "../../remote-runs/connection.js";
-import { projectIntegration } from "../../workflow/registry.js";
 import { canAsk, confirm } from "../ask.js";
 import type { Place } from "../place.js";
 import { whereOf } from "../target.js";
@@ -35,7 +33,7 @@ export async function init(place: Place, options: Options): Promise<number> {
 
   const installed = initProject({ root, dist: place.dist, choices });
   report(installed);
-  const next = nextSteps(installed, choices, projectIntegration(where.project));
+  const next = nextSteps(installed, choices);
   if ("problem" in github) warn(`No labels were created. ${github.problem.message} ${github.problem.next}`);
   else {
     const labels = createLabels(github.api, wantedLabels(installed.config, where));
@@ -83,9 +81,9 @@ function report({ files, detected }: Installed): void {
   for (const { did, path } of files) say(`${SAID[did]} ${path}`);
 }
 
-function nextSteps({ files, config }: Installed, choices: Choices, integration: string | undefined): string[] {
+function nextSteps({ files, config, keys }: Installed, choices: Choices): string[] {
   const about = (wanted: Outcome["did"]): string[] => files.filter(({ did }) => did === wanted).map(({ path }) => path);
-  const secrets = new Set(keyNeeds(config, integration).flatMap((need) => need.secrets[0] ?? []));
+  const secrets = new Set(keys.flatMap((need) => need.secrets[0] ?? []));
   return [
     ...about("conflict").map(
       (path) =>

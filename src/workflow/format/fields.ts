@@ -1,4 +1,4 @@
-import { didYouMean, nearMiss } from "../suggest.js";
+import { didYouMean, nearMiss, unquoteHint } from "../suggest.js";
 import { describeValue, isList, isMapping, type Json, type Mapping, type Value } from "../value.js";
 import type { Site } from "./reading.js";
 
@@ -18,7 +18,9 @@ export interface Field<T> {
 
 export function readField<T>(field: Field<T>, value: Value, site: Site): T | undefined {
   if (field.fits(value)) return field.read(value, site);
-  return site.error(`must be ${field.expects}, not ${describeValue(value)}.${field.hint?.(value) ?? ""}`);
+  const isNumeric = ["number", "integer"].includes(field.schema().type as string);
+  const hint = isNumeric ? unquoteHint(value) : (field.hint?.(value) ?? "");
+  return site.error(`must be ${field.expects}, not ${describeValue(value)}.${hint}`);
 }
 
 export function plain<T extends Value>(expects: string, schema: Schema, fits: (value: Value) => boolean): Field<T> {
