@@ -4,6 +4,7 @@ import { parseAnswers } from "../commands/answers.js";
 import { eventFor, type Intent, optionNamed, type Resolution } from "../engine/decide.js";
 import type { GateRequest, Path, Question } from "../engine/events.js";
 import type { LaterEvent, Visit } from "../engine/state.js";
+import { hintFor } from "../render/hints.js";
 import { ask } from "./ask.js";
 import { personAt } from "./decisions.js";
 import type { Place } from "./place.js";
@@ -46,7 +47,10 @@ async function promptGate(
   tell(`\n${gate.message.trimEnd()}`);
   if (gate.showFile)
     tell(`\n${gate.showFile}:\n${indent(await excerpt(pathFrom(place.root, gate.showFile)), "  │ ")}\n`);
-  for (const [index, option] of options.entries()) tell(`  [${index + 1}] ${option}`);
+  for (const [index, option] of options.entries()) {
+    const { takes, does } = hintFor(gate, option);
+    tell(`  [${index + 1}] ${option}${takes}${does ? `: ${does}` : ""}`);
+  }
   for (;;) {
     const typed = await ask(`Choose 1-${options.length}, or Ctrl-D to decide later:`, signal);
     if (typed === undefined) return undefined;

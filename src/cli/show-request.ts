@@ -2,6 +2,7 @@ import { optionLetter } from "../commands/answers.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
+import { hintFor } from "../render/hints.js";
 
 /** What a visit waits for, with the commands that give it. */
 export function describeRequest(runId: string, { request, label, answers }: Visit): string {
@@ -22,13 +23,16 @@ export function describeQuestion({ text, options, recommended }: Question, index
   return [`${index + 1}. ${text}`, ...choices].join("\n");
 }
 
-function gateCommands(runId: string, { options, rework, onReject }: GateRequest): string[] {
+function gateCommands(runId: string, gate: GateRequest): string[] {
+  const { options, rework, onReject } = gate;
   const approving = approvingOption(options);
   const rejecting = options.find(isRejection);
   const commands = options.map((option) => {
-    if (option === approving) return `approve ${runId}`;
+    const { takes, does } = hintFor(gate, option);
+    const hint = `${takes && ` "${takes.trim()}"`}${does ? `  # ${does}` : ""}`;
+    if (option === approving) return `approve ${runId}${hint}`;
     if (option === rejecting) return `reject ${runId}${onReject === "revise" ? ' "<reason>"' : ""}`;
-    return `choose ${runId} ${/^[\w-]+$/.test(option) ? option : `'${option.replaceAll("'", "'\\''")}'`}`;
+    return `choose ${runId} ${/^[\w-]+$/.test(option) ? option : `'${option.replaceAll("'", "'\\''")}'`}${hint}`;
   });
   if (rework !== undefined) commands.push(`revise ${runId} "<what to change>"`);
   return commands.map((command) => `  towpath ${command}`);

@@ -2,6 +2,8 @@ import { isCommandName } from "../commands/table.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest } from "../engine/events.js";
 import type { Lane } from "../workflow/board.js";
+import { hintFor } from "./hints.js";
+import { inline } from "./inert.js";
 import { command, type Site } from "./view.js";
 
 const AFTER_REJECTION = {
@@ -25,11 +27,13 @@ export function choices(site: Site, gate: GateRequest, withheld: Lane["without"]
   const rejecting = gate.options.find(isRejection);
   const isRevise = (option: string): boolean => option.toLowerCase() === "revise";
   const revisable = gate.rework !== undefined && !withheld.includes("revise");
-  const others = gate.options.filter((option) => ![approving, rejecting].includes(option) && !isRevise(option));
-  const passing = [
-    !withheld.includes("approve") && approving && `${c(typed(approving))} to go on`,
-    ...others.map((option) => c(typed(option))),
-  ];
+  const passing = gate.options
+    .filter((option) => option !== rejecting && !isRevise(option))
+    .filter((option) => option !== approving || !withheld.includes("approve"))
+    .map((option) => {
+      const { takes, does = option === approving ? "to go on" : "" } = hintFor(gate, option);
+      return `${c(typed(option) + takes)} ${inline(does)}`.trim();
+    });
   const lines = [
     ...(failing ? [`${c("retry")} to run the failed check again`] : passing),
     (gate.options.some(isRevise) || (revisable && gate.onReject !== "revise")) &&

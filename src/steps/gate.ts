@@ -21,6 +21,7 @@ function requestFor(step: GateStep, turn: Turn): GateRequest {
     workflow: turn.workflow.id,
     message: step.message.render(turn.scope),
     options: step.options,
+    hints: step.hints,
     onReject: step.onReject,
     verdictInput: step.verdictInput === undefined ? undefined : turn.runInput(step.verdictInput),
     showFile: step.showFile?.render(turn.scope),

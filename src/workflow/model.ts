@@ -156,6 +156,7 @@ export interface GateStep extends StepBase {
   onReject: "abort" | "skip" | "retry" | "revise";
   verdictInput?: string;
   showFile?: Template;
+  hints?: Record<string, string>;
   covers?: Covers<Template>;
   /** The earlier step that a request for changes goes back to. Default: the last agent step that may write. */
   rework?: string;

@@ -27,6 +27,14 @@ test("approve passes one visit of a gate in a loop", async () => {
   expect((await project.towpath("log", id)).stdout).toContain('decided "approve" by tester: looks good');
 });
 
+test("a gate's hints stand beside its commands, and one for no option is an error", async () => {
+  const options = ["tick", "approve", "reject"];
+  const { project, id } = await paused([gate("look", { options, hints: { tick: "<numbers> to tick them" } })]);
+  expect((await project.towpath("status", id)).stdout).toContain(`choose ${id} tick "<numbers>"  # to tick them\n`);
+  project.write({ "w.yml": workflow([gate("look", { options, hints: { tikc: "x" } })]) });
+  expect((await project.towpath("validate", "w.yml")).stderr).toContain('Did you mean "tick"');
+});
+
 test("reject aborts for good, with Spec Kit's outcome", async () => {
   const { project, id } = await paused([gate("review"), trace("after")]);
   const { code, stdout } = await project.towpath("reject", id, "--json");

@@ -11,7 +11,11 @@ test("a feature without screens takes four comments, and its verdict holds only 
   const story = await convergeScene({ questionRounds: 1 });
   await story.label();
   expect((await story.said()).join("\n")).toMatch(/\[`specs\/[^`]*spec.md`\]\(\.\.\/blob\/[0-9a-f]{40}\/specs\//);
-  for (const comment of ["/answer recommended", "/approve", "/tick all"]) await story.say(comment);
+  await story.say("/answer recommended");
+  expect((await story.say("/approve")).reply).toMatch(
+    /\n- `\/tick <numbers>` to tick .*\n- `\/waive <numbers>: <reason>` to go on .*\n- `\/approve` once you have/,
+  );
+  await story.say("/tick all");
   expect(await story.file(`${FEATURE}/checklists/search.md`)).not.toContain("[ ]");
   const { reply } = await story.say("/parallel");
   expect(reply).toContain(`on the branch \`${(await story.pull()).head.ref}\``);

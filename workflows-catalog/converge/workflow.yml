@@ -113,8 +113,9 @@ steps:
       - id: clarified
         name: Is the spec clear?
         type: gate
-        message: Approve if all is good. Choose `more` for another round of questions, or say what should change.
+        message: Does the spec say what you want, with nothing left open?
         options: [approve, more, reject]
+        hints: { more: for another round of questions }
         on_reject: revise
         rework: change-spec
         show_file: *spec
@@ -153,6 +154,7 @@ steps:
     only_if: "{{ steps.design.status == 'completed' }}"
     message: Freeze the design when it is right. Until then, send it back with a link to your mock-ups or with comments.
     options: [freeze, reject]
+    hints: { freeze: to accept the design and go on }
     on_reject: revise
     rework: design
     show_file: *design-file
@@ -210,8 +212,12 @@ steps:
         message: |-
           {{ steps.ticked.output.fault }} Open items in the list above: {{ steps.ticked.output.open | default(steps.items.output.open) | join(', ') | default('none') }}.
 
-          Tick those that the requirements meet, as in `tick 2`, `tick 1 3-5` or `tick all`, or tick them in the files and approve. An open item blocks the run unless you waive it by name, as in `waive 4: not in this release`.
+          Which of them do the requirements meet? The run goes on once each is ticked or waived.
         options: [tick, waive, approve, reject]
+        hints:
+          tick: <numbers> to tick them, as in `1 3-5` or `all`
+          waive: "<numbers>: <reason> to go on without them"
+          approve: once you have ticked them in the files
         on_reject: revise
         rework: change-checklist
 
@@ -364,9 +370,11 @@ steps:
         message: >-
           Spec, plan and tasks agree. Open tasks: {{ steps.workload.output.open }}, of which
           {{ steps.workload.output.side_by_side }} can be done side by side. Read the spec, the design if there is one,
-          the plan and the tasks in `{{ context.feature_dir }}`. Choose `sequential` or `parallel` to approve them and start,
-          or say what should change.
+          the plan and the tasks in `{{ context.feature_dir }}`. Should they be built?
         options: [sequential, parallel, reject]
+        hints:
+          sequential: to approve, and build with one agent at a time
+          parallel: to approve, and build independent tasks side by side
         on_reject: revise
         rework: change
         # Converging adds to the tasks, so they are shown but not covered.

@@ -116,11 +116,13 @@ steps:
             message: |
               {{ steps.record-waiver.output.refusal }}
 
-              No test can show these criteria. `waive` takes their ids and your reason, and records your name.
-              `retest` asks for a test after all; say how it could be written.
+              No test can show these criteria.
 
               {{ steps.next.output.list }}
             options: [waive, retest, abort]
+            hints:
+              waive: <ids> <reason> to go on without a test, in your name
+              retest: <how to test it> to ask for a test after all
           - { id: record-waiver, name: Record the decision, type: judge-decision, gate: waiver }
 
       - id: reproduced
@@ -194,13 +196,17 @@ steps:
             message: |
               {{ steps.record-choice.output.refusal }}
 
-              `again` starts new attempts, with your advice. `retest` has the tests written again. `waive` takes
-              criteria's ids and your reason. `skip` goes on to the next task and leaves this one open.
+              The run cannot get past this by itself. What should happen next?
 
               ~~~~~~text
               {{ steps.tick.output.facts }}
               ~~~~~~
             options: [again, retest, waive, skip]
+            hints:
+              again: <advice> to start new attempts
+              retest: <what is wrong with the tests> to have them written again
+              waive: <ids> <reason> to go on without those criteria, in your name
+              skip: to leave this task open and go on to the next
             on_reject: revise
             rework: next
           - { id: record-choice, name: Record the decision, type: judge-decision, gate: set-aside }

@@ -9,6 +9,7 @@ import {
   filled,
   flag,
   listOf,
+  mapOf,
   matching,
   oneOf,
   oneOrMore,
@@ -47,6 +48,7 @@ export const gate = stepType(
   {
     message: required(anyTemplate, "What the person is asked."),
     options: optional(listOf(text, "a list of choices", 1), "The choices. The default is approve and reject."),
+    hints: optional(mapOf(filled), "By option: what it does, after any <words> that it takes."),
     on_reject: optional(oneOf("abort", "skip", "retry", "revise"), "What a rejection does. The default is abort."),
     verdict_input: optional(filled, "An input whose value decides the gate."),
     show_file: blankable(anyTemplate, "A file to show with the message."),
@@ -64,6 +66,10 @@ export const gate = stepType(
         .at("options")
         .lint(`has no "reject" or "abort", so every choice would pass. Add one, or set "on_reject: skip".`);
     }
+    for (const name of values.hints?.keys() ?? []) {
+      if (!options.includes(name))
+        site.at("hints").lint(`names "${name}", which is no option.${didYouMean(name, options)}`);
+    }
     if (values.verdict_input) checkVerdictInput(values.verdict_input, onReject, site.at("verdict_input"));
     const rules: ApproverRules = { ...values.approvers, ...(reviewers && { reviewers }) };
     const { verdict_input: verdictInput, show_file: showFile, covers, rework } = values;
@@ -71,6 +77,7 @@ export const gate = stepType(
       type: "gate",
       message,
       options,
+      hints: values.hints && Object.fromEntries(values.hints),
       onReject,
       verdictInput,
       showFile,
