@@ -5,7 +5,7 @@ run-name: "Towpath relay ${{ github.event.pull_request.number }}"
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, closed]
+    types: [opened, reopened, synchronize, closed, labeled, unlabeled]
   pull_request_review:
     types: [submitted, dismissed]
   merge_group:
@@ -15,7 +15,9 @@ permissions: {}
 jobs:
   relay:
     name: Wake Towpath
-    if: github.event.review.state != 'commented' && github.event.review.user.type != 'Bot'
+    if: >-
+      github.event.review.state != 'commented' && github.event.review.user.type != 'Bot' &&
+      (!github.event.label || startsWith(github.event.label.name, 'towpath'))
     runs-on: ubuntu-latest
     timeout-minutes: 2
     steps:

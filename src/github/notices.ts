@@ -1,4 +1,5 @@
 import type { Run } from "../engine/run.js";
+import { dueReport } from "../render/due-report.js";
 import { stopComment, withheldComment } from "../render/notices.js";
 import { reportComment } from "../render/report.js";
 import type { Current, Desk } from "./desk.js";
@@ -34,13 +35,17 @@ export function oweNotices(desk: Desk, run: Run): void {
     if (skipped && run.state.lastResults.get(skipped.stepId)?.result.report?.kind === "review")
       outdateLast(skipped.stepId);
     if (event.type === "acted") for (const stepId of event.forget ?? []) outdateLast(stepId);
-    if (visit && (report?.kind === "text" || report?.kind === "review")) {
+    const due = event.type === "finished" ? dueReport(run.state, event.path) : undefined;
+    if (due) {
       const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
-      const round = ledger.keysOf(seriesOf(visit.stepId)).length + 1;
-      const { body, whole } = reportComment(view(), visit, report, { round, file });
+      const { stepId } = due.visit;
+      const { body, whole } = reportComment(view(), due.visit, due.report, {
+        round: ledger.keysOf(seriesOf(stepId)).length + 1,
+        file,
+      });
       if (whole) ledger.files.write(file, whole);
-      if (report.kind === "review") outdateLast(visit.stepId);
-      ledger.owe(seriesOf(visit.stepId) + run.state.length, { kind: "comment", body });
+      if (due.report.kind === "review") outdateLast(stepId);
+      ledger.owe(seriesOf(stepId) + run.state.length, { kind: "comment", body });
     }
   });
 }

@@ -1,5 +1,5 @@
 import type { GateRequest } from "../engine/events.js";
-import { awaited, statusOf } from "../engine/state.js";
+import { awaited, hasEnded, statusOf } from "../engine/state.js";
 import { coverMatcher } from "../gates/coverage.js";
 import { judgements } from "../gates/verdicts.js";
 import { gateComment } from "../render/gate.js";
@@ -40,6 +40,7 @@ export async function settle(desk: Desk): Promise<void> {
     return;
   }
   oweAutoMergeOff(desk, current);
+  if (hasEnded(current.run.state)) foldAway(desk, current.berth.announcements.at(-1));
   if (needsWork(desk) || !["waiting", "completed"].includes(statusOf(current.run.state))) return;
 
   for (const { visit, changed } of await staleAt(desk, current, current.branch.shown)) {
@@ -118,7 +119,14 @@ async function announce(desk: Desk, current: Current): Promise<void> {
     const names = rules.reviewers ?? [];
     if (names.length > 0 && commit) ledger.owe(`reviewers-${berth.runId}-${asking}`, { kind: "reviewers", names });
   }
+  foldAway(desk, last);
   ledger.record({ type: "announced", announcement: { key, path, asking, commit, replaces, rules } });
+}
+
+/** Leaves in view only the commands that can still be given. */
+function foldAway(desk: Desk, announcement: Announcement | undefined): void {
+  const key = announcement?.key;
+  if (key && findComment(desk, key)) desk.ledger.owe(`outdate-${key}`, { kind: "outdate", key });
 }
 
 /** The files that a gate is about: those it covers, else those changed since the gate before it. */

@@ -1,9 +1,9 @@
 import { DEFAULT_CONFIG } from "../config/config.js";
-import { laneOf } from "../engine/board.js";
 import type { Usage } from "../engine/events.js";
 import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } from "../engine/state.js";
 import { rulesFor, whoMayDecide } from "../gates/approvers.js";
 import { type Problem, problemOf } from "../problem.js";
+import { awaitsMerge, shownLane } from "../render/lane.js";
 import { titleOf } from "../render/view.js";
 import { shelvedAt } from "../store/journal.js";
 import type { Berth } from "../thread/state.js";
@@ -82,9 +82,9 @@ function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
     const workflow = workflows.get(key) ?? compileBundle(state.start.workflow).root;
     workflows.set(key, workflow);
     const status = statusOf(state);
-    const lane = laneOf(state, workflow)?.name ?? status;
+    const lane = shownLane(state, workflow, thread) ?? status;
     const { pull, title } = berth;
-    const awaits = awaitedIn(state, berth);
+    const awaits = awaitsMerge(state, thread) ? { who: WRITERS, what: "the merge" } : awaitedIn(state, berth);
     const { updatedAt: since, usage } = state;
     return [{ number, pull: pull?.number, title, workflow: workflow.id, lane, status, awaits, since, usage }];
   } catch (error) {

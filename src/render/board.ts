@@ -1,10 +1,11 @@
-import { laneOf, offeredActions } from "../engine/board.js";
+import { offeredActions } from "../engine/board.js";
 import type { GateRequest } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
 import { withheldAt } from "../gates/resolve.js";
 import { failedChecks } from "../gates/verdicts.js";
 import { choices } from "./choices.js";
 import { code, folded, inline } from "./inert.js";
+import { shownLane } from "./lane.js";
 import { command, mention, type RunView } from "./view.js";
 
 /** The failed checks that keep a gate from being approved. */
@@ -31,9 +32,9 @@ export function offers(view: RunView, gate?: Visit): { decisions: string; action
   };
 }
 
-export function laneLine({ state, bundle }: RunView): string | undefined {
-  const lane = laneOf(state, bundle.root);
-  return lane && `Lane: **${inline(lane.name)}**`;
+export function laneLine({ state, bundle, thread }: RunView): string | undefined {
+  const lane = shownLane(state, bundle.root, thread);
+  return lane && `Lane: **${inline(lane)}**`;
 }
 
 export function resetReply(to: string, left: readonly string[]): string | undefined {

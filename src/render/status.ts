@@ -4,6 +4,7 @@ import type { JobId } from "../thread/events.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
 import { code, inline, paragraphs } from "./inert.js";
+import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
 import { stepList } from "./steps.js";
 import { command, heading, plural, type RunView, short, spending, titleOf } from "./view.js";
@@ -68,7 +69,10 @@ function lead(view: RunView, working: Working | undefined): string[] {
   }
   switch (statusOf(state)) {
     case "completed":
-      return [title("✅", "finished")];
+      return [
+        title("✅", "finished"),
+        ...(awaitsMerge(state, view.thread) ? ["Merge this pull request once its checks are green."] : []),
+      ];
     case "failed":
       return [
         title("⚠️", "stopped"),

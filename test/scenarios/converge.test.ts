@@ -15,9 +15,14 @@ test("a feature without screens takes four comments, and its verdict holds only 
   expect((await story.say("/approve")).reply).toMatch(
     /\n- `\/tick <numbers>` to tick .*\n- `\/waive <numbers>: <reason>` to go on .*\n- `\/approve` once you have/,
   );
+  const asked = [...story.stage.repo.comments.values()].filter(({ body }) => body.startsWith("<!-- towpath:ask-"));
+  expect(asked.map(({ minimizedReason }) => minimizedReason)).toEqual(["outdated", "outdated", undefined]);
   await story.say("/tick all");
   expect(await story.file(`${FEATURE}/checklists/search.md`)).not.toContain("[ ]");
-  const { reply } = await story.say("/parallel");
+  const { reply, replies } = await story.say("/parallel");
+  expect(replies.filter((body) => /Built T00[34]/.test(body))).toEqual([
+    expect.stringMatching(/side by side\n\nBuilt T003.*search-box.js.*Built T004/s),
+  ]);
   expect(reply).toContain(`on the branch \`${(await story.pull()).head.ref}\``);
   expect((await story.checks()).towpath).toBe("success");
   expect(story.roles()).not.toContain("design");
@@ -55,7 +60,7 @@ test("a job killed at every stop, and amid parallel tasks, repeats no finished w
   await killedAt("Spec, plan and tasks agree", say("/retry"));
   await killedAt("Tried: T003, T004", async () => {
     await story.post("/parallel");
-    await story.until(async () => (await story.said()).some((comment) => comment.includes("Built T003")));
+    await story.until(async () => (await story.status()).includes("1 of 2 items"));
     story.jobs().at(-1)?.kill();
     await story.settled();
     await story.sweep();

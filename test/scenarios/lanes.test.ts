@@ -134,7 +134,7 @@ const TABLE: Row[] = [
     inputs: { auto_qa: false, with_spec: true, auto_plan: true, auto_build: true },
     allows: {
       "/qa": ["qa describe", "Human Review"],
-      "/approve": ["", "Closed"],
+      "/approve": ["", "Human Review"],
       "/revise x": ["builder", "AI Review"],
       "/goal x": ["builder goal", "AI Review"],
       "/reset implementation": ["", "Ready for Dev"],
@@ -145,7 +145,7 @@ const TABLE: Row[] = [
     lane: "Human Review",
     type: "task",
     allows: {
-      "/approve": ["", "Closed"],
+      "/approve": ["", "Human Review"],
       "/revise x": DELIVERED,
       "/qa": ["qa describe", "Human Review"],
       "/describe": ["describe", "Human Review"],

@@ -32,9 +32,10 @@ test("with all five rules on, a person only starts and approves; a rejection goe
   await story.say("/approve");
   expect((await story.pull()).merged_at).not.toBeNull();
   expect(story.git("show", "main:src/search.js")).toContain("toLowerCase");
+  expect(await story.labels()).toContain("Closed");
 });
 
-test("the loop stops for a person when the same findings come back, and approving accepts them", async () => {
+test("the loop stops for a person when the same findings come back, approving accepts them, and merging closes", async () => {
   const story = await task({ marks: "[[qa: reject]]" });
   expect(story.roles()).toEqual(["builder", "qa", "builder", "qa", "describe"]);
   expect(await story.labels()).toEqual(expect.arrayContaining(["Human Review", "QA Rejected"]));
@@ -42,6 +43,13 @@ test("the loop stops for a person when the same findings come back, and approvin
   await story.say("/approve");
   expect((await story.checks()).towpath).toBe("success");
   expect(await story.labels()).not.toContain("QA Rejected");
+  const gate = (await story.comments()).find(({ body }) => body?.includes("✋ Review the code"));
+  expect(story.stage.repo.comments.get(gate?.id as number)?.minimizedReason).toBe("outdated");
+
+  expect(await story.status()).toMatch(/Merge this pull request.*Lane: \*\*Human Review/s);
+  await story.as("writer").pulls.merge({ ...story.params, pull_number: (await story.pull()).number });
+  await story.settled();
+  expect((await story.labels()).sort()).toEqual(["Bug", "Closed", "towpath"]);
 });
 
 test("a failing check gets three rounds, cannot be approved over, and is run again on a person's fix", async () => {
@@ -131,12 +139,16 @@ test("failing CI goes to the Builder with its log twice, then to a person", asyn
   expect(await story.last()).toContain("this needs a person");
 });
 
-test("`/qa` reviews a pull request that has no run, and changes nothing", async () => {
+test("the label `towpath:qa`, or `/qa`, reviews a pull request that has no run, and changes nothing", async () => {
   const story = await Story.onPull(await stageFor(), "mine", {
     "src/search.js": "export const search = (notes) => notes.filter(Boolean);\n",
   });
   const { sha } = (await story.pull()).head;
-  expect((await story.say("/qa")).reply).toMatch(/QA review: Rejected[\s\S]*Act on the review/);
+  const jobs = story.jobs().length;
+  await story.label("docs");
+  expect(story.jobs()).toHaveLength(jobs);
+  await story.label("towpath:qa");
+  expect((await story.said()).join()).toMatch(/QA review: Rejected[\s\S]*Act on the review/);
   expect([(await story.pull()).head.sha, (await story.checks()).towpath]).toEqual([sha, "pending"]);
   await story.push({ "src/search.js": "export const search = (notes, text) => text.toLowerCase();\n" });
   expect((await story.say("/qa")).reply).toContain("QA review: Approved");

@@ -1,4 +1,5 @@
 import { labelsOf } from "../../engine/board.js";
+import { shownLane } from "../../render/lane.js";
 import { ifMissing, isRefusal } from "../api.js";
 import type { Desk } from "../desk.js";
 
@@ -12,7 +13,9 @@ export function labelChanges(desk: Desk): LabelChanges {
   const { current, ledger } = desk;
   if (!current) return { add: [], remove: [] };
   const { board } = current.bundle.root;
-  const wanted = labelsOf(current.run.state, current.bundle.root);
+  const { state } = current.run;
+  const marks = labelsOf(state, current.bundle.root).filter((name) => board.marks.has(name));
+  const wanted = [shownLane(state, current.bundle.root, desk.thread) ?? [], marks].flat();
   const ours = [...[...board.lanes.values()].map(({ name }) => name), ...board.marks.keys()];
   const timeline = desk.timeline(ledger.number);
   return {
