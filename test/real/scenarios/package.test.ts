@@ -90,7 +90,7 @@ describe("the package", () => {
     towpath("run", "flow.yml");
     expect(user.trace()).toEqual(["ran"]);
     towpath("init");
-    expect(user.has(".github/towpath/action/catalog/spec-plan-build/prompts/spec.md")).toBe(true);
+    expect(user.has(".github/towpath/action/node_modules/towpath/catalog/spec-plan-build/prompts/spec.md")).toBe(true);
     expect(run(user, process.execPath, "-p", 'require("towpath/schemas/config.json").title')).toContain("Towpath");
     run(user, join(process.cwd(), "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "step.ts");
   });
