@@ -35,5 +35,6 @@ export async function hearClick(services: AppServices, number: number, click: Cl
   }
   const body = (): string => clickComment(desk.site, waitingGate(desk.current as Current) as Visit, click);
   const { at } = standing ?? (await postOnce(desk, sealedKey(services.app, stage, key), stage, body()));
-  await summon(services, ledger.number, at);
+  // Pressing again is how a person asks for another try at a click that a job has left waiting.
+  await summon(services, ledger.number, standing && standing.key !== key ? undefined : at);
 }

@@ -15,14 +15,19 @@ export interface Token {
   seconds: number;
 }
 
+export function secretOf(privateKey: KeyObject): Buffer {
+  return privateKey.export({ type: "pkcs8", format: "der" });
+}
+
 /** Derived, so that there is nothing to store and one repository's key says nothing of another's. */
-export function signingKey(privateKey: KeyObject, repository: number): string {
-  const secret = privateKey.export({ type: "pkcs8", format: "der" });
+export function signingKey(secret: Buffer, repository: number): string {
   return Buffer.from(hkdfSync("sha256", secret, "towpath", `repository ${repository}`, 32)).toString("hex");
 }
 
 /** The registered App, acting as itself. */
 export class GitHubApp {
+  private readonly secrets: Buffer[];
+
   private constructor(
     readonly octokit: ProbotOctokit,
     readonly settings: Settings,
@@ -30,7 +35,9 @@ export class GitHubApp {
     readonly bot: string,
     /** What jobs give as `app-url`, and so as the audience of their OIDC tokens. */
     readonly url: string,
-  ) {}
+  ) {
+    this.secrets = settings.privateKeys.map(secretOf);
+  }
 
   static async connect(octokit: ProbotOctokit, settings: Settings, webhookPath: string): Promise<GitHubApp> {
     const [{ data: app }, { data: hook }] = await Promise.all([
@@ -48,7 +55,7 @@ export class GitHubApp {
   }
 
   identityIn({ id }: Installed): AppIdentity {
-    const keys = this.settings.privateKeys.map((key) => signingKey(key, id));
+    const keys = this.secrets.map((secret) => signingKey(secret, id));
     return { id: this.settings.appId, keys: keys as [string, ...string[]] };
   }
 

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { Logger } from "pino";
 import { Lru } from "toad-cache";
@@ -13,6 +15,16 @@ const MAX_WAITING_ON_THREAD = 200;
 const REMEMBERED_DELIVERIES = 20_000;
 /** About ten minutes in all. */
 const RETRIES = { retries: 6, minTimeout: 100, factor: 5, maxTimeout: 300_000 };
+
+const turns = pLimit(1);
+
+/**
+ * Lets one request go in each turn of the event loop, however many are in flight. Node accepts only one connection a
+ * turn, so long turns would hold up deliveries and reactions whenever the processor is short.
+ */
+function giveWay(): Promise<void> {
+  return turns(() => setImmediate());
+}
 
 /** Takes deliveries at once, and works on them afterwards: one at a time for each issue or pull request. */
 export class Inbox {
@@ -66,6 +78,7 @@ export class Inbox {
       if (!services) return;
       const reacted = await task.atOnce?.(services).catch((error) => void log.warn(`No reaction: ${error.message}`));
       await turn;
+      services.api.octokit.hook.before("request", giveWay);
       await task.inTurn(services, reacted);
     };
     return pRetry(attempt, {

@@ -8,6 +8,7 @@ import type { Clock } from "../retry.js";
 import { folderProject } from "../store/folder-project.js";
 import { ApiRepository, needsJob } from "./api-repository.js";
 import type { GitHubApp, Installed } from "./github-app.js";
+import { leanFetch } from "./lean-fetch.js";
 
 /** The services that `reconcile`'s parts need, as far as they can be had without a runner. */
 export type AppServices = Services & { repository: ApiRepository; app: AppIdentity };
@@ -32,7 +33,14 @@ export class Repositories {
     const { apiUrl } = this.app.settings;
     const token = await this.tokenFor(installed);
     const graphqlUrl = `${apiUrl.replace(/\/v3$/, "")}/graphql`;
-    const api = createApi({ token: () => token, fullName: installed.fullName, apiUrl, graphqlUrl, clock: CLOCK });
+    const api = createApi({
+      token: () => token,
+      fullName: installed.fullName,
+      apiUrl,
+      graphqlUrl,
+      clock: CLOCK,
+      fetch: leanFetch,
+    });
     const answers = new Map<string, Promise<unknown>>();
     api.octokit.hook.wrap("request", (send, options) => {
       if (options.method !== "GET" || !READ_ONCE.test(options.url)) return send(options);

@@ -29,7 +29,11 @@ const TELLS_ONLY: readonly string[] = ["status", "help"];
 /** Reacts to a command before anything is known of its run. Returns the reaction, if it made one. */
 export async function acknowledge(services: AppServices, input: CommentInput): Promise<Reaction | undefined> {
   if (parseComment(input.body, false)?.kind !== "command") return undefined;
-  const desk = new Desk(services, Ledger.create(services, input.on, "issue"));
+  return react(new Desk(services, Ledger.create(services, input.on, "issue")), input);
+}
+
+async function react(desk: Desk, input: CommentInput): Promise<Reaction | undefined> {
+  const { services } = desk;
   const [access] = await Promise.all([accessOf(services.api, input.by), desk.liveConfig()]);
   const command = commandIn(desk, input);
   if (access === "none" || command?.kind !== "command") return undefined;
@@ -42,7 +46,13 @@ export async function acknowledge(services: AppServices, input: CommentInput): P
 
 /** A comment or a review, as its webhook gave it. */
 export function hearInput(services: AppServices, input: Input, reacted?: Reaction): Promise<void> {
-  return triage(services, input.on, (desk) => weigh(desk, input), { at: input.at, reacted });
+  const judge = async (desk: Desk): Promise<Verdict> => {
+    const verdict = await weigh(desk, input);
+    // Only the journal tells that one of the workflow's own words is a command.
+    if (verdict === "job" && input.kind === "comment" && !reacted) await react(desk, input);
+    return verdict;
+  };
+  return triage(services, input.on, judge, { at: input.at, reacted });
 }
 
 export interface Change {

@@ -150,7 +150,11 @@ test("the job of a task is revived too, though it began before its issue", async
 
 test("a job that cannot even begin is started only a few times", async () => {
   const story = await scene({ app: true, steps: [draft], mayFail: true });
-  await story.push({ ".github/towpath/action/index.mjs": "process.exit(1);\n" }, "admin", "main");
+  await story.push(
+    { ".github/towpath/action/action.yml": "runs: { using: node24, main: missing.mjs }\n" },
+    "admin",
+    "main",
+  );
   await story.label();
   expect(story.jobs()).toHaveLength(4);
   expect(await story.said()).toEqual([expect.stringContaining("job.keeps-dying")]);
