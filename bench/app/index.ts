@@ -8,8 +8,11 @@ import { copyRun, playRun } from "./stored-runs.js";
 
 const REPOSITORIES = 100;
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 60);
+/** The rate rises from nothing meanwhile. Commands sent then must not be lost either, but their times are not counted. */
+const RAMP_SECONDS = 20;
 const PER_SECOND = 200;
 const COMMANDS_PER_SECOND = 30;
+const RAMP_DELIVERIES = (RAMP_SECONDS * PER_SECOND) / 2;
 const MEMORY_SAMPLES = 6;
 const LONGEST_DRAIN_MS = 30_000;
 
@@ -45,13 +48,21 @@ function percentiles(values: number[]): string {
   return [0.5, 0.99, 1].map((share) => `${sorted[Math.ceil(values.length * share) - 1]?.toFixed(0)} ms`).join(", ");
 }
 
+function secondsOf({ user, system }: NodeJS.CpuUsage): number {
+  return (user + system) / 1e6;
+}
+
+function machineSeconds(): number {
+  return cpus().reduce((sum, { times: { user, nice, sys } }) => sum + user + nice + sys, 0) / 1000;
+}
+
 export default async function bench(): Promise<void> {
   const played = await playRun();
   const github = await startLocalGitHub({ openApi: false });
   const url = await freeAddress();
   const repositories = Array.from({ length: REPOSITORIES }, (_, index) => addRepository(github, index, url));
   const registration = register(github, url);
-  const planned = Array.from({ length: SECONDS * COMMANDS_PER_SECOND }, (_, index) => {
+  const planned = Array.from({ length: (RAMP_SECONDS / 2 + SECONDS) * COMMANDS_PER_SECOND }, (_, index) => {
     const command = COMMANDS[index % COMMANDS.length] as (typeof COMMANDS)[number];
     const repo = repositories[index % REPOSITORIES] as Repository;
     const issue = addIssue(repo, github.actor("writer"), "Search", "Add a search.");
@@ -66,12 +77,8 @@ export default async function bench(): Promise<void> {
   registration.idle = async () => {};
   try {
     const commands: ((typeof planned)[number] & { comment: Comment; at: number })[] = [];
-    const total = SECONDS * PER_SECOND;
-    const began = performance.now();
-    for (let sent = 1; sent <= total; sent++) {
-      const early = began + (sent * 1000) / PER_SECOND - performance.now();
-      // A machine that cannot keep up sends fewer, and the table says so.
-      if (performance.now() - began > (SECONDS + 1) * 1000) break;
+    const send = async (sent: number, due: number): Promise<void> => {
+      const early = due - performance.now();
       await (early >= 1 ? sleep(early) : setImmediate());
       const repo = repositories[sent % REPOSITORIES] as Repository;
       if ((sent * COMMANDS_PER_SECOND) % PER_SECOND < COMMANDS_PER_SECOND) {
@@ -80,9 +87,25 @@ export default async function bench(): Promise<void> {
         commands.push({ ...next, at, comment: addComment(next.repo, github.actor(next.by), next.on, next.body) });
       } else if (sent % 7 === 0) addIssue(repo, github.actor("writer"), "A question", "How do I search?");
       else addComment(repo, github.actor("reader"), repo.issues[0] as Issue, "Looks good to me.");
-      if (sent % Math.floor(total / MEMORY_SAMPLES) === 0) process.kill(server.pid as number, "SIGUSR2");
+    };
+    const started = performance.now();
+    for (let sent = 1; sent <= RAMP_DELIVERIES; sent++)
+      await send(sent, started + Math.sqrt(sent / RAMP_DELIVERIES) * RAMP_SECONDS * 1000);
+    await setImmediate();
+    const ramp = { commands: commands.length, deliveries: registration.deliveries.length };
+
+    const total = SECONDS * PER_SECOND;
+    const began = performance.now();
+    const before = { machine: machineSeconds(), own: secondsOf(process.cpuUsage()) };
+    const probe = (): unknown => process.kill(server.pid as number, "SIGUSR2");
+    probe();
+    // A machine that cannot keep up sends fewer, and the table says so.
+    for (let sent = 1; sent <= total && performance.now() - began < (SECONDS + 1) * 1000; sent++) {
+      await send(sent, began + (sent * 1000) / PER_SECOND);
+      if (sent % Math.floor(total / MEMORY_SAMPLES) === 0) probe();
     }
     const seconds = (performance.now() - began) / 1000;
+    const [machine, own] = [machineSeconds() - before.machine, secondsOf(process.cpuUsage()) - before.own];
     await Promise.race([github.settled().then(drained), sleep(LONGEST_DRAIN_MS, null, { ref: false })]);
 
     const writes = github.requests.filter(({ method, status }) => method === "POST" && status < 300);
@@ -95,23 +118,27 @@ export default async function bench(): Promise<void> {
       const hasJob = dispatched.has(`${repo.owner.login} ${thread}`);
       return reply ? hasJob || !answer?.body.includes(reply) || more.length > 0 : !hasJob || answer !== undefined;
     });
-    const reactions = commands.map(
-      ({ repo, comment, at }) =>
-        (reacted.get(`/repos/${repo.fullName}/issues/comments/${comment.id}/reactions`) ?? Infinity) - at,
-    );
-    const { deliveries } = registration;
+    const reactions = commands
+      .slice(ramp.commands)
+      .map(
+        ({ repo, comment, at }) =>
+          (reacted.get(`/repos/${repo.fullName}/issues/comments/${comment.id}/reactions`) ?? Infinity) - at,
+      );
+    const deliveries = registration.deliveries.slice(ramp.deliveries);
     const probes = server.lines.flatMap((line) => (line.startsWith("probe ") ? JSON.parse(line.slice(6)) : []));
     const megabytes = (key: string): string =>
       `${probes.map((probe) => Math.round(probe[key] / 2 ** 20)).join(", ")} MB`;
-    const { user, system } = probes.at(-1).cpu;
-    const every = `every ${Math.round(SECONDS / MEMORY_SAMPLES)} s`;
+    const served = secondsOf(probes.at(-1).cpu) - secondsOf(probes[0].cpu);
+    const every = `at the start and every ${Math.round(SECONDS / MEMORY_SAMPLES)} s`;
     const rows = {
       Deliveries: `${deliveries.length} in ${seconds.toFixed(1)} s, ${deliveries.filter(({ status }) => status !== 200).length} failed`,
       "Answered: median, 99%, slowest": percentiles(deliveries.map(({ milliseconds = Infinity }) => milliseconds)),
-      Commands: `${commands.length}, ${commands.filter(({ stored }) => stored).length} on a stored run, ${lost.length} lost or answered wrongly`,
+      "Commands, with the ramp's": `${commands.length}, ${commands.filter(({ stored }) => stored).length} on a stored run, ${lost.length} lost or answered wrongly`,
       "Reaction: median, 99%, slowest": percentiles(reactions),
-      "API requests": `${github.requests.length}, ${github.requests.filter(({ status }) => status === 403).length} over a limit`,
-      "The server's CPU time": `${((user + system) / 1e6).toFixed(1)} s`,
+      "API requests, with the ramp's": `${github.requests.length}, ${github.requests.filter(({ status }) => status === 403).length} over a limit`,
+      "CPU time: the server, the local GitHub, all else": [served, own, Math.max(machine - served - own, 0)]
+        .map((time) => `${time.toFixed(0)} s`)
+        .join(", "),
       [`Heap and buffers after a collection, ${every}`]: megabytes("live"),
       [`Resident memory, ${every}`]: megabytes("rss"),
     };

@@ -1,5 +1,5 @@
 import { createPrivateKey, randomBytes } from "node:crypto";
-import { signingKey } from "../../src/app/github-app.js";
+import { secretOf, signingKey } from "../../src/app/github-app.js";
 import { seal } from "../../src/github/seal.js";
 import type { MemoryGit, Registration, Repository } from "../../test/local-github/index.js";
 import { addComment } from "../../test/local-github/model/issues.js";
@@ -62,7 +62,7 @@ export function copyRun(played: Played, repo: Repository, issue: Issue, { app, p
     changes.set(`"id":${id},`, `"id":${addComment(repo, bot, onPull ? pull : issue, changed(body)).id},`);
 
   const saved = commit(undefined, Object.fromEntries(played.files.map((file) => file.map(changed))));
-  const keys = [signingKey(createPrivateKey(privateKey), repo.id)] as const;
+  const keys = [signingKey(secretOf(createPrivateKey(privateKey)), repo.id)] as const;
   const signature = `${saved} ${seal({ id: app.id, keys }, ["journal", issue.number, saved])}\n`;
   git.setRef(`refs/towpath/runs/${issue.number}`, commit(saved, { signature }));
   return pull;
