@@ -3,14 +3,16 @@ import type { Problem } from "../problem.js";
 import type { Current, Desk } from "./desk.js";
 import { isAbandoned } from "./run-standing.js";
 
-const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
+export const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
+
+export function oversizedFiles(reason: string): string[] {
+  return [...reason.matchAll(/^error: File (.+) is [\d.]+ \w+; this exceeds/gm)].map(([, path = ""]) => path);
+}
 
 /** Takes out of the unpushed work what GitHub would refuse on any ref. False when the refusal is of another kind. */
 export async function dropRefused(desk: Desk, reason: string): Promise<boolean> {
   const { current } = desk;
-  const oversized = [...reason.matchAll(/^error: File (.+) is [\d.]+ \w+; this exceeds/gm)].map(
-    ([, path = ""]) => path,
-  );
+  const oversized = oversizedFiles(reason);
   if (secretLocations(reason).length > 0) await dropSecrets(desk, reason);
   else if (current?.branch.unpushed && oversized.length > 0)
     await dropFiles(desk, current, oversized, tooLarge(oversized, reason));
