@@ -80,9 +80,11 @@ test("questions arrive in one comment on the issue, partial answers are kept, an
   const story = await started({ steps: [writes("draft"), gate("look")], marks: "[[other: ask]]" });
   expect(await story.pulls()).toEqual([]);
   expect(await story.last()).toMatch(/\*\*1a\*\* Yes \(recommended\)[\s\S]*\*\*2b\*\* Every note/);
-  expect((await story.say("/answer 1b")).reply).toMatch(/Still open:\s+\*\*2\.\*\*/);
+  expect((await story.say("/towpath answer\n1b, but ask\nagain later")).reply).toMatch(/Still open:\s+\*\*2\.\*\*/);
   await story.say("/answer recommended");
-  expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/ignore case\?\nA: No[\s\S]*return\?\nA: Every note/);
+  expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(
+    /ignore case\?\nA: No \(but ask\s+again later\)[\s\S]*return\?\nA: Every note/,
+  );
   expect(await story.last()).toContain("Decide look.");
 });
 
