@@ -3,5 +3,5 @@ import { install } from "../src/agents/install.js";
 import { TOOL_CACHE } from "../test/real/tools.js";
 
 for (const adapter of ADAPTERS.values()) {
-  await install(adapter, { toolCache: TOOL_CACHE, env: process.env, log: console.log });
+  await install(adapter, { toolCache: TOOL_CACHE, env: process.env, log: console.log }, new AbortController().signal);
 }

@@ -8,7 +8,7 @@ import { type Environment, findProgram, realPath } from "../sandbox/paths.js";
 import type { Adapter } from "./adapter.js";
 import { ADAPTERS } from "./adapters.js";
 import type { AgentChoice, Agents } from "./agent.js";
-import { callAgent, type ReadyAgent } from "./call.js";
+import { type Arguments, callAgent, type ReadyAgent } from "./call.js";
 import { unknownAgent } from "./choose.js";
 import { command } from "./command.js";
 import { credentialFor } from "./credential.js";
@@ -35,7 +35,8 @@ export function createAgents(options: AgentsOptions): Agents {
   const calls = new Set<Promise<unknown>>();
 
   const installOnce = (adapter: Adapter): Promise<Installed> => {
-    const installed = installs.get(adapter) ?? install(adapter, { ...options, toolCache: resolve(options.toolCache) });
+    const place = { ...options, toolCache: resolve(options.toolCache) };
+    const installed = installs.get(adapter) ?? install(adapter, place, closing.signal);
     installs.set(adapter, installed);
     installed.catch(() => installs.delete(adapter));
     return installed;
@@ -66,7 +67,7 @@ export function createAgents(options: AgentsOptions): Agents {
     },
     async close() {
       closing.abort();
-      await Promise.allSettled(calls);
+      await Promise.allSettled([...calls, ...installs.values()]);
     },
   };
 }
@@ -101,14 +102,14 @@ function usersOwn(adapter: Adapter, env: Environment): ReadyAgent {
     protocol: adapter,
     output: standIn ? "either" : "events",
     argv: [program],
-    ownArgs: words(`${prefix}_EXTRA_ARGS`, env),
+    ownArgs: argumentsIn(`${prefix}_EXTRA_ARGS`, env),
     needs: [],
   };
 }
 
-function words(variable: string, env: Environment): string[] {
+function argumentsIn(variable: string, env: Environment): Arguments {
   try {
-    return split(env[variable] ?? "");
+    return { source: variable, words: split(env[variable] ?? "") };
   } catch (error) {
     throw new ProblemError({
       code: "agent.arguments",

@@ -24,10 +24,16 @@ export interface ReadyAgent {
   output: OutputKind;
   argv: readonly string[];
   /** From the person's own environment. */
-  ownArgs?: readonly string[];
+  ownArgs?: Arguments;
   /** Paths that it must be able to read. */
   needs: readonly string[];
   credential?: Credential;
+}
+
+export interface Arguments {
+  /** The key or variable that holds them. */
+  source: string;
+  words: readonly string[];
 }
 
 /** One call, with what was opened for it. */
@@ -54,12 +60,9 @@ const NO_SESSION: AgentReply = {
 };
 
 export async function callAgent(agent: ReadyAgent, request: AgentRequest, options: AgentsOptions): Promise<AgentReply> {
-  if (!options.box.sealed && agent.protocol.bypass?.test(request.extraArgs.join(" "))) {
-    throw new ProblemError({
-      code: "agent.bypass",
-      message: `This step's arguments would switch off ${agent.title}'s permission checks outside the sandbox.`,
-      next: "Remove that argument from `integration_args`.",
-    });
+  if (!options.box.sealed) {
+    refuseBypass(agent, { source: "integration_args", words: request.extraArgs });
+    if (agent.ownArgs) refuseBypass(agent, agent.ownArgs);
   }
   mkdirSync(options.scratch, { recursive: true });
   const home = realpathSync(mkdtempSync(join(options.scratch, "agent-")));
@@ -75,6 +78,15 @@ export async function callAgent(agent: ReadyAgent, request: AgentRequest, option
     watchdog.stop();
     await removeFolder(home);
   }
+}
+
+function refuseBypass({ protocol, title }: ReadyAgent, { source, words }: Arguments): void {
+  if (!protocol.bypass?.test(words.join(" "))) return;
+  throw new ProblemError({
+    code: "agent.bypass",
+    message: `An argument in \`${source}\` would switch off ${title}'s permission checks outside the sandbox.`,
+    next: `Remove it, and allow what the agent needs in ${title}'s own settings.`,
+  });
 }
 
 async function converse(stage: Stage): Promise<AgentReply> {
@@ -166,7 +178,7 @@ function describe({ agent, request, options, home, proxy }: Stage, session: Call
   return {
     ...{ folder, readOnly, may, maxCost, home, session, writableFolders, model: request.agent.model },
     scripts: may === "edit" ? specKitScripts(folder) : [],
-    extraArgs: [...request.extraArgs, ...(agent.ownArgs ?? [])],
+    extraArgs: [...request.extraArgs, ...(agent.ownArgs?.words ?? [])],
     ...(options.mode === "runner" && { runner: { proxy } }),
   };
 }

@@ -26,7 +26,11 @@ export function pinned({ name, npm }: Adapter, toolCache: string): Installed {
 }
 
 /** Installs the pinned CLI unless it is there. A folder gets its name only once it is whole. */
-export async function install(adapter: Adapter, { toolCache, env, log }: Place): Promise<Installed> {
+export async function install(
+  adapter: Adapter,
+  { toolCache, env, log }: Place,
+  signal: AbortSignal,
+): Promise<Installed> {
   const { npm, title } = adapter;
   const installed = pinned(adapter, toolCache);
   const whole = (folder: string): boolean => existsSync(join(folder, "node_modules", npm.program));
@@ -43,7 +47,7 @@ export async function install(adapter: Adapter, { toolCache, env, log }: Place):
       env: Object.fromEntries(Object.entries(env).filter(([name]) => !SECRET_NAMES.includes(name))),
       timeoutSeconds: 600,
       maxOutputBytes: MAX_OUTPUT_BYTES,
-      signal: new AbortController().signal,
+      signal,
     });
     if (result.exitCode !== 0 || !whole(staging)) {
       throw new ProblemError({

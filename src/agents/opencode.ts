@@ -36,7 +36,7 @@ const Event = z.object({ sessionID: z.string().optional() }).and(
 
 const APIS = [ANTHROPIC, OPENAI, GOOGLE];
 /** What opencode's client for each vendor expects at the end of a base URL. */
-const VERSION_PATH = { anthropic: "/v1", openai: "", google: "/v1beta" };
+const VERSION_PATH: Record<string, string> = { anthropic: "/v1", google: "/v1beta" };
 const SESSION_FILE = "opencode-session.json";
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"];
 const LOCK_FILE = { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } };
@@ -91,7 +91,7 @@ export const opencode: Adapter = {
       share: "disabled",
       snapshot: false,
       enabled_providers: [api.vendor],
-      provider: { [api.vendor]: { options: { baseURL: url + VERSION_PATH[api.vendor], apiKey: key } } },
+      provider: { [api.vendor]: { options: { baseURL: url + (VERSION_PATH[api.vendor] ?? ""), apiKey: key } } },
     };
     return {
       args,

@@ -12,7 +12,6 @@ import { mask, type Services } from "../github/services.js";
 import type { Clock } from "../retry.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
 import { createSealedBox } from "../sandbox/sealed-box.js";
-import { INSTRUCTION_FILES } from "../steps/agent/briefing.js";
 import { COMMAND_FOLDERS } from "../steps/agent/command-file.js";
 import { folderProject } from "../store/folder-project.js";
 import { logLine } from "./job-log.js";
@@ -60,7 +59,7 @@ export function jobServices(settings: JobSettings): Services {
   secrets.push(...[...secretsIn(env), ...signingSecretsIn(env)].filter((secret) => secret.length >= MIN_SECRET_LENGTH));
   const log = (line: string): void => logLine(mask({ secrets }, line));
   const startedAt = new Date();
-  const rulePaths = [".specify", ...COMMAND_FOLDERS, ...INSTRUCTION_FILES];
+  const rulePaths = [".specify", ...COMMAND_FOLDERS];
   return {
     api: createApi({
       token,

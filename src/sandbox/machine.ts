@@ -54,7 +54,9 @@ export function surveyMachine(env: Environment, scratch: string, empty: string):
 
   const path = admitAll(`${env.PATH}:/usr/local/bin:/usr/bin:/bin`);
   for (const folder of path.filter((entry) => basename(entry) === "bin")) {
-    for (const name of BESIDE_BIN) admit(join(dirname(folder), name));
+    const prefix = dirname(folder);
+    for (const name of BESIDE_BIN) admit(join(prefix, name));
+    if (prefix !== home && !SYSTEM.some((one) => within(one, folder))) linkedPackages(folder).forEach(admit);
   }
   const passed: Record<string, string> = {};
   for (const [name, value] of Object.entries({ RUSTUP_HOME: home && join(home, ".rustup"), ...env })) {
@@ -78,6 +80,14 @@ export function surveyMachine(env: Environment, scratch: string, empty: string):
     ...covers,
   ];
   return { layers, env: passed, path };
+}
+
+/** Packages inside a prefix whose programs are linked into its `bin`, as conda's Go and Homebrew's are. */
+function linkedPackages(bin: string): string[] {
+  return (permitted(bin, constants.R_OK) ? readdirSync(bin) : [])
+    .map((name) => dirname(realPath(join(bin, name)) ?? "/"))
+    .filter((folder) => folder !== bin && basename(folder) === "bin" && within(dirname(bin), folder))
+    .map(dirname);
 }
 
 /** The Node.js that runs Towpath also runs the forwarder and some agents. On a runner it lies in the runner's folder. */

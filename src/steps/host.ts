@@ -2,6 +2,7 @@ import type { Agents, Sessions } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Outcome, Turn } from "../engine/performer.js";
 import type { BranchRequest } from "../git/own-branch.js";
+import type { Snapshot } from "../git/repository.js";
 import type { Workspace } from "../git/workspace.js";
 import type { Box, Mount } from "../sandbox/box.js";
 import type { LeafStep } from "../workflow/model.js";
@@ -16,10 +17,12 @@ export interface StepHost {
   workspace(): Promise<Workspace>;
   /** On a person's computer: moves the run out of their folder, onto a branch where each step is committed. */
   ownBranch?(request: BranchRequest): Promise<void>;
-  /** The project's workflows, commands and instructions. On a runner they are the default branch's. */
+  /** The project's workflows and commands. On a runner they are the default branch's. */
   rules: ProjectFiles;
   rulesFolder: string;
   catalogFolder: string;
+  /** On a runner: every file of the commit that `rules` come from. */
+  defaultBranch?(): Promise<Snapshot>;
   /** On a runner: the commands as this run's own `init` step installed them. */
   initialisedRules?(commit: string): Promise<ProjectFiles>;
   /** Globs that no step may change. */

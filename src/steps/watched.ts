@@ -143,13 +143,14 @@ function listed(paths: readonly string[]): string {
 
 async function withhold(changes: Change[], edit: Edit, host: StepHost): Promise<NonNullable<Work["withheld"]>> {
   const isProtected = matcher(host.protectedPaths, { nocase: true });
-  const leaking = new Set(await edit.holding(host.secrets ?? [], changes));
+  const { secrets = [] } = host;
+  const leaking = new Set(await edit.holding(secrets, changes));
   const withheld: NonNullable<Work["withheld"]> = [];
   for (const change of changes) {
     const { path, size } = change;
     // A file or link in the place of a protected folder's parent would replace all that is in it.
     const shadows = host.protectedPaths.some((glob) => glob.startsWith(`${path}/`));
-    if (leaking.has(path)) withheld.push({ path, reason: "secret" });
+    if (leaking.has(path) || secrets.some((secret) => path.includes(secret))) withheld.push({ path, reason: "secret" });
     else if (size > MAX_FILE_BYTES) withheld.push({ path, reason: "too-large" });
     else if (isProtected(path) || shadows) {
       const shown = size > 0 && size <= MAX_SHOWN_BYTES && withheld.length < MAX_NAMED_FILES;

@@ -1,4 +1,5 @@
 import type { RunEvent, StepResult } from "../../engine/events.js";
+import { spending } from "../../render/view.js";
 import { readStored } from "../../store/journal.js";
 import { LocalRun } from "../../store/local-run.js";
 import { decodeMapping } from "../../workflow/value.js";
@@ -56,7 +57,9 @@ function describe(event: RunEvent, withOutput: boolean): string {
     case "answered":
       return `${event.path} answered by ${event.by}: ${Object.values(event.answers).join("; ")}`;
     case "spent":
-      return `${event.path} used $${event.usage.cost.toFixed(2)} in ${Math.round(event.usage.seconds)} s`;
+      if (event.usage.calls > 0) return `${event.path} called its agent`;
+      if (event.usage.calls < 0) return `${event.path} could not open the earlier session`;
+      return `${event.path} used ${spending({ ...event.usage, calls: 1 })}`;
     case "worked":
       return `${event.path} changed ${event.work.changed.join(", ") || "no file"}`;
     case "budgeted":

@@ -64,6 +64,7 @@ export class Workshop {
       workspace: () => this.checkout(),
       rules: rules.files,
       rulesFolder: rules.folder,
+      defaultBranch: () => repository.snapshot(current.berth.rules),
       catalogFolder: services.catalog.folder,
       initialisedRules: async (commit) =>
         ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,

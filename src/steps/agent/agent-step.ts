@@ -3,7 +3,7 @@ import { chooseAgent } from "../../agents/choose.js";
 import { budgetProblem } from "../../engine/budget.js";
 import type { Report, Review } from "../../engine/events.js";
 import { completed, failed, type Outcome, type Turn } from "../../engine/performer.js";
-import { ProblemError, problemOf } from "../../problem.js";
+import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import { projectIntegration } from "../../workflow/load.js";
 import type { AgentStep, CommandStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
@@ -17,6 +17,7 @@ import { briefing } from "./briefing.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
 import { converse, type Exchange, type Setting } from "./converse.js";
+import { instructionsIn } from "./instructions.js";
 import { pendingQuestions } from "./questions.js";
 import type { Reading } from "./reply.js";
 import { requireFiles } from "./required-files.js";
@@ -42,12 +43,12 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, turn, host) => {
   const opening = host.workspace();
   // A missing key is known at once, and must not wait for the set-up.
   await Promise.race([prepared, opening]);
-  const workspace = await opening;
+  const { commits } = await opening;
+  const instructions = host.defaultBranch && instructionsIn(await host.defaultBranch(), host.config);
   const ended = await inWorkspace(step, turn, host, async (bench) => {
     await prepared;
     const conversation = new Conversation(step, agent, turn, host, bench.program);
-    const prompt = (summary?: string): string =>
-      briefing(task, step, turn, host, { onRunner: workspace.commits, summary });
+    const prompt = (summary?: string): string => briefing(task, step, turn, host, { commits, instructions, summary });
     const setting = { step, turn, host, bench, conversation, prompt };
     const outcome = outcomeOf(setting, await converse(setting), fields);
     if (conversation.session) bench.remember.session = await host.sessions.save(conversation.session);
@@ -120,22 +121,31 @@ async function commandText(
   throw missingCommand(host.rules, command, agent.name);
 }
 
-function outcomeOf({ step, turn, conversation }: Setting, { reply, reading }: Exchange, fields: Mapping): Outcome {
-  if (reply.kind === "unavailable") return { kind: "paused", problem: reply.problem };
+function outcomeOf(
+  { step, turn, bench, conversation }: Setting,
+  { reply, reading }: Exchange,
+  fields: Mapping,
+): Outcome {
+  // A blocked host may be why the agent gave up or asked, so it goes wherever a person will read about that.
+  const blocked = blockedHostNotes([...conversation.blockedHosts]) ?? [];
+  const withBlocked = (text?: string): string | undefined => [text, ...blocked].filter(Boolean).join("\n\n") || text;
+  const explained = (problem: Problem): Problem => ({ ...problem, detail: withBlocked(problem.detail) });
+  if (reading) bench.remember.summary = withBlocked(bench.remember.summary);
+  if (reply.kind === "unavailable") return { kind: "paused", problem: explained(reply.problem) };
   if (reading?.questions) return { kind: "waiting", request: { kind: "questions", questions: reading.questions } };
-  const notes = [...conversation.notes, ...(blockedHostNotes([...conversation.blockedHosts]) ?? [])];
+  const notes = [...conversation.notes, ...blocked];
   const more = {
     notes: notes.length > 0 ? notes : undefined,
     unchecked: !(step.result || step.produces.length > 0 || step.paths || step.readOnly) || undefined,
   };
   const ended = reply.kind === "failed" ? reply : { exitCode: 0, timedOut: false };
   const output = outputOf(step, fields, reading?.prose ?? "", ended);
-  if (reply.kind === "failed") return failed(reply.problem, output, more);
+  if (reply.kind === "failed") return failed(explained(reply.problem), output, more);
   const { prose, result, faults: remaining } = reading as Reading;
   if (remaining.length > 0) {
     const message = `Step "${step.id}" did not give a usable result, even when asked again.`;
     const next = "Try the step again, or with another model.";
-    return failed({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }, output, more);
+    return failed(explained({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }), output, more);
   }
   const review =
     step.result === "review"

@@ -8,17 +8,11 @@ import { BRIEF_LINES } from "./brief-report.js";
 import { goalSection } from "./goal.js";
 import { resultFormat, schemaOf } from "./reply.js";
 
-export const INSTRUCTION_FILES: readonly string[] = [
-  "AGENTS.md",
-  "CLAUDE.md",
-  ".claude/CLAUDE.md",
-  "GEMINI.md",
-  ".github/copilot-instructions.md",
-];
-
 export interface Situation {
-  /** On a runner, where Towpath commits and the CLI is kept from reading the work branch's instruction files. */
-  onRunner: boolean;
+  /** Whether Towpath commits the step's changes. */
+  commits: boolean;
+  /** On a runner, where the CLI is kept from reading the work branch's instruction files. */
+  instructions?: string;
   /** The last words of a session that was meant to be continued, but could not be opened. */
   summary?: string;
 }
@@ -27,7 +21,7 @@ export interface Situation {
 export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHost, situation: Situation): string {
   const goal = turn.run.state.goals.get(step.id);
   const sections = [
-    situation.onRunner && instructions(host),
+    situation.instructions,
     task.trim(),
     situation.summary &&
       `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${situation.summary}`,
@@ -46,11 +40,6 @@ export function repairRequest(faults: readonly string[], step: AgentStep): strin
   const list = faults.map((fault) => `- ${fault}`).join("\n");
   const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
   return `${[ask, resultFormat(schemaOf(step))].filter(Boolean).join("\n\n")}\n`;
-}
-
-function instructions({ rules }: StepHost): string {
-  const texts = new Set(INSTRUCTION_FILES.map((path) => rules.read(path)?.trim()).filter(Boolean));
-  return texts.size > 0 ? `# The project's instructions\n\n${[...texts].join("\n\n")}` : "";
 }
 
 function earlierAttempt({ visit }: Turn): string {
@@ -77,7 +66,7 @@ function answers({ run, visit }: Turn): string {
   return `# What people have decided\n\n${lead}\n\n${pairs.join("\n\n")}`;
 }
 
-function rules(step: AgentStep, { scope, run }: Turn, host: StepHost, { onRunner }: Situation): string[] {
+function rules(step: AgentStep, { scope, run }: Turn, host: StepHost, { commits }: Situation): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
   // Under the judge the prompt names the spec's folder, which need not be the active feature's.
   const feature = judgedFolder(run.state) ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
@@ -90,11 +79,11 @@ function rules(step: AgentStep, { scope, run }: Turn, host: StepHost, { onRunner
     step.readOnly && "This step is read-only: change no file.",
     produces.length > 0 && `You must write: ${quoted(produces)}`,
     step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
-    onRunner && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
-    onRunner &&
+    commits && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
+    commits &&
       !step.readOnly &&
       "New files that git ignores are deleted when the step ends, since no commit would have them.",
-    onRunner && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
+    commits && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);
 }

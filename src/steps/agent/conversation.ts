@@ -20,7 +20,6 @@ function timeoutOf(step: AgentStep): number | undefined {
 /** The calls that one visit makes to its agent: each within the budget, paid for in the journal, in one session. */
 export class Conversation {
   readonly notes: string[] = [];
-  readonly blockedHosts = new Set<string>();
   session?: AgentSession;
 
   constructor(
@@ -29,6 +28,7 @@ export class Conversation {
     private readonly turn: Turn,
     private readonly host: StepHost,
     private readonly program: Bench["program"],
+    readonly blockedHosts = new Set<string>(),
   ) {}
 
   /** `prompt` is given the earlier session's last words when that session cannot be continued. */
@@ -86,7 +86,8 @@ export class Conversation {
       maxCost: caps.cost - spent.cost,
       onProgress: (line) => host.progress(turn, line),
     });
-    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...reply.usage, calls: 0 } });
+    // A session that could not be opened made no call, and gives that one back.
+    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...reply.usage, calls: reply.usage.calls - 1 } });
     this.session = reply.session ?? this.session;
     for (const blocked of reply.blockedHosts) this.blockedHosts.add(blocked);
     const stoppedByCap = reply.kind === "unavailable" || (reply.kind === "failed" && reply.timedOut);

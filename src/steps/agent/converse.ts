@@ -26,7 +26,8 @@ export interface Setting {
 }
 
 /** Gives the agent its task, asks once for a repair if the outcome breaks the step's rules, and keeps it at a goal. */
-export async function converse({ step, turn, host, bench, conversation, prompt }: Setting): Promise<Exchange> {
+export async function converse(setting: Setting): Promise<Exchange> {
+  const { step, turn, bench, conversation, prompt } = setting;
   const read = (reply: Reply): Exchange => {
     if (reply.kind !== "answered") return { reply };
     const said = readReply(reply.text, schemaOf(step));
@@ -43,7 +44,7 @@ export async function converse({ step, turn, host, bench, conversation, prompt }
     goal && isDone(exchange);
     goal = turn.run.state.goals.get(step.id)
   ) {
-    const check = await checkGoal(goal, step, turn, host, bench);
+    const check = await checkGoal(goal, setting);
     if ("stopped" in check) return { reply: check.stopped };
     if (check.left === undefined) break;
     exchange = read(await conversation.followUp(goalFollowUp(check.left), prompt()));

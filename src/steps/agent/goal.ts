@@ -1,10 +1,7 @@
 import { chooseAgent } from "../../agents/choose.js";
-import type { Turn } from "../../engine/performer.js";
 import { projectIntegration } from "../../workflow/load.js";
-import type { AgentStep } from "../../workflow/model.js";
-import type { StepHost } from "../host.js";
-import type { Bench } from "../in-workspace.js";
 import { Conversation, type Reply } from "./conversation.js";
+import type { Setting } from "./converse.js";
 import { readReply, resultFormat } from "./reply.js";
 
 const CHECK = {
@@ -17,13 +14,7 @@ const CHECK = {
 export type GoalCheck = { left?: string } | { stopped: Reply };
 
 /** Asks a separate, read-only agent whether the goal is met. It never sees the worker's session or its claims. */
-export async function checkGoal(
-  goal: string,
-  step: AgentStep,
-  turn: Turn,
-  host: StepHost,
-  { program }: Bench,
-): Promise<GoalCheck> {
+export async function checkGoal(goal: string, { step, turn, host, bench, conversation }: Setting): Promise<GoalCheck> {
   const query = { config: host.config, workflowId: turn.workflow.id, stepId: `${step.id}-goal`, role: "goal" };
   const agent = chooseAgent({
     ...query,
@@ -41,7 +32,8 @@ ${goal}
 
 ${resultFormat(CHECK)}
 `;
-  const reply = await new Conversation(step, agent, turn, host, { ...program, readOnly: true }).fresh(prompt);
+  const program = { ...bench.program, readOnly: true };
+  const reply = await new Conversation(step, agent, turn, host, program, conversation.blockedHosts).fresh(prompt);
   if (reply.kind !== "answered") return { stopped: reply };
   const { result, faults } = readReply(reply.text, CHECK);
   const { met, reason } =
