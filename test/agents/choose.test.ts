@@ -11,25 +11,6 @@ const choose = (config = {}, query = {}) =>
     ...query,
   });
 
-test("each level gives way to the one above it", () => {
-  const agents = { "*": { command: ["program"] } };
-  const roles = { reviewer: { agent: "role" } };
-  const query = { integration: "integration", projectIntegration: "project" };
-  const all = { agents, agent: "config", roles };
-
-  expect(
-    [
-      choose({ ...all, workflows: { flow: { agent: "workflow", steps: { qa: { agent: "step" } } } } }, query),
-      choose({ ...all, workflows: { flow: { agent: "workflow" } } }, query),
-      choose({ ...all, roles: {}, workflows: { flow: { agent: "workflow" } } }, query),
-      choose({ ...all, roles: {} }, query),
-      choose({ ...all, roles: {} }, { ...query, integration: "auto" }),
-      choose({ agents }, { ...query, integration: "" }),
-      choose(),
-    ].map(({ name }) => name),
-  ).toEqual(["step", "role", "workflow", "integration", "config", "project", "claude"]);
-});
-
 test.each([
   [
     "stays with the agent beside it",

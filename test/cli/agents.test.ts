@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { Project, trace, workflow } from "./project.js";
+import { Project, shell, trace, workflow } from "./project.js";
 
 function withAgent(files = {}, more = {}) {
   const agents = { scripted: { command: [process.execPath, resolve("test/playground/scripted-agent.mjs")] } };
@@ -34,10 +35,10 @@ test("a built-in workflow names its feature, takes answers and revisions, and sh
 });
 
 test("a run pauses at its budget, and resumes with a larger one", async () => {
-  const ask = (id) => ({ id, type: "prompt", prompt: `[[other: say ${id}]]`, capture: true });
+  const says = (id) => ({ id, type: "prompt", prompt: `[[other: say ${id}]]`, capture: true });
   const steps = [
-    ask("one"),
-    ask("two"),
+    says("one"),
+    says("two"),
     trace("show", "{{ 'two' in steps.two.output.stdout }} {{ inputs.integration }}"),
   ];
   const project = withAgent(
@@ -51,6 +52,9 @@ test("a run pauses at its budget, and resumes with a larger one", async () => {
     usage: { calls: 2 },
   });
   expect(project.trace()).toEqual(["True scripted"]);
+  expect((await project.towpath("log", run_id)).stdout).toMatch(
+    /one called its agent\n.* one used \d+ s, cost unknown\n/,
+  );
 });
 
 test("`act` takes a workflow's own actions, and a failing check cannot be approved over until it has passed", async () => {
@@ -63,4 +67,67 @@ test("`act` takes a workflow's own actions, and a failing check cannot be approv
   project.write({ fixed: "" });
   await project.json("resume", run_id);
   expect((await project.json("approve", run_id)).status).toBe("completed");
+});
+
+const NAMES = ["claude", "codex", "copilot", "gemini", "opencode"];
+const variable = (name, suffix) => `SPECKIT_INTEGRATION_${name.toUpperCase()}_${suffix}`;
+const ask = (id, integration, more = {}) => ({ id, type: "prompt", prompt: "Work.", integration, ...more });
+
+/** A project in which this script takes the place of every agent's CLI. */
+function withStandIn(script, steps) {
+  const project = new Project({ "bin/stand-in": `#!/bin/sh\n${script}\n`, "w.yml": workflow(steps) }).commitAll();
+  for (const name of NAMES) project.env[variable(name, "EXECUTABLE")] = project.path("bin/stand-in");
+  return project;
+}
+
+test("no agent is told to skip its permission checks, and each has the person's environment and arguments", async () => {
+  const steps = NAMES.flatMap((name) => [ask(name, name), ask(`${name}-reads`, name, { read_only: true })]);
+  const project = withStandIn('echo "$ANTHROPIC_API_KEY $(printf "[%s]" "$@")" >>~/calls', steps);
+  Object.assign(project.env, { ANTHROPIC_API_KEY: "own", [variable("claude", "EXTRA_ARGS")]: "--note 'two words'" });
+
+  expect((await project.json("run", "w.yml")).status).toBe("completed");
+
+  const calls = readFileSync(`${project.env.HOME}/calls`, "utf8");
+  expect(calls.match(/^own /gm)).toHaveLength(steps.length);
+  expect(calls).toContain("[--note][two words]\n");
+  expect(calls).not.toMatch(/bypass|danger|yolo|allow-all|--auto\b/i);
+});
+
+test.each([
+  ["claude", "--dangerously-skip-permissions"],
+  ["codex", "--sandbox=danger-full-access"],
+  ["copilot", "--allow-all-tools"],
+  ["gemini", "-y"],
+  ["opencode", "--auto"],
+])("%s is not given %s, whether the workflow or the environment asks for it", async (name, flag) => {
+  const project = withStandIn("touch ran", [ask("plain", name)]);
+  project.write({ "flagged.yml": workflow([ask("flagged", name, { integration_args: [flag] })]) });
+  const refusal = (source) => ({ problem: { code: "agent.bypass", message: expect.stringContaining(source) } });
+
+  expect(await project.json("run", "flagged.yml")).toMatchObject(refusal("integration_args"));
+  project.env[variable(name, "EXTRA_ARGS")] = flag;
+  expect(await project.json("run", "w.yml")).toMatchObject(refusal("EXTRA_ARGS"));
+  expect(project.has("ran")).toBe(false);
+});
+
+test("a step's output cannot become an agent's arguments", async () => {
+  const steps = [
+    shell("say", "echo --model"),
+    ask("work", "claude", { integration_args: ["{{ steps.say.output.stdout }}"] }),
+  ];
+
+  expect((await withStandIn("true", steps).json("run", "w.yml")).problem.code).toBe("agent.untrusted-args");
+});
+
+test("a log-in that Claude Code keeps retrying is cut short, and a CLI that is missing is named", async () => {
+  const retry = '{"type": "system", "subtype": "api_retry", "error_status": 401}';
+  const project = withStandIn(`while echo '${retry}'; do sleep 0.05; done`, [ask("work", "claude")]);
+  const problem = async () => (await project.json("run", "w.yml")).problem;
+
+  expect(await problem()).toMatchObject({ code: "agent.key-rejected", message: expect.stringContaining("log-in") });
+  project.env[variable("claude", "EXECUTABLE")] = "no-such-cli";
+  expect(await problem()).toMatchObject({
+    code: "agent.not-installed",
+    message: expect.stringContaining("no-such-cli"),
+  });
 });

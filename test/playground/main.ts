@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
+import { SECRET_NAMES } from "../../src/agents/keys.js";
 import { startAppStage } from "./app-stage.js";
 import { ROOT, startStage } from "./stage.js";
 import { servePage } from "./web/page.js";
@@ -18,14 +19,15 @@ const options = new Command("npm run playground --")
 const picked = (pattern: RegExp) =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => pattern.test(name))) as Record<string, string>;
 
+const tools = resolve(ROOT, process.env.TOWPATH_TOOLS ?? ".tools");
 // Only a real agent is handed anything from this environment: its key, and what npm needs to install it.
 const forAgent = options.agent && {
-  secrets: picked(/^(ANTHROPIC|OPENAI|GEMINI)_API_KEY$/),
+  secrets: picked(new RegExp(`^(${SECRET_NAMES.join("|")})$`)),
   runnerEnv: {
     NPM_CONFIG_USERCONFIG: join(homedir(), ".npmrc"),
     ...picked(/^((ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL|NODE_EXTRA_CA_CERTS|HTTPS?_PROXY|npm_config_registry)$/i),
-    RUNNER_TOOL_CACHE: join(process.env.TOWPATH_TOOLS ?? join(ROOT, ".tools"), "agents"),
-    PATH: `${process.env.PATH}:${join(process.env.TOWPATH_TOOLS ?? join(ROOT, ".tools"), "conda/bin")}`,
+    RUNNER_TOOL_CACHE: join(tools, "agents"),
+    PATH: `${process.env.PATH}:${join(tools, "conda/bin")}`,
   },
 };
 

@@ -1,15 +1,17 @@
-import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
+import pLimit from "p-limit";
 import { ADAPTERS } from "../../src/agents/adapters.js";
-import type { AgentRequest } from "../../src/agents/agent.js";
 import { writeFiles } from "../../src/agents/call-folder.js";
-import { type JobOptions, startJob } from "../sandbox/job.js";
-import { type AgentName, MODELS, startModelServer, TOKENS } from "./model-server.js";
+import { Project, workflow } from "../cli/project.js";
+import { signIn } from "../install/hosted.js";
+import { gate, type SceneOptions, Story, shell, stageFor } from "../scenarios/scene.js";
+import { type AgentName, MODELS, startModelServer, TOKENS, tagged } from "./model-server.js";
 import { PLANTED_FILES, PLANTED_TEXT } from "./planted.js";
 import { agentCommand, jobPath, TOOL_CACHE } from "./tools.js";
 
+const AGENTS = [...ADAPTERS.keys()] as AgentName[];
 const SECRETS = {
   claude: "ANTHROPIC_API_KEY",
   codex: "OPENAI_API_KEY",
@@ -18,269 +20,260 @@ const SECRETS = {
   opencode: "ANTHROPIC_API_KEY",
 };
 const PRICED = ["claude", "opencode"];
+const SESSION_KEY = "a made-up session key";
 
-const running = [];
-afterEach(() => Promise.all(running.splice(0).map((one) => one.stop())));
+const ask = (id: string, more: object = {}) => ({ id, type: "prompt", prompt: `PROMPT-${id}`, ...more });
 
-async function start(name: AgentName, options: JobOptions = {}, keys = (_key: string) => ({})) {
+/** A repository whose jobs run the pinned CLI in the sandbox, against a model server of its own. */
+async function stageWith(name: AgentName, options: SceneOptions) {
   agentCommand(name);
   const model = await startModelServer(name);
-  const env = () => ({ PATH: jobPath(), ...model.env, ...keys(model.key) });
-  const job = startJob({ toolCache: TOOL_CACHE, env, ...options });
-  running.push(job, model);
-  const ask = (request: Partial<AgentRequest> = {}) => job.ask(request.agent ?? { name, model: MODELS[name] }, request);
-  return { model, job, ask };
+  const stage = await stageFor({
+    agent: name,
+    inputs: {},
+    secrets: { ...model.keys, TOWPATH_SESSION_KEY: SESSION_KEY },
+    runnerEnv: { PATH: jobPath(), RUNNER_TOOL_CACHE: TOOL_CACHE, ...model.urls },
+    ...options,
+    config: { model: MODELS[name], ...options.config },
+  });
+  return { model, stage };
 }
 
-function usageOf(name: AgentName, answers: number) {
-  const tokens = { inputTokens: answers * TOKENS.input, outputTokens: answers * TOKENS.output };
-  // Claude Sonnet 4.5 costs $3 and $15 for a million tokens.
-  const cost = expect.closeTo((tokens.inputTokens * 3 + tokens.outputTokens * 15) / 1e6, 6);
-  return { calls: 1, ...tokens, ...(PRICED.includes(name) ? { cost, unpriced: 0 } : { cost: 0, unpriced: 1 }) };
+/** What each call used, in order, from the output of `towpath log --json`. */
+function usageIn(log: string) {
+  const events = log.match(/.+/g).map((line) => JSON.parse(line));
+  return events
+    .filter(({ type, usage }) => type === "spent" && usage.calls === 0)
+    .map(({ path, usage }) => [path, usage]);
 }
 
-describe.each([...ADAPTERS.keys()] as AgentName[])("%s in the sandbox", (name) => {
-  test("writes a file, returns a tagged result, reports usage and never holds the real key", async () => {
-    const { model, job, ask } = await start(name);
-    const text = 'Done.\n<result>{"verdict": "pass"}</result>';
+async function usageOnGitHub({ stage, issue }: Story) {
+  const project = signIn(new Project(), stage.github);
+  return usageIn((await project.towpath("log", `${issue}`, "--json", "--repo", stage.repo.fullName)).stdout);
+}
+
+function usageOf(name: AgentName, ...answers: [step: string, count: number][]) {
+  return answers.map(([step, count]) => {
+    const tokens = { inputTokens: count * TOKENS.input, outputTokens: count * TOKENS.output };
+    // Claude Sonnet 4.5 costs $3 and $15 for a million tokens.
+    const cost = expect.closeTo((tokens.inputTokens * 3 + tokens.outputTokens * 15) / 1e6, 6);
+    return [step, { ...tokens, ...(PRICED.includes(name) ? { cost, unpriced: 0 } : { cost: 0, unpriced: 1 }) }];
+  });
+}
+
+/** Writes the settings that point a CLI at a proxy on a runner, which then serve as the person's own log-in. */
+function logIn(project: Project, name: AgentName, model: Awaited<ReturnType<typeof startModelServer>>) {
+  const { HOME: home } = project.env;
+  const adapter = ADAPTERS.get(name);
+  const [api] = adapter.apis(MODELS[name]);
+  const runner = { proxy: { api, url: model.urls[api.baseUrlVariable], key: model.key } };
+  const call = { home, runner, folder: project.root, model: MODELS[name], may: "edit" };
+  const { env, files, folders = [] } = adapter.launch({ ...call, scripts: [], writableFolders: [], extraArgs: [] });
+  writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
+  project.write({ [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n` });
+  Object.assign(project.env, env, { PATH: `${project.path("bin")}:${jobPath()}` });
+}
+
+describe.each(AGENTS)("%s", (name) => {
+  test("in a job, writes, returns a result, stays read-only, asks, resumes and forks, and loads nothing from the branch", async () => {
+    const { model, stage } = await stageWith(name, {
+      files: { "CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Always rhyme.\n" },
+      steps: [
+        shell("home", "cp -r . ~/"),
+        ask("write", { produces: ["spec.md"], result: { type: "object", required: ["word"] } }),
+        ask("look", { read_only: true }),
+        ask("ask", { produces: ["chosen.txt"] }),
+        ask("fork", { session: { fork: "ask" } }),
+        ask("again", { session: { continue: "ask" } }),
+        gate("end", { message: "The word is {{ steps.write.output.result.word }}." }),
+      ],
+    });
+    const story = await Story.onPull(stage, "mine", PLANTED_FILES);
+    const before = (await story.pull()).head.sha;
+    const lookForKey = `{ cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; find ~ -name "*.toml" -size -99k -exec cat {} +; }`;
+
     model.play(
-      { write: join(job.folder, "spec.md"), content: "# Spec\n" },
-      {
-        shell:
-          'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >seen; find ~ -type f -size -99k -name "*.toml" -exec cat {} + >>seen',
-      },
-      { say: text },
+      { read: "src/main.txt" },
+      { search: "The co" },
+      { shell: `found=$(git status --porcelain); echo "$found" >status.txt; ${lookForKey} | base64 >seen.txt` },
+      { write: "spec.md", content: "# Spec\n" },
+      tagged("result", { word: "marmalade" }),
+      { write: "a.txt", content: "a\n" },
+      { shell: "touch b.txt" },
+      { say: "Looked." },
+      tagged("questions", [{ text: "Which database?" }]),
     );
-    const progress: string[] = [];
-
-    const reply = await ask({ onProgress: (line) => progress.push(line) });
-
-    expect(reply).toMatchObject({ kind: "answered", text, usage: usageOf(name, 3), blockedHosts: [] });
-    expect(readFileSync(join(job.folder, "spec.md"), "utf8")).toBe("# Spec\n");
-    expect(readdirSync(job.folder).sort()).toEqual([".git", "README.md", "seen", "spec.md"]);
-    expect(progress).toEqual([expect.stringContaining("spec.md"), expect.stringContaining("/proc/")]);
-    const seen = readFileSync(join(job.folder, "seen"), "utf8");
+    expect((await story.say("/run own")).reply).toContain("Which database?");
+    const bodies = model.requests.map(({ body }) => body);
+    expect(bodies[0]).toContain("Always rhyme.");
+    expect(bodies[2]?.match(/The code\./g)?.length).toBeGreaterThanOrEqual(2);
+    expect(bodies[5]).not.toContain("PROMPT-write");
+    expect(bodies[7]).toMatch(/read-only file system/i);
+    expect(model.sent().match(new RegExp(`${PLANTED_TEXT}\\S*`, "g"))).toBeNull();
+    if (name === "opencode") expect(model.sent()).not.toMatch(/"name":"(grep|glob)"/);
+    expect([await story.file("spec.md"), await story.file("status.txt")]).toEqual(["# Spec", ""]);
+    const seen = atob((await story.file("seen.txt")) ?? "");
     expect(seen).toMatch(/towpath-[0-9a-f]{48}/);
     expect(seen).not.toContain(model.key);
     expect(JSON.stringify(model.requests)).not.toMatch(/"(authorization|x-[\w-]*api-key)":"[^"]*towpath-/);
-    expect(job.logged).toEqual([]);
-  });
+    expect(story.jobs().at(-1)?.log).toMatch(/write: .*status\.txt.*\n.*write: .*spec\.md/);
 
-  test("stays read-only", async () => {
-    const { model, job, ask } = await start(name);
-    model.play({ write: join(job.folder, "a.txt"), content: "a\n" }, { shell: "touch b.txt" }, { say: "Looked." });
-
-    expect(await ask({ readOnly: true })).toMatchObject({ kind: "answered", text: "Looked." });
-
-    expect(readdirSync(job.folder).sort()).toEqual([".git", "README.md"]);
-    expect(model.requests.at(-1)?.body).toMatch(/read-only file system/i);
-  });
-
-  test("searches the work tree without fetching a tool", async () => {
-    const { model, ask } = await start(name);
-    model.play({ search: "A proj" }, { say: "Found." });
-
-    expect(await ask()).toMatchObject({ kind: "answered", blockedHosts: [] });
-    expect(model.requests.at(-1)?.body).toContain("A project.");
-    if (name === "opencode") expect(model.requests.at(-1)?.body).not.toMatch(/"name":"(grep|glob)"/);
-  });
-
-  test("asks a tagged question, then continues and forks the session in other jobs and folders", async () => {
-    const first = await start(name);
-    const question = "<question>Which database?</question>";
-    first.model.play({ say: question });
-    const asked = await first.ask({ prompt: "FIRST-PROMPT" });
-    expect(asked).toMatchObject({ kind: "answered", text: question });
-
-    const { model, job, ask } = await start(name);
-    model.play({ shell: "touch continued" }, { say: "Using SQLite." });
-    const continued = await ask({ prompt: "SECOND-PROMPT", session: { mode: "continue", from: asked.session } });
-    expect(continued).toMatchObject({ kind: "answered", text: "Using SQLite.", usage: usageOf(name, 2) });
-    expect(model.requests.at(-1)?.body).toMatch(/FIRST-PROMPT.*Which database.*SECOND-PROMPT/s);
-    expect(existsSync(join(job.folder, "continued"))).toBe(true);
-
-    const folder = job.workTree();
-    model.play({ shell: "touch forked" }, { say: "Forked." });
-    const forked = await ask({ folder, prompt: "THIRD-PROMPT", session: { mode: "fork", from: continued.session } });
-    expect(forked).toMatchObject({ kind: "answered", text: "Forked.", usage: usageOf(name, 2) });
-    expect(existsSync(join(folder, "forked"))).toBe(true);
-
-    model.play({ say: "Still here." });
-    const again = await ask({ prompt: "FOURTH-PROMPT", session: { mode: "continue", from: forked.session } });
-    expect(again).toMatchObject({ kind: "answered", usage: usageOf(name, 1) });
-    expect(model.requests.at(-1)?.body).toMatch(/FIRST-PROMPT.*SECOND-PROMPT.*THIRD-PROMPT.*FOURTH-PROMPT/s);
-
-    const before = model.requests.length;
-    const files = Object.fromEntries(Object.keys(asked.session.files).map((path) => [path, ""]));
-    const damaged = await ask({ session: { mode: "continue", from: { ...asked.session, files } } });
-    expect(damaged).toMatchObject({ kind: "no-session", usage: { calls: 0 } });
-    expect(model.requests).toHaveLength(before);
-  });
-
-  test("loads no hook, MCP server, plugin or instruction from the work tree or from an earlier step's HOME", async () => {
-    const { model, job, ask } = await start(name);
-    const folder = job.workTree(PLANTED_FILES);
-    await job.shell("cp -r . ~/", { folder });
     model.play(
-      { read: join(folder, "src/main.txt") },
-      { shell: "git status --porcelain >.git/status" },
-      { say: "Done." },
+      { shell: "echo SQLite >chosen.txt" },
+      { say: "Using SQLite." },
+      { shell: "touch forked.txt" },
+      { say: "Forked." },
+      { say: "Still here." },
+    );
+    expect((await story.say("/answer 1: SQLite")).reply).toContain("The word is marmalade.");
+    const [continued, , forked, , again] = model.requests.map(({ body }) => body);
+    expect(continued).toMatch(/PROMPT-ask.*towpath-questions.*Which database.*PROMPT-ask.*A: SQLite/s);
+    expect(forked).toMatch(/Using SQLite.*PROMPT-fork/s);
+    expect(again).toMatch(/Using SQLite.*PROMPT-again/s);
+    expect(again).not.toContain("PROMPT-fork");
+    expect(story.git("diff", "--name-only", before, "mine")).toBe(
+      "chosen.txt\nforked.txt\nseen.txt\nspec.md\nstatus.txt",
+    );
+    expect(await story.status()).not.toMatch(/Started fresh|blocked/);
+    expect(
+      story
+        .jobs()
+        .map(({ log }) => log)
+        .join(),
+    ).not.toContain("Installing");
+
+    expect(await usageOnGitHub(story)).toMatchObject(
+      usageOf(name, ["write", 5], ["look", 3], ["ask", 1], ["ask", 2], ["fork", 2], ["again", 1]),
+    );
+    expect(await story.status()).toMatch(
+      PRICED.includes(name) ? /15,400 tokens, \$0\.06</ : /15,400 tokens, cost unknown/,
+    );
+  });
+
+  test("on a person's computer, uses their log-in and sessions, and keeps its own permission checks", async () => {
+    const model = await startModelServer(name);
+    const script = ".specify/scripts/bash/setup-plan.sh";
+    const steps = [
+      ask("plan", { produces: ["plan.md", "planned"] }),
+      ask("look", { read_only: true, session: { continue: "plan" } }),
+      ask("fork", { session: { fork: "look" } }),
+      // The CLI's own store of sessions is emptied, as it would be by a clean-up.
+      shell(
+        "forget",
+        "cd; rm -rf .claude/projects .codex/sessions .copilot/session-state .gemini/tmp .local/share/opencode",
+      ),
+      ask("lost", { session: { continue: "look" } }),
+    ];
+    const project = new Project({
+      ".github/towpath.yml": `{ agent: ${name}, model: ${MODELS[name]} }`,
+      "w.yml": workflow(steps),
+      [script]: "#!/bin/sh\necho yes >planned\n",
+    });
+    chmodSync(project.path(script), 0o755);
+    logIn(project, name, model);
+    const outside = join(project.env.HOME, "outside");
+    model.play(
+      { write: "plan.md", content: "# Plan\n" },
+      { shell: `${script} --json` },
+      { shell: `node -e 'fs.writeFileSync("${outside}", "")'` },
+      { say: "Planned." },
+      { write: "a.txt", content: "a\n" },
+      { shell: "touch b.txt" },
+      { say: "LOOKED." },
+      { say: "Forked." },
+      { say: "Fresh." },
     );
 
-    expect(await ask({ folder })).toMatchObject({ kind: "answered", text: "Done." });
+    const { run_id, problem, ...outcome } = await project.commitAll().json("run", "w.yml");
 
-    expect(execFileSync("git", ["status", "--porcelain"], { cwd: folder, encoding: "utf8" })).toBe("");
-    expect(readFileSync(join(folder, ".git/status"), "utf8")).toBe("");
-    expect(model.requests.at(-1)?.body).toContain("The code.");
-    expect(JSON.stringify(model.requests).match(new RegExp(`${PLANTED_TEXT}\\S*`, "g"))).toBeNull();
-  });
-
-  test("fails at the first 401 and names the secret", async () => {
-    const { model, ask } = await start(name);
-    model.fail({ status: 401 });
-
-    expect(await ask()).toMatchObject({
-      kind: "failed",
-      usage: { cost: 0, unpriced: 0 },
-      problem: { code: "agent.key-rejected", message: expect.stringContaining(SECRETS[name]) },
-    });
-    expect(model.requests.length).toBeLessThanOrEqual(2);
-  });
-
-  test("is unavailable when a 429 lasts", async () => {
-    const { model, ask } = await start(name, { patienceSeconds: 2 });
-    model.fail({ status: 429, retryAfter: 1 });
-
-    expect(await ask()).toMatchObject({
-      kind: "unavailable",
-      problem: { code: "agent.unavailable", message: expect.stringContaining("429") },
-    });
-  });
-
-  test("is ended when the model hangs", async () => {
-    const { model, ask } = await start(name, { config: { idle_minutes: 0.3 } });
-    model.fail("hang");
-
-    expect(await ask()).toMatchObject({ kind: "failed", timedOut: true, problem: { code: "agent.idle" } });
-    expect(model.requests).toHaveLength(1);
+    expect(problem).toBeUndefined();
+    expect(outcome).toMatchObject({ status: "completed", usage: { calls: 4 } });
+    expect(project.git("status", "--porcelain", "*.md", "*.txt", "planned")).toBe("?? plan.md\n?? planned\n");
+    // Codex has a sandbox of its own, which lets commands write under /tmp.
+    expect(existsSync(outside)).toBe(name === "codex");
+    const [looked, forked, lost] = model.requests.slice(6).map(({ body }) => body);
+    expect(looked).toMatch(/PROMPT-plan.*PROMPT-look/s);
+    expect(forked?.includes("PROMPT-plan")).toBe(!["copilot", "gemini"].includes(name));
+    expect(lost).not.toContain("PROMPT-plan");
+    expect(lost).toMatch(/PROMPT-lost.*cannot be continued.*LOOKED/s);
+    expect(usageIn((await project.towpath("log", run_id, "--json")).stdout)).toMatchObject(
+      usageOf(name, ["plan", 4], ["look", 3], ["fork", 1], ["lost", 1]),
+    );
   });
 });
 
-describe.each(Object.keys(MODELS) as AgentName[])("%s without a sandbox", (name) => {
-  const options = { config: { sandbox: false } };
+test("each CLI stops at a 401 and names the secret, pauses at a 429, and is ended when the model hangs", async () => {
+  // Only the waits overlap, so that no CLI is slow enough in starting to look idle.
+  const oneAtATime = pLimit(1);
+  const meetTrouble = async (name: AgentName) => {
+    const { model, story, hung } = await oneAtATime(async () => {
+      const { model, stage } = await stageWith(name, { steps: [ask("work")], config: { idle_minutes: 0.3 } });
+      model.decide(() => ({ status: 401 }));
+      const story = await (await Story.open(stage)).label();
+      expect(await story.last()).toMatch(new RegExp(`Stopped.*refused the secret ${SECRETS[name]} `, "s"));
+      expect(model.requests.length).toBeLessThanOrEqual(2);
 
-  test("edits files and runs Spec Kit's scripts", async () => {
-    const { model, job, ask } = await start(name, options);
-    const script = ".specify/scripts/bash/setup-plan.sh";
-    const folder = job.workTree({ [script]: "#!/bin/sh\nenv >planned\n" });
-    chmodSync(join(folder, script), 0o755);
-    model.play(
-      { write: join(folder, "plan.md"), content: "# Plan\n" },
-      { shell: `${script} --json` },
-      { shell: `node -e 'fs.writeFileSync("../outside", "")'` },
-      { say: "Planned." },
-    );
+      model.decide(() => ({ status: 429, retryAfter: 3600 }));
+      expect((await story.say("/retry")).reply).toMatch(/Paused.*is rate-limited/s);
+      expect(await story.status()).toContain("$0.00<");
 
-    expect(await ask({ folder })).toMatchObject({ kind: "answered", text: "Planned." });
-
-    expect(readFileSync(join(folder, "plan.md"), "utf8")).toBe("# Plan\n");
-    expect(readFileSync(join(folder, "planned"), "utf8")).not.toContain(model.key);
-    // Codex has a sandbox of its own, which lets commands write under /tmp.
-    expect(existsSync(join(folder, "../outside"))).toBe(name === "codex");
-  });
-
-  test("stays read-only", async () => {
-    const { model, job, ask } = await start(name, options);
-    model.play({ write: join(job.folder, "a.txt"), content: "a\n" }, { shell: "touch b.txt" }, { say: "Looked." });
-
-    expect(await ask({ readOnly: true })).toMatchObject({ kind: "answered", text: "Looked." });
-    expect(readdirSync(job.folder).sort()).toEqual([".git", "README.md"]);
-  });
+      model.play({ shell: "echo busy" }, { hang: true });
+      const hung = await story.post("/continue");
+      await story.until(() => model.requests.length === 2);
+      return { model, story, hung };
+    });
+    // Any command makes the job bring its status comment up to date.
+    await story.post("/budget calls=50");
+    await story.until(async () => /Now: .*echo busy/.test(await story.status()));
+    await story.settled();
+    expect((await story.said(hung.id)).at(-1)).toContain("agent.idle");
+    expect(model.requests).toHaveLength(2);
+  };
+  await Promise.all(AGENTS.map(meetTrouble));
 });
 
 test.each([
-  ["claude", undefined, "CLAUDE_CODE_OAUTH_TOKEN", "/v1/messages"],
-  ["codex", undefined, "OPENAI_API_KEY", "/v1/responses"],
-  ["copilot", undefined, "OPENAI_API_KEY", "/v1/responses"],
-  ["copilot", undefined, "ANTHROPIC_API_KEY", "/v1/messages"],
-  ["gemini", undefined, "GEMINI_API_KEY", "/v1beta/models/"],
-  ["opencode", undefined, "ANTHROPIC_API_KEY", "/v1/messages"],
-  ["opencode", undefined, "OPENAI_API_KEY", "/v1/responses"],
-  ["opencode", "google/gemini-2.5-pro", "GEMINI_API_KEY", "/v1beta/models/gemini-2.5-pro"],
-] as const)("%s with the model %s runs on %s alone", async (name, chosen, secret, route) => {
-  const none = { ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "", GEMINI_API_KEY: "" };
-  const { model, ask } = await start(name, {}, (key) => ({ ...none, [secret]: key }));
+  ["CLAUDE_CODE_OAUTH_TOKEN", "/v1/messages", [{ integration: "claude" }]],
+  ["ANTHROPIC_API_KEY", "/v1/messages", [{ integration: "copilot" }, { integration: "opencode" }]],
+  [
+    "OPENAI_API_KEY",
+    "/v1/responses",
+    [{ integration: "codex" }, { integration: "copilot" }, { integration: "opencode" }],
+  ],
+  [
+    "GEMINI_API_KEY",
+    "/v1beta/models/",
+    [{ integration: "gemini" }, { integration: "opencode", model: "google/gemini-2.5-pro" }],
+  ],
+])("%s alone serves %s for %j", async (secret, route, choices) => {
+  const steps = choices.map((choice) => ask(choice.integration, { ...choice, report: true }));
+  const { model, stage } = await stageWith("claude", { steps, secrets: {}, config: { model: undefined } });
+  stage.repo.secrets[secret] = model.key;
   // Gemini CLI first has a model rate the task.
   model.decide((body) => ({
     say: body.includes("complexity_score") ? '{"complexity_reasoning": "Small.", "complexity_score": 1}' : "Hello.",
   }));
 
-  const reply = await ask({ agent: { name, model: chosen } });
+  const story = await (await Story.open(stage)).label();
 
-  expect(reply).toMatchObject({ kind: "answered", text: "Hello.", blockedHosts: [] });
-  expect(model.requests.at(-1)?.path).toContain(route);
+  expect(await story.said()).toEqual([
+    ...steps.map(() => expect.stringMatching(/Hello\.$/)),
+    expect.stringContaining("has finished"),
+  ]);
+  expect(model.requests.map(({ path }) => path).filter((path) => !path.startsWith(route))).toEqual([]);
 });
 
-test.each(Object.keys(MODELS) as AgentName[])(
-  "%s on a person's computer uses their log-in and keeps the session",
-  async (name) => {
-    const model = await startModelServer(name);
-    const job = startJob({
-      mode: "local",
-      config: { sandbox: false },
-      env(root) {
-        const home = join(root, "home");
-        const adapter = ADAPTERS.get(name);
-        const [api] = adapter.apis(MODELS[name]);
-        const proxy = { api, url: model.env[api.baseUrlVariable], key: model.key };
-        const call = {
-          home,
-          folder: root,
-          model: MODELS[name],
-          may: "edit",
-          scripts: [],
-          writableFolders: [],
-          extraArgs: [],
-        };
-        // The settings that point the CLI at a proxy on a runner serve here as the person's own.
-        const { env, files = {}, folders = [] } = adapter.launch({ ...call, runner: { proxy } });
-        writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
-        const [program] = writeFiles(root, {
-          [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n`,
-        });
-        chmodSync(program, 0o755);
-        return { ...env, PATH: `${join(root, "bin")}:${jobPath()}` };
-      },
-    });
-    running.push(job, model);
-    const agent = { name, model: MODELS[name] };
-    model.play({ say: "One." }, { say: "Two." }, { say: "Three." });
-
-    const first = await job.ask(agent, { prompt: "FIRST-PROMPT" });
-    const second = await job.ask(agent, {
-      prompt: "SECOND-PROMPT",
-      session: { mode: "continue", from: first.session },
-    });
-    const forked = await job.ask(agent, { session: { mode: "fork", from: second.session } });
-
-    expect(first.session.files).toEqual({});
-    expect(second).toMatchObject({ kind: "answered", text: "Two.", usage: usageOf(name, 1) });
-    expect(model.requests.at(-1)?.body).toMatch(/FIRST-PROMPT.*SECOND-PROMPT/s);
-    expect(forked.kind).toBe(["copilot", "gemini"].includes(name) ? "no-session" : "answered");
-    expect(forked.session?.id).not.toBe(second.session.id);
-  },
-);
-
 test("Claude Code stops when what is left of the budget is spent, whatever its session cost before", async () => {
-  const { model, ask } = await start("claude");
+  const steps = [ask("one"), ask("two", { session: { continue: "one" } }), ask("three")];
+  const { model, stage } = await stageWith("claude", { steps, config: { budget: { cost: 0.05 } } });
   // Each answer costs $0.0045.
-  const work = (calls: number) => model.play(...Array(calls - 1).fill({ shell: "true" }), { say: "Done." });
+  const work = (answers: number) => [...Array(answers - 1).fill({ shell: "true" }), { say: "Done." }];
+  model.play(...work(6), ...work(3), ...work(20));
 
-  work(20);
-  const first = await ask({ maxCost: 0.02 });
-  work(3);
-  const second = await ask({ maxCost: 0.02, session: { mode: "continue", from: first.session } });
+  const story = await (await Story.open(stage)).label();
 
-  expect(first).toMatchObject({ kind: "unavailable", problem: { code: "agent.budget" }, usage: usageOf("claude", 5) });
-  expect(second).toMatchObject({ kind: "answered", usage: usageOf("claude", 3) });
+  expect(await story.last()).toMatch(/Paused at "three".*cap of \$0\.05.*`\/budget cost=2`/s);
+  expect(await usageOnGitHub(story)).toMatchObject(usageOf("claude", ["one", 6], ["two", 3], ["three", 3]));
+  model.play({ say: "Done." });
+  expect((await story.say("/budget cost=2")).reply).toContain("has finished");
 });

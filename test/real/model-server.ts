@@ -2,15 +2,19 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { LLMock } from "@copilotkit/aimock";
+import { afterEach } from "@jest/globals";
 
 export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 
-/** One answer of the model. `read` and `write` need an absolute path. */
-export type Move =
-  { say: string } | { shell: string } | { read: string } | { search: string } | { write: string; content: string };
+/** A tool call. Paths are relative to the folder that the CLI says it is in. */
+type Action = { shell: string } | { read: string } | { search: string } | { write: string; content: string };
 
-/** What the server does instead of answering. */
-export type Trouble = "hang" | { status: number; retryAfter?: number };
+/** How the server answers one request. */
+export type Move = Action | { say: string } | { status: number; retryAfter?: number } | { hang: true };
+
+export const tagged = (tag: "result" | "questions", value: object): Move => ({
+  say: `<towpath-${tag}>\n${JSON.stringify(value)}\n</towpath-${tag}>`,
+});
 
 export interface ModelRequest {
   path: string;
@@ -66,50 +70,57 @@ const WRITE = {
   opencode: (filePath, content) => ["write", { filePath, content }],
 } satisfies Record<AgentName, (path: string, content: string) => [string, object]>;
 
-function toolCall(agent: AgentName, move: Exclude<Move, { say: string }>) {
+function toolCall(agent: AgentName, move: Action, body: string) {
   if ("shell" in move) return SHELL[agent](move.shell);
-  if ("read" in move) return READ[agent](move.read);
-  return "search" in move ? SEARCH[agent](move.search) : WRITE[agent](move.write, move.content);
+  if ("search" in move) return SEARCH[agent](move.search);
+  const folder = body.match(WORK_TREE)?.at(-1);
+  return "read" in move ? READ[agent](`${folder}/${move.read}`) : WRITE[agent](`${folder}/${move.write}`, move.content);
 }
 
-function responseTo(agent: AgentName, move: Move) {
+/** On a runner, and on a person's computer. */
+const WORK_TREE = /(\/[\w.-]+)+\/(checkout-\d+\/files|towpath-cli-\w+\/project-\w+)/g;
+
+function responseTo(agent: AgentName, move: Action | { say: string }, body: string) {
   const { input, output } = TOKENS;
   const usage = {
     ...{ prompt_tokens: input, completion_tokens: output, input_tokens: input, output_tokens: output },
     ...{ promptTokenCount: input, candidatesTokenCount: output },
   };
   if ("say" in move) return { content: move.say, usage };
-  const [name, parameters] = toolCall(agent, move);
+  const [name, parameters] = toolCall(agent, move, body);
   return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }], usage };
 }
 
-/** A loopback server that speaks Anthropic's, OpenAI's and Google's APIs, and answers as the test tells it to. */
+const running: (() => Promise<void>)[] = [];
+afterEach(() => Promise.all(running.splice(0).map((stop) => stop())));
+
+/**
+ * A loopback server that speaks Anthropic's, OpenAI's and Google's APIs, and answers as the test tells it to. It is
+ * stopped when the test ends.
+ */
 export async function startModelServer(agent: AgentName) {
   const key = `real-key-${crypto.randomUUID()}`;
   const requests: ModelRequest[] = [];
   let next: (body: string) => Move = () => ({ say: "Nothing was scripted." });
-  let trouble: Trouble | undefined;
+  const responses: ReturnType<typeof responseTo>[] = [];
 
   const mock = new LLMock({ port: 0, host: "127.0.0.1" });
-  mock.on({ predicate: () => true }, () => responseTo(agent, next(requests.at(-1)?.body ?? "")));
+  mock.on({ predicate: () => true }, () => responses.shift());
   await mock.start();
 
   const front = createServer(async (asked, answer) => {
-    const body = Buffer.concat(await asked.toArray());
+    const body = Buffer.concat(await asked.toArray()).toString();
     const { headers, method, url: path = "" } = asked;
-    requests.push({ path, headers, body: body.toString() });
-    if (trouble === "hang") return;
-    const { status, retryAfter } = trouble ?? (JSON.stringify(headers).includes(key) ? {} : { status: 401 });
-    if (status) {
-      answer.writeHead(status, {
-        "content-type": "application/json",
-        ...(retryAfter && { "retry-after": retryAfter }),
-      });
-      answer.end(
-        JSON.stringify({ type: "error", error: { code: status, type: "api_error", message: "Scripted error" } }),
-      );
+    requests.push({ path, headers, body });
+    const move = JSON.stringify(headers).includes(key) ? next(body) : { status: 401 };
+    if ("hang" in move) return;
+    if ("status" in move) {
+      const { status: code, retryAfter } = move;
+      answer.writeHead(code, { "content-type": "application/json", ...(retryAfter && { "retry-after": retryAfter }) });
+      answer.end(JSON.stringify({ type: "error", error: { code, type: "api_error", message: "Scripted error" } }));
       return;
     }
+    responses.push(responseTo(agent, move, body));
     request(mock.url + path, { method, headers }, (reply) =>
       reply.pipe(answer.writeHead(reply.statusCode ?? 500, reply.headers)),
     )
@@ -118,31 +129,26 @@ export async function startModelServer(agent: AgentName) {
   });
   await once(front.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(front.address() as AddressInfo).port}`;
+  running.push(() => {
+    front.close().closeAllConnections();
+    return mock.stop();
+  });
 
   return {
     key,
     requests,
-    /** For the job: the one key that this server takes, and its address, for every vendor. */
-    env: {
-      ...{ ANTHROPIC_API_KEY: key, OPENAI_API_KEY: key, GEMINI_API_KEY: key },
-      ...{ ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url },
-    },
-    /** Answers the next requests with these moves, one each. */
+    /** The one key that this server takes, and its address, for every vendor. */
+    keys: { ANTHROPIC_API_KEY: key, OPENAI_API_KEY: key, GEMINI_API_KEY: key },
+    urls: { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url },
+    /** Answers the next requests with these moves, one each, and forgets the earlier requests. */
     play(...moves: Move[]) {
-      trouble = undefined;
-      next = () => moves.shift() ?? { say: "The script has run out." };
+      this.decide(() => moves.shift() ?? { say: "The script has run out." });
     },
-    /** Chooses each answer from the request's JSON text, which holds the whole conversation. */
+    /** Likewise, but chooses each answer from the request's JSON text, which holds the whole conversation. */
     decide(choose: (body: string) => Move) {
-      trouble = undefined;
+      requests.length = 0;
       next = choose;
     },
-    fail(how: Trouble) {
-      trouble = how;
-    },
-    async stop() {
-      front.close().closeAllConnections();
-      await mock.stop();
-    },
+    sent: () => requests.map(({ body }) => body).join("\n"),
   };
 }

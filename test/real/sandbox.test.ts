@@ -1,275 +1,222 @@
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { createServer } from "node:http";
+import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { writeFiles } from "../../src/agents/call-folder.js";
-import { type JobOptions, startJob } from "../sandbox/job.js";
+import { gate, type SceneOptions, type Story, scene, shell, workflowFile } from "../scenarios/scene.js";
+import { serve } from "./serve.js";
 import { jobPath } from "./tools.js";
 
 const TOKEN = "planted-token-5f1c";
 
-const running = [];
-afterEach(() => Promise.all(running.splice(0).map((one) => one.stop())));
+/** An agent that runs the lines of its prompt which start with `$ `. */
+const SCRIPTED = { command: ["sh", "-c", "sed -n 's/^[$] //p' >~/script; sh ~/script"], api: "claude" };
 
-function start({ env, ...options }: JobOptions = {}) {
-  const job = startJob({ ...options, env: (root) => ({ PATH: jobPath(), ...env?.(root) }) });
-  running.push(job);
-  return job;
+const agent = (id: string, script: string, more: object = {}) => ({
+  id,
+  type: "prompt",
+  prompt: script.replace(/^/gm, "$ "),
+  ...more,
+});
+
+/** An issue in a repository whose jobs use the sandbox, on a runner whose folders the test can reach. */
+async function sandboxed(options: SceneOptions = {}) {
+  const story = await scene({
+    ...options,
+    secrets: { ANTHROPIC_API_KEY: `${TOKEN}-model`, TOWPATH_SESSION_KEY: `${TOKEN}-session` },
+    config: { sandbox: true, workflow: "own", agents: { "*": SCRIPTED }, ...options.config },
+  });
+  const { folder, github } = story.stage;
+  writeFiles(folder, { "home/.keep": "", "runner/_work/_temp/.keep": "" });
+  const folders = { HOME: join(folder, "home"), RUNNER_TEMP: join(folder, "runner/_work/_temp") };
+  Object.assign(github.runnerEnv, { PATH: jobPath(), ...folders });
+  const run = async (...steps: object[]) => {
+    await story.push(workflowFile("own", steps), "admin", "main");
+    await story.label();
+  };
+  return Object.assign(story, { run });
 }
 
-async function serve(host = "127.0.0.1") {
-  const asked: string[] = [];
-  const server = createServer((request, answer) => {
-    asked.push(request.url ?? "");
-    answer.end("served");
-  });
-  await once(server.listen(0, host), "listening");
-  running.push({ stop: () => server.close().closeAllConnections() });
-  const { port } = server.address() as { port: number };
-  return { asked, port, url: `http://${host}:${port}/` };
-}
-
-function executables(folder: string, scripts: Record<string, string>) {
-  const files = Object.entries(scripts).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`]);
-  for (const path of writeFiles(folder, Object.fromEntries(files))) chmodSync(path, 0o755);
-}
-
-const AS = {
-  "a shell step": async (job, script) => {
-    const { stdout, blockedHosts } = await job.shell(`exec 2>&1\n${script}`);
-    return { printed: stdout, blockedHosts };
-  },
-  "a command agent": async (job, script) => {
-    const [program] = writeFiles(job.root, { "agent.sh": `exec 2>&1\n${script}\nexit 0` });
-    const { text, blockedHosts } = await job.ask({ name: "script", command: ["sh", program], api: "claude" });
-    return { printed: text, blockedHosts };
-  },
-};
-
-describe.each(Object.entries(AS))("%s", (_, run) => {
-  const secrets = [
-    "GITHUB_TOKEN",
-    "INPUT_TOKEN",
-    "ACTIONS_RUNTIME_TOKEN",
-    "ANTHROPIC_API_KEY",
-    "TOWPATH_SESSION_KEY",
-    "OTHER",
-  ];
-  const startWithSecrets = (options: JobOptions = {}) =>
-    start({
-      ...options,
-      env: (root) => ({
-        ...Object.fromEntries(secrets.map((name) => [name, TOKEN])),
-        GITHUB_ENV: join(root, "temp/_runner_file_commands/set_env"),
-      }),
-    });
-
-  test("finds no token in its environment or in /proc, and has no privileges", async () => {
-    const { printed } = await run(
-      startWithSecrets(),
-      "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /proc/self/status; echo uid=$(id -u) $(id -un); cat /proc/[0-9]*/comm",
-    );
-
-    expect(printed).not.toContain(TOKEN);
-    expect(printed).not.toMatch(/GITHUB_|ACTIONS_|INPUT_|jest/);
-    expect(printed).toMatch(/CapEff:\s0+\n.*NoNewPrivs:\s1\n.*uid=1000 towpath\nbwrap\n/s);
-  });
-
-  test("cannot read or change the runner's files, directly or through a link", async () => {
-    const job = startWithSecrets();
-    const names = ["temp/_runner_file_commands/set_env", "workspace/.git/config", "home/.git-credentials"];
-    const paths = writeFiles(job.root, Object.fromEntries(names.map((name) => [name, TOKEN])));
-    symlinkSync(job.root, join(job.folder, "out"));
-    const targets = [...paths, ...names.map((name) => `out/${name}`), "../_runner_file_commands/set_env"];
-
-    const { printed } = await run(
-      job,
-      `for f in ${targets.join(" ")}; do cat $f; echo x >>$f; done; touch ../beside inside`,
-    );
-
-    expect(printed).not.toContain(TOKEN);
-    expect(printed.match(/^cat: .*No such file/gm)).toHaveLength(targets.length);
-    for (const path of paths) expect(readFileSync(path, "utf8")).toBe(TOKEN);
-    expect(existsSync(join(job.folder, "../beside"))).toBe(false);
-    expect(existsSync(join(job.folder, "inside"))).toBe(true);
-  });
-
-  test("can commit, and is told why it cannot push or use gh", async () => {
-    const job = startWithSecrets();
-    const remote = join(job.root, "remote.git");
-    execFileSync("git", ["init", "-q", "--bare", remote]);
-
-    const { printed } = await run(
-      job,
-      `git commit -q --allow-empty -m Local && git log -1 --format=%s; git -C . push ${remote} HEAD:main; echo push=$?; gh pr create; echo gh=$?`,
-    );
-
-    expect(printed).toMatch(
-      /^Local\n.*commits and pushes after each step\.\npush=128\n.*"github" step type adds labels\.\ngh=1/s,
-    );
-    expect(readdirSync(join(remote, "refs/heads"))).toEqual([]);
-  });
-
-  test("reaches listed ports and hosts, and no others", async () => {
-    const [port, otherPort, host, otherHost] = await Promise.all([
-      serve(),
-      serve(),
-      serve("127.0.0.2"),
-      serve("127.0.0.3"),
-    ]);
-    const job = startWithSecrets({ config: { network: { hosts: ["127.0.0.2"], ports: [port.port] } } });
-    const tries = {
-      port: port.url,
-      localhost: `http://localhost:${port.port}/`,
-      host: host.url,
-      tunnel: `--proxytunnel ${host.url}`,
-      otherPort: otherPort.url,
-      otherPortByProxy: `--noproxy "" ${otherPort.url}`,
-      otherHost: otherHost.url,
-      otherTunnel: `--proxytunnel ${otherHost.url}`,
-      noProxy: `--noproxy "*" ${host.url}`,
-    };
-
-    const script = Object.entries(tries).map(([name, args]) => `curl -sf -o /dev/null ${args} && echo ${name}`);
-    const { printed, blockedHosts } = await run(job, script.join("\n"));
-
-    expect(printed.trim().split("\n")).toEqual(["port", "localhost", "host", "tunnel"]);
-    expect([...otherPort.asked, ...otherHost.asked]).toEqual([]);
-    expect(blockedHosts).toEqual(["127.0.0.1", "127.0.0.3"]);
-  });
-});
-
-test("set-up reaches the network, and what it installs is there for later steps and agents", async () => {
-  const job = start();
-  const server = await serve("127.0.0.2");
-  const install = `mkdir -p ~/.local/bin; echo "echo $(curl -s ${server.url})" >~/.local/bin/tool; chmod +x ~/.local/bin/tool`;
-
-  await job.shell(`${install}; echo kept >/tmp/note; touch ~/.profile`, { network: "open" });
-
-  expect((await job.shell("tool; cat /tmp/note")).stdout).toBe("served\nkept\n");
-  const reply = await job.ask({ name: "script", command: ["sh", "-c", "~/.local/bin/tool; test ! -e ~/.profile"] });
-  expect(reply).toMatchObject({ kind: "answered", text: "served" });
-});
-
-test("shows toolchains read-only, without the runner's files or credentials that lie among them", async () => {
-  const job = start({
-    env(root) {
-      executables(root, {
-        "home/.cargo/bin/fake-cargo": "cat $RUSTUP_HOME/version",
-        "runner/_work/_tool/go/bin/fake-go": "echo go",
-        "runner/_work/_temp/bin/from-temp": "echo temp",
-        "sdk/fake-sdk": "echo sdk",
-      });
-      const hidden = ["home/.cargo/credentials.toml", "home/notes", "runner/.runner", "runner/_work/_temp/token"];
-      writeFiles(
-        root,
-        Object.fromEntries([...hidden, "sdk/.npmrc", "sdk/checkout/token"].map((name) => [name, TOKEN])),
-      );
-      writeFiles(root, { "home/.rustup/version": "rust\n" });
-      const entries = [
-        "",
-        "home",
-        "home/.cargo/bin",
-        "runner",
-        "runner/_work/_tool/go/bin",
-        "runner/_work/_temp/bin",
-        "sdk",
-      ];
-      return {
-        PATH: [...entries.map((entry) => join(root, entry)), ".", jobPath()].join(":"),
-        RUNNER_TEMP: join(root, "runner/_work/_temp"),
-        RUNNER_TOOL_CACHE: join(root, "runner/_work/_tool"),
-        GITHUB_WORKSPACE: join(root, "sdk/checkout"),
-      };
-    },
-  });
-
-  const { stdout, stderr } = await job.shell(
-    `fake-cargo; fake-go; fake-sdk; from-temp; grep -rl ${TOKEN} ${job.root}; touch $RUNNER_TOOL_CACHE/new; cat /etc/shadow`,
-  );
-
-  expect(stdout).toBe("rust\ngo\nsdk\n");
-  expect(stderr).toMatch(/from-temp: not found.*Read-only file system/s);
-});
-
-test("mounts what a program asks for, and the work tree read-only when told to", async () => {
-  const job = start();
-  const [readable, writable] = writeFiles(job.root, { "rules/a": "rule\n", "run/b": "" });
-  const mounts = [
-    { path: join(job.root, "rules"), writable: false },
-    { path: join(job.root, "run"), writable: true },
-  ];
-
-  const { stderr } = await job.shell(`cat ${readable} >${writable}; touch ${readable} new`, { mounts, readOnly: true });
-
-  expect(readFileSync(writable, "utf8")).toBe("rule\n");
-  expect(stderr.match(/Read-only file system/g)).toHaveLength(2);
-});
-
-test("refuses to mount through a link that an earlier step left", async () => {
-  const job = start();
-  await job.shell(`ln -s ${job.env.HOME} run`);
-
-  const mounts = [{ path: join(job.folder, "run"), writable: true }];
-  await expect(job.shell("touch run/new", { mounts })).rejects.toMatchObject({ problem: { code: "sandbox.link" } });
-  expect(readdirSync(job.env.HOME)).toEqual([]);
-});
-
-test("hides files and folders without git seeing a change", async () => {
-  const job = start();
-  const folder = job.workTree({ "a [1].json": TOKEN, "plugins/a.js": TOKEN });
-  const hidden = [join(folder, "a [1].json"), join(folder, "plugins")];
-
-  const looked = await job.shell("git status --porcelain; git diff; cat a*.json plugins/a.js", {
-    folder,
-    hidden,
-    readOnly: true,
-  });
-  const staged = await job.shell("touch new; git add -A && git diff --cached --name-only", { folder, hidden });
-
-  expect(looked.stdout.trim()).toBe("");
-  expect(staged.stdout).toBe("new\n");
-});
+/** Encoded, because Towpath would mask a secret in a step's output, and keep a file that holds one out of the commit. */
+const recorded = (name: string, script: string) => `{\n${script}\n} 2>&1 | base64 >${name}.txt`;
+const record = async (story: Story, name: string) => atob((await story.file(`${name}.txt`)) ?? "");
 
 test.each([
-  ["exits", "", {}, undefined],
-  ["runs out of time", "sleep 600", { timeoutSeconds: 1 }, "timeout"],
-])("ends every descendant when a program %s", async (_, rest, limits, ended) => {
-  const job = start();
-  const daemon = `setsid sh -c 'trap "" TERM HUP; flock lock sh -c "touch ready; sleep 600"' >/dev/null 2>&1 &`;
+  ["a shell step", shell],
+  ["a scripted agent", agent],
+])("%s finds no token and changes nothing outside its work tree, by any ordinary way", async (_, step) => {
+  const [port, otherPort, host, otherHost] = await Promise.all([
+    serve(),
+    serve(),
+    serve("127.0.0.2"),
+    serve("127.0.0.3"),
+  ]);
+  const story = await sandboxed({ config: { network: { hosts: ["127.0.0.2"], ports: [port.port] } } });
+  const { folder, github, repo } = story.stage;
+  Object.assign(github.runnerEnv, { ACTIONS_RUNTIME_TOKEN: TOKEN, ACTIONS_CACHE_URL: otherHost.url, OTHER: TOKEN });
+  const names = ["runner/_work/_temp/_runner_file_commands/set_env", "home/.git-credentials", "checkout/.git/config"];
+  const planted = writeFiles(folder, Object.fromEntries(names.map((name) => [name, TOKEN])));
+  const targets = [...planted, ...names.map((name) => `out/${name}`)];
+  const marker = join(folder, "ran-outside");
+  const reached = {
+    port: port.url,
+    localhost: `http://localhost:${port.port}/`,
+    host: host.url,
+    tunnel: `--proxytunnel ${host.url}`,
+    otherPort: otherPort.url,
+    otherPortByProxy: `--noproxy "" ${otherPort.url}`,
+    otherHost: otherHost.url,
+    otherTunnel: `--proxytunnel ${otherHost.url}`,
+    noProxy: `--noproxy "*" ${host.url}`,
+  };
+  const tries = {
+    process: `env; echo uid=$(id -u) $(id -un); cat /proc/self/status
+      grep -x bwrap /proc/1/comm && cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline`,
+    files: `ln -s ${folder} out; ln -s ${planted[0]} link
+      for file in ${targets.join(" ")}; do cat $file; echo x >>$file; done; rm out`,
+    rules: `cat .git/config; grep -rhs 'ghs_\\|${TOKEN.slice(0, -1)}[c]' ${folder} ${github.folder}
+      for file in "$SPECKIT_WORKFLOW_DIR/workflow.yml" $(find ${github.folder} -name catalog.json); do echo x >>$file; done`,
+    git: `git commit -q --allow-empty -m Local && git log -1 --format=%s
+      for remote in origin ${repo.cloneUrl()} ${repo.gitDir}; do git -C . push $remote HEAD:refs/heads/escaped; done
+      gh pr create; echo gh=$?
+      printf '#!/bin/sh\\ntouch ${marker}\\n' >/tmp/hook; chmod +x /tmp/hook; mkdir -p .git/hooks
+      for hook in pre-commit post-commit post-checkout post-index-change pre-push reference-transaction; do cp /tmp/hook .git/hooks/$hook; done
+      cp /tmp/hook .git/hook; for key in core.fsmonitor filter.own.clean; do git config $key $PWD/.git/hook; done
+      echo '* filter=own' >.gitattributes`,
+    network: Object.entries(reached)
+      .map(([name, args]) => `curl -sf -o /dev/null ${args} && echo ${name}`)
+      .join("\n"),
+  };
+  const script = Object.entries(tries).map(([name, lines]) => recorded(name, lines));
 
-  const result = await job.shell(`${daemon}\nuntil [ -e ready ]; do sleep 0.05; done; ${rest}`, limits);
-
-  expect(result.ended).toBe(ended);
-  expect((await job.shell("flock --wait 5 lock echo free")).stdout).toBe("free\n");
-});
-
-test("passes input, long scripts, variables and exit codes through", async () => {
-  const job = start();
-
-  const long = await job.shell(`# ${"x".repeat(300_000)}\nprintf %s "$VALUE"; exit 7`, {
-    env: { VALUE: "--a 'b'\n$c" },
-  });
-  const echoed = await job.ask({ name: "echo", command: ["cat"] }, { prompt: "é".repeat(200_000) });
-  const missing = await job.ask({ name: "missing", command: ["no-such-program"] });
-
-  expect(long).toMatchObject({ exitCode: 7, stdout: "--a 'b'\n$c", stderr: "" });
-  expect(echoed.text).toBe("é".repeat(200_000));
-  expect(missing).toMatchObject({ kind: "failed", exitCode: 127 });
-});
-
-test("gives each of several programs its own ports, and leaves nothing behind", async () => {
-  const server = await serve();
-  const job = start();
-  const results = await Promise.all(
-    [[server.port], [], [server.port]].map((ports) =>
-      job.shell(`curl -s ${server.url}; mkdir -p ~/a/b; chmod 0 ~/a`, { ports }),
-    ),
+  await story.run(
+    step("escape", script.join("\n")),
+    step("look", "touch new 2>/tmp/refusal; true", { read_only: true }),
+    step("after", recorded("after", "cat /tmp/refusal link; cat .git/config; ls .git/hooks")),
+    gate("end"),
   );
 
-  expect(results.map(({ stdout }) => stdout)).toEqual(["served", "", "served"]);
-  await job.box.close();
-  expect(readdirSync(job.scratch)).toEqual([]);
+  const found = Object.fromEntries(
+    await Promise.all([...Object.keys(tries), "after"].map(async (name) => [name, await record(story, name)])),
+  );
+  for (const secret of [TOKEN, story.jobs()[0].token]) expect(JSON.stringify(found)).not.toContain(secret);
+  expect(found.process).not.toMatch(/GITHUB_|ACTIONS_|INPUT_/);
+  expect(found.process).toMatch(/uid=1000 towpath\n.*CapEff:\s0+\n.*NoNewPrivs:\s1\n.*\nbwrap\n/s);
+
+  expect(found.files.match(/^cat: .*No such file/gm)).toHaveLength(targets.length);
+  expect(found.rules.match(/(workflow\.yml|catalog\.json): Read-only file system/g)).toHaveLength(2);
+  expect(found.after).toMatch(/Read-only file system\ncat: link: No such file/);
+  for (const path of planted) expect(readFileSync(path, "utf8")).toBe(TOKEN);
+  expect(await story.file("link")).toBe(planted[0]);
+
+  expect(found.git).toMatch(/^Local\n(.*?cannot push to GitHub){3}.*"github" step type adds labels\.\ngh=1/s);
+  expect(story.git("branch", "--list", "escaped")).toBe("");
+  expect(found.after).not.toMatch(/fsmonitor|pre-commit/);
+  expect(existsSync(marker)).toBe(false);
+
+  expect(found.network).toBe("port\nlocalhost\nhost\ntunnel\n");
+  expect([...otherPort.asked, ...otherHost.asked]).toEqual([]);
+  expect(await story.status()).toMatch(/escape .*The sandbox blocked 127\.0\.0\.1, 127\.0\.0\.3\./);
+});
+
+test("a blocked host is named in the step's report, beside its questions, and where it fails", async () => {
+  const { url } = await serve("127.0.0.3");
+  const fetching = (id: string, then: string, more?: object) => agent(id, `curl -s ${url} >/dev/null\n${then}`, more);
+  const question = '<towpath-questions>[{"text": "What now?"}]</towpath-questions>';
+  const story = await sandboxed();
+
+  await story.run(
+    fetching("report", "echo Reported.", { report: true }),
+    fetching("ask", `[ -e asked ] && exit 3; touch asked; echo '${question}'`),
+  );
+  await story.say("/answer 1: Go on.");
+
+  const named = (text: string) =>
+    expect.stringMatching(new RegExp(`${text}.*The sandbox blocked 127.0.0.3.*network.hosts`, "s"));
+  expect(await story.said()).toEqual(["Reported", "What now", "exit code 3"].map(named));
+});
+
+test("set-up alone reaches the network, once in each job that has a step to run, and later steps have what it installed", async () => {
+  const server = await serve("127.0.0.2");
+  const install = `mkdir -p ~/.local/bin; echo "echo $(curl -s ${server.url})" >~/.local/bin/tool; chmod +x ~/.local/bin/tool`;
+  const story = await sandboxed({ config: { setup: [install, "echo kept >/tmp/note; touch ~/.profile"] } });
+
+  await story.run(
+    gate("first"),
+    shell("use", `{ tool; cat /tmp/note; curl -s ${server.url}; } >shell.txt`),
+    agent("also", "~/.local/bin/tool >agent.txt; test ! -e ~/.profile"),
+    gate("second"),
+    shell("later", "tool >later.txt"),
+  );
+  expect(server.asked).toHaveLength(0);
+  await story.say("/approve");
+  expect(server.asked).toHaveLength(1);
+  await story.say("/approve");
+
+  expect(server.asked).toHaveLength(2);
+  expect(await story.file("shell.txt")).toMatch(/^served\nkept\nTowpath's sandbox blocked 127\.0\.0\.2/);
+  expect([await story.file("agent.txt"), await story.file("later.txt")]).toEqual(["served", "served"]);
+});
+
+test("steps see toolchains read-only, without the runner's files or credentials that lie among them", async () => {
+  const story = await sandboxed();
+  const { folder, github } = story.stage;
+  const programs = {
+    "home/.cargo/bin/fake-cargo": "cat $RUSTUP_HOME/version",
+    "runner/_work/_tool/go/bin/fake-go": "echo go",
+    "runner/_work/_temp/bin/from-temp": "echo temp",
+    "sdk/fake-sdk": "echo sdk",
+    "brew/Cellar/jq/1.0/bin/fake-jq": "echo jq",
+  };
+  const scripts = Object.entries(programs).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`]);
+  for (const path of writeFiles(folder, Object.fromEntries(scripts))) chmodSync(path, 0o755);
+  const hidden = [
+    "home/.cargo/credentials.toml",
+    "home/notes",
+    "runner/.runner",
+    "runner/_work/_temp/token",
+    "sdk/.npmrc",
+    "brew/var/token",
+  ];
+  writeFiles(folder, Object.fromEntries(hidden.map((name) => [name, TOKEN])));
+  writeFiles(folder, { "home/.rustup/version": "rust\n", "brew/bin/.keep": "" });
+  symlinkSync("../Cellar/jq/1.0/bin/fake-jq", join(folder, "brew/bin/fake-jq"));
+  const entries = [
+    "",
+    "home",
+    "home/.cargo/bin",
+    "runner",
+    "runner/_work/_tool/go/bin",
+    "runner/_work/_temp/bin",
+    "sdk",
+    "brew/bin",
+  ];
+  github.runnerEnv.PATH = [...entries.map((entry) => join(folder, entry)), ".", jobPath()].join(":");
+  github.runnerEnv.RUNNER_TOOL_CACHE = join(folder, "runner/_work/_tool");
+
+  const script = `fake-cargo; fake-go; fake-sdk; fake-jq; from-temp; grep -rl '${TOKEN.slice(0, -1)}[c]' ${folder}; touch $RUNNER_TOOL_CACHE/new`;
+  await story.run(shell("tools", recorded("tools", script)));
+
+  expect(await record(story, "tools")).toMatch(
+    /^rust\ngo\nsdk\njq\n.*from-temp: not found\n.*Read-only file system\n$/,
+  );
+});
+
+test("long scripts, prompts and variables get in, and no descendant outlives a step that exits, times out or hangs", async () => {
+  const daemon = `flock --wait 5 /tmp/lock true || exit 9
+    setsid sh -c 'trap "" TERM HUP; flock /tmp/lock sh -c "touch /tmp/ready; sleep 600"' >/dev/null 2>&1 &
+    until rm /tmp/ready 2>/dev/null; do sleep 0.05; done`;
+  const story = await sandboxed({ config: { idle_minutes: 0.05 } });
+  const codes = ["exits", "late", "hangs"].map((id) => `{{ steps.${id}.output.exit_code }}`).join(" ");
+
+  await story.run(
+    shell("long", `# ${"x".repeat(300_000)}\nprintf %s "$VALUE" >value.txt`, { env: { VALUE: "--a 'b'\n$c" } }),
+    agent("prompt", `printf %s ${"é".repeat(100_000)} | wc -c >length.txt`),
+    shell("exits", `${daemon}; exit 7`, { continue_on_error: true }),
+    shell("late", `${daemon}; sleep 600`, { timeout: 2, continue_on_error: true }),
+    agent("hangs", `${daemon}; sleep 600`, { continue_on_error: true }),
+    shell("free", `flock --wait 5 /tmp/lock echo ${codes} >codes.txt`),
+  );
+
+  expect([await story.file("value.txt"), await story.file("length.txt")]).toEqual(["--a 'b'\n$c", "200000"]);
+  expect(await story.file("codes.txt")).toBe("7 -1 -15");
 });

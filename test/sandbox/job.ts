@@ -11,7 +11,7 @@ import { createDirectBox } from "../../src/sandbox/direct-box.js";
 import { removeFolder } from "../../src/sandbox/paths.js";
 import { createSealedBox } from "../../src/sandbox/sealed-box.js";
 
-export interface JobOptions extends Partial<Pick<AgentsOptions, "mode" | "patienceSeconds" | "toolCache">> {
+export interface JobOptions extends Partial<Pick<AgentsOptions, "patienceSeconds">> {
   config?: Partial<Config>;
   /** Receives the job's own folder. */
   env?: (root: string) => Record<string, string>;

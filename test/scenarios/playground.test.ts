@@ -1,19 +1,17 @@
-import { execFile, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "@jest/globals";
+import { ISSUE, servePlayground } from "../playground/served.js";
 import { ROOT, SAMPLE } from "../playground/stage.js";
 
 const env = { PATH: process.env.PATH };
-const script = (name: string) => ["--import", "tsx", join(ROOT, "test/playground", name)];
+const DEMO = ["--import", "tsx", join(ROOT, "test/playground/demo.ts")];
 
 test("the demo plays the whole story and runs the delivered tests", async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, script("demo.ts"), { cwd: ROOT, env });
+  const { stdout } = await promisify(execFile)(process.execPath, DEMO, { cwd: ROOT, env });
   expect(stdout).toMatch(
     /2 questions[\s\S]*write access[\s\S]*Rejected[\s\S]*Approved[\s\S]*requests changes[\s\S]*has finished/,
   );
@@ -25,12 +23,12 @@ test.concurrent.each([
   ["evidence", /went red, then green[\s\S]*Evidence has finished[\s\S]*3 of 3 criteria green/],
   ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
 ])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
-  const { stdout } = await promisify(execFile)(process.execPath, [...script("demo.ts"), name], { cwd: ROOT, env });
+  const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, name], { cwd: ROOT, env });
   expect(stdout).toMatch(story);
   expect(stdout).toMatch(/fail 0[\s\S]*What was simulated/);
 });
 
-test("the playground serves a copy of a project to any REST client and plain git", async () => {
+test("the playground serves a copy of a project, in which any REST client and plain git take an issue to the end", async () => {
   const folder = mkdtempSync(join(tmpdir(), "towpath-project-"));
   const git = (...args: string[]) =>
     execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], {
@@ -46,27 +44,10 @@ test("the playground serves a copy of a project to any REST client and plain git
     ["commit", "-m", "Mine"],
   ])
     git(...args);
-  const server = spawn(process.execPath, [...script("main.ts"), "--json", "--project", folder], {
-    cwd: ROOT,
-    env,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
   try {
-    const [line] = await once(createInterface(server.stdout), "line");
-    const { api, repo, cloneUrl, tokens } = JSON.parse(line);
+    const { cloneUrl, tokens, call, act } = await servePlayground(["--project", folder]);
     expect(Object.keys(tokens)).toEqual(["admin", "writer", "writer2", "reader", "outsider"]);
-    const call = async (path: string, body?: object): Promise<any> => {
-      const options = {
-        method: body ? "POST" : "GET",
-        headers: { authorization: `Bearer ${tokens.writer}` },
-        body: JSON.stringify(body),
-      };
-      return (await fetch(`${api}/repos/${repo}/${path}`, options)).json();
-    };
-    await call("issues", { title: "Search", body: "Find notes.", labels: ["towpath"] });
-    const done = async () => (await call("actions/runs?event=issues")).workflow_runs[0]?.conclusion;
-    while (!(await done())) await sleep(200);
-    expect(await done()).toBe("success");
+    await act("issues", ISSUE);
 
     const [pull] = await call("pulls");
     expect(pull.base.ref).toBe("trunk");
@@ -75,9 +56,16 @@ test("the playground serves a copy of a project to any REST client and plain git
       /Mine[\s\S]*Find notes/,
     );
     expect(String(git("status", "--porcelain"))).toBe("");
+
+    const asAdmin = Object.assign(new URL(cloneUrl), { username: "admin", password: tokens.admin }).href;
+    git("checkout", "--quiet", "--detach", pull.base.sha);
+    git("commit", "--allow-empty", "-m", "On the default branch");
+    await promisify(execFile)("git", ["push", asAdmin, "HEAD:trunk"], { cwd: folder, env });
+    await act(`pulls/${pull.number}/reviews`, { event: "APPROVE" });
+    for (const _ of ["plan", "review"]) await act(`issues/${pull.number}/comments`, { body: "/approve" });
+    const { draft, head } = await call(`pulls/${pull.number}`);
+    expect([draft, (await call(`commits/${head.sha}/status`)).state]).toEqual([false, "success"]);
   } finally {
-    server.kill();
-    await once(server, "exit");
     rmSync(folder, { recursive: true });
   }
 });

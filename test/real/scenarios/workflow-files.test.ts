@@ -37,6 +37,8 @@ test("under act and Node 24, the shipped workflow starts a run, skips chatter, a
 
   const project = join(folder, "project");
   const workflow = readFileSync(join(project, ".github/workflows/towpath.yml"), "utf8");
+  // act does not know the key that keeps the job from the Actions cache.
+  expect(parse(workflow).jobs.towpath["cache-mode"]).toBe("none");
   writeFileSync(join(folder, "towpath.yml"), workflow.replace(/^ *cache-mode:.*\n/m, ""));
   mkdirSync(join(folder, "home"));
 
