@@ -33,6 +33,7 @@ function measure(dimension: Dimension, size: number): Promise<Map<string, string
       const began = performance.now();
       const result = await act();
       seconds.set(work, ((performance.now() - began) / 1000).toPrecision(2));
+      console.error(`${size} ${dimension.name}: ${work} ${seconds.get(work)} s`);
       return result;
     };
     const interfaces = [throughAction, throughApp, ...(dimension.hostedOnly ? [] : [throughCommandLine])];
