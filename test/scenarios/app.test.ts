@@ -34,6 +34,10 @@ test("the App answers questions and refusals without a runner, and no job answer
   expect(new Set((await story.comments()).flatMap(({ user }) => (user?.type === "Bot" ? user.login : [])))).toEqual(
     new Set(["towpath[bot]"]),
   );
+
+  await theirs.label();
+  expect(await theirs.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
+  expect(story.jobs()).toHaveLength(3);
 });
 
 test("buttons decide a gate for those who may, at the commit that they were shown on", async () => {
