@@ -171,8 +171,9 @@ export function layOutRepository(dir: string, files: Record<string, string>): vo
   }
 }
 
+/** With `workers = 0`, a checkout uses every core. */
 export const BARE_CONFIG =
-  "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
+  "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[checkout]\n\tworkers = 0\n";
 
 export const SCRATCH_CONFIG = `[core]\n\tcheckStat = minimal\n[gc]\n\tauto = 0\n[user]\n\tname = ${IDENTITY.name}\n\temail = ${IDENTITY.email}\n`;
 

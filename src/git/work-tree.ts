@@ -278,14 +278,13 @@ export class WorkTree implements Workspace {
   }
 
   private async holding(texts: readonly string[], changes: readonly Change[], files: FileChange[]): Promise<string[]> {
-    if (texts.length === 0 || changes.length === 0) return [];
+    const input = texts.flatMap((text) => text.split("\n").filter((line) => line.length >= 8)).join("\n");
+    if (input === "" || changes.length === 0) return [];
     // `git grep` skips symbolic links, whose targets are text too.
     const asFiles = files.map((file) =>
       file.after?.mode === "120000" ? { ...file, after: { ...file.after, mode: "100644" } } : file,
     );
     const tree = await this.git.patch(EMPTY_TREE, asFiles);
-    const input = texts.flatMap((text) => text.split("\n").filter((line) => line.length >= 8)).join("\n");
-    if (input === "") return [];
     const { stdout } = await this.git.attempt(["grep", "-l", "-z", "-F", "-f", "-", tree], { input });
     return stdout
       .split("\0")
