@@ -139,6 +139,12 @@ test("failing CI goes to the Builder with its log twice, then to a person", asyn
   expect(await story.last()).toContain("this needs a person");
 });
 
+test("with the App too, a label on a pull request starts its workflow", async () => {
+  const story = await Story.onPull(await stageFor({ app: true }), "mine", { "a.txt": "a\n" });
+  await story.label("towpath:qa");
+  expect([story.roles(), story.jobs().length]).toEqual([["qa"], 1]);
+});
+
 test("the label `towpath:qa`, or `/qa`, reviews a pull request that has no run, and changes nothing", async () => {
   const story = await Story.onPull(await stageFor(), "mine", {
     "src/search.js": "export const search = (notes) => notes.filter(Boolean);\n",
