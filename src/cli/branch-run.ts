@@ -1,11 +1,11 @@
 import { mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type BranchRequest, OwnBranch } from "../git/own-branch.js";
 import { ProjectRepository } from "../git/project-repository.js";
 import type { WorkTree } from "../git/work-tree.js";
 import type { Workspace } from "../git/workspace.js";
 import { removeFolder } from "../sandbox/paths.js";
+import { scratchFolder } from "../sandbox/scratch-folder.js";
 import { type LocalSetUp, setUpLocally } from "./local-set-up.js";
 import type { Place } from "./place.js";
 
@@ -14,7 +14,7 @@ export class BranchRun {
   private readonly project: ProjectRepository;
   private readonly branch: OwnBranch;
   private readonly setUps = new Map<Workspace, Promise<void>>();
-  private readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "towpath-work-")));
+  private readonly scratch = realpathSync(scratchFolder("work"));
   private opened?: Promise<WorkTree>;
 
   constructor(

@@ -1,11 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
 import { Watchdog } from "./direct-watchdog.js";
 import type { Launcher } from "./launcher.js";
 import { runProcess } from "./process.js";
 import { type Start, startProcess } from "./process-start.js";
+import { scratchFolder } from "./scratch-folder.js";
 
 export interface DirectBoxOptions {
   /** The environment of every program. */
@@ -37,7 +37,7 @@ export function createDirectBox({ env, shellInput, launcher }: DirectBoxOptions)
     const sh = (...args: string[]): Promise<ProgramResult> =>
       run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput }, launcher?.start.bind(launcher));
     if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return sh("-c", script);
-    const folder = mkdtempSync(join(tmpdir(), "towpath-script-"));
+    const folder = scratchFolder("script");
     try {
       writeFileSync(join(folder, "step.sh"), script);
       return await sh(join(folder, "step.sh"));

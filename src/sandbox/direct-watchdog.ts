@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, rmdirSync, unlinkSync, writeSync } from "node:fs";
+import { closeSync, openSync, rmdirSync, unlinkSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
-import { tmpdir } from "node:os";
+import { scratchFolder } from "./scratch-folder.js";
 
 /** Sleeps until its input closes, then ends the groups that the first line of file 3 lists. */
 const SCRIPT = 'read -r _; read -r groups <&3; for g in $groups; do kill -s KILL -- "-$g"; done';
@@ -43,7 +43,7 @@ export class Watchdog {
 }
 
 function start(): { child: ChildProcess; list: number } {
-  const folder = mkdtempSync(`${tmpdir()}/towpath-watchdog-`);
+  const folder = scratchFolder("watchdog");
   const list = openSync(`${folder}/groups`, "w+");
   unlinkSync(`${folder}/groups`);
   rmdirSync(folder);

@@ -24,6 +24,7 @@ const NODE_FLAGS = ["--max-semi-space-size=1", "--single-threaded", "--no-opt", 
  */
 export class Launcher {
   private scripts = 0;
+  /** Of the waiting shells: the smallest that the first scripts had, since a step's own `env` adds to the usual one. */
   private env: Start["env"] = {};
   private process?: { child: ChildProcess; exited: Promise<unknown> };
   private readonly waiting = new Set<number>();
@@ -37,13 +38,21 @@ export class Launcher {
 
   async start(request: Start): Promise<Started> {
     if (request.cwd !== this.folder || request.stdin !== 0) return startProcess(request);
-    if (++this.scripts === SCRIPTS_BEFORE_LAUNCHER && canShareDescriptors()) this.launch(request.env);
-    return (this.waiting.size > 0 && this.handOver(request, await Pipe.take(2))) || startProcess(request);
+    if (++this.scripts <= SCRIPTS_BEFORE_LAUNCHER) {
+      if (this.scripts === 1 || sizeOf(request.env) <= sizeOf(this.env)) this.env = request.env;
+      if (this.scripts === SCRIPTS_BEFORE_LAUNCHER && canShareDescriptors()) this.launch(this.env);
+    }
+    return (this.canServe(request) && this.handOver(request, await Pipe.take(2))) || startProcess(request);
   }
 
   async close(): Promise<void> {
     if (this.process?.child.connected) this.process.child.disconnect();
     await this.process?.exited;
+  }
+
+  /** A shell cannot pass on every variable unchanged, and drops a NUL from a command where a direct start refuses it. */
+  private canServe({ argv, env }: Start): boolean {
+    return this.waiting.size > 0 && isSame(env, this.env) && !argv.some((word) => word.includes("\0"));
   }
 
   private launch(env: Start["env"]): void {
@@ -56,7 +65,6 @@ export class Launcher {
       execArgv: NODE_FLAGS,
     }).on("error", () => {});
     if (child.pid === undefined) return;
-    this.env = env;
     child.send(env);
     const lines = new Output(Number.POSITIVE_INFINITY, (line) => {
       for (const news of JSON.parse(line) as News[]) this.hear(news);
@@ -82,9 +90,9 @@ export class Launcher {
     }
   }
 
-  private handOver({ argv, env, onStart }: Start, pipes: Pipe[]): Started | undefined {
+  private handOver({ argv, onStart }: Start, pipes: Pipe[]): Started | undefined {
     const [stdout, stderr] = pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`);
-    const words = [...envCommand(this.env, env), ...argv].map(quote).join(" ");
+    const words = argv.map(quote).join(" ");
     for (const group of this.waiting) {
       this.waiting.delete(group);
       onStart?.(group);
@@ -101,12 +109,12 @@ export class Launcher {
   }
 }
 
-/** What goes before a command to turn one environment into another. */
-function envCommand(from: Start["env"], to: Start["env"]): string[] {
-  const unset = Object.keys(from).filter((name) => from[name] !== undefined && to[name] === undefined);
-  const set = Object.keys(to).filter((name) => to[name] !== undefined && to[name] !== from[name]);
-  if (unset.length + set.length === 0) return [];
-  return ["/usr/bin/env", ...unset.flatMap((name) => ["-u", name]), ...set.map((name) => `${name}=${to[name]}`)];
+function sizeOf(env: Start["env"]): number {
+  return Object.keys(env).length;
+}
+
+function isSame(one: Start["env"], other: Start["env"]): boolean {
+  return sizeOf(one) === sizeOf(other) && Object.keys(one).every((name) => one[name] === other[name]);
 }
 
 /** Not where /proc is another namespace's, nor for a Node with file capabilities, whose descriptors are closed to others. */

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, constants, mkdtempSync, openSync, readdirSync, readSync, rmdirSync, unlinkSync } from "node:fs";
+import { closeSync, constants, openSync, readdirSync, readSync, rmdirSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
-import { tmpdir } from "node:os";
 import type { Readable } from "node:stream";
+import { scratchFolder } from "./scratch-folder.js";
 
 /** Linux's flag for a descriptor that names a file without opening it. */
 const O_PATH = 0o10000000;
@@ -76,7 +76,7 @@ export class Pipe {
 }
 
 async function makePipes(): Promise<void> {
-  const folder = mkdtempSync(`${tmpdir()}/towpath-pipes-`);
+  const folder = scratchFolder("pipes");
   try {
     const paths = Array.from({ length: BATCH }, (_, index) => `${folder}/${index}`);
     const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };

@@ -11,6 +11,8 @@ const PROBES = [
   shell("broken-pipe", "yes | head -n 1"),
   shell("missing", "no-such-program"),
   shell("environment", "env | sort; pwd; umask", { env: { EMPTY: "", ODD: "a=b\nc é" } }),
+  shell("quoted", `printf %s "'é'\n\\\\" '"$0"' ''; : ${"'x' ".repeat(24_000)}`),
+  shell("nul", "touch sur\0vived"),
   shell("plain-environment", 'echo "$0 ${ODD-unset} ${EVERY-unset}"; no-such-program'),
   shell("descriptors", "for n in 3 4 5; do (: >&$n) 2>/dev/null && echo $n is open; done; cat"),
   shell("late", "(sleep 0.1; echo late) &"),
@@ -27,7 +29,7 @@ const LONG_RUN = [
     type: "do-while",
     condition: "{{ steps.parent.output.stdout == steps.first.output.stdout }}",
     max_iterations: 100_000,
-    steps: [shell("parent", "printf $PPID", { env: { EVERY: "round" } })],
+    steps: [shell("parent", "printf $PPID"), shell("other", ":", { env: { EVERY: "round" } })],
   },
 ];
 
@@ -41,6 +43,7 @@ test.each([
   const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
   expect(outputOf("text")).toMatchObject({ stdout: "é\ufffd", stderr: "oops\n" });
   expect(outputOf("environment").stdout).toMatch(/^EMPTY=$[\s\S]*^ODD=a=b$/m);
+  expect(outputOf("quoted").stdout).toBe(`'é'\n\\"$0"`);
   expect(outputOf("plain-environment").stdout).toBe("/bin/sh unset unset\n");
   expect(outputOf("plain-environment").stderr).toBe(spawnSync("/bin/sh", ["-c", "no-such-program"]).stderr.toString());
   expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
@@ -75,15 +78,22 @@ test("a run goes on when somebody kills the launcher's waiting shells, and then 
   expect(project.trace()).toEqual(["between", "last"]);
 });
 
-test("a long run needs nothing on the PATH", async () => {
+test("one step's variables never reach the start of another", async () => {
+  const early = Array.from({ length: 15 }, (_, n) => shell(`early-${n}`, ":", { env: { LD_PRELOAD: "none.so" } }));
+  const project = new Project({ "w.yml": workflow([LONG_RUN[0], ...early, LONG_RUN[1]]) });
+  const { run_id } = await project.json("run", "w.yml");
+  expect(JSON.parse(project.runFile(run_id, "state.json")).step_results.parent.output.stderr).toBe("");
+});
+
+test("a long run needs nothing on the PATH, nor a TMPDIR that exists", async () => {
   const each = {
     id: "each",
     type: "fan-out",
     items: [...Array(50).keys()],
     step: shell("say", "echo {{ item }} >> trace.txt"),
   };
-  const project = new Project({ "w.yml": workflow([each]) });
-  project.env.PATH = project.path("empty");
+  const project = new Project({ "w.yml": workflow([each, shell("long", `#${"x".repeat(200_000)}`)]) });
+  project.env.PATH = project.env.TMPDIR = project.path("missing");
   expect((await project.json("run", "w.yml")).status).toBe("completed");
   expect(project.trace()).toHaveLength(50);
 });
