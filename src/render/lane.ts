@@ -11,9 +11,11 @@ export function awaitsMerge(state: RunState, { berth, pullClosed }: Thread): boo
 }
 
 /**
- * The lane's name on GitHub. The final one waits for a person's merge. It cannot wait for Towpath's own, since a merge
- * under the job's token starts no job that could move the label.
+ * The lane's name on GitHub. A run waits for a person's merge in the last lane before the final one. It cannot wait for
+ * Towpath's own, since a merge under the job's token starts no job that could move the label.
  */
 export function shownLane(state: RunState, workflow: Workflow, thread: Thread): string | undefined {
-  return laneOf(awaitsMerge(state, thread) ? { ...state, stop: undefined } : state, workflow)?.name;
+  const lane = laneOf(state, workflow);
+  if (!lane?.final || !awaitsMerge(state, thread)) return lane?.name;
+  return [...workflow.board.lanes.values()].findLast(({ final }) => !final)?.name;
 }
