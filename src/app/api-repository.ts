@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { Lru } from "toad-cache";
-import type { Repository, Snapshot } from "../git/repository.js";
+import type { Repository, Rules, Snapshot } from "../git/repository.js";
 import { type Api, ifMissing } from "../github/api.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
 
@@ -72,7 +72,7 @@ export class ApiRepository implements Repository {
     return [...new Set([...before.keys(), ...after.keys()])].filter((path) => before.get(path) !== after.get(path));
   }
 
-  async rules(commit: string): Promise<{ files: ProjectFiles; folder: string }> {
+  async rules(commit: string): Promise<Rules> {
     const { octokit, repo } = this.api;
     const [top = ""] = WORKFLOWS_FOLDER.split("/");
     const { data } = await octokit.git.getTree({ ...repo, tree_sha: commit });
@@ -86,7 +86,7 @@ export class ApiRepository implements Repository {
       },
     };
     await this.load([...tree].filter(([path]) => path.endsWith("/workflow.yml")).map(([, blob]) => blob));
-    return { files, folder: "" };
+    return { files, folder: "", version: id ?? "" };
   }
 
   push = needsJob;

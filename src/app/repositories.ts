@@ -8,7 +8,7 @@ import type { Clock } from "../retry.js";
 import { folderProject } from "../store/folder-project.js";
 import { ApiRepository, needsJob } from "./api-repository.js";
 import type { GitHubApp, Installed } from "./github-app.js";
-import { leanFetch } from "./lean-fetch.js";
+import { transport } from "./transport.js";
 
 /** The services that `reconcile`'s parts need, as far as they can be had without a runner. */
 export type AppServices = Services & { repository: ApiRepository; app: AppIdentity };
@@ -39,7 +39,7 @@ export class Repositories {
       apiUrl,
       graphqlUrl,
       clock: CLOCK,
-      fetch: leanFetch,
+      fetch: transport,
     });
     const answers = new Map<string, Promise<unknown>>();
     api.octokit.hook.wrap("request", (send, options) => {

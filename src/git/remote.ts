@@ -5,7 +5,7 @@ import { folderProject } from "../store/folder-project.js";
 import { credentialsFor } from "./credentials.js";
 import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
 import { readPush } from "./push-result.js";
-import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Snapshot } from "./repository.js";
+import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Rules, Snapshot } from "./repository.js";
 import { SigningGit, signingKeyIn } from "./signing-git.js";
 import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
 
@@ -26,7 +26,7 @@ const PASSING =
 
 export class Remote implements Repository {
   private readonly git: Git;
-  private readonly ruleFolders = new Map<string, ReturnType<Repository["rules"]>>();
+  private readonly ruleFolders = new Map<string, Promise<Rules>>();
   private readonly present = new Set<string>();
   private made = 0;
 
@@ -136,7 +136,7 @@ export class Remote implements Repository {
     return code === 0 ? stdout : undefined;
   }
 
-  rules(commit: string): ReturnType<Repository["rules"]> {
+  rules(commit: string): Promise<Rules> {
     const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
     this.ruleFolders.set(commit, rules);
     return rules;
@@ -171,7 +171,7 @@ export class Remote implements Repository {
     return commit;
   }
 
-  private async copyRules(commit: string): ReturnType<Repository["rules"]> {
+  private async copyRules(commit: string): Promise<Rules> {
     const folder = join(this.options.scratch, `rules-${commit}`);
     mkdirSync(folder);
     const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };
@@ -180,7 +180,7 @@ export class Remote implements Repository {
       await this.git.run(["update-index", "-z", "--index-info"], { ...here, input: entries });
       await this.git.run(["checkout-index", "--all"], here);
     }
-    return { files: folderProject(folder), folder };
+    return { files: folderProject(folder), folder, version: commit };
   }
 
   private download(spec: string): Promise<GitResult> {

@@ -60,8 +60,15 @@ export interface Repository {
   patch(from: string, to: string, paths: readonly string[]): Promise<string>;
   read(revision: string, path: string): Promise<string | undefined>;
   /** A commit's workflows, commands and instructions, in a folder of their own. */
-  rules(commit: string): Promise<{ files: ProjectFiles; folder: string }>;
+  rules(commit: string): Promise<Rules>;
   checkOut(options: CheckoutOptions): Promise<Checkout>;
   /** The commits of the worktrees that are not merged yet, by name. */
   worktrees(): Promise<Record<string, string>>;
+}
+
+export interface Rules {
+  files: ProjectFiles;
+  folder: string;
+  /** The same version means the same files, in any repository. */
+  version: string;
 }

@@ -1,3 +1,4 @@
+import { Lru } from "toad-cache";
 import type { Config } from "../config/config.js";
 import { inSamePackage } from "../config/packages.js";
 import type { GateRequest } from "../engine/events.js";
@@ -6,7 +7,7 @@ import { rulesFor } from "../gates/approvers.js";
 import type { Posted } from "../gates/binding.js";
 import { changedSince, REWRITTEN } from "../gates/coverage.js";
 import type { Difference } from "../render/view.js";
-import { loadBundle } from "../workflow/load.js";
+import { type Loaded, loadBundle, type Refused } from "../workflow/load.js";
 import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../workflow/model.js";
 import { findComment } from "./comments.js";
 import { defaultTip } from "./default-branch.js";
@@ -38,6 +39,9 @@ export async function differenceOf(
   return { from, to, files, patch };
 }
 
+/** The App asks at every decision, and most repositories use the same few workflows. */
+const loaded = new Lru<Loaded | Refused>(50);
+
 /** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
 export async function liveRules(
   desk: Desk,
@@ -46,8 +50,11 @@ export async function liveRules(
   config: Config,
 ): Promise<ApproverRules> {
   const { services } = desk;
-  const { files } = await services.repository.rules(await defaultTip(services));
-  const live = loadBundle({ id: bundle.root.id }, { project: files, catalog: services.catalog.files });
+  const { files, version } = await services.repository.rules(await defaultTip(services));
+  const { id: root } = bundle.root;
+  const key = JSON.stringify([services.catalog.folder, version, root]);
+  const live = loaded.get(key) ?? loadBundle({ id: root }, { project: files, catalog: services.catalog.files });
+  loaded.set(key, live);
   const { workflow, approvers } = gate.request as GateRequest;
   const now =
     "bundle" in live

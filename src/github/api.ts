@@ -15,8 +15,18 @@ export interface ApiOptions {
   apiUrl: string;
   graphqlUrl: string;
   clock: Clock;
-  fetch?: typeof fetch;
+  fetch?: Transport;
 }
+
+/** As much of `fetch` as is needed here. */
+export type Transport = (
+  url: string,
+  init: RequestInit,
+) => Promise<
+  Pick<Response, "url" | "status" | "arrayBuffer"> & {
+    headers: Iterable<[string, string]> & Pick<Map<string, unknown>, "get">;
+  }
+>;
 
 interface HttpError extends Error {
   status?: number;
@@ -27,9 +37,14 @@ const REQUEST_TIMEOUT_MS = 30_000;
 /** The primary limit resets within the hour. Waiting for it is cheaper than losing the job's work. */
 const LONGEST_WAIT_MS = 61 * 60_000;
 
-export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch }: ApiOptions): Api {
+export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = globalThis.fetch }: ApiOptions): Api {
   const silent = { debug() {}, info() {}, warn() {}, error() {} };
-  const octokit = new Octokit({ baseUrl: apiUrl, userAgent: "towpath", request: { fetch }, log: silent });
+  const octokit = new Octokit({
+    baseUrl: apiUrl,
+    userAgent: "towpath",
+    request: { fetch: readingWhole(fetch) },
+    log: silent,
+  });
   const waitFor = (error: Error, backoff: number): number | undefined => {
     const wait = rateLimitWait(error, clock.now(), backoff) ?? (isOutage(error) ? backoff : undefined);
     return wait !== undefined && wait <= LONGEST_WAIT_MS ? wait : undefined;
@@ -53,6 +68,22 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch }:
     graphql: (query, variables) => octokit.graphql({ ...variables, query, url: graphqlUrl }),
     createOnce: (create, find) =>
       retrying(clock, waitFor, async (attempt) => (attempt > 1 ? await find() : undefined) ?? create({ once: true })),
+  };
+}
+
+/** Octokit takes an answer that breaks off for an empty one, which could read as "no access" or "no configuration". */
+function readingWhole(transport: Transport): (url: string, init: RequestInit) => Promise<object> {
+  return async (url, init) => {
+    const response = await transport(url, init);
+    const bytes = await response.arrayBuffer();
+    const { status, headers } = response;
+    return {
+      url: response.url,
+      status,
+      headers,
+      arrayBuffer: async () => bytes,
+      text: async () => new TextDecoder().decode(bytes),
+    };
   };
 }
 

@@ -116,7 +116,7 @@ export class MemoryRepository implements Repository {
   }
 
   async rules(commit: string) {
-    return { files: projectAt(this.repo, commit), folder: this.folder };
+    return { files: projectAt(this.repo, commit), folder: this.folder, version: commit };
   }
 
   async checkOut({ commit }: CheckoutOptions) {
