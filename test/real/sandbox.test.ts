@@ -118,6 +118,30 @@ test.each([
   expect(await story.status()).toMatch(/escape .*The sandbox blocked 127\.0\.0\.1, 127\.0\.0\.3\./);
 });
 
+test("a custom step type runs from TypeScript, in the sandbox", async () => {
+  const code = `import { readFileSync, writeFileSync } from "node:fs";
+    import { greet } from "./greet.ts";
+    export default (config: { who: string }) => {
+      writeFileSync("first.txt", readFileSync("/proc/1/comm"));
+      return { output: { text: greet(config.who) } };
+    };`;
+  const files = {
+    ".specify/workflows/steps/mine/step.yml": "step: {type_key: mine}",
+    ".specify/workflows/steps/mine/index.ts": code,
+    ".specify/workflows/steps/mine/greet.ts": 'export const greet = (who: string) => "hello " + who;',
+  };
+  const story = await sandboxed({ files });
+
+  await story.run(
+    { id: "own", type: "mine", who: "{{ 'ada' | upper }}" },
+    shell("show", 'echo "{{ steps.own.output.text }}" >said.txt'),
+    gate("end"),
+  );
+
+  expect(await story.file("first.txt")).toContain("bwrap");
+  expect(await story.file("said.txt")).toContain("hello ADA");
+});
+
 test("a blocked host is named in the step's report, beside its questions, and where it fails", async () => {
   const { url } = await serve("127.0.0.3");
   const fetching = (id: string, then: string, more?: object) => agent(id, `curl -s ${url} >/dev/null\n${then}`, more);
