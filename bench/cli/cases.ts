@@ -17,9 +17,9 @@ function steps(count: number, run = (index: number): string => `echo ${index}`):
   return `${HEADER}steps:\n${Array.from({ length: count }, (_, index) => step(index)).join("")}`;
 }
 
-function fanOut(count: number): string {
+function fanOut(count: number, keys = 'run: "echo {{ item }}"'): string {
   const items = JSON.stringify(Array.from({ length: count }, (_, index) => index));
-  return `${HEADER}steps:\n  - id: each\n    type: fan-out\n    items: ${items}\n    step: {id: one, type: shell, run: "echo {{ item }}"}\n`;
+  return `${HEADER}steps:\n  - id: each\n    type: fan-out\n    items: ${items}\n    step: {id: one, type: shell, ${keys}}\n`;
 }
 
 const GATED = `${HEADER}inputs:
@@ -33,7 +33,7 @@ export const CASES: Case[] = [
   { name: "run, one step", workflow: steps(1), verb: "run", rounds: 21, target: 3 },
   { name: "resume", workflow: GATED, verb: "resume", rounds: 21, target: 3 },
   { name: "status", workflow: GATED, verb: "status", rounds: 21, target: 3 },
-  { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 3, target: 4 },
+  { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 5, target: 4 },
   { name: "3,000 steps", workflow: steps(3000), verb: "run", rounds: 1, target: 8 },
   {
     name: "1,000 steps printing 10 KB",
@@ -46,4 +46,10 @@ export const CASES: Case[] = [
   { name: "10,000 steps", workflow: steps(10_000), verb: "run", rounds: 1 },
   { name: "1,000-item fan-out", workflow: fanOut(1000), verb: "run", rounds: 1 },
   { name: "10,000-item fan-out", workflow: fanOut(10_000), verb: "run", rounds: 1 },
+  {
+    name: "10,000 items in `env`",
+    workflow: fanOut(10_000, 'run: "echo $ITEM", env: {ITEM: "item {{ item }}"}'),
+    verb: "run",
+    rounds: 1,
+  },
 ];

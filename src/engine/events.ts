@@ -54,6 +54,8 @@ export interface StepResult {
   /** The work branch's commit when the step ended, and what of it the result holds for. */
   commit?: string;
   covers?: Covers<string>;
+  /** The step did its work, which was to check something, and that did not pass. */
+  unmet?: boolean;
   /** An agent step that declared nothing for Towpath to check. */
   unchecked?: boolean;
   report?: Report;

@@ -56,7 +56,8 @@ export function stepList(view: RunView): string {
 function row({ state }: RunView, visits: readonly Visit[]): string {
   const visit = visits.find(({ result }) => result?.status !== "completed") ?? (visits.at(-1) as Visit);
   const { result, usage } = visit;
-  const bad = result?.status === "failed" || result?.status === "aborted" || result?.verdict === "rejected";
+  const bad =
+    result?.status === "failed" || result?.status === "aborted" || result?.verdict === "rejected" || result?.unmet;
   const halted = statusOf(state) !== "running" && !(awaited(state) === visit);
   const icon = bad
     ? "❌"

@@ -50,9 +50,10 @@ export class Launcher {
     await this.process?.exited;
   }
 
-  /** A shell cannot pass on every variable unchanged, and drops a NUL from a command where a direct start refuses it. */
+  /** A shell that began with a variable may show its effect, and drops a NUL from a command where a direct start refuses it. */
   private canServe({ argv, env }: Start): boolean {
-    return this.waiting.size > 0 && isSame(env, this.env) && !argv.some((word) => word.includes("\0"));
+    const hasAll = (): boolean => Object.keys(this.env).every((name) => name in env);
+    return this.waiting.size > 0 && hasAll() && !argv.some((word) => word.includes("\0"));
   }
 
   private launch(env: Start["env"]): void {
@@ -90,14 +91,17 @@ export class Launcher {
     }
   }
 
-  private handOver({ argv, onStart }: Start, pipes: Pipe[]): Started | undefined {
+  private handOver({ argv, env, onStart }: Start, pipes: Pipe[]): Started | undefined {
     const [stdout, stderr] = pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`);
-    const words = argv.map(quote).join(" ");
+    const own = Object.keys(env).filter((name) => env[name] !== this.env[name]);
+    // With `command`, a name that the shell keeps to itself, such as PPID, does not end it.
+    const exports = own.map((name) => `command export ${quote(`${name}=${env[name]}`)}; `).join("");
+    const command = `${exports}exec ${argv.map(quote).join(" ")} <&3 3<&- >${stdout} 2>${stderr}\n`;
     for (const group of this.waiting) {
       this.waiting.delete(group);
       onStart?.(group);
       try {
-        writeFileSync(`/proc/${group}/fd/0`, `exec ${words} <&3 3<&- >${stdout} 2>${stderr}\n`);
+        writeFileSync(`/proc/${group}/fd/0`, command);
       } catch {
         // Somebody has killed this one.
         continue;
@@ -111,10 +115,6 @@ export class Launcher {
 
 function sizeOf(env: Start["env"]): number {
   return Object.keys(env).length;
-}
-
-function isSame(one: Start["env"], other: Start["env"]): boolean {
-  return sizeOf(one) === sizeOf(other) && Object.keys(one).every((name) => one[name] === other[name]);
 }
 
 /** Not where /proc is another namespace's, nor for a Node with file capabilities, whose descriptors are closed to others. */

@@ -33,7 +33,10 @@ const LONG_RUN = [
   },
 ];
 
-test.each([
+/** Other systems have no launcher. */
+const onLinux = process.platform === "linux" ? test : test.skip;
+
+onLinux.each([
   ["at the start of a run", []],
   ["deep into a run", LONG_RUN],
 ])("%s, a shell step keeps its exit code, its output and its own process group", async (_, before) => {
@@ -51,7 +54,7 @@ test.each([
   expect(project.has("survived")).toBe(false);
 });
 
-test.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working step too", async (signal) => {
+onLinux.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working step too", async (signal) => {
   const project = new Project({
     "w.yml": workflow([...LONG_RUN, shell("last", "echo $$ > pid.tmp; mv pid.tmp pid; sleep 100")]),
   });
@@ -64,7 +67,7 @@ test.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working 
   expect((await project.json("status")).runs).toHaveLength(1);
 });
 
-test("a run goes on when somebody kills the launcher's waiting shells, and then the launcher", async () => {
+onLinux("a run goes on when somebody kills the launcher's waiting shells, and then the launcher", async () => {
   const others = "for pid in $(pgrep -P $PPID); do [ $pid = $$ ] || kill -9 $pid 2>/dev/null; done; sleep 0.3";
   const steps = [
     ...LONG_RUN,
@@ -78,7 +81,7 @@ test("a run goes on when somebody kills the launcher's waiting shells, and then 
   expect(project.trace()).toEqual(["between", "last"]);
 });
 
-test("one step's variables never reach the start of another", async () => {
+onLinux("one step's variables never reach the start of another", async () => {
   const early = Array.from({ length: 15 }, (_, n) => shell(`early-${n}`, ":", { env: { LD_PRELOAD: "none.so" } }));
   const project = new Project({ "w.yml": workflow([LONG_RUN[0], ...early, LONG_RUN[1]]) });
   const { run_id } = await project.json("run", "w.yml");

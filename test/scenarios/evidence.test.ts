@@ -31,6 +31,7 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
   expect((await story.say("/run evidence feature=own")).reply).toContain("It is a feeling.");
   expect((await story.say("/waive 1.2 I tried it.")).reply).toContain("The judge did not accept task 1");
   expect(await story.checks()).toMatchObject({ towpath: "pending" });
+  expect(await story.status()).toContain("❌ Judge the attempt");
   expect(await story.file("found.txt")).toBeUndefined();
   const ref = story.git("for-each-ref", "--format=%(refname)", "refs/towpath/work/*/*/*set-aside*");
   expect(story.git("show", `${ref}:found.txt`)).toMatch(/^[1-9]\d* 0$/);

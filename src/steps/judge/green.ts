@@ -33,7 +33,7 @@ export async function judgeAttempt(step: JudgeGreenStep, sitting: Sitting): Prom
   const facts = faults.join("\n\n");
   return finished(
     { task, passed, again, facts, retry: again ? facts : "", flaky, set_aside },
-    { notes: [...faults.map(firstLine), ...notes] },
+    { notes: [...faults.map(firstLine), ...notes], ...(!passed && { unmet: true }) },
   );
 }
 
