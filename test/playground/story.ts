@@ -11,7 +11,7 @@ export const REQUEST = "With many notes it is hard to find one. Add a way to sea
 
 /** One issue and its pull request, as people use them: through the REST API and git alone. */
 export class Story {
-  private constructor(
+  constructor(
     readonly stage: Stage,
     readonly issue: number,
   ) {}

@@ -55,6 +55,9 @@ test("`towpath:<id>` starts the project's own workflow, from the default branch"
   expect(await story.file("issue.txt")).toContain("$(touch hacked) `touch hacked`");
   expect(await story.file("hacked")).toBeUndefined();
   expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
+
+  await new Story(story.stage, (await story.pull()).number).label("towpath:qa");
+  expect(await story.last()).toContain("belongs to the run on #1");
 });
 
 test("`/run` on a pull request works on its branch, and ignores the branch's copy of the workflow", async () => {

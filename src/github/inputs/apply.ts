@@ -118,7 +118,7 @@ export async function apply(desk: Desk, input: Input, batch: readonly Input[]): 
       const narrowed =
         !workflowOfLabel(input.label) &&
         later.some((i) => i.kind === "labeled" && i.by === input.by && workflowOfLabel(i.label));
-      if (narrowed || input.on !== ledger.number) return {};
+      if (narrowed) return {};
       return (await accessOf(desk.services.api, input.by)) === "none" ? NO_ACCESS : startByLabel(desk, input);
     }
     case "unlabeled": {

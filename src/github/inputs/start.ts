@@ -21,8 +21,15 @@ import { type Input, type Order, type Response, refuse, workflowOfLabel } from "
 import { issueText } from "./issue-text.js";
 import { placeFor } from "./placement.js";
 
-export function startByLabel(desk: Desk, input: Input & { label: string }): Promise<Response> {
+export async function startByLabel(desk: Desk, input: Input & { label: string }): Promise<Response> {
   const { by, at, on, label } = input;
+  if (on !== desk.ledger.number) {
+    return refuse(
+      "label.not-here",
+      `This pull request belongs to the run on #${desk.ledger.number}, so the label starts nothing.`,
+      `Send ${command(desk.site, "help")} to see what that run takes.`,
+    );
+  }
   return tryStart(desk, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
 }
 

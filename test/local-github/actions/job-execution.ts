@@ -164,9 +164,7 @@ export class JobExecution {
       if (!readable && event.repo.settings.private) throw new Error("Repository not found.");
       return checkout(event.repo as HostedRepository, workspace, given, { ...source, token: this.#job.token });
     }
-    if (!uses.startsWith("./"))
-      throw new Error(`The local GitHub runs only actions/checkout and local actions, not ${uses}`);
-    const folder = resolve(workspace, uses);
+    const folder = uses.startsWith("./") ? resolve(workspace, uses) : await this.#download(uses);
     const manifest = ["action.yml", "action.yaml"].map((name) => join(folder, name)).find(existsSync);
     if (!manifest) throw new Error(`Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '${folder}'.`);
     const { inputs = {}, runs } = parse(readFileSync(manifest, "utf8"));
@@ -177,6 +175,15 @@ export class JobExecution {
       value,
     ]);
     return this.#spawn(process.execPath, [join(folder, runs.main)], { ...env, ...Object.fromEntries(values) });
+  }
+
+  async #download(uses: string): Promise<string> {
+    const [, name = "", path = "", ref = ""] = /^([^/]+\/[^/@]+)\/?([^@]*)@(.+)$/.exec(uses) ?? [];
+    const repo = this.#triggered.event.repo.hub.repository(name) as HostedRepository | undefined;
+    if (!repo) throw new Error(`Unable to resolve action ${uses}, repository not found`);
+    const folder = join(this.#folders.workspace, "../_actions", name, ref);
+    await checkout(repo, folder, { ref, "persist-credentials": "false" }, { ref, sha: "", token: "" });
+    return join(folder, path);
   }
 
   #environment(own: Record<string, string>): Record<string, string> {

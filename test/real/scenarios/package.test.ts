@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Project, trace, workflow } from "../../cli/project.js";
 import { APP } from "../../install/hosted.js";
+import { scene } from "../../scenarios/scene.js";
 import { tool } from "../tools.js";
 
 const IDENTITY = Object.fromEntries(
@@ -72,6 +73,16 @@ describe("the package", () => {
     expect(source.git("rev-parse", `${tag()}^`)).toBe(source.git("rev-parse", "main"));
     expect(source.git("status", "--porcelain")).toBe("");
     expect(() => run(source, "npm", "run", "release")).toThrow("Raise the version");
+  });
+
+  test("a project that points at the release runs its jobs from there", async () => {
+    const commit = source.git("rev-parse", `${tag()}^{commit}`).trim();
+    const story = await scene({ install: { uses: `acme/towpath/action@${commit}` } });
+    const { gitDir } = await story.stage.github.createRepository({ owner: "acme", name: "towpath", from: source.root });
+    source.git("--git-dir", gitDir, "fetch", "--quiet", "--tags", source.root);
+    await story.label();
+    expect(story.git("ls-tree", "main", ".github/towpath/action")).toBe("");
+    expect([story.roles(), (await story.checks()).towpath]).toEqual([["spec"], "pending"]);
   });
 
   test.each([
