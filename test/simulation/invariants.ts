@@ -1,4 +1,5 @@
 import { isAncestor, type MemoryGit } from "../local-github/index.js";
+import type { Comment } from "../local-github/model/types.js";
 import { textAt } from "./memory-repository.js";
 import { isBots, type People } from "./people.js";
 import type { World } from "./world.js";
@@ -160,7 +161,10 @@ export class Invariants {
     );
     if (people.ended) return;
     world.expect(this.rollUp() === "success", "the finished run is not green");
-    for (const { token, comment } of people.revisions) {
+    const beganAnew = ({ body, reactions }: Comment) => body === "/run" && reactions[0]?.content === "rocket";
+    for (const { token, comment, review } of people.revisions) {
+      // Once a new run has been asked for, the last one's pull request has none, and a review there is an ordinary one.
+      if (review && review.on !== people.pull?.number && review.after.some(beganAnew)) continue;
       const accepted = comment?.reactions[0]?.content !== "confused";
       world.expect(
         !accepted || world.prompts.some((prompt) => prompt.includes(token)),

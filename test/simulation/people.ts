@@ -39,7 +39,7 @@ export class People {
   /** Every comment of Towpath's, deleted ones too. */
   readonly seen: Comment[] = [];
   readonly approvals: { gate: string; commit: string }[] = [];
-  readonly revisions: { token: string; comment?: Comment }[] = [];
+  readonly revisions: { token: string; comment?: Comment; review?: { on: number; after: Comment[] } }[] = [];
   readonly pushes: { branch: string; commit: string }[] = [];
   /** Whether anyone has done something that ends a run. */
   ended = false;
@@ -116,7 +116,7 @@ export class People {
         return (
           open &&
           addReview(repo, writer, open, { event: "REQUEST_CHANGES", body: token }) &&
-          this.revisions.push({ token })
+          this.revisions.push({ token, review: { on: open.number, after: [...this.commands] } })
         );
       case "revise":
         return this.revisions.push({ token, comment: this.say(`/revise ${token}`) });

@@ -29,7 +29,7 @@ export async function adoptPull({ current, services, ledger }: Desk): Promise<vo
 export async function openPull(desk: Desk, current: Current): Promise<void> {
   const { services, ledger } = desk;
   const { octokit, repo, createOnce } = services.api;
-  const { berth, run } = current;
+  const { berth, branch, run } = current;
   const find = (): Promise<Pull | undefined> => findPull(services, current);
   const fields = {
     ...repo,
@@ -55,6 +55,12 @@ export async function openPull(desk: Desk, current: Current): Promise<void> {
     ledger.note({ type: "pull-opened", pull });
   } catch (error) {
     if (!isRefusal(error)) throw error;
+    if (statusOfError(error) === 422) await branch.refresh();
+    if (branch.remote === undefined) {
+      // Someone deleted the branch just now. The next save pushes it again.
+      ledger.urgent = true;
+      return;
+    }
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
     if (isHalted(run.state)) return;
     const compare = `${services.url}/compare/${encodeURI(berth.base)}...${berth.branch}?expand=1`;
