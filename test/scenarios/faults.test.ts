@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
+import { moveRef } from "../local-github/model/refs.js";
 import { gate, held, Story, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
@@ -190,4 +191,15 @@ test.each([
   await story.push({ "thread/0.jsonl": good }, "admin", ref);
   await story.say("/retry");
   expect((await story.checks()).towpath).toBe("success");
+});
+
+test("a branch that is deleted just before its pull request is opened is pushed again", async () => {
+  const story = await scene({ steps: [draft, gate("look")] });
+  const { github, repo } = story.stage;
+  const before = () => moveRef(repo, github.actor("writer"), repo.git.refs("refs/heads/towpath/")[0][0], undefined);
+  const deleted = github.faults.onRequest({ job: true, method: "POST", path: "/pulls" }, { before, run: true });
+  await story.label();
+  expect([deleted.hits, await story.file("draft.md")]).toEqual([1, "text"]);
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
+  expect(await story.said()).toEqual([expect.stringContaining("Decide look.")]);
 });

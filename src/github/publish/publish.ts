@@ -29,8 +29,10 @@ export async function publish(desk: Desk): Promise<void> {
     const saved = ledger.urgent ? [] : dueEffects(desk);
     const { current } = desk;
     const length = desk.thread.outbox.size;
-    if (current && lacksPull(current)) await openPull(desk, current);
-    if (desk.thread.outbox.size > length) continue;
+    const branchLost = current && lacksPull(current) && (await openPull(desk, current)) === "no branch";
+    // Someone deleted it just now. The next save pushes it again.
+    if (branchLost) ledger.urgent = true;
+    if (branchLost || desk.thread.outbox.size > length) continue;
     // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
     const early = saved.filter(([, { kind }]) => kind === "reaction" || kind === "dismiss");
     await deliver(desk, early);

@@ -26,7 +26,7 @@ export async function adoptPull({ current, services, ledger }: Desk): Promise<vo
 }
 
 /** Opens the run's draft pull request, or finds the one that an earlier job or a person opened. */
-export async function openPull(desk: Desk, current: Current): Promise<void> {
+export async function openPull(desk: Desk, current: Current): Promise<"no branch" | undefined> {
   const { services, ledger } = desk;
   const { octokit, repo, createOnce } = services.api;
   const { berth, branch, run } = current;
@@ -56,11 +56,7 @@ export async function openPull(desk: Desk, current: Current): Promise<void> {
   } catch (error) {
     if (!isRefusal(error)) throw error;
     if (statusOfError(error) === 422) await branch.refresh();
-    if (branch.remote === undefined) {
-      // Someone deleted the branch just now. The next save pushes it again.
-      ledger.urgent = true;
-      return;
-    }
+    if (branch.remote === undefined) return "no branch";
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
     if (isHalted(run.state)) return;
     const compare = `${services.url}/compare/${encodeURI(berth.base)}...${berth.branch}?expand=1`;
