@@ -66,7 +66,7 @@ export const DIMENSIONS: Dimension[] = [
   {
     name: "finished steps",
     usual: 1000,
-    steps: (size) => upTo(size).map((n) => ({ id: `past-${n}`, type: "slot" })),
+    steps: (size) => upTo(size).map((n) => ({ id: `past-${n}`, type: "slot", name: "Past" })),
     commands: [["validate", "own"], ["graph", "own"], ["list"]],
   },
 ];
