@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { appendFileSync, chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { run } from "probot";
 import { parse, stringify } from "yaml";
+import { scratchFolder } from "../sandbox/scratch-folder.js";
 import type { Addresses } from "./settings.js";
 
 const MANIFEST = "app.yml";
@@ -31,7 +31,7 @@ export async function register(addresses: Addresses, dist: string, log: Logger, 
   process.env.NO_SMEE_SETUP = "true";
 
   // Probot reads the manifest from the current folder alone.
-  const [home, scratch] = [process.cwd(), mkdtempSync(join(tmpdir(), "towpath-manifest-"))];
+  const [home, scratch] = [process.cwd(), scratchFolder("manifest")];
   writeFileSync(join(scratch, MANIFEST), stringify(manifest));
   process.chdir(scratch);
   try {

@@ -1,6 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../config/config.js";
 import { inPackage } from "../config/packages.js";
@@ -9,6 +7,7 @@ import { ProblemError } from "../problem.js";
 import { type Box, MAX_OUTPUT_BYTES } from "../sandbox/box.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
 import { removeFolder } from "../sandbox/paths.js";
+import { scratchFolder } from "../sandbox/scratch-folder.js";
 import { createSealedBox } from "../sandbox/sealed-box.js";
 import { programProblem } from "../steps/program-problem.js";
 import { fromProblem, ok, type Verdict, warning } from "./finding.js";
@@ -39,7 +38,7 @@ export async function checkTests(patient: Patient, log: (line: string) => void):
 
 /** Set-up installs things, so outside the sandbox it is left out and the tests run where the user would run them. */
 async function tryCommands({ root, env }: Patient, config: Config, log: (line: string) => void): Promise<Verdict> {
-  const scratch = mkdtempSync(join(tmpdir(), "towpath-doctor-"));
+  const scratch = scratchFolder("doctor");
   // Asked first, because the sandbox would otherwise install itself with sudo, as it may on a runner.
   const sealed =
     config.sandbox && spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"], { env }).status === 0;

@@ -59,7 +59,7 @@ export interface Repository {
   changedPaths(from: string, to: string): Promise<string[]>;
   patch(from: string, to: string, paths: readonly string[]): Promise<string>;
   read(revision: string, path: string): Promise<string | undefined>;
-  /** A commit's workflows, commands and instructions, in a folder of their own. */
+  /** A commit's workflows and commands, in a folder of their own. */
   rules(commit: string): Promise<Rules>;
   checkOut(options: CheckoutOptions): Promise<Checkout>;
   /** The commits of the worktrees that are not merged yet, by name. */

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ProblemError } from "../problem.js";
+import { scratchFolder } from "../sandbox/scratch-folder.js";
 import { replaceFile } from "../store/folder-files.js";
 import { folderProject } from "../store/folder-project.js";
 import { readActionsFile } from "./actions-files.js";
@@ -39,7 +39,7 @@ export function upgradeWorkflow(root: string, name: string, wanted: string | und
 }
 
 function mergeTexts(yours: string, base: string, wanted: string): { text: string; clean: boolean } {
-  const folder = mkdtempSync(join(tmpdir(), "towpath-merge-"));
+  const folder = scratchFolder("merge");
   try {
     const sides = { yours, before: base, towpath: wanted };
     for (const [name, text] of Object.entries(sides)) writeFileSync(join(folder, name), text);

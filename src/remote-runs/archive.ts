@@ -1,12 +1,11 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { credentialsFor } from "../git/credentials.js";
 import { BARE_CONFIG, Git, layOutRepository } from "../git/git.js";
 import { readPush } from "../git/push-result.js";
 import type { PushResult, RefUpdate } from "../git/repository.js";
 import { DEFAULT_REF_PREFIX } from "../install/layout.js";
 import { ProblemError } from "../problem.js";
+import { scratchFolder } from "../sandbox/scratch-folder.js";
 import type { Connection } from "./connection.js";
 
 /** One hidden branch's newest commit. */
@@ -31,7 +30,7 @@ export class Archive {
   private readonly git: Git;
 
   private constructor({ url, token, env, working }: Connection) {
-    const dir = mkdtempSync(join(tmpdir(), "towpath-runs-"));
+    const dir = scratchFolder("runs");
     layOutRepository(dir, { config: `${BARE_CONFIG}[remote "origin"]\n\turl = ${url}.git\n` });
     this.git = new Git(dir, env);
     this.git.settings = () => credentialsFor(`${url}.git`, token);

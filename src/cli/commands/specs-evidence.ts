@@ -1,5 +1,4 @@
-import { mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Git } from "../../git/git.js";
 import { ProjectRepository } from "../../git/project-repository.js";
@@ -9,6 +8,7 @@ import { ledgerPath } from "../../judge/ledger-path.js";
 import { type Standing, standingOf } from "../../judge/standing.js";
 import { ProblemError } from "../../problem.js";
 import { removeFolder } from "../../sandbox/paths.js";
+import { scratchFolder } from "../../sandbox/scratch-folder.js";
 import { commitFiles } from "../../specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
 import { folderFiles } from "../../specs/folder-files.js";
@@ -40,7 +40,7 @@ export async function withEvidence<T>(
   use: (evidence: Evidence) => Promise<T>,
 ): Promise<T> {
   const project = new ProjectRepository(root, env);
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "towpath-evidence-")));
+  const scratch = realpathSync(scratchFolder("evidence"));
   try {
     const git = project.borrower(join(scratch, "git"));
     const filesAt = async (ref?: string): Promise<SpecFiles> =>

@@ -1,7 +1,7 @@
 import type { Agents } from "../../agents/agent.js";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
-import type { Checkout } from "../../git/repository.js";
+import type { Checkout, Snapshot } from "../../git/repository.js";
 import type { Workspace } from "../../git/workspace.js";
 import { ProblemError } from "../../problem.js";
 import type { Box } from "../../sandbox/box.js";
@@ -56,6 +56,7 @@ export class Workshop {
     const rules = await repository.rules(current.berth.rules);
     const context = decodeMapping(current.run.state.start.roots).get("context");
     const named = String(isMapping(context) && context.get("feature_dir"));
+    let snapshot: Promise<Snapshot> | undefined;
     const host: StepHost = {
       config,
       box,
@@ -64,7 +65,10 @@ export class Workshop {
       workspace: () => this.checkout(),
       rules: rules.files,
       rulesFolder: rules.folder,
-      defaultBranch: () => repository.snapshot(current.berth.rules),
+      defaultBranch: () => {
+        snapshot ??= repository.snapshot(current.berth.rules);
+        return snapshot;
+      },
       catalogFolder: services.catalog.folder,
       initialisedRules: async (commit) =>
         ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,
