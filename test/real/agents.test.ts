@@ -202,7 +202,7 @@ describe.each(AGENTS)("%s", (name) => {
   });
 });
 
-test("each CLI stops at a 401 and names the secret, pauses at a 429, and is ended when the model hangs", async () => {
+test("each CLI stops at a 401 and names the secret, pauses at a 429 or an outage, and is ended when the model hangs", async () => {
   // Only the waits overlap, so that no CLI is slow enough in starting to look idle.
   const oneAtATime = pLimit(1);
   const meetTrouble = async (name: AgentName) => {
@@ -216,6 +216,9 @@ test("each CLI stops at a 401 and names the secret, pauses at a 429, and is ende
       model.decide(() => ({ status: 429, retryAfter: 3600 }));
       expect((await story.say("/retry")).reply).toMatch(/Paused.*is rate-limited/s);
       expect(await story.status()).toContain("$0.00<");
+
+      model.decide(() => ({ status: 503, retryAfter: 3600 }));
+      expect((await story.say("/continue")).reply).toMatch(/Paused.*cannot reach its model \(HTTP 503\)/s);
 
       model.play({ shell: "echo busy" }, { hang: true });
       const hung = await story.post("/continue");
