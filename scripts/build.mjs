@@ -79,12 +79,6 @@ async function buildAction() {
  */
 async function buildCommandLine() {
   await build({ ...forNode, entryPoints: ["src/cli/bin.ts"], outfile: "dist/cli/towpath.cjs", format: "cjs" });
-  await build({
-    ...forNode,
-    entryPoints: ["src/sandbox/launcher-main.ts"],
-    outfile: "dist/cli/launcher.cjs",
-    format: "cjs",
-  });
   cpSync("src/steps/custom-types.ts", "dist/step.d.ts");
   const { outputFiles, metafile } = await build({
     ...forNode,

@@ -5,7 +5,6 @@ import type { Agents, Sessions } from "../agents/agent.js";
 import { CONFIG_PATH, type Config } from "../config/config.js";
 import type { Workspace } from "../git/workspace.js";
 import { createDirectBox } from "../sandbox/direct-box.js";
-import { Launcher } from "../sandbox/launcher.js";
 import type { StepHost } from "../steps/host.js";
 import { folderProject } from "../store/folder-project.js";
 import type { BranchRun } from "./branch-run.js";
@@ -35,8 +34,7 @@ export function localHost({
   out,
   signal,
 }: HostOptions): StepHost & { close(): Promise<void> } {
-  const launcher = new Launcher(join(place.dist, "cli/launcher.cjs"), place.root);
-  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT, launcher });
+  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT, lastingFolder: place.root });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;

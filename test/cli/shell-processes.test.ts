@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { Project, shell, until, workflow } from "./project.js";
+import { CLI, Project, shell, until, workflow } from "./project.js";
 
 const PROBES = [
   shell("text", "printf 'é\\377'; echo oops > /dev/stderr"),
@@ -21,29 +22,25 @@ const PROBES = [
   shell("after", "sleep 1.1; ls survived"),
 ].map((step) => ({ ...step, continue_on_error: true }));
 
-/** Goes on until the launcher has started a step, which then has another parent than the first step had. */
-const LONG_RUN = [
-  shell("first", "printf $PPID"),
-  {
-    id: "long",
-    type: "do-while",
-    condition: "{{ steps.parent.output.stdout == steps.first.output.stdout }}",
-    max_iterations: 100_000,
-    steps: [shell("parent", "printf $PPID"), shell("other", ":", { env: { EVERY: "round" } })],
-  },
-];
+/** Enough scripts for the next ones to go to a resident shell. */
+const LONG_RUN = [{ id: "long", type: "fan-out", items: [...Array(20).keys()], step: shell("nothing", ":") }];
+const GROUP = "cut -d ' ' -f 5 /proc/self/stat";
 
-/** Other systems have no launcher. */
 const onLinux = process.platform === "linux" ? test : test.skip;
+const withDash = realpathSync("/bin/sh").endsWith("/dash") ? onLinux : test.skip;
+
+async function outputsOf(project) {
+  const { run_id } = await project.json("run", "w.yml");
+  const results = JSON.parse(project.runFile(run_id, "state.json")).step_results;
+  return (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
+}
 
 onLinux.each([
   ["at the start of a run", []],
   ["deep into a run", LONG_RUN],
 ])("%s, a shell step keeps its exit code, its output and its own process group", async (_, before) => {
   const project = new Project({ "w.yml": workflow([...before, ...PROBES]) });
-  const { run_id } = await project.json("run", "w.yml");
-  const results = JSON.parse(project.runFile(run_id, "state.json")).step_results;
-  const outputOf = (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
+  const outputOf = await outputsOf(project);
   expect(outputOf("text")).toMatchObject({ stdout: "é\ufffd", stderr: "oops\n" });
   expect(outputOf("environment").stdout).toMatch(/^EMPTY=$[\s\S]*^ODD=a=b$/m);
   expect(outputOf("quoted").stdout).toBe(`'é'\n\\"$0"`);
@@ -56,7 +53,7 @@ onLinux.each([
 
 onLinux.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working step too", async (signal) => {
   const project = new Project({
-    "w.yml": workflow([...LONG_RUN, shell("last", "echo $$ > pid.tmp; mv pid.tmp pid; sleep 100")]),
+    "w.yml": workflow([...LONG_RUN, shell("last", "sleep 100 & echo $! > pid.tmp; mv pid.tmp pid; wait")]),
   });
   const { child, done } = project.start("run", "w.yml");
   await until(() => project.has("pid"));
@@ -67,25 +64,33 @@ onLinux.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the worki
   expect((await project.json("status")).runs).toHaveLength(1);
 });
 
-onLinux("a run goes on when somebody kills the launcher's waiting shells, and then the launcher", async () => {
-  const others = "for pid in $(pgrep -P $PPID); do [ $pid = $$ ] || kill -9 $pid 2>/dev/null; done; sleep 0.3";
+withDash("a shell is used again unless a step left a process behind, which a later timeout spares", async () => {
   const steps = [
     ...LONG_RUN,
-    shell("shells", `[ $PPID = {{ steps.first.output.stdout }} ] || { ${others}; }`),
-    shell("between", "echo between >> trace.txt"),
-    shell("launcher", "kill -9 {{ steps.parent.output.stdout }}; sleep 0.3", { continue_on_error: true }),
-    shell("last", "echo last >> trace.txt"),
+    ...Array.from({ length: 10 }, (_, n) => shell(`group-${n}`, GROUP)),
+    shell("server", "(until [ -e go ]; do sleep 0.05; done; touch served) >/dev/null 2>&1 &"),
+    shell("slow", "sleep 100", { timeout: 0.1, continue_on_error: true }),
+    shell("client", "touch go; until [ -e served ]; do sleep 0.05; done", { timeout: 20 }),
   ];
-  const project = new Project({ "w.yml": workflow(steps) });
-  expect((await project.json("run", "w.yml")).status).toBe("completed");
-  expect(project.trace()).toEqual(["between", "last"]);
+  const outputOf = await outputsOf(new Project({ "w.yml": workflow(steps) }));
+  expect(new Set(Array.from({ length: 10 }, (_, n) => outputOf(`group-${n}`).stdout)).size).toBeLessThan(10);
+  expect(outputOf("client").exit_code).toBe(0);
 });
 
-onLinux("one step's variables never reach the start of another", async () => {
-  const early = Array.from({ length: 15 }, (_, n) => shell(`early-${n}`, ":", { env: { LD_PRELOAD: "none.so" } }));
-  const project = new Project({ "w.yml": workflow([LONG_RUN[0], ...early, LONG_RUN[1]]) });
-  const { run_id } = await project.json("run", "w.yml");
-  expect(JSON.parse(project.runFile(run_id, "state.json")).step_results.parent.output.stderr).toBe("");
+onLinux("deep into a run, one item's timeout leaves the items beside it alone", async () => {
+  const step = shell("nap", "sleep {{ item }}; echo {{ item }} >> trace.txt", { timeout: 2, continue_on_error: true });
+  const items = [100, 1, 1.1, 1.2, 1.3];
+  const each = { id: "each", type: "fan-out", items, max_concurrency: 3, step };
+  const project = new Project({ "w.yml": workflow([...LONG_RUN, each]) });
+  await project.json("run", "w.yml");
+  expect(project.trace().sort()).toEqual(["1", "1.1", "1.2", "1.3"]);
+});
+
+onLinux("deep into a run, a step reads Towpath's input from where the last one stopped", async () => {
+  const reads = ["one", "two"].map((id) => shell(id, 'read -r line; echo "$line" >> trace.txt'));
+  const project = new Project({ "w.yml": workflow([...LONG_RUN, ...reads]) });
+  spawnSync(process.execPath, [CLI, "run", "w.yml"], { cwd: project.root, env: project.env, input: "a\nb\n" });
+  expect(project.trace()).toEqual(["a", "b"]);
 });
 
 test("a long run needs nothing on the PATH, nor a TMPDIR that exists", async () => {
