@@ -97,11 +97,12 @@ function changeLine({ site }: RunView, { stale }: Visit, { difference, files, re
   return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
 }
 
-function warnings({ site, state }: RunView, approvable: boolean): string {
-  const rejected = standingRejections(state).map(
-    (visit) =>
-      `⚠️ **${inline(titleOf(visit))} rejected this version.** Its report is above.${approvable ? " Approving accepts it anyway." : ""}`,
-  );
+function warnings({ site, state, head }: RunView, approvable: boolean): string {
+  const rejected = standingRejections(state).map((visit) => {
+    const { commit = head } = visit.result ?? {};
+    const version = commit && commit !== head ? `the older commit ${commitLink(site, commit)}` : "this version";
+    return `⚠️ **${inline(titleOf(visit))} rejected ${version}.** Its report is above.${approvable ? " Approving accepts this one anyway." : ""}`;
+  });
   const outdated = [...state.visits.values()].flatMap((visit) => {
     const last =
       visit.result?.status === "skipped" &&

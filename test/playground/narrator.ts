@@ -36,6 +36,11 @@ export class Narrator {
     );
   }
 
+  async openPull(branch: string, files: Record<string, string>) {
+    this.#story = await Story.onPull(await startStage(), branch, files);
+    await this.act("writer", "opens pull request #1", Object.values(files).join("").trim(), async () => {});
+  }
+
   say(body: string, by = "writer") {
     return this.act(by, "comments", body, () => this.story.say(body, by));
   }

@@ -1,4 +1,5 @@
 import { expect, test } from "@jest/globals";
+import { SPEC_KIT } from "../playground/spec-kit-files.js";
 import { gate, MODES, REQUEST, Story, scene, shell, stageFor, started, workflowFile, writes } from "./scene.js";
 
 const SPEC = "specs/001-search-notes-by-title/spec.md";
@@ -87,17 +88,6 @@ test("a label from someone without write access starts nothing", async () => {
   expect(await story.said()).toEqual([expect.stringContaining("write access")]);
   expect(story.roles()).toEqual([]);
 });
-
-const skill = (name: string, text: string) => ({
-  [`.claude/skills/speckit-${name}/SKILL.md`]: `---\nname: speckit-${name}\n---\n\n${text}\n\n\`\`\`text\n$ARGUMENTS\n\`\`\`\n`,
-});
-const SPEC_KIT = {
-  ".specify/integration.json": '{"integration": "claude"}',
-  ...skill("specify", "Specify it."),
-  ...skill("plan", "Plan it."),
-  ...skill("tasks", "List it."),
-  ...skill("implement", "# Implement it."),
-};
 
 test("the Spec Kit cycle says how to install Spec Kit, then runs its installed commands in the issue's feature folder", async () => {
   const story = await scene();

@@ -22,6 +22,8 @@ test.concurrent.each([
   ["converge", /Analyze again[\s\S]*in cycle 1[\s\S]*Converge has finished/],
   ["evidence", /went red, then green[\s\S]*Evidence has finished[\s\S]*3 of 3 criteria green/],
   ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
+  ["speckit", /Review the spec[\s\S]*Review the plan[\s\S]*Spec Kit cycle has finished/],
+  ["qa", /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*meets the spec/],
 ])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
   const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, name], { cwd: ROOT, env });
   expect(stdout).toMatch(story);
