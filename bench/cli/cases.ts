@@ -4,8 +4,10 @@ export interface Case {
   /** The timed command. `resume` and `status` act on a run that was started beforehand, untimed. */
   verb: "run" | "resume" | "status";
   rounds: number;
-  /** The speed-up over the peer that is aimed at. Without one, the peer is not run: it would take many minutes. */
+  /** The speed-up over the peer that is aimed at. */
   target?: number;
+  /** Runs the peer although there is no target. The other cases without one would take it many minutes. */
+  compared?: boolean;
   outputBytes?: number;
 }
 
@@ -34,6 +36,22 @@ export const CASES: Case[] = [
   { name: "resume", workflow: GATED, verb: "resume", rounds: 21, target: 3 },
   { name: "status", workflow: GATED, verb: "status", rounds: 21, target: 3 },
   { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 5, target: 4 },
+  {
+    name: "1,000 steps that read the last one's output",
+    workflow: steps(1000, (index) =>
+      index ? `echo '{{ steps.step-${index - 1}.output.stdout }}' | cut -c 1-9` : "echo 0",
+    ),
+    verb: "run",
+    rounds: 3,
+    compared: true,
+  },
+  {
+    name: "1,000 steps that each need a new shell",
+    workflow: steps(1000, (index) => `trap : INT; echo ${index}`),
+    verb: "run",
+    rounds: 3,
+    compared: true,
+  },
   { name: "3,000 steps", workflow: steps(3000), verb: "run", rounds: 1, target: 8 },
   {
     name: "1,000 steps printing 10 KB",

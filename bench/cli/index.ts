@@ -16,7 +16,7 @@ export default async function bench({ peer, only = "" }: BenchOptions): Promise<
   console.log("| Work | Towpath | Peer | Speed-up | Target | Peak memory | Bytes written per byte of output |");
   console.log("|---|---|---|---|---|---|---|");
   for (const each of CASES.filter(({ name }) => name.includes(only))) {
-    const commands = peer && each.target ? [TOWPATH, split(peer)] : [TOWPATH];
+    const commands = peer && (each.target || each.compared) ? [TOWPATH, split(peer)] : [TOWPATH];
     const [ours, theirs] = (await inTurn(commands, each)) as [Sample, Sample?];
     const both = (show: (sample: Sample) => string): string => show(ours) + (theirs ? ` (peer ${show(theirs)})` : "");
     const { outputBytes } = each;
