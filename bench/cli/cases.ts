@@ -37,9 +37,9 @@ export const CASES: Case[] = [
   { name: "status", workflow: GATED, verb: "status", rounds: 21, target: 3 },
   { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 5, target: 4 },
   {
-    name: "1,000 steps that read the last one's output",
+    name: "1,000 steps that pipe the last one's output to a program",
     workflow: steps(1000, (index) =>
-      index ? `echo '{{ steps.step-${index - 1}.output.stdout }}' | cut -c 1-9` : "echo 0",
+      index ? `printf %s '{{ steps.step-${index - 1}.output.stdout }}' | tr 01 10` : "echo 0",
     ),
     verb: "run",
     rounds: 3,
