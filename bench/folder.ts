@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { SAMPLE } from "../test/playground/stage.js";
 
 export const CLI = fileURLToPath(new URL("../dist/cli/towpath.cjs", import.meta.url));
 
@@ -20,6 +21,16 @@ export function write(folder: string, files: Record<string, string>): void {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);
   }
+}
+
+/** Commits a copy of the sample project that has these files and a scripted agent, and returns its root. */
+export function sampleProject(folder: string, agent: string, files = {}, test = "node --test"): string {
+  const root = join(folder, "project");
+  const agents = { scripted: { command: [process.execPath, agent, join(folder, "calls")] } };
+  cpSync(SAMPLE, root, { recursive: true });
+  write(root, { ...files, ".github/towpath.yml": JSON.stringify({ agent: "scripted", agents, test }) });
+  commitAll(root);
+  return root;
 }
 
 export function towpath(cwd: string, ...args: string[]): string {

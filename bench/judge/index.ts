@@ -1,9 +1,8 @@
-import { cpSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { JUDGE_AGENT, nodeTest } from "../../test/playground/judge-plays.mjs";
-import { SAMPLE } from "../../test/playground/stage.js";
-import { commitAll, inScratchFolder, towpath, write } from "../folder.js";
+import { inScratchFolder, sampleProject, towpath, write } from "../folder.js";
 import type { BenchOptions } from "../main.js";
 import { specOf, upTo } from "../spec.js";
 
@@ -40,7 +39,6 @@ function inspect(folder: string): Row {
 
 /** The test command logs each of its runs, and the project's own test logs those that include it. */
 function suiteRuns(folder: string, parallel: number): Row {
-  const root = join(folder, "project");
   const log = join(folder, "runs");
   const play = { tests: {}, stubs: {}, builds: {} };
   for (const id of upTo(2).flatMap((r) => upTo(5).map((c) => `${r}.${c}`))) {
@@ -49,15 +47,10 @@ function suiteRuns(folder: string, parallel: number): Row {
     play.stubs[`src/${name}.js`] = `export function ${name}() {}`;
     play.builds[id] = { [`src/${name}.js`]: `export const ${name} = (n) => n * 2;` };
   }
-  const agents = { scripted: { command: [process.execPath, JUDGE_AGENT, join(folder, "calls")] } };
-  cpSync(SAMPLE, root, { recursive: true });
   write(folder, { "play.json": JSON.stringify(play) });
-  write(root, {
-    ...specOf(2),
-    ".github/towpath.yml": JSON.stringify({ agent: "scripted", agents, test: `echo any >> '${log}'; node --test` }),
-    "test/count.test.js": `import { appendFileSync } from "node:fs";\nappendFileSync(${JSON.stringify(log)}, "full\\n");`,
-  });
-  commitAll(root);
+  const counter = `import { appendFileSync } from "node:fs";\nappendFileSync(${JSON.stringify(log)}, "full\\n");`;
+  const files = { ...specOf(2), "test/count.test.js": counter };
+  const root = sampleProject(folder, JUDGE_AGENT, files, `echo any >> '${log}'; node --test`);
   towpath(root, "run", "evidence", "-i", `parallel=${parallel}`);
   const { tasks } = JSON.parse(towpath(root, "report", "--json"));
   if (tasks.filter(({ label }) => label === "verified").length !== 10) throw new Error("not every task was verified");

@@ -1,25 +1,25 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
+import { inScratchFolder } from "../folder.js";
 import type { BenchOptions } from "../main.js";
+import { LOCAL_RUNS, secondsOf } from "./local-runs.js";
 
-const PLAYGROUND = fileURLToPath(new URL("../../test/playground", import.meta.url));
+const DEMO = fileURLToPath(new URL("../../test/playground/demo.ts", import.meta.url));
+
+export default async function bench({ only = "" }: BenchOptions): Promise<void> {
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Each run once, from start to end.\n`);
+  console.log("| Demo | Command line | Action | App |\n|---|---|---|---|");
+  for (const [name, run] of Object.entries(LOCAL_RUNS).filter(([each]) => each.includes(only))) {
+    const seconds = await inScratchFolder((folder) => secondsOf(run, folder));
+    const local = `${run.decisions.length + 1} commands, ${seconds.toFixed(1)} s`;
+    console.log(`| ${name} | ${local} | ${timeDemo(name)} | ${timeDemo(name, "--app")} |`);
+  }
+}
 
 /** A demo fails unless its roll-up turns green. */
-export default function bench({ only = "" }: BenchOptions): void {
-  console.log(
-    `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Each demo, once, through the action.\n`,
-  );
-  console.log("| Demo | Jobs | Seconds |\n|---|---|---|");
-  for (const name of readdirSync(`${PLAYGROUND}/demos`).map((file) => file.replace(/\.ts$/, ""))) {
-    if (!name.includes(only)) continue;
-    const began = performance.now();
-    const told = execFileSync(process.execPath, ["--import", "tsx", `${PLAYGROUND}/demo.ts`, name], {
-      encoding: "utf8",
-    });
-    console.log(
-      `| ${name} | ${/each of (\d+) jobs/.exec(told)?.[1]} | ${((performance.now() - began) / 1000).toFixed(1)} |`,
-    );
-  }
+function timeDemo(...args: string[]): string {
+  const began = performance.now();
+  const told = execFileSync(process.execPath, ["--import", "tsx", DEMO, ...args], { encoding: "utf8" });
+  return `${/each of (\d+) jobs/.exec(told)?.[1]} jobs, ${((performance.now() - began) / 1000).toFixed(0)} s`;
 }

@@ -1,16 +1,20 @@
 import { readdirSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { startAppStage } from "./app-stage.js";
 import { Narrator } from "./narrator.js";
+import { startStage } from "./stage.js";
 
 /** Each module in `demos/` exports `play`. */
 const DEMOS = readdirSync(new URL("demos", import.meta.url)).map((file) => file.replace(/\.ts$/, ""));
 
-const name = process.argv[2] ?? "spec-plan-build";
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { app: { type: "boolean" } } });
+const [name = "spec-plan-build"] = positionals;
 if (!DEMOS.includes(name)) {
   console.error(`There is no demo "${name}". The demos are: ${DEMOS.join(", ")}.`);
   process.exit(2);
 }
 
-const narrator = new Narrator();
+const narrator = new Narrator(values.app ? startAppStage : startStage);
 try {
   await (await import(`./demos/${name}.js`)).play(narrator);
   await narrator.finish();

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { styleText } from "node:util";
-import { type StageOptions, startStage } from "./stage.js";
+import type { Stage, StageOptions } from "./stage.js";
 import { Story } from "./story.js";
 
 const paint = (style: Parameters<typeof styleText>[0], text: string) =>
@@ -23,13 +23,15 @@ export class Narrator {
   #story?: Story;
   #shown = 0;
 
+  constructor(private readonly start: (options?: StageOptions) => Promise<Stage>) {}
+
   get story() {
     if (!this.#story) throw new Error("The demo has not opened its issue yet.");
     return this.#story;
   }
 
   async open(issue: { title: string; body: string }, label: string, options?: StageOptions) {
-    this.#story = await Story.open(await startStage(options), issue);
+    this.#story = await Story.open(await this.start(options), issue);
     const request = issue.body.replace(/\s*\[\[.*?\]\]/g, "");
     await this.act("writer", `opens issue #1, "${issue.title}", and labels it ${label}`, request, () =>
       this.story.label(label),
@@ -37,7 +39,7 @@ export class Narrator {
   }
 
   async openPull(branch: string, files: Record<string, string>) {
-    this.#story = await Story.onPull(await startStage(), branch, files);
+    this.#story = await Story.onPull(await this.start(), branch, files);
     await this.act("writer", "opens pull request #1", Object.values(files).join("").trim(), async () => {});
   }
 
@@ -74,7 +76,7 @@ export class Narrator {
     execFileSync("git", ["clone", "--quiet", "--branch", head.ref, story.stage.repo.gitDir, cwd], { env });
     execFileSync(process.execPath, ["--test", "--test-reporter=spec"], { cwd, env, stdio: "inherit" });
     console.log(`
-${paint("bold", "What was real:")} the built action, started in an empty folder for each of ${story.jobs().length} jobs by the shipped workflow
+${paint("bold", "What was real:")} ${"app" in story.stage ? "the App's server; " : ""}the built action, started in an empty folder for each of ${story.jobs().length} jobs by the shipped workflow
 files; git, with the work branch and the hidden branch; and the project's tests.
 ${paint("bold", "What was simulated:")} GitHub and its runners, by a server on this machine; the people; and the agent, by a script
 with canned answers and no model. The sandbox was off.`);

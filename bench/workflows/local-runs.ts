@@ -1,0 +1,46 @@
+import { CONVERGE_AGENT, convergeFiles } from "../../test/converge/converge-project.js";
+import { JUDGE_AGENT, specFiles } from "../../test/playground/judge-plays.mjs";
+import { SPEC_KIT } from "../../test/playground/spec-kit-files.js";
+import { SCRIPTED_AGENT } from "../../test/playground/stage.js";
+import { sampleProject, towpath } from "../folder.js";
+
+interface LocalRun {
+  /** What follows `towpath run`. */
+  start: string[];
+  agent?: string;
+  files?: Record<string, string>;
+  /** The commands that take the run to its end, without its id. */
+  decisions: [command: string, ...words: string[]][];
+}
+
+const SPEC = ["-i", "spec=Search notes by title"];
+
+/** By the name of the demo that plays the same workflow. */
+export const LOCAL_RUNS: Record<string, LocalRun> = {
+  bugfix: { start: ["evidence"], agent: JUDGE_AGENT, files: specFiles("blank-title"), decisions: [["approve"]] },
+  converge: {
+    start: ["converge", ...SPEC],
+    agent: CONVERGE_AGENT,
+    files: convergeFiles(),
+    decisions: [["approve"], ["choose", "tick", "all"], ["choose", "parallel"]],
+  },
+  evidence: {
+    start: ["evidence"],
+    agent: JUDGE_AGENT,
+    files: specFiles("search"),
+    decisions: [["choose", "again", "Filter the list by id, whatever it holds."]],
+  },
+  qa: { start: ["qa", ...SPEC], decisions: [["approve"]] },
+  "spec-plan-build": { start: ["spec-plan-build", ...SPEC], decisions: [["approve"], ["approve"], ["approve"]] },
+  speckit: { start: ["speckit", ...SPEC], files: SPEC_KIT, decisions: [["approve"], ["approve"]] },
+};
+
+export function secondsOf({ start, agent = SCRIPTED_AGENT, files, decisions }: LocalRun, folder: string): number {
+  const root = sampleProject(folder, agent, files);
+  const began = performance.now();
+  let outcome = JSON.parse(towpath(root, "run", ...start, "--json"));
+  for (const [command, ...words] of decisions)
+    outcome = JSON.parse(towpath(root, command, outcome.run_id, ...words, "--json"));
+  if (outcome.status !== "completed") throw new Error(JSON.stringify(outcome));
+  return (performance.now() - began) / 1000;
+}
