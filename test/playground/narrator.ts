@@ -25,13 +25,20 @@ export class Narrator {
 
   constructor(private readonly start: (options?: StageOptions) => Promise<Stage>) {}
 
+  async #stage(options?: StageOptions) {
+    const stage = await this.start(options);
+    // A demo plays hours in seconds, and would spend most of them waiting out GitHub's limits for one minute.
+    Object.assign(stage.github.quotas.limits, { contentPerMinute: Infinity, pointsPerMinute: Infinity });
+    return stage;
+  }
+
   get story() {
     if (!this.#story) throw new Error("The demo has not opened its issue yet.");
     return this.#story;
   }
 
   async open(issue: { title: string; body: string }, label: string, options?: StageOptions) {
-    this.#story = await Story.open(await this.start(options), issue);
+    this.#story = await Story.open(await this.#stage(options), issue);
     const request = issue.body.replace(/\s*\[\[.*?\]\]/g, "");
     await this.act("writer", `opens issue #1, "${issue.title}", and labels it ${label}`, request, () =>
       this.story.label(label),
@@ -39,7 +46,7 @@ export class Narrator {
   }
 
   async openPull(branch: string, files: Record<string, string>) {
-    this.#story = await Story.onPull(await this.start(), branch, files);
+    this.#story = await Story.onPull(await this.#stage(), branch, files);
     await this.act("writer", "opens pull request #1", Object.values(files).join("").trim(), async () => {});
   }
 
