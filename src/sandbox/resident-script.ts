@@ -10,8 +10,12 @@ const TELLING = new RegExp(
   [
     // The shell's process id and options, and what signals it or takes its place.
     /\$\{?[$-]|kill|\b(exec|pgrep|trap)\b/,
+    // Job control, which a subshell lacks, and the list of options.
+    /\bset( +[-+]\w+){0,4} +(-\w*m|monitor|[-+]o(?! +\w))/,
+    // A redirection that dash checks only as it runs, and then blames on the line of its own input.
+    /[<>]&(?![\d-])/,
     // Builtins that know of functions, or of being parsed piece by piece, and those that may bring them in.
-    /\b(alias|eval|local|return)\b|(^|[\s;&|(])\.\s/,
+    /\b(alias|eval|local|return)\b|(?<![\w./])\.\s/,
     // What `sh -c` takes for an option, reads differently at the very end, or refuses.
     /^[-+]|\\$|\0/,
   ]

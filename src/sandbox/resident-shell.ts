@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { constants, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import type { ShellProgram } from "./box.js";
 import { Output } from "./process-output.js";
 import type { Pipe } from "./process-pipe.js";
@@ -14,7 +15,6 @@ export class ResidentShell {
   private report?: (exitCode: number) => void;
   /** Before an exit code, the shell names the signal that ended the subshell, if one did. */
   private namedSignal = false;
-  hasEnded = false;
 
   private constructor(
     private readonly child: ChildProcess,
@@ -23,10 +23,7 @@ export class ResidentShell {
     const lines = new Output(Number.POSITIVE_INFINITY, (line) => this.hear(line));
     child.stdout?.on("data", (chunk: Buffer) => lines.add(chunk));
     child.stdin?.on("error", () => {}).write("exec 3<&2 2>&1\n");
-    void exitOf(child).then((exitCode) => {
-      this.hasEnded = true;
-      this.report?.(exitCode);
-    });
+    void exitOf(child).then((exitCode) => this.report?.(exitCode));
   }
 
   static async start(cwd: string, env: Start["env"], input: number | undefined): Promise<ResidentShell> {
@@ -34,6 +31,18 @@ export class ResidentShell {
     const child = spawn("/bin/sh", ["-s"], { cwd, env, detached: true, stdio: ["pipe", "pipe", input ?? "ignore"] });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     return new ResidentShell(child, child.pid);
+  }
+
+  /** False once it has ended, or a step has replaced its folder or left the scripts' input non-blocking. */
+  isAsNew(cwd: string): boolean {
+    if (this.child.exitCode !== null || this.child.signalCode !== null) return false;
+    try {
+      const [, flags] = /flags:\s*(\d+)/.exec(readFileSync(`/proc/${this.group}/fdinfo/3`, "utf8")) ?? [];
+      const blocks = (Number(`0o${flags}`) & constants.O_NONBLOCK) === 0;
+      return blocks && readlinkSync(`/proc/${this.group}/cwd`) === realpathSync.native(cwd);
+    } catch {
+      return false;
+    }
   }
 
   run(program: ShellProgram, pipes: Pipe[]): Started {

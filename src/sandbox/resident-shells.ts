@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import type { ShellProgram } from "./box.js";
 import { type ProcessRequest, type ProcessResult, runProcess } from "./process.js";
 import { allLeft, newestPid } from "./process-births.js";
@@ -37,7 +37,10 @@ export class ResidentShells {
     let since = 0;
     const result = await runProcess(request, async () => {
       shell = this.idle.pop();
-      if (!shell || shell.hasEnded) shell = await ResidentShell.start(this.folder, this.env, this.input);
+      if (!shell?.isAsNew(this.folder)) {
+        shell?.close();
+        shell = await ResidentShell.start(this.folder, this.env, this.input);
+      }
       const pipes = await Pipe.take(2);
       request.onStart?.(shell.group);
       since = newestPid();
@@ -55,11 +58,13 @@ export class ResidentShells {
 
 /**
  * Only dash words its errors in a function as it does outside. It must reach this process's pipes, which it cannot
- * where /proc is another namespace's, or Node has file capabilities.
+ * where /proc is another namespace's, or Node has file capabilities. A /proc mounted with `subset=pid` does not tell
+ * the newest process id.
  */
 function canKeepShells(): boolean {
   return (
     Pipe.available &&
+    existsSync("/proc/loadavg") &&
     realpathSync("/bin/sh").endsWith("/dash") &&
     readlinkSync("/proc/self") === String(process.pid) &&
     statSync("/proc/self/fd").uid === process.getuid?.()

@@ -39,8 +39,17 @@ const script = fc
   .filter((text) => text.trim() !== "");
 const env = fc.constantFrom({}, {}, {}, { V: "it's $x\n" }, { IFS: "a" }, { OPTIND: "3" }, { PS4: "> " });
 
+const RARE = [
+  "\\. ./aliases.sh\ngreet",
+  "case a in a). ./aliases.sh;; esac\ngreet",
+  "set -e -m",
+  "set +o",
+  "x=no; : >&$x",
+];
+
 test("deep into a run, any script gives what /bin/sh -c gives", async () => {
   const samples = fc.sample(fc.tuple(script, env), { seed: 7, numRuns: Number(process.env.SCRIPT_TRIALS ?? 400) });
+  samples.push(...RARE.map((run): (typeof samples)[number] => [run, {}]));
   const steps = samples.map(([run, env], n) => shell(`s${n}`, run, { env, continue_on_error: true }));
   const project = new Project({ ...FILES, "w.yml": workflow(steps) });
   const { run_id, status } = await project.json("run", "w.yml");

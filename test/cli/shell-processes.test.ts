@@ -93,6 +93,34 @@ onLinux("deep into a run, a step reads Towpath's input from where the last one s
   expect(project.trace()).toEqual(["a", "b"]);
 });
 
+onLinux("deep into a run, a step's input blocks, however the last one left it", async () => {
+  const flags = shell("flags", "grep flags /proc/self/fdinfo/0 >> trace.txt");
+  const project = new Project({
+    "crash.js": "process.stdin; process.kill(process.pid, 9);",
+    "w.yml": workflow([...LONG_RUN, flags, shell("crash", "node crash.js; :"), { ...flags, id: "again" }]),
+  });
+  spawnSync(process.execPath, [CLI, "run", "w.yml"], { cwd: project.root, env: project.env, input: "a\n" });
+  const [before, after] = project.trace();
+  expect(before).toMatch(/^flags/);
+  expect(after).toBe(before);
+});
+
+test("deep into a run, a step works in the folder that replaced the project's", async () => {
+  const replace = shell("replace", 'mv "$PWD" "$PWD.old"; mkdir "$PWD"; mv .specify "$PWD"');
+  const project = new Project({ "w.yml": workflow([...LONG_RUN, replace, shell("after", "touch here")]) });
+  await project.json("run", "w.yml");
+  expect(project.has("here")).toBe(true);
+});
+
+const HIDE_PROC = ["-rmpf", "--kill-child", "sh", "-c", 'mount -t proc -o subset=pid proc /proc && "$@"', "sh"];
+const withUnshare = spawnSync("unshare", [...HIDE_PROC, "true"]).status === 0 ? test : test.skip;
+
+withUnshare("a long run ends where /proc shows only processes, as in a hardened service", () => {
+  const project = new Project({ "w.yml": workflow(LONG_RUN) });
+  const options = { cwd: project.root, env: project.env, timeout: 20_000, killSignal: "SIGKILL" } as const;
+  expect(spawnSync("unshare", [...HIDE_PROC, process.execPath, CLI, "run", "w.yml"], options).status).toBe(0);
+});
+
 test("a long run needs nothing on the PATH, nor a TMPDIR that exists", async () => {
   const each = {
     id: "each",
