@@ -100,10 +100,15 @@ test("an untestable criterion needs a named person's waiver, and one that no tas
   });
 });
 
-test("a task that is skipped stays open, and the run does not pass", async () => {
+test("a task that is skipped stays open and the run does not pass, until the judge action takes it up", async () => {
   const project = new JudgedProject({ ...NOTES, ...ONE_TASK }, { ...REMOVE, builds: {} }, { inputs: { attempts: 1 } });
   await project.judge();
-  expect(await project.choose("skip")).toMatchObject({ status: "failed", problem: { detail: "Task 1 is set_aside." } });
+  const stopped = await project.choose("skip");
+  expect(stopped).toMatchObject({ status: "failed", problem: { detail: "Task 1 is set_aside." } });
+  expect(await project.json("act", stopped.run_id, "judge")).toMatchObject({
+    status: "paused",
+    gate: { message: expect.stringContaining("did not accept task 1") },
+  });
 });
 
 test("parallel tasks are judged apart and again once merged, and are redone one by one if that fails", async () => {

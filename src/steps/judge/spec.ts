@@ -88,11 +88,19 @@ export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host)
     const offences = await laterOffencesIn(sitting, await leftUnjudged(git, commit, place.folder));
     await undoOffences(sitting, offences);
     await requireReport(sitting);
+    await takeUpSkipped(sitting);
     const notes = [...spec.warnings.map(({ message }) => message), ...offences.map(describeOffence)];
     return finished({ ...settings, format: spec.format }, { notes });
   };
   return inSitting(turn, host, open, settings);
 };
+
+/** A run that goes back to its spec tries again what it had given up on, as a new run would. */
+async function takeUpSkipped(sitting: Sitting): Promise<void> {
+  const skipped = Object.values(sitting.ledger.tasks).filter(({ run }) => run === sitting.scope.runId);
+  for (const entry of skipped) entry.run = undefined;
+  if (skipped.length > 0) await sitting.save("Take up the skipped work again");
+}
 
 function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof keys> {
   const values = [...fields].map(([key, field]) => [key, toPlain(field.evaluate(scope)) ?? undefined]);
