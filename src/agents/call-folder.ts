@@ -12,7 +12,7 @@ import { dirname, join, normalize } from "node:path";
 import picomatch from "picomatch";
 import { realPath } from "../sandbox/paths.js";
 
-export const MAX_SESSION_BYTES = 32 * 1024 * 1024;
+const MAX_SESSION_BYTES = 32 * 1024 * 1024;
 const MAX_ENTRIES = 2000;
 
 /** Writes into a folder that no program has been in yet. Returns the absolute paths. */

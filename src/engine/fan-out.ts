@@ -6,7 +6,7 @@ import { completed, failed, type Outcome } from "./performer.js";
 import { outputOf, type StepEntry, Steps } from "./step-table.js";
 import { visitOnce } from "./visit.js";
 
-export const MAX_ITEMS = 100_000;
+const MAX_ITEMS = 100_000;
 
 interface Item {
   frame: Frame;

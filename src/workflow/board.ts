@@ -37,5 +37,3 @@ export interface Action {
   /** Also takes back the commits, sessions and results of the steps from `from` on, apart from these files. */
   restore?: { keep: readonly Template[] };
 }
-
-export const NO_BOARD: Board = { lanes: new Map(), marks: new Map(), actions: [] };

@@ -5,7 +5,7 @@ import { didYouMean } from "./suggest.js";
 import { isMapping } from "./value.js";
 import { readYamlMapping } from "./yaml.js";
 
-export const STEPS_FOLDER = `${WORKFLOWS_FOLDER}/steps`;
+const STEPS_FOLDER = `${WORKFLOWS_FOLDER}/steps`;
 
 const ENTRY_FILES = ["index.ts", "index.mts", "index.js", "index.mjs"];
 
