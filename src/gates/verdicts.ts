@@ -1,3 +1,4 @@
+import { isRejection } from "../engine/decide.js";
 import { isSuperseded, type RunState, type Visit } from "../engine/state.js";
 
 /** Gates, reviews and steps that declare `covers`: the visits whose results the roll-up rests on. */
@@ -30,6 +31,17 @@ export function standingRejections(state: RunState): Visit[] {
   return all.filter(
     (visit) => isRejected(visit) && !all.some((gate) => follows(gate, visit) && gate.decision?.by.length),
   );
+}
+
+/** Checks that failed, and reviews and gates that said no, whether or not the run was then let past them. */
+export function unpassed(state: RunState): Visit[] {
+  return judgements(state).filter(({ decision, result }) =>
+    decision ? isRejection(decision.choice) : result?.status === "failed" || result?.verdict === "rejected",
+  );
+}
+
+export function overriddenGates(state: RunState): Visit[] {
+  return judgements(state).filter(({ decision }) => decision?.via === "override");
 }
 
 function follows(gate: Visit, visit: Visit): boolean {

@@ -14,8 +14,8 @@ export function blockersOf({ state }: RunView, gate: Visit): Visit[] {
 }
 
 /**
- * All that people may type now: the waiting gate's choices as a list, and the lane's actions in a fold. The fold is
- * open where the lane withholds a choice or the gate has only one, since an action may then be the way on.
+ * All that people may type now: the waiting gate's choices as a list, and the lane's actions in a fold. They join
+ * the list where the lane withholds a choice or the gate has only one, since an action may then be the way on.
  */
 export function offers(view: RunView, gate?: Visit): { decisions: string; actions?: string } {
   const { site, state, bundle } = view;
@@ -25,10 +25,10 @@ export function offers(view: RunView, gate?: Visit): { decisions: string; action
     ({ command: name, about, needsText }) =>
       `- ${command(site, needsText ? `${name} <text>` : name)}: ${inline(about)}`,
   );
-  const isOpen = withheld.length > 0 || decisions.length === 1;
+  if (withheld.length > 0 || decisions.length === 1) return { decisions: [...decisions, ...actions].join("\n") };
   return {
     decisions: decisions.join("\n"),
-    actions: actions.length > 0 ? folded("Other commands", actions.join("\n"), isOpen) : undefined,
+    actions: actions.length > 0 ? folded("Other commands", actions.join("\n")) : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import { isRejection } from "../engine/decide.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../engine/state.js";
-import { failedChecks, judgements, standingRejections } from "../gates/verdicts.js";
+import { failedChecks, judgements, overriddenGates, standingRejections, unpassed } from "../gates/verdicts.js";
 import { owedEffects } from "../thread/state.js";
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
@@ -140,6 +140,6 @@ function rollUpOf({ state, berth, thread }: RunView, head: Head): Standing {
   if (head.stale.size > 0 || !head.settled) return ["pending", "The branch has changed since it was approved"];
   if (blocking) return ["failure", `Did not pass: ${titleOf(blocking)}`];
   if (owedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
-  const overridden = judgements(state).some(({ decision }) => decision?.via === "override");
-  return ["success", overridden ? "Passed, with an override" : "Every gate has passed"];
+  if (overriddenGates(state).length > 0) return ["success", "Passed, with an override"];
+  return ["success", unpassed(state).length > 0 ? "Passed, in spite of a rejection" : "Every gate has passed"];
 }

@@ -69,8 +69,8 @@ export function fenced(text: string, language = "text"): string {
   return `${fence}${language}\n${plain.trimEnd()}\n${fence}`;
 }
 
-export function folded(summary: string, body: string, open = false): string {
-  return `<details${open ? " open" : ""}><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+export function folded(summary: string, body: string): string {
+  return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
 
 /** Cuts at the end of a line where there is one, and never inside a character. */

@@ -1,6 +1,14 @@
+import { offeredActions } from "../engine/board.js";
 import type { Stop, Work } from "../engine/events.js";
-import { awaited } from "../engine/state.js";
-import { failedChecks, standingRejections } from "../gates/verdicts.js";
+import { awaited, type RunState, type Visit } from "../engine/state.js";
+import {
+  failedChecks,
+  judgements,
+  lastGate,
+  overriddenGates,
+  standingRejections,
+  unpassed,
+} from "../gates/verdicts.js";
 import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
 import { problemComment } from "./replies.js";
@@ -33,7 +41,14 @@ export function stopComment(
     const next = `Comment ${command(site, `budget ${raise}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
     return problemComment(site, `Paused${at}`, { ...problem, next }, berth.by, "");
   }
-  return problemComment(site, `${status === "failed" ? "Stopped" : "Paused"}${at}`, problem, berth.by);
+  const title = `${status === "failed" ? "Stopped" : "Paused"}${at}`;
+  const named = (name: string): string => `the \`${name}\` action`;
+  const action = offeredActions(state, bundle.root).find(({ command: name }) => problem.next.includes(named(name)));
+  if (!action) return problemComment(site, title, problem, berth.by);
+  // The action carries the run on by itself.
+  const next = problem.next.replace(named(action.command), command(site, action.command));
+  const then = `After a fix of your own, comment ${command(site, "retry")}.`;
+  return problemComment(site, title, { ...problem, next }, berth.by, then);
 }
 
 const MERGING = {
@@ -42,13 +57,35 @@ const MERGING = {
   auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
 };
 
+const UNSEEN = "No gate has shown the final changes to a person. Review them, then merge this pull request.";
+
+function titles(visits: readonly Visit[]): string {
+  return [...new Set(visits.map((visit) => `"${inline(titleOf(visit))}"`))].join(" and ");
+}
+
+/** How a finished run came to pass. */
+function passage(state: RunState): string[] {
+  const [overridden, accepted] = [overriddenGates(state), unpassed(state)];
+  const exceptions = [
+    ...(accepted.length > 0 ? [`It finished although ${titles(accepted)} did not pass.`] : []),
+    ...(overridden.length > 0 ? [`An admin overrode ${titles(overridden)}.`] : []),
+  ];
+  return exceptions.length === 0 && lastGate(state) ? ["Every gate has passed."] : exceptions;
+}
+
+function wasShown(state: RunState, head: string): boolean {
+  return judgements(state).some(
+    ({ decision, result }) => decision?.by.length && (result?.commit === head || result?.covers === "diff"),
+  );
+}
+
 export function doneComment({ site, state, berth, head, bundle, config, ciNeedsClick }: RunView): string {
   const finished = `${bundle.root.name} has finished`;
-  const blocking = [...failedChecks(state), ...standingRejections(state)].map((visit) => `"${inline(titleOf(visit))}"`);
+  const blocking = [...failedChecks(state), ...standingRejections(state)];
   if (blocking.length > 0) {
     return paragraphs(
       heading("⚠️", `${finished}, but does not pass`),
-      `${blocking.join(" and ")} did not pass on this commit.`,
+      `${titles(blocking)} did not pass on this commit.`,
       nextStep(berth.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
     );
   }
@@ -57,9 +94,11 @@ export function doneComment({ site, state, berth, head, bundle, config, ciNeedsC
       heading("✅", finished),
       `${mention(berth.by)} It changed no files, so there is no pull request.`,
     );
+  const unseen = berth.ownBranch && config.merge === "never" && !wasShown(state, head);
+  const next = unseen ? UNSEEN : MERGING[berth.ownBranch ? config.merge : "never"];
   return paragraphs(
     heading("✅", finished),
-    `${mention(berth.by)} Every gate has passed. ${MERGING[berth.ownBranch ? config.merge : "never"]}`,
+    [mention(berth.by), ...passage(state), next].join(" "),
     berth.ownBranch && ciNeedsClick && WAITING_CI,
   );
 }

@@ -54,6 +54,7 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/evidence": "failure" });
   expect(await living()).toEqual([expect.stringContaining("`stale`")]);
   expect(await annotations()).toEqual(["Task 1 is stale.", "Criterion 1.1 is stale."]);
+  expect(await story.last()).toMatch(/Use `\/judge` to.*After a fix of your own, comment `\/retry`/);
   expect((await story.say("/judge")).reactions).toEqual(["eyes", "rocket"]);
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
   expect(await annotations()).toEqual([]);

@@ -36,6 +36,14 @@ test("the workflow's own rules hold, a team that cannot be read decides nothing,
   expect((await story.checks()).towpath).toBe("failure");
 });
 
+test("the last comment does not say that a rejected or overridden gate has passed", async () => {
+  const story = await started({ steps: [draft, gate("advice", { on_reject: "skip" }), gate("last")] });
+  await story.say("/reject");
+  expect((await story.say("/override Urgent.", "admin")).reply).toContain(
+    '@writer It finished although "advice" did not pass. An admin overrode "last". Merge',
+  );
+});
+
 test("a late review of the spec never counts for the code, and another's dismissal withdraws nothing", async () => {
   const steps = [draft, gate("first"), shell("code", "echo > code.txt"), gate("last", { covers: "diff" })];
   const story = await started({ steps });

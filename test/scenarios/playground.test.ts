@@ -13,7 +13,7 @@ const DEMO = ["--import", "tsx", join(ROOT, "test/playground/demo.ts")];
 test("the demo plays the whole story and runs the delivered tests", async () => {
   const { stdout } = await promisify(execFile)(process.execPath, DEMO, { cwd: ROOT, env });
   expect(stdout).toMatch(
-    /2 questions[\s\S]*write access[\s\S]*Rejected[\s\S]*Approved[\s\S]*requests changes[\s\S]*has finished/,
+    /2 questions[\s\S]*write access[\s\S]*Rejected[\s\S]*Approved[\s\S]*requests changes[\s\S]*has finished\n.*passed. Merge/,
   );
   expect(stdout).toMatch(/✔ ignores case[\s\S]*fail 0[\s\S]*What was simulated/);
 }, 400_000);
@@ -22,8 +22,11 @@ test.concurrent.each([
   ["converge", /Analyze again[\s\S]*in cycle 1[\s\S]*Converge has finished/],
   ["evidence", /went red, then green[\s\S]*Evidence has finished[\s\S]*3 of 3 criteria green/],
   ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
-  ["speckit", /Review the spec[\s\S]*Review the plan[\s\S]*Spec Kit cycle has finished/],
-  ["qa", /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*meets the spec/],
+  ["speckit", /Review the spec[\s\S]*Review the plan[\s\S]*Spec Kit cycle has finished\n.*No gate has shown/],
+  [
+    "qa",
+    /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*as it is\n.*`\/qa`[\s\S]*meets the spec/,
+  ],
 ])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
   const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, name], { cwd: ROOT, env });
   expect(stdout).toMatch(story);

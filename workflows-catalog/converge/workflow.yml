@@ -210,7 +210,7 @@ steps:
         name: Tick the checklist
         type: gate
         message: |-
-          {{ steps.ticked.output.fault }} Open items in the list above: {{ steps.ticked.output.open | default(steps.items.output.open) | join(', ') | default('none') }}.
+          {{ steps.ticked.output.fault }} The numbers still open in the list above: {{ steps.ticked.output.open | default(steps.items.output.open) | join(', ') | default('none') }}.
 
           Which of them do the requirements meet? The run goes on once each is ticked or waived.
         options: [tick, waive, approve, reject]
@@ -549,7 +549,7 @@ steps:
             on_reject: retry
 
       - id: unrequested
-        name: Code that nobody asked for
+        name: Check for code that nobody asked for
         type: ask
         questions: "{{ steps.verdict.output.questions }}"
 

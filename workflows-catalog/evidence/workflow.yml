@@ -196,7 +196,7 @@ steps:
             message: |
               {{ steps.record-choice.output.refusal }}
 
-              The run cannot get past this by itself. What should happen next?
+              The work named below did not pass the judge, and was taken off the branch. What should happen next?
 
               ~~~~~~text
               {{ steps.tick.output.facts }}

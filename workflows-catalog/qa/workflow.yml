@@ -40,7 +40,7 @@ steps:
     name: Act on the review
     type: gate
     only_if: "{{ steps.qa.output.result.verdict == 'rejected' or steps.checks.status == 'failed' }}"
-    message: The change did not pass. Push a fix, and then comment `/qa` for another review.
+    message: The last review did not pass the change. Once a fix is pushed, ask for another.
     options: [approve]
     hints: { approve: to accept the change as it is }
     on_reject: skip

@@ -24,7 +24,7 @@ export async function conclude(sitting: Sitting): Promise<Outcome> {
     message: "The evidence does not hold for the whole of the work.",
     // Each fault begins at the margin, which is how annotations tell one from the next.
     detail: faults.map((fault) => fault.replaceAll("\n", "\n  ")).join("\n"),
-    next: "Use the `judge` action to have what is open or stale tested and built again. Mend anything else yourself and try again.",
+    next: "Use the `judge` action to have what is open or stale tested and built again. Anything else is yours to mend.",
   };
   return failed(problem, asOutput({ tasks }), more);
 }

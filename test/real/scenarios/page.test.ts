@@ -60,6 +60,10 @@ test("an issue is labelled, its plan is read, and only a writer's click turns it
     "/reject <what to change> to send it back",
   ]);
   await check("towpath/plan", "action_required").waitFor();
+  for (const width of [390, 1280]) {
+    await page.setViewportSize({ width, height: 720 });
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(width);
+  }
 
   await comment("reader", "/approve");
   await page.locator(".comment", { hasText: "@reader" }).waitFor();
