@@ -12,8 +12,8 @@ const ICONS: Record<string, string> = { success: "✅", pending: "🟡", failure
 function plain(body: string) {
   return body
     .replace(/<details><summary>(.*?)<\/summary>[\s\S]*?<\/details>/g, "▸ $1")
-    .replace(/<details open><summary>(.*?)<\/summary>\n|<\/details>|<\/?sub>|<!--.*?-->|\u2060|\*\*|^### /gm, "$1")
-    .replace(/\[([^\]]*)\]\(http[^)]*\)/g, "$1")
+    .replace(/<\/?sub>|<!--.*?-->|\u2060|\*\*|^### /gm, "")
+    .replace(/\[([^\]]*)\]\((?:http|\.\.\/)[^)]*\)/g, "$1")
     .replace(/\n{2,}/g, "\n")
     .trim();
 }
