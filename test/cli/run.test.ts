@@ -134,3 +134,15 @@ test("a damaged or newer journal is refused and left as it is", async () => {
     expect(project.read(file)).toBe(text);
   }
 });
+
+test("reading 10,000 steps leaves the space for young objects small", async () => {
+  const project = new Project({
+    "w.yml": workflow(Array.from({ length: 10_000 }, (_, n) => shell(`s${n}`, `echo ${n}`))),
+    "spaces.cjs": 'process.on("exit", () => console.error(JSON.stringify(require("v8").getHeapSpaceStatistics())));',
+  });
+  project.env.NODE_OPTIONS = "--require ./spaces.cjs";
+  const { code, stderr } = await project.towpath("validate", "w.yml");
+  expect(code).toBe(0);
+  const young = JSON.parse(stderr).find(({ space_name }) => space_name === "new_space");
+  expect(young.space_size).toBeLessThanOrEqual(32 * 2 ** 20);
+});
