@@ -15,6 +15,7 @@ export class ResidentShell {
   private report?: (exitCode: number) => void;
   /** Before an exit code, the shell names the signal that ended the subshell, if one did. */
   private namedSignal = false;
+  private ownExitCode?: number;
 
   private constructor(
     private readonly child: ChildProcess,
@@ -23,7 +24,10 @@ export class ResidentShell {
     const lines = new Output(Number.POSITIVE_INFINITY, (line) => this.hear(line));
     child.stdout?.on("data", (chunk: Buffer) => lines.add(chunk));
     child.stdin?.on("error", () => {}).write("exec 3<&2 2>&1\n");
-    void exitOf(child).then((exitCode) => this.report?.(exitCode));
+    void exitOf(child).then((exitCode) => {
+      this.ownExitCode = exitCode;
+      this.report?.(exitCode);
+    });
   }
 
   static async start(cwd: string, env: Start["env"], input: number | undefined): Promise<ResidentShell> {
@@ -35,7 +39,7 @@ export class ResidentShell {
 
   /** False once it has ended, or a step has replaced its folder or left the scripts' input non-blocking. */
   isAsNew(cwd: string): boolean {
-    if (this.child.exitCode !== null || this.child.signalCode !== null) return false;
+    if (this.ownExitCode !== undefined) return false;
     try {
       const [, flags] = /flags:\s*(\d+)/.exec(readFileSync(`/proc/${this.group}/fdinfo/3`, "utf8")) ?? [];
       const blocks = (Number(`0o${flags}`) & constants.O_NONBLOCK) === 0;
@@ -49,6 +53,7 @@ export class ResidentShell {
     const [stdout = "", stderr = ""] = pipes.map(({ writer }) => `/proc/${process.pid}/fd/${writer}`);
     const exited = new Promise<number>((done) => {
       this.report = done;
+      if (this.ownExitCode !== undefined) done(this.ownExitCode);
     });
     this.child.stdin?.write(commandFor(program, stdout, stderr));
     return { group: this.group, pipes, sockets: [], exited };

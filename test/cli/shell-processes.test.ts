@@ -78,12 +78,12 @@ withDash("a shell is used again unless a step left a process behind, which a lat
 });
 
 onLinux("deep into a run, one item's timeout leaves the items beside it alone", async () => {
-  const step = shell("nap", "sleep {{ item }}; echo {{ item }} >> trace.txt", { timeout: 2, continue_on_error: true });
-  const items = [100, 1, 1.1, 1.2, 1.3];
+  const step = shell("nap", "sleep {{ item }}; echo {{ item }} >> trace.txt", { timeout: 4, continue_on_error: true });
+  const items = [100, 2, 2.1, 2.2, 2.3];
   const each = { id: "each", type: "fan-out", items, max_concurrency: 3, step };
   const project = new Project({ "w.yml": workflow([...LONG_RUN, each]) });
   await project.json("run", "w.yml");
-  expect(project.trace().sort()).toEqual(["1", "1.1", "1.2", "1.3"]);
+  expect(project.trace().sort()).toEqual(["2", "2.1", "2.2", "2.3"]);
 });
 
 onLinux("deep into a run, a step reads Towpath's input from where the last one stopped", async () => {
