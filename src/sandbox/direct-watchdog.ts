@@ -19,7 +19,6 @@ export class Watchdog {
     let guarded = 0;
     try {
       return await work((group) => {
-        this.groups.delete(guarded);
         guarded = group;
         this.groups.add(group);
         this.tell();

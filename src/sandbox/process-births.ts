@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { statOf } from "./process-stat.js";
 
 /** Looking through more processes than this costs more than starting a new shell. */
 const MOST_LOOKED_AT = 64;
@@ -25,8 +26,7 @@ function groupOf(pid: number): number | undefined {
   // Nearly all have gone, and an exception is slow.
   if (!existsSync(`/proc/${pid}`)) return undefined;
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    return Number(stat.slice(stat.lastIndexOf(")")).split(" ")[3]);
+    return statOf(pid).group;
   } catch {
     return undefined;
   }

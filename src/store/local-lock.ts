@@ -1,4 +1,5 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
+import { statOf } from "../sandbox/process-stat.js";
 import { readIfPresent } from "./folder-files.js";
 
 /**
@@ -39,10 +40,8 @@ export function lockHolder(file: string): number | undefined {
 function birthOf(pid: number): string | undefined {
   try {
     if (process.platform !== "linux") return process.kill(pid, 0) && "alive";
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    // The fields after the program's name begin with the state; the twentieth is the start time. See proc(5).
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : fields[19];
+    const { state, startTime } = statOf(pid);
+    return state === "Z" ? undefined : startTime;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM" ? "alive" : undefined;
   }
