@@ -64,3 +64,12 @@ test("an unparsable block and a Python step are refused before anything runs", a
   });
   expect(project.trace()).toEqual([]);
 });
+
+test("a strict step with a value in its script is refused before anything runs", async () => {
+  const project = new Project({ "w.yml": workflow([trace("one"), shell("two", "echo {{ 2 }}", { strict: true })]) });
+  expect(await project.towpath("run", "w.yml")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"strict" forbids'),
+  });
+  expect(project.trace()).toEqual([]);
+});

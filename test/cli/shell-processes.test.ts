@@ -16,6 +16,7 @@ const PROBES = [
   shell("nul", "touch sur\0vived"),
   shell("plain-environment", 'echo "$0 ${ODD-unset} ${EVERY-unset}"; no-such-program'),
   shell("descriptors", "for n in 3 4 5; do (: >&$n) 2>/dev/null && echo $n is open; done; cat"),
+  shell("numbered-descriptors", "for n in 3 4 5; do [ -e /proc/self/fd/$n ] && echo $n is open; done; :"),
   shell("late", "(sleep 0.1; echo late) &"),
   shell("large", "printf %0200000d 0 | tee /dev/stderr | wc -c"),
   shell("slow", "(sleep 1; touch survived) & wait", { timeout: 0.2 }),
@@ -23,7 +24,14 @@ const PROBES = [
 ].map((step) => ({ ...step, continue_on_error: true }));
 
 /** Enough scripts for the next ones to go to a resident shell. */
-const LONG_RUN = [{ id: "long", type: "fan-out", items: [...Array(20).keys()], step: shell("nothing", ":") }];
+const LONG_RUN = [
+  {
+    id: "long",
+    type: "fan-out",
+    items: [...Array(20).keys()],
+    step: shell("nothing", ":", { env: { EVERY: "round" } }),
+  },
+];
 const GROUP = "cut -d ' ' -f 5 /proc/self/stat";
 
 const onLinux = process.platform === "linux" ? test : test.skip;
@@ -47,6 +55,7 @@ onLinux.each([
   expect(outputOf("plain-environment").stdout).toBe("/bin/sh unset unset\n");
   expect(outputOf("plain-environment").stderr).toBe(spawnSync("/bin/sh", ["-c", "no-such-program"]).stderr.toString());
   expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
+  expect(outputOf("numbered-descriptors").stdout).toBe("");
   expect(PROBES.map(({ id }) => outputOf(id).exit_code).slice(0, 7)).toEqual([0, 137, -9, -2, -15, 0, 127]);
   expect(project.has("survived")).toBe(false);
 });
@@ -75,6 +84,14 @@ withDash("a shell is used again unless a step left a process behind, which a lat
   const outputOf = await outputsOf(new Project({ "w.yml": workflow(steps) }));
   expect(new Set(Array.from({ length: 10 }, (_, n) => outputOf(`group-${n}`).stdout)).size).toBeLessThan(10);
   expect(outputOf("client").exit_code).toBe(0);
+});
+
+withDash("a run goes on when somebody kills its kept shell between two steps", async () => {
+  const end =
+    "kill -9 {{ steps.kept.output.stdout }}; while kill -0 {{ steps.kept.output.stdout }}; do sleep 0.01; done";
+  const steps = [...LONG_RUN, shell("kept", GROUP), shell("end", end), shell("last", "echo last")];
+  const outputOf = await outputsOf(new Project({ "w.yml": workflow(steps) }));
+  expect(outputOf("last")).toMatchObject({ exit_code: 0, stdout: "last\n" });
 });
 
 onLinux("deep into a run, one item's timeout leaves the items beside it alone", async () => {

@@ -23,12 +23,13 @@ test.concurrent.each([
   ["evidence", /went red, then green[\s\S]*Evidence has finished[\s\S]*3 of 3 criteria green/],
   ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
   ["speckit", /Review the spec[\s\S]*Review the plan[\s\S]*Spec Kit cycle has finished\n.*No gate has shown/],
+  ["qa --app", /meets the spec[\s\S]*What was real: the App's server/],
   [
     "qa",
     /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*as it is\n.*`\/qa`[\s\S]*meets the spec/,
   ],
 ])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
-  const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, name], { cwd: ROOT, env });
+  const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, ...name.split(" ")], { cwd: ROOT, env });
   expect(stdout).toMatch(story);
   expect(stdout).toMatch(/fail 0[\s\S]*What was simulated/);
 });
