@@ -1,5 +1,5 @@
-import { ADAPTERS } from "../src/agents/adapters.js";
-import { install } from "../src/agents/install.js";
+import { ADAPTERS } from "../src/runtime/agents/adapters.js";
+import { install } from "../src/runtime/agents/install.js";
 import { TOOL_CACHE } from "../test/real/tools.js";
 
 for (const adapter of ADAPTERS.values()) {

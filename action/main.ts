@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { getInput, setFailed } from "@actions/core";
-import { answerDoorbell, doorbellOf } from "../src/github/doorbell.js";
+import { type Credentials, jobCredentials, jobServices } from "../src/github/job/job-services.js";
+import { answerDoorbell, doorbellOf } from "../src/github/job/trigger.js";
 import { mask } from "../src/github/services.js";
 import { ProblemError } from "../src/problem.js";
-import { type Credentials, jobCredentials, jobServices } from "../src/runner/job-services.js";
 
 const { env } = process;
 const payload = JSON.parse(readFileSync(env.GITHUB_EVENT_PATH ?? "", "utf8"));
@@ -16,7 +16,7 @@ async function credentials(): Promise<Credentials> {
   const appUrl = getInput("app-url").replace(/\/+$/, "");
   if (appUrl === "") return jobCredentials(getInput("token"));
   const [{ appCredentials }, { getIDToken }] = await Promise.all([
-    import("../src/runner/app-credentials.js"),
+    import("../src/github/job/app-credentials.js"),
     import("./id-token.js"),
   ]);
   return appCredentials(appUrl, getIDToken);

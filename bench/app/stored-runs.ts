@@ -1,6 +1,6 @@
 import { createPrivateKey, randomBytes } from "node:crypto";
 import { secretOf, signingKey } from "../../src/app/github-app.js";
-import { seal } from "../../src/github/seal.js";
+import { seal } from "../../src/github/thread/signing.js";
 import type { MemoryGit, Registration, Repository } from "../../test/local-github/index.js";
 import { addComment } from "../../test/local-github/model/issues.js";
 import { openPull } from "../../test/local-github/model/pulls.js";

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { RUNS_FOLDER } from "../../src/store/local-run.js";
+import { RUNS_FOLDER } from "../../src/cli/local-runs/run.js";
 import { addComment } from "../../test/local-github/model/issues.js";
 import type { Stage } from "../../test/playground/stage.js";
 import { storeRuns } from "../../test/remote-runs/stored.js";

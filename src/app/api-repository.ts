@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { Lru } from "toad-cache";
-import type { Repository, Rules, Snapshot } from "../git/repository.js";
-import { type Api, ifMissing } from "../github/api.js";
+import { type Api, ifMissing } from "../github/client/api.js";
+import type { Repository, Rules, Snapshot } from "../runtime/git/repository.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
 
 /** The App has no clone and writes no journal. Whatever would take either is left to a job. */

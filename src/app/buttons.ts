@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import type { Visit } from "../engine/state.js";
-import { postOnce } from "../github/comments.js";
-import { type Current, Desk } from "../github/desk.js";
-import { type Click, clickProblem, clickSeries, clicksOn, sealedKey } from "../github/inputs/click.js";
-import { waitingGate } from "../github/inputs/decide.js";
-import { NO_ACCESS } from "../github/inputs/input.js";
-import { locate } from "../github/locate.js";
-import { accessOf } from "../github/people.js";
-import { clickComment } from "../render/check-runs.js";
+import { accessOf } from "../github/client/people.js";
+import { type Click, clickProblem, clickSeries, clicksOn, sealedKey } from "../github/commands/click.js";
+import { waitingGate } from "../github/commands/decide.js";
+import { NO_ACCESS } from "../github/commands/input.js";
+import { clickComment } from "../github/render/check-runs.js";
+import { postOnce } from "../github/thread/comments.js";
+import { type Current, Desk } from "../github/thread/desk.js";
+import { locate } from "../github/thread/locate.js";
+import { summon } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
-import { summon } from "./summon.js";
 import { answer, readTimelines } from "./triage.js";
 
 /** Puts a click on record and starts a job, which holds it to the gate's rules as it would a comment. */

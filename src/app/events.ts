@@ -1,16 +1,16 @@
 import type { Context } from "probot";
-import { reportMergeGroup } from "../github/doorbell.js";
-import { type Input, inputOf, workflowOfLabel } from "../github/inputs/input.js";
-import { issueNamedIn, queuedPull } from "../github/locate.js";
+import { type Input, inputOf, workflowOfLabel } from "../github/commands/input.js";
+import { reportMergeGroup } from "../github/job/trigger.js";
 import { threadOfCheckRun } from "../github/publish/check-runs.js";
-import { WORKING_PATH } from "../install/layout.js";
-import { buttonOf } from "../render/check-runs.js";
-import type { Reaction } from "../thread/events.js";
+import { buttonOf } from "../github/render/check-runs.js";
+import type { Reaction } from "../github/thread/events.js";
+import { issueNamedIn, queuedPull } from "../github/thread/locate.js";
+import { WORKING_PATH } from "../setup/install/layout.js";
 import { hearClick } from "./buttons.js";
+import { threadOfJob } from "./dispatch-once.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
 import { revive, reviveTask } from "./revive.js";
-import { threadOfJob } from "./summon.js";
 import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
 
 export const EVENTS = [

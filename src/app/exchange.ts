@@ -1,8 +1,8 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod/mini";
-import { ifMissing, isRefusal, statusOfError } from "../github/api.js";
-import type { Grant } from "../github/grant.js";
-import { WORKING_PATH } from "../install/layout.js";
+import { ifMissing, isRefusal, statusOfError } from "../github/client/api.js";
+import type { Grant } from "../github/client/grant.js";
+import { WORKING_PATH } from "../setup/install/layout.js";
 import type { GitHubApp } from "./github-app.js";
 import type { Repositories } from "./repositories.js";
 

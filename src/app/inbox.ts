@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { Logger } from "pino";
 import { Lru } from "toad-cache";
-import { isRefusal } from "../github/api.js";
+import { isRefusal } from "../github/client/api.js";
 import { ProblemError } from "../problem.js";
 import { type Event, type Task, taskFor } from "./events.js";
 import type { GitHubApp, Installed } from "./github-app.js";

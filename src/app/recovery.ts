@@ -1,4 +1,4 @@
-import { ifMissing } from "../github/api.js";
+import { ifMissing } from "../github/client/api.js";
 import { deliveries } from "./deliveries.js";
 import type { Event } from "./events.js";
 import type { GitHubApp } from "./github-app.js";

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { run } from "probot";
 import { parse, stringify } from "yaml";
-import { scratchFolder } from "../sandbox/scratch-folder.js";
+import { scratchFolder } from "../runtime/process/scratch-folder.js";
 import type { Addresses } from "./settings.js";
 
 const MANIFEST = "app.yml";

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Lru } from "toad-cache";
-import { type Api, createApi, ifMissing } from "../github/api.js";
+import { type Api, createApi, ifMissing } from "../github/client/api.js";
 import type { AppIdentity, Services } from "../github/services.js";
-import { workingJobIn } from "../install/actions-files.js";
-import { WORKING_FILE, WORKING_PATH } from "../install/layout.js";
 import type { Clock } from "../retry.js";
-import { folderProject } from "../store/folder-project.js";
+import { folderProject } from "../runtime/journal/folder-project.js";
+import { workingJobIn } from "../setup/install/actions-files.js";
+import { WORKING_FILE, WORKING_PATH } from "../setup/install/layout.js";
 import { ApiRepository, needsJob } from "./api-repository.js";
 import type { GitHubApp, Installed } from "./github-app.js";
 import { transport } from "./transport.js";

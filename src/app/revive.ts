@@ -1,12 +1,12 @@
-import { postOnce } from "../github/comments.js";
-import type { Desk } from "../github/desk.js";
-import { dispatch } from "../github/dispatch.js";
-import { MAX_DEATHS, openDesk } from "../github/reconcile.js";
+import { dispatch } from "../github/client/dispatch.js";
+import { MAX_DEATHS, openDesk } from "../github/job/reconcile.js";
+import { abandonedProblem } from "../github/render/check-runs.js";
+import { problemComment } from "../github/render/replies.js";
+import { postOnce } from "../github/thread/comments.js";
+import type { Desk } from "../github/thread/desk.js";
 import { problemOf } from "../problem.js";
-import { abandonedProblem } from "../render/check-runs.js";
-import { problemComment } from "../render/replies.js";
+import { type ListedJob, threadOfJob } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
-import { type ListedJob, threadOfJob } from "./summon.js";
 import { isUnattended, openInputs, readTimelines } from "./triage.js";
 
 /** A job that was dispatched for a task opens its issue only then, so its name has no number. */

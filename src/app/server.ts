@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit, Server } from "probot";
-import { EXCHANGE_PATH } from "../github/grant.js";
+import { EXCHANGE_PATH } from "../github/client/grant.js";
 import { CatchUp } from "./catch-up.js";
 import { EVENTS, type Event } from "./events.js";
 import { Exchange } from "./exchange.js";

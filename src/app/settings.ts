@@ -1,7 +1,7 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import { getPrivateKey } from "@probot/get-private-key";
-import type { Env } from "../git/git.js";
 import { ProblemError } from "../problem.js";
+import type { Env } from "../runtime/git/git.js";
 
 export interface Settings extends Addresses {
   appId: number;

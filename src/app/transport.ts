@@ -1,5 +1,5 @@
 import { Agent, interceptors, request } from "undici";
-import type { Transport } from "../github/api.js";
+import type { Transport } from "../github/client/api.js";
 
 /** A repository that was renamed answers with a redirect. */
 const dispatcher = new Agent().compose(interceptors.redirect({ maxRedirections: 5 }));

@@ -1,9 +1,8 @@
-import { type Parsed, parseComment } from "../commands/parse-comment.js";
 import { statusOf } from "../engine/state.js";
-import { statusOfError } from "../github/api.js";
-import { Desk } from "../github/desk.js";
-import { ownWords } from "../github/inputs/act.js";
-import { answeredInputs, answersTo, apply, unhandledInputs } from "../github/inputs/apply.js";
+import { statusOfError } from "../github/client/api.js";
+import { accessOf } from "../github/client/people.js";
+import { ownWords } from "../github/commands/act.js";
+import { answeredInputs, answersTo, apply, unhandledInputs } from "../github/commands/apply.js";
 import {
   type CommentInput,
   type Input,
@@ -11,15 +10,16 @@ import {
   LATER,
   type Response,
   type Unrecorded,
-} from "../github/inputs/input.js";
-import { Ledger } from "../github/ledger.js";
-import { accessOf } from "../github/people.js";
+} from "../github/commands/input.js";
+import { type Parsed, parseComment } from "../github/commands/syntax/parse-comment.js";
+import { openDesk, passUnmanaged } from "../github/job/reconcile.js";
 import { deliver } from "../github/publish/deliver.js";
-import { openDesk, passUnmanaged } from "../github/reconcile.js";
-import type { Reaction } from "../thread/events.js";
+import { Desk } from "../github/thread/desk.js";
+import type { Reaction } from "../github/thread/events.js";
+import { Ledger } from "../github/thread/store.js";
 import { NeedsJob } from "./api-repository.js";
+import { summon } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
-import { summon } from "./summon.js";
 
 /** What an event calls for. An answer is one that a job would have given without recording anything else. */
 type Verdict = "nothing" | "job" | { input: Input; response: Response };

@@ -1,13 +1,13 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type BranchRequest, OwnBranch } from "../git/own-branch.js";
-import { ProjectRepository } from "../git/project-repository.js";
-import type { WorkTree } from "../git/work-tree.js";
-import type { Workspace } from "../git/workspace.js";
-import { removeFolder } from "../sandbox/paths.js";
-import { scratchFolder } from "../sandbox/scratch-folder.js";
+import { type BranchRequest, OwnBranch } from "../runtime/git/own-branch.js";
+import { ProjectRepository } from "../runtime/git/project-repository.js";
+import type { WorkTree } from "../runtime/git/work-tree.js";
+import type { Workspace } from "../runtime/git/workspace.js";
+import { removeFolder } from "../runtime/process/paths.js";
+import { scratchFolder } from "../runtime/process/scratch-folder.js";
+import type { Place } from "./context.js";
 import { type LocalSetUp, setUpLocally } from "./local-set-up.js";
-import type { Place } from "./place.js";
 
 /** One command's time with a run that works on a branch of its own. Like a job on a runner, it checks out afresh. */
 export class BranchRun {

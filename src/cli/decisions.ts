@@ -1,7 +1,7 @@
 import type { Request } from "../engine/events.js";
 import { awaited, hasEnded, type RunState, type Visit } from "../engine/state.js";
 import { ProblemError } from "../problem.js";
-import type { Place } from "./place.js";
+import type { Place } from "./context.js";
 
 export function personAt({ env }: Place): string {
   return env.USER ?? env.USERNAME ?? "local";

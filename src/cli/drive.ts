@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
 import type { Config } from "../config/config.js";
 import { advance } from "../engine/advance.js";
+import { resolveAt } from "../engine/gates/resolve.js";
 import type { Performer } from "../engine/performer.js";
 import type { Run } from "../engine/run.js";
 import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
-import { resolveAt } from "../gates/resolve.js";
 import { createPerformer } from "../steps/performer.js";
-import type { LocalRun } from "../store/local-run.js";
-import { Summary } from "../store/local-summary.js";
-import { Views } from "../store/local-views.js";
 import type { Bundle } from "../workflow/model.js";
 import { decodeMapping, isMapping } from "../workflow/value.js";
 import { canAsk } from "./ask.js";
+import type { Place } from "./context.js";
 import { activeFeature, isBuiltIn } from "./feature.js";
 import { localHost } from "./host.js";
+import type { LocalRun } from "./local-runs/run.js";
+import { Summary } from "./local-runs/summary.js";
+import { Views } from "./local-runs/views.js";
 import { reportOutcome } from "./outcome.js";
-import type { Place } from "./place.js";
 import { showProgress } from "./progress.js";
 import { say, tell } from "./terminal.js";
 

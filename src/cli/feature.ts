@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { readIfPresent } from "../store/folder-files.js";
+import { readIfPresent } from "../runtime/journal/folder-files.js";
 import type { Workflow } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 import type { Mapping } from "../workflow/value.js";
-import type { Place } from "./place.js";
+import type { Place } from "./context.js";
 
 const SLUG_WORDS = 5;
 const SLUG_LENGTH = 48;

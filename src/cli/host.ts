@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Agents, Sessions } from "../agents/agent.js";
 import { CONFIG_PATH, type Config } from "../config/config.js";
-import type { Workspace } from "../git/workspace.js";
-import { createDirectBox } from "../sandbox/direct-box.js";
+import type { Agents, Sessions } from "../runtime/agents/agent.js";
+import type { Workspace } from "../runtime/git/workspace.js";
+import { folderProject } from "../runtime/journal/folder-project.js";
+import { createDirectBox } from "../runtime/process/direct-box.js";
 import type { StepHost } from "../steps/host.js";
-import { folderProject } from "../store/folder-project.js";
 import type { BranchRun } from "./branch-run.js";
+import type { Place } from "./context.js";
 import { labelsThroughGh } from "./labels.js";
-import type { Place } from "./place.js";
 import { indent, type Say } from "./terminal.js";
 
 export interface HostOptions {
@@ -48,7 +48,7 @@ export function localHost({
     return branchRun;
   };
   const loadAgents = (): Promise<Agents> => {
-    agents ??= import("../agents/agents.js").then(({ createAgents }) =>
+    agents ??= import("../runtime/agents/agents.js").then(({ createAgents }) =>
       createAgents({
         box,
         env: place.env,
@@ -62,7 +62,7 @@ export function localHost({
     return agents;
   };
   const sessions = async (): Promise<Sessions> =>
-    (await import("../store/local-sessions.js")).localSessions(join(storage, "sessions"));
+    (await import("./local-runs/sessions.js")).localSessions(join(storage, "sessions"));
 
   return {
     config,
@@ -82,7 +82,7 @@ export function localHost({
     },
     async workspace() {
       if (isOnBranch) return (await loadBranchRun()).workspace();
-      workspace ??= import("../git/local-workspace.js").then(({ localWorkspace }) =>
+      workspace ??= import("../runtime/git/local-workspace.js").then(({ localWorkspace }) =>
         localWorkspace({ folder: place.root, storage: join(storage, "work"), env: place.env }),
       );
       return workspace;

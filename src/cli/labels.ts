@@ -1,5 +1,5 @@
 import { ProblemError } from "../problem.js";
-import { type Box, MAX_OUTPUT_BYTES } from "../sandbox/box.js";
+import { type Box, MAX_OUTPUT_BYTES } from "../runtime/process/box.js";
 import type { StepHost } from "../steps/host.js";
 
 const TIMEOUT_SECONDS = 60;

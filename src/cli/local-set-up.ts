@@ -2,10 +2,10 @@ import { constants } from "node:fs";
 import { cp, lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../config/config.js";
-import type { ProjectRepository } from "../git/project-repository.js";
-import type { WorkTree } from "../git/work-tree.js";
-import type { Box } from "../sandbox/box.js";
-import { realPath } from "../sandbox/paths.js";
+import type { ProjectRepository } from "../runtime/git/project-repository.js";
+import type { WorkTree } from "../runtime/git/work-tree.js";
+import type { Box } from "../runtime/process/box.js";
+import { realPath } from "../runtime/process/paths.js";
 import { runSetUp } from "../steps/set-up.js";
 
 const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { ProblemError } from "../problem.js";
-import { findPlace } from "./place.js";
+import { findPlace } from "./context.js";
 import { addProjectCommands } from "./project-commands.js";
 import { addRunCommands, type Dispatch } from "./run-commands.js";
 import { addSetupCommands } from "./setup-commands.js";

@@ -1,6 +1,6 @@
 import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
-import type { Position, Summary } from "../store/local-summary.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
+import type { Position, Summary } from "./local-runs/summary.js";
 import { describeRequest } from "./show-request.js";
 import { describeProblem, say, sayJson } from "./terminal.js";
 

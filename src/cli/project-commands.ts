@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type Kind, STEPS, WORKFLOWS } from "../catalogs/kinds.js";
+import { type Kind, STEPS, WORKFLOWS } from "../setup/catalogs/kinds.js";
 import { type Dispatch, JSON_OPTION } from "./run-commands.js";
 
 const YES_OPTION = ["-y, --yes", "do not ask first"] as const;

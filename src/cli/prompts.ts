@@ -1,13 +1,13 @@
 import { createReadStream } from "node:fs";
 import { resolve as pathFrom } from "node:path";
-import { parseAnswers } from "../commands/answers.js";
 import { eventFor, type Intent, optionNamed, type Resolution } from "../engine/decide.js";
 import type { GateRequest, Path, Question } from "../engine/events.js";
 import type { LaterEvent, Visit } from "../engine/state.js";
-import { hintFor } from "../render/hints.js";
+import { parseAnswers } from "../github/commands/syntax/answers.js";
+import { hintFor } from "../github/render/hints.js";
 import { ask } from "./ask.js";
+import type { Place } from "./context.js";
 import { personAt } from "./decisions.js";
-import type { Place } from "./place.js";
 import { describeQuestion } from "./show-request.js";
 import { indent, tell } from "./terminal.js";
 

@@ -1,8 +1,8 @@
-import { optionLetter } from "../commands/answers.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
-import { hintFor } from "../render/hints.js";
+import { optionLetter } from "../github/commands/syntax/answers.js";
+import { hintFor } from "../github/render/hints.js";
 
 /** What a visit waits for, with the commands that give it. */
 export function describeRequest(runId: string, { request, label, answers }: Visit): string {

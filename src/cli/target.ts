@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { download, isUrl } from "../catalogs/download.js";
 import { ProblemError } from "../problem.js";
-import { checkFileSize, decodeText, folderProject } from "../store/folder-project.js";
+import { checkFileSize, decodeText, folderProject } from "../runtime/journal/folder-project.js";
+import { download, isUrl } from "../setup/catalogs/download.js";
 import { formatDiagnostic } from "../workflow/diagnostics.js";
 import { type Loaded, loadBundle, type Refused, type Target } from "../workflow/load.js";
 import { MAX_FILE_BYTES, type Where } from "../workflow/project-files.js";
-import type { Place } from "./place.js";
+import type { Place } from "./context.js";
 import { warn } from "./terminal.js";
 
 export function whereOf({ root, catalogFolder }: Place): Where {

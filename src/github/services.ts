@@ -1,11 +1,11 @@
-import type { Agents } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
-import type { Repository } from "../git/repository.js";
 import type { Clock } from "../retry.js";
-import type { Box } from "../sandbox/box.js";
-import type { JobId } from "../thread/events.js";
+import type { Agents } from "../runtime/agents/agent.js";
+import type { Repository } from "../runtime/git/repository.js";
+import type { Box } from "../runtime/process/box.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
-import type { Api } from "./api.js";
+import type { Api } from "./client/api.js";
+import type { JobId } from "./thread/events.js";
 
 export interface Job extends JobId {
   /** The Actions workflow file that this job runs, by its name. */

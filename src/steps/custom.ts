@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { failed, type Outcome } from "../engine/performer.js";
 import { ProblemError } from "../problem.js";
-import { MAX_OUTPUT_BYTES, type ProgramResult } from "../sandbox/box.js";
+import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js";
 import { parseJson } from "../workflow/json.js";
 import type { CustomStep } from "../workflow/model.js";
 import { isMapping, toPlain } from "../workflow/value.js";

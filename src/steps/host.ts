@@ -1,10 +1,10 @@
-import type { Agents, Sessions } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Outcome, Turn } from "../engine/performer.js";
-import type { BranchRequest } from "../git/own-branch.js";
-import type { Snapshot } from "../git/repository.js";
-import type { Workspace } from "../git/workspace.js";
-import type { Box, Mount } from "../sandbox/box.js";
+import type { Agents, Sessions } from "../runtime/agents/agent.js";
+import type { BranchRequest } from "../runtime/git/own-branch.js";
+import type { Snapshot } from "../runtime/git/repository.js";
+import type { Workspace } from "../runtime/git/workspace.js";
+import type { Box, Mount } from "../runtime/process/box.js";
 import type { LeafStep } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 

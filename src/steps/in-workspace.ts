@@ -1,12 +1,12 @@
 import type { Work } from "../engine/events.js";
 import type { Outcome, Turn } from "../engine/performer.js";
-import type { Workspace } from "../git/workspace.js";
-import type { Program } from "../sandbox/box.js";
+import { judgedFolder } from "../methods/judge/steps/judged-run.js";
+import type { Workspace } from "../runtime/git/workspace.js";
+import type { Program } from "../runtime/process/box.js";
 import type { ShellStep } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf } from "./covers.js";
 import type { StepHost } from "./host.js";
-import { judgedFolder } from "./judge/judged-run.js";
 
 /** A step that runs programs, with whichever rules about files it declares. */
 export type FileRules = { id: string; type?: string; name?: string; session?: { step: string } } & Partial<

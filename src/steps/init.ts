@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { completed, failed } from "../engine/performer.js";
 import type { Problem } from "../problem.js";
-import { MAX_OUTPUT_BYTES } from "../sandbox/box.js";
+import { MAX_OUTPUT_BYTES } from "../runtime/process/box.js";
 import type { InitStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { type Mapping, mapping, type Value } from "../workflow/value.js";

@@ -41,7 +41,7 @@ async function perform(step: LeafStep, turn: Turn, host: StepHost): Promise<Outc
       return (await import("./custom.js")).runCustom(step, turn, host);
     default:
       return step.family === "judge"
-        ? (await import("./judge/perform.js")).runJudgeStep(step, turn, host)
-        : (await import("./tasks/perform.js")).runTaskStep(step, turn, host);
+        ? (await import("../methods/judge/steps/perform.js")).runJudgeStep(step, turn, host)
+        : (await import("../methods/tasks/perform.js")).runTaskStep(step, turn, host);
   }
 }

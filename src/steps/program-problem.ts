@@ -1,5 +1,5 @@
 import type { Problem } from "../problem.js";
-import { MAX_OUTPUT_BYTES, type ProgramResult } from "../sandbox/box.js";
+import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js";
 
 const TAIL_CHARACTERS = 3000;
 

@@ -1,6 +1,6 @@
 import { CONFIG_PATH } from "../config/config.js";
 import { ProblemError } from "../problem.js";
-import { type Box, MAX_OUTPUT_BYTES, type ShellProgram } from "../sandbox/box.js";
+import { type Box, MAX_OUTPUT_BYTES, type ShellProgram } from "../runtime/process/box.js";
 import { programProblem } from "./program-problem.js";
 
 const TIMEOUT_SECONDS = 1800;

@@ -1,6 +1,6 @@
 import { completed, failed, type Outcome } from "../engine/performer.js";
 import { ProblemError, problemOf } from "../problem.js";
-import { MAX_OUTPUT_BYTES, type ProgramResult } from "../sandbox/box.js";
+import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js";
 import { parseJson } from "../workflow/json.js";
 import type { ShellStep } from "../workflow/model.js";
 import type { Scope } from "../workflow/scope.js";

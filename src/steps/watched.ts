@@ -1,14 +1,14 @@
 import type { Work } from "../engine/events.js";
 import type { Outcome, Turn } from "../engine/performer.js";
-import type { Change, Edit, Workspace } from "../git/workspace.js";
 import { matcher } from "../globs.js";
-import { ledgerPath } from "../judge/ledger-path.js";
+import { ledgerPath } from "../methods/judge/evidence-path.js";
+import { judgedFolder, specTrailer } from "../methods/judge/steps/judged-run.js";
+import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
 import { feedbackFor, lastWorkOf } from "./history.js";
 import type { StepHost } from "./host.js";
 import type { Bench, FileRules } from "./in-workspace.js";
-import { judgedFolder, specTrailer } from "./judge/judged-run.js";
 
 /** GitHub refuses a push with a larger file. */
 const MAX_FILE_BYTES = 100 * 1024 * 1024;

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "@jest/globals";
-import { writeFiles } from "../../src/agents/call-folder.js";
+import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { type JobOptions, startJob } from "../sandbox/job.js";
 
 const running = [];

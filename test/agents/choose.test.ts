@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { chooseAgent } from "../../src/agents/choose.js";
 import { DEFAULT_CONFIG } from "../../src/config/config.js";
+import { chooseAgent } from "../../src/runtime/agents/choose.js";
 
 const choose = (config = {}, query = {}) =>
   chooseAgent({

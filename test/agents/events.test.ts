@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { ADAPTERS } from "../../src/agents/adapters.js";
+import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
 
 const TYPES = [
   "system",

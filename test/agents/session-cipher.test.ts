@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { secretsIn } from "../../src/agents/keys.js";
-import { openSession, sealSession } from "../../src/agents/session-cipher.js";
+import { secretsIn } from "../../src/runtime/agents/keys.js";
+import { openSession, sealSession } from "../../src/runtime/agents/session-cipher.js";
 
 const session = { agent: "claude", id: "one", files: { "a.jsonl": "transcript".repeat(1000) } };
 

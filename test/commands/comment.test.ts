@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { mayCommand, parseComment } from "../../src/commands/parse-comment.js";
-import { COMMANDS } from "../../src/commands/table.js";
-import { commandTable } from "../../src/render/replies.js";
+import { mayCommand, parseComment } from "../../src/github/commands/syntax/parse-comment.js";
+import { COMMANDS } from "../../src/github/commands/syntax/table.js";
+import { commandTable } from "../../src/github/render/replies.js";
 import { holds } from "../local-github/actions/expressions.js";
 
 const SEEDED = { seed: 4, numRuns: 300 };

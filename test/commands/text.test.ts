@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { optionLetter, parseAnswers } from "../../src/commands/answers.js";
-import { parseArguments } from "../../src/commands/arguments.js";
-import { visibleText } from "../../src/commands/visible-text.js";
+import { optionLetter, parseAnswers } from "../../src/github/commands/syntax/answers.js";
+import { parseArguments } from "../../src/github/commands/syntax/arguments.js";
+import { visibleText } from "../../src/github/commands/syntax/visible-text.js";
 
 const SEEDED = { seed: 4, numRuns: 300 };
 const words = (...parts: string[]) =>

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { type Evidence, rule } from "../../src/steps/tasks/converge-rule.js";
-import { namedItems } from "../../src/steps/tasks/item-names.js";
+import { type Evidence, rule } from "../../src/methods/tasks/converge-rule.js";
+import { namedItems } from "../../src/methods/tasks/item-names.js";
 
 const ITEMS = ["CHK001", "CHK002", null, "CHK002", "CHK010"].map((id) => ({ id }));
 

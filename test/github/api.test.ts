@@ -1,9 +1,9 @@
 import { afterAll, afterEach, expect, test } from "@jest/globals";
 import nock from "nock";
-import { createApi, isRefusal } from "../../src/github/api.js";
-import { accessOf } from "../../src/github/people.js";
+import { createApi, isRefusal } from "../../src/github/client/api.js";
+import { accessOf } from "../../src/github/client/people.js";
 import { Statuses } from "../../src/github/publish/statuses.js";
-import { Timeline } from "../../src/github/timeline.js";
+import { Timeline } from "../../src/github/thread/timeline.js";
 
 const HOST = "http://127.0.0.1:9";
 const REPO = "/repos/acme/notes";

@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { describe, expect, test } from "@jest/globals";
 import { transport } from "../../src/app/transport.js";
-import { createApi } from "../../src/github/api.js";
+import { createApi } from "../../src/github/client/api.js";
 
 const JSON_TYPE = { "content-type": "application/json; charset=utf-8" };
 const REPOSITORY = JSON.stringify({ description: "Größe" });

@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parseConfig } from "../../src/config/read-config.js";
-import { configFile } from "../../src/install/config-file.js";
-import { detect } from "../../src/install/detect/detect.js";
+import { configFile } from "../../src/setup/install/config-file.js";
+import { detect } from "../../src/setup/install/detect/detect.js";
 import { Project } from "../cli/project.js";
 
 const configOf = (files): any => parseConfig(configFile(detect(new Project(files).root))).config;

@@ -1,13 +1,13 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { nextBatch } from "../../src/judge/agenda.js";
-import { trapped } from "../../src/judge/canary.js";
-import { fileKinds } from "../../src/judge/file-kinds.js";
-import { emptyLedger } from "../../src/judge/ledger.js";
-import { changesRunner } from "../../src/judge/manifests.js";
-import { standingOf } from "../../src/judge/standing.js";
-import { scriptOf, testCommandOf } from "../../src/judge/test-command.js";
-import { readSpec } from "../../src/specs/read-spec.js";
+import { nextBatch } from "../../src/methods/judge/agenda.js";
+import { trapped } from "../../src/methods/judge/canary.js";
+import { emptyLedger } from "../../src/methods/judge/evidence-file.js";
+import { fileKinds } from "../../src/methods/judge/file-kinds.js";
+import { changesRunner } from "../../src/methods/judge/manifests.js";
+import { standingOf } from "../../src/methods/judge/standing.js";
+import { scriptOf, testCommandOf } from "../../src/methods/judge/test-command.js";
+import { readSpec } from "../../src/methods/specs/read-spec.js";
 
 function filesOf(texts: Record<string, string>) {
   const list = (folder) =>

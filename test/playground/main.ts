@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
-import { SECRET_NAMES } from "../../src/agents/keys.js";
+import { SECRET_NAMES } from "../../src/runtime/agents/keys.js";
 import { startAppStage } from "./app-stage.js";
 import { ROOT, startStage } from "./stage.js";
 import { servePage } from "./web/page.js";

@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseDocument } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
-import type { Choices } from "../../src/install/choices.js";
-import { initProject } from "../../src/install/init.js";
+import type { Choices } from "../../src/setup/install/choices.js";
+import { initProject } from "../../src/setup/install/init.js";
 import { type LocalGitHubOptions, type Settings, startLocalGitHub } from "../local-github/index.js";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));

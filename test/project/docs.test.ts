@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse, stringify } from "yaml";
 import { parseConfig } from "../../src/config/read-config.js";
-import { folderProject } from "../../src/store/folder-project.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { loadBundle } from "../../src/workflow/load.js";
 import { Project, shell, workflow } from "../cli/project.js";
 import { filesUnder, sourceFiles } from "./files.js";

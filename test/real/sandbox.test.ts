@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { writeFiles } from "../../src/agents/call-folder.js";
+import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { gate, type SceneOptions, type Story, scene, shell, workflowFile } from "../scenarios/scene.js";
 import { serve } from "./serve.js";
 import { jobPath } from "./tools.js";

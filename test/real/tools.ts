@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join, resolve } from "node:path";
-import { ADAPTERS } from "../../src/agents/adapters.js";
-import { pinned } from "../../src/agents/install.js";
+import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
+import { pinned } from "../../src/runtime/agents/install.js";
 
 const TOOLS = resolve(process.env.TOWPATH_TOOLS ?? ".tools");
 

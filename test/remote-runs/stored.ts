@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { DEFAULT_CONFIG } from "../../src/config/config.js";
 import { FORMAT } from "../../src/engine/events.js";
-import { folderProject } from "../../src/store/folder-project.js";
-import { FileJournal } from "../../src/store/journal.js";
-import { TreeFiles } from "../../src/store/tree-files.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
+import { FileJournal } from "../../src/runtime/journal/journal.js";
+import { TreeFiles } from "../../src/runtime/journal/tree-files.js";
 import { loadBundle } from "../../src/workflow/load.js";
 import { encode } from "../../src/workflow/value.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { parseComment } from "../../src/commands/parse-comment.js";
-import { choices } from "../../src/render/choices.js";
+import { parseComment } from "../../src/github/commands/syntax/parse-comment.js";
+import { choices } from "../../src/github/render/choices.js";
 
 const offered = (options, { failing = false, prefixed = false } = {}) =>
   choices({ url: "", prefixed }, { options, onReject: "abort" }, [], failing).map((line) => /`(.*?)`/.exec(line)[1]);

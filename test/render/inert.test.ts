@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
-import { block, code, fenced, inert, inline, quoted } from "../../src/render/inert.js";
+import { block, code, fenced, inert, inline, quoted } from "../../src/github/render/inert.js";
 
 const PARTS = [
   "@admin",

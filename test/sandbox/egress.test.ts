@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { afterEach, expect, test } from "@jest/globals";
-import { createEgress } from "../../src/sandbox/egress.js";
+import { createEgress } from "../../src/runtime/sandbox/egress.js";
 
 const servers = [];
 afterEach(() => {

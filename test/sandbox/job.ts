@@ -2,14 +2,14 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { AgentChoice, AgentRequest } from "../../src/agents/agent.js";
-import { type AgentsOptions, createAgents } from "../../src/agents/agents.js";
-import { writeFiles } from "../../src/agents/call-folder.js";
 import { type Config, DEFAULT_CONFIG } from "../../src/config/config.js";
-import { MAX_OUTPUT_BYTES, type ShellProgram } from "../../src/sandbox/box.js";
-import { createDirectBox } from "../../src/sandbox/direct-box.js";
-import { removeFolder } from "../../src/sandbox/paths.js";
-import { createSealedBox } from "../../src/sandbox/sealed-box.js";
+import type { AgentChoice, AgentRequest } from "../../src/runtime/agents/agent.js";
+import { type AgentsOptions, createAgents } from "../../src/runtime/agents/agents.js";
+import { writeFiles } from "../../src/runtime/agents/call-folder.js";
+import { MAX_OUTPUT_BYTES, type ShellProgram } from "../../src/runtime/process/box.js";
+import { createDirectBox } from "../../src/runtime/process/direct-box.js";
+import { removeFolder } from "../../src/runtime/process/paths.js";
+import { createSealedBox } from "../../src/runtime/sandbox/sandbox.js";
 
 export interface JobOptions extends Partial<Pick<AgentsOptions, "patienceSeconds">> {
   config?: Partial<Config>;

@@ -3,8 +3,8 @@ import { chmodSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
-import { ADAPTERS } from "../../src/agents/adapters.js";
-import { writeFiles } from "../../src/agents/call-folder.js";
+import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
+import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { gate, type SceneOptions, Story, shell, stageFor, started, writes } from "./scene.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "towpath-agents-"));

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "@jest/globals";
-import { createApi } from "../../src/github/api.js";
-import { protectRuns, requireRollUp } from "../../src/install/rulesets.js";
+import { createApi } from "../../src/github/client/api.js";
+import { protectRuns, requireRollUp } from "../../src/setup/install/rulesets.js";
 import { raise } from "../local-github/model/events.js";
 import { APP_ID } from "../playground/app-server.js";
 import { gate, Story, shell, started } from "./scene.js";

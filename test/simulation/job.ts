@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
-import type { AgentReply, AgentRequest } from "../../src/agents/agent.js";
 import { NO_USAGE } from "../../src/engine/state.js";
-import { createApi } from "../../src/github/api.js";
-import { answerDoorbell, type Doorbell } from "../../src/github/doorbell.js";
+import { createApi } from "../../src/github/client/api.js";
+import { answerDoorbell, type Doorbell } from "../../src/github/job/trigger.js";
 import type { Services } from "../../src/github/services.js";
 import type { Clock } from "../../src/retry.js";
-import type { Box } from "../../src/sandbox/box.js";
-import { folderProject } from "../../src/store/folder-project.js";
+import type { AgentReply, AgentRequest } from "../../src/runtime/agents/agent.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
+import type { Box } from "../../src/runtime/process/box.js";
 import { type Actor, createRun, finishRun, type Run, startJob } from "../local-github/index.js";
 import { type MemoryCheckout, MemoryRepository, textAt } from "./memory-repository.js";
 import { WORKFLOW_FILE, type World } from "./world.js";

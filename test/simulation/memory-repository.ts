@@ -1,5 +1,5 @@
-import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository } from "../../src/git/repository.js";
-import type { Change, Edit } from "../../src/git/workspace.js";
+import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository } from "../../src/runtime/git/repository.js";
+import type { Change, Edit } from "../../src/runtime/git/workspace.js";
 import type { ProjectFiles } from "../../src/workflow/project-files.js";
 import type { Actor, Repository as Hosted, MemoryGit } from "../local-github/index.js";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Doorbell } from "../../src/github/doorbell.js";
+import type { Doorbell } from "../../src/github/job/trigger.js";
 import { type GitHubEvent, Hub, MemoryGit, moveRef, type Repository, type Run } from "../local-github/index.js";
 import { addIssue } from "../local-github/model/issues.js";
 import type { Issue } from "../local-github/model/types.js";

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Remote } from "../../src/git/remote.js";
-import type { Api } from "../../src/github/api.js";
-import { createApi } from "../../src/github/api.js";
+import type { Api } from "../../src/github/client/api.js";
+import { createApi } from "../../src/github/client/api.js";
 import type { Clock } from "../../src/retry.js";
+import { Remote } from "../../src/runtime/git/remote.js";
 
 export interface Target {
   apiUrl: string;

@@ -1,4 +1,4 @@
-import { ifMissing } from "../../src/github/api.js";
+import { ifMissing } from "../../src/github/client/api.js";
 import type { Bench } from "./bench.js";
 import { RESULTS, WORKFLOW } from "./names.js";
 import type { Result, Scene } from "./probe.js";

@@ -1,4 +1,4 @@
-import { type Api, ifMissing } from "../../src/github/api.js";
+import { type Api, ifMissing } from "../../src/github/client/api.js";
 import { actionsFiles } from "./actions-files.js";
 import type { Bench } from "./bench.js";
 import { BRANCHES, FILES, HIDDEN, MARK, refOf, WORKFLOW } from "./names.js";

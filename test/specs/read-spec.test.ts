@@ -1,14 +1,14 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { Git } from "../../src/git/git.js";
-import { tick } from "../../src/specs/boxes.js";
-import { commitFiles } from "../../src/specs/commit-files.js";
-import { requirementContext, specContext, taskContext } from "../../src/specs/context.js";
-import { findSpecs } from "../../src/specs/find-specs.js";
-import { folderFiles } from "../../src/specs/folder-files.js";
-import { readSpec, runnable } from "../../src/specs/read-spec.js";
-import { parentsClosedBy, schedule } from "../../src/specs/schedule.js";
+import { tick } from "../../src/methods/specs/boxes.js";
+import { commitFiles } from "../../src/methods/specs/commit-files.js";
+import { requirementContext, specContext, taskContext } from "../../src/methods/specs/context.js";
+import { findSpecs } from "../../src/methods/specs/find-specs.js";
+import { folderFiles } from "../../src/methods/specs/folder-files.js";
+import { readSpec, runnable } from "../../src/methods/specs/read-spec.js";
+import { parentsClosedBy, schedule } from "../../src/methods/specs/schedule.js";
+import { Git } from "../../src/runtime/git/git.js";
 import { Project } from "../cli/project.js";
 
 const REQUIREMENTS = "### Requirement 1\n1. Adds an item\n### Requirement 2\n1. Removes it\n";

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { FileJournal } from "../../src/store/journal.js";
+import { FileJournal } from "../../src/runtime/journal/journal.js";
 
 function stored() {
   const texts = new Map<string, string>();

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { StateFile } from "../../src/store/local-state-file.js";
+import { StateFile } from "../../src/cli/local-runs/state-file.js";
 
 const folder = mkdtempSync(join(tmpdir(), "towpath-state-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "@jest/globals";
-import { folderProject } from "../../src/store/folder-project.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { compileBundle } from "../../src/workflow/compile.js";
 import { listWorkflows, loadBundle, projectIntegration } from "../../src/workflow/load.js";
 import { allSteps } from "../../src/workflow/model.js";

@@ -1,9 +1,9 @@
-import { checkoutAround } from "../../install/checkout.js";
+import { cost, duration, plural } from "../../github/render/view.js";
 import { ProblemError } from "../../problem.js";
-import { type Card, readBoard } from "../../remote-runs/board.js";
-import { type Connection, connect } from "../../remote-runs/connection.js";
-import { cost, duration, plural } from "../../render/view.js";
-import type { Place } from "../place.js";
+import { type Connection, connect } from "../../setup/connection.js";
+import { checkoutAround } from "../../setup/install/checkout.js";
+import type { Place } from "../context.js";
+import { type Card, readBoard } from "../remote-runs/board.js";
 import { indent, oneLine, say, sayJson, table } from "../terminal.js";
 
 const DAY_SECONDS = 86_400;

@@ -1,20 +1,20 @@
-import { parseAnswers } from "../../commands/answers.js";
 import { actionEvents, chooseAction } from "../../engine/board.js";
 import { eventFor, type Intent } from "../../engine/decide.js";
 import type { Budget } from "../../engine/events.js";
+import { resolveAt } from "../../engine/gates/resolve.js";
+import { failedChecks } from "../../engine/gates/verdicts.js";
 import type { LaterEvent, RunState } from "../../engine/state.js";
-import { resolveAt } from "../../gates/resolve.js";
-import { failedChecks } from "../../gates/verdicts.js";
+import { parseAnswers } from "../../github/commands/syntax/answers.js";
 import { ProblemError } from "../../problem.js";
-import { folderProject } from "../../store/folder-project.js";
-import { LocalRun } from "../../store/local-run.js";
+import { folderProject } from "../../runtime/journal/folder-project.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Bundle } from "../../workflow/model.js";
 import { encode, type Json } from "../../workflow/value.js";
+import type { Place } from "../context.js";
 import { personAt, refuseIfEnded, refuseIfMoved, waitingFor } from "../decisions.js";
 import { drive } from "../drive.js";
 import { settleInputs, typedInputs } from "../inputs.js";
-import type { Place } from "../place.js";
+import { LocalRun } from "../local-runs/run.js";
 import { readConfig, refuseIfDisabled } from "../settings.js";
 
 interface Options {

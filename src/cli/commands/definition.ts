@@ -1,7 +1,7 @@
-import { LocalRun } from "../../store/local-run.js";
 import { decode, toPlain } from "../../workflow/value.js";
+import type { Place } from "../context.js";
+import { LocalRun } from "../local-runs/run.js";
 import { callsOf } from "../outcome.js";
-import type { Place } from "../place.js";
 import { sayJson } from "../terminal.js";
 
 export function definition({ root }: Place, id: string): void {

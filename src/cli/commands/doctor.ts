@@ -1,8 +1,8 @@
-import { examine } from "../../doctor/examine.js";
-import type { Finding } from "../../doctor/finding.js";
-import { checkoutAround } from "../../install/checkout.js";
-import { plural } from "../../render/view.js";
-import type { Place } from "../place.js";
+import { plural } from "../../github/render/view.js";
+import { examine } from "../../setup/doctor/examine.js";
+import type { Finding } from "../../setup/doctor/finding.js";
+import { checkoutAround } from "../../setup/install/checkout.js";
+import type { Place } from "../context.js";
 import { whereOf } from "../target.js";
 import { indent, say, sayJson, tell } from "../terminal.js";
 

@@ -1,17 +1,17 @@
 import { SIGNING_KEY_SECRET } from "../../config/committer.js";
 import { CONFIG_PATH } from "../../config/config.js";
-import { checkoutAround } from "../../install/checkout.js";
-import { type Changes, type Choices, choose, readRecord } from "../../install/choices.js";
-import { type Installed, initProject } from "../../install/init.js";
-import { createLabels, wantedLabels } from "../../install/labels.js";
-import { CONFLICT_ENDING, WORKING_PATH } from "../../install/layout.js";
-import { protectRuns, requireRollUp } from "../../install/rulesets.js";
-import type { Outcome } from "../../install/upgrade.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
-import { readBoard } from "../../remote-runs/board.js";
-import { asking, type Connection, connect } from "../../remote-runs/connection.js";
+import { asking, type Connection, connect } from "../../setup/connection.js";
+import { checkoutAround } from "../../setup/install/checkout.js";
+import { type Changes, type Choices, choose, readRecord } from "../../setup/install/choices.js";
+import { type Installed, initProject } from "../../setup/install/init.js";
+import { createLabels, wantedLabels } from "../../setup/install/labels.js";
+import { CONFLICT_ENDING, WORKING_PATH } from "../../setup/install/layout.js";
+import { protectRuns, requireRollUp } from "../../setup/install/rulesets.js";
+import type { Outcome } from "../../setup/install/upgrade.js";
 import { canAsk, confirm } from "../ask.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
+import { readBoard } from "../remote-runs/board.js";
 import { whereOf } from "../target.js";
 import { say, table, warn } from "../terminal.js";
 

@@ -1,8 +1,8 @@
 import { ProblemError } from "../../problem.js";
 import { loadBundle } from "../../workflow/load.js";
 import { requirementsOf } from "../../workflow/requirements.js";
+import type { Place } from "../context.js";
 import { mermaid } from "../graph.js";
-import type { Place } from "../place.js";
 import { accepted, loadNamed, targetOf, whereOf } from "../target.js";
 import { say, sayJson } from "../terminal.js";
 

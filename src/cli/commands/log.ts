@@ -1,9 +1,9 @@
 import type { RunEvent, StepResult } from "../../engine/events.js";
-import { spending } from "../../render/view.js";
-import { readStored } from "../../store/journal.js";
-import { LocalRun } from "../../store/local-run.js";
+import { spending } from "../../github/render/view.js";
+import { readStored } from "../../runtime/journal/journal.js";
 import { decodeMapping } from "../../workflow/value.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
+import { LocalRun } from "../local-runs/run.js";
 import { remarksOn } from "../progress.js";
 import { indent, say, sayJsonLine } from "../terminal.js";
 
@@ -24,7 +24,7 @@ export async function log(place: Place, id: string, options: Options): Promise<v
 
 async function logOnGitHub(place: Place, id: string, { json, output, repo }: Options): Promise<void> {
   const { connected, numberIn } = await import("./board.js");
-  const { describeThreadEvent, readTrail } = await import("../../remote-runs/trail.js");
+  const { describeThreadEvent, readTrail } = await import("../remote-runs/trail.js");
   const number = numberIn(id);
   for (const entry of await readTrail(await connected(place, repo), number)) {
     const text = entry.journal === "run" ? describe(entry, output === true) : describeThreadEvent(entry);

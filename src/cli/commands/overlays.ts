@@ -1,17 +1,17 @@
 import { readFileSync, rmSync } from "node:fs";
 import { posix } from "node:path";
 import { parseDocument, type YAMLMap } from "yaml";
-import { ownPath } from "../../catalogs/package.js";
 import { ProblemError } from "../../problem.js";
-import { replaceFile } from "../../store/folder-files.js";
-import { decodeText, folderProject } from "../../store/folder-project.js";
+import { replaceFile } from "../../runtime/journal/folder-files.js";
+import { decodeText, folderProject } from "../../runtime/journal/folder-project.js";
+import { ownPath } from "../../setup/catalogs/package.js";
 import { Findings, formatDiagnostic } from "../../workflow/diagnostics.js";
 import { loadBundle } from "../../workflow/load.js";
 import { workflowIds } from "../../workflow/locate.js";
 import { listOverlays, OVERLAYS_FOLDER, type Overlay, readOverlay } from "../../workflow/overlays.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
 import { didYouMean } from "../../workflow/suggest.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
 import { accepted, whereOf } from "../target.js";
 import { indent, say, table, warn } from "../terminal.js";
 

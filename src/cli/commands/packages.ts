@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isUrl } from "../../catalogs/download.js";
-import { catalogEntries, type Entry, listingsIn, matches } from "../../catalogs/entries.js";
-import { packageAt } from "../../catalogs/fetch-package.js";
-import type { Kind } from "../../catalogs/kinds.js";
-import { ownPath, Package } from "../../catalogs/package.js";
-import { Registry } from "../../catalogs/registry.js";
-import { activeSources, addSource, removeSource } from "../../catalogs/sources.js";
 import { ProblemError, problemOf } from "../../problem.js";
+import { isUrl } from "../../setup/catalogs/download.js";
+import { catalogEntries, type Entry, listingsIn, matches } from "../../setup/catalogs/entries.js";
+import { packageAt } from "../../setup/catalogs/fetch-package.js";
+import type { Kind } from "../../setup/catalogs/kinds.js";
+import { ownPath, Package } from "../../setup/catalogs/package.js";
+import { Registry } from "../../setup/catalogs/registry.js";
+import { activeSources, addSource, removeSource } from "../../setup/catalogs/sources.js";
+import type { Place } from "../context.js";
 import { FOLDER_NAME, fromCatalog, install, notListed, type Offer } from "../install.js";
-import type { Place } from "../place.js";
 import { oneLine, say, sayJson, table, warn } from "../terminal.js";
 
 interface AddOptions {

@@ -1,9 +1,9 @@
+import { plural } from "../../github/render/view.js";
 import { ProblemError } from "../../problem.js";
-import { Archive } from "../../remote-runs/archive.js";
-import { findFinished, MIN_DAYS, remove } from "../../remote-runs/prune.js";
-import { plural } from "../../render/view.js";
 import { canAsk, confirm } from "../ask.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
+import { Archive } from "../remote-runs/archive.js";
+import { findFinished, MIN_DAYS, remove } from "../remote-runs/prune.js";
 import { say, table } from "../terminal.js";
 import { age, clipped, connected } from "./board.js";
 

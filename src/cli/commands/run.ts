@@ -1,14 +1,14 @@
-import { isUrl } from "../../catalogs/download.js";
 import { FORMAT } from "../../engine/events.js";
-import { folderProject } from "../../store/folder-project.js";
-import { LocalRun } from "../../store/local-run.js";
+import { folderProject } from "../../runtime/journal/folder-project.js";
+import { isUrl } from "../../setup/catalogs/download.js";
 import { requirementsOf } from "../../workflow/requirements.js";
 import { encode, type Json } from "../../workflow/value.js";
 import { canAsk, confirm } from "../ask.js";
+import type { Place } from "../context.js";
 import { drive } from "../drive.js";
 import { activeFeature, isBuiltIn, newFeature } from "../feature.js";
 import { askForInputs, configuredInputs, settleInputs, typedInputs } from "../inputs.js";
-import type { Place } from "../place.js";
+import { LocalRun } from "../local-runs/run.js";
 import { codeIn } from "../review.js";
 import { readConfig, refuseIfDisabled } from "../settings.js";
 import { loadNamed } from "../target.js";

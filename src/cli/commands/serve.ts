@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type * as App from "../../app/main.js";
 import { ProblemError } from "../../problem.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
 
 export async function serve({ dist, catalogFolder }: Place): Promise<never> {
   // A bundle of its own, so that Probot adds nothing to the chunks that other commands load.

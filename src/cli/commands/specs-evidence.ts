@@ -1,21 +1,21 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import type { Git } from "../../git/git.js";
-import { ProjectRepository } from "../../git/project-repository.js";
-import { branchOf } from "../../judge/branch-name.js";
-import { emptyLedger, readLedger } from "../../judge/ledger.js";
-import { ledgerPath } from "../../judge/ledger-path.js";
-import { type Standing, standingOf } from "../../judge/standing.js";
+import { branchOf } from "../../methods/judge/branch-name.js";
+import { emptyLedger, readLedger } from "../../methods/judge/evidence-file.js";
+import { ledgerPath } from "../../methods/judge/evidence-path.js";
+import { type Standing, standingOf } from "../../methods/judge/standing.js";
+import { commitFiles } from "../../methods/specs/commit-files.js";
+import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";
+import { folderFiles } from "../../methods/specs/folder-files.js";
+import type { SpecPlace } from "../../methods/specs/model.js";
+import { readSpec } from "../../methods/specs/read-spec.js";
+import type { SpecFiles } from "../../methods/specs/spec-files.js";
 import { ProblemError } from "../../problem.js";
-import { removeFolder } from "../../sandbox/paths.js";
-import { scratchFolder } from "../../sandbox/scratch-folder.js";
-import { commitFiles } from "../../specs/commit-files.js";
-import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
-import { folderFiles } from "../../specs/folder-files.js";
-import type { SpecPlace } from "../../specs/model.js";
-import { readSpec } from "../../specs/read-spec.js";
-import type { SpecFiles } from "../../specs/spec-files.js";
-import type { Place } from "../place.js";
+import type { Git } from "../../runtime/git/git.js";
+import { ProjectRepository } from "../../runtime/git/project-repository.js";
+import { removeFolder } from "../../runtime/process/paths.js";
+import { scratchFolder } from "../../runtime/process/scratch-folder.js";
+import type { Place } from "../context.js";
 
 export interface EvidenceOptions {
   feature?: string;

@@ -1,10 +1,10 @@
-import { whenApplied } from "../../specs/context.js";
-import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
-import { folderFiles } from "../../specs/folder-files.js";
-import type { Spec, Task } from "../../specs/model.js";
-import { readSpec } from "../../specs/read-spec.js";
-import { type Schedule, schedule } from "../../specs/schedule.js";
-import type { Place } from "../place.js";
+import { whenApplied } from "../../methods/specs/context.js";
+import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";
+import { folderFiles } from "../../methods/specs/folder-files.js";
+import type { Spec, Task } from "../../methods/specs/model.js";
+import { readSpec } from "../../methods/specs/read-spec.js";
+import { type Schedule, schedule } from "../../methods/specs/schedule.js";
+import type { Place } from "../context.js";
 import { describeProblem, indent, oneLine, say, sayJson } from "../terminal.js";
 
 export function inspect({ root }: Place, options: { feature?: string; json?: boolean }): void {

@@ -1,5 +1,5 @@
-import { bugOf, evidenceMarkdown } from "../../render/evidence.js";
-import type { Place } from "../place.js";
+import { bugOf, evidenceMarkdown } from "../../methods/judge/evidence-report.js";
+import type { Place } from "../context.js";
 import { say, sayJson } from "../terminal.js";
 import { type EvidenceOptions, withEvidence } from "./specs-evidence.js";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { problemOf } from "../../problem.js";
-import { readIfPresent } from "../../store/folder-files.js";
-import { LocalRun } from "../../store/local-run.js";
-import { isStepVisit, type Position, Summary, stepKeys, stepStatus } from "../../store/local-summary.js";
+import { readIfPresent } from "../../runtime/journal/folder-files.js";
+import type { Place } from "../context.js";
+import { LocalRun } from "../local-runs/run.js";
+import { isStepVisit, type Position, Summary, stepKeys, stepStatus } from "../local-runs/summary.js";
 import { nextSteps, outcomeOf } from "../outcome.js";
-import type { Place } from "../place.js";
 import { indent, say, sayJson, table, warn } from "../terminal.js";
 
 type Listed = Record<"run_id" | "workflow_id" | "status" | "updated_at", string>;

@@ -1,7 +1,7 @@
-import { folderProject } from "../../store/folder-project.js";
+import { folderProject } from "../../runtime/journal/folder-project.js";
 import { listStepPackages } from "../../workflow/custom-steps.js";
 import { STEP_TYPES } from "../../workflow/format/step-types.js";
-import type { Place } from "../place.js";
+import type { Place } from "../context.js";
 import { say, table } from "../terminal.js";
 
 export function list({ root }: Place): void {

@@ -1,8 +1,8 @@
 import semver from "semver";
-import { catalogEntries } from "../../catalogs/entries.js";
-import { WORKFLOWS } from "../../catalogs/kinds.js";
-import { Registry } from "../../catalogs/registry.js";
 import { ProblemError, problemOf } from "../../problem.js";
+import { catalogEntries } from "../../setup/catalogs/entries.js";
+import { WORKFLOWS } from "../../setup/catalogs/kinds.js";
+import { Registry } from "../../setup/catalogs/registry.js";
 import { loadBundle } from "../../workflow/load.js";
 import { listWorkflows, workflowIds } from "../../workflow/locate.js";
 import { childrenOf, type InputDefinition, type Step, type Workflow } from "../../workflow/model.js";
@@ -10,9 +10,9 @@ import { REGISTRY_PATH } from "../../workflow/registry.js";
 import { renderValue } from "../../workflow/render.js";
 import { requirementsOf } from "../../workflow/requirements.js";
 import { didYouMean } from "../../workflow/suggest.js";
+import type { Place } from "../context.js";
 import { detailOf } from "../graph.js";
 import { fromCatalog, install, notListed } from "../install.js";
-import type { Place } from "../place.js";
 import { accepted, targetOf, whereOf } from "../target.js";
 import { describeProblem, indent, oneLine, say, sayJson, table, tell, warn } from "../terminal.js";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Check } from "../../render/checks.js";
+import type { Check } from "../render/checks.js";
 import { type AppIdentity, mask, type Services } from "../services.js";
 import type { CheckStore } from "./statuses.js";
 

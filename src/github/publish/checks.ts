@@ -9,12 +9,12 @@ import {
   STARTING,
   UNMANAGED,
   UNREADABLE,
-} from "../../render/checks.js";
-import { Desk } from "../desk.js";
-import { Ledger } from "../ledger.js";
-import { isTowpathBranch, ownsPull, type PullFacts, threadOfBranch } from "../locate.js";
+} from "../render/checks.js";
 import type { Services } from "../services.js";
-import { staleAt } from "../staleness.js";
+import { Desk } from "../thread/desk.js";
+import { isTowpathBranch, ownsPull, type PullFacts, threadOfBranch } from "../thread/locate.js";
+import { staleAt } from "../thread/staleness.js";
+import { Ledger } from "../thread/store.js";
 
 export interface Wanted {
   commit: string;

@@ -1,5 +1,5 @@
-import type { Check } from "../../render/checks.js";
-import type { Api } from "../api.js";
+import type { Api } from "../client/api.js";
+import type { Check } from "../render/checks.js";
 import type { CheckStore } from "./statuses.js";
 
 /** Checks as commit statuses, since GitHub advises against making check runs with a job's own token. */

@@ -1,12 +1,12 @@
 import { awaited } from "../../engine/state.js";
-import { DISMISSAL, undismissedComment } from "../../render/notices.js";
-import { STATE_COMMIT } from "../../render/view.js";
-import type { Effect } from "../../thread/events.js";
-import { isRefusal } from "../api.js";
-import { findComment, postOnce } from "../comments.js";
-import type { Desk } from "../desk.js";
-import { mergePull } from "../merge.js";
-import { isHalted } from "../run-standing.js";
+import { isRefusal } from "../client/api.js";
+import { mergePull } from "../job/merge.js";
+import { DISMISSAL, undismissedComment } from "../render/notices.js";
+import { STATE_COMMIT } from "../render/view.js";
+import { findComment, postOnce } from "../thread/comments.js";
+import type { Desk } from "../thread/desk.js";
+import type { Effect } from "../thread/events.js";
+import { isHalted } from "../thread/run-standing.js";
 import { describePull } from "./describe.js";
 
 /** The owed effects that can be carried out now, oldest first. */

@@ -1,7 +1,7 @@
-import { describedBody, pullTitle } from "../../render/pull.js";
-import type { Effect } from "../../thread/events.js";
-import type { Desk } from "../desk.js";
+import { describedBody, pullTitle } from "../render/pull.js";
 import { mask } from "../services.js";
+import type { Desk } from "../thread/desk.js";
+import type { Effect } from "../thread/events.js";
 
 /** Writes the agent's title and description. A title that a person changed, and their text around ours, stay. */
 export async function describePull(desk: Desk, effect: Extract<Effect, { kind: "describe" }>): Promise<void> {

@@ -1,7 +1,7 @@
 import { labelsOf } from "../../engine/board.js";
-import { shownLane } from "../../render/lane.js";
-import { ifMissing, isRefusal } from "../api.js";
-import type { Desk } from "../desk.js";
+import { ifMissing, isRefusal } from "../client/api.js";
+import { shownLane } from "../render/lane.js";
+import type { Desk } from "../thread/desk.js";
 
 interface LabelChanges {
   add: string[];

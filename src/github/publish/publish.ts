@@ -1,6 +1,6 @@
-import type { Desk } from "../desk.js";
-import { isHalted } from "../run-standing.js";
-import { save } from "../save.js";
+import { save } from "../job/save.js";
+import type { Desk } from "../thread/desk.js";
+import { isHalted } from "../thread/run-standing.js";
 import { outdatedChecks } from "./checks.js";
 import { deliver, dueEffects } from "./deliver.js";
 import { labelChanges, writeLabels } from "./labels.js";

@@ -1,9 +1,9 @@
-import { pullBody, pullTitle } from "../../render/pull.js";
-import type { Pull } from "../../thread/events.js";
-import { isRefusal, statusOfError } from "../api.js";
-import type { Current, Desk } from "../desk.js";
-import { isAbandoned, isHalted } from "../run-standing.js";
+import { isRefusal, statusOfError } from "../client/api.js";
+import { pullBody, pullTitle } from "../render/pull.js";
 import { mask, type Services } from "../services.js";
+import type { Current, Desk } from "../thread/desk.js";
+import type { Pull } from "../thread/events.js";
+import { isAbandoned, isHalted } from "../thread/run-standing.js";
 
 export function lacksPull({ berth, branch, run }: Current): boolean {
   const { stop } = run.state;

@@ -1,8 +1,8 @@
-import { livingComment } from "../../render/report.js";
-import { movedComment, statusComment } from "../../render/status.js";
-import { ifMissing, isRefusal } from "../api.js";
-import { findComment, isPosted, postOnce, withMarker } from "../comments.js";
-import type { Desk } from "../desk.js";
+import { ifMissing, isRefusal } from "../client/api.js";
+import { livingComment } from "../render/report.js";
+import { movedComment, statusComment } from "../render/status.js";
+import { findComment, isPosted, postOnce, withMarker } from "../thread/comments.js";
+import type { Desk } from "../thread/desk.js";
 
 interface Wanted {
   key: string;

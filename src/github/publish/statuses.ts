@@ -1,4 +1,4 @@
-import { type Check, isOwnCheck } from "../../render/checks.js";
+import { type Check, isOwnCheck } from "../render/checks.js";
 import type { Services } from "../services.js";
 import { CheckRuns } from "./check-runs.js";
 import { commitStatuses } from "./commit-statuses.js";

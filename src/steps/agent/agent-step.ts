@@ -1,9 +1,9 @@
-import type { AgentChoice } from "../../agents/agent.js";
-import { chooseAgent } from "../../agents/choose.js";
 import { budgetProblem } from "../../engine/budget.js";
 import type { Report, Review } from "../../engine/events.js";
 import { completed, failed, type Outcome, type Turn } from "../../engine/performer.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
+import type { AgentChoice } from "../../runtime/agents/agent.js";
+import { chooseAgent } from "../../runtime/agents/choose.js";
 import { projectIntegration } from "../../workflow/load.js";
 import type { AgentStep, CommandStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";

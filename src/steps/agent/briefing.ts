@@ -1,9 +1,9 @@
 import type { Turn } from "../../engine/performer.js";
+import { judgedFolder } from "../../methods/judge/steps/judged-run.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { feedbackFor } from "../history.js";
 import type { StepHost } from "../host.js";
-import { judgedFolder } from "../judge/judged-run.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { goalSection } from "./goal.js";
 import { resultFormat, schemaOf } from "./reply.js";

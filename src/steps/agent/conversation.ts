@@ -1,8 +1,8 @@
-import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../agents/agent.js";
 import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
 import { STARTED_FRESH, type Work } from "../../engine/events.js";
 import type { Turn } from "../../engine/performer.js";
 import { NO_USAGE } from "../../engine/state.js";
+import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../runtime/agents/agent.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { isList } from "../../workflow/value.js";

@@ -1,4 +1,4 @@
-import { chooseAgent } from "../../agents/choose.js";
+import { chooseAgent } from "../../runtime/agents/choose.js";
 import { projectIntegration } from "../../workflow/load.js";
 import { Conversation, type Reply } from "./conversation.js";
 import type { Setting } from "./converse.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Config } from "../../config/config.js";
-import type { Snapshot } from "../../git/repository.js";
-import { checkFileSize, decodeText } from "../../store/folder-project.js";
+import type { Snapshot } from "../../runtime/git/repository.js";
+import { checkFileSize, decodeText } from "../../runtime/journal/folder-project.js";
 
 const INSTRUCTION_FILES = [
   "AGENTS.md",

@@ -1,6 +1,6 @@
 import type { Turn } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
-import { folderProject } from "../../store/folder-project.js";
+import { folderProject } from "../../runtime/journal/folder-project.js";
 
 /** The journal says which steps are done, but people may have removed their files since. */
 export function requireFiles(root: string, paths: readonly string[], { visit }: Turn): void {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { readReport } from "../../../src/judge/reports/read-report.js";
+import { readReport } from "../../../src/methods/judge/reports/read-report.js";
 import { Project } from "../../cli/project.js";
 
 const verdict = ({ status, failure }) =>

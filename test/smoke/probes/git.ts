@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import type { PushResult } from "../../../src/git/repository.js";
-import { oversizedFiles, WORKFLOW_REFUSED } from "../../../src/github/refused-work.js";
+import { oversizedFiles, WORKFLOW_REFUSED } from "../../../src/github/job/refused-work.js";
+import type { PushResult } from "../../../src/runtime/git/repository.js";
 import { BRANCHES, FILES, HIDDEN, MARK, refOf, WORKFLOW } from "../names.js";
 import type { Probe } from "../probe.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { accessOf, isInTeam } from "../../../src/github/people.js";
-import { Timeline } from "../../../src/github/timeline.js";
+import { accessOf, isInTeam } from "../../../src/github/client/people.js";
+import { Timeline } from "../../../src/github/thread/timeline.js";
 import { ProblemError } from "../../../src/problem.js";
 import type { Bench } from "../bench.js";
 import { BRANCHES, MARK, refOf } from "../names.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Timeline } from "../../../src/github/timeline.js";
-import { defused } from "../../../src/render/inert.js";
+import { defused } from "../../../src/github/render/inert.js";
+import { Timeline } from "../../../src/github/thread/timeline.js";
 import { nextSecond } from "../bench.js";
 import { MARK } from "../names.js";
 import { CannotProbe, type Probe } from "../probe.js";

@@ -1,0 +1,32 @@
+import type { Lane } from "../../workflow/board.js";
+import type { Workflow } from "../../workflow/model.js";
+import { type Intent, isRejection, type Resolution, resolveIntent } from "../decide.js";
+import type { GateRequest } from "../events.js";
+import type { RunState, Visit } from "../state.js";
+import { failedChecks } from "./verdicts.js";
+
+/** The decisions that the lane of a waiting gate does not offer. */
+export function withheldAt(workflow: Workflow, gate: Visit): Lane["without"] {
+  return workflow.board.lanes.get(gate.lane?.id ?? "")?.without ?? [];
+}
+
+/** Whether a choice lets the work through, as opposed to ending the run or sending the work back. */
+export function passes(resolution: Resolution): resolution is { choice: string } {
+  return "choice" in resolution && !isRejection(resolution.choice) && resolution.choice.toLowerCase() !== "revise";
+}
+
+/** What a wish comes to at a waiting gate, whoever has it and in whichever interface. */
+export function resolveAt(state: RunState, workflow: Workflow, gate: Visit, intent: Intent, text: string): Resolution {
+  const request = gate.request as GateRequest;
+  const resolution = resolveIntent(request, intent, text);
+  if (withheldAt(workflow, gate).includes("choice" in resolution || intent.verb === "approve" ? "approve" : "revise")) {
+    const next = "The run's status lists what it does offer.";
+    return { problem: { code: "action.not-offered", message: "This lane does not offer that.", next } };
+  }
+  const failing = passes(resolution) && request.covers === "diff" ? failedChecks(state) : [];
+  if (failing.length === 0) return resolution;
+  const names = failing.map(({ name, stepId }) => `"${name ?? stepId}"`).join(" and ");
+  const message = `${names} failed, and a failing check cannot be approved over.`;
+  const next = "Fix the cause yourself or have the agent revise. Retrying, or resuming, runs the check again.";
+  return { problem: { code: "gate.checks-failing", message, next } };
+}

@@ -1,0 +1,52 @@
+import { resolveIntent } from "../../engine/decide.js";
+import type { Problem } from "../../problem.js";
+import { type Button, reasonWanted, STALE_BUTTON } from "../render/check-runs.js";
+import type { AppIdentity } from "../services.js";
+import { ownComments } from "../thread/comments.js";
+import type { Desk } from "../thread/desk.js";
+import { isSealed, seal } from "../thread/signing.js";
+import type { Timeline } from "../thread/timeline.js";
+import { waitingGate } from "./decide.js";
+import type { ClickInput } from "./input.js";
+
+/** A press of a check run's button. Only the App hears of it, so it posts a comment that stands for it. */
+export interface Click extends Button {
+  by: string;
+  commit: string;
+}
+
+/** What every press of one button by one person has in its key. */
+export function clickSeries({ verb, runId, asking, commit, by }: Click): string {
+  return `click/${verb}/${runId}/${asking}/${commit}/${by}/`;
+}
+
+/** A writer can edit the App's comments, so it is the seal that counts, not the author. */
+export function sealedKey(app: AppIdentity, on: number, key: string): string {
+  return `${key}/${seal(app, ["click", on, key])}`;
+}
+
+const SEALED_KEY = /^(click\/(approve|reject)\/(\w+)\/(\d+)\/(\w+)\/([^/]+)\/\w+)\/(\w+)$/;
+
+/** The clicks on record, each once, even if its comment was copied. */
+export function clicksOn(desk: Desk, places: readonly Timeline[]): ClickInput[] {
+  const { app } = desk.services;
+  const clicks = new Map<string, ClickInput>();
+  for (const { key: marked, id, on, at } of app ? ownComments(desk, places) : []) {
+    const [, key = "", verb, runId = "", asking, commit = "", by = "", given = ""] = SEALED_KEY.exec(marked) ?? [];
+    if (!app || clicks.has(key) || !isSealed(app, ["click", on, key], given)) continue;
+    const button = { verb: verb as Button["verb"], runId, asking: Number(asking) };
+    clicks.set(key, { ...button, kind: "click", key, id, on, at, by, commit });
+  }
+  return [...clicks.values()];
+}
+
+/** Why a click cannot count, whoever made it. */
+export function clickProblem({ current, site }: Desk, { verb, runId, asking }: Click): Problem | undefined {
+  const gate = current?.berth.runId === runId ? waitingGate(current) : undefined;
+  if (gate?.asking !== asking) return STALE_BUTTON;
+  const resolution = resolveIntent(gate.request, { verb }, "");
+  if (!("problem" in resolution)) return undefined;
+  return resolution.problem.code === "gate.reason-missing"
+    ? reasonWanted(site, resolution.problem)
+    : resolution.problem;
+}

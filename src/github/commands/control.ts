@@ -1,0 +1,163 @@
+import { inSamePackage } from "../../config/packages.js";
+import { budgetProblem, capsOf } from "../../engine/budget.js";
+import type { Budget } from "../../engine/events.js";
+import { failedChecks } from "../../engine/gates/verdicts.js";
+import { awaited, statusOf } from "../../engine/state.js";
+import { resolveInputs } from "../../workflow/inputs.js";
+import { encode, type Json, mapping } from "../../workflow/value.js";
+import { defaultTip } from "../client/default-branch.js";
+import { budgetReply, helpReply, notNow } from "../render/replies.js";
+import { statusComment } from "../render/status.js";
+import { command as typed } from "../render/view.js";
+import type { Current, Desk } from "../thread/desk.js";
+import { isAbandoned } from "../thread/run-standing.js";
+import { decide } from "./decide.js";
+import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
+import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
+import { parseArguments, unclear } from "./syntax/arguments.js";
+
+/** Returns whether there was anything to cancel. */
+export function cancelRun(desk: Desk, because: string): boolean {
+  const { pending } = desk.thread;
+  const { active } = desk;
+  if (pending) desk.ledger.record({ type: "requested" });
+  const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
+  active?.run.record({ type: "stopped", status: "cancelled", problem });
+  if (active) desk.working?.abort();
+  return pending !== undefined || active !== undefined;
+}
+
+export function cancel({ desk, input }: Order): Response {
+  return cancelRun(desk, `${input.by} asked for it`) ? DONE : refuseNow(desk);
+}
+
+export function pause({ desk, input }: Order): Response {
+  const run = desk.active?.run;
+  if (!run || !["running", "waiting"].includes(statusOf(run.state))) return refuseNow(desk);
+  const next = desk.working ? "The step that is working now will finish first." : "Nothing happens until then.";
+  run.record({
+    type: "stopped",
+    status: "paused",
+    problem: { code: "run.paused", message: `Paused by ${input.by}.`, next },
+  });
+  return DONE;
+}
+
+export function resume(order: Order): Response | Promise<Response> {
+  const stop = order.desk.ledger.run?.state.stop;
+  if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(order.desk);
+  if (stop.problem.code !== "run.paused") return retry({ ...order, command: { ...order.command, line: "" } });
+  order.desk.ledger.run?.record({ type: "resumed" });
+  return DONE;
+}
+
+export async function retry(order: Order): Promise<Response> {
+  const { desk, input, command } = order;
+  const given = parseArguments(command.line);
+  if ("problem" in given) return { refused: given.problem };
+  const { pending } = desk.thread;
+  if (pending) {
+    const inputs = { ...pending.request.inputs, ...given.inputs };
+    return tryStart(desk, { ...pending.request, inputs, at: input.at }, input);
+  }
+  const { current } = desk;
+  if (!current || isAbandoned(current.run.state)) return refuseNow(desk);
+  const status = statusOf(current.run.state);
+  const names = Object.keys(given.inputs);
+  const verdict = names.find((name) => verdictInputs(current.bundle).has(name));
+  if (verdict !== undefined) return decideByInput(order, current, verdict, given.inputs);
+  // Taking the lease has revived a run whose job died, and has put right whatever was missing.
+  const idle =
+    status === "running" ||
+    ((status === "waiting" || status === "completed") && failedChecks(current.run.state).length === 0);
+  if (idle && names.length === 0) return DONE;
+  if (desk.working || (status === "completed" && names.length > 0)) return refuseNow(desk);
+  return resumeWith(order, current, given.inputs);
+}
+
+async function resumeWith(
+  { desk, config }: Order,
+  { run, bundle }: Current,
+  typed: Record<string, string>,
+): Promise<Response> {
+  const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
+  if ("problem" in resolved) return { refused: resolved.problem };
+  if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
+  const fixed = fixedInputs(bundle.root, Object.keys(typed));
+  if (fixed) return { refused: fixed };
+  const live = inSamePackage(config(), run.state) as unknown as Json;
+  const rules = await defaultTip(desk.services);
+  const inputs = new Map([...resolved.inputs].filter(([name]) => Object.hasOwn(typed, name)));
+  desk.ledger.record({ type: "retried", rules });
+  for (const { path } of failedChecks(run.state)) run.record({ type: "reopened", path, changed: [] });
+  run.record({ type: "resumed", inputs: encode(inputs), config: live });
+  return { reaction: "rocket" };
+}
+
+/** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */
+function decideByInput(
+  order: Order,
+  { run }: Current,
+  name: string,
+  inputs: Record<string, string>,
+): Response | Promise<Response> {
+  const request = awaited(run.state)?.request;
+  if (request?.kind !== "gate" || request.verdictInput !== name) {
+    return refuse(
+      "gate.not-waiting",
+      `"${name}" decides a gate that is not waiting now.`,
+      "Decide it when it is announced.",
+    );
+  }
+  if (Object.keys(inputs).length > 1) {
+    return refuse(
+      "command.bad-arguments",
+      `"${name}" is a decision, and must come alone.`,
+      "Send the other inputs first.",
+    );
+  }
+  return decide(order, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
+}
+
+export function budget({ desk, command }: Order): Response {
+  const { active } = desk;
+  if (!active) return refuseNow(desk);
+  const given = parseArguments(command.line);
+  if ("problem" in given) return { refused: given.problem };
+  const entries = Object.entries({ ...(given.words.length > 0 && { cost: given.words.join(" ") }), ...given.inputs });
+  const raised: Partial<Budget> = {};
+  const { run, config } = active;
+  for (const [name, text] of entries) {
+    const cap = name.toLowerCase() as keyof Budget;
+    const amount = /^\$?(\d{1,7}(?:\.\d+)?)\$?$/.exec(text)?.[1];
+    if (!Object.hasOwn(config.budget, cap) || amount === undefined) {
+      const { problem } = unclear(`"${name}=${text}" is not a cap with a number.`);
+      return {
+        refused: { ...problem, next: `For example: ${typed(desk.site, "budget cost=50 calls=100 minutes=300")}.` },
+      };
+    }
+    raised[cap] = Number(amount);
+  }
+  if (entries.length > 0) run.record({ type: "budgeted", budget: raised });
+  const { stop } = run.state;
+  const capped = stop?.status === "paused" && stop.problem.code.startsWith("budget.");
+  if (capped && entries.length > 0 && !budgetProblem(run.state, config.budget)) {
+    run.record({ type: "resumed" });
+    return { reaction: "rocket" };
+  }
+  return { reaction: "+1", reply: budgetReply(desk.site, run.state, capsOf(run.state, config.budget)) };
+}
+
+export function status({ desk }: Order): Response {
+  const { current, thread, services, working } = desk;
+  if (!current || thread.pending) return { reaction: "+1", reply: notNow(desk.site, thread, undefined).message };
+  const running = statusOf(current.run.state) === "running";
+  return {
+    reaction: "+1",
+    reply: statusComment(desk.view(current), running ? { job: services.job, progress: working?.progress } : undefined),
+  };
+}
+
+export function help({ desk }: Order): Response {
+  return { reaction: "+1", reply: helpReply(desk.site) };
+}

@@ -1,0 +1,118 @@
+import type { Config } from "../../config/config.js";
+import type { Access } from "../../engine/gates/approvers.js";
+import type { Problem } from "../../problem.js";
+import { notNow } from "../render/replies.js";
+import type { Desk } from "../thread/desk.js";
+import type { Reaction } from "../thread/events.js";
+import type { Timeline, TimelineItem } from "../thread/timeline.js";
+import type { Click } from "./click.js";
+import { type Command, mayCommand } from "./syntax/parse-comment.js";
+
+interface Base {
+  /** Unique in the repository. The journal lists the keys that were handled. */
+  key: string;
+  at: string;
+  by: string;
+  on: number;
+}
+
+export type CommentInput = Base & { kind: "comment"; id: number; body: string; edited: boolean };
+export type ClickInput = Base & Click & { kind: "click"; id: number };
+export type ReviewInput = Base & { kind: "review"; id: number; approves: boolean; commit: string; body: string };
+
+/** Something that a person did, and that may matter to a run. */
+export type Input =
+  | CommentInput
+  | ClickInput
+  | ReviewInput
+  | (Base & { kind: "labeled"; label: string })
+  | (Base & { kind: "unlabeled"; label: string })
+  | (Base & { kind: "closed" | "reopened" })
+  | (Base & { kind: "dismissed"; review: number });
+
+/** A click that the App refuses, and so never puts on record. */
+export type Unrecorded = Base & { kind: "unrecorded" };
+
+/** How an input was taken. A refusal changes nothing else. */
+export type Response = { refused: Problem } | { reaction?: Reaction; reply?: string };
+
+export const DONE: Response = { reaction: "+1" };
+
+/** The input stays unhandled until the step that is working has stopped. */
+export const LATER: Response = {};
+
+export function refuse(code: string, message: string, next: string): { refused: Problem } {
+  return { refused: { code, message, next } };
+}
+
+/** For a command that does not fit where the run stands. */
+export function refuseNow(desk: Desk): Response {
+  return { refused: notNow(desk.site, desk.thread, desk.ledger.run?.state) };
+}
+
+export const NO_ACCESS = refuse(
+  "access.denied",
+  "Only people with write access to this repository can direct Towpath. Nothing was run.",
+  "Ask a maintainer to do it.",
+);
+
+/** A command from someone with write access. */
+export interface Order {
+  desk: Desk;
+  input: CommentInput;
+  command: Command;
+  access: Access;
+  /** The live configuration. Throws a ProblemError that holds the command back while it is invalid. */
+  config(): Config;
+}
+
+const START_LABEL = /^towpath(?:\s*:\s*(.+))?$/i;
+
+/** The workflow that a label starts: an id, or "" for the default. Undefined for any other label. */
+export function workflowOfLabel(label: string): string | undefined {
+  const match = START_LABEL.exec(label.trim());
+  return match ? (match[1]?.toLowerCase() ?? "") : undefined;
+}
+
+/** The inputs of an issue and its pull request, oldest first. */
+export function inputsOf(timelines: readonly Timeline[], clicks: readonly ClickInput[]): Input[] {
+  const inputs = timelines.flatMap(({ items, number }) => items.flatMap((item) => inputOf(item, number) ?? []));
+  const inOrder = [...inputs, ...clicks].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  // Times have whole seconds only. Comment ids rise across the repository, so they settle ties between the two places.
+  const comments = inOrder.filter(isComment).sort((a, b) => b.id - a.id);
+  return inOrder.map((input) => (isComment(input) ? (comments.pop() as Input) : input));
+}
+
+export function isComment(input: Input | Unrecorded): input is CommentInput | ClickInput {
+  return input.kind === "comment" || input.kind === "click";
+}
+
+export function inputOf(item: TimelineItem, on: number): Input | undefined {
+  const account = item.user ?? item.actor;
+  const { id = 0, event } = item;
+  const base = {
+    key: `${event}-${id}`,
+    at: item.submitted_at ?? item.created_at ?? "",
+    by: account?.login ?? "ghost",
+    on,
+  };
+  if (event === "closed" || event === "merged") return { ...base, kind: "closed" };
+  if (event === "reopened") return { ...base, kind: "reopened" };
+  if (!account || account.type === "Bot") return undefined;
+  const body = item.body ?? "";
+  const state = item.state?.toLowerCase();
+  if (event === "commented" && mayCommand(body)) {
+    return { ...base, kind: "comment", id, body, edited: item.updated_at !== item.created_at };
+  }
+  if ((event === "labeled" || event === "unlabeled") && item.label && workflowOfLabel(item.label.name) !== undefined) {
+    return { ...base, kind: event, label: item.label.name };
+  }
+  if (event === "reviewed" && (state === "approved" || state === "changes_requested")) {
+    return { ...base, kind: "review", id, approves: state === "approved", commit: item.commit_id ?? "", body };
+  }
+  // With a commit, it was GitHub that dismissed the review, in the name of whoever pushed.
+  if (event === "review_dismissed" && item.dismissed_review && !item.dismissed_review.dismissal_commit_id) {
+    return { ...base, kind: "dismissed", review: item.dismissed_review.review_id };
+  }
+  return undefined;
+}

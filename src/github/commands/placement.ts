@@ -1,0 +1,65 @@
+import type { Problem } from "../../problem.js";
+import { featureFolder, slugOf } from "../../slug.js";
+import type { Desk } from "../thread/desk.js";
+import type { Placement } from "../thread/events.js";
+import { getPull, isFromFork } from "../thread/locate.js";
+
+export type Place = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
+
+/** The branch that a run asked for on `on` works on: that pull request's, or a new one. */
+export async function placeFor(desk: Desk, on: number, title: string): Promise<Place | { problem: Problem }> {
+  const { services, thread, ledger } = desk;
+  const featureDir = featureFolder(ledger.number, title);
+  const pull = thread.kind === "pull" || on !== ledger.number ? await getPull(services, on) : undefined;
+  if (!pull)
+    return { branch: await freeBranch(desk, title), base: services.defaultBranch, ownBranch: true, featureDir };
+
+  const refusal = (code: string, message: string, next: string): { problem: Problem } => ({
+    problem: { code, message, next },
+  });
+  if (pull.state !== "open") return refusal("issue.closed", "This pull request is closed.", "Reopen it first.");
+  if (isFromFork(pull)) {
+    return refusal(
+      "pull.fork",
+      "Towpath does not work on pull requests from forks.",
+      "Push the commits to a branch of this repository, and start the run on its pull request.",
+    );
+  }
+  if (pull.head.ref === services.defaultBranch) {
+    return refusal(
+      "pull.default-branch",
+      "This pull request's branch is the default branch, which Towpath never pushes to.",
+      "Open one from another branch.",
+    );
+  }
+  const { ref: branch } = pull.head;
+  return {
+    branch,
+    base: pull.base.ref,
+    // Even on a branch that an earlier run made: a later run must not mark ready or merge what that one's gates held.
+    ownBranch: false,
+    pull: { number: pull.number, nodeId: pull.node_id },
+    featureDir: (await featureOf(desk, branch, pull.base.ref)) ?? featureDir,
+  };
+}
+
+async function freeBranch({ services, thread, ledger }: Desk, title: string): Promise<string> {
+  for (let attempt = thread.runs + 1; ; attempt++) {
+    const name = `towpath/${ledger.number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
+    if ((await services.repository.fetch(`refs/heads/${name}`)) === undefined) return name;
+  }
+}
+
+/** The one feature folder that a pull request already changes, if there is just one. */
+async function featureOf(
+  { services: { repository } }: Desk,
+  branch: string,
+  base: string,
+): Promise<string | undefined> {
+  const head = await repository.fetch(`refs/heads/${branch}`);
+  const tip = await repository.fetch(`refs/heads/${base}`);
+  const fork = head && tip && (await repository.mergeBase(head, tip));
+  const paths = head && fork ? await repository.changedPaths(fork, head) : [];
+  const folders = new Set(paths.flatMap((path) => /^(specs\/\w[\w.-]*)\//.exec(path)?.[1] ?? []));
+  return folders.size === 1 ? [...folders][0] : undefined;
+}

@@ -1,0 +1,79 @@
+import type { Config } from "../../config/config.js";
+import type { GateRequest } from "../../engine/events.js";
+import { sameLogin } from "../../engine/gates/approvers.js";
+import { statusOf } from "../../engine/state.js";
+import { accessOf } from "../client/people.js";
+import type { Current, Desk } from "../thread/desk.js";
+import { isAbandoned } from "../thread/run-standing.js";
+import { decide, waitingGate } from "./decide.js";
+import { NO_ACCESS, type Response, type ReviewInput } from "./input.js";
+
+export async function decideByReview(desk: Desk, input: ReviewInput, config: () => Config): Promise<Response> {
+  const { current } = desk;
+  if (!current || input.on !== desk.stage || isAbandoned(current.run.state)) return {};
+  const gate = waitingGate(current);
+  const early = input.approves && !isOfCode(current, input.commit);
+  if (input.approves && !gate && !early) return {};
+  const access = await accessOf(desk.services.api, input.by);
+  if (access === "none") return gate ? NO_ACCESS : {};
+  const decider = { desk, input, access, config };
+  if (!input.approves) return decide(decider, { intent: { verb: "revise" }, text: await wholeReview(desk, input) });
+
+  const response = gate
+    ? await decide(decider, { intent: { verb: "approve" }, text: input.body, commit: input.commit })
+    : {};
+  if (early) desk.ledger.owe(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
+  return response;
+}
+
+/** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */
+function isOfCode(current: Current, commit: string): boolean {
+  const { berth, branch, run } = current;
+  const gate = waitingGate(current);
+  if (gate && !isCodeGate(current, gate.path)) return false;
+  // On a person's own pull request, any other review is an ordinary review of their code.
+  if (!berth.ownBranch) return true;
+  if (!gate && statusOf(run.state) !== "completed") return false;
+  // A review that was begun at an earlier gate keeps that gate's commit, however late it is sent.
+  const shownAt = berth.announcements.filter((announcement) => announcement.commit === commit);
+  return commit === branch.shown || shownAt.length === 0 || shownAt.some(({ path }) => isCodeGate(current, path));
+}
+
+function isCodeGate({ bundle, run }: Current, path: string): boolean {
+  const covers = (run.state.visits.get(path)?.request as GateRequest | undefined)?.covers;
+  return covers === "diff" || (covers === undefined && bundle.root.steps.at(-1)?.id === path);
+}
+
+/** The review's text with its inline comments, each under its file and line. */
+async function wholeReview({ services: { api } }: Desk, review: ReviewInput): Promise<string> {
+  const comments = await api.octokit.paginate(api.octokit.pulls.listCommentsForReview, {
+    ...api.repo,
+    pull_number: review.on,
+    review_id: review.id,
+    per_page: 100,
+  });
+  const inline = comments.map(({ path, line, original_line, diff_hunk, body }) => {
+    const at = original_line ?? line ?? lastLineOf(diff_hunk);
+    return `On \`${path}${at ? `:${at}` : ""}\`:\n${body}`;
+  });
+  return [review.body, ...inline].filter(Boolean).join("\n\n");
+}
+
+/** This endpoint may leave the line out. A comment's hunk ends at the line that it is about. */
+function lastLineOf(hunk: string): number | undefined {
+  const [header = "", ...lines] = hunk.split("\n");
+  const first = /\+(\d+)/.exec(header)?.[1];
+  return first === undefined ? undefined : Number(first) + lines.filter((line) => !/^[-\\]/.test(line)).length - 1;
+}
+
+export function withdrawReview(desk: Desk, review: number, by: string): Response {
+  const { ledger, thread } = desk;
+  if (thread.outbox.has(`dismiss-${review}`)) {
+    ledger.record({ type: "delivered", key: `dismiss-${review}` });
+    // Towpath had asked for this dismissal, so it does not mean that the reviewer has changed their mind.
+    if (ledger.knows(`undismissed-${review}`)) return {};
+  }
+  const vote = thread.berth?.votes.find((cast) => cast.review === review);
+  if (vote && sameLogin(vote.by, by)) ledger.record({ type: "withdrawn", review });
+  return {};
+}

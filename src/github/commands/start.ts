@@ -1,0 +1,219 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import { CONFIG_PATH, type Config } from "../../config/config.js";
+import { inPackage, packageOf } from "../../config/packages.js";
+import { FORMAT } from "../../engine/events.js";
+import { type Problem, problemOf } from "../../problem.js";
+import { featureFolder } from "../../slug.js";
+import { resolveInputs } from "../../workflow/inputs.js";
+import { loadBundle, projectIntegration } from "../../workflow/load.js";
+import { allSteps, type Bundle, type Workflow } from "../../workflow/model.js";
+import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
+import { defaultTip } from "../client/default-branch.js";
+import { labelNames, startLabel } from "../client/label-names.js";
+import { problemComment } from "../render/replies.js";
+import { command } from "../render/view.js";
+import type { Desk } from "../thread/desk.js";
+import type { StartRequest } from "../thread/events.js";
+import { type Input, type Order, type Response, refuse, workflowOfLabel } from "./input.js";
+import { issueText } from "./issue-text.js";
+import { placeFor } from "./placement.js";
+import { parseArguments, unclear } from "./syntax/arguments.js";
+import { visibleText } from "./syntax/visible-text.js";
+
+export async function startByLabel(desk: Desk, input: Input & { label: string }): Promise<Response> {
+  const { by, at, on, label } = input;
+  if (on !== desk.ledger.number) {
+    return refuse(
+      "label.not-here",
+      `This pull request belongs to the run on #${desk.ledger.number}, so the label starts nothing.`,
+      `Send ${command(desk.site, "help")} to see what that run takes.`,
+    );
+  }
+  return tryStart(desk, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
+}
+
+export async function startByComment({ desk, input, command: { line, text } }: Order): Promise<Response> {
+  const given = parseArguments(line);
+  if ("problem" in given) return { refused: given.problem };
+  if (given.words.length > 1) return { refused: unclear(`"${given.words[1]}" is not a \`key=value\` pair.`).problem };
+  const { by, at, on } = input;
+  const more = visibleText(text.slice(line.length)) || undefined;
+  return tryStart(
+    desk,
+    { workflow: given.words[0]?.toLowerCase(), inputs: given.inputs, text: more, by, at, on },
+    input,
+  );
+}
+
+/** Problems that no change to the repository would mend, so the request is not kept. */
+const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "command.bad-input"];
+
+/** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
+export async function tryStart(
+  desk: Desk,
+  request: StartRequest,
+  cause: { key: string; on: number },
+): Promise<Response> {
+  if (desk.active) {
+    return refuse(
+      "run.active",
+      "A run is under way here already.",
+      `Send ${command(desk.site, "cancel")} first to start another.`,
+    );
+  }
+  const outcome = await begin(desk, request).catch((error) => ({ problem: problemOf(error) }));
+  if (!("problem" in outcome)) return outcome;
+  const { problem } = outcome;
+  if (FINAL.includes(problem.code)) return { refused: problem };
+  desk.ledger.record({ type: "requested", request, problem });
+  const body = problemComment(desk.site, "The run cannot start yet", problem, request.by);
+  desk.ledger.owe(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
+  return { reaction: "confused" };
+}
+
+async function begin(desk: Desk, request: StartRequest): Promise<Response | { problem: Problem }> {
+  const { services, ledger } = desk;
+  const { api, repository, catalog } = services;
+  const [live, rules, { data: issue }] = await Promise.all([
+    desk.liveConfig(),
+    defaultTip(services),
+    api.octokit.issues.get({ ...api.repo, issue_number: ledger.number }),
+  ]);
+  if (issue.state !== "open")
+    return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
+  if ("problem" in live) return live;
+  const labels = labelNames(issue);
+  const chosen = packageOf(live.config, labels);
+  if ("problem" in chosen) return chosen;
+  const config = inPackage(live.config, chosen.name);
+  const part =
+    config.package === undefined ? null : { name: config.package, root: config.packages[config.package]?.root ?? "." };
+  const task = request.task === undefined ? undefined : config.tasks[request.task];
+  const text = task ?? (await issueText(desk, issue, request.at));
+  if ("problem" in text) return text;
+  const place = await placeFor(desk, request.on, text.title);
+  if ("problem" in place) return place;
+
+  const { files } = await repository.rules(rules);
+  const id = request.workflow ?? task?.workflow ?? config.workflow;
+  const loaded = loadBundle({ id }, { project: files, catalog: catalog.files });
+  if ("problem" in loaded) return loaded;
+  const { root } = loaded.bundle;
+  const asked = [text.body, request.text].filter(Boolean).join("\n\n");
+  const body =
+    asked && part ? `${asked}\n\nThis is for the package "${part.name}", in the folder ${part.root}.` : asked;
+  const filled = fillInputs(loaded.bundle, request, config, { title: text.title, body });
+  if ("problem" in filled) return filled;
+  const resolved = resolveInputs(root, filled.given, { integration: config.agent ?? projectIntegration(files) });
+  if ("problem" in resolved) {
+    const example = command(desk.site, `retry ${resolved.missing.map((name) => `${name}="…"`).join(" ")}`);
+    return {
+      problem:
+        resolved.missing.length > 0 ? { ...resolved.problem, next: `Give it with ${example}.` } : resolved.problem,
+    };
+  }
+
+  const runId = createHash("sha256")
+    .update(`${ledger.number} ${desk.thread.runs} ${request.at}`)
+    .digest("hex")
+    .slice(0, 8);
+  const about = {
+    number: issue.number,
+    title: text.title,
+    body,
+    text: `${text.title}\n\n${body}`.trim(),
+    labels,
+    type: issue.type?.name ?? null,
+  };
+  const { featureDir, ...where } = place;
+  // A folder that a pull request already has stays where it is.
+  const isNew = featureDir === featureFolder(ledger.number, text.title);
+  const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
+  // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
+  const label = request.label ?? (desk.thread.kind === "issue" ? startLabel(id) : undefined);
+  ledger.begin(
+    { ...where, runId, by: request.by, title: text.title, label, rules },
+    {
+      type: "started",
+      format: FORMAT,
+      runId,
+      workflow: loaded.source,
+      inputs: encode(resolved.inputs),
+      typed: filled.typed,
+      untrusted: filled.untrusted,
+      roots: encode(fromPlain({ context: { feature_dir, package: part, base: `origin/${place.base}` }, issue: about })),
+      config: config as unknown as Json,
+    },
+  );
+  if (label && !labels.includes(label) && !request.label) ledger.owe(`label-${runId}`, { kind: "label", name: label });
+  if (place.pull) await desk.current?.branch.refresh();
+  const early = filled.verdicts.map((name) => `\`${name}\``).join(", ");
+  return {
+    reaction: "rocket",
+    reply: early ? `The run has started without ${early}: a verdict counts only while its gate is waiting.` : undefined,
+  };
+}
+
+interface Filled {
+  given: Map<string, Value>;
+  typed: string[];
+  untrusted: string[];
+  /** Typed verdicts, which were left out. */
+  verdicts: string[];
+}
+
+function fillInputs(
+  bundle: Bundle,
+  request: StartRequest,
+  config: Config,
+  issue: { title: string; body: string },
+): Filled | { problem: Problem } {
+  const { root } = bundle;
+  const names = Object.keys(request.inputs);
+  const unknown = names.filter((name) => !root.inputs.has(name));
+  if (unknown.length > 0) return { problem: unknownInputs(root, unknown) };
+  const fixed = fixedInputs(root, names);
+  if (fixed) return { problem: fixed };
+  const verdicts = names.filter((name) => verdictInputs(bundle).has(name));
+  const typed = names.filter((name) => !verdicts.includes(name));
+  const configured = { ...config.workflows[root.id]?.inputs, ...config.tasks[request.task ?? ""]?.inputs };
+  const given = new Map(mapping(Object.fromEntries(Object.entries(configured).map(([name, v]) => [name, String(v)]))));
+  for (const name of typed) given.set(name, request.inputs[name] as string);
+
+  const open = [...root.inputs].filter(([name, input]) => !given.has(name) && input.type === "string" && !input.enum);
+  const needed = open.filter(([, input]) => input.required && input.default === undefined);
+  const [target, definition] =
+    open.find(([name]) => name === "spec") ?? (needed.length === 1 && !given.has("spec") ? needed[0] : undefined) ?? [];
+  if (target === undefined) return { given, typed, untrusted: [], verdicts };
+  if (issue.body === "" && definition?.required) {
+    const message = "There is no description, so the agent would have only a title to work from.";
+    return { problem: { code: "issue.empty", message, next: "Edit the description to say what you want." } };
+  }
+  given.set(target, `${issue.title}\n\n${issue.body}`.trim());
+  return { given, typed, untrusted: [target], verdicts };
+}
+
+export function unknownInputs(workflow: Workflow, names: readonly string[]): Problem {
+  const known = [...workflow.inputs.keys()].map((name) => `\`${name}\``).join(", ");
+  return {
+    code: "command.bad-input",
+    message: `The workflow "${workflow.id}" has no input ${names.map((name) => `"${name}"`).join(" or ")}.`,
+    next: known ? `Send the command again with its inputs: ${known}.` : "Send the command again without inputs.",
+  };
+}
+
+export function fixedInputs(workflow: Workflow, names: readonly string[]): Problem | undefined {
+  const name = names.find((typed) => workflow.inputs.get(typed)?.configOnly);
+  if (name === undefined) return undefined;
+  const next = `Set it under \`workflows.${workflow.id}.inputs\` in ${CONFIG_PATH}.`;
+  return {
+    code: "command.bad-input",
+    message: `"${name}" is the repository's policy, so a comment cannot set it.`,
+    next,
+  };
+}
+
+export function verdictInputs({ root }: Bundle): Set<string> {
+  return new Set([...allSteps(root.steps)].flatMap((step) => (step.type === "gate" && step.verdictInput) || []));
+}

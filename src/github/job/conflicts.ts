@@ -1,0 +1,52 @@
+import { advanceAside } from "../../engine/advance.js";
+import type { Performer } from "../../engine/performer.js";
+import { matcher } from "../../globs.js";
+import type { Problem } from "../../problem.js";
+import { loadBundle } from "../../workflow/load.js";
+import { mapping } from "../../workflow/value.js";
+import type { Conflict } from "../thread/branch.js";
+import type { Desk } from "../thread/desk.js";
+import { parkedRef } from "../thread/store.js";
+import { PROTECTED_PATHS, type Workshop } from "./resources.js";
+
+const FILE = "internal/resolve-conflicts.yml";
+const MARK = /^(<{7}|>{7})( |$)/m;
+
+/** Gives a conflict to the agent, once. Returns what a person must do if that does not settle it. */
+export async function resolveConflict(
+  desk: Desk,
+  workshop: Workshop,
+  performer: Performer,
+  conflict: Conflict,
+  signal: AbortSignal,
+): Promise<Problem | undefined> {
+  const { repository, catalog, refPrefix } = desk.services;
+  const { run, branch, berth } = workshop.current;
+  const loaded = loadBundle(
+    { text: catalog.files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files: catalog.files },
+    { project: catalog.files, catalog: catalog.files },
+  );
+  if ("problem" in loaded) throw new Error(loaded.problem.detail);
+
+  let cause: Problem | undefined;
+  const checkout = await workshop.checkout();
+  const attempt = async (): Promise<boolean> => {
+    const inputs = mapping({ files: conflict.conflicts.join("\n"), source: conflict.source });
+    const halt = await advanceAside(run, loaded.bundle, performer, signal, inputs);
+    cause = halt && "problem" in halt ? halt.problem : undefined;
+    const texts = await Promise.all(conflict.conflicts.map((path) => repository.read(checkout.head as string, path)));
+    return !halt && !texts.some((text) => MARK.test(text ?? ""));
+  };
+  const forAgent = !conflict.conflicts.some(matcher(PROTECTED_PATHS));
+  if (forAgent && (await branch.resolve(conflict, checkout, attempt))) return undefined;
+  if (cause?.code.startsWith("budget.")) return cause;
+
+  const ofTarget = conflict.source === berth.base;
+  const parked = `${refPrefix}/${parkedRef(desk.ledger.number, berth.runId)}`;
+  return {
+    code: "merge.conflict",
+    message: `The work conflicts with ${ofTarget ? `\`${berth.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,
+    next: `On \`${berth.branch}\`, run \`git pull --no-rebase origin ${ofTarget ? berth.base : parked}\`, settle the conflicts and push.`,
+    detail: [...conflict.conflicts.slice(0, 50), cause?.message].filter(Boolean).join("\n"),
+  };
+}

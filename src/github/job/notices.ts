@@ -1,0 +1,51 @@
+import type { Run } from "../../engine/run.js";
+import { dueReport } from "../render/due-report.js";
+import { stopComment, withheldComment } from "../render/notices.js";
+import { reportComment } from "../render/report.js";
+import type { Current, Desk } from "../thread/desk.js";
+
+/** The job is handing over, to a successor or to a person's `/pause`. Nobody needs to be told. */
+export const YIELD = { code: "run.yield", message: "The job made way.", next: "The run carries on by itself." };
+
+/** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
+export function oweNotices(desk: Desk, run: Run): void {
+  const { ledger } = desk;
+  const seriesOf = (stepId: string): string => `report-${run.state.start.runId}-${encodeURIComponent(stepId)}/`;
+  const outdateLast = (stepId: string): void => {
+    const key = ledger.keysOf(seriesOf(stepId)).at(-1);
+    if (key) ledger.owe(`outdate-${key}`, { kind: "outdate", key });
+  };
+  run.onEvent((event) => {
+    const view = (): ReturnType<Desk["view"]> => desk.view(desk.current as Current);
+    const key = `${run.state.start.runId}-${run.state.length}`;
+    // Entering and finishing quick steps can wait for the next push. What people or agents did cannot.
+    if (!["entered", "finished", "worked", "spent"].includes(event.type)) ledger.urgent = true;
+    if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
+      ledger.owe(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) });
+    }
+    if (event.type === "worked" && event.work.withheld) {
+      ledger.owe(`withheld-${key}`, { kind: "comment", body: withheldComment(event.work.withheld) });
+    }
+    const visit =
+      event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
+    const report = visit?.result?.report;
+    if (report?.kind === "pull-request") ledger.owe(`describe-${key}`, { ...report, kind: "describe" });
+    // A review that is skipped this time leaves its last report behind, about an older commit.
+    const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);
+    if (skipped && run.state.lastResults.get(skipped.stepId)?.result.report?.kind === "review")
+      outdateLast(skipped.stepId);
+    if (event.type === "acted") for (const stepId of event.forget ?? []) outdateLast(stepId);
+    const due = event.type === "finished" ? dueReport(run.state, event.path) : undefined;
+    if (due) {
+      const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
+      const { stepId } = due.visit;
+      const { body, whole } = reportComment(view(), due.visit, due.report, {
+        round: ledger.keysOf(seriesOf(stepId)).length + 1,
+        file,
+      });
+      if (whole) ledger.files.write(file, whole);
+      if (due.report.kind === "review") outdateLast(stepId);
+      ledger.owe(seriesOf(stepId) + run.state.length, { kind: "comment", body });
+    }
+  });
+}

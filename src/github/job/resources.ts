@@ -1,0 +1,188 @@
+import { CONFIG_PATH, type Config } from "../../config/config.js";
+import { otherPackages } from "../../config/packages.js";
+import { ProblemError } from "../../problem.js";
+import type { Agents } from "../../runtime/agents/agent.js";
+import type { Checkout, Snapshot } from "../../runtime/git/repository.js";
+import type { Workspace } from "../../runtime/git/workspace.js";
+import type { Box } from "../../runtime/process/box.js";
+import type { StepHost } from "../../steps/host.js";
+import { runSetUp } from "../../steps/set-up.js";
+import { decodeMapping, isMapping } from "../../workflow/value.js";
+import { isRefusal } from "../client/api.js";
+import { labelNames } from "../client/label-names.js";
+import type { Current, Desk } from "../thread/desk.js";
+import { CarriedFiles } from "./carried-files.js";
+import { StoredSessions } from "./sessions.js";
+
+/** Whatever decides how Towpath and the project's CI run. */
+export const PROTECTED_PATHS: readonly string[] = [
+  ".github/workflows/**",
+  ".github/towpath/**",
+  CONFIG_PATH,
+  ".specify/workflows/**",
+];
+
+/** What a job sets up to run one run's steps. Each part is made when a step first needs it. */
+export class Workshop {
+  readonly carried: CarriedFiles;
+  /** Whether a step has run to its end in this job. */
+  progressed = false;
+  private readonly sessions: StoredSessions;
+  private readonly setUps = new Map<Workspace, Promise<void>>();
+  private opened?: Promise<Checkout>;
+  private tools?: { box: Box; agents: Agents; config: string };
+
+  constructor(
+    private readonly desk: Desk,
+    readonly current: Current,
+  ) {
+    const { ledger, services, thread } = desk;
+    this.carried = new CarriedFiles(ledger.files, current.run.state);
+    this.sessions = new StoredSessions(services, thread.refs[`sessions/${ledger.number}`]);
+    desk.extras = () => this.hiddenRefs();
+  }
+
+  async host(config: Config): Promise<StepHost> {
+    const { desk, current } = this;
+    const { services } = desk;
+    const { repository } = services;
+    // `/retry` may have brought a new configuration, with other hosts, agents or set-up.
+    if (this.tools?.config !== JSON.stringify(config)) {
+      await this.close();
+      this.tools = { ...services.tools(config), config: JSON.stringify(config) };
+    }
+    const { box, agents } = this.tools;
+    await repository.has(current.berth.rules);
+    const rules = await repository.rules(current.berth.rules);
+    const context = decodeMapping(current.run.state.start.roots).get("context");
+    const named = String(isMapping(context) && context.get("feature_dir"));
+    let snapshot: Promise<Snapshot> | undefined;
+    const host: StepHost = {
+      config,
+      box,
+      agents,
+      sessions: this.sessions,
+      workspace: () => this.checkout(),
+      rules: rules.files,
+      rulesFolder: rules.folder,
+      defaultBranch: () => {
+        snapshot ??= repository.snapshot(current.berth.rules);
+        return snapshot;
+      },
+      catalogFolder: services.catalog.folder,
+      initialisedRules: async (commit) =>
+        ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,
+      protectedPaths: [...PROTECTED_PATHS, ...otherPackages(current.run.state)],
+      secrets: services.secrets,
+      env: () => {
+        const feature = this.carried.feature ?? named;
+        return { SPECIFY_FEATURE_DIRECTORY: feature, SPECIFY_FEATURE: feature.split("/").at(-1) as string };
+      },
+      mounts: [rules.folder, services.catalog.folder].map((path) => ({ path, writable: false })),
+      setUp: (workspace, signal) => this.setUp(host, workspace as Checkout, signal),
+      addLabel: (target, label) => this.addLabel(target, label),
+      progress: ({ visit }, line) => {
+        services.log(`${visit.label}: ${line}`);
+        if (desk.working) desk.working.progress = line;
+      },
+    };
+    return host;
+  }
+
+  checkout(): Promise<Checkout> {
+    this.opened ??= this.open();
+    return this.opened;
+  }
+
+  async close(): Promise<void> {
+    this.setUps.clear();
+    await this.tools?.agents.close();
+    await this.tools?.box.close();
+    this.tools = undefined;
+  }
+
+  private get worktreeRefs(): string {
+    return `work/${this.desk.ledger.number}/${this.current.berth.runId}/item-`;
+  }
+
+  private async open(): Promise<Checkout> {
+    const { branch, berth } = this.current;
+    const saved = Object.entries(this.desk.thread.refs).filter(([name]) => name.startsWith(this.worktreeRefs));
+    const [commit, tip] = await Promise.all([branch.start(), branch.targetTip()]);
+    const checkout = await this.desk.services.repository.checkOut({
+      commit,
+      worktrees: Object.fromEntries(saved.map(([name, at]) => [name.slice(this.worktreeRefs.length), at])),
+      view: () => {
+        const base = branch.lastTarget ?? tip;
+        return {
+          branch: berth.branch,
+          refs: { [`refs/heads/${berth.base}`]: base, [`refs/remotes/origin/${berth.base}`]: base },
+        };
+      },
+    });
+    // The branch may have moved while the files were being written.
+    if (branch.head !== commit) await checkout.checkOut(branch.head as string);
+    branch.checkout = checkout;
+    this.carried.unpack(checkout.folder);
+    return checkout;
+  }
+
+  private setUp({ config, box, env, mounts }: StepHost, workspace: Checkout, signal: AbortSignal): Promise<void> {
+    const run = async (): Promise<void> => {
+      await box.prepare();
+      if (config.setup.length === 0) return;
+      await workspace.prepareWith(async () => {
+        for (const script of config.setup) {
+          this.desk.services.log(`Set-up: ${script}`);
+          await runSetUp(box, {
+            script,
+            folder: workspace.folder,
+            env: env(),
+            mounts: [...workspace.mounts, ...mounts],
+            signal,
+          });
+        }
+      });
+    };
+    const done = this.setUps.get(workspace) ?? run();
+    this.setUps.set(workspace, done);
+    done.catch(() => this.setUps.delete(workspace));
+    return done;
+  }
+
+  private async addLabel(target: Parameters<StepHost["addLabel"]>[0], label: string): ReturnType<StepHost["addLabel"]> {
+    const { octokit, repo } = this.desk.services.api;
+    const repository = `${repo.owner}/${repo.repo}`;
+    const refusal = (message: string, next: string): ProblemError =>
+      new ProblemError({ code: "github.label-refused", message, next });
+    if (target.repository && target.repository.toLowerCase() !== repository.toLowerCase()) {
+      throw refusal(`A run can add labels only in ${repository}.`, "Remove the step's `repository`.");
+    }
+    try {
+      const { data } = await octokit.issues.get({ ...repo, issue_number: target.number });
+      if (Boolean(data.pull_request) !== (target.kind === "pull_request"))
+        throw refusal(`#${target.number} is not a ${target.kind}.`, "Correct the step's `target`.");
+      const added = !labelNames(data).some((known) => known.toLowerCase() === label.toLowerCase());
+      if (added) await octokit.issues.addLabels({ ...repo, issue_number: target.number, labels: [label] });
+      return { repository, added };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      throw refusal(
+        `GitHub refused to label #${target.number}: ${(error as Error).message}`,
+        "Check the step's `number` and `label`.",
+      );
+    }
+  }
+
+  private async hiddenRefs(): Promise<Record<string, string | undefined>> {
+    const { ledger, services, thread } = this.desk;
+    const refs: Record<string, string | undefined> = {
+      [`sessions/${ledger.number}`]: await this.sessions.commit(this.current.run.state),
+    };
+    if (!this.current.branch.checkout) return refs;
+    for (const name of Object.keys(thread.refs)) if (name.startsWith(this.worktreeRefs)) refs[name] = undefined;
+    for (const [name, commit] of Object.entries(await services.repository.worktrees()))
+      refs[this.worktreeRefs + name] = commit;
+    return refs;
+  }
+}

@@ -1,0 +1,79 @@
+import { statusOf } from "../../engine/state.js";
+import { ProblemError } from "../../problem.js";
+import { dispatch } from "../client/dispatch.js";
+import { labelNames } from "../client/label-names.js";
+import { workflowOfLabel } from "../commands/input.js";
+import { mayCommand } from "../commands/syntax/parse-comment.js";
+import { Statuses } from "../publish/statuses.js";
+import { ROLL_UP } from "../render/checks.js";
+import type { Services } from "../services.js";
+import { Desk } from "../thread/desk.js";
+import { UNSIGNED } from "../thread/signing.js";
+import { CATCH_UP_MS, Ledger } from "../thread/store.js";
+import { openDesk, passUnmanaged, refuseThread, survey } from "./reconcile.js";
+
+/** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
+export async function sweep(services: Services): Promise<void> {
+  const faults: unknown[] = [];
+  const served = new Set<number>();
+  for (const number of await candidates(services)) {
+    try {
+      const desk = served.has(number) ? undefined : await openDesk(services, number);
+      if (!desk || served.has(desk.ledger.number)) continue;
+      served.add(desk.ledger.number).add(desk.stage);
+      if (await survey(desk)) await dispatch(services, number);
+      else await passUnmanaged(desk);
+    } catch (error) {
+      services.log(`#${number} could not be checked: ${(error as Error).message}`);
+      // Runs from before the App are left alone until someone addresses them.
+      if (error instanceof ProblemError && error.problem.code === UNSIGNED) continue;
+      faults.push(error);
+      if (error instanceof ProblemError) await refuseThread(services, number, error.problem).catch(() => undefined);
+    }
+  }
+  if (faults.length > 0) throw faults[0];
+}
+
+/** Never lists the stored runs, so the cost follows what is open and recent, not how many runs there have been. */
+async function candidates(services: Services): Promise<Set<number>> {
+  const { octokit, repo } = services.api;
+  const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString().replace(/\.\d+/, "");
+  const [open, closed, comments, pulls] = await Promise.all([
+    octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "open", per_page: 100 }),
+    octokit.paginate(octokit.issues.listForRepo, { ...repo, state: "closed", since, per_page: 100 }),
+    octokit.paginate(octokit.issues.listCommentsForRepo, { ...repo, since, per_page: 100 }),
+    octokit.paginate(octokit.pulls.list, { ...repo, state: "open", per_page: 100 }),
+  ]);
+  const placesOf = (some: typeof comments): Set<number> =>
+    new Set(some.map(({ issue_url }) => Number(issue_url.split("/").at(-1))));
+  const numbers = placesOf(comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? "")));
+  const spoken = placesOf(comments.filter(({ user }) => user?.login === services.bot));
+  for (const issue of [...open, ...closed]) {
+    const labelled = labelNames(issue).some((name) => workflowOfLabel(name) !== undefined);
+    const recent = Date.parse(issue.updated_at) >= Date.parse(since);
+    const ours = labelled || issue.pull_request !== undefined || spoken.has(issue.number);
+    if (recent && ours) numbers.add(issue.number);
+    else if (recent || ours) {
+      const ledger = await Ledger.open(services, issue.number).catch(() => undefined);
+      if (ledger && (recent ? isUnfinished : isRestless)(new Desk(services, ledger))) numbers.add(issue.number);
+    }
+  }
+  // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.
+  const statuses = new Statuses(services);
+  for (const { number, head } of pulls) {
+    if (!numbers.has(number) && !(await statuses.on(head.sha)).has(ROLL_UP)) numbers.add(number);
+  }
+  return numbers;
+}
+
+/** A removed label leaves no trace in a list. Only the journal shows that a run was waiting there. */
+function isUnfinished({ thread, active }: Desk): boolean {
+  return thread.holder !== undefined || active !== undefined;
+}
+
+/** For a thread on which nothing has happened lately: whether its journal alone says that something is due. */
+function isRestless({ thread, current }: Desk): boolean {
+  const status = current && statusOf(current.run.state);
+  const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
+  return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds;
+}

@@ -1,0 +1,103 @@
+import type { Config } from "../../config/config.js";
+import { ProblemError } from "../../problem.js";
+import { readLiveConfig } from "../client/default-branch.js";
+import { dispatch } from "../client/dispatch.js";
+import { accessOf } from "../client/people.js";
+import { NO_ACCESS } from "../commands/input.js";
+import { Statuses } from "../publish/statuses.js";
+import { mergeGroupCheck, ROLL_UP } from "../render/checks.js";
+import type { Services } from "../services.js";
+import { getPull, issueNamedIn, queuedPull } from "../thread/locate.js";
+import { reconcile } from "./reconcile.js";
+import { openTaskIssue } from "./scheduled-tasks.js";
+import { sweep } from "./sweep.js";
+
+/** The little that is taken from an event: where to look. Everything else is read from the API. */
+export type Doorbell =
+  | { kind: "thread"; number: number }
+  | { kind: "merge-group"; number: number; commit: string }
+  | { kind: "task"; name: string; by: string }
+  | { kind: "sweep"; cron?: string }
+  | { kind: "nothing"; why: string };
+
+export interface Payload {
+  issue?: { number: number };
+  sender?: { login: string };
+  schedule?: string;
+  inputs?: { number?: string; task?: string } | null;
+  workflow?: { name?: string } | null;
+  workflow_run?: { event: string; display_title: string; head_branch: string | null; head_sha: string };
+  check_suite?: { head_branch: string | null };
+}
+
+const RELAY = "Towpath relay";
+
+export function doorbellOf(event: string, payload: Payload): Doorbell {
+  const { issue, sender, schedule, inputs, workflow_run: relay, check_suite: suite } = payload;
+  if (issue) return { kind: "thread", number: issue.number };
+  // The project's own CI has finished on a work branch.
+  const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
+  const owner = issueNamedIn(ci?.head_branch ?? "");
+  if (owner) return { kind: "thread", number: owner };
+  if (relay?.event === "merge_group") {
+    const number = queuedPull(relay.head_branch ?? "");
+    if (number) return { kind: "merge-group", number, commit: relay.head_sha };
+  } else if (relay) {
+    // The pull request's own copy of the relay names the run, so this is a hint and no more.
+    const number = /\b(\d{1,9})$/.exec(relay.display_title)?.[1];
+    if (number) return { kind: "thread", number: Number(number) };
+  }
+  if (event === "schedule") return { kind: "sweep", cron: schedule };
+  if (event !== "workflow_dispatch")
+    return { kind: "nothing", why: `The ${event} event names no issue or pull request.` };
+  const [number, task] = [inputs?.number?.trim().replace(/^#/, ""), inputs?.task?.trim()];
+  if (task) return { kind: "task", name: task, by: sender?.login ?? "ghost" };
+  if (!number) return { kind: "sweep" };
+  if (/^[1-9]\d{0,8}$/.test(number)) return { kind: "thread", number: Number(number) };
+  throw new ProblemError({
+    code: "dispatch.bad-number",
+    message: `"${number}" is not an issue's number.`,
+    next: "Give digits only.",
+  });
+}
+
+export async function answerDoorbell(services: Services, bell: Doorbell): Promise<void> {
+  switch (bell.kind) {
+    case "thread":
+      return reconcile(services, bell.number);
+    case "merge-group":
+      await reconcile(services, bell.number);
+      return reportMergeGroup(services, bell.number, bell.commit);
+    case "task":
+      if ((await accessOf(services.api, bell.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
+      return reconcile(services, await openTaskIssue(services, await validConfig(services), bell.name, bell.by));
+    case "sweep":
+      return sweep(services).finally(() => startScheduled(services, bell.cron));
+    case "nothing":
+      return services.log(bell.why);
+  }
+}
+
+async function validConfig(services: Services): Promise<Config> {
+  const live = await readLiveConfig(services);
+  if ("problem" in live) throw new ProblemError(live.problem);
+  return live.config;
+}
+
+async function startScheduled(services: Services, cron: string | undefined): Promise<void> {
+  if (cron === undefined) return;
+  const config = await validConfig(services);
+  const fields = (line = ""): string => line.trim().split(/\s+/).join(" ");
+  for (const [name, task] of Object.entries(config.tasks)) {
+    if (fields(task.schedule) === fields(cron))
+      await dispatch(services, await openTaskIssue(services, config, name, services.bot));
+  }
+}
+
+/** A queued pull request's roll-up carries over to its merge group, whose commit no gate has seen. */
+export async function reportMergeGroup(services: Services, number: number, commit: string): Promise<void> {
+  const statuses = new Statuses(services);
+  const pull = await getPull(services, number);
+  const rollUp = pull && (await statuses.on(pull.head.sha)).get(ROLL_UP);
+  await statuses.write(commit, [mergeGroupCheck(number, rollUp?.state === "success")]);
+}

@@ -1,0 +1,48 @@
+import { offeredActions } from "../../engine/board.js";
+import type { GateRequest } from "../../engine/events.js";
+import { withheldAt } from "../../engine/gates/resolve.js";
+import { failedChecks } from "../../engine/gates/verdicts.js";
+import type { Visit } from "../../engine/state.js";
+import { choices } from "./choices.js";
+import { code, folded, inline } from "./inert.js";
+import { shownLane } from "./lane.js";
+import { command, mention, type RunView } from "./view.js";
+
+/** The failed checks that keep a gate from being approved. */
+export function blockersOf({ state }: RunView, gate: Visit): Visit[] {
+  return (gate.request as GateRequest).covers === "diff" ? failedChecks(state) : [];
+}
+
+/**
+ * All that people may type now: the waiting gate's choices as a list, and the lane's actions in a fold. They join
+ * the list where the lane withholds a choice or the gate has only one, since an action may then be the way on.
+ */
+export function offers(view: RunView, gate?: Visit): { decisions: string; actions?: string } {
+  const { site, state, bundle } = view;
+  const withheld = gate ? withheldAt(bundle.root, gate) : [];
+  const decisions = gate ? choices(site, gate.request as GateRequest, withheld, blockersOf(view, gate).length > 0) : [];
+  const actions = offeredActions(state, bundle.root).map(
+    ({ command: name, about, needsText }) =>
+      `- ${command(site, needsText ? `${name} <text>` : name)}: ${inline(about)}`,
+  );
+  if (withheld.length > 0 || decisions.length === 1) return { decisions: [...decisions, ...actions].join("\n") };
+  return {
+    decisions: decisions.join("\n"),
+    actions: actions.length > 0 ? folded("Other commands", actions.join("\n")) : undefined,
+  };
+}
+
+export function laneLine({ state, bundle, thread }: RunView): string | undefined {
+  const lane = shownLane(state, bundle.root, thread);
+  return lane && `Lane: **${inline(lane)}**`;
+}
+
+export function resetReply(to: string, left: readonly string[]): string | undefined {
+  if (left.length === 0) return undefined;
+  const files = left.slice(0, 20).map(code).join(", ");
+  return `${mention(to)} The reset left ${files} unchanged, because a person has edited the same lines since. Tidy that by hand if you need to.`;
+}
+
+export function droppedReply(to: string): string {
+  return `${mention(to)} The work that your kept request was about has been reset, so the request is dropped. Send it again if it still applies.`;
+}

@@ -1,0 +1,144 @@
+import type { GateRequest } from "../../engine/events.js";
+import { whoMayDecide } from "../../engine/gates/approvers.js";
+import { standingRejections } from "../../engine/gates/verdicts.js";
+import { isSuperseded, type Visit } from "../../engine/state.js";
+import type { ApproverRules } from "../../workflow/model.js";
+import { blockersOf, offers } from "./board.js";
+import { block, clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
+import {
+  commitLink,
+  compareLink,
+  type Difference,
+  fileLink,
+  heading,
+  hunksOf,
+  mention,
+  plural,
+  type RunView,
+  titleOf,
+} from "./view.js";
+
+export interface Shown {
+  rules: ApproverRules;
+  files: string[];
+  /** The text of `show_file`. */
+  shownFile?: string;
+  /** Since the approval that went stale, or else since the gate's last version. */
+  difference?: Difference;
+  /** The branch moved while the gate was waiting. */
+  replaced: boolean;
+}
+
+const MAX_FILE_CHARACTERS = 25_000;
+const MAX_PATCH_CHARACTERS = 8000;
+const MAX_LINKED_FILES = 30;
+const MAX_UNFOLDED_FILES = 2;
+const MAX_CHANGED_NAMES = 5;
+
+/** The question, what it is about, and what to type. All that takes longer to read is folded below that. */
+export function gateComment(view: RunView, visit: Visit, gate: GateRequest, shown: Shown): string {
+  const { difference } = shown;
+  const { decisions, actions } = offers(view, visit);
+  const { subject, allFiles } = coveredFiles(view, shown.files);
+  const blockers = blockersOf(view, visit);
+  return paragraphs(
+    heading("✋", titleOf(visit)),
+    block(clip(gate.message, 4000)),
+    changeLine(view, visit, shown),
+    ...blockers.map(
+      (check) =>
+        `❌ **"${inline(titleOf(check))}" failed**, so this cannot be approved yet. Push a fix, or use a command below.`,
+    ),
+    gate.covers === "diff" && warnings(view, blockers.length === 0),
+    subject,
+    invitation(shown.rules, view.berth.by),
+    decisions,
+    ...blockers.map(
+      (check) =>
+        check.result?.problem?.detail &&
+        folded(`Output of "${inline(titleOf(check))}"`, fenced(check.result.problem.detail)),
+    ),
+    difference?.files[0] && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
+    fileSection(view, gate, shown.shownFile),
+    allFiles,
+    actions,
+  );
+}
+
+function coveredFiles({ site, head }: RunView, files: readonly string[]): { subject?: string; allFiles?: string } {
+  if (!head) return {};
+  const at = `At commit ${commitLink(site, head)}`;
+  const links = files.slice(0, MAX_LINKED_FILES).map((path) => fileLink(site, head, path));
+  if (files.length === 0) return { subject: `${at}.` };
+  if (files.length <= MAX_UNFOLDED_FILES) return { subject: `${at}: ${links.join(" and ")}` };
+  if (files.length > links.length) links.push(`and ${files.length - links.length} more`);
+  return {
+    subject: `${at}: ${plural(files.length, "file")}, listed below.`,
+    allFiles: folded("The files", links.map((link) => `- ${link}`).join("\n")),
+  };
+}
+
+/** Why the gate is asked again, if it is. */
+function changeLine({ site }: RunView, { stale }: Visit, { difference, files, replaced }: Shown): string | undefined {
+  if (stale?.changed.length === 0) return "**The earlier approval was withdrawn by its reviewer.**";
+  if (!difference) return stale && "**The earlier approval no longer holds:** the branch's history was rewritten.";
+  const lead = stale
+    ? "The earlier approval no longer holds."
+    : replaced
+      ? "The branch has moved."
+      : "This is a new version.";
+  const changed = difference.files;
+  const more = changed.length > MAX_CHANGED_NAMES ? ` and ${changed.length - MAX_CHANGED_NAMES} more` : "";
+  const what =
+    changed.length === 0
+      ? "Nothing changed but tick marks or a clean merge."
+      : String(changed) !== String(files) &&
+        `Changed: ${changed.slice(0, MAX_CHANGED_NAMES).map(code).join(", ")}${more}.`;
+  return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
+}
+
+function warnings({ site, state, head }: RunView, approvable: boolean): string {
+  const rejected = standingRejections(state).map((visit) => {
+    const { commit = head } = visit.result ?? {};
+    const version = commit && commit !== head ? `the older commit ${commitLink(site, commit)}` : "this version";
+    return `⚠️ **${inline(titleOf(visit))} rejected ${version}.** Its report is above.${approvable ? " Approving accepts this one anyway." : ""}`;
+  });
+  const outdated = [...state.visits.values()].flatMap((visit) => {
+    const last =
+      visit.result?.status === "skipped" &&
+      !isSuperseded(state, visit.path) &&
+      state.lastResults.get(visit.stepId)?.result;
+    return last && last.report?.kind === "review" && last.commit
+      ? `ℹ️ The last report of **${inline(titleOf(visit))}** covers the older commit ${commitLink(site, last.commit)}.`
+      : [];
+  });
+  return paragraphs(...rejected, ...outdated);
+}
+
+/** Mentions those who are asked, or the run's starter if nobody is, and says who may decide. */
+function invitation(rules: ApproverRules, starter: string): string {
+  const { count = 1, reviewers = [], users = [], teams = [] } = rules;
+  const named = [...users, ...teams];
+  const asked = reviewers.filter((name) => !named.includes(name)).map(mention);
+  const nudge =
+    asked.length > 0
+      ? `Review requested from ${asked.join(", ")}. `
+      : named.length === 0 && rules.starter !== false
+        ? `${mention(starter)} `
+        : "";
+  const who = whoMayDecide(rules, mention).replace(/^a/, "A");
+  const limits = [
+    count > 1 && `${count} must approve`,
+    rules.starter === false && `not ${code(starter)}, who started the run`,
+  ].filter(Boolean);
+  return `${nudge}${who} can reply${limits.length > 0 ? ` (${limits.join("; ")})` : ""}:`;
+}
+
+function fileSection({ site, head }: RunView, { showFile }: GateRequest, text: string | undefined): string | undefined {
+  if (showFile === undefined) return undefined;
+  if (text === undefined) return `The file to show, ${code(showFile)}, does not exist.`;
+  const cut = clip(text, MAX_FILE_CHARACTERS);
+  const body = /\.(md|markdown)$/i.test(showFile) ? block(cut) : fenced(cut);
+  const rest = cut !== text && `The rest is in ${head ? fileLink(site, head, showFile) : code(showFile)}.`;
+  return folded(`Read ${inline(showFile.split("/").at(-1) ?? "")} here`, paragraphs(body, rest));
+}

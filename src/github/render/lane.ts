@@ -1,0 +1,21 @@
+import type { Config } from "../../config/config.js";
+import { laneOf } from "../../engine/board.js";
+import { type RunState, statusOf } from "../../engine/state.js";
+import type { Workflow } from "../../workflow/model.js";
+import type { Thread } from "../thread/state.js";
+
+/** Whether the run has finished, and its pull request is still there for a person to merge. */
+export function awaitsMerge(state: RunState, { berth, pullClosed }: Thread): boolean {
+  const byPerson = (state.config as Partial<Config>).merge === "never" || !berth?.ownBranch;
+  return statusOf(state) === "completed" && berth?.pull !== undefined && !pullClosed && byPerson;
+}
+
+/**
+ * The lane's name on GitHub. A run waits for a person's merge in the last lane before the final one. It cannot wait for
+ * Towpath's own, since a merge under the job's token starts no job that could move the label.
+ */
+export function shownLane(state: RunState, workflow: Workflow, thread: Thread): string | undefined {
+  const lane = laneOf(state, workflow);
+  if (!lane?.final || !awaitsMerge(state, thread)) return lane?.name;
+  return [...workflow.board.lanes.values()].findLast(({ final }) => !final)?.name;
+}

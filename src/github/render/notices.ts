@@ -1,0 +1,149 @@
+import { offeredActions } from "../../engine/board.js";
+import type { Stop, Work } from "../../engine/events.js";
+import {
+  failedChecks,
+  judgements,
+  lastGate,
+  overriddenGates,
+  standingRejections,
+  unpassed,
+} from "../../engine/gates/verdicts.js";
+import { awaited, type RunState, type Visit } from "../../engine/state.js";
+import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
+import { WAITING_CI } from "./pull.js";
+import { problemComment } from "./replies.js";
+import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
+
+export function stopComment(
+  { site, state, berth, bundle }: RunView,
+  stop: Extract<Stop, { problem: unknown }>,
+): string {
+  const { problem, status, path } = stop;
+  const visit = path === undefined ? undefined : state.visits.get(path);
+  const at = visit ? ` at "${titleOf(visit)}"` : "";
+  if (status === "cancelled" || status === "aborted") {
+    const again = `Finished steps stay on the branch. ${command(site, `run ${bundle.root.id}`)} starts a new run.`;
+    return paragraphs(
+      heading("⏹️", `The run has ended${at}`),
+      block(problem.message),
+      problem.detail && quoted(problem.detail),
+      again,
+    );
+  }
+  if (problem.code === "run.paused") {
+    return paragraphs(
+      heading("⏸️", problem.message),
+      `${command(site, "continue")} carries on. ${inline(problem.next)}`,
+    );
+  }
+  const raise = /`(\w+=\d+)`/.exec(problem.next)?.[1];
+  if (problem.code.startsWith("budget.") && raise) {
+    const next = `Comment ${command(site, `budget ${raise}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
+    return problemComment(site, `Paused${at}`, { ...problem, next }, berth.by, "");
+  }
+  const title = `${status === "failed" ? "Stopped" : "Paused"}${at}`;
+  const named = (name: string): string => `the \`${name}\` action`;
+  const action = offeredActions(state, bundle.root).find(({ command: name }) => problem.next.includes(named(name)));
+  if (!action) return problemComment(site, title, problem, berth.by);
+  // The action carries the run on by itself.
+  const next = problem.next.replace(named(action.command), command(site, action.command));
+  const then = `After a fix of your own, comment ${command(site, "retry")}.`;
+  return problemComment(site, title, { ...problem, next }, berth.by, then);
+}
+
+const MERGING = {
+  never: "Merge this pull request when you are ready.",
+  "when-green": "Nothing more to do: Towpath merges this pull request once its CI is green.",
+  auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
+};
+
+const UNSEEN = "No gate has shown the final changes to a person. Review them, then merge this pull request.";
+
+function titles(visits: readonly Visit[]): string {
+  return [...new Set(visits.map((visit) => `"${inline(titleOf(visit))}"`))].join(" and ");
+}
+
+/** How a finished run came to pass. */
+function passage(state: RunState): string[] {
+  const [overridden, accepted] = [overriddenGates(state), unpassed(state)];
+  const exceptions = [
+    ...(accepted.length > 0 ? [`It finished although ${titles(accepted)} did not pass.`] : []),
+    ...(overridden.length > 0 ? [`An admin overrode ${titles(overridden)}.`] : []),
+  ];
+  return exceptions.length === 0 && lastGate(state) ? ["Every gate has passed."] : exceptions;
+}
+
+function wasShown(state: RunState, head: string): boolean {
+  return judgements(state).some(
+    ({ decision, result }) => decision?.by.length && (result?.commit === head || result?.covers === "diff"),
+  );
+}
+
+export function doneComment({ site, state, berth, head, bundle, config, ciNeedsClick }: RunView): string {
+  const finished = `${bundle.root.name} has finished`;
+  const blocking = [...failedChecks(state), ...standingRejections(state)];
+  if (blocking.length > 0) {
+    return paragraphs(
+      heading("⚠️", `${finished}, but does not pass`),
+      `${titles(blocking)} did not pass on this commit.`,
+      nextStep(berth.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
+    );
+  }
+  if (head === undefined)
+    return paragraphs(
+      heading("✅", finished),
+      `${mention(berth.by)} It changed no files, so there is no pull request.`,
+    );
+  const unseen = berth.ownBranch && config.merge === "never" && !wasShown(state, head);
+  const next = unseen ? UNSEEN : MERGING[berth.ownBranch ? config.merge : "never"];
+  return paragraphs(
+    heading("✅", finished),
+    [mention(berth.by), ...passage(state), next].join(" "),
+    berth.ownBranch && ciNeedsClick && WAITING_CI,
+  );
+}
+
+export function reminderComment({ site, state, berth }: RunView, asked: { id: number; on: number }): string {
+  const visit = awaited(state);
+  const rules = berth.announcements.at(-1)?.rules ?? {};
+  const people = [...new Set([...(rules.reviewers ?? []), ...(rules.users ?? []), ...(rules.teams ?? [])])];
+  const link = `[${inline(visit ? titleOf(visit) : "The run")}](${site.url}/issues/${asked.on}#issuecomment-${asked.id})`;
+  return `${(people.length > 0 ? people : [berth.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
+}
+
+export function withheldComment(withheld: NonNullable<Work["withheld"]>): string {
+  const why = {
+    protected: "agents may not change it. If you want the change, commit it yourself.",
+    "too-large": "it is over GitHub's limit of 100 MiB. If it is needed, add it with Git LFS.",
+    secret: "it holds one of the job's secrets. Replace that secret, and find out how a step came by it.",
+  };
+  const entries = withheld
+    .slice(0, 20)
+    .map(({ path, reason, text }, index) =>
+      paragraphs(
+        `${code(path)}: ${why[reason]}`,
+        index < 2 && text !== undefined && folded("The file as the step wrote it", fenced(text)),
+      ),
+    );
+  const more = withheld.length > 20 && `And ${withheld.length - 20} more.`;
+  return paragraphs(
+    heading("⚠️", "Some changes were left out"),
+    "The rest of the step's work is kept.",
+    ...entries,
+    more,
+  );
+}
+
+export const DISMISSAL =
+  "Towpath has taken note of this review. It was given before the code was final, and is dismissed only so that it does not count as the code's approval.";
+
+export function undismissedComment(reviewer: string): string {
+  return paragraphs(
+    heading("⚠️", "A review has to be dismissed"),
+    `The approval by ${mention(reviewer)} was given before the code was final, but branch rules would count it for the code, and GitHub does not let Towpath dismiss it.`,
+    nextStep(
+      undefined,
+      "Dismiss that review, or ask a maintainer to. The gate stays decided, and the `towpath` check waits until then.",
+    ),
+  );
+}

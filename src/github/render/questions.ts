@@ -1,0 +1,44 @@
+import type { Question } from "../../engine/events.js";
+import type { Visit } from "../../engine/state.js";
+import { optionLetter } from "../commands/syntax/answers.js";
+import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
+import { command, heading, mention, plural, type RunView, type Site, titleOf } from "./view.js";
+
+function questionText({ text, options, recommended }: Question, index: number): string {
+  const lines = options.map(
+    (option, at) =>
+      `- **${index + 1}${optionLetter(at)}** ${inline(option)}${at === recommended ? " (recommended)" : ""}`,
+  );
+  return [`**${index + 1}.** ${inline(text, 1500)}`, ...lines].join("\n");
+}
+
+function howToAnswer(site: Site, questions: readonly Question[], open: readonly number[]): string {
+  const example = open
+    .slice(0, 2)
+    .map((index, at) =>
+      questions[index]?.options.length && at === 0 ? `${index + 1}a` : `${index + 1}: your own words`,
+    );
+  const advised = open.some((index) => questions[index]?.recommended !== undefined);
+  const own = `like ${command(site, `answer ${example.join(" ")}`)}`;
+  return advised
+    ? `Reply ${command(site, "answer recommended")} to take the advice, or give your own answers, ${own}.`
+    : `Reply ${own}.`;
+}
+
+export function questionsComment({ site, berth }: RunView, visit: Visit, questions: readonly Question[]): string {
+  const said = visit.work?.summary;
+  return paragraphs(
+    heading("❓", `${titleOf(visit)}: ${plural(questions.length, "question")}`),
+    `${mention(berth.by)} ${howToAnswer(site, questions, [...questions.keys()])}`,
+    ...questions.map(questionText),
+    said && folded("What the agent said", quoted(clip(said, 3000))),
+  );
+}
+
+export function openQuestionsReply(site: Site, questions: readonly Question[], answered: ReadonlySet<number>): string {
+  const open = [...questions.keys()].filter((index) => !answered.has(index));
+  return paragraphs(
+    `Noted. ${howToAnswer(site, questions, open)} Still open:`,
+    ...open.map((index) => questionText(questions[index] as Question, index)),
+  );
+}

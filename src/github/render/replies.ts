@@ -1,0 +1,152 @@
+import { spentOf } from "../../engine/budget.js";
+import type { Budget } from "../../engine/events.js";
+import { awaited, type RunState, statusOf } from "../../engine/state.js";
+import type { Problem } from "../../problem.js";
+import type { Parsed } from "../commands/syntax/parse-comment.js";
+import { COMMANDS } from "../commands/syntax/table.js";
+import type { Thread } from "../thread/state.js";
+import { block, clip, fenced, folded, paragraphs } from "./inert.js";
+import {
+  command,
+  compareLink,
+  cost,
+  type Difference,
+  heading,
+  hunksOf,
+  mention,
+  nextStep,
+  plural,
+  type Site,
+  short,
+  titleOf,
+} from "./view.js";
+
+const MAX_DETAIL = 8000;
+const MAX_UNFOLDED_DETAIL = 400;
+
+/** A problem's words may quote what people or agents wrote, so all of it is made inert. */
+function words(text: string): string {
+  return block(clip(text, 4000));
+}
+
+function detailOf({ detail }: Problem): string | undefined {
+  if (!detail) return undefined;
+  const text = fenced(clip(detail, MAX_DETAIL), /^[-+]{3} /m.test(detail) ? "diff" : "text");
+  return detail.length > MAX_UNFOLDED_DETAIL ? folded("Details", text) : text;
+}
+
+function codeOf({ code }: Problem): string {
+  return `<sub>Reason code: \`${code}\`</sub>`;
+}
+
+/** `then` is how to carry on, for a problem whose own next step does not say. */
+export function problemComment(
+  site: Site,
+  title: string,
+  problem: Problem,
+  to?: string,
+  then = `Then comment ${command(site, "retry")}.`,
+): string {
+  const next = `${words(problem.next)} ${/`\/(towpath )?retry/.test(problem.next) ? "" : then}`.trim();
+  return paragraphs(
+    heading("⚠️", title),
+    words(problem.message),
+    nextStep(to, next),
+    detailOf(problem),
+    codeOf(problem),
+  );
+}
+
+export function refusalReply(to: string, problem: Problem): string {
+  return paragraphs(
+    `${mention(to)} ${words(`${problem.message} ${problem.next}`)}`,
+    detailOf(problem),
+    codeOf(problem),
+  );
+}
+
+export function heldReply(site: Site, to: string, problem: Problem): string {
+  const then = `Then comment ${command(site, "retry")}. What you sent is kept, and takes effect then.`;
+  return problemComment(site, "This has to wait", problem, to, then);
+}
+
+export function unknownCommand(site: Site, { word, suggestion }: Extract<Parsed, { kind: "unknown" }>): Problem {
+  const next = suggestion ? `Did you mean ${command(site, suggestion)}?` : `${command(site, "help")} lists them.`;
+  return { code: "command.unknown", message: `There is no command "${word}". Nothing was done.`, next };
+}
+
+/** Says where the run stands and what would fit, for a command that does not. */
+export function notNow(site: Site, thread: Thread, state: RunState | undefined): Problem {
+  const say = (message: string, next: string): Problem => ({ code: "command.not-now", message, next });
+  const c = (text: string): string => command(site, text);
+  if (thread.pending)
+    return say(
+      `The run has not started: ${thread.pending.problem?.message ?? ""}`,
+      `Mend that and send ${c("retry")}, or ${c("cancel")}.`,
+    );
+  if (!state) return say("There is no run here.", `Start one with ${c("run")}.`);
+  const visit = awaited(state);
+  if (visit?.request.kind === "questions")
+    return say("The run is waiting for answers to its questions.", `Use ${c("answer")}.`);
+  if (visit)
+    return say(`The run is waiting at the gate "${titleOf(visit)}".`, `${c("status")} lists what you can reply.`);
+  const status = statusOf(state);
+  if (status === "running")
+    return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
+  if (status === "paused") return say("The run is paused.", `Send ${c("continue")} first.`);
+  if (status === "failed") return say("The run has stopped at a failed step.", `Send ${c("retry")} first.`);
+  return say(
+    `The run has ${status === "completed" ? "finished" : `been ${status}`}.`,
+    `Start a new one with ${c("run")}.`,
+  );
+}
+
+export function movedProblem(
+  site: Site,
+  moved: { seen: string; justNow?: boolean },
+  head: string | undefined,
+  difference?: Difference,
+): Problem {
+  const now = head === undefined ? "nothing is committed yet" : `the branch is at \`${short(head)}\``;
+  const link = difference ? ` ${compareLink(site, difference)}.` : "";
+  const message = moved.justNow
+    ? `A push replaced the gate's version only seconds before this, so it was not counted: ${now}.${link}`
+    : `This is about ${moved.seen ? `\`${short(moved.seen)}\`` : "an earlier version"}, but ${now}, so it was not counted.${link}`;
+  const next = `To approve what is there now, send ${command(site, `approve ${short(head ?? "")}`.trim())}.`;
+  return { code: "gate.moved", message, next, detail: difference && hunksOf(difference) };
+}
+
+export function voteReply(by: readonly string[], count: number, choice: string): string {
+  return block(
+    `Counted: ${by.length} of ${count} for "${choice}" (${by.join(", ")}). Waiting for ${count - by.length} more.`,
+  );
+}
+
+export function keptReply(to: string): string {
+  return `${mention(to)} Kept. The agent gets this when the run reaches its next gate.`;
+}
+
+export function budgetReply(site: Site, state: RunState, caps: Budget): string {
+  const spent = spentOf(state);
+  const rows = [
+    "| | Used | Cap |\n| --- | --- | --- |",
+    `| Cost | ${cost(state.usage)} | $${caps.cost} |`,
+    `| Agent calls | ${spent.calls} | ${caps.calls} |`,
+    `| Agent time | ${plural(Math.round(spent.minutes), "minute")} | ${plural(caps.minutes, "minute")} |`,
+  ];
+  return paragraphs(rows.join("\n"), `Change a cap with ${command(site, "budget cost=N calls=N minutes=N")}.`);
+}
+
+export function commandTable(site: Site): string {
+  const rows = Object.entries(COMMANDS).map(
+    ([name, { usage, about }]) => `| ${command(site, `${name} ${usage}`.trim())} | ${about} |`,
+  );
+  return ["| Command | What it does |", "| --- | --- |", ...rows].join("\n");
+}
+
+export function helpReply(site: Site): string {
+  return paragraphs(
+    "A command is the first line of a new comment, on the issue or on its pull request.",
+    commandTable(site),
+  );
+}

@@ -1,0 +1,98 @@
+import { rulesFor } from "../../config/gate-rules.js";
+import { whoMayDecide } from "../../engine/gates/approvers.js";
+import { awaited, statusOf } from "../../engine/state.js";
+import type { JobId } from "../thread/events.js";
+import { votesFor } from "../thread/state.js";
+import { laneLine, offers } from "./board.js";
+import { code, inline, paragraphs } from "./inert.js";
+import { awaitsMerge } from "./lane.js";
+import { sessionNote } from "./notes.js";
+import { stepList } from "./steps.js";
+import { command, heading, plural, type RunView, short, spending, titleOf } from "./view.js";
+
+export interface Working {
+  job: JobId;
+  progress?: string;
+}
+
+/** The one comment that is edited in place. Edits notify nobody, so it mentions nobody. */
+export function statusComment(view: RunView, working?: Working): string {
+  const { state, berth } = view;
+  const { usage } = state;
+  const gate = awaited(state);
+  const { decisions, actions } = offers(view, gate?.request.kind === "gate" ? gate : undefined);
+  const spent = usage.calls > 0 && `${plural(usage.calls, "agent call")}, ${spending(usage)}`;
+  const override =
+    berth.override &&
+    `⚠️ **Overridden** for ${code(short(berth.override.commit ?? ""))} by ${berth.override.by}: ${inline(berth.override.reason)}`;
+  const footer = [`Run \`${berth.runId}\`, started by ${berth.by}`, spent].filter(Boolean).join(" · ");
+  const sessions = sessionNote(state.visits.values());
+  return paragraphs(
+    ...lead(view, working),
+    decisions,
+    actions,
+    override,
+    // Without a line between them, Markdown would join the steps to the list of choices.
+    ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
+    stepList(view),
+    `<sub>${footer}</sub>`,
+    sessions && `<sub>${sessions}</sub>`,
+  );
+}
+
+export function movedComment({ bundle }: RunView, pull: number): string {
+  return paragraphs(heading("➡️", bundle.root.name), `The run carries on in #${pull}. Commands work there and here.`);
+}
+
+function lead(view: RunView, working: Working | undefined): string[] {
+  const { site, state, bundle, berth, config } = view;
+  const title = (icon: string, text: string): string => heading(icon, `${bundle.root.name}: ${text}`);
+  const c = (text: string): string => command(site, text);
+  const visit = awaited(state);
+  if (visit?.request.kind === "questions")
+    return [
+      title("❓", "waiting for answers"),
+      `The questions are in a comment of their own. Anyone with write access can reply with ${c("answer")}.`,
+    ];
+  if (visit?.request.kind === "gate") {
+    const rules =
+      berth.announcements.at(-1)?.rules ??
+      rulesFor(config, visit.request.workflow, visit.stepId, visit.request.approvers);
+    const votes = votesFor(berth, { asking: visit.asking, commit: view.head }).map(({ by }) => by);
+    const tally =
+      (rules.count ?? 1) > 1
+        ? ` (${votes.length} of ${rules.count} so far${votes.length > 0 ? `: ${votes.join(", ")}` : ""})`
+        : "";
+    return [
+      title("✋", "waiting for a decision"),
+      `**${inline(titleOf(visit))}** · ${whoMayDecide(rules, code)} can reply${tally}:`,
+    ];
+  }
+  switch (statusOf(state)) {
+    case "completed":
+      return [
+        title("✅", "finished"),
+        ...(awaitsMerge(state, view.thread) ? ["Merge this pull request once its checks are green."] : []),
+      ];
+    case "failed":
+      return [
+        title("⚠️", "stopped"),
+        `The latest comment says why. ${c("retry")} carries on, and ${c("cancel")} ends the run.`,
+      ];
+    case "paused":
+      return [
+        title("⏸️", "paused"),
+        `The latest comment says why. ${c("continue")} carries on, and ${c("cancel")} ends the run.`,
+      ];
+    case "running": {
+      if (!working) return [title("⏳", "waiting for a runner"), `If none starts, comment ${c("retry")}.`];
+      const progress = working.progress ? ` Now: ${code(working.progress)}.` : "";
+      return [
+        title("⏳", "working"),
+        `Nothing to do yet.${progress} [Watch the job](${site.url}/actions/runs/${working.job.runId}), or stop it with ${c("pause")} or ${c("cancel")}.`,
+      ];
+    }
+    default:
+      return [title("⏹️", statusOf(state)), `${c(`run ${bundle.root.id}`)} starts a new run.`];
+  }
+}

@@ -1,0 +1,115 @@
+import { awaited, currentVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
+import { allSteps, childrenOf, type Step } from "../../workflow/model.js";
+import { decisionText } from "./checks.js";
+import { code, folded, inline, paragraphs } from "./inert.js";
+import { notesOf } from "./notes.js";
+import { cost, duration, plural, type RunView, short, titleOf } from "./view.js";
+
+const MAX_FOLDED_ROWS = 60;
+const MAX_UNFOLDED_ROWS = 14;
+/** Of a longer list, this many rows stay in view on each side of the present. */
+const NEAR_ROWS = 4;
+const CONTROL = [
+  "if",
+  "switch",
+  "while",
+  "do-while",
+  "fan-out",
+  "workflow",
+  "round",
+  "merge",
+  "return",
+  "slot",
+  "fan-in",
+];
+
+/** Steps done, then steps to come. A loop shows its latest round, and a fan-out's items share a row. */
+export function stepList(view: RunView): string {
+  const { state, bundle } = view;
+  const groups = new Map<string, Visit[]>();
+  for (const visit of state.visits.values()) {
+    if (CONTROL.includes(visit.stepType) || visit.result?.status === "skipped" || isSuperseded(state, visit.path))
+      continue;
+    const site = visit.path.replace(/:\d+(?=:)/g, "");
+    const group = groups.get(site) ?? [];
+    groups.set(site, group);
+    group.push(visit);
+  }
+  const done = [...groups.values()].map((visits) => row(view, visits));
+  const coming = ["completed", "aborted", "cancelled"].includes(statusOf(state)) ? [] : toCome(view, bundle.root.steps);
+  const next = [...new Set(coming.map((step) => `- ▫️ ${inline(step.name ?? step.id)}`))];
+  if (done.length + next.length <= MAX_UNFOLDED_ROWS) return [...done, ...next].join("\n");
+  const [earlier, later] = [done.slice(0, -NEAR_ROWS), next.slice(NEAR_ROWS)];
+  const fold = (all: string[], noun: string, shown: string[]): string | false =>
+    all.length > 0 &&
+    folded(
+      `${plural(all.length, noun)}${shown.length < all.length ? `, the nearest ${shown.length}` : ""}`,
+      shown.join("\n"),
+    );
+  return paragraphs(
+    fold(earlier, "earlier step", earlier.slice(-MAX_FOLDED_ROWS)),
+    [...done.slice(-NEAR_ROWS), ...next.slice(0, NEAR_ROWS)].join("\n"),
+    fold(later, "possible later step", later.slice(0, MAX_FOLDED_ROWS)),
+  );
+}
+
+function row({ state }: RunView, visits: readonly Visit[]): string {
+  const visit = visits.find(({ result }) => result?.status !== "completed") ?? (visits.at(-1) as Visit);
+  const { result, usage } = visit;
+  const bad =
+    result?.status === "failed" || result?.status === "aborted" || result?.verdict === "rejected" || result?.unmet;
+  const halted = statusOf(state) !== "running" && !(awaited(state) === visit);
+  const icon = bad
+    ? "❌"
+    : result
+      ? "✅"
+      : awaited(state) === visit
+        ? "✋"
+        : halted || (visit.stale && visit !== currentVisit(state))
+          ? "▫️"
+          : "⏳";
+  const spent = result && visits.length === 1 ? usage : undefined;
+  const seconds =
+    visit.endedAt && visit.stepType === "shell"
+      ? (Date.parse(visit.endedAt) - Date.parse(visit.startedAt)) / 1000
+      : (spent?.seconds ?? 0);
+  const facts = [
+    visits.length > 1 && `${visits.filter((item) => item.result).length} of ${visits.length} items`,
+    visit.stepType === "gate"
+      ? result && `${inline(decisionText(visit))}${result.commit ? ` at ${code(short(result.commit))}` : ""}`
+      : result?.verdict,
+    visit.stale && "out of date",
+    seconds >= 5 && duration(seconds),
+    spent && spent.cost > 0 && cost(spent),
+    result?.unchecked && "result unchecked",
+    ...notesOf(visit),
+  ];
+  return [`- ${icon} ${inline(titleOf(visit))}`, ...facts].filter(Boolean).join(" · ");
+}
+
+/** The steps that are sure to come or may still come. Branches that were not taken are left out. */
+function toCome({ state }: RunView, steps: readonly Step[]): Step[] {
+  const seen = new Set(
+    [...state.visits.values()].filter(({ path }) => !isSuperseded(state, path)).map(({ stepId }) => stepId),
+  );
+  const wasSeen = (list: readonly Step[]): boolean => [...allSteps(list)].some(({ id }) => seen.has(id));
+  const walk = (list: readonly Step[]): Step[] =>
+    list
+      .slice(
+        Math.max(
+          0,
+          list.findLastIndex(({ id }) => seen.has(id)),
+        ),
+      )
+      .flatMap((step): Step[] => {
+        const branches =
+          step.type === "if"
+            ? [step.whenTrue, step.whenFalse]
+            : step.type === "switch"
+              ? [...step.cases.values(), step.otherwise]
+              : [childrenOf(step)];
+        if (!CONTROL.includes(step.type) || step.type === "workflow") return seen.has(step.id) ? [] : [step];
+        return branches.filter((branch) => !seen.has(step.id) || wasSeen(branch)).flatMap(walk);
+      });
+  return walk(steps);
+}

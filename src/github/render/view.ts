@@ -1,0 +1,104 @@
+import type { Config } from "../../config/config.js";
+import type { Usage } from "../../engine/events.js";
+import type { RunState, Visit } from "../../engine/state.js";
+import type { Bundle } from "../../workflow/model.js";
+import type { Berth, Thread } from "../thread/state.js";
+import { code, inline } from "./inert.js";
+
+export interface Site {
+  /** The repository's page. */
+  url: string;
+  /** Whether commands must be typed as `/towpath <command>`. */
+  prefixed: boolean;
+}
+
+/** All that is shown of a run. */
+export interface RunView {
+  site: Site;
+  number: number;
+  thread: Thread;
+  berth: Berth;
+  state: RunState;
+  bundle: Bundle;
+  config: Config;
+  head?: string;
+  /** The App's pushes start the project's CI by themselves. A job's own do not. */
+  ciNeedsClick: boolean;
+}
+
+export interface Difference {
+  from: string;
+  to: string;
+  files: string[];
+  patch: string;
+}
+
+/** Stands for the hidden branch's commit in a link, which is not known until the comment has been saved. */
+export const STATE_COMMIT = "TOWPATH-STATE-COMMIT";
+
+export function command({ prefixed }: Site, text: string): string {
+  return `\`/${prefixed ? "towpath " : ""}${text}\``;
+}
+
+export function short(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function commitLink({ url }: Site, commit: string): string {
+  return `[\`${short(commit)}\`](${url}/commit/${commit})`;
+}
+
+export function compareLink({ url }: Site, { from, to }: Difference): string {
+  return `[See the difference](${url}/compare/${from}..${to})`;
+}
+
+/** The patch without the lines that only git reads. */
+export function hunksOf({ patch }: Difference): string {
+  return patch.replace(/^(diff --git|index) .*\n/gm, "");
+}
+
+export function fileLink({ url }: Site, commit: string, path: string, line?: number): string {
+  const address = path
+    .split("/")
+    .map((part) => encodeURIComponent(part).replace(/[()]/g, (c) => `%${c.charCodeAt(0).toString(16)}`));
+  return `[${code(line ? `${path}:${line}` : path)}](${url}/blob/${commit}/${address.join("/")}${line ? `#L${line}` : ""})`;
+}
+
+/** A visit's name as plain text. */
+export function titleOf({ name, stepId }: Pick<Visit, "name" | "stepId">): string {
+  return name ?? stepId;
+}
+
+export function heading(icon: string, text: string): string {
+  return `### ${icon} ${inline(text, 150)}`;
+}
+
+/** A live mention. Only for logins that GitHub or the default branch's rules gave us. */
+export function mention(name: string): string {
+  return /^[\w-]+(\/[\w.-]+)?$/.test(name) ? `@${name}` : code(name);
+}
+
+/** The line that tells `to` what to do. */
+export function nextStep(to: string | undefined, text: string): string {
+  return `${to ? `${mention(to)} ` : ""}**Next:** ${text}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+export function cost({ cost: dollars, unpriced, calls }: Usage): string {
+  if (unpriced >= calls && calls > 0 && dollars === 0) return "cost unknown";
+  return `$${dollars.toFixed(2)}${unpriced > 0 ? " + unknown" : ""}`;
+}
+
+/** Time, tokens and cost. An agent that reports no tokens is not shown as having used none. */
+export function spending(usage: Usage): string {
+  const tokens = usage.inputTokens + usage.outputTokens;
+  return [duration(usage.seconds), tokens > 0 && plural(tokens, "token"), cost(usage)].filter(Boolean).join(", ");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,70 @@
+import { Lru } from "toad-cache";
+import type { Config } from "../../config/config.js";
+import { rulesFor } from "../../config/gate-rules.js";
+import { inSamePackage } from "../../config/packages.js";
+import type { GateRequest } from "../../engine/events.js";
+import type { Posted } from "../../engine/gates/binding.js";
+import type { Visit } from "../../engine/state.js";
+import { changedSince, REWRITTEN } from "../../runtime/git/coverage.js";
+import { type Loaded, loadBundle, type Refused } from "../../workflow/load.js";
+import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../../workflow/model.js";
+import { defaultTip } from "../client/default-branch.js";
+import type { Difference } from "../render/view.js";
+import { findComment } from "./comments.js";
+import type { Current, Desk } from "./desk.js";
+import type { Announcement } from "./events.js";
+
+/** The announcements that people could have seen, with their places in GitHub's order. */
+export function postedAnnouncements(desk: Desk, { berth }: Current): (Announcement & Posted)[] {
+  return berth.announcements.flatMap((announcement) => {
+    const comment = desk.thread.delivered.get(announcement.key) ?? findComment(desk, announcement.key);
+    return comment ? { ...announcement, moment: { at: comment.at, commentId: comment.id } } : [];
+  });
+}
+
+const MAX_PATCHED_FILES = 20;
+
+/** What changed between a commit and the branch as it is now. */
+export async function differenceOf(
+  desk: Desk,
+  { branch }: Current,
+  from: string,
+  covers: Covers<string> | undefined,
+): Promise<Difference | undefined> {
+  const { repository } = desk.services;
+  const to = branch.shown;
+  if (to === undefined) return undefined;
+  const files = await changedSince(repository, { decided: from, head: to, base: await branch.targetTip() }, covers);
+  if (files[0] === REWRITTEN) return undefined;
+  const patch = files.length > 0 ? await repository.patch(from, to, files.slice(0, MAX_PATCHED_FILES)) : "";
+  return { from, to, files, patch };
+}
+
+/** The App asks at every decision, and most repositories use the same few workflows. */
+const loaded = new Lru<Loaded | Refused>(50);
+
+/** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
+export async function liveRules(
+  desk: Desk,
+  { bundle, run }: Current,
+  gate: Visit,
+  config: Config,
+): Promise<ApproverRules> {
+  const { services } = desk;
+  const { files, version } = await services.repository.rules(await defaultTip(services));
+  const { id: root } = bundle.root;
+  const key = JSON.stringify([services.catalog.folder, version, root]);
+  const live = loaded.get(key) ?? loadBundle({ id: root }, { project: files, catalog: services.catalog.files });
+  loaded.set(key, live);
+  const { workflow, approvers } = gate.request as GateRequest;
+  const now =
+    "bundle" in live
+      ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow)
+      : undefined;
+  const own = (now && gateIn(now, gate.stepId)?.approvers) ?? approvers;
+  return rulesFor(inSamePackage(config, run.state), workflow, gate.stepId, own);
+}
+
+function gateIn(workflow: Workflow, id: string): GateStep | undefined {
+  return [...allSteps(workflow.steps)].find((step): step is GateStep => step.type === "gate" && step.id === id);
+}

@@ -1,0 +1,122 @@
+import type { Path } from "../../engine/events.js";
+import type { Problem } from "../../problem.js";
+import type { ApproverRules } from "../../workflow/model.js";
+
+/** One attempt of one Actions run. */
+export interface JobId {
+  runId: number;
+  attempt: number;
+}
+
+export type Reaction = "+1" | "-1" | "confused" | "eyes" | "rocket";
+
+/** Something to do on GitHub once. It is saved before it is done, and each kind is safe to try twice. */
+export type Effect =
+  /** Without `on`, the comment goes to the pull request, or to the issue while there is none. */
+  | { kind: "comment"; on?: number; body: string }
+  | { kind: "reaction"; comment: number; content: Reaction }
+  | { kind: "label"; name: string }
+  | { kind: "reviewers"; names: string[] }
+  | { kind: "dismiss"; review: number; by: string }
+  /** Folds away the comment that was delivered under another key. */
+  | { kind: "outdate"; key: string }
+  | { kind: "describe"; title: string; body: string }
+  | { kind: "merge"; commit: string; auto: boolean }
+  | { kind: "auto-merge-off" }
+  | { kind: "ready" };
+
+/** A wish to start a run, kept until the run has begun, so that `/retry` can take it up. */
+export interface StartRequest {
+  workflow?: string;
+  /** Typed by a person with write access, or set in the configuration. */
+  inputs: Record<string, string>;
+  /** The rest of the `/run` comment. */
+  text?: string;
+  by: string;
+  at: string;
+  /** The issue or pull request on which it was asked. */
+  on: number;
+  label?: string;
+  /** The configured task that opened the issue. */
+  task?: string;
+}
+
+/** Where a run's work lives. */
+export interface Placement {
+  runId: string;
+  by: string;
+  title: string;
+  /** Removing this label cancels the run. */
+  label?: string;
+  branch: string;
+  base: string;
+  /** Whether Towpath made the branch, and so opens its pull request. */
+  ownBranch: boolean;
+  /** The default branch's commit that the run's rules come from. */
+  rules: string;
+  pull?: Pull;
+}
+
+export interface Pull {
+  number: number;
+  nodeId: string;
+}
+
+/** One version of a gate, or one set of questions, as it was put to people. Its comment is owed under `key`. */
+export interface Announcement {
+  key: string;
+  path: Path;
+  asking: number;
+  commit?: string;
+  /** It took the place of an earlier version because the branch moved. */
+  replaces?: string;
+  /** Who it said may decide. For display only: each decision is held to the rules of its own moment. */
+  rules?: ApproverRules;
+}
+
+export interface Vote {
+  path: Path;
+  asking: number;
+  commit?: string;
+  by: string;
+  choice: string;
+  review?: number;
+}
+
+/** A request for changes that arrived while a step was working. */
+export interface Kept {
+  key: string;
+  by: string;
+  on: number;
+  text: string;
+  fresh?: boolean;
+  /** The order of the run's furthest visit at the time. A gate before that one is about other work. */
+  after: number;
+}
+
+export type ThreadEvent =
+  /** What people did before `since` is older than Towpath's interest in the thread. */
+  | { type: "opened"; format: number; kind: "issue" | "pull"; since: string }
+  | { type: "leased"; job: JobId }
+  | { type: "released" }
+  | { type: "handled"; key: string }
+  | { type: "owed"; key: string; effect: Effect }
+  /** `comment` is absent when there was nothing to post, or GitHub refused it for good. */
+  | { type: "delivered"; key: string; comment?: { id: number; nodeId: string; on: number; at: string } }
+  | { type: "requested"; request?: StartRequest; problem?: Problem }
+  | { type: "began"; placement: Placement }
+  | { type: "retried"; rules: string }
+  | { type: "based" }
+  | { type: "pull-opened"; pull: Pull }
+  | { type: "pull-closed"; closed: boolean }
+  | { type: "pushed"; head?: string }
+  /** Work that is saved under a hidden ref, because the branch would not take it. `base` is what it builds on. */
+  | { type: "parked"; head: string; base: string }
+  /** The run's other hidden refs, by their names under the prefix. */
+  | { type: "stored"; refs: Record<string, string> }
+  | { type: "announced"; announcement: Announcement }
+  | { type: "voted"; vote: Vote }
+  | { type: "withdrawn"; review: number }
+  | { type: "kept"; kept: Kept }
+  | { type: "taken"; key: string }
+  | { type: "overridden"; by: string; reason: string; commit?: string };

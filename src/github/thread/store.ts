@@ -1,0 +1,139 @@
+import { FORMAT, type RunEvent, type Started } from "../../engine/events.js";
+import { Run } from "../../engine/run.js";
+import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
+import { checkFormat, FileJournal, openRun, readStored } from "../../runtime/journal/journal.js";
+import { TreeFiles } from "../../runtime/journal/tree-files.js";
+import { mask, type Services } from "../services.js";
+import type { Effect, Placement, ThreadEvent } from "./events.js";
+import { signJournal, verifyJournal } from "./signing.js";
+import { foldThread, newThread, type Thread } from "./state.js";
+
+/** A thread's first job also takes up what was asked this long before, in case its event was dropped. */
+export const CATCH_UP_MS = 72 * 3600_000;
+
+export function runRef({ refPrefix }: Pick<Services, "refPrefix">, number: number): string {
+  return `${refPrefix}/runs/${number}`;
+}
+
+/** Where work is kept that the branch would not take, under the prefix. */
+export function parkedRef(number: number, runId: string): string {
+  return `work/${number}/${runId}/unpushed`;
+}
+
+/** One hidden branch: a thread's journal and its current run's, saved together in one commit. */
+export class Ledger {
+  run?: Run;
+  /** Whether something was recorded that must be saved before it is acted on. */
+  urgent = false;
+  private readonly listeners: ((run: Run) => void)[] = [];
+
+  private constructor(
+    private readonly services: Services,
+    readonly number: number,
+    readonly files: TreeFiles,
+    private readonly journal: FileJournal<ThreadEvent>,
+    readonly thread: Thread,
+    /** Undefined until the first save. */
+    public commit?: string,
+  ) {}
+
+  /** Undefined when the thread has no hidden branch. Throws a ProblemError for one that is damaged, forged or too new. */
+  static async open(services: Services, number: number): Promise<Ledger | undefined> {
+    const ref = runRef(services, number);
+    const commit = await services.repository.fetch(ref);
+    if (commit === undefined) return undefined;
+    if (services.app) await verifyJournal(services.repository, services.app, number, { ref, tip: commit });
+    const files = new TreeFiles(await services.repository.snapshot(commit), (text) => mask(services, text));
+    const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
+    const thread = readStored(() => {
+      const [first] = journal.read();
+      if (first?.type !== "opened") throw new Error("the thread's journal has no opening event");
+      checkFormat(first.format);
+      const folded = newThread(first);
+      for (const event of [...journal.read()].slice(1)) foldThread(folded, event);
+      return folded;
+    });
+    const ledger = new Ledger(services, number, files, journal, thread, commit);
+    if (thread.berth) {
+      const run = openRun(ledger.runJournal(thread.berth.runId));
+      ledger.run = readStored(() => {
+        if (!run) throw new Error("the run's journal is missing");
+        return run;
+      });
+    }
+    return ledger;
+  }
+
+  static create(services: Services, number: number, kind: Thread["kind"]): Ledger {
+    const files = new TreeFiles(undefined, (text) => mask(services, text));
+    const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
+    const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString();
+    const opened = journal.append({ type: "opened", format: FORMAT, kind, since } as const);
+    return new Ledger(services, number, files, journal, newThread(opened));
+  }
+
+  record(event: ThreadEvent): void {
+    this.note(event);
+    this.urgent = true;
+  }
+
+  /** Records something that can be worked out again, and so may wait for the next save. */
+  note(event: ThreadEvent): void {
+    foldThread(this.thread, this.journal.append(event));
+  }
+
+  /** Does nothing when the key is owed or delivered already. */
+  owe(key: string, effect: Effect): void {
+    if (!this.knows(key)) this.record({ type: "owed", key, effect });
+  }
+
+  knows(key: string): boolean {
+    return this.thread.outbox.has(key) || this.thread.delivered.has(key);
+  }
+
+  /** The keys of one series, delivered or owed, oldest first. */
+  keysOf(series: string): string[] {
+    return [...this.thread.delivered.keys(), ...this.thread.outbox.keys()].filter((key) => key.startsWith(series));
+  }
+
+  begin(placement: Placement, started: Started): void {
+    this.record({ type: "began", placement });
+    this.run = Run.start(this.runJournal(placement.runId), started);
+    for (const listener of this.listeners) listener(this.run);
+  }
+
+  /** Calls back with the current run, and with each one that begins later. */
+  onRun(listener: (run: Run) => void): void {
+    this.listeners.push(listener);
+    if (this.run) listener(this.run);
+  }
+
+  /**
+   * Pushes the journals, with other refs, all or nothing. The changes are taken before the first await, so they agree
+   * with whatever the caller has just read.
+   */
+  async push(others: readonly RefUpdate[], message: string): Promise<PushResult> {
+    const { repository, app } = this.services;
+    const { files, giveBack } = this.files.take();
+    this.urgent = false;
+    let saved = false;
+    try {
+      const written = await repository.commitFiles(this.commit, files, message);
+      const commit = app ? await signJournal(repository, app, this.number, written) : written;
+      const result = await repository.push([
+        { ref: runRef(this.services, this.number), from: this.commit, to: commit },
+        ...others,
+      ]);
+      saved = result.kind === "pushed";
+      if (saved) this.commit = commit;
+      return result;
+    } finally {
+      if (!saved) giveBack();
+      this.urgent ||= !saved;
+    }
+  }
+
+  private runJournal(runId: string): FileJournal<RunEvent> {
+    return new FileJournal<RunEvent>(this.files, `runs/${runId}/journal`, this.services.clock.now);
+  }
+}

@@ -1,0 +1,100 @@
+import type { Git } from "../../runtime/git/git.js";
+import { testFilesOf } from "./evidence-file.js";
+import { ledgerPath } from "./evidence-path.js";
+import { describeResult, type Examiner, type Result, type Test } from "./examiner.js";
+import { testsOf } from "./green.js";
+import { isAssertion } from "./red.js";
+import type { JudgedCriterion, Standing } from "./standing.js";
+import type { Subject } from "./test-bed.js";
+
+export interface Replayed {
+  id: string;
+  holds: boolean;
+  /** The commits that the test was run on. */
+  red?: string;
+  green?: string;
+  /** Set where the recorded commits are gone, and those around the merge stand in. */
+  squashed?: true;
+  fault?: string;
+}
+
+/** One commit's code, with some files as another has them. */
+export async function withTestsOf(git: Git, commit: string, from: string, paths: readonly string[]): Promise<Subject> {
+  const files = await git.files(from);
+  return {
+    commit,
+    tree: await git.patch(
+      commit,
+      paths.map((path) => ({ path, after: files.get(path) })),
+    ),
+  };
+}
+
+/** Runs each criterion's test again where the ledger says that it was red, and where it says green. */
+export async function replay(
+  examiner: Examiner,
+  standing: Standing,
+  head: string,
+  criteria: readonly JudgedCriterion[],
+): Promise<Replayed[]> {
+  const { git } = examiner;
+  const { ledger } = standing;
+  const all = testFilesOf(ledger);
+  const plans: Replayed[] = [];
+  for (const criterion of criteria) plans.push(await planFor(git, standing, head, criterion));
+
+  for (const colour of ["red", "green"] as const) {
+    for (const commit of new Set(plans.flatMap((plan) => plan[colour] ?? []))) {
+      const here = plans.filter((plan) => plan[colour] === commit && plan.holds);
+      const tests: Test[] = testsOf(
+        standing,
+        here.map(({ id }) => id),
+      );
+      const subject = await withTestsOf(git, commit, head, [...all, ...ledger.support]);
+      const results = await (colour === "red"
+        ? examiner.apart(subject, tests, all)
+        : examiner.trial(subject, tests, all));
+      for (const plan of here) {
+        const result = results.get(plan.id) as Result;
+        const mustAssert =
+          ledger.criteria[plan.id]?.red?.kind === "assertion" && (!plan.squashed || standing.bug !== undefined);
+        const isRed = mustAssert ? isAssertion(result) : result.status === "failed";
+        if (colour === "red" ? isRed : result.status === "passed") continue;
+        Object.assign(plan, {
+          holds: false,
+          fault: `is recorded as ${colour} on ${commit.slice(0, 7)}, but its test ${describeResult(result)}`,
+        });
+      }
+    }
+  }
+  return plans;
+}
+
+async function planFor(
+  git: Git,
+  { spec, ledger }: Standing,
+  head: string,
+  { id, state, entry }: JudgedCriterion,
+): Promise<Replayed> {
+  const { red, green } = entry ?? {};
+  if (state === "stale" || !green) return { id, holds: false, fault: "is stale: it or its test has changed since" };
+  const has = async (commit = green.commit): Promise<boolean> =>
+    (await git.resolve(`${commit}^{commit}`)) !== undefined;
+  if ((await has(green.commit)) && (await has(red?.commit)))
+    return { id, holds: true, red: red?.commit, green: green.commit };
+  // A squash or a rebase leaves one commit that brought this evidence in, and before it the code without the work.
+  const bringing = async (text: string): Promise<string | undefined> =>
+    (await git.line(["log", "--reverse", "--format=%H", `-S${text}`, head, "--", ledgerPath(spec.folder)])).split(
+      "\n",
+    )[0] || undefined;
+  const [tested, turned] = [await bringing(red?.commit ?? green.commit), await bringing(green.commit)];
+  const before =
+    red && (await has(red.commit))
+      ? red.commit
+      : red?.commit === ledger.base
+        ? undefined
+        : await git.resolve(`${tested}^`);
+  if (!turned || (red && !before))
+    return { id, holds: false, fault: "rests on commits that this clone lacks; fetch its whole history" };
+  return { id, holds: true, red: red && before, green: turned, squashed: true };
+}

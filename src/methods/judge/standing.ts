@@ -1,0 +1,105 @@
+import type { Criterion, Spec, Task } from "../specs/model.js";
+import { schedule } from "../specs/schedule.js";
+import type { SpecFiles } from "../specs/spec-files.js";
+import { type CriterionEntry, hashOf, type Ledger } from "./evidence-file.js";
+
+/** `passing` and `held` have a test that never failed: before the work that cites it, and after. */
+export type CriterionState = "untested" | "untestable" | "red" | "passing" | "green" | "held" | "waived" | "stale";
+
+/** From the weakest. A parent has the weakest label of its sub-tasks. */
+const TICKS = ["stale", "ticked_without_evidence", "waived", "regression_only", "verified"] as const;
+export type Label = (typeof TICKS)[number] | "open" | "waiting" | "set_aside" | "optional";
+
+export type BugStage = "reproduce" | "waive" | "confirm" | "fix" | "set_aside" | "verified" | "waived";
+
+/** The id under which the ledger keeps work on a whole spec: a bug's fix, or the criteria that no open task cites. */
+export const WHOLE = "all";
+
+export interface JudgedCriterion extends Criterion {
+  state: CriterionState;
+  entry?: CriterionEntry;
+}
+
+export interface JudgedTask extends Task {
+  label: Label;
+  /** The criteria that its tick rests on. */
+  restsOn: string[];
+  commit?: string;
+}
+
+/** A spec beside its evidence. */
+export interface Standing {
+  spec: Spec;
+  ledger: Ledger;
+  /** Without a bug's Current statements. */
+  criteria: Map<string, JudgedCriterion>;
+  tasks: Map<string, JudgedTask>;
+  bug?: BugStage;
+}
+
+export function isSettled(criterion: JudgedCriterion | undefined): boolean {
+  return criterion?.state === "green" || criterion?.state === "held" || criterion?.state === "waived";
+}
+
+export function standingOf(spec: Spec, ledger: Ledger, files: SpecFiles): Standing {
+  const criteria = new Map<string, JudgedCriterion>();
+  for (const criterion of spec.criteria.filter(({ kind }) => kind !== "current")) {
+    const entry = ledger.criteria[criterion.id];
+    criteria.set(criterion.id, { ...criterion, entry, state: stateOf(criterion, entry, files) });
+  }
+  const isBug = spec.format === "kiro-bugfix";
+  const { cites } = schedule(spec, false);
+  const tasks = new Map<string, JudgedTask>();
+  // A sub-task's id is longer than its parent's, so it is judged first.
+  for (const task of spec.tasks.toSorted((a, b) => b.id.length - a.id.length)) {
+    const entry = ledger.tasks[task.id];
+    const restsOn = isBug ? [...criteria.keys()] : (cites.get(task.id) ?? []);
+    const children = task.children.flatMap((id) => tasks.get(id) ?? []).filter(({ required }) => required);
+    let label: Label = "ticked_without_evidence";
+    if (!task.done)
+      label =
+        entry?.state === "waiting" || entry?.state === "set_aside" ? entry.state : task.required ? "open" : "optional";
+    else if (children.length > 0) label = weakest(children.map((child) => (child.done ? child.label : label)));
+    else if (entry?.state === "ticked")
+      label = labelOf(
+        restsOn.flatMap((id) => criteria.get(id) ?? []),
+        task.checkpoint && !isBug,
+      );
+    tasks.set(task.id, { ...task, label, restsOn, commit: entry?.commit });
+  }
+  const inOrder = new Map(spec.tasks.map(({ id }) => [id, tasks.get(id) as JudgedTask]));
+  return { spec, ledger, criteria, tasks: inOrder, bug: isBug ? stageOf([...criteria.values()], ledger) : undefined };
+}
+
+function stateOf({ hash }: Criterion, entry: CriterionEntry | undefined, files: SpecFiles): CriterionState {
+  if (!entry) return "untested";
+  if (entry.hash !== hash) return "stale";
+  if (entry.waiver) return "waived";
+  if (entry.retest !== undefined) return "untested";
+  if (!entry.test) return "untestable";
+  if (hashOf(files.read(entry.test.file) ?? "") !== entry.test.hash) return "stale";
+  if (entry.red) return entry.green ? "green" : "red";
+  return entry.green ? "held" : "passing";
+}
+
+function labelOf(criteria: readonly JudgedCriterion[], isCheckpoint: boolean): Label {
+  if (!criteria.every(isSettled)) return "stale";
+  if (criteria.some(({ state }) => state === "waived")) return "waived";
+  const claims = criteria.filter(({ kind }) => kind !== "unchanged");
+  const isProven = claims.length > 0 && claims.every(({ state }) => state === "green");
+  return isProven && !isCheckpoint ? "verified" : "regression_only";
+}
+
+function weakest(labels: readonly Label[]): Label {
+  return TICKS.find((label) => labels.includes(label)) ?? "ticked_without_evidence";
+}
+
+function stageOf(criteria: readonly JudgedCriterion[], { confirmedBy, tasks }: Ledger): BugStage {
+  const has = (...states: CriterionState[]): boolean => criteria.some(({ state }) => states.includes(state));
+  if (has("untested", "stale")) return "reproduce";
+  if (has("untestable")) return "waive";
+  if (!confirmedBy) return "confirm";
+  if (tasks[WHOLE]?.state === "set_aside") return "set_aside";
+  if (!criteria.every(isSettled) || tasks[WHOLE]?.state !== "ticked") return "fix";
+  return has("waived") ? "waived" : "verified";
+}

@@ -1,0 +1,109 @@
+import type { RunState } from "../../../engine/state.js";
+import { ProblemError } from "../../../problem.js";
+import type { FileChange, Git } from "../../../runtime/git/git.js";
+import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
+import { slugOf } from "../../../slug.js";
+import { type Offence, reversed } from "../audit.js";
+import { ledgerPath } from "../evidence-path.js";
+import type { Sitting } from "./context.js";
+import { specTrailer } from "./judged-run.js";
+import type { Mark } from "./outputs.js";
+
+/** What steps other than the judge's have done since a mark. People's pushes and merges from the base are left out. */
+export interface Attempt {
+  /** Newest first. */
+  commits: string[];
+  changes: FileChange[];
+}
+
+export function attemptSince({ git, head, turn }: Sitting, mark: Mark, within?: string): Promise<Attempt> {
+  return attemptOn(git, head, turn.run.state, mark, within);
+}
+
+/** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
+export async function attemptOn(git: Git, head: string, state: RunState, mark: Mark, within = ""): Promise<Attempt> {
+  const made = state.commits.slice(mark.commits).map(({ commit }) => commit);
+  const input = made.map((commit) => `${commit}\n`).join("");
+  const isLost = made.length > 0 && (await git.run(["cat-file", "--batch-check"], { input })).includes("missing");
+  if (made.length > 0 && (isLost || !(await git.isAncestor(mark.commit, head)))) {
+    throw new ProblemError({
+      code: "judge.history-rewritten",
+      message: "The branch's history was rewritten during an attempt, so the judge cannot tell what the agent changed.",
+      next: "Look over the branch, then go back to the start of the judging with the `judge` action.",
+    });
+  }
+  if (made.length === 0) return { commits: [], changes: [] };
+  const trailer = `--grep=Towpath-Step: ${within && `${within}:`}`;
+  const listed = await git.line(["rev-list", "--topo-order", "--fixed-strings", trailer, `${mark.commit}..${head}`]);
+  const commits = listed.split("\n").filter((commit) => made.includes(commit));
+  const touched = new Set<string>();
+  for (const commit of commits) for (const { path } of await git.diff(`${commit}^`, commit)) touched.add(path);
+  return { commits, changes: (await git.diff(mark.commit, head)).filter(({ path }) => touched.has(path)) };
+}
+
+/** What agents changed after the judge's last record, in a run that stopped or went back before it was looked at. */
+export async function leftUnjudged(git: Git, head: string, folder: string): Promise<FileChange[]> {
+  const list = (...args: string[]): Promise<string> => git.line(["rev-list", "--fixed-strings", ...args]);
+  const judged = await list("-1", "--grep=Towpath-Judge: ", head, "--", ledgerPath(folder));
+  const commits = await list(
+    "--topo-order",
+    "--reverse",
+    "--no-merges",
+    `--grep=${specTrailer(folder)}`,
+    judged ? `${judged}..${head}` : head,
+  );
+  const changes = new Map<string, FileChange>();
+  for (const commit of commits.split("\n").filter(Boolean)) {
+    for (const change of await git.diff(`${commit}^`, commit))
+      changes.set(change.path, { ...change, before: (changes.get(change.path) ?? change).before });
+  }
+  if (changes.size === 0) return [];
+  // A file that was changed again since is a person's, or has been put back.
+  const files = await git.files(head);
+  return [...changes.values()].filter(
+    ({ path, before, after }) => files.get(path)?.blob === after?.blob && before?.blob !== after?.blob,
+  );
+}
+
+/**
+ * Go compiles a package's test files together, so one of a Builder's could define the function under test. The list
+ * also has the criteria's own files, which a trial keeps where it needs them.
+ */
+export async function buildersGoTests({ git, head, ledger, settings }: Sitting): Promise<string[]> {
+  const added = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--fixed-strings"];
+  const listed = await git.fields([...added, `--grep=${specTrailer(settings.folder)}`, head]);
+  return listed.filter((path) => path.endsWith("_test.go") && !ledger.support.includes(path));
+}
+
+export async function undoOffences(sitting: Sitting, offences: readonly Offence[]): Promise<void> {
+  if (offences.length === 0) return;
+  const tree = await sitting.git.patch(sitting.head, reversed(offences.map(({ change }) => change)));
+  await sitting.commit(tree, "Undo changes that the judge does not allow");
+}
+
+/** Keeps the work under a ref and takes it off the branch. Returns its commit, if there was any work. */
+export async function setAside(sitting: Sitting, { commits }: Attempt, task: string): Promise<string | undefined> {
+  const { git, head, settings, scope } = sitting;
+  if (commits.length === 0) return undefined;
+  await git.run([
+    "update-ref",
+    `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
+    head,
+  ]);
+  let tree = head;
+  for (const commit of commits) {
+    const merged = await git.merge(tree, `${commit}^`, commit);
+    // Where a person has changed the same lines since, their file stays.
+    const contested = (await git.diff(merged.tree, tree)).filter(({ path }) => merged.conflicts.includes(path));
+    tree = await git.patch(merged.tree, contested);
+  }
+  await sitting.commit(tree, `Set aside the attempt at ${nameOf(sitting, task)}`, [`Set-Aside: ${head}`]);
+  return head;
+}
+
+/** A unit of work in a sentence. */
+export function nameOf({ standing }: Sitting, id: string): string {
+  if (standing.tasks.has(id)) return `task ${id}`;
+  if (standing.bug) return "the fix";
+  return standing.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";
+}

@@ -1,0 +1,107 @@
+import type { Outcome } from "../../../engine/performer.js";
+import { decode, toPlain } from "../../../workflow/value.js";
+import { requirementContext, specContext, taskContext } from "../../specs/context.js";
+import { criteriaBefore, nextBatch, type Unit } from "../agenda.js";
+import { testsOf } from "../green.js";
+import { isSettled, type JudgedCriterion } from "../standing.js";
+import { nameOf } from "./attempt.js";
+import type { Sitting } from "./context.js";
+import { finished, type Lesson, outputsOf } from "./outputs.js";
+
+/** Says what is to be done now, from the ledger alone: `test`, `waive`, `build` or `done`. */
+export async function planNext(sitting: Sitting): Promise<Outcome> {
+  const lessons = await reopen(sitting);
+  const { standing, scope, head, turn, ledger } = sitting;
+  const batch = nextBatch({ ...standing, ledger }, scope);
+  const mark = { commit: head, commits: turn.run.state.commits.length };
+  const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
+    finished({
+      action,
+      mark,
+      lessons,
+      batch,
+      criteria: criteria.map(({ id }) => id),
+      list: criteria.map(lineFor).join("\n"),
+      ...more,
+    });
+  if (batch.length === 0) return plan("done", []);
+
+  const needed = criteriaBefore(batch, standing, scope);
+  const heldBack = sitting.heldBack();
+  // Held-back tests stay in the run that wrote them, so a later run needs its own.
+  const untested = needed.filter(
+    (each) =>
+      (!isSettled(each) && each.state !== "untestable" && !heldBack.has(each.id)) ||
+      each.state === "stale" ||
+      each.state === "untested",
+  );
+  if (untested[0]) {
+    const own = untested.filter(({ requirement }) => standing.bug || requirement === untested[0]?.requirement);
+    return plan("test", own, { context: requirementContext(standing.spec, untested[0].requirement) });
+  }
+  const untestable = needed.filter(({ state }) => state === "untestable");
+  if (untestable.length > 0) return plan("waive", untestable);
+
+  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, sitting, lessons));
+  return plan("build", needed, { confirm: standing.bug === "confirm", tasks });
+}
+
+/** A request for changes that comes back to this step has the set-aside tasks tried again, and not their accepted neighbours. */
+async function reopen(sitting: Sitting): Promise<Lesson[]> {
+  const { ledger, turn } = sitting;
+  const requests = turn.run.state.feedback.get(turn.visit.path) ?? [];
+  const tick = [...turn.run.state.lastResults.values()].find(({ type }) => type === "judge-tick");
+  if (requests.length === 0 || !tick) return [];
+  const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: Lesson[] };
+  for (const entry of lessons.flatMap(({ task }) => ledger.tasks[task] ?? [])) entry.run = undefined;
+  await sitting.save("Record a request for changes");
+  const said = requests.map(({ by, text }) => `${by.join(", ")} said: ${text}`);
+  return lessons.map(({ task, text }) => ({ task, text: [text, ...said].join("\n\n") }));
+}
+
+function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
+  const remarks = [
+    entry?.test && `Test: \`${entry.test.name}\` in \`${entry.test.file}\``,
+    state === "stale" && "The criterion or its test has changed since",
+    entry?.retest && `To be written again: ${entry.retest}`,
+    state === "untestable" && `No test, because: ${entry?.untestable}`,
+  ];
+  const lines = [
+    `- ${id}${label ? ` (${label})` : ""}: ${text}`,
+    ...remarks.flatMap((remark) => (remark ? `  - ${remark}` : [])),
+  ];
+  return lines.map((line) => line.replace(/\s*\n\s*/g, " ")).join("\n");
+}
+
+/** Side by side, a criterion that two tasks cite can be judged only once their work is merged. */
+export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
+  return unit.due.filter((id) => !batch.some((other) => other.id !== unit.id && other.cites.includes(id)));
+}
+
+function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting, fresh: readonly Lesson[]): object {
+  const { standing, turn } = sitting;
+  const own = (lessons: readonly Lesson[] = []): string[] =>
+    lessons.flatMap(({ task, text }) => (task === unit.id ? text : []));
+  const lessonsOf = (type: "judge-tick" | "judge-decision" | "judge-next"): string[] =>
+    outputsOf(turn.run.state, type).flatMap(({ lessons }) => own(lessons));
+  const task = standing.tasks.get(unit.id);
+  const due = ownDue(unit, batch);
+  const listed = (ids: readonly string[]): string =>
+    testsOf(standing, ids)
+      .map(({ id }) => lineFor(standing.criteria.get(id) as JudgedCriterion))
+      .join("\n");
+  return {
+    id: unit.id,
+    name: nameOf(sitting, unit.id),
+    title: task ? `${task.id} ${task.title}` : nameOf(sitting, unit.id),
+    context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
+    due: listed(due),
+    later: listed(unit.cites.filter((id) => !due.includes(id))),
+    facts: [
+      ...lessonsOf("judge-tick").slice(-1),
+      ...lessonsOf("judge-decision"),
+      ...lessonsOf("judge-next"),
+      ...own(fresh),
+    ].join("\n\n"),
+  };
+}

@@ -1,0 +1,191 @@
+import * as z from "zod/mini";
+import type { Outcome } from "../../../engine/performer.js";
+import { ProblemError } from "../../../problem.js";
+import type { FileChange } from "../../../runtime/git/git.js";
+import type { JudgeRedStep } from "../../../workflow/judge-model.js";
+import { pathInside } from "../../../workflow/project-files.js";
+import { toPlain } from "../../../workflow/value.js";
+import { authorOffences, describeOffence, reversed } from "../audit.js";
+import { type CriterionEntry, hashOf, testFilesOf } from "../evidence-file.js";
+import { isManifest } from "../file-kinds.js";
+import { suiteSubject } from "../green.js";
+import { type Submission, showRed } from "../red.js";
+import { vanished } from "../regressions.js";
+import { withTestsOf } from "../replay.js";
+import type { JudgedCriterion } from "../standing.js";
+import type { Subject, TestRun } from "../test-bed.js";
+import { attemptSince, buildersGoTests, undoOffences } from "./attempt.js";
+import type { Sitting } from "./context.js";
+import { finished, latestOutput } from "./outputs.js";
+
+const optionalList = <T extends z.ZodMiniType>(item: T): z.ZodMiniDefault<z.ZodMiniArray<T>> =>
+  z._default(z.array(item), []);
+
+const handIn = z.object({
+  tests: optionalList(
+    z.object({
+      criterion: z.string(),
+      file: z.string(),
+      name: z.string(),
+      held_back: z.string(),
+      already_met: z._default(z.boolean(), false),
+    }),
+  ),
+  stubs: optionalList(z.object({ file: z.string(), source: z.string() })),
+  untestable: optionalList(z.object({ criterion: z.string(), reason: z.string() })),
+});
+type HandIn = z.infer<typeof handIn>;
+
+/** Accepts the tests of one requirement if all of them are sound, and otherwise says what is wrong with each. */
+export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<Outcome> {
+  const { turn, standing, ledger, examiner, settings } = sitting;
+  const given = handInOf(step, sitting);
+  const { mark, criteria: ids } = latestOutput(turn.run.state, "judge-next");
+  const asked = ids.flatMap((id) => standing.criteria.get(id) ?? []);
+  const refused = (faults: readonly string[]): Outcome =>
+    finished({ passed: false, facts: faults.join("\n\n"), held_back: [] }, { notes: faults.map(firstLine) });
+
+  const { changes } = await attemptSince(sitting, mark);
+  const offences = authorOffences(changes, sitting.rules, ids);
+  await undoOffences(sitting, offences);
+  const { tests, faults } = submissionsOf(given, asked, sitting);
+  const stubs = new Map(given.stubs.map(({ file, source }) => [pathInside(file) ?? "", source]));
+  faults.push(...offences.map(describeOffence), ...[...stubs.keys()].flatMap((path) => stubFault(path, sitting)));
+  if (faults.length > 0) return refused(faults);
+
+  const files = tests.map(({ file }) => file);
+  const ofCriteria = testFilesOf(standing.ledger);
+  const corrected = changes.filter(({ path, before }) => before && !ofCriteria.includes(path)).map(({ path }) => path);
+  const lost = corrected.length > 0 ? await testsLost(sitting, mark.commit, changes, files) : [];
+  if (lost.length > 0) return refused(lost);
+  const replaced = asked.flatMap(({ entry }) => entry?.test?.file ?? []).filter((file) => !files.includes(file));
+  const written = changes.filter(({ path, after }) => after && !files.includes(path)).map(({ path }) => path);
+  ledger.support = [...new Set([...ledger.support, ...written])].sort();
+  const subjects = await subjectsFor(sitting, asked, [...files, ...ledger.support]);
+  const others = [...testFilesOf(ledger), ...files, ...(await buildersGoTests(sitting))];
+  const findings = await showRed({ examiner, subjects, stubs, others, repeats: settings.repeats }, tests);
+  const unsound = tests.flatMap(({ id, file }) =>
+    findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : [],
+  );
+  if (unsound.length > 0) return refused(unsound);
+
+  const hashes = new Map(tests.map(({ id, file }) => [id, hashOf(sitting.files.read(file) as string)]));
+  for (const { id, hash, label } of asked) {
+    const test = tests.find((each) => each.id === id);
+    const untestable = given.untestable.find(({ criterion }) => criterion === id || criterion === label)?.reason;
+    const entry: CriterionEntry = test
+      ? { hash, test: { file: test.file, name: test.name, hash: hashes.get(id) as string }, red: findings.get(id)?.red }
+      : { hash, untestable };
+    ledger.criteria[id] = entry;
+  }
+  ledger.confirmedBy = undefined;
+  if (corrected.length > 0) ledger.corrected = [...new Set([...(ledger.corrected ?? []), ...corrected])].sort();
+  await sitting.commit(
+    await sitting.git.patch(
+      sitting.head,
+      replaced.map((path) => ({ path })),
+    ),
+    "Remove tests that were replaced",
+  );
+  await sitting.save(`Record the tests of ${ids.join(", ")}`);
+  const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
+  const notes = tests.map(
+    ({ id }) => `${id}: ${findings.get(id)?.red ? `red (${findings.get(id)?.red?.kind})` : "passes already"}`,
+  );
+  return finished({ passed: true, facts: "", held_back }, { notes, report: await sitting.interimReport() });
+}
+
+export function firstLine(text: string): string {
+  return text.split("\n", 1)[0] as string;
+}
+
+function handInOf({ id, tests }: JudgeRedStep, { turn }: Sitting): HandIn {
+  const { data, error } = handIn.safeParse(toPlain(tests.evaluate(turn.scope)));
+  if (data) return data;
+  throw new ProblemError({
+    code: "judge.bad-setting",
+    message: `The \`tests\` of step "${id}" do not have the shape that the judge reads.`,
+    detail: z.prettifyError(error),
+    next: "Give the author's step the `result` schema that the evidence workflow uses.",
+  });
+}
+
+function submissionsOf(
+  given: HandIn,
+  asked: readonly JudgedCriterion[],
+  sitting: Sitting,
+): { tests: Submission[]; faults: string[] } {
+  const { ledger, files, rules } = sitting;
+  const kept = Object.entries(ledger.criteria).flatMap(([id, { test }]) =>
+    test && !asked.some((each) => each.id === id) ? test : [],
+  );
+  const tests: Submission[] = [];
+  const faults: string[] = [];
+  for (const { id, label, kind } of asked) {
+    const isIts = ({ criterion }: { criterion: string }): boolean => criterion === id || criterion === label;
+    const [own] = given.tests.filter(isIts);
+    if (given.tests.filter(isIts).length + given.untestable.filter(isIts).length !== 1) {
+      faults.push(`Criterion ${id} needs exactly one entry, under either \`tests\` or \`untestable\`.`);
+    } else if (own) {
+      const test = {
+        id,
+        kind,
+        file: pathInside(own.file) ?? "",
+        name: own.name.trim(),
+        heldBack: own.held_back,
+        alreadyMet: own.already_met,
+      };
+      const source = files.read(test.file);
+      const squeezed = (text: string): string => text.replace(/\s+/g, " ").trim();
+      const fault =
+        source === undefined || !rules.kinds.isTest(test.file)
+          ? "is not a test file that you have written"
+          : [...kept, ...tests].some(({ file, name }) => file === test.file || name === test.name)
+            ? "shares its file or its name with another criterion's test"
+            : squeezed(source) === squeezed(test.heldBack) &&
+              "has a held-back version that is the same; give it other inputs";
+      if (fault) faults.push(`The test of ${id} (${own.file}) ${fault}.`);
+      tests.push(test);
+    }
+  }
+  return { tests, faults };
+}
+
+/** An author may correct an older test, but emptying or skipping one would take it out of every later baseline. */
+async function testsLost(
+  { examiner, git, head, standing }: Sitting,
+  start: string,
+  changes: readonly FileChange[],
+  files: readonly string[],
+): Promise<string[]> {
+  const fresh = changes.filter(({ path, before }) => !before && files.includes(path));
+  const suiteOn = async (tree: string): Promise<TestRun> =>
+    examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree }));
+  return vanished(await suiteOn(start), await suiteOn(await git.patch(head, reversed(fresh)))).map(
+    (name) => `The test "${name}" passed before, and is now skipped or missing. Correct it under the same name.`,
+  );
+}
+
+function stubFault(path: string, { rules: { kinds } }: Sitting): string[] {
+  const isProduct =
+    /^[^.]/.test(path) &&
+    !path.endsWith("/") &&
+    !/\/\.git(\/|$)/i.test(path) &&
+    !kinds.isTest(path) &&
+    !kinds.isConfiguration(path) &&
+    !isManifest(path);
+  return isProduct ? [] : [`The stub "${path}" is not a file of the product's own code.`];
+}
+
+/** A test that passes now may still fail on the code from before the work that met its criterion. */
+async function subjectsFor(
+  { git, head, ledger }: Sitting,
+  asked: readonly JudgedCriterion[],
+  paths: readonly string[],
+): Promise<Subject[]> {
+  const subjects = [{ commit: head, tree: head }];
+  for (const commit of new Set([...asked.flatMap(({ entry }) => entry?.red?.commit ?? []), ledger.base])) {
+    if (await git.resolve(`${commit}^{commit}`)) subjects.push(await withTestsOf(git, commit, head, paths));
+  }
+  return subjects;
+}

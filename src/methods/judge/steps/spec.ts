@@ -1,0 +1,164 @@
+import * as z from "zod/mini";
+import type { Outcome, Turn } from "../../../engine/performer.js";
+import { ProblemError, problemOf } from "../../../problem.js";
+import type { Git } from "../../../runtime/git/git.js";
+import type { WorkTree } from "../../../runtime/git/work-tree.js";
+import type { StepHost, StepRunner } from "../../../steps/host.js";
+import type { JudgeSpecStep } from "../../../workflow/judge-model.js";
+import { toPlain } from "../../../workflow/value.js";
+import { commitFiles } from "../../specs/commit-files.js";
+import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
+import { folderFiles } from "../../specs/folder-files.js";
+import type { SpecPlace } from "../../specs/model.js";
+import { readSpec, runnable } from "../../specs/read-spec.js";
+import type { SpecFiles } from "../../specs/spec-files.js";
+import { tasksInScope } from "../agenda.js";
+import { describeOffence } from "../audit.js";
+import { branchOf } from "../branch-name.js";
+import { suiteSubject } from "../green.js";
+import { leftUnjudged, undoOffences } from "./attempt.js";
+import { inSitting, type Sitting } from "./context.js";
+import { laterOffencesIn } from "./green.js";
+import { finished, type Settings } from "./outputs.js";
+
+const MAX_PARALLEL = 16;
+const MAX_OPTIONS = 26;
+
+const text = z._default(
+  z.pipe(
+    z.coerce.string(),
+    z.transform((given) => given.trim()),
+  ),
+  "",
+);
+const atLeast = (least: number, otherwise: number): z.ZodMiniType<number> =>
+  z._default(z.int("must be a whole number").check(z.minimum(least, `must be at least ${least}`)), otherwise);
+/** A list, or one text with spaces between, as an input has it. */
+const globs = z._default(
+  z.union(
+    [
+      z.array(z.string()),
+      z.pipe(
+        z.string(),
+        z.transform((given) => given.split(/\s+/).filter(Boolean)),
+      ),
+    ],
+    "must be globs",
+  ),
+  [],
+);
+const flag = z._default(z.boolean("must be true or false"), false);
+const RUNNERS = ["auto", "jest", "vitest", "node", "pytest", "go", "junit"];
+
+const keys = z.object({
+  feature: text,
+  bug: flag,
+  task: text,
+  parallel: atLeast(1, 1),
+  check: flag,
+  runner: z._default(z.enum(RUNNERS, `must be one of ${RUNNERS.join(", ")}`), "auto"),
+  repeats: atLeast(2, 2),
+  timeout: atLeast(1, 1800),
+  test_paths: globs,
+  protect: globs,
+});
+
+export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host) => {
+  const { feature, bug, test_paths, parallel, ...given } = keysOf(step, turn);
+  const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
+  const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, turn);
+  if ("kind" in place) return place;
+  const spec = runnable(readSpec(files, place));
+  const carry = [...turn.run.state.lastWork.values()].flatMap(({ changed }) => changed);
+  await host.ownBranch?.({ name: branchOf(place), needs: place, carry });
+
+  const { git, head } = (await host.workspace()) as WorkTree;
+  const commit = head as string;
+  const base = spec.tasks.some(({ done }) => done) ? await beforeTheSpec(git, commit, place) : commit;
+  const settings: Settings = {
+    ...place,
+    ...given,
+    tests: test_paths,
+    parallel: Math.min(parallel, MAX_PARALLEL),
+    commit,
+    base,
+  };
+  const open = async (sitting: Sitting): Promise<Outcome> => {
+    tasksInScope(sitting.standing, sitting.scope);
+    const offences = await laterOffencesIn(sitting, await leftUnjudged(git, commit, place.folder));
+    await undoOffences(sitting, offences);
+    await requireReport(sitting);
+    await takeUpSkipped(sitting);
+    const notes = [...spec.warnings.map(({ message }) => message), ...offences.map(describeOffence)];
+    return finished({ ...settings, format: spec.format }, { notes });
+  };
+  return inSitting(turn, host, open, settings);
+};
+
+/** A run that goes back to its spec tries again what it had given up on, as a new run would. */
+async function takeUpSkipped(sitting: Sitting): Promise<void> {
+  const skipped = Object.values(sitting.ledger.tasks).filter(({ run }) => run === sitting.scope.runId);
+  for (const entry of skipped) entry.run = undefined;
+  if (skipped.length > 0) await sitting.save("Take up the skipped work again");
+}
+
+function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof keys> {
+  const values = [...fields].map(([key, field]) => [key, toPlain(field.evaluate(scope)) ?? undefined]);
+  const { data, error } = keys.safeParse(Object.fromEntries(values));
+  if (data) return data;
+  const faults = error.issues.map(({ path, message }) => `\`${path.join(".")}\` ${message}`);
+  throw new ProblemError({
+    code: "judge.bad-setting",
+    message: `In step "${id}", ${faults.join("; ")}.`,
+    next: "Give a value that fits.",
+  });
+}
+
+async function filesAtHead(host: StepHost): Promise<SpecFiles> {
+  const { git, head } = (await host.workspace()) as WorkTree;
+  return commitFiles(git, head as string);
+}
+
+function bugfixSpecs(files: SpecFiles): SpecPlace[] {
+  const places = findSpecs(files).filter(({ file }) => /\/bugfix\.md$/i.test(file));
+  if (places.length > 0) return places;
+  throw new ProblemError({
+    code: "spec.no-bugfix",
+    message: "This is a bug, and there is no bugfix spec to judge its fix by.",
+    next: "Commit .kiro/specs/<name>/bugfix.md, with the Current, Expected and Unchanged behavior as numbered statements.",
+  });
+}
+
+function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit }: Turn): SpecPlace | Outcome {
+  const answer = visit.exchanges?.at(-1)?.answer;
+  try {
+    return chooseSpec(places, feature || answer);
+  } catch (error) {
+    const problem = problemOf(error);
+    if (feature || places.length === 0) throw error;
+    const folders = places.map(({ folder }) => folder);
+    const fits = folders.length <= MAX_OPTIONS;
+    const text = `${problem.message} Which one should be worked on?${fits ? "" : " Give its name."}`;
+    return { kind: "waiting", request: { kind: "questions", questions: [{ text, options: fits ? folders : [] }] } };
+  }
+}
+
+/** Where tasks are ticked already, the code without them is the code from before the spec was committed. */
+async function beforeTheSpec(git: Git, head: string, { file }: SpecPlace): Promise<string> {
+  const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file]))
+    .split("\n")
+    .at(-1);
+  return (added && ((await git.resolve(`${added}^`)) ?? added)) || head;
+}
+
+/** Before any agent is paid. The run is also the first task's baseline. */
+async function requireReport({ examiner, standing, head, host }: Sitting): Promise<void> {
+  const { cases, tail } = await examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree: head }));
+  if (cases) return;
+  throw new ProblemError({
+    code: "judge.no-report",
+    message: `The test command \`${host.config.test}\` left no report that the judge can read.`,
+    detail: tail,
+    next: "It must work in a fresh checkout, after the configuration's `setup`, and end with the test runner.",
+  });
+}

@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { ProblemError } from "../../problem.js";
+import type { SpecPlace } from "./model.js";
+import type { SpecFiles } from "./spec-files.js";
+
+const KIRO_FILES = ["bugfix.md", "requirements.md", "tasks.md"];
+const FOREIGN = /^(?:node_modules|site-packages|openspec|\.(?!kiro$).*)$/;
+
+/** Every spec under a `.kiro/specs` or `specs` folder, at any depth. */
+export function findSpecs(files: SpecFiles): SpecPlace[] {
+  const places: SpecPlace[] = [];
+  const visit = (folder: string, home?: { project: string; names: string[] }): void => {
+    const entries = files.list(folder);
+    const feature = posix.basename(folder);
+    const [main] = (home?.names ?? []).flatMap((name) => entries.filter((entry) => entry.name.toLowerCase() === name));
+    if (home && main) {
+      // A spec that has only tasks so far is reported for the criteria that it lacks.
+      const file = `${folder}/${/^tasks/i.test(main.name) ? "requirements.md" : main.name}`;
+      places.push({ feature, folder, project: home.project, file });
+    }
+    for (const { name, isFolder } of entries) {
+      if (!isFolder || FOREIGN.test(name)) continue;
+      const own =
+        feature === ".kiro"
+          ? { project: posix.dirname(folder), names: KIRO_FILES }
+          : { project: folder, names: ["spec.md"] };
+      visit(posix.join(folder, name), name === "specs" && !home ? own : home);
+    }
+  };
+  visit(".");
+  return places;
+}
+
+/** The spec that a name means: its folder, the end of that path, or a Spec Kit feature's number or name alone. */
+export function chooseSpec(places: readonly SpecPlace[], name: string | undefined): SpecPlace {
+  const matching = name ? named(places, name) : places;
+  const [only] = matching;
+  if (only && matching.length === 1) return only;
+  const detail = (only ? matching : places).map(({ folder }) => folder).join("\n");
+  if (only) {
+    const message = name ? `Several specs are named ${name}.` : "There are several specs.";
+    throw new ProblemError({ code: "spec.ambiguous", message, detail, next: "Name one of them as the feature." });
+  }
+  throw new ProblemError({
+    code: "spec.not-found",
+    message: name ? `There is no spec named ${name}.` : "There is no spec here.",
+    detail,
+    next: detail
+      ? "Name one of these as the feature."
+      : "Write one in .kiro/specs/<name>/ (requirements.md or bugfix.md) or in specs/<name>/spec.md.",
+  });
+}
+
+function named(places: readonly SpecPlace[], name: string): SpecPlace[] {
+  const path = posix.normalize(name.trim().replaceAll("\\", "/")).replace(/\/$/, "");
+  const loose = (text: string): string => text.normalize("NFC").toLowerCase();
+  const tests: ((place: SpecPlace) => boolean)[] = [
+    ({ folder, file }) => folder === path || file === path,
+    ({ folder }) => folder.endsWith(`/${path}`),
+    ({ folder }) => loose(`/${folder}`).endsWith(loose(`/${path}`)),
+    ({ feature }) => /^(\d+)-(.*)/.exec(loose(feature))?.includes(loose(path)) ?? false,
+  ];
+  return tests.map((test) => places.filter(test)).find((found) => found.length > 0) ?? [];
+}

@@ -1,0 +1,27 @@
+import { completed } from "../../engine/performer.js";
+import { ProblemError } from "../../problem.js";
+import { pendingQuestions, questionsIn } from "../../steps/agent/questions.js";
+import type { StepRunner } from "../../steps/host.js";
+import type { AskStep } from "../../workflow/task-model.js";
+import { toPlain } from "../../workflow/value.js";
+import { lastOutput, outputFrom } from "./step-data.js";
+
+export const runAsk: StepRunner<AskStep> = async (step, turn) => {
+  const pending = pendingQuestions(turn.visit);
+  if (pending) return { kind: "waiting", request: pending };
+  const given = turn.visit.request ? [] : (toPlain(step.questions.evaluate(turn.scope)) ?? []);
+  if (!Array.isArray(given) || given.length > 0) {
+    const { questions, faults } = questionsIn(given);
+    if (questions) return { kind: "waiting", request: { kind: "questions", questions } };
+    throw new ProblemError({
+      code: "step.bad-value",
+      message: `The \`questions\` of step "${step.id}" must be a list of questions, each with a \`text\`.`,
+      next: "Correct the key, or the step that fills it.",
+      detail: faults.join("\n"),
+    });
+  }
+  const answers = (turn.visit.exchanges ?? []).map((exchange) => ({ ...exchange }));
+  const text = answers.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`).join("\n\n");
+  const history = [lastOutput<{ history: string }>(turn).history, text].filter(Boolean).join("\n\n");
+  return completed(outputFrom({ answers, text, history }));
+};

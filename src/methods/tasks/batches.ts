@@ -1,0 +1,33 @@
+import type { Spec, Task } from "../specs/model.js";
+import { schedule } from "../specs/schedule.js";
+
+export interface Batch {
+  /** One list of tasks for each agent. There are several only when they may work side by side. */
+  assignments: Task[][];
+  open: Task[];
+  /** How many of the open tasks can be done beside another. */
+  sideBySide: number;
+}
+
+/** The work that is due: a run of `[P]` tasks, or the tasks of one phase up to the next such run. */
+export function nextBatch(spec: Spec, parallel: boolean, perAgent: number): Batch {
+  const byId = new Map(spec.tasks.map((task) => [task.id, task]));
+  const core = corePhases(spec.tasks);
+  const runs = schedule(spec, parallel)
+    .runs.map((run) => run.map((id) => byId.get(id) as Task).filter(({ done }) => !done))
+    .flatMap((run) => (run.some(({ phase }) => core.has(phase)) ? run.map((task) => [task]) : [run]))
+    .filter((run) => run.length > 0);
+  const counts = { open: runs.flat(), sideBySide: runs.filter((run) => run.length > 1).flat().length };
+  const [first] = runs;
+  if (!first || first.length > 1) return { ...counts, assignments: first?.map((task) => [task]) ?? [] };
+  const end = runs.findIndex((run) => run.length > 1 || run[0]?.phase !== first[0]?.phase);
+  return { ...counts, assignments: [runs.slice(0, Math.min(end < 0 ? runs.length : end, perAgent)).flat()] };
+}
+
+/** The phases that all later work stands on: those before the first user story, which is true in any language. */
+function corePhases(tasks: readonly Task[]): Set<string | null> {
+  const phases = [...new Set(tasks.map(({ phase }) => phase))];
+  const story = tasks.find(({ stories }) => stories.length > 0);
+  if (story) return new Set(phases.slice(0, phases.indexOf(story.phase)));
+  return new Set(phases.filter((phase) => /\b(set-?up|foundation)/i.test(phase ?? "")));
+}

@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { completed, type Outcome, type Turn } from "../../engine/performer.js";
+import type { Visit } from "../../engine/state.js";
+import type { StepRunner } from "../../steps/host.js";
+import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
+import type { ConvergenceStep } from "../../workflow/task-model.js";
+import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
+import { folderFiles } from "../specs/folder-files.js";
+import { type Gap, gapKey, type Ruling, rule } from "./converge-rule.js";
+import { readFeature, rewrite } from "./feature.js";
+import { clearTicks } from "./foreign-ticks.js";
+import { lastOutput, outputFrom, shaped } from "./step-data.js";
+import { untestedFiles } from "./tested-tree.js";
+
+const BEFORE = z.object({
+  open: z.number(),
+  snapshot: z.string(),
+  files: z.optional(z.string()),
+  ids: z.array(z.string()),
+  requirements: z.array(z.string()),
+});
+
+const CALL = z.object({
+  result: z.object({
+    checked: z.array(z.string()),
+    findings: z.array(z.object({ source: z.string(), type: z.string(), summary: z.string() })),
+  }),
+});
+
+type Verdict = (Ruling | { outcome: "outdated"; reason: string }) & { gaps?: Gap[] };
+
+const MAX_QUESTIONS = 20;
+
+export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, host) => {
+  const visitTo = (id?: string): Visit | undefined =>
+    id === undefined ? undefined : turn.run.state.visits.get(turn.earlier(id) ?? "");
+  const [snapshotting, call, tests] = [step.before, step.call, step.tests].map(visitTo);
+  const taken = decodeMapping(snapshotting?.result?.output ?? {});
+  const before = shaped(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", turn);
+  const conclude = (verdict: Verdict): Outcome =>
+    outcomeOf(verdict, turn, before.requirements.length, tests?.result?.status === "completed");
+  if (turn.visit.stale) return conclude({ outcome: "outdated", reason: "The files changed after the last verdict." });
+  if (before.open > 0) return conclude({ outcome: "outdated", reason: "Some tasks are still open." });
+
+  const outcome = await inWorkspace(step, turn, host, async ({ program: { folder } }) => {
+    const spec = readFeature(folder, turn);
+    const file = spec.tasksFile ?? `${spec.folder}/tasks.md`;
+    const changed = call?.work?.changed ?? [];
+    const said = CALL.safeParse(toPlain(decodeMapping(call?.result?.output ?? {})));
+    const claim = call?.result?.status === "completed" ? said.data?.result : undefined;
+    const ruling: Ruling = claim
+      ? rule({
+          before,
+          text: folderFiles(folder).read(file) ?? "",
+          tasks: spec.tasks,
+          strays: changed.filter((path) => path !== file),
+          claim,
+          testsFailed: tests?.result?.status === "failed",
+        })
+      : { outcome: "inconclusive", reason: call?.result?.problem?.message ?? "The agent gave no verdict." };
+    if (ruling.outcome === "inconclusive" && changed.includes(file)) rewrite(folder, file, () => before.snapshot);
+    if (ruling.outcome === "appended")
+      clearTicks(
+        folder,
+        file,
+        spec.tasks.slice(before.ids.length).filter(({ done }) => done),
+      );
+    const testedAt = (tests ?? snapshotting)?.endedAt;
+    if (ruling.outcome === "converged" && before.files && testedAt) {
+      const [edited] = await untestedFiles(await workspaceOf(host, turn.isolation), before.files, testedAt);
+      if (edited) return conclude({ outcome: "outdated", reason: `${edited} has changed since the comparison began.` });
+    }
+    return conclude({ ...ruling, gaps: claim?.findings });
+  });
+  if (outcome.kind !== "finished" || outcome.result.verdict !== "converged") return outcome;
+  // The verdict is about the files as they were before the tests, whatever has been pushed since.
+  return { ...outcome, result: { ...outcome.result, commit: snapshotting?.result?.commit, covers: "diff" } };
+};
+
+function outcomeOf(verdict: Verdict, turn: Turn, requirements: number, tested: boolean): Outcome {
+  const { outcome } = verdict;
+  const gaps = outcome === "appended" ? (verdict.gaps ?? []) : [];
+  const { known = [] } = lastOutput<{ known: string[] }>(turn);
+  const isKnown = (gap: Gap): boolean => known.includes(gapKey(gap));
+  const lines = gaps.map((gap) => `- ${gap.source} (${gap.type}${isKnown(gap) ? ", again" : ""}): ${gap.summary}`);
+  const text =
+    "reason" in verdict
+      ? `No verdict. ${verdict.reason}`
+      : outcome === "appended"
+        ? `Not converged. These gaps are now tasks:\n${lines.join("\n")}`
+        : `Converged: no gap in ${requirements} requirement${requirements === 1 ? "" : "s"}. ${tested ? "The project's tests pass." : "No tests were run."}`;
+  const output = outputFrom({
+    outcome,
+    text,
+    gaps,
+    repeated: gaps.some(isKnown),
+    known: "reason" in verdict ? known : gaps.map(gapKey),
+    questions: gaps
+      .filter((gap) => gap.type === "unrequested" && !isKnown(gap))
+      .slice(0, MAX_QUESTIONS)
+      .map(questionAbout),
+  });
+  // Only a converged verdict is one that the run's checks may rest on.
+  return completed(output, { report: { kind: "text", text }, verdict: outcome === "converged" ? outcome : undefined });
+}
+
+function questionAbout({ source, summary }: Gap): Json {
+  const text = `Nothing in the spec asks for this. Should it stay? ${source}: ${summary}`.slice(0, 1500);
+  return { text, options: ["Keep it", "Remove it"] };
+}

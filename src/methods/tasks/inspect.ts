@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+import { completed } from "../../engine/performer.js";
+import { chooseAgent } from "../../runtime/agents/choose.js";
+import { expandCommand, missingCommand } from "../../steps/agent/command-file.js";
+import { globsOf } from "../../steps/covers.js";
+import type { StepRunner } from "../../steps/host.js";
+import { workspaceOf } from "../../steps/in-workspace.js";
+import { projectIntegration } from "../../workflow/load.js";
+import type { InspectStep } from "../../workflow/task-model.js";
+import { folderFiles } from "../specs/folder-files.js";
+import { outputFrom } from "./step-data.js";
+
+/** `[PROJECT_NAME]`, but not a link's text or a label such as `[P]`. */
+const PLACEHOLDER = /\[[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\](?![([:])/g;
+/** Spec Kit lists the placeholders that it replaced in a comment at the top of the constitution. */
+const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
+
+export const runInspect: StepRunner<InspectStep> = async (step, turn, host) => {
+  const absent = step.commands.find((command) => expandCommand(host.rules, command, "", "") === undefined);
+  if (absent !== undefined) {
+    const query = { config: host.config, workflowId: turn.workflow.id, stepId: step.id };
+    const agent = chooseAgent({ ...query, projectIntegration: projectIntegration(host.rules) });
+    throw missingCommand(host.rules, absent, agent.name);
+  }
+  const files = folderFiles((await workspaceOf(host, turn.isolation)).folder);
+  const paths = globsOf(step.files, turn.scope);
+  const texts = paths.map((path) => files.read(path)?.replace(/\r\n?/g, "\n").trim() ?? "");
+  return completed(
+    outputFrom({
+      missing: paths.filter((_, index) => texts[index] === ""),
+      placeholders: [...new Set(texts.flatMap((text) => text.replace(COMMENT, "").match(PLACEHOLDER) ?? []))],
+      fingerprint: createHash("sha256").update(JSON.stringify(texts)).digest("hex"),
+    }),
+  );
+};

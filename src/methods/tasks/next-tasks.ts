@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { completed, type Turn } from "../../engine/performer.js";
+import type { StepRunner } from "../../steps/host.js";
+import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
+import type { NextTasksStep } from "../../workflow/task-model.js";
+import { folderFiles } from "../specs/folder-files.js";
+import type { Task } from "../specs/model.js";
+import { nextBatch } from "./batches.js";
+import { readTaskedFeature } from "./feature.js";
+import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
+import { outputFrom, shaped } from "./step-data.js";
+import { presentFiles } from "./tested-tree.js";
+
+export const runNextTasks: StepRunner<NextTasksStep> = (step, turn, host) =>
+  inWorkspace(step, turn, host, async ({ program: { folder } }) => {
+    clearPlannersTicks(folder, turn);
+    const spec = readTaskedFeature(folder, turn);
+    const limit = step.perAgent?.evaluate(turn.scope);
+    const perAgent =
+      limit === undefined
+        ? Infinity
+        : shaped(z.int().positive(), limit, "per_agent", "a whole number of at least 1", turn);
+    const { assignments, open, sideBySide } = nextBatch(spec, step.parallel?.test(turn.scope) ?? false, perAgent);
+    const idsOf = (items: readonly { id: string }[]): string[] => items.map(({ id }) => id);
+    const workspace = await workspaceOf(host, turn.isolation);
+    const files = step.snapshot && !workspace.commits ? await presentFiles(workspace) : undefined;
+    return completed(
+      outputFrom({
+        assignments: assignments.map((tasks) => ({ ids: idsOf(tasks), text: tasks.map(asWritten).join("\n") })),
+        phase: assignments[0]?.[0]?.phase ?? null,
+        open: open.length,
+        side_by_side: sideBySide,
+        unticked: idsOf(spec.tasks.filter(({ done }) => !done)),
+        ticked: idsOf(spec.tasks.filter(({ done }) => done)),
+        ...(files && { files: files.commit }),
+        ...(step.snapshot && {
+          snapshot: folderFiles(folder).read(spec.tasksFile) ?? "",
+          ids: idsOf(spec.tasks),
+          requirements: idsOf(spec.statements.length > 0 ? spec.statements : spec.criteria),
+        }),
+      }),
+    );
+  });
+
+/** Once an agent has written to the task list, only the ticks that Towpath made or saw before can be believed. */
+function clearPlannersTicks(root: string, turn: Turn): void {
+  const { tasks, tasksFile } = readTaskedFeature(root, turn);
+  const agents = agentsSince(turn, "next-tasks", "tick-tasks", "convergence");
+  if (!agents.some(({ work }) => work?.changed.includes(tasksFile))) return;
+  const outputs = ["next-tasks", "tick-tasks"].flatMap((type) => lastOutputs<{ ticked: string[] }>(turn, type));
+  const known = new Set(outputs.flatMap(({ ticked = [] }) => ticked));
+  const isKnown = ({ id, children }: Task): boolean =>
+    known.has(id) || (children.length > 0 && children.every((child) => known.has(child)));
+  clearTicks(
+    root,
+    tasksFile,
+    tasks.filter((task) => task.done && !isKnown(task)),
+  );
+}
+
+function asWritten({ id, title, details }: Task): string {
+  return `- ${id} ${title}${details && `\n${details.replace(/^/gm, "  ")}`}`;
+}

@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { completed, type Turn } from "../../engine/performer.js";
+import type { StepRunner } from "../../steps/host.js";
+import { inWorkspace } from "../../steps/in-workspace.js";
+import type { TickTasksStep } from "../../workflow/task-model.js";
+import { decodeMapping, toPlain } from "../../workflow/value.js";
+import { tick } from "../specs/boxes.js";
+import type { Task } from "../specs/model.js";
+import { parentsClosedBy } from "../specs/schedule.js";
+import { readTaskedFeature, rewrite } from "./feature.js";
+import { clearTicks } from "./foreign-ticks.js";
+import { outputFrom, shaped } from "./step-data.js";
+
+const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
+
+const OUTPUT = z.object({
+  changed: z.optional(z.array(z.string())),
+  result: z.optional(
+    z.object({ tasks: z.array(z.object({ id: z.string(), outcome: z.string(), note: z.optional(z.string()) })) }),
+  ),
+});
+
+export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
+  const given = step.assignments.evaluate(turn.scope);
+  const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", turn);
+  const wanted = "a list of agent outputs whose `result` lists `tasks`";
+  const outputs = shaped(z.array(OUTPUT), step.results.evaluate(turn.scope), "results", wanted, turn);
+  return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
+    if (!(await host.workspace()).commits) clearForeignTicks(folder, turn);
+    const { tasks, tasksFile, folder: feature } = readTaskedFeature(folder, turn);
+    const roots = [folder, join(folder, feature)];
+    const byId = new Map(tasks.map((task) => [task.id, task]));
+    const judged = assignments.flatMap(({ ids }, index) =>
+      ids
+        .flatMap((id) => byId.get(id) ?? [])
+        .map((task) => ({ task, doubt: task.done ? undefined : doubtAbout(task, outputs[index] ?? {}, roots) })),
+    );
+    const finished = judged.filter(({ doubt }) => doubt === undefined).map(({ task }) => task);
+    const ticked = finished.map(({ id }) => id);
+    const boxes = [...finished, ...parentsClosedBy(tasks, ticked)];
+    if (boxes.length > 0) rewrite(folder, tasksFile, (text) => tick(text, ...boxes));
+    const left = judged.flatMap(({ task, doubt }) => (doubt === undefined ? [] : `${task.id}: ${doubt}`));
+    return completed(outputFrom({ ticked, left }));
+  });
+};
+
+/** In a person's own folder an agent's ticks outlive the step that failed for them, and would pass for finished work. */
+function clearForeignTicks(root: string, turn: Turn): void {
+  const handOut = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "next-tasks");
+  const { unticked } = toPlain(decodeMapping(handOut?.result?.output ?? {})) as { unticked?: string[] };
+  const wasOpen = new Set(unticked);
+  const { tasks, tasksFile } = readTaskedFeature(root, turn);
+  clearTicks(
+    root,
+    tasksFile,
+    tasks.filter(({ id, done }) => done && wasOpen.has(id)),
+  );
+}
+
+/** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
+function doubtAbout(task: Task, { changed = [], result }: z.infer<typeof OUTPUT>, roots: string[]): string | undefined {
+  const claim = result?.tasks.find(({ id }) => id.trim().toUpperCase() === task.id.toUpperCase());
+  if (!claim) return "the agent did not report on it.";
+  if (claim.outcome === "built") return changed.length > 0 ? undefined : "it was called built, but no file changed.";
+  if (claim.outcome !== "no-change-needed") return claim.note || "the agent did not finish it.";
+  // A name without a folder may be a product, such as Node.js. One such as contracts/api.md is in the feature's folder.
+  const absent = task.files.find((file) => file.includes("/") && !roots.some((root) => existsSync(join(root, file))));
+  return absent && `it was said to need no change, but ${absent} does not exist.`;
+}

@@ -1,0 +1,238 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Usage } from "../../engine/events.js";
+import { ProblemError } from "../../problem.js";
+import { MAX_OUTPUT_BYTES, type Program } from "../process/box.js";
+import { removeFolder, within } from "../process/paths.js";
+import type { Call, Launch, Protocol, Report } from "./adapter.js";
+import type { AgentReply, AgentRequest, AgentSession } from "./agent.js";
+import type { AgentsOptions } from "./agents.js";
+import { collectSession, readLeftFile, restoreSession, writeFiles } from "./call-folder.js";
+import type { Credential } from "./credential.js";
+import { hiddenPaths } from "./hidden-paths.js";
+import { type KeyProxy, openKeyProxy } from "./key-proxy.js";
+import { SECRET_NAMES } from "./keys.js";
+import { type OutputKind, parseJson, Transcript } from "./transcript.js";
+import { verdictOn } from "./verdict.js";
+import { Watchdog } from "./watchdog.js";
+
+/** An agent that is installed and has its key. */
+export interface ReadyAgent {
+  title: string;
+  protocol: Protocol;
+  output: OutputKind;
+  argv: readonly string[];
+  /** From the person's own environment. */
+  ownArgs?: Arguments;
+  /** Paths that it must be able to read. */
+  needs: readonly string[];
+  credential?: Credential;
+}
+
+export interface Arguments {
+  /** The key or variable that holds them. */
+  source: string;
+  words: readonly string[];
+}
+
+/** One call, with what was opened for it. */
+interface Stage {
+  agent: ReadyAgent;
+  request: AgentRequest;
+  options: AgentsOptions;
+  home: string;
+  watchdog: Watchdog;
+  proxy?: KeyProxy;
+}
+
+/** Long enough for a per-minute rate limit to pass. */
+const PATIENCE_SECONDS = 65;
+const SPEC_KIT_SCRIPTS = ".specify/scripts/bash";
+const TRANSFER_SECONDS = 120;
+const MAX_SUMMARY_BYTES = 1024 * 1024;
+/** An id becomes an argument and part of a glob. */
+const SESSION_ID = /^\w[\w-]{0,127}$/;
+const NO_SESSION: AgentReply = {
+  kind: "no-session",
+  usage: { calls: 0, seconds: 0, inputTokens: 0, outputTokens: 0, cost: 0, unpriced: 0 },
+  blockedHosts: [],
+};
+
+export async function callAgent(agent: ReadyAgent, request: AgentRequest, options: AgentsOptions): Promise<AgentReply> {
+  if (!options.box.sealed) {
+    refuseBypass(agent, { source: "integration_args", words: request.extraArgs });
+    if (agent.ownArgs) refuseBypass(agent, agent.ownArgs);
+  }
+  mkdirSync(options.scratch, { recursive: true });
+  const home = realpathSync(mkdtempSync(join(options.scratch, "agent-")));
+  const watchdog = new Watchdog(options.config.idle_minutes, options.patienceSeconds ?? PATIENCE_SECONDS);
+  const stage: Stage = { agent, request, options, home, watchdog };
+  try {
+    if (agent.credential?.kind === "proxied") {
+      stage.proxy = await openKeyProxy(agent.credential, (answer) => watchdog.answered(answer));
+    }
+    return await converse(stage);
+  } finally {
+    stage.proxy?.close();
+    watchdog.stop();
+    await removeFolder(home);
+  }
+}
+
+function refuseBypass({ protocol, title }: ReadyAgent, { source, words }: Arguments): void {
+  if (!protocol.bypass?.test(words.join(" "))) return;
+  throw new ProblemError({
+    code: "agent.bypass",
+    message: `An argument in \`${source}\` would switch off ${title}'s permission checks outside the sandbox.`,
+    next: `Remove it, and allow what the agent needs in ${title}'s own settings.`,
+  });
+}
+
+async function converse(stage: Stage): Promise<AgentReply> {
+  const { agent, request, options, home, watchdog } = stage;
+  const { protocol } = agent;
+  const started = performance.now();
+  const session = restore(stage);
+  const launch = (session || !request.session) && protocol.launch(describe(stage, session));
+  if (!launch) return NO_SESSION;
+  writeFiles(home, launch.files ?? {});
+  for (const folder of launch.folders ?? []) mkdirSync(join(home, folder), { recursive: true });
+  if (launch.importArgs) {
+    const imported = await options.box.run(program(stage, launch, launch.importArgs));
+    if (imported.exitCode !== 0 && !request.signal.aborted) return NO_SESSION;
+  }
+
+  const transcript = new Transcript(protocol, agent.output, watchdog, request.onProgress);
+  const { timeoutSeconds } = request;
+  const result = await options.box.run({
+    ...program(stage, launch, launch.args),
+    stdin: request.prompt,
+    onLine: transcript.add,
+    timeoutSeconds,
+    signal: AbortSignal.any([request.signal, watchdog.signal]),
+  });
+  watchdog.stop();
+  const summary = launch.summaryFile && readLeftFile(home, launch.summaryFile, MAX_SUMMARY_BYTES);
+  if (summary) protocol.read(parseJson(summary.toString()), transcript.report);
+
+  const verdict = verdictOn({
+    ...{ title: agent.title, protocol, secret: agent.credential?.secret, resumed: session !== undefined },
+    ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
+  });
+  if (verdict.kind === "no-session") return NO_SESSION;
+  if (stage.proxy && watchdog.lastError && !watchdog.served) transcript.report.cost ??= 0;
+  const { usage, totals } = count(protocol, transcript.report, request.session?.from.usage);
+  const kept = await keep(stage, launch, transcript.report);
+  return {
+    ...verdict,
+    usage: { ...usage, seconds: Math.round(performance.now() - started) / 1000 },
+    ...(kept && { session: { ...kept, usage: totals } }),
+    blockedHosts: result.blockedHosts,
+  };
+}
+
+/** On a person's computer, a CLI keeps its own sessions. */
+function carriesFiles({ agent, options }: Stage): boolean {
+  return options.mode === "runner" || agent.output === "text";
+}
+
+function restore(stage: Stage): Call["session"] {
+  const { agent, request, home } = stage;
+  if (!request.session) return undefined;
+  const { from, mode } = request.session;
+  if (from.agent !== request.agent.name || !SESSION_ID.test(from.id)) return undefined;
+  const files = carriesFiles(stage) ? restoreSession(home, agent.protocol.sessionFiles(from.id), from.files) : [];
+  return carriesFiles(stage) && files.length === 0 ? undefined : { id: from.id, fork: mode === "fork", files };
+}
+
+async function keep(stage: Stage, launch: Launch, report: Report): Promise<AgentSession | undefined> {
+  const { agent, request, options, home } = stage;
+  const id = agent.output === "text" ? randomUUID() : report.sessionId;
+  if (!id || !SESSION_ID.test(id)) return undefined;
+  const session = { agent: request.agent.name, id, files: {} };
+  if (!carriesFiles(stage)) return session;
+  if (launch.exportSession) {
+    const { file, args } = launch.exportSession;
+    // Away from the work tree, which may have gained plugins since.
+    const exporter = program(
+      { ...stage, request: { ...request, folder: home, readOnly: false } },
+      { ...launch, nestedInstructions: undefined },
+      args(id),
+    );
+    // To a file, because a CLI that exits at once leaves a pipe half written.
+    const argv = ["/bin/sh", "-c", 'rm -f "$0" && exec "$@" >"$0"', join(home, file), ...exporter.argv];
+    if ((await options.box.run({ ...exporter, argv })).exitCode !== 0) return undefined;
+  }
+  const files = collectSession(home, agent.protocol.sessionFiles(id));
+  return Object.keys(files).length > 0 ? { ...session, files } : undefined;
+}
+
+function describe({ agent, request, options, home, proxy }: Stage, session: Call["session"]): Call {
+  const { folder, readOnly, maxCost } = request;
+  const writableFolders = request.mounts
+    .filter(({ path, writable }) => writable && !readOnly && !within(folder, path))
+    .map(({ path }) => path)
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const may = options.box.sealed ? "everything" : readOnly ? "read" : "edit";
+  return {
+    ...{ folder, readOnly, may, maxCost, home, session, writableFolders, model: request.agent.model },
+    scripts: may === "edit" ? specKitScripts(folder) : [],
+    extraArgs: [...request.extraArgs, ...(agent.ownArgs?.words ?? [])],
+    ...(options.mode === "runner" && { runner: { proxy } }),
+  };
+}
+
+function specKitScripts(folder: string): string[] {
+  if (!statSync(join(folder, SPEC_KIT_SCRIPTS), { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(join(folder, SPEC_KIT_SCRIPTS))
+    .filter((name) => /^[\w-]+\.sh$/.test(name))
+    .flatMap((name) => ["", "./", `${folder}/`].map((start) => `${start}${SPEC_KIT_SCRIPTS}/${name}`))
+    .filter((script) => /^[\w./-]+$/.test(script));
+}
+
+function program({ agent, request, options, home, proxy }: Stage, launch: Launch, args: readonly string[]): Program {
+  const { folder, readOnly, signal } = request;
+  const { sealed } = options.box;
+  const exposed = agent.credential?.kind === "exposed" ? agent.credential : undefined;
+  const needs = agent.needs.filter((path) => !within(folder, path)).map((path) => ({ path, writable: false }));
+  return {
+    ...{ folder, readOnly, signal, home, timeoutSeconds: TRANSFER_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES },
+    argv: [...agent.argv, ...args],
+    env: {
+      ...(options.mode === "runner" && !sealed && withoutTheJob(options.env, home)),
+      ...request.env,
+      ...launch.env,
+      ...(exposed && { [exposed.secret]: exposed.value }),
+    },
+    mounts: [...needs, ...request.mounts],
+    ports: proxy && [proxy.port],
+    hosts: exposed?.hosts,
+    hidden: hiddenPaths(agent.title, folder, launch, sealed),
+  };
+}
+
+/** A box without a sandbox hands its own environment on, so what points at the job's secrets and settings is blanked. */
+function withoutTheJob(env: AgentsOptions["env"], home: string): Record<string, string> {
+  const blanked = Object.keys(env).filter(
+    (name) => SECRET_NAMES.includes(name) || /^(ACTIONS_|INPUT_|XDG_|(GH|GITHUB)_TOKEN$)/.test(name),
+  );
+  return { ...Object.fromEntries(blanked.map((name) => [name, ""])), HOME: home };
+}
+
+/** The call's own usage, and the session's totals after it. */
+function count({ recounts }: Protocol, report: Report, before?: Usage): { usage: Usage; totals: Usage } {
+  // A total below the earlier one cannot include it.
+  const own = (now: number, then = 0, again = false): number => Math.max(again && now >= then ? now - then : now, 0);
+  const usage = {
+    calls: 1,
+    seconds: 0,
+    inputTokens: own(report.inputTokens, before?.inputTokens, recounts?.tokens),
+    outputTokens: own(report.outputTokens, before?.outputTokens, recounts?.tokens),
+    cost: own(report.cost ?? 0, before?.cost, recounts?.cost),
+    unpriced: report.cost === undefined ? 1 : 0,
+  };
+  const totals = { ...usage };
+  for (const key of Object.keys(totals) as (keyof Usage)[]) totals[key] += before?.[key] ?? 0;
+  return { usage, totals };
+}

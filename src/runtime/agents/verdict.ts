@@ -1,0 +1,91 @@
+import { CONFIG_PATH } from "../../config/config.js";
+import type { Problem } from "../../problem.js";
+import { MAX_OUTPUT_BYTES, type ProgramResult } from "../process/box.js";
+import type { Protocol } from "./adapter.js";
+import { command, EXIT_UNAVAILABLE } from "./command.js";
+import type { Transcript } from "./transcript.js";
+import { isOutage, isRejection, type Watchdog } from "./watchdog.js";
+
+export type Verdict =
+  | { kind: "answered"; text: string }
+  | { kind: "no-session" }
+  | { kind: "unavailable"; problem: Problem }
+  | { kind: "failed"; problem: Problem; exitCode: number; timedOut: boolean };
+
+/** All that is known of a call that has ended. */
+export interface Ending {
+  title: string;
+  protocol: Protocol;
+  /** The name of the secret that it ran on, if Towpath gave it one. */
+  secret?: string;
+  resumed: boolean;
+  idleMinutes: number;
+  timeoutSeconds?: number;
+  result: ProgramResult;
+  transcript: Transcript;
+  watchdog: Watchdog;
+}
+
+const MAX_DETAIL_LENGTH = 2000;
+
+export function verdictOn(ending: Ending): Verdict {
+  const { title, protocol, secret, result, transcript } = ending;
+  const { alarm, lastError } = ending.watchdog;
+  const { failure } = transcript.report;
+  const { exitCode, ended } = result;
+  if (exitCode === 0 && !ended && !alarm && !failure) return { kind: "answered", text: transcript.answer };
+
+  const printed = [transcript.plainText, result.stderr]
+    .map((text) => text.trim())
+    .filter(Boolean)
+    .join("\n");
+  const detail = (failure?.message.trim() || lastError?.detail || printed).slice(-MAX_DETAIL_LENGTH);
+  const problem = (code: string, message: string, next: string): Problem => ({
+    code,
+    message,
+    next,
+    ...(detail && { detail }),
+  });
+  const failed = (cause: Problem, timedOut = false): Verdict => ({
+    kind: "failed",
+    problem: cause,
+    exitCode: exitCode || 1,
+    timedOut,
+  });
+
+  if (alarm === "idle") {
+    const message = `${title} printed nothing for ${ending.idleMinutes} minutes and was ended.`;
+    return failed(
+      problem("agent.idle", message, `If its work needs longer, raise \`idle_minutes\` in ${CONFIG_PATH}.`),
+      true,
+    );
+  }
+  if (ended === "timeout") {
+    const message = `${title} had not finished after ${ending.timeoutSeconds} seconds and was ended.`;
+    return failed(problem("agent.timeout", message, "Raise the step's `timeout`, or give it less to do."), true);
+  }
+  if (ended === "output" || alarm === "output") {
+    const message = `${title} printed more than ${MAX_OUTPUT_BYTES / 2 ** 20} MiB and was ended.`;
+    return failed(problem("agent.output", message, "Have it write long results to files."));
+  }
+  if (ended && !alarm) return failed(problem("agent.stopped", `${title} was stopped.`, "Run the step again."));
+  if (ending.resumed && protocol.noSession?.test(`${failure?.message}\n${printed}`)) return { kind: "no-session" };
+
+  const status = lastError?.status ?? failure?.status;
+  if (isRejection(status)) {
+    const message = `The model's API refused ${secret ? `the secret ${secret}` : `${title}'s log-in`} (HTTP ${status}).`;
+    const next = secret ? `Set ${secret} to a valid key that may use this model.` : `Log in to ${title} again.`;
+    return failed(problem("agent.key-rejected", message, next));
+  }
+  if (failure?.overBudget) {
+    const message = `${title} stopped because the run's budget is spent.`;
+    return { kind: "unavailable", problem: problem("agent.budget", message, "Raise the budget.") };
+  }
+  if (isOutage(status) || (protocol === command && exitCode === EXIT_UNAVAILABLE)) {
+    const cause = status === 429 ? "is rate-limited" : "cannot reach its model";
+    const message = `${title} ${cause} (${isOutage(status) ? `HTTP ${status}` : `exit code ${exitCode}`}).`;
+    return { kind: "unavailable", problem: problem("agent.unavailable", message, "Try again in a few minutes.") };
+  }
+  const message = exitCode === 0 ? `${title} reported an error.` : `${title} failed with exit code ${exitCode}.`;
+  return failed(problem("agent.failed", message, "Try again. If it fails the same way, check the agent's settings."));
+}

@@ -1,0 +1,41 @@
+import { matcher } from "../../globs.js";
+import type { Covers } from "../../workflow/model.js";
+import type { Repository } from "./repository.js";
+
+export const REWRITTEN = "(the commit is gone)";
+
+export function coverMatcher(covers: Covers<string> | undefined): (path: string) => boolean {
+  return covers === undefined || covers === "diff" ? () => true : matcher(covers);
+}
+
+/**
+ * The covered files that differ between a decided commit and the head. The decided commit is first brought up to the
+ * base as the head has it, so a clean merge or rebase changes nothing.
+ */
+export async function changedSince(
+  repository: Repository,
+  commits: { decided: string; head: string; base: string },
+  covers: Covers<string> | undefined,
+): Promise<string[]> {
+  const { decided, head, base } = commits;
+  if (decided === head) return [];
+  if (!(await repository.has(decided))) return [REWRITTEN];
+  const covered = coverMatcher(covers);
+  const fork = await repository.mergeBase(head, base);
+  const upToDate = fork === undefined || (await repository.mergeBase(decided, fork)) === fork;
+  const expected = upToDate ? decided : (await repository.merge(decided, fork)).tree;
+  const changed: string[] = [];
+  for (const path of (await repository.changedPaths(expected, head)).filter(covered)) {
+    if (!(await onlyTicked(repository, expected, head, path))) changed.push(path);
+  }
+  return changed;
+}
+
+const TICK = /^([ \t>#]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]/gm;
+
+async function onlyTicked(repository: Repository, from: string, to: string, path: string): Promise<boolean> {
+  if (!/\.(md|markdown)$/i.test(path)) return false;
+  const [before, after] = await Promise.all([repository.read(from, path), repository.read(to, path)]);
+  if (before === undefined || after === undefined || before === after) return false;
+  return before.replace(TICK, "$1[ ]") === after.replace(TICK, "$1[ ]");
+}

@@ -1,0 +1,211 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Clock, retrying } from "../../retry.js";
+import { folderProject } from "../journal/folder-project.js";
+import { credentialsFor } from "./credentials.js";
+import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
+import { readPush } from "./push-result.js";
+import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Rules, Snapshot } from "./repository.js";
+import { SigningGit, signingKeyIn } from "./signing-git.js";
+import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
+
+export interface RemoteOptions {
+  url: string;
+  token(): string;
+  scratch: string;
+  env: Env;
+  clock: Clock;
+  /** The files and folders that `rules` copies. */
+  rulePaths: readonly string[];
+}
+
+/** All source history comes at once, so that `git log -p` works in the sandbox. Large old files stay behind. */
+const FILTER = "blob:limit=1m";
+const PASSING =
+  /unable to access|RPC failed|hung up|early EOF|HTTP 5|error: 5\d\d|error: 429|timed out|Connection|unexpected disconnect|expected flush|remote failure/i;
+
+export class Remote implements Repository {
+  private readonly git: Git;
+  private readonly ruleFolders = new Map<string, Promise<Rules>>();
+  private readonly present = new Set<string>();
+  private made = 0;
+
+  constructor(private readonly options: RemoteOptions) {
+    const dir = join(options.scratch, "repository.git");
+    const origin = `[remote "origin"]\n\turl = ${options.url}\n\tpromisor = true\n\tpartialCloneFilter = ${FILTER}\n`;
+    layOutRepository(dir, { config: BARE_CONFIG + origin, "info/exclude": RUN_FILES });
+    const key = signingKeyIn(options.env);
+    this.git = key ? new SigningGit(dir, options.env, key) : new Git(dir, options.env);
+    this.git.settings = () => credentialsFor(options.url, options.token());
+  }
+
+  async fetch(ref: string): Promise<string | undefined> {
+    const local = `refs/fetched/${this.made++}`;
+    const { code, stderr } = await this.download(`+${ref}:${local}`);
+    // A new ref is a file of its own, and reading it saves a process.
+    if (code === 0) return this.remember(readFileSync(join(this.git.dir, local), "utf8").trim());
+    if (stderr.includes("couldn't find remote ref")) return undefined;
+    throw new Error(`git fetch failed: ${stderr.trim()}`);
+  }
+
+  async has(commit: string): Promise<boolean> {
+    if (!/^[0-9a-f]{40}$/.test(commit)) return false;
+    if (this.present.has(commit)) return true;
+    const here = await this.git.attempt(["-c", "remote.origin.promisor=false", "cat-file", "-e", commit], {
+      env: { GIT_NO_LAZY_FETCH: "1" },
+    });
+    if (here.code === 0 || (await this.download(commit)).code === 0) this.remember(commit);
+    return this.present.has(commit);
+  }
+
+  push(updates: readonly RefUpdate[]): Promise<PushResult> {
+    // Each lease is an exact compare-and-swap. The work branch only ever moves to a descendant of `from`.
+    const leases = updates.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ""}`);
+    const specs = updates.map(({ ref, to }) => `${to ?? ""}:${ref}`);
+    return this.retrying(async (attempt) => {
+      // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
+      const [first] = updates;
+      if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
+      const result = readPush(
+        await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]),
+      );
+      if (result.kind !== "refused" || result.reason !== "") return result;
+      // When two pushes meet on the server, it may say only that the transaction failed.
+      for (const { ref, from } of updates) if ((await this.fetch(ref)) !== from) return { kind: "moved", ref };
+      throw new Error("git push failed: remote failure in the transaction");
+    });
+  }
+
+  async snapshot(commit: string): Promise<Snapshot> {
+    const names = new Set(await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit]));
+    return { names, read: (name) => this.git.readSync(`${commit}:${name}`) };
+  }
+
+  async commitFiles(
+    parent: string | undefined,
+    files: ReadonlyMap<string, Buffer | undefined>,
+    message: string,
+  ): Promise<string> {
+    const data = (bytes: Buffer): Buffer[] => [Buffer.from(`data ${bytes.length}\n`), bytes, Buffer.from("\n")];
+    const quote = (name: string): string => `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+    const seconds = Math.floor(this.options.clock.now().getTime() / 1000);
+    const stream = [
+      Buffer.from(`commit refs/written/${this.made++}\nmark :1\ncommitter ${Git.committer} ${seconds} +0000\n`),
+      ...data(Buffer.from(message)),
+      Buffer.from(parent ? `from ${parent}\n` : ""),
+      ...[...files].flatMap(([name, bytes]) =>
+        bytes ? [Buffer.from(`M 100644 inline ${quote(name)}\n`), ...data(bytes)] : [Buffer.from(`D ${quote(name)}\n`)],
+      ),
+      Buffer.from("\nget-mark :1\n"),
+    ];
+    const commit = await this.git.line(["fast-import", "--quiet"], { input: Buffer.concat(stream) });
+    // fast-import cannot sign, and under refs/heads a signed-commits rule covers journals too.
+    return this.git instanceof SigningGit ? this.git.commit(commit, parent ? [parent] : [], message) : commit;
+  }
+
+  commit(tree: string, parents: readonly string[], message: string): Promise<string> {
+    return this.git.commit(tree, parents, message);
+  }
+
+  merge(ours: string, theirs: string, base?: string): Promise<Merged> {
+    return this.git.merge(ours, theirs, base);
+  }
+
+  async mergeBase(a: string, b: string): Promise<string | undefined> {
+    return (await this.git.attempt(["merge-base", a, b])).stdout.trim() || undefined;
+  }
+
+  async restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
+    const wanted = new Set(paths);
+    return this.git.patch(
+      tree,
+      (await this.git.diff(tree, from)).filter(({ path }) => wanted.has(path)),
+    );
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.git.diff(from, to)).map(({ path }) => path);
+  }
+
+  patch(from: string, to: string, paths: readonly string[]): Promise<string> {
+    return this.git.run(["diff-tree", "-p", "-U1", "--no-ext-diff", "--no-textconv", from, to, "--", ...paths]);
+  }
+
+  async read(revision: string, path: string): Promise<string | undefined> {
+    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${revision}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  }
+
+  rules(commit: string): Promise<Rules> {
+    const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
+    this.ruleFolders.set(commit, rules);
+    return rules;
+  }
+
+  async checkOut({ commit, worktrees, view }: CheckoutOptions): Promise<Checkout> {
+    for (const name of Object.keys(await this.worktrees()))
+      await this.git.run(["update-ref", "-d", WORKTREE_REFS + name]);
+    for (const [name, saved] of Object.entries(worktrees)) {
+      if (await this.has(saved)) await this.git.run(["update-ref", WORKTREE_REFS + name, saved]);
+    }
+    const storage = join(this.options.scratch, `checkout-${this.made++}`);
+    const tree = new WorkTree({ git: this.git, folder: join(storage, "files"), storage, kind: "runner", view });
+    await tree.checkOut(commit);
+    return tree;
+  }
+
+  async worktrees(): Promise<Record<string, string>> {
+    // Refs are never packed here, so without the folder there are none.
+    if (!existsSync(join(this.git.dir, WORKTREE_REFS))) return {};
+    const lines = await this.git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", WORKTREE_REFS]);
+    return Object.fromEntries(
+      lines
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => line.split(" ")),
+    );
+  }
+
+  private remember(commit: string): string {
+    this.present.add(commit);
+    return commit;
+  }
+
+  private async copyRules(commit: string): Promise<Rules> {
+    const folder = join(this.options.scratch, `rules-${commit}`);
+    mkdirSync(folder);
+    const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };
+    const entries = await this.git.run(["ls-tree", "-r", "-z", commit, "--", ...this.options.rulePaths]);
+    if (entries !== "") {
+      await this.git.run(["update-index", "-z", "--index-info"], { ...here, input: entries });
+      await this.git.run(["checkout-index", "--all"], here);
+    }
+    return { files: folderProject(folder), folder, version: commit };
+  }
+
+  private download(spec: string): Promise<GitResult> {
+    return this.retrying(async () => {
+      const result = await this.git.attempt([
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-write-fetch-head",
+        "--no-auto-gc",
+        "origin",
+        spec,
+      ]);
+      if (result.code !== 0 && PASSING.test(result.stderr) && !result.stderr.includes("not our ref")) {
+        throw new Error(`git fetch failed: ${result.stderr.trim()}`);
+      }
+      return result;
+    });
+  }
+
+  private retrying<T>(attempt: (number: number) => Promise<T>): Promise<T> {
+    return retrying(
+      this.options.clock,
+      (error, backoff) => (PASSING.test(error.message) ? backoff : undefined),
+      attempt,
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import type { ProjectFiles } from "../../workflow/project-files.js";
+import type { Merged } from "./git.js";
+import type { Workspace } from "./workspace.js";
+
+/** Applied only if the ref still stands at `from`. An absent side means no ref. */
+export interface RefUpdate {
+  ref: string;
+  from?: string;
+  to?: string;
+}
+
+export type PushResult =
+  | { kind: "pushed" }
+  /** Someone else changed this ref first. */
+  | { kind: "moved"; ref: string }
+  /** A rule refused it. `ref` is absent when GitHub did not say which. */
+  | { kind: "refused"; ref?: string; reason: string };
+
+export interface Snapshot {
+  names: ReadonlySet<string>;
+  read(name: string): Buffer;
+}
+
+/** The runner's folder for a run's steps. */
+export interface Checkout extends Workspace {
+  readonly head?: string;
+  readonly busy: boolean;
+  checkOut(commit: string): Promise<void>;
+  prepareWith(work: () => Promise<void>): Promise<void>;
+}
+
+export interface CheckoutOptions {
+  commit: string;
+  /** The commits of unmerged worktrees, by name. */
+  worktrees: Readonly<Record<string, string>>;
+  view(): { branch: string; refs: Record<string, string> };
+}
+
+/** The repository on GitHub, through a private copy. Network faults are retried, then thrown. */
+export interface Repository {
+  /** The ref's commit, with its whole history; undefined when there is no such ref. */
+  fetch(ref: string): Promise<string | undefined>;
+  /** Whether a commit can be had, fetching it if need be. */
+  has(commit: string): Promise<boolean>;
+  /** All the updates, or none. */
+  push(updates: readonly RefUpdate[]): Promise<PushResult>;
+  snapshot(commit: string): Promise<Snapshot>;
+  /** A commit with these files written over the parent's; an undefined content deletes. */
+  commitFiles(
+    parent: string | undefined,
+    files: ReadonlyMap<string, Buffer | undefined>,
+    message: string,
+  ): Promise<string>;
+  commit(tree: string, parents: readonly string[], message: string): Promise<string>;
+  merge(ours: string, theirs: string, base?: string): Promise<Merged>;
+  mergeBase(a: string, b: string): Promise<string | undefined>;
+  /** The tree with some of its paths as another commit has them. */
+  restore(tree: string, from: string, paths: readonly string[]): Promise<string>;
+  changedPaths(from: string, to: string): Promise<string[]>;
+  patch(from: string, to: string, paths: readonly string[]): Promise<string>;
+  read(revision: string, path: string): Promise<string | undefined>;
+  /** A commit's workflows and commands, in a folder of their own. */
+  rules(commit: string): Promise<Rules>;
+  checkOut(options: CheckoutOptions): Promise<Checkout>;
+  /** The commits of the worktrees that are not merged yet, by name. */
+  worktrees(): Promise<Record<string, string>>;
+}
+
+export interface Rules {
+  files: ProjectFiles;
+  folder: string;
+  /** The same version means the same files, in any repository. */
+  version: string;
+}

@@ -1,0 +1,144 @@
+import { constants, type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type Environment, permitted, realPath, within } from "../process/paths.js";
+import { type Layer, readOnly } from "./layers.js";
+
+/** What the sandbox shows of the machine that it runs on. */
+export interface Machine {
+  layers: Layer[];
+  env: Record<string, string>;
+  path: string[];
+}
+
+const SYSTEM = ["/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
+/** A toolchain that is, or holds, one of these would show far more than a toolchain. */
+const TOO_WIDE = ["/home", "/root", "/tmp", "/run", "/var/lib", "/var/tmp", "/mnt"];
+const NO_TOOLCHAINS = ["/proc", "/sys", "/dev", "/run"];
+/** What the programs in a `bin` folder expect beside it. */
+const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+
+const PLAIN_VARIABLE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|RUNNER_OS|RUNNER_ARCH|ImageOS|ImageVersion|RUSTUP_TOOLCHAIN)$/;
+const TOOLCHAIN_VARIABLE = new RegExp(
+  `^(${[
+    "RUNNER_TOOL_CACHE|AGENT_TOOLSDIRECTORY|JAVA_HOME(_\\w+)?|GOROOT(_\\w+)?|RUSTUP_HOME|DOTNET_ROOT|PYENV_ROOT",
+    "RBENV_ROOT|NVM_DIR|CONDA|ANDROID_(HOME|SDK_ROOT|NDK\\w*)|(ANT|GRADLE|MAVEN|M2)_HOME|SWIFT_PATH|FLUTTER_ROOT",
+    "VCPKG_INSTALLATION_ROOT|CHROME_BIN|(CHROME|EDGE|GECKO)WEBDRIVER|pythonLocation|Python[23]?_ROOT_DIR",
+    "SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT",
+  ].join("|")})$`,
+);
+const SEARCH_VARIABLES = ["LD_LIBRARY_PATH", "PKG_CONFIG_PATH"];
+
+const CREDENTIALS =
+  /^(\.?(npmrc|netrc|pypirc|gitconfig|git-credentials|condarc)|\.?credentials.*|\.(env|ssh|aws|azure|docker|kube|gnupg)|pip\.conf|auth\.conf(\.d)?)$/;
+
+/** `empty` is a file to show in place of covered ones: a program that reads one as its settings must not fail. */
+export function surveyMachine(env: Environment, scratch: string, empty: string): Machine {
+  const home = realPath(env.HOME);
+  const toolCache = realPath(env.RUNNER_TOOL_CACHE);
+  const closed = closedPaths(env, scratch);
+  const system = SYSTEM.filter((path) => existsSync(path));
+  const roots = new Set(system.filter((path) => !lstatSync(path).isSymbolicLink()));
+  const links = system.filter((path) => !roots.has(path));
+
+  const admit = (given: string | undefined): string | undefined => {
+    const path = realPath(given);
+    if (!path || [...TOO_WIDE, home].some((wide) => wide && within(path, wide))) return undefined;
+    // A self-hosted runner keeps its tool cache inside its own folder.
+    const excused = (folder: string): boolean =>
+      toolCache !== undefined && folder !== toolCache && within(folder, toolCache) && within(toolCache, path);
+    if ([...closed, ...NO_TOOLCHAINS].some((folder) => within(folder, path) && !excused(folder))) return undefined;
+    roots.add(path);
+    return path;
+  };
+  const admitAll = (list = ""): string[] => [...new Set(list.split(":").flatMap((entry) => admit(entry) ?? []))];
+
+  const path = admitAll(`${env.PATH}:/usr/local/bin:/usr/bin:/bin`);
+  for (const folder of path.filter((entry) => basename(entry) === "bin")) {
+    const prefix = dirname(folder);
+    for (const name of BESIDE_BIN) admit(join(prefix, name));
+    if (prefix !== home && !SYSTEM.some((one) => within(one, folder))) linkedPackages(folder).forEach(admit);
+  }
+  const passed: Record<string, string> = {};
+  for (const [name, value] of Object.entries({ RUSTUP_HOME: home && join(home, ".rustup"), ...env })) {
+    const kept = PLAIN_VARIABLE.test(name)
+      ? value
+      : TOOLCHAIN_VARIABLE.test(name)
+        ? admit(value)
+        : SEARCH_VARIABLES.includes(name) && admitAll(value).join(":");
+    if (kept) passed[name] = kept;
+  }
+
+  const shown = (one: string): boolean => [...roots].some((root) => within(root, one));
+  const secret = [...privateFiles("/etc", 3), ...[...roots].flatMap(credentialsIn)];
+  const covered = [...new Set([...closed, ...(home && home !== "/" ? [home] : []), ...secret])].filter(shown);
+  const covers = covered
+    .filter((one) => !covered.some((other) => other !== one && other !== home && within(other, one)))
+    .map((at): Layer => (statSync(at).isDirectory() ? { kind: "blank", at } : readOnly(at, empty)));
+  const layers = [
+    ...links.map((at): Layer => ({ kind: "link", at, to: readlinkSync(at) })),
+    ...[...roots, ...ownNode()].map((root) => readOnly(root)),
+    ...covers,
+  ];
+  return { layers, env: passed, path };
+}
+
+/** Packages inside a prefix whose programs are linked into its `bin`, as conda's Go and Homebrew's are. */
+function linkedPackages(bin: string): string[] {
+  return (permitted(bin, constants.R_OK) ? readdirSync(bin) : [])
+    .map((name) => dirname(realPath(join(bin, name)) ?? "/"))
+    .filter((folder) => folder !== bin && basename(folder) === "bin" && within(dirname(bin), folder))
+    .map(dirname);
+}
+
+/** The Node.js that runs Towpath also runs the forwarder and some agents. On a runner it lies in the runner's folder. */
+function ownNode(): string[] {
+  return [process.execPath, realPath(join(process.execPath, "../../lib")) ?? []].flat();
+}
+
+/** The job's and the runner's own files. */
+function closedPaths(env: Environment, scratch: string): string[] {
+  const named = [
+    scratch,
+    env.RUNNER_TEMP,
+    env.RUNNER_WORKSPACE,
+    env.GITHUB_WORKSPACE,
+    env.RUNNER_TEMP && join(env.RUNNER_TEMP, "../_actions"),
+    env.GITHUB_ENV && dirname(env.GITHUB_ENV),
+    env.GITHUB_EVENT_PATH,
+    env.DOCKER_HOST?.replace(/^unix:\/\//, ""),
+    env.SSH_AUTH_SOCK,
+    // The provisioner of GitHub's hosted runners.
+    "/opt/hca",
+    "/opt/runner",
+    /^(.+)\/externals\/node\w+\/bin\/node$/.exec(process.execPath)?.[1],
+    ...ancestors(realPath(env.RUNNER_TEMP) ?? "/").filter((folder) => existsSync(join(folder, ".runner"))),
+  ];
+  return named.flatMap((path) => realPath(path) ?? []);
+}
+
+function ancestors(path: string): string[] {
+  return path === "/" ? [] : [path, ...ancestors(dirname(path))];
+}
+
+function entriesOf(folder: string): [string, Dirent][] {
+  if (!permitted(folder, constants.R_OK | constants.X_OK) || !statSync(folder).isDirectory()) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => !entry.isSymbolicLink())
+    .map((entry) => [join(folder, entry.name), entry]);
+}
+
+function credentialsIn(root: string): string[] {
+  return [root, join(root, "etc")]
+    .flatMap((folder) => (realPath(folder) === folder ? entriesOf(folder) : []))
+    .filter(([, entry]) => entry.isSocket() || CREDENTIALS.test(entry.name))
+    .map(([path]) => path);
+}
+
+/** The user inside owns what the job's user owns, so a job that runs as root would show /etc/shadow. */
+function privateFiles(folder: string, depth: number): string[] {
+  return entriesOf(folder).flatMap(([path, entry]) => {
+    const mode = lstatSync(path, { throwIfNoEntry: false })?.mode ?? constants.S_IROTH;
+    if (!(mode & constants.S_IROTH) || CREDENTIALS.test(entry.name)) return permitted(path, constants.R_OK) ? path : [];
+    return entry.isDirectory() && depth > 1 ? privateFiles(path, depth - 1) : [];
+  });
+}

@@ -1,0 +1,151 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { findProgram } from "../process/paths.js";
+import { type Layer, readOnly, writable } from "./layers.js";
+import type { Machine } from "./machine.js";
+
+export const USER_ID = "1000";
+const HOME = "/home/towpath";
+const OWN = "/run/towpath";
+/** The program's script and the sockets of its forwarded ports. */
+export const PROGRAM_FOLDER = "/run/towpath-program";
+
+/** Listens on each port that has a socket, and says so. Its title keeps it clear of an agent's `pkill node`. */
+const FORWARDER = `
+const net = require("node:net");
+process.title = "towpath-ports";
+const listen = (port, host) => new Promise((done, fail) => {
+  net.createServer({ allowHalfOpen: true, noDelay: true }, (near) => {
+    const far = net.connect({ path: "${PROGRAM_FOLDER}/" + port, allowHalfOpen: true });
+    near.on("error", () => far.destroy()).pipe(far).on("error", () => near.destroy()).pipe(near);
+  }).on("error", host === "::1" ? done : fail).listen(Number(port), host, done);
+});
+Promise.all(process.argv.slice(2).flatMap((port) => [listen(port, "127.0.0.1"), listen(port, "::1")])).then(
+  () => require("node:fs").writeSync(1, "\\n"),
+  (error) => { console.error("Cannot forward a port: " + error.message); process.exit(1); },
+);
+`;
+
+/** Takes Node.js, the ports as one word, and the program, which starts once the ports are open. */
+const ENTER = `
+{ /usr/bin/env -i "$1" ${OWN}/forwarder.cjs $2 </dev/null & } | read -r _ || exit 126
+shift 2
+exec "$@"
+`;
+
+/** The filter makes a masked file compare equal to what the index holds. */
+const GIT_CONFIG = `
+[user]
+name = Towpath
+email = towpath@localhost
+[safe]
+directory = *
+[core]
+attributesFile = ${PROGRAM_FOLDER}/attributes
+[filter "masked"]
+clean = git cat-file blob :%f 2>/dev/null || cat
+`;
+
+const GH = `#!/bin/sh
+echo 'Towpath: gh cannot work here, because steps hold no GitHub token. Towpath commits and pushes after each step and opens the pull request; the "github" step type adds labels.' >&2
+exit 1
+`;
+
+/** A push is tried, because a project's tests may push between repositories of their own. */
+const git = (real: string): string => `#!/bin/sh
+real='${real.replaceAll("'", "'\\''")}'
+value=
+for word; do
+  [ -n "$value" ] && { value=; continue; }
+  case $word in
+    -C | -c | --git-dir | --work-tree) value=1 ;;
+    -*) ;;
+    push)
+      "$real" "$@" && exit
+      status=$?
+      echo 'Towpath: a step cannot push to GitHub, because it holds no token. Leave the changes in the folder: Towpath commits and pushes after each step.' >&2
+      exit $status ;;
+    *) break ;;
+  esac
+done
+exec "$real" "$@"
+`;
+
+/** Where package managers install under HOME. No agent reads its settings from any of them. */
+const INSTALLED = [
+  ...["go", ".cargo", ".rustup", ".m2", ".gradle", ".ivy2", ".sbt", ".npm", ".nvm", ".yarn", ".bun", ".deno", ".pyenv"],
+  ...[
+    ".venv",
+    ".virtualenvs",
+    ".dotnet",
+    ".nuget",
+    ".gem",
+    ".bundle",
+    ".mix",
+    ".hex",
+    ".cabal",
+    ".stack",
+    ".pub-cache",
+  ],
+  ...["bin", "lib", "share/pnpm", "share/uv", "share/pipx", "share/gem", "share/virtualenvs"].map(
+    (to) => `.local/${to}`,
+  ),
+  ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "ms-playwright", "Cypress"].map((to) => `.cache/${to}`),
+];
+
+/** Adds what Towpath itself puts in the sandbox: a user, a HOME and /tmp that last for the job, and its own programs. */
+export function furnish(machine: Machine, scratch: string): { layers: Layer[]; env: Record<string, string> } {
+  const own = join(scratch, "own");
+  for (const folder of ["own/bin", "home", "tmp"]) mkdirSync(join(scratch, folder), { recursive: true });
+  const realGit = findProgram("git", machine.path.join(":"));
+  const accounts = (file: string, line: string): string =>
+    `${line}\n${readFileSync(file, "utf8").replace(new RegExp(`^[^:]*:[^:]*:${USER_ID}:.*\n?`, "gm"), "")}`;
+  const files = {
+    "forwarder.cjs": FORWARDER,
+    enter: ENTER,
+    "bin/gh": GH,
+    ...(realGit && { "bin/git": git(realGit) }),
+    gitconfig: GIT_CONFIG,
+    passwd: accounts("/etc/passwd", `towpath:x:${USER_ID}:${USER_ID}::${HOME}:/bin/bash`),
+    group: accounts("/etc/group", `towpath:x:${USER_ID}:`),
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(own, name), text, { mode: 0o755 });
+
+  // Last, so that nothing a step leaves there replaces a program that an agent's CLI starts.
+  const installed = [".local/bin", ".cargo/bin", "go/bin"].map((folder) => join(HOME, folder));
+  return {
+    layers: [
+      ...machine.layers,
+      readOnly(OWN, own),
+      readOnly("/etc/passwd", join(own, "passwd")),
+      readOnly("/etc/group", join(own, "group")),
+      writable(HOME, join(scratch, "home")),
+      writable("/tmp", join(scratch, "tmp")),
+      { kind: "blank", at: "/var/tmp" },
+    ],
+    env: {
+      LANG: "C.UTF-8",
+      ...machine.env,
+      PATH: [`${OWN}/bin`, ...machine.path, ...installed].join(":"),
+      HOME,
+      USER: "towpath",
+      SHELL: "/bin/bash",
+      CI: "true",
+      GIT_CONFIG_SYSTEM: `${OWN}/gitconfig`,
+      GIT_TERMINAL_PROMPT: "0",
+      NPM_CONFIG_PREFIX: `${HOME}/.local`,
+    },
+  };
+}
+
+export function behindForwarder(ports: readonly number[], argv: readonly string[]): string[] {
+  return ["/bin/sh", `${OWN}/enter`, process.execPath, ports.join(" "), ...argv];
+}
+
+/** Makes what set-up installed in the job's HOME show in a new one, which no program has been in yet. */
+export function linkInstalled(scratch: string, home: string): void {
+  for (const path of INSTALLED.filter((one) => existsSync(join(scratch, "home", one)))) {
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    symlinkSync(join(HOME, path), join(home, path));
+  }
+}

@@ -1,0 +1,160 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { CONFIG_PATH, type Config } from "../../config/config.js";
+import { ProblemError } from "../../problem.js";
+import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult } from "../process/box.js";
+import { type Environment, realPath, removeFolder } from "../process/paths.js";
+import { runProcess } from "../process/process.js";
+import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
+import { openGateway, PROXY_ENV } from "./gateway.js";
+import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
+import { surveyMachine } from "./machine.js";
+import { masks } from "./masks.js";
+import { behindForwarder, furnish, linkInstalled, PROGRAM_FOLDER, USER_ID } from "./runtime-files.js";
+
+export interface SealedBoxOptions {
+  /** The job's environment. Only listed variables go into the sandbox. */
+  env: Environment;
+  /** A private folder, which the box may share with the rest of Towpath. */
+  scratch: string;
+  network: Config["network"];
+  log(line: string): void;
+}
+
+interface Ground {
+  bwrap: string;
+  folder: string;
+  /** Those that programs have been in, and that may hold links which lead anywhere. */
+  homes: Set<string>;
+  layers: Layer[];
+  env: Record<string, string>;
+}
+
+/** bubblewrap always sets no-new-privileges. When its first process goes, the kernel ends the whole PID namespace. */
+const ISOLATION = [
+  ...["--unshare-all", "--unshare-user", "--uid", USER_ID, "--gid", USER_ID, "--cap-drop", "ALL"],
+  ...["--new-session", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"],
+];
+
+export function createSealedBox(options: SealedBoxOptions): Box {
+  let folder: string | undefined;
+  let prepared: Promise<Ground> | undefined;
+
+  const build = async (): Promise<Ground> => {
+    refuseLowPorts(options.network.ports);
+    const bwrap = await findBubblewrap(options);
+    mkdirSync(options.scratch, { recursive: true });
+    folder = mkdtempSync(resolve(options.scratch, "box-"));
+    const empty = join(folder, "empty");
+    writeFileSync(empty, "");
+    const machine = surveyMachine(options.env, options.scratch, empty);
+    const ground = { bwrap, folder, homes: new Set<string>(), ...furnish(machine, folder) };
+    await probe(ground, options);
+    return ground;
+  };
+  const ground = (): Promise<Ground> => {
+    prepared ??= build();
+    return prepared;
+  };
+
+  return {
+    sealed: true,
+    prepare: async () => void (await ground()),
+    run: async (program) => enter(await ground(), options, program),
+    shell: async (program) =>
+      enter(await ground(), options, { ...program, argv: ["/bin/sh", `${PROGRAM_FOLDER}/step.sh`] }, program.script),
+    async close() {
+      await prepared?.catch(() => {});
+      if (folder) await removeFolder(folder);
+    },
+  };
+}
+
+/** Listening on one takes a capability, and nothing in the sandbox has any. */
+function refuseLowPorts(ports: readonly number[]): void {
+  const low = ports.find((port) => port < 1024);
+  if (low === undefined) return;
+  throw new ProblemError({
+    code: "sandbox.port",
+    message: `The sandbox cannot forward port ${low}, because it is below 1024.`,
+    next: `Publish the service on a higher port, and list that under \`network.ports\` in ${CONFIG_PATH}.`,
+  });
+}
+
+async function probe(ground: Ground, options: SealedBoxOptions): Promise<void> {
+  const attempt = (): Promise<ProgramResult> =>
+    enter(ground, options, {
+      argv: ["/bin/sh", "-c", `test "$(id -u)" = ${USER_ID} && grep -q '^NoNewPrivs:.1' /proc/self/status`],
+      folder: mkdtempSync(join(ground.folder, "probe-")),
+      env: {},
+      timeoutSeconds: 60,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      signal: new AbortController().signal,
+    });
+  let result = await attempt();
+  if (result.exitCode !== 0 && (await liftAppArmorLimit(options))) result = await attempt();
+  if (result.exitCode !== 0) throw unavailable("The sandbox cannot start on this runner.", result.stderr);
+}
+
+async function enter(
+  ground: Ground,
+  { env: job, network }: SealedBoxOptions,
+  program: Program,
+  script?: string,
+): Promise<ProgramResult> {
+  const { home } = program;
+  const open = program.network === "open";
+  const own = mkdtempSync(join(ground.folder, "program-"));
+  if (script !== undefined) writeFileSync(join(own, "step.sh"), script);
+  if (home && !ground.homes.has(home)) {
+    ground.homes.add(home);
+    linkInstalled(ground.folder, home);
+  }
+  const gateway = open
+    ? undefined
+    : await openGateway(
+        own,
+        [...network.hosts, ...(program.hosts ?? [])],
+        [...network.ports, ...(program.ports ?? [])],
+      );
+  try {
+    // As arguments: in bubblewrap's own environment, a step's LD_PRELOAD would act outside the sandbox.
+    const env = { ...ground.env, ...(open ? jobProxy(job) : PROXY_ENV), ...(home && { HOME: home }), ...program.env };
+    const argv = [
+      ground.bwrap,
+      ...ISOLATION,
+      ...(open ? ["--share-net"] : []),
+      ...mountArguments([
+        ...ground.layers,
+        readOnly(PROGRAM_FOLDER, own),
+        ...layersOf(program),
+        ...masks(program, own),
+      ]),
+      ...Object.entries(env).flatMap((pair) => ["--setenv", ...pair]),
+      ...["--remount-ro", "/", "--chdir", resolve(program.folder), "--"],
+      ...(gateway ? behindForwarder(gateway.ports, program.argv) : program.argv),
+    ];
+    const result = await runProcess({ ...program, argv, cwd: "/", env: {} });
+    return { ...result, blockedHosts: [...(gateway?.blocked ?? [])] };
+  } finally {
+    gateway?.close();
+    rmSync(own, { recursive: true, force: true });
+  }
+}
+
+function layersOf(program: Program): Layer[] {
+  const folder = resolve(program.folder);
+  const resolver = program.network === "open" ? realPath("/etc/resolv.conf") : undefined;
+  return [
+    { kind: "bind", at: folder, from: folder, writable: !program.readOnly, untrusted: true },
+    ...(program.home ? [writable(program.home)] : []),
+    ...(resolver ? [readOnly(resolver)] : []),
+    ...(program.mounts ?? []).map((mount) => (mount.writable ? writable : readOnly)(resolve(mount.path))),
+  ];
+}
+
+/** The proxy that a self-hosted runner needs to reach anything, unless its address holds a password. */
+function jobProxy(env: Environment): Record<string, string> {
+  const settings = Object.entries(env).filter(([name, value]) => /^(https?|no)_proxy$/i.test(name) && value);
+  return Object.fromEntries(settings.flatMap(([name, value = ""]) => (value.includes("@") ? [] : [[name, value]])));
+}

@@ -1,0 +1,157 @@
+import gt from "semver/functions/gt.js";
+import manifest from "../../../package.json" with { type: "json" };
+import { CONFIG_PATH } from "../../config/config.js";
+import { loadBundle, projectIntegration } from "../../workflow/load.js";
+import { type ActionsFile, type ActionsJob, namePattern, plainCron, projectCi } from "../install/actions-files.js";
+import { actionMarker, CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
+import { keyNeeds } from "../install/secrets.js";
+import { failure, fromProblem, unless, type Verdict, warning } from "./finding.js";
+import type { Patient } from "./project.js";
+
+const INIT = "Run `towpath init`, and commit the result.";
+
+export function checkInstallation({ where: { project }, working, config, record }: Patient): Verdict[] {
+  const { uses, file, appUrl } = working;
+  const names = project.list(WORKFLOWS);
+  const unscheduled = Object.entries(config.tasks).filter(
+    ([, { schedule }]) => schedule && !file.crons.includes(plainCron(schedule)),
+  );
+  const heard = file.triggers.get("workflow_run")?.workflows ?? [];
+  const unheard = appUrl ? [] : projectCi(project).filter((ci) => !heard.includes(namePattern(ci)));
+  const doubled = [...file.triggers.keys()].filter((event) => !["workflow_dispatch", "schedule"].includes(event));
+  return unless(
+    [
+      ...names
+        .filter((name) => name.endsWith(CONFLICT_ENDING))
+        .map((name) =>
+          failure(
+            `An upgrade waits in ${WORKFLOWS}/${name}.`,
+            "Settle it and move it over the workflow file, or delete it.",
+          ),
+        ),
+      uses.startsWith("./") &&
+        project.read(actionMarker(uses)) === undefined &&
+        failure(`There is no action in ${uses}.`, INIT),
+      record &&
+        gt(manifest.version, record.version) &&
+        warning(`The project has Towpath ${record.version}, and this is ${manifest.version}.`, INIT),
+      !appUrl && !names.includes(RELAY_FILE) && failure(`Without ${RELAY_FILE}, pushes and reviews go unheard.`, INIT),
+      appUrl !== undefined &&
+        doubled.length > 0 &&
+        warning(
+          `With the App, ${doubled.join(", ")} would start a second job.`,
+          `Remove them from \`on:\` in ${WORKING_PATH}.`,
+        ),
+      ...unscheduled.map(([name]) => failure(`${WORKING_PATH} lacks the schedule of the task "${name}".`, INIT)),
+      ...unheard.map(({ name }) => warning(`Towpath would not hear when "${name}" fails.`, INIT)),
+    ],
+    `The job runs ${uses}${appUrl ? `, through the App at ${appUrl}` : ""}.`,
+  );
+}
+
+/** Throws a ProblemError for an agent that does not exist. */
+export function checkWorkflows({ config, where }: Patient): Verdict[] {
+  keyNeeds(config, projectIntegration(where.project));
+  const ids = new Set([config.workflow, ...Object.values(config.tasks).flatMap(({ workflow }) => workflow ?? [])]);
+  const missing = Object.entries(config.packages).filter(([, { root }]) => where.project.list(root).length === 0);
+  return unless(
+    [
+      ...[...ids]
+        .map((id) => loadBundle({ id }, where))
+        .map((loaded) => "problem" in loaded && fromProblem(loaded.problem)),
+      ...missing.map(([name, { root }]) =>
+        failure(`The package "${name}" has no folder ${root}.`, `Correct its \`root\` in ${CONFIG_PATH}.`),
+      ),
+    ],
+    `${CONFIG_PATH} is valid, and so is what it starts: ${[...ids].join(", ")}.`,
+  );
+}
+
+const WITHOUT_APP = [
+  "actions: write",
+  "contents: write",
+  "issues: write",
+  "pull-requests: write",
+  "statuses: write",
+  "checks: read",
+];
+
+export function checkPermissions({ working: { file, job, appUrl, uses } }: Patient): Verdict[] {
+  const given = job.permissions ?? file.permissions;
+  const needed = appUrl ? ["id-token: write", ...(uses.startsWith("./") ? ["contents: read"] : [])] : WITHOUT_APP;
+  const fix = (lines: string[]): string =>
+    `Under the job's \`permissions:\` in ${WORKING_PATH}, list ${lines.join(", ")}.`;
+  if (given === "write-all") return [warning("The job has every permission.", fix(needed))];
+  const missing = needed.filter((line) => {
+    const [scope = "", level] = line.split(": ");
+    return typeof given !== "object" || ![level, "write"].includes(given[scope]);
+  });
+  return unless(
+    [missing.length > 0 && failure("The job lacks permissions.", fix(missing))],
+    "The job has the permissions that it needs.",
+  );
+}
+
+export function checkRunner({ config, working: { job } }: Patient): Verdict[] {
+  if (!config.sandbox)
+    return [
+      warning(
+        "The sandbox is off, so agents and tests can read the job's secrets.",
+        `Remove \`sandbox: false\` from ${CONFIG_PATH}.`,
+      ),
+    ];
+  const runner = JSON.stringify(job["runs-on"]) ?? "";
+  const hosted = `Use \`runs-on: ubuntu-latest\`, without \`container:\`, in ${WORKING_PATH}.`;
+  const low = config.network.ports.filter((port) => port < 1024);
+  return unless(
+    [
+      /windows|macos/i.test(runner)
+        ? failure(`The sandbox needs Linux, and the job runs on ${runner}.`, hosted)
+        : job.container !== undefined || runner.includes("ubuntu-slim")
+          ? failure("The sandbox cannot start in a job's container.", hosted)
+          : !/^\[?"ubuntu-[\w.-]+"\]?$/.test(runner) && {
+              status: "unknown",
+              message: `Whether ${runner} allows the sandbox cannot be seen from here.`,
+              fix: "It needs Linux, user namespaces, and bubblewrap or passwordless sudo. Run `towpath doctor` there.",
+            },
+      low.length > 0 &&
+        failure(`The sandbox cannot forward port ${low.join(", ")}.`, "Publish the service on a port from 1024 up."),
+    ],
+    `The job runs on ${runner}, where Towpath installs the sandbox and tries it before the first step.`,
+  );
+}
+
+/** An agent's code runs in the project's own CI before anyone has reviewed it. */
+export function checkExposure({ where, working }: Patient): Verdict[] {
+  const when = working.appUrl ? "as soon as Towpath pushes" : "once someone approves the run";
+  const faults = projectCi(where.project).flatMap((file) =>
+    Object.entries(file.jobs).map(([id, job]) => {
+      const exposed = exposedBy(file, job);
+      return (
+        exposed.length > 0 &&
+        warning(
+          `The job "${id}" in ${file.path} gives ${exposed.join(", ")} to an agent's unreviewed code, ${when}.`,
+          "Move the secrets to an environment that needs a review, or give the job " +
+            `\`if: \${{ !startsWith(github.head_ref || github.ref_name, 'towpath/') }}\`.`,
+        )
+      );
+    }),
+  );
+  return unless(faults, "The project's own CI gives no secret to a work branch.");
+}
+
+function exposedBy(file: ActionsFile, job: ActionsJob): string[] {
+  const keepsAway = /!\s*startsWith\([^)]*'(refs\/heads\/)?towpath\/'\)|^(\$\{\{)?[^|]*github\.ref(_name)? == '[^|]*$/;
+  if (keepsAway.test(String(job.if))) return [];
+  const named = [...JSON.stringify([file.env, job]).matchAll(/\bsecrets(?:\.|\[')(\w+)/g)].map(
+    ([, name]) => name as string,
+  );
+  const given = job.permissions ?? file.permissions;
+  const writes = given === "write-all" || (typeof given === "object" && given.contents === "write");
+  return [
+    ...new Set(named.filter((name) => name.toUpperCase() !== "GITHUB_TOKEN")),
+    ...(job.secrets === "inherit" ? ["every secret"] : []),
+    ...(writes ? ["a token that can push"] : []),
+    ...(typeof given === "object" && given["id-token"] === "write" ? ["an OIDC token"] : []),
+  ];
+}

@@ -1,0 +1,135 @@
+import picomatch from "picomatch";
+import { type Document, parseDocument } from "yaml";
+import * as z from "zod/mini";
+import type { ProjectFiles } from "../../workflow/project-files.js";
+import { DEFAULT_REF_PREFIX, RELAY_FILE, SAMPLE_BRANCH, WORKFLOWS, WORKING_FILE } from "./layout.js";
+
+/** GitHub validates these files. Here, a part of an unexpected shape only counts as absent. */
+const lenient = <T extends z.ZodMiniType>(type: T): z.ZodMiniCatch<z.ZodMiniOptional<T>> =>
+  z.catch(z.optional(type), undefined);
+const strings = z.pipe(
+  z.union([z.string(), z.array(z.string())]),
+  z.transform((given) => [given].flat()),
+);
+const texts = lenient(z.record(z.string(), z.coerce.string()));
+const permissions = lenient(z.union([z.string(), z.record(z.string(), z.string())]));
+
+const trigger = z.catch(
+  z.object({
+    branches: lenient(strings),
+    "branches-ignore": lenient(strings),
+    tags: z.optional(z.unknown()),
+    "tags-ignore": z.optional(z.unknown()),
+    workflows: lenient(strings),
+  }),
+  {},
+);
+type Trigger = z.infer<typeof trigger>;
+
+const step = z.object({ uses: lenient(z.string()), with: texts, env: texts });
+const job = z.looseObject({
+  "runs-on": z.optional(z.unknown()),
+  container: z.optional(z.unknown()),
+  environment: lenient(z.union([z.string(), z.object({ name: z.string() })])),
+  permissions,
+  env: texts,
+  steps: lenient(z.array(step)),
+});
+const fileSchema = z.looseObject({
+  name: lenient(z.coerce.string()),
+  on: z.union([strings, z.record(z.string(), z.unknown())]),
+  env: texts,
+  permissions,
+  jobs: z.record(z.string(), job),
+});
+
+export type ActionsJob = z.infer<typeof job>;
+
+/** One of a repository's GitHub Actions workflow files. */
+export interface ActionsFile {
+  path: string;
+  name: string;
+  triggers: Map<string, Trigger>;
+  crons: string[];
+  env?: Record<string, string>;
+  permissions?: ActionsJob["permissions"];
+  jobs: Record<string, ActionsJob>;
+}
+
+/** Undefined for a file that Actions could not run either. */
+export function readActionsFile(path: string, text: string | undefined): ActionsFile | undefined {
+  const document = parseDocument(text ?? "");
+  const { data } = fileSchema.safeParse(dataOf(document));
+  if (!data) return undefined;
+  const on = Array.isArray(data.on) ? Object.fromEntries(data.on.map((event) => [event, null])) : data.on;
+  const schedule = z.array(z.object({ cron: z.string() })).safeParse(on.schedule).data ?? [];
+  return {
+    ...data,
+    path,
+    name: data.name ?? path,
+    triggers: new Map(Object.entries(on).map(([event, filters]) => [event, trigger.parse(filters)])),
+    crons: schedule.map(({ cron }) => plainCron(cron)),
+  };
+}
+
+function dataOf(document: Document): unknown {
+  try {
+    return document.errors.length === 0 && document.toJS({ maxAliasCount: 10_000 });
+  } catch {
+    return undefined;
+  }
+}
+
+export function plainCron(line: string): string {
+  return line.trim().split(/\s+/).join(" ");
+}
+
+/** The project's own workflows that a push to a work branch, or its pull request, starts. */
+export function projectCi(project: ProjectFiles): ActionsFile[] {
+  return project
+    .list(WORKFLOWS)
+    .filter((name) => /\.ya?ml$/.test(name) && name !== WORKING_FILE && name !== RELAY_FILE)
+    .flatMap((name) => readActionsFile(`${WORKFLOWS}/${name}`, project.read(`${WORKFLOWS}/${name}`)) ?? [])
+    .filter(({ triggers }) => triggers.has("pull_request") || seesWorkBranch(triggers.get("push")));
+}
+
+function seesWorkBranch(push: Trigger | undefined): boolean {
+  if (!push) return false;
+  // The last pattern that matches decides. Unlike picomatch's, GitHub's `**` crosses slashes wherever it stands.
+  const matches = (patterns: string[]): boolean => {
+    const last = patterns.findLast((pattern) =>
+      picomatch.isMatch(SAMPLE_BRANCH, pattern.replace(/^!/, "").replace(/\*\*$/, "{*,*/**}") || "!"),
+    );
+    return last !== undefined && !last.startsWith("!");
+  };
+  if (push.branches) return matches(push.branches);
+  if (push["branches-ignore"]) return !matches(push["branches-ignore"]);
+  return (push.tags ?? push["tags-ignore"]) === undefined;
+}
+
+/** `workflow_run.workflows` holds patterns, and one such as "C++" stops the whole file: actions/runner#3763. */
+export function namePattern({ name }: ActionsFile): string {
+  return name.replace(/[\\*+?![\]]/g, "\\$&");
+}
+
+/** Towpath's job, as a workflow file has it after any edits. */
+export interface WorkingJob {
+  file: ActionsFile;
+  job: ActionsJob;
+  uses: string;
+  env: Record<string, string>;
+  refPrefix: string;
+  appUrl?: string;
+}
+
+export function workingJobIn(text: string | undefined): WorkingJob | undefined {
+  const file = readActionsFile(`${WORKFLOWS}/${WORKING_FILE}`, text);
+  for (const job of Object.values(file?.jobs ?? {})) {
+    const own = job.steps?.find(({ uses = "", env = {} }) => /towpath/i.test(uses) || "TOWPATH_SESSION_KEY" in env);
+    if (!file || !own?.uses) continue;
+    const refPrefix = own.with?.["ref-prefix"]?.replace(/\/+$/, "") ?? DEFAULT_REF_PREFIX;
+    const env = { ...file.env, ...job.env, ...own.env };
+    return { file, job, uses: own.uses, env, refPrefix, appUrl: own.with?.["app-url"] || undefined };
+  }
+  return undefined;
+}

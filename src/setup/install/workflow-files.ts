@@ -1,0 +1,98 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { COMMITTER_VARIABLE, SIGNING_KEY_SECRET } from "../../config/committer.js";
+import type { Config } from "../../config/config.js";
+import { type ActionsFile, namePattern, plainCron, type WorkingJob, workingJobIn } from "./actions-files.js";
+import type { Choices } from "./choices.js";
+import { ACTION_FOLDER, PROTECTED_REF_PREFIX, RELAY_FILE, WORKING_FILE } from "./layout.js";
+import { YamlText } from "./yaml-text.js";
+
+const JOB = ["jobs", "towpath"];
+const APP_TRIGGERS = ["workflow_dispatch", "schedule"];
+
+const APP_HEADER = `# The App reads the number here when a job has died.
+run-name: "\${{ inputs.number && format('Towpath #{0}', inputs.number) || 'Towpath' }}"
+
+# The App hears what people do, and dispatches this job.
+`;
+
+export interface Fitting {
+  dist: string;
+  choices: Choices;
+  config: Config;
+  ci: readonly ActionsFile[];
+}
+
+/** The shipped workflow files, fitted to one project. Undefined stands for a file that it should not have. */
+export function workflowFiles(fitting: Fitting): Map<string, string | undefined> {
+  const shipped = (name: string): string => readFileSync(join(fitting.dist, "workflows", name), "utf8");
+  return new Map([
+    [WORKING_FILE, workingFile(shipped(WORKING_FILE), fitting)],
+    [RELAY_FILE, fitting.choices.app ? undefined : shipped(RELAY_FILE)],
+  ]);
+}
+
+function workingFile(shipped: string, { choices, config, ci }: Fitting): string {
+  const { file, job } = workingJobIn(shipped) as WorkingJob;
+  const yaml = new YamlText(shipped);
+  const crons = new Set(Object.values(config.tasks).flatMap(({ schedule }) => (schedule ? plainCron(schedule) : [])));
+  for (const cron of crons) {
+    if (!file.crons.includes(cron)) yaml.append(["on", "schedule"], [`- cron: ${JSON.stringify(cron)}`]);
+  }
+  fitStep(yaml, job.steps?.findIndex(({ uses }) => uses === `./${ACTION_FOLDER}`) as number, choices);
+  if (choices.app) fitToApp(yaml, file, choices);
+  else {
+    const names = new Set([...(file.triggers.get("workflow_run")?.workflows ?? []), ...ci.map(namePattern)]);
+    yaml.replace(
+      ["on", "workflow_run", "workflows"],
+      ["workflows:", ...[...names].map((name) => `  - ${scalar(name)}`)],
+    );
+  }
+  return yaml.text;
+}
+
+function fitStep(yaml: YamlText, index: number, { uses, app, protectRuns, committer }: Choices): void {
+  const step = [...JOB, "steps", index];
+  if (committer) {
+    yaml.append(
+      [...step, "env"],
+      [
+        `${SIGNING_KEY_SECRET}: \${{ secrets.${SIGNING_KEY_SECRET} }} # zizmor: ignore[secrets-outside-env]`,
+        `${COMMITTER_VARIABLE}: ${scalar(committer)}`,
+      ],
+    );
+  }
+  if (app) {
+    const prefix = protectRuns ? [`    ref-prefix: ${PROTECTED_REF_PREFIX}`] : [];
+    yaml.follow([...step, "uses"], ["  with:", `    app-url: ${scalar(app.url)}`, ...prefix]);
+  }
+  if (uses) {
+    const chosenTag = /@[0-9a-f]{40}$/.test(uses) ? "" : " # zizmor: ignore[unpinned-uses]";
+    yaml.replace([...step, "uses"], [`- uses: ${uses}${chosenTag}`]);
+    // The steps before it only fetch the repository's copy of the action.
+    for (let before = 0; before < index; before++) yaml.replace([...JOB, "steps", 0], []);
+  }
+}
+
+/** The App hears every event and dispatches this job, so any other trigger would start a second one. */
+function fitToApp(yaml: YamlText, { triggers }: ActionsFile, { uses }: Choices): void {
+  const kept = [...triggers.keys()].filter((event) => APP_TRIGGERS.includes(event));
+  yaml.replace(["on"], ["on:", ...kept.flatMap((event) => yaml.lines(["on", event]).map((line) => `  ${line}`))]);
+  yaml.text = yaml.text.replace(/(^#.*\n)+(?=on:)/m, () => APP_HEADER);
+  const condition = yaml.lines([...JOB, "if"]).filter((line) => APP_TRIGGERS.some((event) => line.includes(event)));
+  yaml.replace([...JOB, "if"], ["if: >-", ...condition]);
+  yaml.text = yaml.text.replace(/(^ *#.*\n)+(?= *if:)/m, "");
+  yaml.replace(
+    [...JOB, "permissions"],
+    [
+      "permissions:",
+      ...(uses ? [] : ["  contents: read # check out the action"]),
+      "  id-token: write # get a token from the App, which does all else",
+    ],
+  );
+}
+
+export function scalar(text: string): string {
+  return stringify(text, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true }).trimEnd();
+}
