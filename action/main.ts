@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { getInput, setFailed } from "@actions/core";
 import { type Credentials, jobCredentials, jobServices } from "../src/github/job/job-services.js";
-import { answerDoorbell, doorbellOf } from "../src/github/job/trigger.js";
+import { handleTrigger, triggerOf } from "../src/github/job/trigger.js";
 import { mask } from "../src/github/services.js";
 import { ProblemError } from "../src/problem.js";
 
@@ -46,7 +46,7 @@ try {
     signal: stop.signal,
   });
   secrets = services.secrets;
-  await answerDoorbell(services, doorbellOf(env.GITHUB_EVENT_NAME ?? "", payload));
+  await handleTrigger(services, triggerOf(env.GITHUB_EVENT_NAME ?? "", payload));
 } catch (error) {
   const {
     message,

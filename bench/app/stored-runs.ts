@@ -1,6 +1,6 @@
 import { createPrivateKey, randomBytes } from "node:crypto";
 import { secretOf, signingKey } from "../../src/app/github-app.js";
-import { seal } from "../../src/github/thread/signing.js";
+import { sign } from "../../src/github/thread/signing.js";
 import type { MemoryGit, Registration, Repository } from "../../test/local-github/index.js";
 import { addComment } from "../../test/local-github/model/issues.js";
 import { openPull } from "../../test/local-github/model/pulls.js";
@@ -63,7 +63,7 @@ export function copyRun(played: Played, repo: Repository, issue: Issue, { app, p
 
   const saved = commit(undefined, Object.fromEntries(played.files.map((file) => file.map(changed))));
   const keys = [signingKey(secretOf(createPrivateKey(privateKey)), repo.id)] as const;
-  const signature = `${saved} ${seal({ id: app.id, keys }, ["journal", issue.number, saved])}\n`;
+  const signature = `${saved} ${sign({ id: app.id, keys }, ["journal", issue.number, saved])}\n`;
   git.setRef(`refs/towpath/runs/${issue.number}`, commit(saved, { signature }));
   return pull;
 }

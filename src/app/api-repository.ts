@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { Lru } from "toad-cache";
 import { type Api, ifMissing } from "../github/client/api.js";
-import type { Repository, Rules, Snapshot } from "../runtime/git/repository.js";
+import type { DefaultBranchFiles, Repository, Snapshot } from "../runtime/git/repository.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
 
 /** The App has no clone and writes no journal. Whatever would take either is left to a job. */
@@ -72,7 +72,7 @@ export class ApiRepository implements Repository {
     return [...new Set([...before.keys(), ...after.keys()])].filter((path) => before.get(path) !== after.get(path));
   }
 
-  async rules(commit: string): Promise<Rules> {
+  async rules(commit: string): Promise<DefaultBranchFiles> {
     const { octokit, repo } = this.api;
     const [top = ""] = WORKFLOWS_FOLDER.split("/");
     const { data } = await octokit.git.getTree({ ...repo, tree_sha: commit });

@@ -17,7 +17,7 @@ export function threadOfJob({ display_title }: ListedJob): number | undefined {
  * Starts a job for what happened `at` that time, by GitHub's clock, unless one has been started since. Every job reads
  * all that is new, so a delivery that comes again, or events that come together, need no second one.
  */
-export async function summon(services: Services, number: number, at: string | undefined): Promise<void> {
+export async function dispatchOnce(services: Services, number: number, at: string | undefined): Promise<void> {
   const started = at !== undefined && (await isStarted(services, number, at).catch(() => false));
   if (!started) await dispatch(services, number);
 }

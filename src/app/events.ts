@@ -10,7 +10,7 @@ import { hearClick } from "./buttons.js";
 import { threadOfJob } from "./dispatch-once.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
-import { revive, reviveTask } from "./revive.js";
+import { revive, reviveWork } from "./revive.js";
 import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
 
 export const EVENTS = [
@@ -42,7 +42,7 @@ export type Event = {
 }[(typeof EVENTS)[number]];
 
 /** What an event asks of the App. It holds only the few fields that it needs, not the payload. */
-export interface Task {
+export interface EventWork {
   number: number;
   /** Does not wait for the thread's earlier tasks. */
   atOnce?(services: AppServices): Promise<Reaction | undefined>;
@@ -50,7 +50,7 @@ export interface Task {
 }
 
 /** Undefined for the many events that are none of Towpath's business, which so cost no request. */
-export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | undefined {
+export function workForEvent({ id, name, payload }: Event, app: GitHubApp): EventWork | undefined {
   const by = payload.sender?.login ?? "ghost";
   const { appId } = app.settings;
   switch (name) {
@@ -110,7 +110,7 @@ export function taskFor({ id, name, payload }: Event, app: GitHubApp): Task | un
       if (!ours || conclusion === "success" || conclusion === "skipped") return undefined;
       const job = { id: run, display_title, conclusion };
       const revival = task(threadOfJob(job), (services, number) => revive(services, number, job));
-      return revival ?? { number: 0, inTurn: (services) => reviveTask(services, job, created_at) };
+      return revival ?? { number: 0, inTurn: (services) => reviveWork(services, job, created_at) };
     }
   }
 }
@@ -122,19 +122,19 @@ function isOurs(label: { name: string } | null | undefined): boolean {
 function task(
   number: number | undefined,
   work: (services: AppServices, number: number) => Promise<void>,
-): Task | undefined {
+): EventWork | undefined {
   return number ? { number, inTurn: (services) => work(services, number) } : undefined;
 }
 
-function branchTask(number: number | undefined, at?: string): Task | undefined {
+function branchTask(number: number | undefined, at?: string): EventWork | undefined {
   return task(number, (services, thread) => hearBranch(services, thread, at));
 }
 
-function changeTask(number: number, change: Change): Task | undefined {
+function changeTask(number: number, change: Change): EventWork | undefined {
   return task(number, (services) => hearChange(services, number, change));
 }
 
-function inputTask(input: Input | undefined): Task | undefined {
+function inputTask(input: Input | undefined): EventWork | undefined {
   return (
     input && {
       number: input.on,

@@ -5,7 +5,7 @@ import type { Logger } from "pino";
 import { Lru } from "toad-cache";
 import { isRefusal } from "../github/client/api.js";
 import { ProblemError } from "../problem.js";
-import { type Event, type Task, taskFor } from "./events.js";
+import { type Event, type EventWork, workForEvent } from "./events.js";
 import type { GitHubApp, Installed } from "./github-app.js";
 import type { Repositories } from "./repositories.js";
 
@@ -41,7 +41,7 @@ export class Inbox {
   /** Throws when there is no room, so that GitHub lists the delivery as failed and it is caught up later. */
   receive(event: Event): void {
     const { repository, installation } = event.payload;
-    const task = this.has(event.id) ? undefined : taskFor(event, this.app);
+    const task = this.has(event.id) ? undefined : workForEvent(event, this.app);
     if (!task || !repository || !installation) return;
     const key = `${repository.id} ${task.number}`;
     const queue = this.queues.get(key) ?? { last: Promise.resolve(), length: 0 };
@@ -72,7 +72,13 @@ export class Inbox {
     while (this.queues.size > 0) await Promise.all([...this.queues.values()].map(({ last }) => last));
   }
 
-  private work(task: Task, installed: Installed, branch: string, turn: Promise<unknown>, log: Logger): Promise<void> {
+  private work(
+    task: EventWork,
+    installed: Installed,
+    branch: string,
+    turn: Promise<unknown>,
+    log: Logger,
+  ): Promise<void> {
     const attempt = async (): Promise<void> => {
       const services = await this.repositories.servicesFor(installed, branch, (line) => log.info(line));
       if (!services) return;

@@ -10,7 +10,7 @@ import type { AppServices } from "./repositories.js";
 import { isUnattended, openInputs, readTimelines } from "./triage.js";
 
 /** A job that was dispatched for a task opens its issue only then, so its name has no number. */
-export async function reviveTask(services: AppServices, job: ListedJob, began: string): Promise<void> {
+export async function reviveWork(services: AppServices, job: ListedJob, began: string): Promise<void> {
   const { octokit, repo } = services.api;
   const { data } = await octokit.issues.listForRepo({ ...repo, creator: services.bot, since: began, per_page: 100 });
   const opened = data.filter(
@@ -44,7 +44,7 @@ export async function revive(services: AppServices, number: number, job: ListedJ
   await postOnce(
     desk,
     `abandoned-${good?.id ?? 0}`,
-    desk.stage,
+    desk.commentTarget,
     problemComment(desk.site, "The job keeps failing", problem),
   );
 }

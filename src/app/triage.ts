@@ -16,20 +16,20 @@ import { openDesk, passUnmanaged } from "../github/job/reconcile.js";
 import { deliver } from "../github/publish/deliver.js";
 import { Desk } from "../github/thread/desk.js";
 import type { Reaction } from "../github/thread/events.js";
-import { Ledger } from "../github/thread/store.js";
+import { ThreadStore } from "../github/thread/store.js";
 import { NeedsJob } from "./api-repository.js";
-import { summon } from "./dispatch-once.js";
+import { dispatchOnce } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
 
 /** What an event calls for. An answer is one that a job would have given without recording anything else. */
-type Verdict = "nothing" | "job" | { input: Input; response: Response };
+type TriageResult = "nothing" | "job" | { input: Input; response: Response };
 
 const TELLS_ONLY: readonly string[] = ["status", "help"];
 
 /** Reacts to a command before anything is known of its run. Returns the reaction, if it made one. */
 export async function acknowledge(services: AppServices, input: CommentInput): Promise<Reaction | undefined> {
   if (parseComment(input.body, false)?.kind !== "command") return undefined;
-  return react(new Desk(services, Ledger.create(services, input.on, "issue")), input);
+  return react(new Desk(services, ThreadStore.create(services, input.on, "issue")), input);
 }
 
 async function react(desk: Desk, input: CommentInput): Promise<Reaction | undefined> {
@@ -46,7 +46,7 @@ async function react(desk: Desk, input: CommentInput): Promise<Reaction | undefi
 
 /** A comment or a review, as its webhook gave it. */
 export function hearInput(services: AppServices, input: Input, reacted?: Reaction): Promise<void> {
-  const judge = async (desk: Desk): Promise<Verdict> => {
+  const judge = async (desk: Desk): Promise<TriageResult> => {
     const verdict = await weigh(desk, input);
     // Only the journal tells that one of the workflow's own words is a command.
     if (verdict === "job" && input.kind === "comment" && !reacted) await react(desk, input);
@@ -64,7 +64,7 @@ export interface Change {
 
 export function hearChange(services: AppServices, number: number, { action, by, since }: Change): Promise<void> {
   const known: Known = {};
-  const judge = async (desk: Desk): Promise<Verdict> => {
+  const judge = async (desk: Desk): Promise<TriageResult> => {
     if (action !== "labeled" && !hasRun(desk)) return "nothing";
     await readTimelines(desk);
     const isChange = ({ kind }: Input): boolean => ["labeled", "unlabeled", "closed"].includes(kind);
@@ -84,7 +84,7 @@ export function hearChange(services: AppServices, number: number, { action, by, 
 
 /** A push, a dismissed review or the end of CI: a run must look at it, and any other pull request only gets its roll-up. */
 export function hearBranch(services: AppServices, number: number, at?: string): Promise<void> {
-  const judge = async (desk: Desk): Promise<Verdict> => {
+  const judge = async (desk: Desk): Promise<TriageResult> => {
     if (hasRun(desk)) return "job";
     await passUnmanaged(desk);
     return "nothing";
@@ -101,7 +101,7 @@ interface Known {
 async function triage(
   services: AppServices,
   number: number,
-  judge: (desk: Desk) => Promise<Verdict>,
+  judge: (desk: Desk) => Promise<TriageResult>,
   known: Known,
 ): Promise<void> {
   let thread = number;
@@ -109,7 +109,7 @@ async function triage(
     const found = await services.repository.reading(async () => {
       // A job that is at work sees the event by itself. Answering beside it could answer twice.
       const desk = await openDesk(services, number);
-      thread = desk?.ledger.number ?? number;
+      thread = desk?.store.number ?? number;
       return desk && { desk, verdict: await judge(desk) };
     });
     if (!found || found.verdict === "nothing") return;
@@ -119,7 +119,7 @@ async function triage(
     if (statusOfError(error) === 401) throw error;
     if (!(error instanceof NeedsJob)) services.log(`Left to a job: ${(error as Error).message}`);
   }
-  await summon(services, thread, known.at);
+  await dispatchOnce(services, thread, known.at);
 }
 
 export async function answer(
@@ -138,7 +138,7 @@ export async function answer(
 }
 
 /** Applies the input to a copy of the journal that is never saved, and sees whether anything but an answer comes of it. */
-async function weigh(desk: Desk, input: Input): Promise<Verdict> {
+async function weigh(desk: Desk, input: Input): Promise<TriageResult> {
   const { thread, services } = desk;
   if (thread.handled.has(input.key)) return "nothing";
   if (input.kind === "comment" && !commandIn(desk, input)) return "nothing";
@@ -152,7 +152,7 @@ async function weigh(desk: Desk, input: Input): Promise<Verdict> {
     if (!isAtRestFor(desk, input) || (name === "run" && !desk.active)) return "job";
     await desk.current?.branch.refresh();
   }
-  const length = (): number => thread.length + (desk.ledger.run?.state.length ?? 0);
+  const length = (): number => thread.length + (desk.store.run?.state.length ?? 0);
   const before = length();
   const response = await apply(desk, input, [input]);
   if (response === LATER || length() !== before) return "job";
@@ -167,7 +167,7 @@ function isAtRestFor(desk: Desk, input: Input): boolean {
 }
 
 /** For a thread that no live job holds: whether one should. */
-export function isUnattended({ thread, ledger: { run } }: Desk): boolean {
+export function isUnattended({ thread, store: { run } }: Desk): boolean {
   return thread.holder !== undefined || (run !== undefined && statusOf(run.state) === "running");
 }
 
@@ -187,6 +187,6 @@ function commandIn({ current, site }: Desk, { body }: CommentInput): Parsed | un
   return parseComment(body, site.prefixed, current ? ownWords(current.bundle) : []);
 }
 
-function hasRun({ ledger, thread }: Desk): boolean {
-  return ledger.run !== undefined || thread.pending !== undefined;
+function hasRun({ store, thread }: Desk): boolean {
+  return store.run !== undefined || thread.pending !== undefined;
 }

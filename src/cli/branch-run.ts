@@ -6,7 +6,7 @@ import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import { removeFolder } from "../runtime/process/paths.js";
 import { scratchFolder } from "../runtime/process/scratch-folder.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { type LocalSetUp, setUpLocally } from "./local-set-up.js";
 
 /** One command's time with a run that works on a branch of its own. Like a job on a runner, it checks out afresh. */
@@ -18,7 +18,7 @@ export class BranchRun {
   private opened?: Promise<WorkTree>;
 
   constructor(
-    { root, env }: Place,
+    { root, env }: CliContext,
     storage: string,
     private readonly tools: Omit<LocalSetUp, "project">,
   ) {

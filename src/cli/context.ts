@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { ProblemError } from "../problem.js";
 
 /** Where and when a command runs. The environment is read here and nowhere else. */
-export interface Place {
+export interface CliContext {
   /** The project. */
   root: string;
   /** The built product. */
@@ -15,7 +15,7 @@ export interface Place {
   began: number;
 }
 
-export function findPlace(dist: string): Place {
+export function readCliContext(dist: string): CliContext {
   const env = { ...process.env };
   const root = resolve(env.SPECIFY_INIT_DIR?.trim() || ".");
   if (!existsSync(root) || !statSync(root).isDirectory()) {

@@ -1,9 +1,9 @@
 import type { Request } from "../engine/events.js";
 import { awaited, hasEnded, type RunState, type Visit } from "../engine/state.js";
 import { ProblemError } from "../problem.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 
-export function personAt({ env }: Place): string {
+export function personAt({ env }: CliContext): string {
   return env.USER ?? env.USERNAME ?? "local";
 }
 
@@ -11,7 +11,7 @@ export function personAt({ env }: Place): string {
  * A command speaks about the run as it stood when the command was given. If another process has moved the run since,
  * the command would land on something that its sender never saw, such as the next gate.
  */
-export function refuseIfMoved(state: RunState, { began }: Place): void {
+export function refuseIfMoved(state: RunState, { began }: CliContext): void {
   const moved = Date.parse(state.updatedAt);
   // A time in the future comes from another clock, not from a rival.
   if (moved <= began || moved > Date.now()) return;

@@ -9,7 +9,7 @@ import { createPerformer } from "../steps/performer.js";
 import type { Bundle } from "../workflow/model.js";
 import { decodeMapping, isMapping } from "../workflow/value.js";
 import { canAsk } from "./ask.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { activeFeature, isBuiltIn } from "./feature.js";
 import { localHost } from "./host.js";
 import type { LocalRun } from "./local-runs/run.js";
@@ -20,7 +20,7 @@ import { showProgress } from "./progress.js";
 import { say, tell } from "./terminal.js";
 
 export interface Drive {
-  place: Place;
+  cli: CliContext;
   local: LocalRun;
   run: Run;
   bundle: Bundle;
@@ -32,14 +32,14 @@ export interface Drive {
 const PAUSING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Works on a held run until it stops, asking the person at the terminal on the way. Returns the exit code. */
-export async function drive({ place, local, run, bundle, events, json }: Drive): Promise<number> {
+export async function drive({ cli, local, run, bundle, events, json }: Drive): Promise<number> {
   const { state } = run;
   const { signal, release } = pauseOnSignals();
   const out = json ? tell : say;
   const ownFeature = isBuiltIn(bundle.root) ? storedFeature(state) : undefined;
   const config = events.find((event) => event.type === "resumed")?.config ?? state.config;
   const host = localHost({
-    place,
+    cli,
     storage: local.storage,
     config: config as unknown as Config,
     env: ownFeature ? { SPECIFY_FEATURE_DIRECTORY: ownFeature } : {},
@@ -48,7 +48,7 @@ export async function drive({ place, local, run, bundle, events, json }: Drive):
   });
   const performer: Performer = {
     ...createPerformer(host),
-    contextValue: (name) => (name === "feature_dir" ? (ownFeature ?? activeFeature(place)) : undefined),
+    contextValue: (name) => (name === "feature_dir" ? (ownFeature ?? activeFeature(cli)) : undefined),
   };
   const summary = new Summary(state);
   new Views(local.folder, summary, performer.folderOf(bundle.root)).follow(run);
@@ -62,7 +62,7 @@ export async function drive({ place, local, run, bundle, events, json }: Drive):
         waiting &&
         (await (
           await import("./prompts.js")
-        ).promptFor(waiting, (...wish) => resolveAt(state, bundle.root, waiting, ...wish), place, signal));
+        ).promptFor(waiting, (...wish) => resolveAt(state, bundle.root, waiting, ...wish), cli, signal));
       if (reply) run.record(reply);
       if (!reply || state.stop) break;
     }

@@ -3,7 +3,7 @@ import { readIfPresent } from "../runtime/journal/folder-files.js";
 import type { Workflow } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 import type { Mapping } from "../workflow/value.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 
 const SLUG_WORDS = 5;
 const SLUG_LENGTH = 48;
@@ -13,7 +13,7 @@ export function isBuiltIn({ dir }: Workflow): boolean {
 }
 
 /** The feature that Spec Kit's scripts would work on now. */
-export function activeFeature({ root, env }: Place): string | undefined {
+export function activeFeature({ root, env }: CliContext): string | undefined {
   if (env.SPECIFY_FEATURE_DIRECTORY) return env.SPECIFY_FEATURE_DIRECTORY;
   try {
     const folder: unknown = JSON.parse(readIfPresent(join(root, ".specify/feature.json")) ?? "{}").feature_directory;

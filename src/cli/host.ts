@@ -8,12 +8,12 @@ import { folderProject } from "../runtime/journal/folder-project.js";
 import { createDirectBox } from "../runtime/process/direct-box.js";
 import type { StepHost } from "../steps/host.js";
 import type { BranchRun } from "./branch-run.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { labelsThroughGh } from "./labels.js";
 import { indent, type Say } from "./terminal.js";
 
 export interface HostOptions {
-  place: Place;
+  cli: CliContext;
   /** Towpath's own folder within the run's. */
   storage: string;
   config: Config;
@@ -27,14 +27,14 @@ const STANDARD_INPUT = 0;
 
 /** Steps on a person's own computer. What only some steps need is loaded when the first of them runs. */
 export function localHost({
-  place,
+  cli,
   storage,
   config,
   env,
   out,
   signal,
 }: HostOptions): StepHost & { close(): Promise<void> } {
-  const box = createDirectBox({ env: place.env, shellInput: STANDARD_INPUT, lastingFolder: place.root });
+  const box = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT, lastingFolder: cli.root });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;
@@ -43,7 +43,7 @@ export function localHost({
 
   const loadBranchRun = (): Promise<BranchRun> => {
     branchRun ??= import("./branch-run.js").then(
-      ({ BranchRun }) => new BranchRun(place, branchStorage, { config, box, signal }),
+      ({ BranchRun }) => new BranchRun(cli, branchStorage, { config, box, signal }),
     );
     return branchRun;
   };
@@ -51,10 +51,10 @@ export function localHost({
     agents ??= import("../runtime/agents/agents.js").then(({ createAgents }) =>
       createAgents({
         box,
-        env: place.env,
+        env: cli.env,
         config,
         scratch: join(storage, "agents"),
-        toolCache: join(place.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "towpath"),
+        toolCache: join(cli.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "towpath"),
         mode: "local",
         log: (line) => out(indent(line)),
       }),
@@ -83,20 +83,20 @@ export function localHost({
     async workspace() {
       if (isOnBranch) return (await loadBranchRun()).workspace();
       workspace ??= import("../runtime/git/local-workspace.js").then(({ localWorkspace }) =>
-        localWorkspace({ folder: place.root, storage: join(storage, "work"), env: place.env }),
+        localWorkspace({ folder: cli.root, storage: join(storage, "work"), env: cli.env }),
       );
       return workspace;
     },
-    rules: folderProject(place.root),
-    rulesFolder: place.root,
-    catalogFolder: place.catalogFolder,
+    rules: folderProject(cli.root),
+    rulesFolder: cli.root,
+    catalogFolder: cli.catalogFolder,
     get protectedPaths() {
       return isOnBranch ? [CONFIG_PATH] : [];
     },
     env: () => env,
     mounts: [],
     setUp: async (tree) => (tree.commits ? (await loadBranchRun()).setUp(tree) : undefined),
-    addLabel: labelsThroughGh(box, place.root, signal),
+    addLabel: labelsThroughGh(box, cli.root, signal),
     progress: ({ visit }, line) => out(indent(`[${visit.label}] ${line}`)),
     async close() {
       await this.agents.close();

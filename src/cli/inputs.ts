@@ -50,7 +50,7 @@ export async function askForInputs(workflow: Workflow, given: Mapping): Promise<
   return answers;
 }
 
-export function settleInputs(
+export function completeInputs(
   workflow: Workflow,
   given: Mapping,
   { project, config, stored }: { project: ProjectFiles; config: Config; stored?: Mapping },

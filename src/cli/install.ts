@@ -13,7 +13,7 @@ import { RESERVED_IDS } from "../workflow/registry.js";
 import { requirementsOf } from "../workflow/requirements.js";
 import { didYouMean } from "../workflow/suggest.js";
 import { canAsk, confirm } from "./ask.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { codeIn } from "./review.js";
 import { accepted, whereOf } from "./target.js";
 import { indent, say } from "./terminal.js";
@@ -48,18 +48,18 @@ export function notListed(kind: Kind, id: string, known: Iterable<string>): Prob
 }
 
 /** Checks a package, shows its code, asks, and installs it. False when the person says no. */
-export async function install(kind: Kind, place: Place, offer: Offer, yes = false): Promise<boolean> {
+export async function install(kind: Kind, cli: CliContext, offer: Offer, yes = false): Promise<boolean> {
   const { found } = offer;
   if (!found.files.has(kind.manifest)) throw badPackage(`The package has no ${kind.manifest}.`);
-  const { id, about, notes, code } = kind.noun === "workflow" ? workflowIn(found, place) : stepIn(found);
+  const { id, about, notes, code } = kind.noun === "workflow" ? workflowIn(found, cli) : stepIn(found);
   const version = about.version ?? offer.version;
   const [held, promised] = [version, offer.version].map((text) => semver.coerce(text)?.version);
   if ((offer.id ?? id) !== id) throw badPackage(`The package holds "${id}", not "${offer.id}".`);
   if (promised && promised !== held) throw badPackage(`The package holds version ${version}, not ${offer.version}.`);
   const folder = `${kind.folder}/${id}`;
-  const replaces = existsSync(join(place.root, folder));
+  const replaces = existsSync(join(cli.root, folder));
   // Read before asking, so that a damaged registry refuses the command while nothing has changed.
-  const wasFrom = new Registry(kind, place.root).entries.get(id)?.source;
+  const wasFrom = new Registry(kind, cli.root).entries.get(id)?.source;
 
   const others = [...found.files.keys()].filter((path) => path !== kind.manifest);
   say([`${about.name} (${id}) ${version ?? ""}`.trim(), ...notes, ...code].join("\n"));
@@ -72,16 +72,16 @@ export async function install(kind: Kind, place: Place, offer: Offer, yes = fals
     const message = `${reason}, and there is no terminal to ask on. Nothing was installed.`;
     throw new ProblemError({ code: "package.unconfirmed", message, next: "Give the command again with --yes." });
   }
-  found.install(place.root, folder);
-  new Registry(kind, place.root).set(id, { ...about, version, ...offer.origin });
+  found.install(cli.root, folder);
+  new Registry(kind, cli.root).set(id, { ...about, version, ...offer.origin });
   say(`Installed ${[id, version].filter(Boolean).join(" ")} in ${folder}.`);
   return true;
 }
 
-function workflowIn(found: Package, place: Place): Contents {
+function workflowIn(found: Package, cli: CliContext): Contents {
   const files = found.under("");
   const target = { text: files.read("workflow.yml") ?? "", file: "workflow.yml", dir: ".", files };
-  const workflow = accepted(loadBundle(target, whereOf(place))).bundle.root;
+  const workflow = accepted(loadBundle(target, whereOf(cli))).bundle.root;
   const { id, name, version, description } = workflow;
   if (RESERVED_IDS.includes(id)) throw badPackage(`"${id}" cannot be a workflow's id, since a folder has that name.`);
   return { id, about: { name, version, description }, notes: requirementsOf(workflow), code: codeIn(workflow) };

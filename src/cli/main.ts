@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { ProblemError } from "../problem.js";
-import { findPlace } from "./context.js";
+import { readCliContext } from "./context.js";
 import { addProjectCommands } from "./project-commands.js";
 import { addRunCommands, type Dispatch } from "./run-commands.js";
 import { addSetupCommands } from "./setup-commands.js";
@@ -17,9 +17,9 @@ export async function main(args: string[], dist: string): Promise<number> {
   const dispatch: Dispatch =
     (load, name) =>
     async (...given) => {
-      const place = findPlace(dist);
+      const cli = readCliContext(dist);
       const handler = (await load())[name] as (...args: unknown[]) => number | undefined;
-      exitCode = (await handler(place, ...given)) ?? 0;
+      exitCode = (await handler(cli, ...given)) ?? 0;
     };
   const program = new Command("towpath")
     .description("Runs spec-driven workflows, Spec Kit's among them.")

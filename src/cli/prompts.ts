@@ -6,7 +6,7 @@ import type { LaterEvent, Visit } from "../engine/state.js";
 import { parseAnswers } from "../github/commands/syntax/answers.js";
 import { hintFor } from "../github/render/hints.js";
 import { ask } from "./ask.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { personAt } from "./decisions.js";
 import { describeQuestion } from "./show-request.js";
 import { indent, tell } from "./terminal.js";
@@ -20,11 +20,11 @@ type Resolve = (intent: Intent, text: string) => Resolution;
 export async function promptFor(
   visit: Visit,
   resolve: Resolve,
-  place: Place,
+  cli: CliContext,
   signal: AbortSignal,
 ): Promise<LaterEvent | undefined> {
   const { request, path } = visit;
-  if (request?.kind === "gate") return promptGate(path, request, resolve, place, signal);
+  if (request?.kind === "gate") return promptGate(path, request, resolve, cli, signal);
   const answers: Record<number, string> = {};
   for (const [index, question] of request?.questions.entries() ?? []) {
     if (visit.answers?.has(index)) continue;
@@ -32,21 +32,20 @@ export async function promptFor(
     if (answer === undefined) break;
     answers[index] = answer;
   }
-  return Object.keys(answers).length === 0 ? undefined : { type: "answered", path, answers, by: personAt(place) };
+  return Object.keys(answers).length === 0 ? undefined : { type: "answered", path, answers, by: personAt(cli) };
 }
 
 async function promptGate(
   path: Path,
   gate: GateRequest,
   resolve: Resolve,
-  place: Place,
+  cli: CliContext,
   signal: AbortSignal,
 ): Promise<LaterEvent | undefined> {
   const canRevise = gate.rework !== undefined && optionNamed(gate.options, "revise") === undefined;
   const options = canRevise ? [...gate.options, "revise"] : gate.options;
   tell(`\n${gate.message.trimEnd()}`);
-  if (gate.showFile)
-    tell(`\n${gate.showFile}:\n${indent(await excerpt(pathFrom(place.root, gate.showFile)), "  │ ")}\n`);
+  if (gate.showFile) tell(`\n${gate.showFile}:\n${indent(await excerpt(pathFrom(cli.root, gate.showFile)), "  │ ")}\n`);
   for (const [index, option] of options.entries()) {
     const { takes, does } = hintFor(gate, option);
     tell(`  [${index + 1}] ${option}${takes}${does ? `: ${does}` : ""}`);
@@ -68,7 +67,7 @@ async function promptGate(
       if (!text) continue;
       resolution = resolve(intent, text);
     }
-    if (!("problem" in resolution)) return eventFor(path, resolution, { by: [personAt(place)], via: "person", text });
+    if (!("problem" in resolution)) return eventFor(path, resolution, { by: [personAt(cli)], via: "person", text });
     tell(resolution.problem.message);
   }
 }

@@ -7,15 +7,15 @@ import { download, isUrl } from "../setup/catalogs/download.js";
 import { formatDiagnostic } from "../workflow/diagnostics.js";
 import { type Loaded, loadBundle, type Refused, type Target } from "../workflow/load.js";
 import { MAX_FILE_BYTES, type Where } from "../workflow/project-files.js";
-import type { Place } from "./context.js";
+import type { CliContext } from "./context.js";
 import { warn } from "./terminal.js";
 
-export function whereOf({ root, catalogFolder }: Place): Where {
+export function whereOf({ root, catalogFolder }: CliContext): Where {
   return { project: folderProject(root), catalog: folderProject(catalogFolder) };
 }
 
 /** What a person means by a name: a URL, a file (it has a slash or ends in .yml), or else an id. */
-export async function targetOf(name: string, { root }: Place): Promise<Target> {
+export async function targetOf(name: string, { root }: CliContext): Promise<Target> {
   if (isUrl(name)) {
     const text = decodeText(name, await download(name, MAX_FILE_BYTES));
     return { text, file: name, dir: ".", files: { read: () => undefined, list: () => [] } };
@@ -41,8 +41,8 @@ export async function targetOf(name: string, { root }: Place): Promise<Target> {
 }
 
 /** A valid workflow, with its warnings shown. */
-export async function loadNamed(name: string, place: Place): Promise<Loaded> {
-  return accepted(loadBundle(await targetOf(name, place), whereOf(place)));
+export async function loadNamed(name: string, cli: CliContext): Promise<Loaded> {
+  return accepted(loadBundle(await targetOf(name, cli), whereOf(cli)));
 }
 
 export function accepted(result: Loaded | Refused): Loaded {

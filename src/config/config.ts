@@ -22,7 +22,7 @@ export interface WorkflowSetting extends AgentSetting {
   gates?: Record<string, ApproverRules>;
 }
 
-export interface Task {
+export interface ConfiguredTask {
   workflow?: string;
   title: string;
   body: string;
@@ -51,7 +51,7 @@ export interface Config extends AgentSetting {
   workflows: Record<string, WorkflowSetting>;
   /** By gate id; `*` is every gate. */
   gates: Record<string, ApproverRules>;
-  tasks: Record<string, Task>;
+  tasks: Record<string, ConfiguredTask>;
   packages: Record<string, Package>;
   /** Never in the file: the package whose settings have been laid over these. */
   package?: string;

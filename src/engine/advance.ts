@@ -5,7 +5,7 @@ import { visitStep, walkIf, walkSwitch } from "./branches.js";
 import { walkCall } from "./call.js";
 import { withContext } from "./context.js";
 import { walkFanOut } from "./fan-out.js";
-import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import { type Frame, type Halt, type VisitPosition, type Walk, walkSteps } from "./frame.js";
 import { walkLoop } from "./loop.js";
 import type { Performer } from "./performer.js";
 import { rootScope } from "./root-scope.js";
@@ -62,26 +62,26 @@ function rootFrame(walk: Walk): Frame {
   };
 }
 
-function walkStep(walk: Walk, step: Step, place: Place, frame: Frame): Promise<Halt | undefined> {
+function walkStep(walk: Walk, step: Step, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
   switch (step.type) {
     case "if":
-      return walkIf(walk, step, place, frame);
+      return walkIf(walk, step, position, frame);
     case "switch":
-      return walkSwitch(walk, step, place, frame);
+      return walkSwitch(walk, step, position, frame);
     case "while":
     case "do-while":
-      return walkLoop(walk, step, place, frame);
+      return walkLoop(walk, step, position, frame);
     case "fan-out":
-      return walkFanOut(walk, step, place, frame);
+      return walkFanOut(walk, step, position, frame);
     case "workflow":
-      return walkCall(walk, step, place, frame);
+      return walkCall(walk, step, position, frame);
     default:
-      return walkLeaf(walk, step, place, frame);
+      return walkLeaf(walk, step, position, frame);
   }
 }
 
-async function walkLeaf(walk: Walk, step: LeafStep, place: Place, frame: Frame): Promise<Halt | undefined> {
-  const { halt, result } = await visitStep(walk, step, place, frame, (visit) =>
+async function walkLeaf(walk: Walk, step: LeafStep, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
+  const { halt, result } = await visitStep(walk, step, position, frame, (visit) =>
     walk.performer.perform(step, {
       run: walk.run,
       visit,
@@ -91,9 +91,9 @@ async function walkLeaf(walk: Walk, step: LeafStep, place: Place, frame: Frame):
       signal: walk.signal,
       earlier: (id) => (id === undefined ? frame.trail.lastWriter : frame.scope.steps.entry(id)?.path),
       runInput: frame.runInput,
-      verdict: (name) => frame.verdict(name, place.path),
+      verdict: (name) => frame.verdict(name, position.path),
     }),
   );
-  if (isAgentStep(step) && !step.readOnly && result?.status !== "skipped") frame.trail.lastWriter = place.path;
+  if (isAgentStep(step) && !step.readOnly && result?.status !== "skipped") frame.trail.lastWriter = position.path;
   return halt;
 }

@@ -3,7 +3,7 @@ import type { IfStep, Step, SwitchStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { decodeMapping, type Mapping, mapping } from "../workflow/value.js";
 import type { LaneChoice } from "./events.js";
-import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import { type Frame, type Halt, type VisitPosition, type Walk, walkSteps } from "./frame.js";
 import { completed, type Outcome } from "./performer.js";
 import type { Visit } from "./state.js";
 import type { StepEntry } from "./step-table.js";
@@ -13,17 +13,17 @@ import { type Visited, visitOnce } from "./visit.js";
 export async function visitStep(
   walk: Walk,
   step: Step,
-  place: Place,
+  position: VisitPosition,
   frame: Frame,
   work: (visit: Visit) => Outcome | Promise<Outcome>,
 ): Promise<Visited> {
   const type = step.type === "custom" ? step.typeKey : step.type;
   const { id, name, continueOnError } = step;
   const lane = step.lane && (() => laneChoice(step, frame));
-  const visited = await visitOnce(walk, { id, type, name, continueOnError, lane }, place, (visit) =>
+  const visited = await visitOnce(walk, { id, type, name, continueOnError, lane }, position, (visit) =>
     isSkipped(walk, step, visit, frame) ? SKIPPED : work(visit),
   );
-  if (visited.result) publish(step, place, frame, { path: place.path, type, result: visited.result });
+  if (visited.result) publish(step, position, frame, { path: position.path, type, result: visited.result });
   return visited;
 }
 
@@ -50,8 +50,8 @@ function laneChoice({ lane, blockedLane }: Step, { scope }: Frame): LaneChoice {
   }
 }
 
-export function publish(step: Step, place: Place, frame: Frame, entry: StepEntry): void {
-  frame.scope.steps.set(place.label, entry);
+export function publish(step: Step, position: VisitPosition, frame: Frame, entry: StepEntry): void {
+  frame.scope.steps.set(position.label, entry);
   frame.scope.steps.set(step.id, entry);
 }
 
@@ -59,29 +59,34 @@ export function publish(step: Step, place: Place, frame: Frame, entry: StepEntry
 export async function choose(
   walk: Walk,
   step: Step,
-  place: Place,
+  position: VisitPosition,
   frame: Frame,
   choice: () => Mapping,
   follow: (choice: Mapping) => Promise<Halt | undefined>,
 ): Promise<Halt | undefined> {
-  const { result, halt } = await visitStep(walk, step, place, frame, () => completed(choice()));
+  const { result, halt } = await visitStep(walk, step, position, frame, () => completed(choice()));
   return halt ?? (result?.status === "completed" ? follow(decodeMapping(result.output)) : undefined);
 }
 
-export function walkIf(walk: Walk, step: IfStep, place: Place, frame: Frame): Promise<Halt | undefined> {
+export function walkIf(walk: Walk, step: IfStep, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
   const choice = (): Mapping => mapping({ condition_result: step.condition.test(frame.scope) });
-  return choose(walk, step, place, frame, choice, (output) =>
-    walkSteps(walk, output.get("condition_result") ? step.whenTrue : step.whenFalse, place.path, frame),
+  return choose(walk, step, position, frame, choice, (output) =>
+    walkSteps(walk, output.get("condition_result") ? step.whenTrue : step.whenFalse, position.path, frame),
   );
 }
 
-export function walkSwitch(walk: Walk, step: SwitchStep, place: Place, frame: Frame): Promise<Halt | undefined> {
+export function walkSwitch(
+  walk: Walk,
+  step: SwitchStep,
+  position: VisitPosition,
+  frame: Frame,
+): Promise<Halt | undefined> {
   const choice = (): Mapping => {
     const value = step.expression.evaluate(frame.scope);
     const key = renderValue(value).trim();
     return mapping({ matched_case: step.cases.has(key) ? key : "__default__", expression_value: value });
   };
-  return choose(walk, step, place, frame, choice, (output) =>
-    walkSteps(walk, step.cases.get(String(output.get("matched_case"))) ?? step.otherwise, place.path, frame),
+  return choose(walk, step, position, frame, choice, (output) =>
+    walkSteps(walk, step.cases.get(String(output.get("matched_case"))) ?? step.otherwise, position.path, frame),
   );
 }

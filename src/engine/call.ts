@@ -4,13 +4,18 @@ import { type CallStep, MAX_CALL_DEPTH, type Workflow } from "../workflow/model.
 import { decodeMapping, mapping, type Value } from "../workflow/value.js";
 import { publish, visitStep } from "./branches.js";
 import { withContext } from "./context.js";
-import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import { type Frame, type Halt, type VisitPosition, type Walk, walkSteps } from "./frame.js";
 import { completed, failed } from "./performer.js";
 import { Steps } from "./step-table.js";
 import { visitOnce } from "./visit.js";
 
-export async function walkCall(walk: Walk, step: CallStep, place: Place, frame: Frame): Promise<Halt | undefined> {
-  const chosen = await visitStep(walk, step, place, frame, () => {
+export async function walkCall(
+  walk: Walk,
+  step: CallStep,
+  position: VisitPosition,
+  frame: Frame,
+): Promise<Halt | undefined> {
+  const chosen = await visitStep(walk, step, position, frame, () => {
     const id = step.workflow.render(frame.scope).trim();
     const problem = refusal(walk, id, frame);
     const output = mapping({ workflow: id, ...(problem && { status: "failed", error: problem.message }) });
@@ -19,17 +24,17 @@ export async function walkCall(walk: Walk, step: CallStep, place: Place, frame: 
   if (chosen.halt || chosen.result?.status !== "completed") return chosen.halt;
   const callee = walk.bundle.callees.get(String(decodeMapping(chosen.result.output).get("workflow"))) as Workflow;
 
-  const end = { path: `${place.path}:return:`, label: place.label };
+  const end = { path: `${position.path}:return:`, label: position.label };
   let inner: Frame | undefined;
   let problem: Problem | undefined;
   // A tolerated failure is a finished visit too, so the step that failed is not tried again on resume.
   if (!walk.run.state.visits.get(end.path)?.result?.tolerated) {
     try {
-      inner = enter(walk, step, callee, place, frame);
+      inner = enter(walk, step, callee, position, frame);
     } catch (error) {
       problem = problemOf(error);
     }
-    const halt = inner && (await walkSteps(walk, callee.steps, place.path, inner));
+    const halt = inner && (await walkSteps(walk, callee.steps, position.path, inner));
     if (halt && (halt.status !== "failed" || !step.continueOnError)) return halt;
     problem ??= halt?.problem;
   }
@@ -48,7 +53,8 @@ export async function walkCall(walk: Walk, step: CallStep, place: Place, frame: 
       return completed(new Map([...outputs, ...mapping(about)]));
     },
   );
-  if (returned.result) publish(step, place, frame, { path: place.path, type: step.type, result: returned.result });
+  if (returned.result)
+    publish(step, position, frame, { path: position.path, type: step.type, result: returned.result });
   return returned.halt;
 }
 
@@ -70,7 +76,7 @@ function refusal(walk: Walk, id: string, { callers }: Frame): Problem | undefine
 }
 
 /** The callee's inputs are evaluated on every walk, so that a corrected input reaches it on resume. */
-function enter(walk: Walk, step: CallStep, callee: Workflow, place: Place, outer: Frame): Frame {
+function enter(walk: Walk, step: CallStep, callee: Workflow, position: VisitPosition, outer: Frame): Frame {
   const given = new Map([...step.input].map(([name, value]) => [name, value.evaluate(outer.scope)]));
   const resolved = resolveInputs(callee, given);
   if ("problem" in resolved) throw new ProblemError(resolved.problem);
@@ -95,7 +101,7 @@ function enter(walk: Walk, step: CallStep, callee: Workflow, place: Place, outer
     verdict: (name, path) => {
       const passed = step.input.get(name)?.inputName;
       if (passed !== undefined) return outer.verdict(passed, path);
-      const key = `${place.path}:${name}`;
+      const key = `${position.path}:${name}`;
       if (untrustedInputs.has(name) || walk.run.state.spentVerdicts.has(key)) return undefined;
       const computed = String(step.input.get(name)?.source).includes("{{");
       return { key, value: resolved.inputs.get(name) ?? null, via: computed ? "input" : "default" };

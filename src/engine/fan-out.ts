@@ -1,7 +1,7 @@
 import type { FanOutStep } from "../workflow/model.js";
 import { decodeMapping, isList, type Mapping, mapping, type Value } from "../workflow/value.js";
 import { publish, visitStep } from "./branches.js";
-import type { Frame, Halt, Place, Walk } from "./frame.js";
+import type { Frame, Halt, VisitPosition, Walk } from "./frame.js";
 import { completed, failed, type Outcome } from "./performer.js";
 import { outputOf, type StepEntry, Steps } from "./step-table.js";
 import { visitOnce } from "./visit.js";
@@ -14,8 +14,13 @@ interface Item {
   entry?: StepEntry;
 }
 
-export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, frame: Frame): Promise<Halt | undefined> {
-  const { result, halt } = await visitStep(walk, step, place, frame, () => listItems(step, frame));
+export async function walkFanOut(
+  walk: Walk,
+  step: FanOutStep,
+  position: VisitPosition,
+  frame: Frame,
+): Promise<Halt | undefined> {
+  const { result, halt } = await visitStep(walk, step, position, frame, () => listItems(step, frame));
   if (halt || result?.status !== "completed") return halt;
   const listed = decodeMapping(result.output);
   const values = listed.get("items") as readonly Value[];
@@ -26,12 +31,12 @@ export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, fra
   else untrustedRoots.delete("item");
 
   const walkItem = async (index: number, again: boolean): Promise<Item> => {
-    const parent = `${place.path}:${index}${again ? ":again:" : ""}`;
-    const label = `${place.label}:${step.step.id}:${index}`;
+    const parent = `${position.path}:${index}${again ? ":again:" : ""}`;
+    const label = `${position.label}:${step.step.id}:${index}`;
     const roots = new Map(frame.scope.roots).set("item", values[index] ?? null);
     const steps = apart ? new Steps(frame.scope.steps) : frame.scope.steps;
     // The visit's order is in the name, so that an item done again after going back gets a new worktree.
-    const worktree = `${walk.run.state.visits.get(place.path)?.order}-${index}`;
+    const worktree = `${walk.run.state.visits.get(position.path)?.order}-${index}`;
     const inner: Frame = {
       ...frame,
       scope: { ...frame.scope, steps, roots, untrustedRoots },
@@ -65,7 +70,7 @@ export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, fra
   for (const [index, first] of items.entries()) {
     let item = first;
     if (step.isolate) {
-      const at = { path: `${place.path}:${index}:merge:`, label: place.label };
+      const at = { path: `${position.path}:${index}:merge:`, label: position.label };
       const merge = await visitOnce(walk, { id: step.id, type: "merge" }, at, async () => ({
         kind: "finished",
         result: {
@@ -80,10 +85,10 @@ export async function walkFanOut(walk: Walk, step: FanOutStep, place: Place, fra
       entries[index] = item.entry;
     }
     frame.scope.steps.adopt(item.frame.scope.steps);
-    if (item.frame.trail.lastWriter?.startsWith(`${place.path}:`)) frame.trail.lastWriter = place.path;
+    if (item.frame.trail.lastWriter?.startsWith(`${position.path}:`)) frame.trail.lastWriter = position.path;
   }
   const derived = (): Mapping => mapping({ results: entries.map((entry) => (entry ? outputOf(entry) : new Map())) });
-  publish(step, place, frame, { path: place.path, type: step.type, result, derived });
+  publish(step, position, frame, { path: position.path, type: step.type, result, derived });
   return undefined;
 }
 

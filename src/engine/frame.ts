@@ -1,7 +1,7 @@
 import type { Bundle, Step, Workflow } from "../workflow/model.js";
 import type { Scope } from "../workflow/scope.js";
 import type { Path, Stop } from "./events.js";
-import type { Performer, Verdict } from "./performer.js";
+import type { Performer, VerdictInput } from "./performer.js";
 import type { Run } from "./run.js";
 import type { Steps } from "./step-table.js";
 
@@ -16,10 +16,10 @@ export interface Walk {
   signal: AbortSignal;
   /** How many visits this walk has begun. */
   begun: number;
-  step(step: Step, place: Place, frame: Frame): Promise<Halt | undefined>;
+  step(step: Step, position: VisitPosition, frame: Frame): Promise<Halt | undefined>;
 }
 
-export interface Place {
+export interface VisitPosition {
   path: Path;
   label: string;
 }
@@ -34,7 +34,7 @@ export interface Frame {
   /** The ids of this workflow and of those that called it. */
   callers: readonly string[];
   runInput(name: string): string | undefined;
-  verdict(name: string, path: Path): Verdict | undefined;
+  verdict(name: string, path: Path): VerdictInput | undefined;
 }
 
 export async function walkSteps(

@@ -2,11 +2,11 @@ import type { Problem } from "../problem.js";
 import type { LoopStep } from "../workflow/model.js";
 import { decodeMapping, type Mapping, mapping } from "../workflow/value.js";
 import { choose } from "./branches.js";
-import { type Frame, type Halt, type Place, type Walk, walkSteps } from "./frame.js";
+import { type Frame, type Halt, type VisitPosition, type Walk, walkSteps } from "./frame.js";
 import type { Outcome } from "./performer.js";
 import { visitOnce } from "./visit.js";
 
-export function walkLoop(walk: Walk, step: LoopStep, place: Place, frame: Frame): Promise<Halt | undefined> {
+export function walkLoop(walk: Walk, step: LoopStep, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
   const choice = (): Mapping =>
     mapping({
       ...(step.type === "while"
@@ -15,7 +15,7 @@ export function walkLoop(walk: Walk, step: LoopStep, place: Place, frame: Frame)
       max_iterations: BigInt(step.maxIterations),
       loop_type: step.type,
     });
-  return choose(walk, step, place, frame, choice, async (output) => {
+  return choose(walk, step, position, frame, choice, async (output) => {
     if (output.get("condition_result") === false || step.steps.length === 0) return undefined;
     const inRound = (round: number): Frame => {
       const roots = new Map(frame.scope.roots).set("loop", mapping({ round: BigInt(round + 1) }));
@@ -23,13 +23,13 @@ export function walkLoop(walk: Walk, step: LoopStep, place: Place, frame: Frame)
     };
     const notes: string[] = [];
     let allowanceFrom = 0;
-    let halt = await walkSteps(walk, step.steps, `${place.path}:0`, inRound(0));
+    let halt = await walkSteps(walk, step.steps, `${position.path}:0`, inRound(0));
     for (let round = 1; !halt && round < step.maxIterations; round++) {
-      const path = `${place.path}:${round}`;
+      const path = `${position.path}:${round}`;
       const again = await visitOnce(
         walk,
         { id: step.id, type: "round", name: step.name },
-        { path, label: place.label },
+        { path, label: position.label },
         (visit) => nextRound(step, inRound(round - 1), { done: round - allowanceFrom, granted: visit.granted, notes }),
       );
       if (again.halt || again.result?.status !== "completed") return again.halt;
@@ -37,7 +37,13 @@ export function walkLoop(walk: Walk, step: LoopStep, place: Place, frame: Frame)
         notes.push(String(decodeMapping(again.result.output).get("note")));
         if (walk.run.state.visits.get(path)?.granted) allowanceFrom = round;
       }
-      halt = await walkSteps(walk, step.steps, path, inRound(round), (child) => `${place.label}:${child.id}:${round}`);
+      halt = await walkSteps(
+        walk,
+        step.steps,
+        path,
+        inRound(round),
+        (child) => `${position.label}:${child.id}:${round}`,
+      );
     }
     return halt;
   });

@@ -17,7 +17,7 @@ export type Outcome =
   | { kind: "paused"; problem: Problem };
 
 /** An unspent value of a verdict input. */
-export interface Verdict {
+export interface VerdictInput {
   /** The name to record when it is used. */
   key: string;
   value: Value;
@@ -25,7 +25,7 @@ export interface Verdict {
 }
 
 /** One visit to a step, as the step sees it. */
-export interface Turn {
+export interface VisitContext {
   run: Run;
   visit: Visit;
   workflow: Workflow;
@@ -37,12 +37,12 @@ export interface Turn {
   earlier(stepId?: string): Path | undefined;
   /** The run's own input that feeds this workflow's input of that name, if one does. */
   runInput(name: string): string | undefined;
-  verdict(name: string): Verdict | undefined;
+  verdict(name: string): VerdictInput | undefined;
 }
 
 /** All that the engine asks of the world. */
 export interface Performer {
-  perform(step: LeafStep, turn: Turn): Promise<Outcome>;
+  perform(step: LeafStep, context: VisitContext): Promise<Outcome>;
   /** Brings the innermost worktree's changes into the one around it. False, with nothing changed, on a conflict. */
   merge(isolation: readonly string[]): Promise<boolean>;
   /** Where a workflow's `dir` is on this machine. */

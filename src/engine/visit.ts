@@ -1,7 +1,7 @@
 import { problemOf } from "../problem.js";
 import { encode } from "../workflow/value.js";
 import type { LaneChoice, StepResult } from "./events.js";
-import type { Halt, Place, Walk } from "./frame.js";
+import type { Halt, VisitPosition, Walk } from "./frame.js";
 import type { Outcome } from "./performer.js";
 import type { Visit } from "./state.js";
 
@@ -25,7 +25,7 @@ export type Visited = { result: StepResult; halt?: Halt } | { result?: undefined
 export async function visitOnce(
   walk: Walk,
   subject: Subject,
-  { path, label }: Place,
+  { path, label }: VisitPosition,
   work: (visit: Visit) => Outcome | Promise<Outcome>,
 ): Promise<Visited> {
   const { run, signal } = walk;

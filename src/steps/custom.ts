@@ -16,8 +16,8 @@ import { blockedHostNotes, programProblem } from "./program-problem.js";
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const STEP_PACKAGE = /^\.specify\/workflows\/steps\/[^/]+/;
 
-export const runCustom: StepRunner<CustomStep> = async (step, turn, host) => {
-  const config = step.config.evaluate(turn.scope);
+export const runCustom: StepRunner<CustomStep> = async (step, context, host) => {
+  const config = step.config.evaluate(context.scope);
   const timeoutSeconds = (isMapping(config) && Number(config.get("timeout"))) || DEFAULT_TIMEOUT_SECONDS;
   if (host.rules.read(step.entry) === undefined) {
     const message = `The step type "${step.typeKey}" is no longer installed: ${step.entry} is missing.`;
@@ -27,19 +27,19 @@ export const runCustom: StepRunner<CustomStep> = async (step, turn, host) => {
   const folder = realpathSync(join(host.rulesFolder, STEP_PACKAGE.exec(step.entry)?.[0] ?? dirname(step.entry)));
   const entry = pathToFileURL(realpathSync(join(host.rulesFolder, step.entry))).href;
   const stripped = await stripTypes(folder);
-  return inWorkspace(step, turn, host, async ({ program }) => {
-    const context: StepContext = {
-      runId: turn.run.state.start.runId,
+  return inWorkspace(step, context, host, async ({ program }) => {
+    const given: StepContext = {
+      runId: context.run.state.start.runId,
       stepId: step.id,
       projectRoot: program.folder,
       workflowDir: program.env.SPECKIT_WORKFLOW_DIR ?? "",
-      inputs: toPlain(turn.scope.inputs) as StepContext["inputs"],
-      item: toPlain(turn.scope.roots.get("item") ?? null),
+      inputs: toPlain(context.scope.inputs) as StepContext["inputs"],
+      item: toPlain(context.scope.roots.get("item") ?? null),
     };
     const ran = await host.box.run({
       ...program,
       argv: [process.execPath, "--input-type=module", "--eval", RUNNER],
-      stdin: JSON.stringify({ entry, stripped, config: toPlain(config), context } satisfies RunnerRequest),
+      stdin: JSON.stringify({ entry, stripped, config: toPlain(config), context: given } satisfies RunnerRequest),
       mounts: [...program.mounts, ...[folder, process.execPath].map((path) => ({ path, writable: false }))],
       timeoutSeconds,
       maxOutputBytes: MAX_OUTPUT_BYTES,

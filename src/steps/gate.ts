@@ -1,6 +1,6 @@
 import { isRejection, optionNamed } from "../engine/decide.js";
 import type { GateRequest } from "../engine/events.js";
-import { completed, type Outcome, type Turn } from "../engine/performer.js";
+import { completed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { type Problem, ProblemError } from "../problem.js";
 import type { GateStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
@@ -8,32 +8,32 @@ import { mapping } from "../workflow/value.js";
 import { coverageOf } from "./covers.js";
 import type { StepRunner } from "./host.js";
 
-export const runGate: StepRunner<GateStep> = async (step, turn) => {
-  const { visit } = turn;
-  if (!visit.decision) takeVerdict(step, turn);
-  const request = visit.request?.kind === "gate" ? visit.request : requestFor(step, turn);
-  return visit.decision ? conclude(step, turn, request) : { kind: "waiting", request };
+export const runGate: StepRunner<GateStep> = async (step, context) => {
+  const { visit } = context;
+  if (!visit.decision) takeVerdict(step, context);
+  const request = visit.request?.kind === "gate" ? visit.request : requestFor(step, context);
+  return visit.decision ? conclude(step, context, request) : { kind: "waiting", request };
 };
 
-function requestFor(step: GateStep, turn: Turn): GateRequest {
+function requestFor(step: GateStep, context: VisitContext): GateRequest {
   return {
     kind: "gate",
-    workflow: turn.workflow.id,
-    message: step.message.render(turn.scope),
+    workflow: context.workflow.id,
+    message: step.message.render(context.scope),
     options: step.options,
     hints: step.hints,
     onReject: step.onReject,
-    verdictInput: step.verdictInput === undefined ? undefined : turn.runInput(step.verdictInput),
-    showFile: step.showFile?.render(turn.scope),
-    covers: coverageOf(step.covers, turn.scope),
+    verdictInput: step.verdictInput === undefined ? undefined : context.runInput(step.verdictInput),
+    showFile: step.showFile?.render(context.scope),
+    covers: coverageOf(step.covers, context.scope),
     approvers: step.approvers,
-    rework: turn.earlier(step.rework),
+    rework: context.earlier(step.rework),
     ciFixes: step.ciFixes || undefined,
   };
 }
 
-function takeVerdict(step: GateStep, turn: Turn): void {
-  const verdict = step.verdictInput === undefined ? undefined : turn.verdict(step.verdictInput);
+function takeVerdict(step: GateStep, context: VisitContext): void {
+  const verdict = step.verdictInput === undefined ? undefined : context.verdict(step.verdictInput);
   if (!verdict || verdict.value === null || verdict.value === "") return;
   const choice = typeof verdict.value === "string" ? optionNamed(step.options, verdict.value) : undefined;
   if (choice === undefined) {
@@ -44,10 +44,10 @@ function takeVerdict(step: GateStep, turn: Turn): void {
     });
   }
   const decision = { choice, by: [], via: verdict.via };
-  turn.run.record({ type: "decided", path: turn.visit.path, decision, spends: verdict.key });
+  context.run.record({ type: "decided", path: context.visit.path, decision, spends: verdict.key });
 }
 
-function conclude(step: GateStep, { visit }: Turn, request: GateRequest): Outcome {
+function conclude(step: GateStep, { visit }: VisitContext, request: GateRequest): Outcome {
   const { choice, commit, by, text } = visit.decision as NonNullable<typeof visit.decision>;
   const output = mapping({
     message: request.message,

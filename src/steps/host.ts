@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import type { Outcome, Turn } from "../engine/performer.js";
+import type { Outcome, VisitContext } from "../engine/performer.js";
 import type { Agents, Sessions } from "../runtime/agents/agent.js";
 import type { BranchRequest } from "../runtime/git/own-branch.js";
 import type { Snapshot } from "../runtime/git/repository.js";
@@ -39,8 +39,8 @@ export interface StepHost {
     target: { repository?: string; kind: "issue" | "pull_request"; number: number },
     label: string,
   ): Promise<{ repository: string; added: boolean }>;
-  progress(turn: Turn, line: string): void;
+  progress(context: VisitContext, line: string): void;
 }
 
 /** A step type: one function from a visit to its outcome. A ProblemError that it throws fails the run. */
-export type StepRunner<Step extends LeafStep> = (step: Step, turn: Turn, host: StepHost) => Promise<Outcome>;
+export type StepRunner<Step extends LeafStep> = (step: Step, context: VisitContext, host: StepHost) => Promise<Outcome>;

@@ -1,5 +1,5 @@
 import type { Work } from "../engine/events.js";
-import type { Outcome, Turn } from "../engine/performer.js";
+import type { Outcome, VisitContext } from "../engine/performer.js";
 import { judgedFolder } from "../methods/judge/steps/judged-run.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
@@ -13,7 +13,7 @@ export type FileRules = { id: string; type?: string; name?: string; session?: { 
   Pick<ShellStep, "produces" | "paths" | "readOnly" | "commit" | "covers">
 >;
 
-export interface Bench {
+export interface StepWorkspace {
   /** What every program of the step is run with. */
   program: Required<Pick<Program, "folder" | "env" | "mounts" | "readOnly" | "signal">>;
   /** The ways in which the files break the step's rules just now, each as a sentence. */
@@ -29,36 +29,36 @@ export async function workspaceOf(host: StepHost, isolation: readonly string[]):
 }
 
 /** On a runner the journal, which holds the judge's held-back tests, is in the same repository as the work. */
-export function keepHeldBackTestsFrom(workspace: Workspace, { run }: Turn, host: StepHost): void {
+export function keepHeldBackTestsFrom(workspace: Workspace, { run }: VisitContext, host: StepHost): void {
   if (!host.ownBranch && judgedFolder(run.state)) workspace.confine?.();
 }
 
 /** Runs a step's work in its workspace, then holds what it changed to the step's rules. */
 export async function inWorkspace(
   step: FileRules,
-  turn: Turn,
+  context: VisitContext,
   host: StepHost,
-  work: (bench: Bench) => Promise<Outcome>,
+  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const workspace = await workspaceOf(host, turn.isolation);
-  keepHeldBackTestsFrom(workspace, turn, host);
-  await host.setUp(workspace, turn.signal);
-  const context = turn.scope.roots.get("context");
-  const program: Bench["program"] = {
+  const workspace = await workspaceOf(host, context.isolation);
+  keepHeldBackTestsFrom(workspace, context, host);
+  await host.setUp(workspace, context.signal);
+  const runContext = context.scope.roots.get("context");
+  const program: StepWorkspace["program"] = {
     folder: workspace.folder,
-    env: { ...host.env(), SPECKIT_WORKFLOW_DIR: String(isMapping(context) ? context.get("workflow_dir") : "") },
+    env: { ...host.env(), SPECKIT_WORKFLOW_DIR: String(isMapping(runContext) ? runContext.get("workflow_dir") : "") },
     mounts: [...workspace.mounts, ...host.mounts],
     readOnly: step.readOnly ?? false,
-    signal: turn.signal,
+    signal: context.signal,
   };
   if (workspace.commits || step.produces?.length || step.paths || step.readOnly) {
-    return (await import("./watched.js")).watched(step, turn, host, workspace, program, work);
+    return (await import("./watched.js")).watched(step, context, host, workspace, program, work);
   }
-  const bench: Bench = { program, faults: async () => [], remember: {} };
-  const outcome = await work(bench);
-  if (bench.remember.summary !== undefined) {
-    turn.run.record({ type: "worked", path: turn.visit.path, work: { changed: [], ...bench.remember } });
+  const stepWorkspace: StepWorkspace = { program, faults: async () => [], remember: {} };
+  const outcome = await work(stepWorkspace);
+  if (stepWorkspace.remember.summary !== undefined) {
+    context.run.record({ type: "worked", path: context.visit.path, work: { changed: [], ...stepWorkspace.remember } });
   }
   if (outcome.kind !== "finished" || !step.covers) return outcome;
-  return { ...outcome, result: { ...outcome.result, covers: coverageOf(step.covers, turn.scope) } };
+  return { ...outcome, result: { ...outcome.result, covers: coverageOf(step.covers, context.scope) } };
 }

@@ -18,8 +18,8 @@ const NOT_INSTALLED: Problem = {
   next: "Install it: `uv tool install specify-cli --from git+https://github.com/github/spec-kit.git`. On GitHub, put that under `setup` in the configuration.",
 };
 
-export const runInit: StepRunner<InitStep> = (step, turn, host) => {
-  const field = (name: string): Value => step.fields.get(name)?.evaluate(turn.scope) ?? null;
+export const runInit: StepRunner<InitStep> = (step, context, host) => {
+  const field = (name: string): Value => step.fields.get(name)?.evaluate(context.scope) ?? null;
   const flag = (name: string): boolean => /^(true|1|yes)$/i.test(renderValue(field(name)).trim());
   const project = field("project");
   const here = flag("here");
@@ -35,7 +35,7 @@ export const runInit: StepRunner<InitStep> = (step, turn, host) => {
   const ignoresTools = field("ignore_agent_tools") === null || flag("ignore_agent_tools");
   const target = here ? "--here" : renderValue(project) || ".";
 
-  return inWorkspace(step, turn, host, async ({ program }) => {
+  return inWorkspace(step, context, host, async ({ program }) => {
     const present = target === "--here" || target === "." ? readdirSync(program.folder) : [];
     // A folder that holds only this run's own files counts as empty.
     const force = flag("force") || (present.length === 1 && present[0] === ".specify");

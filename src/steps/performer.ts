@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Outcome, Performer, Turn } from "../engine/performer.js";
+import type { Outcome, Performer, VisitContext } from "../engine/performer.js";
 import type { LeafStep } from "../workflow/model.js";
 import { runFanIn } from "./fan-in.js";
 import { runGate } from "./gate.js";
@@ -12,7 +12,7 @@ const CATALOG = "catalog:";
 
 export function createPerformer(host: StepHost): Performer {
   return {
-    perform: (step, turn) => perform(step, turn, host),
+    perform: (step, context) => perform(step, context, host),
     merge: async (isolation) => (await workspaceOf(host, isolation.slice(0, -1))).merge(isolation.at(-1) as string),
     folderOf: ({ dir }) =>
       dir.startsWith(CATALOG) ? join(host.catalogFolder, dir.slice(CATALOG.length)) : resolve(host.rulesFolder, dir),
@@ -20,28 +20,28 @@ export function createPerformer(host: StepHost): Performer {
 }
 
 /** The heavier step types load on first use, which keeps a cold command quick. */
-async function perform(step: LeafStep, turn: Turn, host: StepHost): Promise<Outcome> {
+async function perform(step: LeafStep, context: VisitContext, host: StepHost): Promise<Outcome> {
   switch (step.type) {
     case "shell":
-      return runShell(step, turn, host);
+      return runShell(step, context, host);
     case "gate":
-      return runGate(step, turn, host);
+      return runGate(step, context, host);
     case "fan-in":
-      return runFanIn(step, turn, host);
+      return runFanIn(step, context, host);
     case "github":
-      return runGitHub(step, turn, host);
+      return runGitHub(step, context, host);
     case "slot":
       return { kind: "finished", result: { status: "skipped", output: new Map() } };
     case "command":
     case "prompt":
-      return (await import("./agent/agent-step.js")).runAgentStep(step, turn, host);
+      return (await import("./agent/agent-step.js")).runAgentStep(step, context, host);
     case "init":
-      return (await import("./init.js")).runInit(step, turn, host);
+      return (await import("./init.js")).runInit(step, context, host);
     case "custom":
-      return (await import("./custom.js")).runCustom(step, turn, host);
+      return (await import("./custom.js")).runCustom(step, context, host);
     default:
       return step.family === "judge"
-        ? (await import("../methods/judge/steps/perform.js")).runJudgeStep(step, turn, host)
-        : (await import("../methods/tasks/perform.js")).runTaskStep(step, turn, host);
+        ? (await import("../methods/judge/steps/perform.js")).runJudgeStep(step, context, host)
+        : (await import("../methods/tasks/perform.js")).runTaskStep(step, context, host);
   }
 }

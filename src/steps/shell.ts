@@ -13,11 +13,11 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Linux refuses to start a program with a longer variable. */
 const MAX_VARIABLE_BYTES = 128_000;
 
-export const runShell: StepRunner<ShellStep> = (step, turn, host) => {
-  const script = step.run.bind(turn.scope);
-  const env = variablesOf(step, turn.scope);
+export const runShell: StepRunner<ShellStep> = (step, context, host) => {
+  const script = step.run.bind(context.scope);
+  const env = variablesOf(step, context.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-  return inWorkspace(step, turn, host, async ({ program }) => {
+  return inWorkspace(step, context, host, async ({ program }) => {
     const ran = await host.box.shell({
       ...program,
       env: { ...program.env, ...env },

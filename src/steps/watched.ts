@@ -1,14 +1,14 @@
 import type { Work } from "../engine/events.js";
-import type { Outcome, Turn } from "../engine/performer.js";
+import type { Outcome, VisitContext } from "../engine/performer.js";
 import { matcher } from "../globs.js";
-import { ledgerPath } from "../methods/judge/evidence-path.js";
+import { evidencePath } from "../methods/judge/evidence-path.js";
 import { judgedFolder, specTrailer } from "../methods/judge/steps/judged-run.js";
 import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
 import { feedbackFor, lastWorkOf } from "./history.js";
 import type { StepHost } from "./host.js";
-import type { Bench, FileRules } from "./in-workspace.js";
+import type { FileRules, StepWorkspace } from "./in-workspace.js";
 
 /** GitHub refuses a push with a larger file. */
 const MAX_FILE_BYTES = 100 * 1024 * 1024;
@@ -18,22 +18,26 @@ const MAX_TITLE_CHARACTERS = 60;
 
 export async function watched(
   step: FileRules,
-  turn: Turn,
+  context: VisitContext,
   host: StepHost,
   workspace: Workspace,
-  program: Bench["program"],
-  work: (bench: Bench) => Promise<Outcome>,
+  program: StepWorkspace["program"],
+  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
   const isAgent = step.type === "prompt" || step.type === "command";
   const [edit, dropIgnored] = await Promise.all([
     workspace.begin(),
     isAgent && !step.readOnly && workspace.noteIgnored?.(),
   ]);
-  const rules = rulesOf(step, turn, edit);
-  const bench: Bench = { program, faults: async () => rules.faults(await edit.changes()), remember: {} };
+  const rules = rulesOf(step, context, edit);
+  const stepWorkspace: StepWorkspace = {
+    program,
+    faults: async () => rules.faults(await edit.changes()),
+    remember: {},
+  };
   let outcome: Outcome;
   try {
-    outcome = await work(bench);
+    outcome = await work(stepWorkspace);
   } catch (error) {
     await edit.end("", []);
     throw error;
@@ -44,46 +48,49 @@ export async function watched(
   if (outcome.kind === "finished" && outcome.result.status === "completed" && faults.length > 0) {
     const message = `Step "${step.id}" did not leave the files that it must. ${faults.join(" ")}`;
     const next = "Try the step again. If it keeps failing, make the request clearer or loosen the step's rules.";
-    const problem = { code: "step.files", message, next, detail: bench.remember.summary };
+    const problem = { code: "step.files", message, next, detail: stepWorkspace.remember.summary };
     outcome = { ...outcome, result: { ...outcome.result, status: "failed", problem } };
   }
   const done = outcome.kind === "finished" && outcome.result.status === "completed";
   // An unfinished attempt keeps its files too, so that the next one builds on them. An interrupted one may be half-written.
-  const allowed = turn.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
+  const allowed = context.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
   const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
   const lost = new Set(withheld.map(({ path }) => path));
-  const judged = judgedFolder(turn.run.state);
-  // Were a forged ledger committed even for a moment, the run could end there and leave it to be believed.
-  if (judged) lost.add(ledgerPath(judged));
+  const judged = judgedFolder(context.run.state);
+  // Were a forged evidence file committed even for a moment, the run could end there and leave it to be believed.
+  if (judged) lost.add(evidencePath(judged));
   const kept = allowed.filter(({ path }) => !lost.has(path));
-  const title = titleOf(step, turn);
-  const trailers = [`Towpath-Step: ${turn.visit.path}`, ...(judged ? [specTrailer(judged)] : [])];
+  const title = titleOf(step, context);
+  const trailers = [`Towpath-Step: ${context.visit.path}`, ...(judged ? [specTrailer(judged)] : [])];
   const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\n${trailers.join("\n")}`, kept);
 
   // Checks must not pass on the strength of a file that no commit has.
   const dropped = dropIgnored && !edit.shared() ? await dropIgnored() : [];
-  if (dropped.length > 0) host.progress(turn, `Deleted, because git ignores them: ${listed(dropped)}`);
+  if (dropped.length > 0) host.progress(context, `Deleted, because git ignores them: ${listed(dropped)}`);
 
-  if (allowed.length > 0 || bench.remember.summary !== undefined) {
-    const changed = [...new Set([...(turn.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
+  if (allowed.length > 0 || stepWorkspace.remember.summary !== undefined) {
+    const changed = [...new Set([...(context.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
     const record = {
       changed,
       commit: kept.length > 0 ? commit : undefined,
-      ...bench.remember,
+      ...stepWorkspace.remember,
       ...(withheld.length > 0 && { withheld }),
     };
-    turn.run.record({ type: "worked", path: turn.visit.path, work: record });
+    context.run.record({ type: "worked", path: context.visit.path, work: record });
   }
   if (outcome.kind !== "finished") return outcome;
-  const idle = done && step.produces?.length && changes.length === 0 && !turn.visit.work?.changed.length;
+  const idle = done && step.produces?.length && changes.length === 0 && !context.visit.work?.changed.length;
   const notes = idle
-    ? [...(outcome.result.notes ?? []), `It changed nothing, and said: ${bench.remember.summary?.slice(0, 300)}`]
+    ? [
+        ...(outcome.result.notes ?? []),
+        `It changed nothing, and said: ${stepWorkspace.remember.summary?.slice(0, 300)}`,
+      ]
     : outcome.result.notes;
-  return { ...outcome, result: { ...outcome.result, notes, commit, covers: coverageOf(step.covers, turn.scope) } };
+  return { ...outcome, result: { ...outcome.result, notes, commit, covers: coverageOf(step.covers, context.scope) } };
 }
 
 /** A fan-out's items would all have the same subject, were it not for their own titles. */
-function titleOf(step: FileRules, { scope }: Turn): string {
+function titleOf(step: FileRules, { scope }: VisitContext): string {
   const item = scope.roots.get("item");
   const own = isMapping(item) ? item.get("title") : undefined;
   // Without `#`, `@`, `/` and brackets, the text can close no issue, mention nobody and skip no CI.
@@ -92,17 +99,17 @@ function titleOf(step: FileRules, { scope }: Turn): string {
   return `${step.name ?? `Run step ${step.id}`}${about}`.replace(/\s+/g, " ");
 }
 
-interface Rules {
+interface ChangeRules {
   keeps(change: Change): boolean;
   faults(changes: readonly Change[]): string[];
 }
 
-function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
-  const paths = step.readOnly ? [] : step.paths && globsOf(step.paths, turn.scope);
+function rulesOf(step: FileRules, context: VisitContext, edit: Edit): ChangeRules {
+  const paths = step.readOnly ? [] : step.paths && globsOf(step.paths, context.scope);
   const inPaths = paths ? matcher(paths) : (): boolean => true;
   const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
-  const attempted = turn.visit.work?.changed ?? [];
-  const revised = isRevision(step, turn) ? (lastWorkOf(turn, step.id)?.changed ?? []) : [];
+  const attempted = context.visit.work?.changed ?? [];
+  const revised = isRevision(step, context) ? (lastWorkOf(context, step.id)?.changed ?? []) : [];
   return {
     keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
     faults(changes) {
@@ -110,7 +117,7 @@ function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
       const own = changes.filter(allows);
       const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
       const known = [...revised, ...attempted, ...own.map(({ path }) => path)];
-      const missing = globsOf(step.produces ?? [], turn.scope).filter((glob) => {
+      const missing = globsOf(step.produces ?? [], context.scope).filter((glob) => {
         // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
         const anything = glob === "**" || glob.startsWith("!");
         return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
@@ -125,9 +132,9 @@ function rulesOf(step: FileRules, turn: Turn, edit: Edit): Rules {
 }
 
 /** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
-function isRevision({ id, session }: FileRules, turn: Turn): boolean {
-  const again = turn.run.state.lastResults.get(id)?.path === turn.visit.path;
-  return again || session?.step === id || feedbackFor(turn).length > 0;
+function isRevision({ id, session }: FileRules, context: VisitContext): boolean {
+  const again = context.run.state.lastResults.get(id)?.path === context.visit.path;
+  return again || session?.step === id || feedbackFor(context).length > 0;
 }
 
 function missingFile(glob: string): string {

@@ -97,11 +97,11 @@ export class World {
   private readonly performer: Performer = {
     folderOf: () => "/",
     merge: async () => true,
-    perform: async (step: any, turn) => {
-      if (step.type === "gate") return runGate(step, turn, undefined as never);
-      const { path, result } = turn.visit;
-      const script = step.run.bind(turn.scope);
-      if (script === "fail") return this.fail(turn);
+    perform: async (step: any, context) => {
+      if (step.type === "gate") return runGate(step, context, undefined as never);
+      const { path, result } = context.visit;
+      const script = step.run.bind(context.scope);
+      if (script === "fail") return this.fail(context);
       this.performed.push(path);
       if (result) this.redone.push(path);
       const digest = createHash("sha256")

@@ -63,9 +63,9 @@ test("a reworded criterion is tested again, and shown red on the code from befor
   expect(project.git("status", "--porcelain")).toBe("");
 
   const path = ".kiro/specs/own/evidence.json";
-  const ledger = JSON.parse(project.read(path));
-  ledger.criteria["1.1"].red.commit = project.git("rev-parse", "HEAD").trim();
-  project.commit({ [path]: JSON.stringify(ledger) });
+  const evidence = JSON.parse(project.read(path));
+  evidence.criteria["1.1"].red.commit = project.git("rev-parse", "HEAD").trim();
+  project.commit({ [path]: JSON.stringify(evidence) });
   expect((await project.json("verify")).criteria).toMatchObject([
     { holds: false, fault: expect.stringContaining("recorded as red") },
   ]);

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { nextBatch } from "../../src/methods/judge/agenda.js";
 import { trapped } from "../../src/methods/judge/canary.js";
-import { emptyLedger } from "../../src/methods/judge/evidence-file.js";
+import { emptyEvidence } from "../../src/methods/judge/evidence-file.js";
 import { fileKinds } from "../../src/methods/judge/file-kinds.js";
 import { changesRunner } from "../../src/methods/judge/manifests.js";
 import { standingOf } from "../../src/methods/judge/standing.js";
@@ -92,8 +92,8 @@ test("every task is handed out once, and a criterion falls due exactly in the ba
           .join(""),
       });
       const spec = readSpec(files, { feature: "s", folder: "s", project: ".", file: "s/requirements.md" });
-      const ledger = emptyLedger("");
-      const next = () => nextBatch(standingOf(spec, ledger, files), { runId: "r", task: "", parallel, check: false });
+      const evidence = emptyEvidence("");
+      const next = () => nextBatch(standingOf(spec, evidence, files), { runId: "r", task: "", parallel, check: false });
       let done = 0;
       for (let batch = next(); batch.length > 0; batch = next()) {
         expect(batch.length).toBeLessThanOrEqual(parallel);
@@ -101,7 +101,7 @@ test("every task is handed out once, and a criterion falls due exactly in the ba
         for (const { id, due } of batch) {
           expect(due).toEqual(tasks[done].cites.filter((each) => !later.includes(each)));
           expect(id).toBe(`1.${++done}`);
-          ledger.tasks[id] = { state: "waiting", commit: "" };
+          evidence.tasks[id] = { state: "waiting", commit: "" };
         }
       }
       expect(done).toBe(tasks.length);

@@ -3,9 +3,9 @@ import { dirname, join, normalize } from "node:path";
 import { expect, test } from "@jest/globals";
 import { sourceFiles } from "./files.js";
 
-/** The table in docs/architecture.md, outermost first. Files directly in src/ are innermost. */
-const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| [\w ]+ \| (`.*?) \|/gm)].map(([, cell]) =>
-  [...(cell as string).matchAll(/`([\w-]+)`/g)].map(([, folder]) => folder),
+/** The table in docs/architecture.md, top first. Files directly in src/ are at the bottom. */
+const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| (`\w+\/`.*?) \|/gm)].map(([, cell]) =>
+  [...(cell as string).matchAll(/`(\w+)\/`/g)].map(([, folder]) => folder),
 );
 
 function layerOf(file: string) {
@@ -18,21 +18,23 @@ const imports = sourceFiles().flatMap((file) =>
 );
 
 test("every folder belongs to a layer", () => {
-  expect(LAYERS).toHaveLength(6);
+  expect(LAYERS).toHaveLength(9);
   expect(sourceFiles().filter((file) => layerOf(file) < 0)).toEqual([]);
 });
 
-test("imports point inward", () => {
-  const outward = imports.filter(
+test("imports point down", () => {
+  const upward = imports.filter(
     ({ file, name }) => name.startsWith(".") && layerOf(normalize(join(dirname(file), name))) < layerOf(file),
   );
-  expect(outward).toEqual([]);
+  expect(upward).toEqual([]);
 });
 
-test("the engine and the format do no I/O, and only services and entry points know GitHub's API", () => {
+test("the engine and the format do no I/O, and nothing below github/ knows GitHub's API", () => {
   const io = imports.filter(
     ({ file, name }) => /^src\/(engine|workflow)\//.test(file) && /^node:(fs|child_process|net|http)/.test(name),
   );
-  const api = imports.filter(({ file, name }) => layerOf(file) > 1 && /^(@octokit|probot|@actions)/.test(name));
+  const api = imports.filter(
+    ({ file, name }) => layerOf(file) > layerOf("src/github/x") && /^(@octokit|probot|@actions)/.test(name),
+  );
   expect([...io, ...api]).toEqual([]);
 });

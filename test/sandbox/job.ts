@@ -9,7 +9,7 @@ import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { MAX_OUTPUT_BYTES, type ShellProgram } from "../../src/runtime/process/box.js";
 import { createDirectBox } from "../../src/runtime/process/direct-box.js";
 import { removeFolder } from "../../src/runtime/process/paths.js";
-import { createSealedBox } from "../../src/runtime/sandbox/sandbox.js";
+import { createSandbox } from "../../src/runtime/sandbox/sandbox.js";
 
 export interface JobOptions extends Partial<Pick<AgentsOptions, "patienceSeconds">> {
   config?: Partial<Config>;
@@ -31,9 +31,7 @@ export function startJob({ env: more, config: settings, ...options }: JobOptions
   const scratch = join(folders.RUNNER_TEMP, "towpath");
   const logged: string[] = [];
   const log = (line: string) => void logged.push(line);
-  const box = config.sandbox
-    ? createSealedBox({ env, scratch, network: config.network, log })
-    : createDirectBox({ env });
+  const box = config.sandbox ? createSandbox({ env, scratch, network: config.network, log }) : createDirectBox({ env });
   const agents = createAgents({
     box,
     env,

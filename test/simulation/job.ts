@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { NO_USAGE } from "../../src/engine/state.js";
 import { createApi } from "../../src/github/client/api.js";
-import { answerDoorbell, type Doorbell } from "../../src/github/job/trigger.js";
+import { handleTrigger, type Trigger } from "../../src/github/job/trigger.js";
 import type { Services } from "../../src/github/services.js";
 import type { Clock } from "../../src/retry.js";
 import type { AgentReply, AgentRequest } from "../../src/runtime/agents/agent.js";
@@ -23,7 +23,7 @@ const FAULTS = { "5xx": 4, "reply lost": 4, "rate limit": 2, outage: 1 };
 const INJECTED = /Server Error|fetch failed|other side closed|rate limit|injected/;
 
 /** One Actions job: the real `answerDoorbell`, with every effect delayed by the scheduler and open to faults. */
-export function runJob(world: World, bell: Doorbell, run: Run = createRun(world.repo, { path: WORKFLOW_FILE })) {
+export function runJob(world: World, trigger: Trigger, run: Run = createRun(world.repo, { path: WORKFLOW_FILE })) {
   const { hub, repo, time, dice } = world;
   const job = startJob(run, PERMISSIONS);
   const stop = new AbortController();
@@ -138,7 +138,7 @@ export function runJob(world: World, bell: Doorbell, run: Run = createRun(world.
     secrets: [],
     tools: () => ({
       box: {
-        sealed: true,
+        sandboxed: true,
         prepare: nothing,
         close: nothing,
         shell,
@@ -154,9 +154,9 @@ export function runJob(world: World, bell: Doorbell, run: Run = createRun(world.
 
   time.begin(job);
   world.count("job");
-  note(JSON.stringify(bell));
+  note(JSON.stringify(trigger));
   time.after(span, () => kill("timed out"), { owner: job });
-  answerDoorbell(services, bell).then(
+  handleTrigger(services, trigger).then(
     () => end("success"),
     (error) => {
       note(`fails: ${error.message}`);

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Doorbell } from "../../src/github/job/trigger.js";
+import type { Trigger } from "../../src/github/job/trigger.js";
 import { type GitHubEvent, Hub, MemoryGit, moveRef, type Repository, type Run } from "../local-github/index.js";
 import { addIssue } from "../local-github/model/issues.js";
 import type { Issue } from "../local-github/model/types.js";
@@ -85,10 +85,10 @@ export class World {
     return commit;
   }
 
-  start(bell: Doorbell, run?: Run) {
+  start(trigger: Trigger, run?: Run) {
     const late = this.dice.chance(this.weather.event);
     if (late) this.count("event late");
-    this.time.after(this.dice.between(500, late ? 400_000 : 6000), () => runJob(this, bell, run));
+    this.time.after(this.dice.between(500, late ? 400_000 : 6000), () => runJob(this, trigger, run));
   }
 
   private ring(event: GitHubEvent) {

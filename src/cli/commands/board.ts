@@ -2,14 +2,14 @@ import { cost, duration, plural } from "../../github/render/view.js";
 import { ProblemError } from "../../problem.js";
 import { type Connection, connect } from "../../setup/connection.js";
 import { checkoutAround } from "../../setup/install/checkout.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { type Card, readBoard } from "../remote-runs/board.js";
 import { indent, oneLine, say, sayJson, table } from "../terminal.js";
 
 const DAY_SECONDS = 86_400;
 
 /** Without a name, the repository is the project's `origin`. */
-export async function connected({ root, env }: Place, repo: string | undefined): Promise<Connection> {
+export async function connected({ root, env }: CliContext, repo: string | undefined): Promise<Connection> {
   const github = await connect({ env, repo, origin: checkoutAround(root, env).origin });
   if ("problem" in github) throw new ProblemError(github.problem);
   return github;
@@ -23,12 +23,12 @@ export function numberIn(text: string): number {
 }
 
 export async function board(
-  place: Place,
+  cli: CliContext,
   id: string | undefined,
   options: { repo: string; all?: boolean; json?: boolean },
 ): Promise<void> {
   const scope = id === undefined ? (options.all ? "all" : "open") : numberIn(id);
-  const { cards, closed } = await readBoard(await connected(place, options.repo), scope);
+  const { cards, closed } = await readBoard(await connected(cli, options.repo), scope);
   if (options.json) return sayJson({ runs: cards, closed });
   const rows = table(cards.map(row)).split("\n");
   for (const [index, { lane }] of cards.entries()) {

@@ -1,10 +1,10 @@
 import { decode, toPlain } from "../../workflow/value.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { LocalRun } from "../local-runs/run.js";
 import { callsOf } from "../outcome.js";
 import { sayJson } from "../terminal.js";
 
-export function definition({ root }: Place, id: string): void {
+export function definition({ root }: CliContext, id: string): void {
   const { state } = new LocalRun(root, id).read();
   const { root: own, callees } = state.start.workflow;
   const documents = new Map(callees.map(({ id, document }) => [id, toPlain(decode(document))]));

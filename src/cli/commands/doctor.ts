@@ -2,17 +2,20 @@ import { plural } from "../../github/render/view.js";
 import { examine } from "../../setup/doctor/examine.js";
 import type { Finding } from "../../setup/doctor/finding.js";
 import { checkoutAround } from "../../setup/install/checkout.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { whereOf } from "../target.js";
 import { indent, say, sayJson, tell } from "../terminal.js";
 
 const MARKS = { ok: "ok", warn: "WARN", fail: "FAIL", unknown: "?" };
 
-export async function doctor(place: Place, options: { repo?: string; test: boolean; json?: boolean }): Promise<number> {
-  const { root, origin } = checkoutAround(place.root, place.env);
-  const where = whereOf({ ...place, root });
+export async function doctor(
+  cli: CliContext,
+  options: { repo?: string; test: boolean; json?: boolean },
+): Promise<number> {
+  const { root, origin } = checkoutAround(cli.root, cli.env);
+  const where = whereOf({ ...cli, root });
   const findings: Finding[] = [];
-  for await (const finding of examine({ ...options, root, origin, where, env: place.env, log: tell })) {
+  for await (const finding of examine({ ...options, root, origin, where, env: cli.env, log: tell })) {
     findings.push(finding);
     if (!options.json) say(describe(finding));
   }

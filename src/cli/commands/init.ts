@@ -10,7 +10,7 @@ import { CONFLICT_ENDING, WORKING_PATH } from "../../setup/install/layout.js";
 import { protectRuns, requireRollUp } from "../../setup/install/rulesets.js";
 import type { Outcome } from "../../setup/install/upgrade.js";
 import { canAsk, confirm } from "../ask.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { readBoard } from "../remote-runs/board.js";
 import { whereOf } from "../target.js";
 import { say, table, warn } from "../terminal.js";
@@ -19,19 +19,19 @@ type Options = Changes & { repo?: string; ruleset?: boolean };
 
 const ADMIN = "admin access to the repository. On a private repository, rulesets also need a paid plan";
 
-export async function init(place: Place, options: Options): Promise<number> {
-  const { root, origin } = checkoutAround(place.root, place.env);
-  const where = whereOf({ ...place, root });
+export async function init(cli: CliContext, options: Options): Promise<number> {
+  const { root, origin } = checkoutAround(cli.root, cli.env);
+  const where = whereOf({ ...cli, root });
   const before = readRecord(where.project);
   const choices = choose(before, options);
   // The files need no GitHub, so an old token does not stand in their way.
-  const github = await connect({ env: place.env, repo: options.repo, origin }).catch((error) => ({
+  const github = await connect({ env: cli.env, repo: options.repo, origin }).catch((error) => ({
     problem: problemOf(error),
   }));
   if ("problem" in github && (options.ruleset || options.repo)) throw new ProblemError(github.problem);
   if (before && before.protectRuns !== choices.protectRuns) await refuseToStrandRuns(github);
 
-  const installed = initProject({ root, dist: place.dist, choices });
+  const installed = initProject({ root, dist: cli.dist, choices });
   report(installed);
   const next = nextSteps(installed, choices);
   if ("problem" in github) warn(`No labels were created. ${github.problem.message} ${github.problem.next}`);

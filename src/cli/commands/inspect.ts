@@ -1,13 +1,13 @@
 import { ProblemError } from "../../problem.js";
 import { loadBundle } from "../../workflow/load.js";
 import { requirementsOf } from "../../workflow/requirements.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { mermaid } from "../graph.js";
 import { accepted, loadNamed, targetOf, whereOf } from "../target.js";
 import { say, sayJson } from "../terminal.js";
 
-export async function validate(place: Place, name: string, { json }: { json?: boolean }): Promise<number> {
-  const result = loadBundle(await targetOf(name, place), whereOf(place));
+export async function validate(cli: CliContext, name: string, { json }: { json?: boolean }): Promise<number> {
+  const result = loadBundle(await targetOf(name, cli), whereOf(cli));
   if (!json) {
     say([`${name} is valid.`, ...requirementsOf(accepted(result).bundle.root)].join("\n"));
     return 0;
@@ -21,6 +21,6 @@ export async function validate(place: Place, name: string, { json }: { json?: bo
   return 1;
 }
 
-export async function graph(place: Place, name: string): Promise<void> {
-  say(mermaid((await loadNamed(name, place)).bundle.root));
+export async function graph(cli: CliContext, name: string): Promise<void> {
+  say(mermaid((await loadNamed(name, cli)).bundle.root));
 }

@@ -2,17 +2,17 @@ import type { RunEvent, StepResult } from "../../engine/events.js";
 import { spending } from "../../github/render/view.js";
 import { readStored } from "../../runtime/journal/journal.js";
 import { decodeMapping } from "../../workflow/value.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { LocalRun } from "../local-runs/run.js";
 import { remarksOn } from "../progress.js";
 import { indent, say, sayJsonLine } from "../terminal.js";
 
 type Options = { json?: boolean; output?: boolean; repo?: string };
 
-export async function log(place: Place, id: string, options: Options): Promise<void> {
+export async function log(cli: CliContext, id: string, options: Options): Promise<void> {
   const { json, output, repo } = options;
-  if (repo !== undefined) return logOnGitHub(place, id, options);
-  const local = new LocalRun(place.root, id);
+  if (repo !== undefined) return logOnGitHub(cli, id, options);
+  const local = new LocalRun(cli.root, id);
   local.read();
   readStored(() => {
     for (const event of local.events()) {
@@ -22,11 +22,11 @@ export async function log(place: Place, id: string, options: Options): Promise<v
   });
 }
 
-async function logOnGitHub(place: Place, id: string, { json, output, repo }: Options): Promise<void> {
+async function logOnGitHub(cli: CliContext, id: string, { json, output, repo }: Options): Promise<void> {
   const { connected, numberIn } = await import("./board.js");
   const { describeThreadEvent, readTrail } = await import("../remote-runs/trail.js");
   const number = numberIn(id);
-  for (const entry of await readTrail(await connected(place, repo), number)) {
+  for (const entry of await readTrail(await connected(cli, repo), number)) {
     const text = entry.journal === "run" ? describe(entry, output === true) : describeThreadEvent(entry);
     if (json) sayJsonLine(entry);
     // Only a real entry may begin a line, whatever a comment or an agent has written.

@@ -11,17 +11,17 @@ import { workflowIds } from "../../workflow/locate.js";
 import { listOverlays, OVERLAYS_FOLDER, type Overlay, readOverlay } from "../../workflow/overlays.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
 import { didYouMean } from "../../workflow/suggest.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { accepted, whereOf } from "../target.js";
 import { indent, say, table, warn } from "../terminal.js";
 
-export function add(place: Place, source: string, { priority }: { priority?: number }): void {
+export function add(cli: CliContext, source: string, { priority }: { priority?: number }): void {
   const text = decodeText(source, readFileSync(source));
   const findings = new Findings();
   const overlay = readOverlay(source, text, findings);
   if (!overlay || findings.errors.length > 0)
     throw new ProblemError(findings.refusal("overlay.invalid", source).problem);
-  const where = whereOf(place);
+  const where = whereOf(cli);
   const folder = `${OVERLAYS_FOLDER}/${overlay.extends}`;
   const file =
     listOverlays(where.project, overlay.extends).find(({ id }) => id === overlay.id)?.file ??
@@ -39,31 +39,31 @@ export function add(place: Place, source: string, { priority }: { priority?: num
   } else {
     warn(`There is no workflow "${overlay.extends}" yet, so the edits were not checked against it.`);
   }
-  replaceFile(ownPath(place.root, file), stored);
+  replaceFile(ownPath(cli.root, file), stored);
   say(`Added the overlay "${overlay.id}" to ${overlay.extends}, as ${file}.`);
 }
 
-export function list({ root }: Place, workflow: string): void {
+export function list({ root }: CliContext, workflow: string): void {
   const findings = new Findings();
   const overlays = listOverlays(folderProject(root), workflow, findings);
   for (const error of findings.errors) warn(formatDiagnostic(error));
   say(overlays.length > 0 ? table(overlays.map(row)) : `${workflow} has no overlays.`);
 }
 
-export const setPriority = (place: Place, workflow: string, id: string, priority: number): void =>
-  change(place, workflow, id, "priority", priority);
-export const enable = (place: Place, workflow: string, id: string): void =>
-  change(place, workflow, id, "enabled", true);
-export const disable = (place: Place, workflow: string, id: string): void =>
-  change(place, workflow, id, "enabled", false);
+export const setPriority = (cli: CliContext, workflow: string, id: string, priority: number): void =>
+  change(cli, workflow, id, "priority", priority);
+export const enable = (cli: CliContext, workflow: string, id: string): void =>
+  change(cli, workflow, id, "enabled", true);
+export const disable = (cli: CliContext, workflow: string, id: string): void =>
+  change(cli, workflow, id, "enabled", false);
 
-export function remove(place: Place, workflow: string, id: string): void {
-  rmSync(fileOf(place, workflow, id));
+export function remove(cli: CliContext, workflow: string, id: string): void {
+  rmSync(fileOf(cli, workflow, id));
   say(`Removed the overlay "${id}".`);
 }
 
-export function resolve(place: Place, id: string): void {
-  const loaded = accepted(loadBundle({ id }, whereOf(place)));
+export function resolve(cli: CliContext, id: string): void {
+  const loaded = accepted(loadBundle({ id }, whereOf(cli)));
   const { overlays, steps } = loaded.layers();
   const base = `${loaded.bundle.root.dir}/workflow.yml`;
   say(`Layers, from the one that wins:\n${indent(table([...overlays.map(row), [id, "base", "", base]]), "  ")}`);
@@ -74,8 +74,8 @@ function row({ id, priority, enabled, file }: Overlay): string[] {
   return [id, `priority ${priority}`, enabled ? "enabled" : "disabled", file];
 }
 
-function change(place: Place, workflow: string, id: string, key: string, value: number | boolean): void {
-  const file = fileOf(place, workflow, id);
+function change(cli: CliContext, workflow: string, id: string, key: string, value: number | boolean): void {
+  const file = fileOf(cli, workflow, id);
   replaceFile(file, withKey(decodeText(file, readFileSync(file)), key, value));
   say(`The overlay "${id}" now has ${key}: ${value}.`);
 }
@@ -91,7 +91,7 @@ function withKey(text: string, key: string, value: number | boolean): string {
   return `${text.slice(0, at)}${contents?.flow ? `"${key}": ${value}, ` : `${key}: ${value}\n${margin}`}${text.slice(at)}`;
 }
 
-function fileOf({ root }: Place, workflow: string, id: string): string {
+function fileOf({ root }: CliContext, workflow: string, id: string): string {
   const overlays = listOverlays(folderProject(root), workflow);
   const found = overlays.find((overlay) => overlay.id === id);
   if (found) return ownPath(root, found.file);

@@ -8,7 +8,7 @@ import type { Kind } from "../../setup/catalogs/kinds.js";
 import { ownPath, Package } from "../../setup/catalogs/package.js";
 import { Registry } from "../../setup/catalogs/registry.js";
 import { activeSources, addSource, removeSource } from "../../setup/catalogs/sources.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { FOLDER_NAME, fromCatalog, install, notListed, type Offer } from "../install.js";
 import { oneLine, say, sayJson, table, warn } from "../terminal.js";
 
@@ -19,27 +19,27 @@ interface AddOptions {
   yes?: boolean;
 }
 
-type Handler = (place: Place, ...args: never[]) => unknown;
+type Handler = (cli: CliContext, ...args: never[]) => unknown;
 
 /** The commands that are the same for workflows and for step types. */
 export function packageCommands(
   kind: Kind,
 ): Record<"search" | "add" | "remove" | `${"add" | "remove"}Catalog` | "listCatalogs", Handler> {
   return {
-    search: (place, text: string | undefined, filters: object) => search(kind, place, text, filters),
-    add: async (place, source: string, options: AddOptions) =>
-      (await install(kind, place, await offerOf(kind, place, source, options), options.yes)) ? 0 : 1,
-    remove: (place, id: string) => remove(kind, place, id),
-    listCatalogs: (place) => listCatalogs(kind, place),
-    addCatalog: (place, url: string, { name }: { name?: string }) =>
+    search: (cli, text: string | undefined, filters: object) => search(kind, cli, text, filters),
+    add: async (cli, source: string, options: AddOptions) =>
+      (await install(kind, cli, await offerOf(kind, cli, source, options), options.yes)) ? 0 : 1,
+    remove: (cli, id: string) => remove(kind, cli, id),
+    listCatalogs: (cli) => listCatalogs(kind, cli),
+    addCatalog: (cli, url: string, { name }: { name?: string }) =>
       say(
-        `Added the catalog "${addSource(kind, place, url, name)}". Only the catalogs in ${kind.sourcesFile} are used now.`,
+        `Added the catalog "${addSource(kind, cli, url, name)}". Only the catalogs in ${kind.sourcesFile} are used now.`,
       ),
-    removeCatalog: (place, which: string) => say(`Removed the catalog "${removeSource(kind, place, which)}".`),
+    removeCatalog: (cli, which: string) => say(`Removed the catalog "${removeSource(kind, cli, which)}".`),
   };
 }
 
-function builtIn(kind: Kind, { catalogFolder }: Place): Entry[] {
+function builtIn(kind: Kind, { catalogFolder }: CliContext): Entry[] {
   const source = { name: "built in", url: catalogFolder, priority: 0, installAllowed: true };
   return listingsIn(kind, readFileSync(join(catalogFolder, "catalog.json"), "utf8")).map((listing) => ({
     ...listing,
@@ -49,12 +49,12 @@ function builtIn(kind: Kind, { catalogFolder }: Place): Entry[] {
 
 async function search(
   kind: Kind,
-  place: Place,
+  cli: CliContext,
   text: string | undefined,
   options: { tag?: string; author?: string; json?: boolean },
 ): Promise<void> {
-  const own = builtIn(kind, place);
-  const listed = await catalogEntries(kind, place, { warn }).catch((error): Map<string, Entry> => {
+  const own = builtIn(kind, cli);
+  const listed = await catalogEntries(kind, cli, { warn }).catch((error): Map<string, Entry> => {
     if (own.length === 0) throw error;
     warn(`Only the built-in workflows were searched. ${problemOf(error).message}`);
     return new Map();
@@ -74,27 +74,32 @@ async function search(
     });
 }
 
-async function offerOf(kind: Kind, place: Place, source: string, { from, version, dev }: AddOptions): Promise<Offer> {
+async function offerOf(
+  kind: Kind,
+  cli: CliContext,
+  source: string,
+  { from, version, dev }: AddOptions,
+): Promise<Offer> {
   const location = from ?? (dev || /\/|^\.|\.(ya?ml|zip|tgz|gz)$/i.test(source) ? source : undefined);
   if (location !== undefined) {
     const origin = { source: location };
     return { found: await packageAt(kind, location), downloaded: isUrl(location), origin, id: from && source, version };
   }
-  if (version === undefined && builtIn(kind, place).some(({ id }) => id === source)) {
+  if (version === undefined && builtIn(kind, cli).some(({ id }) => id === source)) {
     return {
-      found: Package.fromFolder(join(place.catalogFolder, source)),
+      found: Package.fromFolder(join(cli.catalogFolder, source)),
       downloaded: false,
       origin: { source: "bundled" },
     };
   }
-  const entries = await catalogEntries(kind, place, { warn });
+  const entries = await catalogEntries(kind, cli, { warn });
   const entry = entries.get(source);
   if (entry) return fromCatalog(kind, entry, version);
-  if (existsSync(join(source, kind.manifest))) return offerOf(kind, place, source, { version, dev: true });
+  if (existsSync(join(source, kind.manifest))) return offerOf(kind, cli, source, { version, dev: true });
   throw notListed(kind, source, entries.keys());
 }
 
-function remove(kind: Kind, { root }: Place, id: string): void {
+function remove(kind: Kind, { root }: CliContext, id: string): void {
   const registry = new Registry(kind, root);
   const folder = `${kind.folder}/${id}`;
   const present = FOLDER_NAME.test(id) && existsSync(join(root, folder, kind.manifest));
@@ -107,8 +112,8 @@ function remove(kind: Kind, { root }: Place, id: string): void {
   say(`Removed ${id}.`);
 }
 
-function listCatalogs(kind: Kind, place: Place): void {
-  const rows = activeSources(kind, place).map(({ index, name, priority, installAllowed, url }) => {
+function listCatalogs(kind: Kind, cli: CliContext): void {
+  const rows = activeSources(kind, cli).map(({ index, name, priority, installAllowed, url }) => {
     return [
       String(index ?? "-"),
       name,

@@ -1,7 +1,7 @@
 import { plural } from "../../github/render/view.js";
 import { ProblemError } from "../../problem.js";
 import { canAsk, confirm } from "../ask.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { Archive } from "../remote-runs/archive.js";
 import { findFinished, MIN_DAYS, remove } from "../remote-runs/prune.js";
 import { say, table } from "../terminal.js";
@@ -14,7 +14,7 @@ interface Options {
   dryRun?: boolean;
 }
 
-export async function prune(place: Place, { repo, olderThan, yes, dryRun }: Options): Promise<void> {
+export async function prune(cli: CliContext, { repo, olderThan, yes, dryRun }: Options): Promise<void> {
   if (olderThan < MIN_DAYS) {
     throw new ProblemError({
       code: "prune.too-recent",
@@ -22,7 +22,7 @@ export async function prune(place: Place, { repo, olderThan, yes, dryRun }: Opti
       next: `Give --older-than ${MIN_DAYS} or more.`,
     });
   }
-  const github = await connected(place, repo);
+  const github = await connected(cli, repo);
   await Archive.use(github, async (archive) => {
     const found = await findFinished(github, archive, olderThan);
     if (found.length === 0)

@@ -4,10 +4,10 @@ import { isUrl } from "../../setup/catalogs/download.js";
 import { requirementsOf } from "../../workflow/requirements.js";
 import { encode, type Json } from "../../workflow/value.js";
 import { canAsk, confirm } from "../ask.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { drive } from "../drive.js";
 import { activeFeature, isBuiltIn, newFeature } from "../feature.js";
-import { askForInputs, configuredInputs, settleInputs, typedInputs } from "../inputs.js";
+import { askForInputs, completeInputs, configuredInputs, typedInputs } from "../inputs.js";
 import { LocalRun } from "../local-runs/run.js";
 import { codeIn } from "../review.js";
 import { readConfig, refuseIfDisabled } from "../settings.js";
@@ -15,14 +15,14 @@ import { loadNamed } from "../target.js";
 import { say, tell } from "../terminal.js";
 
 export async function run(
-  place: Place,
+  cli: CliContext,
   name: string,
   { input, json }: { input?: string[]; json?: boolean },
 ): Promise<number> {
   const typed = typedInputs(input);
-  const { bundle, source } = await loadNamed(name, place);
+  const { bundle, source } = await loadNamed(name, cli);
   const workflow = bundle.root;
-  const project = folderProject(place.root);
+  const project = folderProject(cli.root);
   refuseIfDisabled(workflow, project);
   const config = await readConfig(project);
   const given = (): Map<string, string> => new Map([...configuredInputs(workflow, config), ...typed]);
@@ -33,11 +33,11 @@ export async function run(
     }
     for (const [key, value] of await askForInputs(workflow, given())) typed.set(key, value);
   }
-  const inputs = settleInputs(workflow, given(), { project, config });
-  const ownFeature = isBuiltIn(workflow) && !place.env.SPECIFY_FEATURE_DIRECTORY;
-  const feature = ownFeature ? newFeature(project, workflow, inputs) : activeFeature(place);
+  const inputs = completeInputs(workflow, given(), { project, config });
+  const ownFeature = isBuiltIn(workflow) && !cli.env.SPECIFY_FEATURE_DIRECTORY;
+  const feature = ownFeature ? newFeature(project, workflow, inputs) : activeFeature(cli);
 
-  const local = new LocalRun(place.root, place.env.SPECKIT_WORKFLOW_RUN_ID?.trim() || randomId());
+  const local = new LocalRun(cli.root, cli.env.SPECKIT_WORKFLOW_RUN_ID?.trim() || randomId());
   try {
     const started = local.start({
       type: "started",
@@ -52,7 +52,7 @@ export async function run(
     });
     if (!json) say(`Running workflow: ${workflow.name} (${workflow.id}) ${workflow.version}, as run ${local.id}`);
     for (const line of requirementsOf(workflow)) (json ? tell : say)(line);
-    return await drive({ place, local, run: started, bundle, events: [], json });
+    return await drive({ cli, local, run: started, bundle, events: [], json });
   } finally {
     local.close();
   }

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { branchOf } from "../../methods/judge/branch-name.js";
-import { emptyLedger, readLedger } from "../../methods/judge/evidence-file.js";
-import { ledgerPath } from "../../methods/judge/evidence-path.js";
+import { emptyEvidence, readEvidence } from "../../methods/judge/evidence-file.js";
+import { evidencePath } from "../../methods/judge/evidence-path.js";
 import { type Standing, standingOf } from "../../methods/judge/standing.js";
 import { commitFiles } from "../../methods/specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";
 import { folderFiles } from "../../methods/specs/folder-files.js";
-import type { SpecPlace } from "../../methods/specs/model.js";
+import type { SpecLocation } from "../../methods/specs/model.js";
 import { readSpec } from "../../methods/specs/read-spec.js";
 import type { SpecFiles } from "../../methods/specs/spec-files.js";
 import { ProblemError } from "../../problem.js";
@@ -15,7 +15,7 @@ import type { Git } from "../../runtime/git/git.js";
 import { ProjectRepository } from "../../runtime/git/project-repository.js";
 import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 
 export interface EvidenceOptions {
   feature?: string;
@@ -35,7 +35,7 @@ export interface Evidence {
 
 /** Reads a spec's evidence from a ref, else from its branch while that is not merged, else from the folder. */
 export async function withEvidence<T>(
-  { root, env }: Place,
+  { root, env }: CliContext,
   options: EvidenceOptions,
   use: (evidence: Evidence) => Promise<T>,
 ): Promise<T> {
@@ -45,10 +45,14 @@ export async function withEvidence<T>(
     const git = project.borrower(join(scratch, "git"));
     const filesAt = async (ref?: string): Promise<SpecFiles> =>
       ref ? commitFiles(git, commitAt(project, ref)) : folderFiles(root);
-    const place = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
-    const ref = options.ref ?? unmergedBranch(project, place);
+    const location = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
+    const ref = options.ref ?? unmergedBranch(project, location);
     const files = await filesAt(ref);
-    const standing = standingOf(readSpec(files, place), readLedger(files, place.folder) ?? emptyLedger(""), files);
+    const standing = standingOf(
+      readSpec(files, location),
+      readEvidence(files, location.folder) ?? emptyEvidence(""),
+      files,
+    );
     return await use({ standing, files, ref, project, git, scratch });
   } finally {
     await removeFolder(scratch);
@@ -65,12 +69,12 @@ export function commitAt(project: ProjectRepository, ref: string): string {
   });
 }
 
-/** A squash merge leaves no trace of the branch, apart from its ledger in the history. */
-function unmergedBranch(project: ProjectRepository, place: SpecPlace): string | undefined {
-  const branch = branchOf(place);
-  const path = ledgerPath(place.folder);
-  const ledger = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
-  return ledger && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${ledger}`, "HEAD")
+/** A squash merge leaves no trace of the branch, apart from its evidence file in the history. */
+function unmergedBranch(project: ProjectRepository, location: SpecLocation): string | undefined {
+  const branch = branchOf(location);
+  const path = evidencePath(location.folder);
+  const evidence = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
+  return evidence && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${evidence}`, "HEAD")
     ? branch
     : undefined;
 }

@@ -1,13 +1,13 @@
 import { whenApplied } from "../../methods/specs/context.js";
 import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";
 import { folderFiles } from "../../methods/specs/folder-files.js";
-import type { Spec, Task } from "../../methods/specs/model.js";
+import type { Spec, SpecTask } from "../../methods/specs/model.js";
 import { readSpec } from "../../methods/specs/read-spec.js";
 import { type Schedule, schedule } from "../../methods/specs/schedule.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { describeProblem, indent, oneLine, say, sayJson } from "../terminal.js";
 
-export function inspect({ root }: Place, options: { feature?: string; json?: boolean }): void {
+export function inspect({ root }: CliContext, options: { feature?: string; json?: boolean }): void {
   const files = folderFiles(root);
   const spec = readSpec(files, chooseSpec(findSpecs(files), options.feature));
   const [single, parallel] = [schedule(spec, false), schedule(spec, true)];
@@ -57,7 +57,7 @@ function describe(spec: Spec, { runs }: Schedule): string {
   ].join("\n\n");
 }
 
-function taskLine({ id, title, done, required, parallel, parent, cites, dependsOn }: Task): string {
+function taskLine({ id, title, done, required, parallel, parent, cites, dependsOn }: SpecTask): string {
   const notes = [
     required ? "" : "not required",
     parallel ? "parallel" : "",

@@ -1,19 +1,19 @@
 import { bugOf, evidenceMarkdown } from "../../methods/judge/evidence-report.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { say, sayJson } from "../terminal.js";
 import { type EvidenceOptions, withEvidence } from "./specs-evidence.js";
 
-export function report(place: Place, options: EvidenceOptions): Promise<void> {
-  return withEvidence(place, options, async ({ standing, ref }) => {
+export function report(cli: CliContext, options: EvidenceOptions): Promise<void> {
+  return withEvidence(cli, options, async ({ standing, ref }) => {
     if (!options.json)
       return say(`${ref ? `As of ${ref}.\n\n` : ""}${evidenceMarkdown(standing).replaceAll("**", "")}`);
-    const { spec, criteria, tasks, bug, ledger } = standing;
+    const { spec, criteria, tasks, bug, evidence } = standing;
     sayJson({
       feature: spec.feature,
       folder: spec.folder,
       format: spec.format,
       ref: ref ?? null,
-      bug: bug ? { stage: bug, next: bugOf(standing)?.next, confirmed_by: ledger.confirmedBy } : null,
+      bug: bug ? { stage: bug, next: bugOf(standing)?.next, confirmed_by: evidence.confirmedBy } : null,
       requirements: spec.requirements.map(({ id, title, criteria }) => ({ id, title, criteria })),
       criteria: [...criteria.values()].map(({ id, label, text, state, entry }) => ({
         id,

@@ -9,21 +9,21 @@ import { ProblemError } from "../../problem.js";
 import { WorkTree } from "../../runtime/git/work-tree.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { setUpLocally } from "../local-set-up.js";
 import { readConfig } from "../settings.js";
 import { say, sayJson } from "../terminal.js";
 import { commitAt, type Evidence, type EvidenceOptions, withEvidence } from "./specs-evidence.js";
 
-export function verify(place: Place, options: EvidenceOptions & { task?: string }): Promise<number> {
-  return withEvidence(place, options, async (evidence) => {
+export function verify(cli: CliContext, options: EvidenceOptions & { task?: string }): Promise<number> {
+  return withEvidence(cli, options, async (evidence) => {
     const { standing } = evidence;
     const { task = "", json } = options;
     const tasks =
       task && !standing.bug ? tasksInScope(standing, { task, runId: "", parallel: 1, check: true }) : undefined;
     if (tasks?.some(({ label }) => label === "ticked_without_evidence") && !options.ref) {
       const input = [`feature=${standing.spec.folder}`, `task=${task}`, "check=true"];
-      return (await import("./run.js")).run(place, "evidence", { input, json });
+      return (await import("./run.js")).run(cli, "evidence", { input, json });
     }
     const claimed = [...standing.criteria.values()].filter(
       ({ id, entry }) => entry?.green && (tasks?.some(({ restsOn }) => restsOn.includes(id)) ?? true),
@@ -35,7 +35,7 @@ export function verify(place: Place, options: EvidenceOptions & { task?: string 
         next: `Run the evidence workflow${task || standing.bug ? "" : ", or check an existing tick with `towpath verify --task <id>`"}.`,
       });
     }
-    const criteria = await rerun(place, evidence, claimed);
+    const criteria = await rerun(cli, evidence, claimed);
     const holds = criteria.every((each) => each.holds);
     if (json) sayJson({ feature: standing.spec.feature, holds, criteria });
     else say([...criteria.map(lineFor), "", holds ? "The evidence holds." : "The evidence does not hold."].join("\n"));
@@ -44,16 +44,16 @@ export function verify(place: Place, options: EvidenceOptions & { task?: string 
 }
 
 async function rerun(
-  place: Place,
+  cli: CliContext,
   { standing, files, ref, project, git, scratch }: Evidence,
   criteria: JudgedCriterion[],
 ): Promise<Replayed[]> {
-  const config = await readConfig(folderProject(place.root));
+  const config = await readConfig(folderProject(cli.root));
   const { runner = "auto", test_timeout = 1800 } = config.workflows?.evidence?.inputs ?? {};
   const command = testCommandOf(config.test, String(runner), files, standing.spec.project);
   const head = ref ? commitAt(project, ref) : project.head();
   const origin = new WorkTree({ git, folder: join(scratch, "files"), storage: scratch, kind: "runner" });
-  const box = createDirectBox({ env: place.env });
+  const box = createDirectBox({ env: cli.env });
   const { signal } = new AbortController();
   const setUp = (tree: WorkTree): Promise<void> => setUpLocally(tree, { project, config, box, signal });
   try {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { problemOf } from "../../problem.js";
 import { readIfPresent } from "../../runtime/journal/folder-files.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { LocalRun } from "../local-runs/run.js";
 import { isStepVisit, type Position, Summary, stepKeys, stepStatus } from "../local-runs/summary.js";
 import { nextSteps, outcomeOf } from "../outcome.js";
@@ -11,11 +11,11 @@ type Listed = Record<"run_id" | "workflow_id" | "status" | "updated_at", string>
 
 type Options = { json?: boolean; repo?: string; all?: boolean };
 
-export async function status(place: Place, id: string | undefined, options: Options): Promise<void> {
+export async function status(cli: CliContext, id: string | undefined, options: Options): Promise<void> {
   const { json, repo } = options;
-  if (repo !== undefined) return (await import("./board.js")).board(place, id, { ...options, repo });
-  if (id === undefined) return listRuns(place, json);
-  const { summary, position } = inspect(new LocalRun(place.root, id));
+  if (repo !== undefined) return (await import("./board.js")).board(cli, id, { ...options, repo });
+  if (id === undefined) return listRuns(cli, json);
+  const { summary, position } = inspect(new LocalRun(cli.root, id));
   const { state } = summary;
   const steps = new Map<string, string>();
   for (const visit of state.visits.values()) {
@@ -48,7 +48,7 @@ function inspect(local: LocalRun): { summary: Summary; position: Position } {
   return { summary, position };
 }
 
-function listRuns({ root }: Place, json: boolean | undefined): void {
+function listRuns({ root }: CliContext, json: boolean | undefined): void {
   const runs = LocalRun.ids(root).flatMap((id) => listed(new LocalRun(root, id)) ?? []);
   if (json) sayJson({ runs });
   else if (runs.length === 0) say("No workflow runs found.");

@@ -1,10 +1,10 @@
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { listStepPackages } from "../../workflow/custom-steps.js";
 import { STEP_TYPES } from "../../workflow/format/step-types.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { say, table } from "../terminal.js";
 
-export function list({ root }: Place): void {
+export function list({ root }: CliContext): void {
   const rows = listStepPackages(folderProject(root)).map((step) => [
     step.typeKey,
     "entry" in step ? step.entry : `found, ${step.fault}`,

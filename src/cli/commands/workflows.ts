@@ -10,14 +10,14 @@ import { REGISTRY_PATH } from "../../workflow/registry.js";
 import { renderValue } from "../../workflow/render.js";
 import { requirementsOf } from "../../workflow/requirements.js";
 import { didYouMean } from "../../workflow/suggest.js";
-import type { Place } from "../context.js";
+import type { CliContext } from "../context.js";
 import { detailOf } from "../graph.js";
 import { fromCatalog, install, notListed } from "../install.js";
 import { accepted, targetOf, whereOf } from "../target.js";
 import { describeProblem, indent, oneLine, say, sayJson, table, tell, warn } from "../terminal.js";
 
-export function list(place: Place, { json }: { json?: boolean }): void {
-  const workflows = listWorkflows(whereOf(place));
+export function list(cli: CliContext, { json }: { json?: boolean }): void {
+  const workflows = listWorkflows(whereOf(cli));
   const rows = workflows.map(({ id, version, enabled, source, name }) => {
     const standing = source === "catalog" ? "built in" : "installed";
     return [id, version, enabled ? standing : "disabled", oneLine(name)];
@@ -26,9 +26,9 @@ export function list(place: Place, { json }: { json?: boolean }): void {
   else say(table(rows));
 }
 
-export async function info(place: Place, name: string): Promise<void> {
-  const target = await targetOf(name, place);
-  const { project, catalog } = whereOf(place);
+export async function info(cli: CliContext, name: string): Promise<void> {
+  const target = await targetOf(name, cli);
+  const { project, catalog } = whereOf(cli);
   const known = workflowIds({ project, catalog });
   if (!("id" in target) || known.includes(name)) {
     // Without the registry, a disabled workflow can be read too.
@@ -39,7 +39,7 @@ export async function info(place: Place, name: string): Promise<void> {
     say(describe(accepted(loadBundle(target, { project: unregistered, catalog })).bundle.root));
     return;
   }
-  const entries = await catalogEntries(WORKFLOWS, place, { warn });
+  const entries = await catalogEntries(WORKFLOWS, cli, { warn });
   const entry = entries.get(name);
   if (!entry) throw notListed(WORKFLOWS, name, [...known, ...entries.keys()]);
   const { version, description, author, tags, releases, source } = entry;
@@ -77,32 +77,32 @@ function describeInput(input: InputDefinition): string {
   return input.required ? `${type}, required` : type;
 }
 
-export const enable = (place: Place, id: string): void => setEnabled(place, id, true);
-export const disable = (place: Place, id: string): void => setEnabled(place, id, false);
+export const enable = (cli: CliContext, id: string): void => setEnabled(cli, id, true);
+export const disable = (cli: CliContext, id: string): void => setEnabled(cli, id, false);
 
-function setEnabled(place: Place, id: string, enabled: boolean): void {
-  refuseUnknown(place, id);
-  new Registry(WORKFLOWS, place.root).set(id, { enabled });
+function setEnabled(cli: CliContext, id: string, enabled: boolean): void {
+  refuseUnknown(cli, id);
+  new Registry(WORKFLOWS, cli.root).set(id, { enabled });
   say(`${id} is ${enabled ? "enabled" : "disabled"}.`);
 }
 
-function refuseUnknown(place: Place, id: string): void {
-  const known = workflowIds(whereOf(place));
+function refuseUnknown(cli: CliContext, id: string): void {
+  const known = workflowIds(whereOf(cli));
   if (known.includes(id)) return;
   const message = `The workflow "${id}" is not installed.${didYouMean(id, known)}`;
   throw new ProblemError({ code: "workflow.not-found", message, next: "`towpath list` shows those that are." });
 }
 
-export async function update(place: Place, only: string | undefined, { yes }: { yes?: boolean }): Promise<number> {
-  if (only !== undefined) refuseUnknown(place, only);
-  const installed = [...new Registry(WORKFLOWS, place.root).entries].filter(
+export async function update(cli: CliContext, only: string | undefined, { yes }: { yes?: boolean }): Promise<number> {
+  if (only !== undefined) refuseUnknown(cli, only);
+  const installed = [...new Registry(WORKFLOWS, cli.root).entries].filter(
     ([id, { source }]) => source === "catalog" && (only ?? id) === id,
   );
   if (installed.length === 0) {
     say(`${only ? `${only} was not` : "No workflow was"} installed from a catalog. To replace one, add it again.`);
     return 0;
   }
-  const entries = await catalogEntries(WORKFLOWS, place, { warn, fresh: true });
+  const entries = await catalogEntries(WORKFLOWS, cli, { warn, fresh: true });
   let exitCode = 0;
   for (const [id, { version = "0.0.0" }] of installed) {
     const entry = entries.get(id);
@@ -111,7 +111,7 @@ export async function update(place: Place, only: string | undefined, { yes }: { 
     else if (have && !semver.gt(offered, have)) say(`${id} ${version} is up to date.`);
     else {
       try {
-        if (!(await install(WORKFLOWS, place, await fromCatalog(WORKFLOWS, entry), yes))) exitCode = 1;
+        if (!(await install(WORKFLOWS, cli, await fromCatalog(WORKFLOWS, entry), yes))) exitCode = 1;
       } catch (error) {
         tell(describeProblem(problemOf(error), `Error: ${id} stays at ${version}`));
         exitCode = 1;

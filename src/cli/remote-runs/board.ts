@@ -5,7 +5,7 @@ import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } from "../../engine/state.js";
 import { awaitsMerge, shownLane } from "../../github/render/lane.js";
 import { titleOf } from "../../github/render/view.js";
-import type { Berth } from "../../github/thread/state.js";
+import type { RunOnGitHub } from "../../github/thread/state.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { shelvedAt } from "../../runtime/journal/journal.js";
 import { asking, type Connection } from "../../setup/connection.js";
@@ -74,18 +74,18 @@ function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
   ];
   try {
     const { thread, state, updatedAt } = historyOf(stored);
-    const { berth, pending } = thread;
+    const { onGitHub, pending } = thread;
     if (pending?.problem) return stuck("not started", pending.request.by, pending.problem, updatedAt);
-    if (!berth || !state) return [];
+    if (!onGitHub || !state) return [];
     // Thousands of runs share a few versions of a few workflows.
-    const file = `${runFolder(berth.runId)}/${shelvedAt(state.start, "workflow")}`;
+    const file = `${runFolder(onGitHub.runId)}/${shelvedAt(state.start, "workflow")}`;
     const key = stored.blobs.get(file) ?? JSON.stringify(state.start.workflow);
     const workflow = workflows.get(key) ?? compileBundle(state.start.workflow).root;
     workflows.set(key, workflow);
     const status = statusOf(state);
     const lane = shownLane(state, workflow, thread) ?? status;
-    const { pull, title } = berth;
-    const awaits = awaitsMerge(state, thread) ? { who: WRITERS, what: "the merge" } : awaitedIn(state, berth);
+    const { pull, title } = onGitHub;
+    const awaits = awaitsMerge(state, thread) ? { who: WRITERS, what: "the merge" } : awaitedIn(state, onGitHub);
     const { updatedAt: since, usage } = state;
     return [{ number, pull: pull?.number, title, workflow: workflow.id, lane, status, awaits, since, usage }];
   } catch (error) {
@@ -93,7 +93,7 @@ function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
   }
 }
 
-function awaitedIn(state: RunState, berth: Berth): Card["awaits"] {
+function awaitedIn(state: RunState, onGitHub: RunOnGitHub): Card["awaits"] {
   if (state.stop && "problem" in state.stop && !hasEnded(state))
     return { who: WRITERS, what: state.stop.problem.message };
   const visit = awaited(state);
@@ -101,7 +101,7 @@ function awaitedIn(state: RunState, berth: Berth): Card["awaits"] {
   const { request, stepId } = visit;
   if (request.kind === "questions") return { who: WRITERS, what: `questions from ${titleOf(visit)}` };
   const rules =
-    berth.announcements.findLast(({ asking }) => asking === visit.asking)?.rules ??
+    onGitHub.announcements.findLast(({ asking }) => asking === visit.asking)?.rules ??
     rulesFor({ ...DEFAULT_CONFIG, ...(state.config as object) }, request.workflow, stepId, request.approvers);
   return { who: whoMayDecide(rules, (name) => `@${name}`), what: titleOf(visit) };
 }

@@ -33,8 +33,8 @@ export function historyOf(stored: Stored): History {
     checkFormat(first.format);
     const thread = newThread(first);
     for (const event of later) foldThread(thread, event);
-    const state = thread.berth && openRun(runJournal(stored, thread.berth.runId))?.state;
-    if (thread.berth && !state) throw new Error("the run's journal is missing");
+    const state = thread.onGitHub && openRun(runJournal(stored, thread.onGitHub.runId))?.state;
+    if (thread.onGitHub && !state) throw new Error("the run's journal is missing");
     const updatedAt = [(later.at(-1) ?? first).at, state?.updatedAt ?? ""].sort().at(-1) as string;
     return { thread, events, state, updatedAt };
   });

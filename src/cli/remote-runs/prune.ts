@@ -44,7 +44,7 @@ function ifFinished(stored: Stored, refs: RefUpdate[]): Finished | undefined {
     if (thread.holder || thread.pending || thread.outbox.size > 0 || (state && !hasEnded(state))) return undefined;
     const branches = events.flatMap((event) => (event.type === "began" ? event.placement.branch : []));
     const unpushed = refs.some(({ ref }) => ref.endsWith("/unpushed"));
-    return { number: stored.number, title: thread.berth?.title ?? "", updatedAt, unpushed, branches, refs };
+    return { number: stored.number, title: thread.onGitHub?.title ?? "", updatedAt, unpushed, branches, refs };
   } catch (error) {
     // What cannot be read is not known to be finished.
     problemOf(error);

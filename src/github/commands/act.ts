@@ -8,7 +8,7 @@ import { droppedReply, resetReply } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { decide, decideByComment, waitingGate } from "./decide.js";
-import { LATER, type Order, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, LATER, type Response, refuse, refuseNow } from "./input.js";
 import { tryStart } from "./start.js";
 import { visibleText } from "./syntax/visible-text.js";
 
@@ -23,7 +23,7 @@ export function ownWords({ root, callees }: Bundle): string[] {
 }
 
 /** A command whose meaning the run's workflow gives. */
-export async function act(order: Order): Promise<Response> {
+export async function act(order: CommandContext): Promise<Response> {
   const { desk, input, command } = order;
   const { word, line, text } = command;
   const current = desk.active;
@@ -60,21 +60,21 @@ export async function act(order: Order): Promise<Response> {
   }
   const left = action.restore && (await restore(desk, current, action, input.by));
   for (const event of events) run.record(event);
-  if (action.restore) dropKept(desk, current);
+  if (action.restore) dropDeferredRevisions(desk, current);
   return { reaction: "rocket", reply: left && resetReply(input.by, left) };
 }
 
-function dropKept({ ledger }: Desk, { berth }: Current): void {
-  for (const { key, by, on } of berth.kept) {
-    ledger.record({ type: "taken", key });
-    ledger.owe(`dropped-${key}`, { kind: "comment", on, body: droppedReply(by) });
+function dropDeferredRevisions({ store }: Desk, { onGitHub }: Current): void {
+  for (const { key, by, on } of onGitHub.kept) {
+    store.record({ type: "taken", key });
+    store.enqueue(`dropped-${key}`, { kind: "comment", on, body: droppedReply(by) });
   }
 }
 
 /** On a pull request that no run is working on, `/qa` is short for `/run qa`. */
-function reviewAlone({ desk, input }: Order): Response | Promise<Response> {
+function reviewAlone({ desk, input }: CommandContext): Response | Promise<Response> {
   const { by, at, on } = input;
-  if (desk.thread.kind === "issue" && on === desk.ledger.number) {
+  if (desk.thread.kind === "issue" && on === desk.store.number) {
     return refuse(
       "action.not-offered",
       "There is nothing to review on an issue without a run.",

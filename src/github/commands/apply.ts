@@ -10,13 +10,13 @@ import { clickProblem, clicksOn } from "./click.js";
 import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
 import { answer, decide, decideByComment, override } from "./decide.js";
 import {
+  type CommandContext,
   type CommentInput,
   type Input,
   inputsOf,
   isComment,
   LATER,
   NO_ACCESS,
-  type Order,
   type Response,
   refuse,
   type Unrecorded,
@@ -27,7 +27,7 @@ import { startByComment, startByLabel } from "./start.js";
 import { parseComment } from "./syntax/parse-comment.js";
 import type { CommandName } from "./syntax/table.js";
 
-const HANDLERS: Record<CommandName | "own", (order: Order) => Response | Promise<Response>> = {
+const HANDLERS: Record<CommandName | "own", (order: CommandContext) => Response | Promise<Response>> = {
   run: startByComment,
   approve: decideByComment,
   reject: decideByComment,
@@ -78,7 +78,7 @@ export async function applyInputs(desk: Desk): Promise<void> {
   let held = false;
   for (const input of inputs) {
     if (answered.has(input.key)) {
-      desk.ledger.note({ type: "handled", key: input.key });
+      desk.store.note({ type: "handled", key: input.key });
       continue;
     }
     // Whatever follows a cancel waits until the cancelled step has stopped.
@@ -97,7 +97,7 @@ export async function applyInputs(desk: Desk): Promise<void> {
 }
 
 export async function apply(desk: Desk, input: Input, batch: readonly Input[]): Promise<Response> {
-  const { thread, ledger } = desk;
+  const { thread, store } = desk;
   switch (input.kind) {
     case "comment":
       return applyComment(desk, input);
@@ -105,8 +105,8 @@ export async function apply(desk: Desk, input: Input, batch: readonly Input[]): 
       const access = await accessOf(desk.services.api, input.by);
       if (access === "none") return NO_ACCESS;
       const refused = clickProblem(desk, input);
-      const wish = { intent: { verb: input.verb }, text: "", commit: input.commit };
-      return refused ? { refused } : decide({ desk, input, access, config: await configOf(desk) }, wish);
+      const decision = { intent: { verb: input.verb }, text: "", commit: input.commit };
+      return refused ? { refused } : decide({ desk, input, access, config: await configOf(desk) }, decision);
     }
     case "review":
       return decideByReview(desk, input, await configOf(desk));
@@ -122,8 +122,8 @@ export async function apply(desk: Desk, input: Input, batch: readonly Input[]): 
       return (await accessOf(desk.services.api, input.by)) === "none" ? NO_ACCESS : startByLabel(desk, input);
     }
     case "unlabeled": {
-      const label = thread.pending?.request.label ?? thread.berth?.label;
-      const starts = label?.toLowerCase() === input.label.toLowerCase() && input.on === ledger.number;
+      const label = thread.pending?.request.label ?? thread.onGitHub?.label;
+      const starts = label?.toLowerCase() === input.label.toLowerCase() && input.on === store.number;
       if (starts) cancelRun(desk, `${input.by} removed the label \`${input.label}\``);
       return {};
     }
@@ -132,10 +132,10 @@ export async function apply(desk: Desk, input: Input, batch: readonly Input[]): 
       if (input.kind === "closed")
         cancelRun(
           desk,
-          `${input.by} closed ${input.on === ledger.number && thread.kind === "issue" ? "the issue" : "the pull request"}`,
+          `${input.by} closed ${input.on === store.number && thread.kind === "issue" ? "the issue" : "the pull request"}`,
         );
-      if (input.on === thread.berth?.pull?.number)
-        ledger.note({ type: "pull-closed", closed: input.kind === "closed" });
+      if (input.on === thread.onGitHub?.pull?.number)
+        store.note({ type: "pull-closed", closed: input.kind === "closed" });
       return {};
   }
 }
@@ -182,8 +182,8 @@ function mayPass(desk: Desk, input: Input): boolean {
 }
 
 function respond(desk: Desk, input: Input, response: Response): void {
-  desk.ledger.note({ type: "handled", key: input.key });
-  for (const [key, effect] of answersTo(desk, input, response)) desk.ledger.owe(key, effect);
+  desk.store.note({ type: "handled", key: input.key });
+  for (const [key, effect] of answersTo(desk, input, response)) desk.store.enqueue(key, effect);
 }
 
 /** The reaction and the reply that tell a person how their input was taken. */
@@ -203,7 +203,7 @@ export function answersTo(desk: Desk, input: Input | Unrecorded, response: Respo
 function outsiderSlot(desk: Desk, { at, by, key }: Input | Unrecorded): string | undefined {
   const day = `denied-${at.slice(0, 10)}/`;
   const posted = ownComments(desk).flatMap((comment) => (comment.key.startsWith(day) ? comment.key : []));
-  const used = [...new Set([...desk.ledger.keysOf(day), ...posted])];
+  const used = [...new Set([...desk.store.keysOf(day), ...posted])];
   const theirs = used.filter((known) => known.startsWith(`${day}${by}/`));
   return used.length < OUTSIDER_REPLIES.thread && theirs.length < OUTSIDER_REPLIES.person
     ? `${day}${by}/${key}`
@@ -223,7 +223,7 @@ function hold(desk: Desk, input: Input, error: unknown): void {
           next: "Wait a moment.",
           detail: String((error as Error).message),
         };
-  desk.ledger.owe(`held-${input.key}-${problem.code}`, {
+  desk.store.enqueue(`held-${input.key}-${problem.code}`, {
     kind: "comment",
     on: input.on,
     body: heldReply(desk.site, input.by, problem),

@@ -4,7 +4,7 @@ import { type Button, reasonWanted, STALE_BUTTON } from "../render/check-runs.js
 import type { AppIdentity } from "../services.js";
 import { ownComments } from "../thread/comments.js";
 import type { Desk } from "../thread/desk.js";
-import { isSealed, seal } from "../thread/signing.js";
+import { isSigned, sign } from "../thread/signing.js";
 import type { Timeline } from "../thread/timeline.js";
 import { waitingGate } from "./decide.js";
 import type { ClickInput } from "./input.js";
@@ -21,8 +21,8 @@ export function clickSeries({ verb, runId, asking, commit, by }: Click): string 
 }
 
 /** A writer can edit the App's comments, so it is the seal that counts, not the author. */
-export function sealedKey(app: AppIdentity, on: number, key: string): string {
-  return `${key}/${seal(app, ["click", on, key])}`;
+export function signedKey(app: AppIdentity, on: number, key: string): string {
+  return `${key}/${sign(app, ["click", on, key])}`;
 }
 
 const SEALED_KEY = /^(click\/(approve|reject)\/(\w+)\/(\d+)\/(\w+)\/([^/]+)\/\w+)\/(\w+)$/;
@@ -33,7 +33,7 @@ export function clicksOn(desk: Desk, places: readonly Timeline[]): ClickInput[] 
   const clicks = new Map<string, ClickInput>();
   for (const { key: marked, id, on, at } of app ? ownComments(desk, places) : []) {
     const [, key = "", verb, runId = "", asking, commit = "", by = "", given = ""] = SEALED_KEY.exec(marked) ?? [];
-    if (!app || clicks.has(key) || !isSealed(app, ["click", on, key], given)) continue;
+    if (!app || clicks.has(key) || !isSigned(app, ["click", on, key], given)) continue;
     const button = { verb: verb as Button["verb"], runId, asking: Number(asking) };
     clicks.set(key, { ...button, kind: "click", key, id, on, at, by, commit });
   }
@@ -42,7 +42,7 @@ export function clicksOn(desk: Desk, places: readonly Timeline[]): ClickInput[] 
 
 /** Why a click cannot count, whoever made it. */
 export function clickProblem({ current, site }: Desk, { verb, runId, asking }: Click): Problem | undefined {
-  const gate = current?.berth.runId === runId ? waitingGate(current) : undefined;
+  const gate = current?.onGitHub.runId === runId ? waitingGate(current) : undefined;
   if (gate?.asking !== asking) return STALE_BUTTON;
   const resolution = resolveIntent(gate.request, { verb }, "");
   if (!("problem" in resolution)) return undefined;

@@ -12,7 +12,7 @@ import { command as typed } from "../render/view.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { decide } from "./decide.js";
-import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 
@@ -20,18 +20,18 @@ import { parseArguments, unclear } from "./syntax/arguments.js";
 export function cancelRun(desk: Desk, because: string): boolean {
   const { pending } = desk.thread;
   const { active } = desk;
-  if (pending) desk.ledger.record({ type: "requested" });
+  if (pending) desk.store.record({ type: "requested" });
   const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
   active?.run.record({ type: "stopped", status: "cancelled", problem });
   if (active) desk.working?.abort();
   return pending !== undefined || active !== undefined;
 }
 
-export function cancel({ desk, input }: Order): Response {
+export function cancel({ desk, input }: CommandContext): Response {
   return cancelRun(desk, `${input.by} asked for it`) ? DONE : refuseNow(desk);
 }
 
-export function pause({ desk, input }: Order): Response {
+export function pause({ desk, input }: CommandContext): Response {
   const run = desk.active?.run;
   if (!run || !["running", "waiting"].includes(statusOf(run.state))) return refuseNow(desk);
   const next = desk.working ? "The step that is working now will finish first." : "Nothing happens until then.";
@@ -43,15 +43,15 @@ export function pause({ desk, input }: Order): Response {
   return DONE;
 }
 
-export function resume(order: Order): Response | Promise<Response> {
-  const stop = order.desk.ledger.run?.state.stop;
+export function resume(order: CommandContext): Response | Promise<Response> {
+  const stop = order.desk.store.run?.state.stop;
   if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(order.desk);
   if (stop.problem.code !== "run.paused") return retry({ ...order, command: { ...order.command, line: "" } });
-  order.desk.ledger.run?.record({ type: "resumed" });
+  order.desk.store.run?.record({ type: "resumed" });
   return DONE;
 }
 
-export async function retry(order: Order): Promise<Response> {
+export async function retry(order: CommandContext): Promise<Response> {
   const { desk, input, command } = order;
   const given = parseArguments(command.line);
   if ("problem" in given) return { refused: given.problem };
@@ -76,7 +76,7 @@ export async function retry(order: Order): Promise<Response> {
 }
 
 async function resumeWith(
-  { desk, config }: Order,
+  { desk, config }: CommandContext,
   { run, bundle }: Current,
   typed: Record<string, string>,
 ): Promise<Response> {
@@ -88,7 +88,7 @@ async function resumeWith(
   const live = inSamePackage(config(), run.state) as unknown as Json;
   const rules = await defaultTip(desk.services);
   const inputs = new Map([...resolved.inputs].filter(([name]) => Object.hasOwn(typed, name)));
-  desk.ledger.record({ type: "retried", rules });
+  desk.store.record({ type: "retried", rules });
   for (const { path } of failedChecks(run.state)) run.record({ type: "reopened", path, changed: [] });
   run.record({ type: "resumed", inputs: encode(inputs), config: live });
   return { reaction: "rocket" };
@@ -96,7 +96,7 @@ async function resumeWith(
 
 /** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */
 function decideByInput(
-  order: Order,
+  order: CommandContext,
   { run }: Current,
   name: string,
   inputs: Record<string, string>,
@@ -119,7 +119,7 @@ function decideByInput(
   return decide(order, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
 }
 
-export function budget({ desk, command }: Order): Response {
+export function budget({ desk, command }: CommandContext): Response {
   const { active } = desk;
   if (!active) return refuseNow(desk);
   const given = parseArguments(command.line);
@@ -148,7 +148,7 @@ export function budget({ desk, command }: Order): Response {
   return { reaction: "+1", reply: budgetReply(desk.site, run.state, capsOf(run.state, config.budget)) };
 }
 
-export function status({ desk }: Order): Response {
+export function status({ desk }: CommandContext): Response {
   const { current, thread, services, working } = desk;
   if (!current || thread.pending) return { reaction: "+1", reply: notNow(desk.site, thread, undefined).message };
   const running = statusOf(current.run.state) === "running";
@@ -158,6 +158,6 @@ export function status({ desk }: Order): Response {
   };
 }
 
-export function help({ desk }: Order): Response {
+export function help({ desk }: CommandContext): Response {
   return { reaction: "+1", reply: helpReply(desk.site) };
 }

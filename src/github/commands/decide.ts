@@ -9,12 +9,12 @@ import { awaited, currentVisit, statusOf, type Visit } from "../../engine/state.
 import { type Problem, problemOf } from "../../problem.js";
 import { isInTeam } from "../client/people.js";
 import { openQuestionsReply } from "../render/questions.js";
-import { keptReply, movedProblem, voteReply } from "../render/replies.js";
+import { deferredReply, movedProblem, voteReply } from "../render/replies.js";
 import { command as typed } from "../render/view.js";
 import { differenceOf, liveRules, postedAnnouncements } from "../thread/announcements.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { votesFor } from "../thread/state.js";
-import { DONE, type Order, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
 import { parseAnswers } from "./syntax/answers.js";
 import { leadingCommit } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
@@ -30,7 +30,7 @@ export interface Decider {
   config(): Config;
 }
 
-export interface Wish {
+export interface DecisionRequest {
   intent: Intent;
   text: string;
   /** The commit that the decision names. */
@@ -45,7 +45,7 @@ export function waitingGate({ run }: Current): Gate | undefined {
   return visit?.request.kind === "gate" ? (visit as Gate) : undefined;
 }
 
-export function decideByComment(order: Order): Promise<Response> {
+export function decideByComment(order: CommandContext): Promise<Response> {
   const { name, line, text } = order.command;
   if (name === "choose") {
     const options = (order.desk.current && waitingGate(order.desk.current)?.request.options) ?? [];
@@ -73,38 +73,41 @@ export function decideByComment(order: Order): Promise<Response> {
   });
 }
 
-export async function decide(decider: Decider, given: Wish): Promise<Response> {
+export async function decide(decider: Decider, given: DecisionRequest): Promise<Response> {
   const { desk, input } = decider;
-  const wish = { ...given, text: visibleText(given.text) };
+  const decision = { ...given, text: visibleText(given.text) };
   const { current } = desk;
   const gate = current && waitingGate(current);
   if (!current) return refuseNow(desk);
-  if (!gate) return wish.intent.verb === "revise" ? reviseBetweenGates(decider, current, wish) : refuseNow(desk);
+  if (!gate)
+    return decision.intent.verb === "revise" ? reviseBetweenGates(decider, current, decision) : refuseNow(desk);
 
   const { count, refusal } = await standing(decider, current, gate);
   if (refusal) return { refused: refusal };
-  const resolution = resolveAt(current.run.state, current.bundle.root, gate, wish.intent, wish.text);
+  const resolution = resolveAt(current.run.state, current.bundle.root, gate, decision.intent, decision.text);
   if ("problem" in resolution) return { refused: resolution.problem };
   // A request for changes approves nothing, so it holds for whatever version is there.
-  const unbound = "rework" in resolution && wish.intent.verb === "revise";
-  const misfit = unbound ? undefined : await misfitOf(decider, current, gate, wish.commit, "rework" in resolution);
-  if (misfit) return { refused: misfit };
+  const unbound = "rework" in resolution && decision.intent.verb === "revise";
+  const bindingProblem = unbound
+    ? undefined
+    : await findBindingProblem(decider, current, gate, decision.commit, "rework" in resolution);
+  if (bindingProblem) return { refused: bindingProblem };
 
   const commit = current.branch.shown;
   let by = [input.by];
   if (passes(resolution)) {
     const review = input.kind === "review" ? input.id : undefined;
     const { path, asking } = gate;
-    desk.ledger.record({
+    desk.store.record({
       type: "voted",
       vote: { path, asking, commit, by: input.by, choice: resolution.choice, review },
     });
-    by = votesFor(current.berth, { asking, commit })
+    by = votesFor(current.onGitHub, { asking, commit })
       .filter(({ choice }) => choice === resolution.choice)
       .map((vote) => vote.by);
     if (by.length < count) return { reaction: "+1", reply: voteReply(by, count, resolution.choice) };
   }
-  const { text, fresh } = wish;
+  const { text, fresh } = decision;
   current.run.record(eventFor(gate.path, resolution, { by, via: "person", text: text || undefined, commit, fresh }));
   return { reaction: "choice" in resolution ? "+1" : "eyes" };
 }
@@ -119,7 +122,7 @@ async function standing(
   const refusal = await refusalFor(rules, {
     login: input.by,
     access,
-    startedTheRun: sameLogin(current.berth.by, input.by),
+    startedTheRun: sameLogin(current.onGitHub.by, input.by),
     inTeam: (team) => isInTeam(desk.services.api, team, input.by),
   }).catch(problemOf);
   return { count: rules.count ?? 1, refusal };
@@ -130,7 +133,7 @@ function momentOf({ input }: Decider): Moment {
 }
 
 /** Why the decision is not about the version of the gate that is waiting, if it is not. */
-async function misfitOf(
+async function findBindingProblem(
   decider: Decider,
   current: Current,
   gate: Gate,
@@ -146,13 +149,17 @@ async function misfitOf(
     return { code: "gate.not-announced", message, next: "Read the gate's latest comment, then decide." };
   }
   const seen =
-    current.berth.announcements.find(({ commit }) => commit?.startsWith(binding.seen))?.commit ?? binding.seen;
+    current.onGitHub.announcements.find(({ commit }) => commit?.startsWith(binding.seen))?.commit ?? binding.seen;
   const difference = head === undefined ? undefined : await differenceOf(desk, current, seen, undefined);
   return movedProblem(desk.site, { ...binding, seen }, head, difference);
 }
 
 /** With no gate waiting, a request for changes is kept for the next one, or goes to the step that failed or the last gate. */
-async function reviseBetweenGates(decider: Decider, current: Current, { text, fresh }: Wish): Promise<Response> {
+async function reviseBetweenGates(
+  decider: Decider,
+  current: Current,
+  { text, fresh }: DecisionRequest,
+): Promise<Response> {
   const { desk, input } = decider;
   const { state } = current.run;
   const status = statusOf(state);
@@ -170,14 +177,14 @@ async function reviseBetweenGates(decider: Decider, current: Current, { text, fr
   }
   if (!desk.active) return refuseNow(desk);
   const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
-  desk.ledger.record({
+  desk.store.record({
     type: "kept",
     kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest },
   });
-  return { reaction: "eyes", reply: keptReply(input.by) };
+  return { reaction: "eyes", reply: deferredReply(input.by) };
 }
 
-export function answer(order: Order): Response {
+export function answer(order: CommandContext): Response {
   const { desk, input, command } = order;
   const { current } = desk;
   const visit = current && awaited(current.run.state);
@@ -197,7 +204,7 @@ export function answer(order: Order): Response {
   return { reaction: "+1", reply: openQuestionsReply(desk.site, questions, new Set(visit.answers?.keys())) };
 }
 
-export async function override(order: Order): Promise<Response> {
+export async function override(order: CommandContext): Promise<Response> {
   const { desk, input, command, access } = order;
   if (access !== "admin")
     return refuse("access.not-admin", "Only an admin can override.", "Ask one, or decide the gate as usual.");
@@ -214,8 +221,8 @@ export async function override(order: Order): Promise<Response> {
   const gate = waitingGate(current);
   const commit = current.branch.shown;
   if (gate) {
-    const misfit = await misfitOf(order, current, gate, named);
-    if (misfit) return { refused: misfit };
+    const bindingProblem = await findBindingProblem(order, current, gate, named);
+    if (bindingProblem) return { refused: bindingProblem };
     const { options } = gate.request;
     const choice = approvingOption(options) ?? options.find((option) => !isRejection(option));
     if (choice === undefined)
@@ -233,6 +240,6 @@ export async function override(order: Order): Promise<Response> {
       `To do that for the current one, send ${again}.`,
     );
   }
-  desk.ledger.record({ type: "overridden", by: input.by, reason, commit });
+  desk.store.record({ type: "overridden", by: input.by, reason, commit });
   return DONE;
 }

@@ -47,7 +47,7 @@ export function refuse(code: string, message: string, next: string): { refused: 
 
 /** For a command that does not fit where the run stands. */
 export function refuseNow(desk: Desk): Response {
-  return { refused: notNow(desk.site, desk.thread, desk.ledger.run?.state) };
+  return { refused: notNow(desk.site, desk.thread, desk.store.run?.state) };
 }
 
 export const NO_ACCESS = refuse(
@@ -57,7 +57,7 @@ export const NO_ACCESS = refuse(
 );
 
 /** A command from someone with write access. */
-export interface Order {
+export interface CommandContext {
   desk: Desk;
   input: CommentInput;
   command: Command;

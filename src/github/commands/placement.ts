@@ -4,13 +4,17 @@ import type { Desk } from "../thread/desk.js";
 import type { Placement } from "../thread/events.js";
 import { getPull, isFromFork } from "../thread/locate.js";
 
-export type Place = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
+export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
 
 /** The branch that a run asked for on `on` works on: that pull request's, or a new one. */
-export async function placeFor(desk: Desk, on: number, title: string): Promise<Place | { problem: Problem }> {
-  const { services, thread, ledger } = desk;
-  const featureDir = featureFolder(ledger.number, title);
-  const pull = thread.kind === "pull" || on !== ledger.number ? await getPull(services, on) : undefined;
+export async function chooseBranch(
+  desk: Desk,
+  on: number,
+  title: string,
+): Promise<BranchChoice | { problem: Problem }> {
+  const { services, thread, store } = desk;
+  const featureDir = featureFolder(store.number, title);
+  const pull = thread.kind === "pull" || on !== store.number ? await getPull(services, on) : undefined;
   if (!pull)
     return { branch: await freeBranch(desk, title), base: services.defaultBranch, ownBranch: true, featureDir };
 
@@ -43,9 +47,9 @@ export async function placeFor(desk: Desk, on: number, title: string): Promise<P
   };
 }
 
-async function freeBranch({ services, thread, ledger }: Desk, title: string): Promise<string> {
+async function freeBranch({ services, thread, store }: Desk, title: string): Promise<string> {
   for (let attempt = thread.runs + 1; ; attempt++) {
-    const name = `towpath/${ledger.number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
+    const name = `towpath/${store.number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
     if ((await services.repository.fetch(`refs/heads/${name}`)) === undefined) return name;
   }
 }

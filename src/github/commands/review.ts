@@ -10,7 +10,7 @@ import { NO_ACCESS, type Response, type ReviewInput } from "./input.js";
 
 export async function decideByReview(desk: Desk, input: ReviewInput, config: () => Config): Promise<Response> {
   const { current } = desk;
-  if (!current || input.on !== desk.stage || isAbandoned(current.run.state)) return {};
+  if (!current || input.on !== desk.commentTarget || isAbandoned(current.run.state)) return {};
   const gate = waitingGate(current);
   const early = input.approves && !isOfCode(current, input.commit);
   if (input.approves && !gate && !early) return {};
@@ -22,20 +22,20 @@ export async function decideByReview(desk: Desk, input: ReviewInput, config: () 
   const response = gate
     ? await decide(decider, { intent: { verb: "approve" }, text: input.body, commit: input.commit })
     : {};
-  if (early) desk.ledger.owe(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
+  if (early) desk.store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
   return response;
 }
 
 /** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */
 function isOfCode(current: Current, commit: string): boolean {
-  const { berth, branch, run } = current;
+  const { onGitHub, branch, run } = current;
   const gate = waitingGate(current);
   if (gate && !isCodeGate(current, gate.path)) return false;
   // On a person's own pull request, any other review is an ordinary review of their code.
-  if (!berth.ownBranch) return true;
+  if (!onGitHub.ownBranch) return true;
   if (!gate && statusOf(run.state) !== "completed") return false;
   // A review that was begun at an earlier gate keeps that gate's commit, however late it is sent.
-  const shownAt = berth.announcements.filter((announcement) => announcement.commit === commit);
+  const shownAt = onGitHub.announcements.filter((announcement) => announcement.commit === commit);
   return commit === branch.shown || shownAt.length === 0 || shownAt.some(({ path }) => isCodeGate(current, path));
 }
 
@@ -67,13 +67,13 @@ function lastLineOf(hunk: string): number | undefined {
 }
 
 export function withdrawReview(desk: Desk, review: number, by: string): Response {
-  const { ledger, thread } = desk;
+  const { store, thread } = desk;
   if (thread.outbox.has(`dismiss-${review}`)) {
-    ledger.record({ type: "delivered", key: `dismiss-${review}` });
+    store.record({ type: "delivered", key: `dismiss-${review}` });
     // Towpath had asked for this dismissal, so it does not mean that the reviewer has changed their mind.
-    if (ledger.knows(`undismissed-${review}`)) return {};
+    if (store.knows(`undismissed-${review}`)) return {};
   }
-  const vote = thread.berth?.votes.find((cast) => cast.review === review);
-  if (vote && sameLogin(vote.by, by)) ledger.record({ type: "withdrawn", review });
+  const vote = thread.onGitHub?.votes.find((cast) => cast.review === review);
+  if (vote && sameLogin(vote.by, by)) store.record({ type: "withdrawn", review });
   return {};
 }

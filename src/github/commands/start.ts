@@ -15,25 +15,25 @@ import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
 import type { Desk } from "../thread/desk.js";
 import type { StartRequest } from "../thread/events.js";
-import { type Input, type Order, type Response, refuse, workflowOfLabel } from "./input.js";
+import { type CommandContext, type Input, type Response, refuse, workflowOfLabel } from "./input.js";
 import { issueText } from "./issue-text.js";
-import { placeFor } from "./placement.js";
+import { chooseBranch } from "./placement.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export async function startByLabel(desk: Desk, input: Input & { label: string }): Promise<Response> {
   const { by, at, on, label } = input;
-  if (on !== desk.ledger.number) {
+  if (on !== desk.store.number) {
     return refuse(
       "label.not-here",
-      `This pull request belongs to the run on #${desk.ledger.number}, so the label starts nothing.`,
+      `This pull request belongs to the run on #${desk.store.number}, so the label starts nothing.`,
       `Send ${command(desk.site, "help")} to see what that run takes.`,
     );
   }
   return tryStart(desk, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
 }
 
-export async function startByComment({ desk, input, command: { line, text } }: Order): Promise<Response> {
+export async function startByComment({ desk, input, command: { line, text } }: CommandContext): Promise<Response> {
   const given = parseArguments(line);
   if ("problem" in given) return { refused: given.problem };
   if (given.words.length > 1) return { refused: unclear(`"${given.words[1]}" is not a \`key=value\` pair.`).problem };
@@ -66,19 +66,19 @@ export async function tryStart(
   if (!("problem" in outcome)) return outcome;
   const { problem } = outcome;
   if (FINAL.includes(problem.code)) return { refused: problem };
-  desk.ledger.record({ type: "requested", request, problem });
+  desk.store.record({ type: "requested", request, problem });
   const body = problemComment(desk.site, "The run cannot start yet", problem, request.by);
-  desk.ledger.owe(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
+  desk.store.enqueue(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
   return { reaction: "confused" };
 }
 
 async function begin(desk: Desk, request: StartRequest): Promise<Response | { problem: Problem }> {
-  const { services, ledger } = desk;
+  const { services, store } = desk;
   const { api, repository, catalog } = services;
   const [live, rules, { data: issue }] = await Promise.all([
     desk.liveConfig(),
     defaultTip(services),
-    api.octokit.issues.get({ ...api.repo, issue_number: ledger.number }),
+    api.octokit.issues.get({ ...api.repo, issue_number: store.number }),
   ]);
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
@@ -92,7 +92,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   const task = request.task === undefined ? undefined : config.tasks[request.task];
   const text = task ?? (await issueText(desk, issue, request.at));
   if ("problem" in text) return text;
-  const place = await placeFor(desk, request.on, text.title);
+  const place = await chooseBranch(desk, request.on, text.title);
   if ("problem" in place) return place;
 
   const { files } = await repository.rules(rules);
@@ -115,7 +115,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   }
 
   const runId = createHash("sha256")
-    .update(`${ledger.number} ${desk.thread.runs} ${request.at}`)
+    .update(`${store.number} ${desk.thread.runs} ${request.at}`)
     .digest("hex")
     .slice(0, 8);
   const about = {
@@ -128,11 +128,11 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   };
   const { featureDir, ...where } = place;
   // A folder that a pull request already has stays where it is.
-  const isNew = featureDir === featureFolder(ledger.number, text.title);
+  const isNew = featureDir === featureFolder(store.number, text.title);
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (desk.thread.kind === "issue" ? startLabel(id) : undefined);
-  ledger.begin(
+  store.begin(
     { ...where, runId, by: request.by, title: text.title, label, rules },
     {
       type: "started",
@@ -146,7 +146,8 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
       config: config as unknown as Json,
     },
   );
-  if (label && !labels.includes(label) && !request.label) ledger.owe(`label-${runId}`, { kind: "label", name: label });
+  if (label && !labels.includes(label) && !request.label)
+    store.enqueue(`label-${runId}`, { kind: "label", name: label });
   if (place.pull) await desk.current?.branch.refresh();
   const early = filled.verdicts.map((name) => `\`${name}\``).join(", ");
   return {

@@ -15,10 +15,10 @@ import { refusalReply } from "../render/replies.js";
 import { differenceOf, liveRules, postedAnnouncements } from "../thread/announcements.js";
 import { findComment } from "../thread/comments.js";
 import type { Current, Desk } from "../thread/desk.js";
-import type { Announcement, Kept } from "../thread/events.js";
+import type { Announcement, DeferredRevision } from "../thread/events.js";
 import { staleAt } from "../thread/staleness.js";
 import { answerCi } from "./ci.js";
-import { oweAutoMergeOff, oweMerge } from "./merge.js";
+import { enqueueAutoMergeOff, enqueueMerge } from "./merge.js";
 
 const MAX_REMINDERS = 3;
 const DAY_MS = 24 * 3600_000;
@@ -31,7 +31,7 @@ export function needsWork({ current }: Desk): boolean {
 }
 
 /** Brings the journal up to date with what people did, and records what is then to be said. No step runs here. */
-export async function settle(desk: Desk): Promise<void> {
+export async function applyPending(desk: Desk): Promise<void> {
   await applyInputs(desk);
   const { current, thread } = desk;
   if (!current || thread.pullClosed) return;
@@ -39,38 +39,38 @@ export async function settle(desk: Desk): Promise<void> {
     cancelRun(desk, "its branch was deleted");
     return;
   }
-  oweAutoMergeOff(desk, current);
-  if (hasEnded(current.run.state)) foldAway(desk, current.berth.announcements.at(-1));
+  enqueueAutoMergeOff(desk, current);
+  if (hasEnded(current.run.state)) foldAway(desk, current.onGitHub.announcements.at(-1));
   if (needsWork(desk) || !["waiting", "completed"].includes(statusOf(current.run.state))) return;
 
   for (const { visit, changed } of await staleAt(desk, current, current.branch.shown)) {
     current.run.record({ type: "reopened", path: visit.path, changed: changed.slice(0, 100) });
   }
-  await takeKept(desk, current);
+  await applyDeferredRevisions(desk, current);
   await answerCi(desk, current);
-  oweAutoMergeOff(desk, current);
+  enqueueAutoMergeOff(desk, current);
   const status = statusOf(current.run.state);
   if (status === "waiting") await announce(desk, current);
   if (status === "completed") {
-    const key = `${current.berth.runId}-${current.run.state.length}`;
-    const reviewable = current.berth.ownBranch && current.branch.shown !== undefined;
-    if (reviewable) desk.ledger.owe(`ready-${key}`, { kind: "ready" });
-    await oweMerge(desk, current);
-    if (!desk.ledger.knows(`done-${key}`))
-      desk.ledger.owe(`done-${key}`, { kind: "comment", body: doneComment(desk.view(current)) });
+    const key = `${current.onGitHub.runId}-${current.run.state.length}`;
+    const reviewable = current.onGitHub.ownBranch && current.branch.shown !== undefined;
+    if (reviewable) desk.store.enqueue(`ready-${key}`, { kind: "ready" });
+    await enqueueMerge(desk, current);
+    if (!desk.store.knows(`done-${key}`))
+      desk.store.enqueue(`done-${key}`, { kind: "comment", body: doneComment(desk.view(current)) });
   }
 }
 
 /** Requests for changes that came in while a step worked take effect now, all in one round. */
-async function takeKept(desk: Desk, current: Current): Promise<void> {
-  const { run, berth } = current;
-  const live = berth.kept.length > 0 ? await desk.liveConfig() : undefined;
+async function applyDeferredRevisions(desk: Desk, current: Current): Promise<void> {
+  const { run, onGitHub } = current;
+  const live = onGitHub.kept.length > 0 ? await desk.liveConfig() : undefined;
   if (!live || "problem" in live) return;
-  const isDue = ({ after }: Kept): boolean =>
+  const isDue = ({ after }: DeferredRevision): boolean =>
     statusOf(run.state) === "completed" || (waitingGate(current)?.order ?? -1) >= after;
-  while (berth.kept[0] && isDue(berth.kept[0])) {
-    const { key, by, on, fresh } = berth.kept[0];
-    const theirs = berth.kept.filter((kept) => kept.by === by);
+  while (onGitHub.kept[0] && isDue(onGitHub.kept[0])) {
+    const { key, by, on, fresh } = onGitHub.kept[0];
+    const theirs = onGitHub.kept.filter((kept) => kept.by === by);
     const access = await accessOf(desk.services.api, by);
     const input = { kind: "kept", key, by, on, at: run.state.updatedAt } as const;
     const text = theirs.map((kept) => kept.text).join("\n\n");
@@ -78,30 +78,30 @@ async function takeKept(desk: Desk, current: Current): Promise<void> {
       access === "none"
         ? {}
         : await decide({ desk, input, access, config: () => live.config }, { intent: { verb: "revise" }, text, fresh });
-    for (const kept of theirs) desk.ledger.record({ type: "taken", key: kept.key });
+    for (const kept of theirs) desk.store.record({ type: "taken", key: kept.key });
     if ("refused" in response)
-      desk.ledger.owe(`dropped-${key}`, { kind: "comment", on, body: refusalReply(by, response.refused) });
+      desk.store.enqueue(`dropped-${key}`, { kind: "comment", on, body: refusalReply(by, response.refused) });
   }
 }
 
 /** Puts the waiting gate or questions to people, unless this very version has been. */
 async function announce(desk: Desk, current: Current): Promise<void> {
-  const { ledger } = desk;
-  const { run, berth, branch } = current;
+  const { store } = desk;
+  const { run, onGitHub, branch } = current;
   const visit = awaited(run.state);
   if (!visit) return;
   const { path, asking, request } = visit;
   const commit = request.kind === "gate" ? branch.shown : undefined;
-  const last = berth.announcements.at(-1);
+  const last = onGitHub.announcements.at(-1);
   if (last?.asking === asking && last.commit === commit && !(await wasDeleted(desk, last)))
     return remind(desk, current, last);
 
   const seen = postedAnnouncements(desk, current).findLast((posted) => posted.path === path);
   const replaces = seen?.asking === asking && seen.commit !== commit ? seen.commit : undefined;
-  const key = `ask-${berth.runId}-${berth.announcements.length}`;
+  const key = `ask-${onGitHub.runId}-${onGitHub.announcements.length}`;
   let rules: ApproverRules | undefined;
   if (request.kind === "questions") {
-    ledger.owe(key, { kind: "comment", body: questionsComment(desk.view(current), visit, request.questions) });
+    store.enqueue(key, { kind: "comment", body: questionsComment(desk.view(current), visit, request.questions) });
   } else {
     const live = await desk.liveConfig();
     rules = await liveRules(desk, current, visit, "config" in live ? live.config : current.config);
@@ -115,18 +115,19 @@ async function announce(desk: Desk, current: Current): Promise<void> {
           : undefined,
       replaced: replaces !== undefined,
     };
-    ledger.owe(key, { kind: "comment", body: gateComment(desk.view(current), visit, request, shown) });
+    store.enqueue(key, { kind: "comment", body: gateComment(desk.view(current), visit, request, shown) });
     const names = rules.reviewers ?? [];
-    if (names.length > 0 && commit) ledger.owe(`reviewers-${berth.runId}-${asking}`, { kind: "reviewers", names });
+    if (names.length > 0 && commit)
+      store.enqueue(`reviewers-${onGitHub.runId}-${asking}`, { kind: "reviewers", names });
   }
   foldAway(desk, last);
-  ledger.record({ type: "announced", announcement: { key, path, asking, commit, replaces, rules } });
+  store.record({ type: "announced", announcement: { key, path, asking, commit, replaces, rules } });
 }
 
 /** Leaves in view only the commands that can still be given. */
 function foldAway(desk: Desk, announcement: Announcement | undefined): void {
   const key = announcement?.key;
-  if (key && findComment(desk, key)) desk.ledger.owe(`outdate-${key}`, { kind: "outdate", key });
+  if (key && findComment(desk, key)) desk.store.enqueue(`outdate-${key}`, { kind: "outdate", key });
 }
 
 /** The files that a gate is about: those it covers, else those changed since the gate before it. */
@@ -147,7 +148,7 @@ async function filesOf(
   const files = all.filter(coverMatcher(request.covers)).filter((path) => recent?.has(path) ?? true);
   const path = request.showFile?.replace(/^\.\//, "");
   // Some workflows keep the file to review in the run folder, which travels on the hidden branch.
-  const carried = path && desk.ledger.files.read(`runs/${run.state.start.runId}/files/${path}`);
+  const carried = path && desk.store.files.read(`runs/${run.state.start.runId}/files/${path}`);
   return { files, shownFile: path ? (carried ?? (await repository.read(head, path))) : undefined };
 }
 
@@ -167,5 +168,5 @@ function remind(desk: Desk, current: Current, { key }: Announcement): void {
     MAX_REMINDERS,
   );
   if (due > 0)
-    desk.ledger.owe(`remind-${key}-${due}`, { kind: "comment", body: reminderComment(desk.view(current), posted) });
+    desk.store.enqueue(`remind-${key}-${due}`, { kind: "comment", body: reminderComment(desk.view(current), posted) });
 }

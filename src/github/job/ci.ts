@@ -70,20 +70,20 @@ function watchingGate({ run: { state } }: Current): GateRequest | undefined {
 
 /** Sends failing CI back to the agent with its log, as often as the gate allows, and after that to a person. */
 export async function answerCi(desk: Desk, current: Current): Promise<void> {
-  const { ledger } = desk;
-  const { branch, berth, run } = current;
+  const { store } = desk;
+  const { branch, onGitHub, run } = current;
   const gate = watchingGate(current);
   const commit = branch.remote;
-  const series = `ci-${berth.runId}-`;
+  const series = `ci-${onGitHub.runId}-`;
   // A commit that is only now being pushed has no checks.
-  if (!gate?.rework || !commit || branch.unpushed || branch.pushedHere === commit || ledger.knows(series + commit))
+  if (!gate?.rework || !commit || branch.unpushed || branch.pushedHere === commit || store.knows(series + commit))
     return;
   const { failures } = await readCi(desk, commit);
   if (failures.length === 0) return;
-  const tried = ledger.keysOf(series).length;
+  const tried = store.keysOf(series).length;
   const attempt = tried < (gate.ciFixes ?? 0) ? { number: tried + 1, of: gate.ciFixes ?? 0 } : undefined;
   const logged = attempt ? await Promise.all(failures.slice(0, MAX_LOGS).map((failure) => withLog(desk, failure))) : [];
-  ledger.owe(series + commit, { kind: "comment", body: ciComment(desk.view(current), commit, failures, attempt) });
+  store.enqueue(series + commit, { kind: "comment", body: ciComment(desk.view(current), commit, failures, attempt) });
   if (attempt)
     run.record({ type: "rewound", path: gate.rework, feedback: { by: ["CI"], text: ciFeedback(commit, logged) } });
 }

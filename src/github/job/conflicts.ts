@@ -7,7 +7,7 @@ import { mapping } from "../../workflow/value.js";
 import type { Conflict } from "../thread/branch.js";
 import type { Desk } from "../thread/desk.js";
 import { parkedRef } from "../thread/store.js";
-import { PROTECTED_PATHS, type Workshop } from "./resources.js";
+import { type JobResources, PROTECTED_PATHS } from "./resources.js";
 
 const FILE = "internal/resolve-conflicts.yml";
 const MARK = /^(<{7}|>{7})( |$)/m;
@@ -15,13 +15,13 @@ const MARK = /^(<{7}|>{7})( |$)/m;
 /** Gives a conflict to the agent, once. Returns what a person must do if that does not settle it. */
 export async function resolveConflict(
   desk: Desk,
-  workshop: Workshop,
+  resources: JobResources,
   performer: Performer,
   conflict: Conflict,
   signal: AbortSignal,
 ): Promise<Problem | undefined> {
   const { repository, catalog, refPrefix } = desk.services;
-  const { run, branch, berth } = workshop.current;
+  const { run, branch, onGitHub } = resources.current;
   const loaded = loadBundle(
     { text: catalog.files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files: catalog.files },
     { project: catalog.files, catalog: catalog.files },
@@ -29,7 +29,7 @@ export async function resolveConflict(
   if ("problem" in loaded) throw new Error(loaded.problem.detail);
 
   let cause: Problem | undefined;
-  const checkout = await workshop.checkout();
+  const checkout = await resources.checkout();
   const attempt = async (): Promise<boolean> => {
     const inputs = mapping({ files: conflict.conflicts.join("\n"), source: conflict.source });
     const halt = await advanceAside(run, loaded.bundle, performer, signal, inputs);
@@ -41,12 +41,12 @@ export async function resolveConflict(
   if (forAgent && (await branch.resolve(conflict, checkout, attempt))) return undefined;
   if (cause?.code.startsWith("budget.")) return cause;
 
-  const ofTarget = conflict.source === berth.base;
-  const parked = `${refPrefix}/${parkedRef(desk.ledger.number, berth.runId)}`;
+  const ofTarget = conflict.source === onGitHub.base;
+  const parked = `${refPrefix}/${parkedRef(desk.store.number, onGitHub.runId)}`;
   return {
     code: "merge.conflict",
-    message: `The work conflicts with ${ofTarget ? `\`${berth.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,
-    next: `On \`${berth.branch}\`, run \`git pull --no-rebase origin ${ofTarget ? berth.base : parked}\`, settle the conflicts and push.`,
+    message: `The work conflicts with ${ofTarget ? `\`${onGitHub.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,
+    next: `On \`${onGitHub.branch}\`, run \`git pull --no-rebase origin ${ofTarget ? onGitHub.base : parked}\`, settle the conflicts and push.`,
     detail: [...conflict.conflicts.slice(0, 50), cause?.message].filter(Boolean).join("\n"),
   };
 }

@@ -10,7 +10,7 @@ import { Remote } from "../../runtime/git/remote.js";
 import { signingSecretsIn } from "../../runtime/git/signing-git.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
-import { createSealedBox } from "../../runtime/sandbox/sandbox.js";
+import { createSandbox } from "../../runtime/sandbox/sandbox.js";
 import { COMMAND_FOLDERS } from "../../steps/agent/command-file.js";
 import { createApi } from "../client/api.js";
 import { mask, type Services } from "../services.js";
@@ -89,7 +89,7 @@ export function jobServices(settings: JobSettings): Services {
     tools(config) {
       const own = mkdtempSync(join(scratch, "tools-"));
       const box = config.sandbox
-        ? createSealedBox({ env, scratch: own, network: config.network, log })
+        ? createSandbox({ env, scratch: own, network: config.network, log })
         : createDirectBox({ env: Object.fromEntries(Object.entries(env).filter(([name]) => HANDED_ON.test(name))) });
       const toolCache = env.RUNNER_TOOL_CACHE ?? join(scratch, "tool-cache");
       return { box, agents: createAgents({ box, env, config, scratch: own, toolCache, mode: "runner", log }) };

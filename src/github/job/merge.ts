@@ -9,28 +9,28 @@ const AUTO_MERGE = `mutation ($id: ID!, $commit: GitObjectID!, $how: PullRequest
 }`;
 
 /** Owes a merge when the configuration asks for one and the published roll-up is green. */
-export async function oweMerge(desk: Desk, { berth, branch, config }: Current): Promise<void> {
+export async function enqueueMerge(desk: Desk, { onGitHub, branch, config }: Current): Promise<void> {
   const commit = branch.remote;
-  const key = `merge-${berth.runId}-${commit}`;
-  if (config.merge === "never" || !berth.ownBranch || !berth.pull || !commit || desk.ledger.knows(key)) return;
+  const key = `merge-${onGitHub.runId}-${commit}`;
+  if (config.merge === "never" || !onGitHub.ownBranch || !onGitHub.pull || !commit || desk.store.knows(key)) return;
   if ((await desk.statuses.on(commit)).get(ROLL_UP)?.state !== "success") return;
   const { failures, abandoned, pending } = await readCi(desk, commit);
   if (abandoned.length > 0) {
     const body = unmergedComment(`These checks ended without a result. Run them again:\n${abandoned.join("\n")}`);
-    return desk.ledger.owe(`abandoned-${key}`, { kind: "comment", body });
+    return desk.store.enqueue(`abandoned-${key}`, { kind: "comment", body });
   }
   // GitHub refuses auto-merge for a pull request that it could merge at once.
   if (failures.length === 0 && (!pending || config.merge === "auto"))
-    desk.ledger.owe(key, { kind: "merge", commit, auto: pending });
+    desk.store.enqueue(key, { kind: "merge", commit, auto: pending });
 }
 
 /** GitHub's auto-merge would take later commits too, so it is switched off as soon as the run no longer passes. */
-export function oweAutoMergeOff({ ledger, thread }: Desk, { berth, branch, config, run }: Current): void {
+export function enqueueAutoMergeOff({ store, thread }: Desk, { onGitHub, branch, config, run }: Current): void {
   if (config.merge !== "auto") return;
-  const series = `merge-${berth.runId}-`;
+  const series = `merge-${onGitHub.runId}-`;
   const stands = run.state.stop?.status === "completed" ? series + branch.shown : undefined;
   for (const key of thread.delivered.keys()) {
-    if (key.startsWith(series) && key !== stands) ledger.owe(`off-${key}`, { kind: "auto-merge-off" });
+    if (key.startsWith(series) && key !== stands) store.enqueue(`off-${key}`, { kind: "auto-merge-off" });
   }
 }
 
@@ -41,16 +41,16 @@ export async function mergePull(
   { commit, auto }: { commit: string; auto: boolean },
 ): Promise<void> {
   const { octokit, repo, graphql } = desk.services.api;
-  const { berth, config, branch, run } = desk.current as Current;
-  if (!berth.pull || desk.thread.pullClosed || branch.remote !== commit || run.state.stop?.status !== "completed")
+  const { onGitHub, config, branch, run } = desk.current as Current;
+  if (!onGitHub.pull || desk.thread.pullClosed || branch.remote !== commit || run.state.stop?.status !== "completed")
     return;
-  const pull = { ...repo, pull_number: berth.pull.number };
+  const pull = { ...repo, pull_number: onGitHub.pull.number };
   try {
-    if (auto) await graphql(AUTO_MERGE, { id: berth.pull.nodeId, commit, how: config.merge_method.toUpperCase() });
+    if (auto) await graphql(AUTO_MERGE, { id: onGitHub.pull.nodeId, commit, how: config.merge_method.toUpperCase() });
     else await octokit.pulls.merge({ ...pull, sha: commit, merge_method: config.merge_method });
   } catch (error) {
     if (!isRefusal(error)) throw error;
     if ((await octokit.pulls.get(pull)).data.merged) return;
-    desk.ledger.owe(`un${key}`, { kind: "comment", body: unmergedComment((error as Error).message) });
+    desk.store.enqueue(`un${key}`, { kind: "comment", body: unmergedComment((error as Error).message) });
   }
 }

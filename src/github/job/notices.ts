@@ -8,28 +8,28 @@ import type { Current, Desk } from "../thread/desk.js";
 export const YIELD = { code: "run.yield", message: "The job made way.", next: "The run carries on by itself." };
 
 /** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
-export function oweNotices(desk: Desk, run: Run): void {
-  const { ledger } = desk;
+export function enqueueNotices(desk: Desk, run: Run): void {
+  const { store } = desk;
   const seriesOf = (stepId: string): string => `report-${run.state.start.runId}-${encodeURIComponent(stepId)}/`;
   const outdateLast = (stepId: string): void => {
-    const key = ledger.keysOf(seriesOf(stepId)).at(-1);
-    if (key) ledger.owe(`outdate-${key}`, { kind: "outdate", key });
+    const key = store.keysOf(seriesOf(stepId)).at(-1);
+    if (key) store.enqueue(`outdate-${key}`, { kind: "outdate", key });
   };
   run.onEvent((event) => {
     const view = (): ReturnType<Desk["view"]> => desk.view(desk.current as Current);
     const key = `${run.state.start.runId}-${run.state.length}`;
     // Entering and finishing quick steps can wait for the next push. What people or agents did cannot.
-    if (!["entered", "finished", "worked", "spent"].includes(event.type)) ledger.urgent = true;
+    if (!["entered", "finished", "worked", "spent"].includes(event.type)) store.needsSave = true;
     if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
-      ledger.owe(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) });
+      store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) });
     }
     if (event.type === "worked" && event.work.withheld) {
-      ledger.owe(`withheld-${key}`, { kind: "comment", body: withheldComment(event.work.withheld) });
+      store.enqueue(`withheld-${key}`, { kind: "comment", body: withheldComment(event.work.withheld) });
     }
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
     const report = visit?.result?.report;
-    if (report?.kind === "pull-request") ledger.owe(`describe-${key}`, { ...report, kind: "describe" });
+    if (report?.kind === "pull-request") store.enqueue(`describe-${key}`, { ...report, kind: "describe" });
     // A review that is skipped this time leaves its last report behind, about an older commit.
     const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);
     if (skipped && run.state.lastResults.get(skipped.stepId)?.result.report?.kind === "review")
@@ -40,12 +40,12 @@ export function oweNotices(desk: Desk, run: Run): void {
       const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
       const { stepId } = due.visit;
       const { body, whole } = reportComment(view(), due.visit, due.report, {
-        round: ledger.keysOf(seriesOf(stepId)).length + 1,
+        round: store.keysOf(seriesOf(stepId)).length + 1,
         file,
       });
-      if (whole) ledger.files.write(file, whole);
+      if (whole) store.files.write(file, whole);
       if (due.report.kind === "review") outdateLast(stepId);
-      ledger.owe(seriesOf(stepId) + run.state.length, { kind: "comment", body });
+      store.enqueue(seriesOf(stepId) + run.state.length, { kind: "comment", body });
     }
   });
 }

@@ -14,10 +14,10 @@ import { postOnce } from "../thread/comments.js";
 import { Desk } from "../thread/desk.js";
 import type { JobId } from "../thread/events.js";
 import { issueOfBranch, locate } from "../thread/locate.js";
-import { Ledger, runRef } from "../thread/store.js";
-import { needsWork, settle } from "./apply-pending.js";
-import { oweNotices } from "./notices.js";
-import { Workshop } from "./resources.js";
+import { runRef, ThreadStore } from "../thread/store.js";
+import { applyPending, needsWork } from "./apply-pending.js";
+import { enqueueNotices } from "./notices.js";
+import { JobResources } from "./resources.js";
 import { Superseded, save } from "./save.js";
 import { startTask } from "./scheduled-tasks.js";
 import { hasTime, work } from "./work.js";
@@ -45,12 +45,12 @@ async function reconcileOnce(services: Services, number: number): Promise<"done"
   const desk = await openDesk(services, number);
   if (!desk) return "done";
   try {
-    let due = await survey(desk);
+    let due = await poll(desk);
     if (!due) await passUnmanaged(desk);
     while (due) {
-      if (!(await hold(desk))) return "done";
+      if (!(await withLease(desk))) return "done";
       // A job that found this one alive has left its command to it, so it looks once more after letting go.
-      due = !desk.fault && (await survey(desk, true));
+      due = !desk.fault && (await poll(desk, true));
     }
   } catch (error) {
     if (error instanceof Superseded) return "superseded";
@@ -62,14 +62,14 @@ async function reconcileOnce(services: Services, number: number): Promise<"done"
 
 /** Undefined while another job holds the thread. */
 export async function openDesk(services: Services, number: number): Promise<Desk | undefined> {
-  const { ledger, pull } = await locate(services, number);
-  const { holder } = ledger.thread;
+  const { store, pull } = await locate(services, number);
+  const { holder } = store.thread;
   if (holder && (await isAlive(services, holder))) {
-    services.log(`Run ${holder.runId} is working on #${ledger.number}, and will see whatever is new.`);
+    services.log(`Run ${holder.runId} is working on #${store.number}, and will see whatever is new.`);
     return undefined;
   }
-  const desk = new Desk(services, ledger, pull);
-  ledger.onRun((run) => oweNotices(desk, run));
+  const desk = new Desk(services, store, pull);
+  store.onRun((run) => enqueueNotices(desk, run));
   return desk;
 }
 
@@ -81,64 +81,64 @@ async function isAlive({ api, job }: Services, { runId, attempt }: JobId): Promi
 }
 
 /** Whether there is anything to do. It writes nothing, so it needs no lease. */
-export async function survey(desk: Desk, published = false): Promise<boolean> {
+export async function poll(desk: Desk, published = false): Promise<boolean> {
   await adoptPull(desk);
   await desk.look();
   await startTask(desk);
-  await settle(desk);
-  if (desk.ledger.urgent || desk.thread.holder || needsWork(desk)) return true;
+  await applyPending(desk);
+  if (desk.store.needsSave || desk.thread.holder || needsWork(desk)) return true;
   return published ? (await outdatedChecks(desk)) !== undefined && desk.current !== undefined : isBehindJournal(desk);
 }
 
 /** Takes the lease, does all that is due, and lets go. False when the job must end before the run has come to rest. */
-async function hold(desk: Desk): Promise<boolean> {
-  const { ledger, services } = desk;
+async function withLease(desk: Desk): Promise<boolean> {
+  const { store, services } = desk;
   const { job } = services;
-  ledger.record({ type: "leased", job: { runId: job.runId, attempt: job.attempt } });
-  const { deaths } = ledger.thread;
-  if (deaths >= MAX_DEATHS && ledger.run && statusOf(ledger.run.state) === "running") {
+  store.record({ type: "leased", job: { runId: job.runId, attempt: job.attempt } });
+  const { deaths } = store.thread;
+  if (deaths >= MAX_DEATHS && store.run && statusOf(store.run.state) === "running") {
     const problem = abandonedProblem(deaths, `${services.url}/actions/workflows/${job.workflowFile}`);
-    ledger.run.record({ type: "stopped", status: "paused", problem });
+    store.run.record({ type: "stopped", status: "paused", problem });
   }
   await save(desk, "Take the lease");
   const mayGoOn = (): boolean => !job.signal.aborted && hasTime(services);
-  let workshop: Workshop | undefined;
+  let resources: JobResources | undefined;
   try {
     for (let round = 1, resting = false; !resting; round++) {
       const { current } = desk;
       if (current && needsWork(desk) && mayGoOn()) {
         if (round > MAX_ROUNDS) current.run.record({ type: "stopped", status: "paused", problem: RESTLESS });
-        if (workshop?.current.run !== current.run) {
-          await workshop?.close();
-          workshop = new Workshop(desk, current);
+        if (resources?.current.run !== current.run) {
+          await resources?.close();
+          resources = new JobResources(desk, current);
         }
-        if (round <= MAX_ROUNDS) await work(desk, workshop);
-        if (!job.signal.aborted) await desk.look().then(() => settle(desk));
+        if (round <= MAX_ROUNDS) await work(desk, resources);
+        if (!job.signal.aborted) await desk.look().then(() => applyPending(desk));
         continue;
       }
       await publish(desk);
       desk.unpublished = false;
       // Saving may have met a person's push, and a pull request that was found may have commands on it.
-      await settle(desk);
-      resting = !ledger.urgent && !(needsWork(desk) && mayGoOn());
+      await applyPending(desk);
+      resting = !store.needsSave && !(needsWork(desk) && mayGoOn());
     }
   } catch (error) {
     if (!(error instanceof Superseded))
       await release(desk, error).catch(() => services.log("The lease is left to lapse."));
     throw error;
   } finally {
-    await workshop?.close();
+    await resources?.close();
   }
   await release(desk);
   desk.extras = undefined;
-  await handOverFormerPlaces(desk);
-  if (needsWork(desk) && !job.signal.aborted) await dispatch(services, ledger.number);
+  await handOverFormerPulls(desk);
+  if (needsWork(desk) && !job.signal.aborted) await dispatch(services, store.number);
   return !needsWork(desk) && !job.signal.aborted;
 }
 
 /** Once a new run has begun, the last one's pull request is a thread of its own. Its commands were left to this job. */
-async function handOverFormerPlaces(desk: Desk): Promise<void> {
-  for (const timeline of desk.formerPlaces) {
+async function handOverFormerPulls(desk: Desk): Promise<void> {
+  for (const timeline of desk.formerTimelines) {
     await timeline.refresh();
     if (unhandledInputs(desk, [timeline]).length > 0) await dispatch(desk.services, timeline.number);
   }
@@ -152,7 +152,7 @@ const RESTLESS: Problem = {
 
 /** After a fault the finished work is still saved, and people are told, so that nobody waits for a job that is gone. */
 async function release(desk: Desk, fault?: unknown): Promise<void> {
-  const { ledger, services } = desk;
+  const { store, services } = desk;
   if (fault && !(fault instanceof ProblemError)) {
     const problem = {
       code: "job.failed",
@@ -160,24 +160,24 @@ async function release(desk: Desk, fault?: unknown): Promise<void> {
       next: `See [the job's log](${services.url}/actions/runs/${services.job.runId}).`,
       detail: (fault as Error).message,
     };
-    const key = `fault-${ledger.run?.state.start.runId}-${ledger.run?.state.latest?.order}`;
-    ledger.owe(key, { kind: "comment", body: problemComment(desk.site, "The job failed", problem) });
+    const key = `fault-${store.run?.state.start.runId}-${store.run?.state.latest?.order}`;
+    store.enqueue(key, { kind: "comment", body: problemComment(desk.site, "The job failed", problem) });
     await save(desk, "Save the run");
     await publish(desk).catch(() => services.log("What could not be published is left for the next job."));
   }
-  ledger.record({ type: "released" });
+  store.record({ type: "released" });
   await save(desk, "Let go of the lease");
 }
 
 /** A pull request without a run gets its roll-up with no lease and no hidden branch. */
 export async function passUnmanaged(desk: Desk): Promise<void> {
-  const { services, ledger } = desk;
+  const { services, store } = desk;
   const wanted = desk.current ? undefined : await outdatedChecks(desk);
   if (!wanted) return;
   await desk.statuses.write(wanted.commit, wanted.checks);
   // A `/run` may have set pending just before this wrote its pass over it. Then the run's own checks are put back.
-  if ((await services.repository.fetch(runRef(services, ledger.number))) === ledger.commit) return;
-  const { ledger: begun, pull } = await locate(services, ledger.number);
+  if ((await services.repository.fetch(runRef(services, store.number))) === store.commit) return;
+  const { store: begun, pull } = await locate(services, store.number);
   const other = new Desk(services, begun, pull);
   await other.current?.branch.refresh();
   const theirs = await outdatedChecks(other);
@@ -190,7 +190,7 @@ export async function passUnmanaged(desk: Desk): Promise<void> {
 
 /** The journal cannot be read or written, so nothing is recorded: people are told once, and the roll-up fails closed. */
 export async function refuseThread(services: Services, number: number, problem: Problem): Promise<void> {
-  const desk = new Desk(services, Ledger.create(services, number, "issue"));
+  const desk = new Desk(services, ThreadStore.create(services, number, "issue"));
   await desk.look();
   await postOnce(
     desk,

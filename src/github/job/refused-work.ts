@@ -26,11 +26,11 @@ export function pauseFor({ run }: Current, problem: Problem): void {
 }
 
 async function dropSecrets(desk: Desk, reason: string): Promise<void> {
-  const { ledger, current } = desk;
+  const { store, current } = desk;
   const paths = new Set<string>();
   for (const { path, line } of secretLocations(reason)) {
-    const lines = ledger.files.read(path)?.split("\n");
-    if (lines) ledger.files.write(path, lines.with(line - 1, withoutTokens(lines[line - 1] ?? "")).join("\n"));
+    const lines = store.files.read(path)?.split("\n");
+    if (lines) store.files.write(path, lines.with(line - 1, withoutTokens(lines[line - 1] ?? "")).join("\n"));
     else paths.add(path);
   }
   if (current && paths.size > 0) await dropFiles(desk, current, [...paths], foundSecret([...paths]));
@@ -67,7 +67,7 @@ async function dropWorkflowChanges(
   current: Current,
   reason: string,
 ): Promise<void> {
-  const { branch, berth } = current;
+  const { branch, onGitHub } = current;
   const { head, base } = branch;
   if (head === undefined || base === undefined) return;
   // GitHub may also refuse a new branch whose workflow files are older than the default branch's.
@@ -83,8 +83,8 @@ async function dropWorkflowChanges(
   if (branch.remote === undefined) return;
   pauseFor(current, {
     code: "push.workflow-files",
-    message: `Merging \`${berth.base}\` changes files under \`.github/workflows\`, which GitHub lets only a person push. The rest of the work is on the branch.`,
-    next: `Merge \`${berth.base}\` into \`${berth.branch}\` yourself, for example with "Update branch".`,
+    message: `Merging \`${onGitHub.base}\` changes files under \`.github/workflows\`, which GitHub lets only a person push. The rest of the work is on the branch.`,
+    next: `Merge \`${onGitHub.base}\` into \`${onGitHub.branch}\` yourself, for example with "Update branch".`,
     detail: reason,
   });
 }

@@ -23,7 +23,7 @@ export const PROTECTED_PATHS: readonly string[] = [
 ];
 
 /** What a job sets up to run one run's steps. Each part is made when a step first needs it. */
-export class Workshop {
+export class JobResources {
   readonly carried: CarriedFiles;
   /** Whether a step has run to its end in this job. */
   progressed = false;
@@ -36,9 +36,9 @@ export class Workshop {
     private readonly desk: Desk,
     readonly current: Current,
   ) {
-    const { ledger, services, thread } = desk;
-    this.carried = new CarriedFiles(ledger.files, current.run.state);
-    this.sessions = new StoredSessions(services, thread.refs[`sessions/${ledger.number}`]);
+    const { store, services, thread } = desk;
+    this.carried = new CarriedFiles(store.files, current.run.state);
+    this.sessions = new StoredSessions(services, thread.refs[`sessions/${store.number}`]);
     desk.extras = () => this.hiddenRefs();
   }
 
@@ -52,8 +52,8 @@ export class Workshop {
       this.tools = { ...services.tools(config), config: JSON.stringify(config) };
     }
     const { box, agents } = this.tools;
-    await repository.has(current.berth.rules);
-    const rules = await repository.rules(current.berth.rules);
+    await repository.has(current.onGitHub.rules);
+    const rules = await repository.rules(current.onGitHub.rules);
     const context = decodeMapping(current.run.state.start.roots).get("context");
     const named = String(isMapping(context) && context.get("feature_dir"));
     let snapshot: Promise<Snapshot> | undefined;
@@ -66,7 +66,7 @@ export class Workshop {
       rules: rules.files,
       rulesFolder: rules.folder,
       defaultBranch: () => {
-        snapshot ??= repository.snapshot(current.berth.rules);
+        snapshot ??= repository.snapshot(current.onGitHub.rules);
         return snapshot;
       },
       catalogFolder: services.catalog.folder,
@@ -102,11 +102,11 @@ export class Workshop {
   }
 
   private get worktreeRefs(): string {
-    return `work/${this.desk.ledger.number}/${this.current.berth.runId}/item-`;
+    return `work/${this.desk.store.number}/${this.current.onGitHub.runId}/item-`;
   }
 
   private async open(): Promise<Checkout> {
-    const { branch, berth } = this.current;
+    const { branch, onGitHub } = this.current;
     const saved = Object.entries(this.desk.thread.refs).filter(([name]) => name.startsWith(this.worktreeRefs));
     const [commit, tip] = await Promise.all([branch.start(), branch.targetTip()]);
     const checkout = await this.desk.services.repository.checkOut({
@@ -115,8 +115,8 @@ export class Workshop {
       view: () => {
         const base = branch.lastTarget ?? tip;
         return {
-          branch: berth.branch,
-          refs: { [`refs/heads/${berth.base}`]: base, [`refs/remotes/origin/${berth.base}`]: base },
+          branch: onGitHub.branch,
+          refs: { [`refs/heads/${onGitHub.base}`]: base, [`refs/remotes/origin/${onGitHub.base}`]: base },
         };
       },
     });
@@ -175,9 +175,9 @@ export class Workshop {
   }
 
   private async hiddenRefs(): Promise<Record<string, string | undefined>> {
-    const { ledger, services, thread } = this.desk;
+    const { store, services, thread } = this.desk;
     const refs: Record<string, string | undefined> = {
-      [`sessions/${ledger.number}`]: await this.sessions.commit(this.current.run.state),
+      [`sessions/${store.number}`]: await this.sessions.commit(this.current.run.state),
     };
     if (!this.current.branch.checkout) return refs;
     for (const name of Object.keys(thread.refs)) if (name.startsWith(this.worktreeRefs)) refs[name] = undefined;

@@ -13,18 +13,18 @@ const MAX_ATTEMPTS = 6;
 
 /** Moves the hidden branch and the work branch in one push. Work that the branch will not take is parked under a hidden ref. */
 export async function save(desk: Desk, message: string): Promise<void> {
-  const { ledger, services } = desk;
+  const { store, services } = desk;
   let refused = false;
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const { current } = desk;
     const plan = await planPush(desk, refused || attempt >= MAX_ATTEMPTS - 1);
-    const result = await ledger.push(plan.updates, message).catch((error) => {
+    const result = await store.push(plan.updates, message).catch((error) => {
       plan.undo();
       throw error;
     });
     if (result.kind === "pushed") return plan.done();
     plan.undo();
-    if (result.kind === "moved" && result.ref === runRef(services, ledger.number)) throw new Superseded();
+    if (result.kind === "moved" && result.ref === runRef(services, store.number)) throw new Superseded();
     if (result.kind === "moved" && result.ref === current?.branch.ref) await current.branch.refresh();
     else if (result.kind === "moved") await adoptRef(desk, result.ref);
     else if (await dropRefused(desk, result.reason)) continue;
@@ -45,28 +45,28 @@ interface Plan {
 }
 
 async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
-  const { ledger, services, thread, current } = desk;
+  const { store, services, thread, current } = desk;
   const extras = await desk.extras?.();
   // From here on nothing is awaited, so the journal and the commits are of the same moment.
   const before = thread.refs;
   const wanted: Record<string, string | undefined> = { ...before, ...extras };
   const { head, base, remote } = current?.branch ?? {};
-  const parked = current?.berth.parked;
-  const pushed = current?.berth.pushed;
+  const parked = current?.onGitHub.parked;
+  const pushed = current?.onGitHub.pushed;
   const unpushed = current?.branch.unpushed === true && head !== undefined && base !== undefined;
   const withBranch = unpushed && !parkAnyway && mayPush(desk, current);
-  if (withBranch) ledger.note({ type: "pushed", head });
-  else if (unpushed && (parked?.head !== head || parked.base !== base)) ledger.note({ type: "parked", head, base });
-  else if (!unpushed && parked && remote) ledger.note({ type: "pushed", head: remote });
+  if (withBranch) store.note({ type: "pushed", head });
+  else if (unpushed && (parked?.head !== head || parked.base !== base)) store.note({ type: "parked", head, base });
+  else if (!unpushed && parked && remote) store.note({ type: "pushed", head: remote });
   if (current && (head !== undefined || !parked))
-    wanted[parkedRef(ledger.number, current.berth.runId)] = unpushed && !withBranch ? head : undefined;
+    wanted[parkedRef(store.number, current.onGitHub.runId)] = unpushed && !withBranch ? head : undefined;
   for (const name of Object.keys(wanted)) if (current && !isOfUse(name, current)) wanted[name] = undefined;
 
   const updates = Object.entries(wanted)
     .filter(([name, to]) => before[name] !== to)
     .map(([name, to]): RefUpdate => ({ ref: `${services.refPrefix}/${name}`, from: before[name], to }));
   const moved = updates.length > 0;
-  if (moved) ledger.note({ type: "stored", refs: JSON.parse(JSON.stringify(wanted)) });
+  if (moved) store.note({ type: "stored", refs: JSON.parse(JSON.stringify(wanted)) });
   if (withBranch) updates.push({ ref: current.branch.ref, from: remote, to: head });
   return {
     updates,
@@ -77,30 +77,30 @@ async function planPush(desk: Desk, parkAnyway: boolean): Promise<Plan> {
       desk.statuses.isNew(head);
     },
     undo() {
-      if (moved) ledger.note({ type: "stored", refs: before });
-      if (withBranch) ledger.note({ type: "pushed", head: pushed });
+      if (moved) store.note({ type: "stored", refs: before });
+      if (withBranch) store.note({ type: "pushed", head: pushed });
     },
   };
 }
 
 /** Work that never reached the branch outlives its run, until the next one begins. Sessions and worktrees do not. */
-function isOfUse(name: string, { berth, run }: Current): boolean {
-  const ours = name.startsWith("sessions/") || name.includes(`/${berth.runId}/`);
+function isOfUse(name: string, { onGitHub, run }: Current): boolean {
+  const ours = name.startsWith("sessions/") || name.includes(`/${onGitHub.runId}/`);
   return ours && (!hasEnded(run.state) || name.endsWith("/unpushed"));
 }
 
 function mayPush({ thread }: Desk, { branch, run: { state } }: Current): boolean {
   const refused = state.stop?.status === "paused" && state.stop.problem.code === "push.refused";
-  const abandoned = thread.berth?.parked !== undefined && isAbandoned(state);
+  const abandoned = thread.onGitHub?.parked !== undefined && isAbandoned(state);
   return !branch.behind && !branch.deleted && !refused && !abandoned;
 }
 
 /** Someone deleted or changed one of the run's other hidden refs. The next push starts from where it stands now. */
-async function adoptRef({ ledger, services, thread }: Desk, ref: string): Promise<void> {
+async function adoptRef({ store, services, thread }: Desk, ref: string): Promise<void> {
   const name = ref.slice(services.refPrefix.length + 1);
   const { [name]: _, ...others } = thread.refs;
   const now = await services.repository.fetch(ref);
-  ledger.note({ type: "stored", refs: now === undefined ? others : { ...others, [name]: now } });
+  store.note({ type: "stored", refs: now === undefined ? others : { ...others, [name]: now } });
 }
 
 function branchRefused(reason: string): Problem {

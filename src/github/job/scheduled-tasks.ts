@@ -34,12 +34,12 @@ export async function openTaskIssue(services: Services, config: Config, name: st
 
 /** Starts the run of an issue that Towpath opened for a task. What runs comes from the configuration, not from the issue. */
 export async function startTask(desk: Desk): Promise<void> {
-  const { ledger, services, thread } = desk;
+  const { store, services, thread } = desk;
   if (thread.kind !== "issue" || thread.runs > 0 || thread.handled.has("task")) return;
-  const { items } = desk.timeline(ledger.number);
+  const { items } = desk.timeline(store.number);
   const labelled = items.find(({ event, actor }) => event === "labeled" && actor?.login === services.bot);
   if (!labelled) return;
-  const { data } = await services.api.octokit.issues.get({ ...services.api.repo, issue_number: ledger.number });
+  const { data } = await services.api.octokit.issues.get({ ...services.api.repo, issue_number: store.number });
   const [, name, by] = (data.user?.login === services.bot && MARKER.exec(data.body ?? "")) || [];
   if (name === undefined || by === undefined || Date.parse(data.created_at) < Date.parse(thread.since)) return;
   const request = {
@@ -47,9 +47,9 @@ export async function startTask(desk: Desk): Promise<void> {
     inputs: {},
     by,
     at: data.created_at,
-    on: ledger.number,
+    on: store.number,
     label: labelled.label?.name,
   };
-  await tryStart(desk, request, { key: "task", on: ledger.number });
-  ledger.note({ type: "handled", key: "task" });
+  await tryStart(desk, request, { key: "task", on: store.number });
+  store.note({ type: "handled", key: "task" });
 }

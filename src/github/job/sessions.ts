@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RunState } from "../../engine/state.js";
 import type { AgentSession, Sessions } from "../../runtime/agents/agent.js";
-import { openSession, sealSession } from "../../runtime/agents/session-cipher.js";
+import { decryptSession, encryptSession } from "../../runtime/agents/session-cipher.js";
 import type { Services } from "../services.js";
 
 /** Agents' sessions: in memory for this job, and for later ones only encrypted, in one commit that has no history. */
@@ -23,8 +23,8 @@ export class StoredSessions implements Sessions {
 
   async load(name: string): Promise<AgentSession | undefined> {
     const { sessionKey } = this.services;
-    const sealed = this.sessions.has(name) || !sessionKey ? undefined : await this.sealed(name);
-    return this.sessions.get(name) ?? (sealed && sessionKey ? openSession(sealed, sessionKey) : undefined);
+    const encrypted = this.sessions.has(name) || !sessionKey ? undefined : await this.encrypted(name);
+    return this.sessions.get(name) ?? (encrypted && sessionKey ? decryptSession(encrypted, sessionKey) : undefined);
   }
 
   /** The commit that holds each session which a step could still continue. */
@@ -35,14 +35,14 @@ export class StoredSessions implements Sessions {
     const files = new Map<string, Buffer>();
     for (const name of [...state.lastWork.values()].flatMap(({ session }) => session ?? [])) {
       const session = this.sessions.get(name);
-      const sealed = (await this.sealed(name)) ?? (session && sealSession(session, sessionKey));
-      if (sealed) files.set(name, Buffer.from(sealed));
+      const encrypted = (await this.encrypted(name)) ?? (session && encryptSession(session, sessionKey));
+      if (encrypted) files.set(name, Buffer.from(encrypted));
     }
     this.stored = await repository.commitFiles(undefined, files, "Encrypted agent sessions");
     return this.stored;
   }
 
-  private async sealed(name: string): Promise<string | undefined> {
+  private async encrypted(name: string): Promise<string | undefined> {
     const { repository } = this.services;
     return this.stored && (await repository.has(this.stored)) ? repository.read(this.stored, name) : undefined;
   }

@@ -9,8 +9,8 @@ import { ROLL_UP } from "../render/checks.js";
 import type { Services } from "../services.js";
 import { Desk } from "../thread/desk.js";
 import { UNSIGNED } from "../thread/signing.js";
-import { CATCH_UP_MS, Ledger } from "../thread/store.js";
-import { openDesk, passUnmanaged, refuseThread, survey } from "./reconcile.js";
+import { CATCH_UP_MS, ThreadStore } from "../thread/store.js";
+import { openDesk, passUnmanaged, poll, refuseThread } from "./reconcile.js";
 
 /** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
 export async function sweep(services: Services): Promise<void> {
@@ -19,9 +19,9 @@ export async function sweep(services: Services): Promise<void> {
   for (const number of await candidates(services)) {
     try {
       const desk = served.has(number) ? undefined : await openDesk(services, number);
-      if (!desk || served.has(desk.ledger.number)) continue;
-      served.add(desk.ledger.number).add(desk.stage);
-      if (await survey(desk)) await dispatch(services, number);
+      if (!desk || served.has(desk.store.number)) continue;
+      served.add(desk.store.number).add(desk.commentTarget);
+      if (await poll(desk)) await dispatch(services, number);
       else await passUnmanaged(desk);
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
@@ -54,8 +54,8 @@ async function candidates(services: Services): Promise<Set<number>> {
     const ours = labelled || issue.pull_request !== undefined || spoken.has(issue.number);
     if (recent && ours) numbers.add(issue.number);
     else if (recent || ours) {
-      const ledger = await Ledger.open(services, issue.number).catch(() => undefined);
-      if (ledger && (recent ? isUnfinished : isRestless)(new Desk(services, ledger))) numbers.add(issue.number);
+      const store = await ThreadStore.open(services, issue.number).catch(() => undefined);
+      if (store && (recent ? isUnfinished : isRestless)(new Desk(services, store))) numbers.add(issue.number);
     }
   }
   // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.

@@ -13,7 +13,7 @@ import { openTaskIssue } from "./scheduled-tasks.js";
 import { sweep } from "./sweep.js";
 
 /** The little that is taken from an event: where to look. Everything else is read from the API. */
-export type Doorbell =
+export type Trigger =
   | { kind: "thread"; number: number }
   | { kind: "merge-group"; number: number; commit: string }
   | { kind: "task"; name: string; by: string }
@@ -32,7 +32,7 @@ export interface Payload {
 
 const RELAY = "Towpath relay";
 
-export function doorbellOf(event: string, payload: Payload): Doorbell {
+export function triggerOf(event: string, payload: Payload): Trigger {
   const { issue, sender, schedule, inputs, workflow_run: relay, check_suite: suite } = payload;
   if (issue) return { kind: "thread", number: issue.number };
   // The project's own CI has finished on a work branch.
@@ -61,20 +61,20 @@ export function doorbellOf(event: string, payload: Payload): Doorbell {
   });
 }
 
-export async function answerDoorbell(services: Services, bell: Doorbell): Promise<void> {
-  switch (bell.kind) {
+export async function handleTrigger(services: Services, trigger: Trigger): Promise<void> {
+  switch (trigger.kind) {
     case "thread":
-      return reconcile(services, bell.number);
+      return reconcile(services, trigger.number);
     case "merge-group":
-      await reconcile(services, bell.number);
-      return reportMergeGroup(services, bell.number, bell.commit);
+      await reconcile(services, trigger.number);
+      return reportMergeGroup(services, trigger.number, trigger.commit);
     case "task":
-      if ((await accessOf(services.api, bell.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
-      return reconcile(services, await openTaskIssue(services, await validConfig(services), bell.name, bell.by));
+      if ((await accessOf(services.api, trigger.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
+      return reconcile(services, await openTaskIssue(services, await validConfig(services), trigger.name, trigger.by));
     case "sweep":
-      return sweep(services).finally(() => startScheduled(services, bell.cron));
+      return sweep(services).finally(() => startScheduled(services, trigger.cron));
     case "nothing":
-      return services.log(bell.why);
+      return services.log(trigger.why);
   }
 }
 

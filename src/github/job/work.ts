@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { advance } from "../../engine/advance.js";
-import type { Outcome, Performer, Turn } from "../../engine/performer.js";
+import type { Outcome, Performer, VisitContext } from "../../engine/performer.js";
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { createPerformer } from "../../steps/performer.js";
@@ -11,7 +11,7 @@ import type { Job, Services } from "../services.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { resolveConflict } from "./conflicts.js";
 import { YIELD } from "./notices.js";
-import type { Workshop } from "./resources.js";
+import type { JobResources } from "./resources.js";
 import { Superseded } from "./save.js";
 
 /** How often the holder looks for commands. `/cancel` stops an agent within about this long. */
@@ -43,27 +43,27 @@ const TOO_LONG: Problem = {
 };
 
 /** Runs steps until the run stops or the job must. Meanwhile commands are answered and finished work is saved. */
-export async function work(desk: Desk, workshop: Workshop): Promise<void> {
+export async function work(desk: Desk, resources: JobResources): Promise<void> {
   const current = desk.current as Current;
   const { run, bundle, config, branch } = current;
   const interrupt = new AbortController();
   const finished = new AbortController();
   const signal = AbortSignal.any([interrupt.signal, desk.services.job.signal]);
-  const shift = new Shift(desk, workshop, createPerformer(await workshop.host(config)), signal);
-  if (branch.checkout) workshop.carried.unpack(branch.checkout.folder);
+  const performer = new JobPerformer(desk, resources, createPerformer(await resources.host(config)), signal);
+  if (branch.checkout) resources.carried.unpack(branch.checkout.folder);
   desk.working = { abort: () => interrupt.abort() };
-  const watching = shift.watch(finished.signal);
+  const watching = performer.watch(finished.signal);
   const { services } = desk;
   const limit = services.clock.sleep(untilGivingUp(services), finished.signal).then(() => {
     if (finished.signal.aborted) return;
-    if (!workshop.progressed && statusOf(run.state) === "running")
+    if (!resources.progressed && statusOf(run.state) === "running")
       run.record({ type: "stopped", status: "paused", problem: TOO_LONG });
     interrupt.abort();
   });
   try {
-    const problem = branch.behind ? await shift.catchUp(false) : undefined;
+    const problem = branch.behind ? await performer.catchUp(false) : undefined;
     if (problem && !signal.aborted) run.record({ type: "stopped", status: "paused", problem });
-    if (statusOf(run.state) === "running") await advance(run, bundle, shift, signal);
+    if (statusOf(run.state) === "running") await advance(run, bundle, performer, signal);
     if (run.state.stop?.status === "paused" && run.state.stop.problem.code === YIELD.code)
       run.record({ type: "resumed" });
   } finally {
@@ -72,12 +72,12 @@ export async function work(desk: Desk, workshop: Workshop): Promise<void> {
     await desk.exclusive(() => undefined);
     desk.working = undefined;
     desk.unpublished = true;
-    desk.ledger.urgent = true;
+    desk.store.needsSave = true;
   }
 }
 
 /** The steps' performer, with what a job must do around each step. */
-class Shift implements Performer {
+class JobPerformer implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
   private readonly lastGate?: LeafStep;
@@ -88,30 +88,30 @@ class Shift implements Performer {
 
   constructor(
     private readonly desk: Desk,
-    private readonly workshop: Workshop,
+    private readonly resources: JobResources,
     private readonly inner: Performer,
     private readonly signal: AbortSignal,
   ) {
     this.folderOf = inner.folderOf;
-    this.writes = [...allSteps(workshop.current.bundle.root.steps)].some(
+    this.writes = [...allSteps(resources.current.bundle.root.steps)].some(
       (step) => step.type === "workflow" || ("readOnly" in step && !step.readOnly && step.commit),
     );
-    this.lastGate = [...allSteps(workshop.current.bundle.root.steps)].findLast((step) => step.type === "gate");
+    this.lastGate = [...allSteps(resources.current.bundle.root.steps)].findLast((step) => step.type === "gate");
   }
 
-  async perform(step: LeafStep, turn: Turn): Promise<Outcome> {
-    const { desk, workshop } = this;
+  async perform(step: LeafStep, context: VisitContext): Promise<Outcome> {
+    const { desk, resources } = this;
     const { clock, log } = desk.services;
     // A typed verdict reaches a gate as a decision, under its approver rules. Only an author's default passes by itself.
-    const guarded: Turn = {
-      ...turn,
-      verdict: (name) => [turn.verdict(name)].find((verdict) => verdict?.via === "default"),
+    const guarded: VisitContext = {
+      ...context,
+      verdict: (name) => [context.verdict(name)].find((verdict) => verdict?.via === "default"),
     };
-    const problem = await this.preparing(() => this.prepare(step, turn));
+    const problem = await this.preparing(() => this.prepare(step, context));
     if (problem) return { kind: "paused", problem };
     if (INSTANT.includes(step.type)) return this.inner.perform(step, guarded);
 
-    log(`Step ${turn.visit.label}${step.name ? `: ${step.name}` : ""}`);
+    log(`Step ${context.visit.label}${step.name ? `: ${step.name}` : ""}`);
     const startedAt = clock.now().getTime();
     let outcome: Outcome;
     try {
@@ -124,9 +124,9 @@ class Shift implements Performer {
           : SAVE_AFTER_MS;
       if (desk.working) desk.working.progress = undefined;
     }
-    workshop.progressed ||= !this.signal.aborted;
-    const { checkout } = workshop.current.branch;
-    if (checkout && !checkout.busy) workshop.carried.pack(checkout.folder);
+    resources.progressed ||= !this.signal.aborted;
+    const { checkout } = resources.current.branch;
+    if (checkout && !checkout.busy) resources.carried.pack(checkout.folder);
     return outcome;
   }
 
@@ -136,15 +136,15 @@ class Shift implements Performer {
 
   /** Takes in people's commits, and the base's if asked. */
   async catchUp(withBase: boolean): Promise<Problem | undefined> {
-    const { desk, workshop } = this;
-    const { branch, berth } = workshop.current;
+    const { desk, resources } = this;
+    const { branch, onGitHub } = resources.current;
     for (const take of withBase ? [() => branch.refresh(), () => branch.mergeTarget()] : [() => branch.refresh()]) {
       const conflict = await desk.exclusive(take);
-      const problem = conflict && (await resolveConflict(desk, workshop, this.inner, conflict, this.signal));
+      const problem = conflict && (await resolveConflict(desk, resources, this.inner, conflict, this.signal));
       if (problem) return problem;
-      if (conflict) desk.ledger.urgent = true;
+      if (conflict) desk.store.needsSave = true;
     }
-    if (withBase && berth.wantsBase) desk.ledger.note({ type: "based" });
+    if (withBase && onGitHub.wantsBase) desk.store.note({ type: "based" });
     return undefined;
   }
 
@@ -156,7 +156,7 @@ class Shift implements Performer {
         await desk.look();
         await applyInputs(desk);
         if (
-          desk.ledger.urgent ||
+          desk.store.needsSave ||
           this.unsavedMs >= SAVE_AFTER_MS ||
           clock.now().getTime() - this.shownAt >= PROGRESS_EVERY_MS
         )
@@ -165,9 +165,9 @@ class Shift implements Performer {
     }
   }
 
-  private async prepare(step: LeafStep, { run, visit }: Turn): Promise<Problem | undefined> {
+  private async prepare(step: LeafStep, { run, visit }: VisitContext): Promise<Problem | undefined> {
     const { desk } = this;
-    const { branch, berth } = this.workshop.current;
+    const { branch, onGitHub } = this.resources.current;
     const slow = !INSTANT.includes(step.type);
     const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(desk.services));
     if (mustYield()) return YIELD;
@@ -175,12 +175,12 @@ class Shift implements Performer {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
       const judges = step === this.lastGate || ("covers" in step && step.covers === "diff");
       // A run that only looks at a person's branch pushes nothing to it.
-      const withBase = (berth.wantsBase || judges) && (berth.ownBranch || this.writes);
+      const withBase = (onGitHub.wantsBase || judges) && (onGitHub.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;
       if (problem) return problem;
     }
     if (!slow) return undefined;
-    if (desk.ledger.urgent || this.unsavedMs >= SAVE_AFTER_MS) await desk.exclusive(() => this.show());
+    if (desk.store.needsSave || this.unsavedMs >= SAVE_AFTER_MS) await desk.exclusive(() => this.show());
     // With nothing to save, the step need not wait for GitHub to show that it has begun.
     else if (isAgentStep(step) || this.shownAt < 0) void this.inBackground(() => this.show());
     if (mustYield()) return YIELD;
@@ -189,8 +189,8 @@ class Shift implements Performer {
   }
 
   private show(): Promise<void> {
-    if (this.unsavedMs >= SAVE_AFTER_MS) this.desk.ledger.urgent = true;
-    if (this.desk.ledger.urgent) this.unsavedMs = 0;
+    if (this.unsavedMs >= SAVE_AFTER_MS) this.desk.store.needsSave = true;
+    if (this.desk.store.needsSave) this.unsavedMs = 0;
     this.shownAt = this.desk.services.clock.now().getTime();
     return publish(this.desk);
   }

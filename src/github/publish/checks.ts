@@ -14,7 +14,7 @@ import type { Services } from "../services.js";
 import { Desk } from "../thread/desk.js";
 import { isTowpathBranch, ownsPull, type PullFacts, threadOfBranch } from "../thread/locate.js";
 import { staleAt } from "../thread/staleness.js";
-import { Ledger } from "../thread/store.js";
+import { ThreadStore } from "../thread/store.js";
 
 export interface Wanted {
   commit: string;
@@ -39,7 +39,12 @@ export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
       ![STARTING, UNREADABLE].some((ours) => ours.description === there.description) &&
       !isHeldByOther(there);
     if (foreign) return undefined;
-    const other = await gatedBy(services, commit, thread.kind === "pull" ? desk.ledger.number : desk.stage, !current);
+    const other = await gatedBy(
+      services,
+      commit,
+      thread.kind === "pull" ? desk.store.number : desk.commentTarget,
+      !current,
+    );
     if (other !== undefined && !current && there) return undefined;
     if (other !== undefined) rollUp = heldByOther(other);
   } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") return undefined;
@@ -51,7 +56,7 @@ export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
 /** A thread's own checks for a commit, the roll-up first. */
 async function checksOf(desk: Desk, commit: string, existing: ReadonlyMap<string, Check>): Promise<Check[]> {
   const { current, thread, pull } = desk;
-  if (thread.pending && (!current || thread.pending.request.on === desk.stage)) return [STARTING];
+  if (thread.pending && (!current || thread.pending.request.on === desk.commentTarget)) return [STARTING];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
   const stale = await staleAt(desk, current, commit);
   const settled = !current.branch.unpushed && !current.branch.behind;
@@ -85,11 +90,11 @@ async function gatedBy(services: Services, commit: string, self: number, within:
 async function passes(services: Services, pull: PullFacts, commit: string): Promise<boolean> {
   try {
     const issue = await threadOfBranch(services, pull);
-    const own = await Ledger.open(services, pull.number);
-    const ledger = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
+    const own = await ThreadStore.open(services, pull.number);
+    const store = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
     // A second pull request from a run's branch has no say of its own.
-    if (!ledger?.run) return !ledger?.thread.pending;
-    const desk = new Desk(services, ledger, pull);
+    if (!store?.run) return !store?.thread.pending;
+    const desk = new Desk(services, store, pull);
     await desk.current?.branch.refresh();
     const [rollUp] = await checksOf(desk, commit, new Map());
     return rollUp?.state === "success" && desk.current?.branch.remote === commit;

@@ -29,53 +29,53 @@ function isOvertaken(desk: Desk, key: string, effect: Effect): boolean {
   const { current } = desk;
   if (!current) return false;
   if (effect.kind === "ready" || key.startsWith("done-"))
-    return !key.endsWith(`-${current.berth.runId}-${current.run.state.length}`);
+    return !key.endsWith(`-${current.onGitHub.runId}-${current.run.state.length}`);
   if (!key.startsWith("ask-")) return false;
-  const last = current.berth.announcements.at(-1);
+  const last = current.onGitHub.announcements.at(-1);
   const stands = last?.key === key && awaited(current.run.state)?.asking === last.asking;
   return !stands || (last.commit !== undefined && last.commit !== current.branch.remote);
 }
 
 export async function deliver(desk: Desk, effects: readonly [string, Effect][]): Promise<void> {
-  const { ledger, services } = desk;
+  const { store, services } = desk;
   for (const [key, effect] of effects) {
     try {
       // An earlier job may have posted it, and people may have answered it, so its place is still worth recording.
       let comment = findComment(desk, key);
       if (!comment && !isOvertaken(desk, key, effect)) {
         if (effect.kind === "comment") {
-          const body = effect.body.replaceAll(STATE_COMMIT, ledger.commit ?? "");
-          comment = await postOnce(desk, key, effect.on ?? desk.stage, body);
+          const body = effect.body.replaceAll(STATE_COMMIT, store.commit ?? "");
+          comment = await postOnce(desk, key, effect.on ?? desk.commentTarget, body);
         } else await carryOut(desk, key, effect);
       }
-      ledger.note({ type: "delivered", key, comment });
+      store.note({ type: "delivered", key, comment });
     } catch (error) {
       if (!isRefusal(error)) throw error;
       services.log(`GitHub refused to ${effect.kind} (${key}): ${(error as Error).message}`);
       if (effect.kind === "dismiss") await dismissalRefused(desk, key, effect);
       // A gate that nobody was told of must stay owed. Anything else is not worth failing the job over and over.
       else if (key.startsWith("ask-")) desk.fault ??= error;
-      else ledger.note({ type: "delivered", key });
+      else store.note({ type: "delivered", key });
     }
   }
 }
 
 async function carryOut(desk: Desk, key: string, effect: Exclude<Effect, { kind: "comment" }>): Promise<unknown> {
   const { octokit, repo, graphql } = desk.services.api;
-  const pull = desk.thread.berth?.pull;
+  const pull = desk.thread.onGitHub?.pull;
   const mutate = (name: string, input: string, id: string | undefined): Promise<unknown> | undefined =>
     id ? graphql(`mutation ($id: ID!) { ${name}(input: {${input}}) { clientMutationId } }`, { id }) : undefined;
   switch (effect.kind) {
     case "reaction":
       return octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
     case "label":
-      return octokit.issues.addLabels({ ...repo, issue_number: desk.ledger.number, labels: [effect.name] });
+      return octokit.issues.addLabels({ ...repo, issue_number: desk.store.number, labels: [effect.name] });
     case "reviewers":
       return pull && requestReviews(desk, pull.number, effect.names);
     case "dismiss":
       return octokit.pulls.dismissReview({
         ...repo,
-        pull_number: desk.stage,
+        pull_number: desk.commentTarget,
         review_id: effect.review,
         message: DISMISSAL,
       });
@@ -113,7 +113,11 @@ async function requestReviews(desk: Desk, pull_number: number, names: readonly s
 /** The effect stays owed, which holds the roll-up, until the review is dismissed by whoever may. */
 async function dismissalRefused(desk: Desk, key: string, effect: Extract<Effect, { kind: "dismiss" }>): Promise<void> {
   const { octokit, repo } = desk.services.api;
-  const { data } = await octokit.pulls.getReview({ ...repo, pull_number: desk.stage, review_id: effect.review });
-  if (data.state === "DISMISSED") desk.ledger.note({ type: "delivered", key });
-  else desk.ledger.owe(`undismissed-${effect.review}`, { kind: "comment", body: undismissedComment(effect.by) });
+  const { data } = await octokit.pulls.getReview({
+    ...repo,
+    pull_number: desk.commentTarget,
+    review_id: effect.review,
+  });
+  if (data.state === "DISMISSED") desk.store.note({ type: "delivered", key });
+  else desk.store.enqueue(`undismissed-${effect.review}`, { kind: "comment", body: undismissedComment(effect.by) });
 }

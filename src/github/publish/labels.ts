@@ -10,14 +10,14 @@ interface LabelChanges {
 
 /** How the thread's labels differ from its run's lane and marks. Labels that the board does not name are never touched. */
 export function labelChanges(desk: Desk): LabelChanges {
-  const { current, ledger } = desk;
+  const { current, store } = desk;
   if (!current) return { add: [], remove: [] };
   const { board } = current.bundle.root;
   const { state } = current.run;
   const marks = labelsOf(state, current.bundle.root).filter((name) => board.marks.has(name));
   const wanted = [shownLane(state, current.bundle.root, desk.thread) ?? [], marks].flat();
   const ours = [...[...board.lanes.values()].map(({ name }) => name), ...board.marks.keys()];
-  const timeline = desk.timeline(ledger.number);
+  const timeline = desk.timeline(store.number);
   return {
     add: wanted.filter((name) => !timeline.hasLabel(name)),
     remove: ours.filter((name) => !wanted.includes(name) && timeline.hasLabel(name)),
@@ -27,8 +27,8 @@ export function labelChanges(desk: Desk): LabelChanges {
 export async function writeLabels(desk: Desk): Promise<void> {
   const { octokit, repo } = desk.services.api;
   const { add, remove } = labelChanges(desk);
-  const issue = { ...repo, issue_number: desk.ledger.number };
-  const timeline = desk.timeline(desk.ledger.number);
+  const issue = { ...repo, issue_number: desk.store.number };
+  const timeline = desk.timeline(desk.store.number);
   try {
     for (const name of remove) {
       await octokit.issues.removeLabel({ ...issue, name }).catch(ifMissing);

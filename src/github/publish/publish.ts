@@ -22,16 +22,16 @@ export async function isBehindJournal(desk: Desk): Promise<boolean> {
 
 /** Saves what must be saved, then makes GitHub show it. Nothing is shown that a later job would not know of. */
 export async function publish(desk: Desk): Promise<void> {
-  const { ledger } = desk;
+  const { store } = desk;
   do {
-    if (ledger.urgent) await save(desk, "Save the run");
+    if (store.needsSave) await save(desk, "Save the run");
     // Steps may go on recording while this runs, so what is to be shown is fixed now.
-    const saved = ledger.urgent ? [] : dueEffects(desk);
+    const saved = store.needsSave ? [] : dueEffects(desk);
     const { current } = desk;
     const length = desk.thread.outbox.size;
     const branchLost = current && lacksPull(current) && (await openPull(desk, current)) === "no branch";
     // Someone deleted it just now. The next save pushes it again.
-    if (branchLost) ledger.urgent = true;
+    if (branchLost) store.needsSave = true;
     if (branchLost || desk.thread.outbox.size > length) continue;
     // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
     const early = saved.filter(([, { kind }]) => kind === "reaction" || kind === "dismiss");
@@ -43,5 +43,5 @@ export async function publish(desk: Desk): Promise<void> {
       desk,
       saved.filter((effect) => !early.includes(effect)),
     );
-  } while (ledger.urgent);
+  } while (store.needsSave);
 }

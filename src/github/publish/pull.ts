@@ -5,37 +5,37 @@ import type { Current, Desk } from "../thread/desk.js";
 import type { Pull } from "../thread/events.js";
 import { isAbandoned, isHalted } from "../thread/run-standing.js";
 
-export function lacksPull({ berth, branch, run }: Current): boolean {
+export function lacksPull({ onGitHub, branch, run }: Current): boolean {
   const { stop } = run.state;
   const refused = stop?.status === "failed" && stop.problem.code.startsWith("pull.");
-  return !berth.pull && branch.remote !== undefined && !refused && !isAbandoned(run.state);
+  return !onGitHub.pull && branch.remote !== undefined && !refused && !isAbandoned(run.state);
 }
 
-async function findPull({ api: { octokit, repo } }: Services, { berth, run }: Current): Promise<Pull | undefined> {
-  const head = `${repo.owner}:${berth.branch}`;
+async function findPull({ api: { octokit, repo } }: Services, { onGitHub, run }: Current): Promise<Pull | undefined> {
+  const head = `${repo.owner}:${onGitHub.branch}`;
   const { data } = await octokit.pulls.list({ ...repo, head, state: "all", direction: "asc", per_page: 100 });
   const startedAt = Date.parse(run.state.start.at) - 60_000;
-  const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === berth.base);
+  const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === onGitHub.base);
   return found && { number: found.number, nodeId: found.node_id };
 }
 
 /** A job may have died between opening the pull request and recording it. What people did there counts all the same. */
-export async function adoptPull({ current, services, ledger }: Desk): Promise<void> {
-  const pull = current?.berth.pushed && !current.berth.pull && (await findPull(services, current));
-  if (pull) ledger.record({ type: "pull-opened", pull });
+export async function adoptPull({ current, services, store }: Desk): Promise<void> {
+  const pull = current?.onGitHub.pushed && !current.onGitHub.pull && (await findPull(services, current));
+  if (pull) store.record({ type: "pull-opened", pull });
 }
 
 /** Opens the run's draft pull request, or finds the one that an earlier job or a person opened. */
 export async function openPull(desk: Desk, current: Current): Promise<"no branch" | undefined> {
-  const { services, ledger } = desk;
+  const { services, store } = desk;
   const { octokit, repo, createOnce } = services.api;
-  const { berth, branch, run } = current;
+  const { onGitHub, branch, run } = current;
   const find = (): Promise<Pull | undefined> => findPull(services, current);
   const fields = {
     ...repo,
-    head: berth.branch,
-    base: berth.base,
-    title: mask(services, pullTitle(berth.title)),
+    head: onGitHub.branch,
+    base: onGitHub.base,
+    title: mask(services, pullTitle(onGitHub.title)),
     body: pullBody(desk.view(current)),
   };
   const create = (draft: boolean): Promise<Pull> =>
@@ -52,14 +52,14 @@ export async function openPull(desk: Desk, current: Current): Promise<"no branch
     const pull = known ?? (await create(true).catch(withoutDraft));
     // Its comments must be read before anything is posted there, or an earlier job's would be posted again.
     if (known) await desk.timeline(pull.number).refresh();
-    ledger.note({ type: "pull-opened", pull });
+    store.note({ type: "pull-opened", pull });
   } catch (error) {
     if (!isRefusal(error)) throw error;
     if (statusOfError(error) === 422) await branch.refresh();
     if (branch.remote === undefined) return "no branch";
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
     if (isHalted(run.state)) return;
-    const compare = `${services.url}/compare/${encodeURI(berth.base)}...${berth.branch}?expand=1`;
+    const compare = `${services.url}/compare/${encodeURI(onGitHub.base)}...${onGitHub.branch}?expand=1`;
     const forbidden = statusOfError(error) === 403;
     const problem = {
       code: forbidden ? "pull.forbidden" : "pull.refused",

@@ -12,18 +12,18 @@ interface Wanted {
 
 /** The status comments that are missing or out of date. The live one is where people are looking. */
 export function staleStatusComments(desk: Desk): Wanted[] {
-  const { current, ledger, stage, working, services } = desk;
+  const { current, store, commentTarget, working, services } = desk;
   if (!current) return [];
   const view = desk.view(current);
-  const keyOn = (on: number): string => `status-${current.berth.runId}-${on}`;
+  const keyOn = (on: number): string => `status-${current.onGitHub.runId}-${on}`;
   const live = statusComment(view, working && { job: services.job, progress: working.progress });
-  const wanted = [{ key: keyOn(stage), on: stage, body: live }];
-  if (stage !== ledger.number && findComment(desk, keyOn(ledger.number), ledger.number)) {
-    wanted.push({ key: keyOn(ledger.number), on: ledger.number, body: movedComment(view, stage) });
+  const wanted = [{ key: keyOn(commentTarget), on: commentTarget, body: live }];
+  if (commentTarget !== store.number && findComment(desk, keyOn(store.number), store.number)) {
+    wanted.push({ key: keyOn(store.number), on: store.number, body: movedComment(view, commentTarget) });
   }
   for (const [title, result] of current.run.state.living) {
-    const key = `living-${current.berth.runId}-${stage}-${encodeURIComponent(title)}`;
-    if (result.report?.kind === "living") wanted.push({ key, on: stage, body: livingComment(result.report) });
+    const key = `living-${current.onGitHub.runId}-${commentTarget}-${encodeURIComponent(title)}`;
+    if (result.report?.kind === "living") wanted.push({ key, on: commentTarget, body: livingComment(result.report) });
   }
   return wanted.filter(({ key, on, body }) => !isPosted(desk, key, on, body));
 }
@@ -40,7 +40,7 @@ export async function writeStatusComments(desk: Desk): Promise<void> {
           .catch(ifMissing);
         // Deleted since it was listed: an empty stand-in hides it, and the next pass posts a new one.
         desk.timeline(on).wrote(edited?.data ?? { id: known.id });
-        if (!edited && on === desk.stage) await postOnce(desk, key, on, body);
+        if (!edited && on === desk.commentTarget) await postOnce(desk, key, on, body);
       }
     } catch (error) {
       if (!isRefusal(error)) throw error;

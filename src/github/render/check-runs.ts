@@ -56,7 +56,7 @@ export function actionsFor(view: RunView, visit: Visit): Action[] {
   return (["approve", "reject"] as const).flatMap((verb) => {
     const resolution = resolveIntent(request, { verb }, "a reason");
     if ("problem" in resolution || withheld.includes("choice" in resolution ? "approve" : "revise")) return [];
-    return { ...BUTTONS[verb], identifier: `${verb[0]}:${view.berth.runId}:${asking}` };
+    return { ...BUTTONS[verb], identifier: `${verb[0]}:${view.onGitHub.runId}:${asking}` };
   });
 }
 

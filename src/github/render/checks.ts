@@ -7,7 +7,7 @@ import {
   unpassed,
 } from "../../engine/gates/verdicts.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../../engine/state.js";
-import { owedEffects } from "../thread/state.js";
+import { queuedEffects } from "../thread/state.js";
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
 import { type RunView, titleOf } from "./view.js";
@@ -73,7 +73,7 @@ const WORST_FIRST: readonly Check["state"][] = ["error", "failure", "pending", "
 
 /** The roll-up, then one check for each gate and verdict that the run has reached. */
 export function runChecks(view: RunView, head: Head): Check[] {
-  const url = `${view.site.url}/${view.berth.pull ? `pull/${view.berth.pull.number}` : `issues/${view.number}`}`;
+  const url = `${view.site.url}/${view.onGitHub.pull ? `pull/${view.onGitHub.pull.number}` : `issues/${view.number}`}`;
   const checks = new Map<string, Check>();
   for (const visit of judgements(view.state)) {
     const one = {
@@ -133,9 +133,9 @@ export function decisionText({ decision }: Visit): string {
   return `${verb} by ${by.length > 0 ? by.join(", ") : "the workflow's default"}`;
 }
 
-function rollUpOf({ state, berth, thread }: RunView, head: Head): Standing {
-  if (berth.override?.commit === head.commit)
-    return ["success", `Overridden by ${berth.override.by}: ${berth.override.reason}`];
+function rollUpOf({ state, onGitHub, thread }: RunView, head: Head): Standing {
+  if (onGitHub.override?.commit === head.commit)
+    return ["success", `Overridden by ${onGitHub.override.by}: ${onGitHub.override.reason}`];
   const status = statusOf(state);
   const visit = awaited(state);
   if (visit) return ["pending", `Waiting: ${titleOf(visit)}`];
@@ -145,7 +145,7 @@ function rollUpOf({ state, berth, thread }: RunView, head: Head): Standing {
   const [blocking] = [...failedChecks(state), ...standingRejections(state)];
   if (head.stale.size > 0 || !head.settled) return ["pending", "The branch has changed since it was approved"];
   if (blocking) return ["failure", `Did not pass: ${titleOf(blocking)}`];
-  if (owedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
+  if (queuedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
   if (overriddenGates(state).length > 0) return ["success", "Passed, with an override"];
   return ["success", unpassed(state).length > 0 ? "Passed, in spite of a rejection" : "Every gate has passed"];
 }

@@ -10,7 +10,7 @@ export interface Failure {
 }
 
 export function ciComment(
-  { site, berth }: RunView,
+  { site, onGitHub }: RunView,
   commit: string,
   failures: readonly Failure[],
   attempt?: { number: number; of: number },
@@ -21,7 +21,7 @@ export function ciComment(
   const next = attempt
     ? `The agent has the log and is working on it (try ${attempt.number} of ${attempt.of}). Nothing to do yet.`
     : nextStep(
-        berth.by,
+        onGitHub.by,
         `The agent has had its tries, so this needs a person. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`,
       );
   return paragraphs(heading("❌", "CI failed"), `${names.join(", ")} failed on ${commitLink(site, commit)}.`, next);

@@ -51,7 +51,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     ),
     gate.covers === "diff" && warnings(view, blockers.length === 0),
     subject,
-    invitation(shown.rules, view.berth.by),
+    invitation(shown.rules, view.onGitHub.by),
     decisions,
     ...blockers.map(
       (check) =>

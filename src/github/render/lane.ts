@@ -5,9 +5,9 @@ import type { Workflow } from "../../workflow/model.js";
 import type { Thread } from "../thread/state.js";
 
 /** Whether the run has finished, and its pull request is still there for a person to merge. */
-export function awaitsMerge(state: RunState, { berth, pullClosed }: Thread): boolean {
-  const byPerson = (state.config as Partial<Config>).merge === "never" || !berth?.ownBranch;
-  return statusOf(state) === "completed" && berth?.pull !== undefined && !pullClosed && byPerson;
+export function awaitsMerge(state: RunState, { onGitHub, pullClosed }: Thread): boolean {
+  const byPerson = (state.config as Partial<Config>).merge === "never" || !onGitHub?.ownBranch;
+  return statusOf(state) === "completed" && onGitHub?.pull !== undefined && !pullClosed && byPerson;
 }
 
 /**

@@ -15,7 +15,7 @@ import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
 export function stopComment(
-  { site, state, berth, bundle }: RunView,
+  { site, state, onGitHub, bundle }: RunView,
   stop: Extract<Stop, { problem: unknown }>,
 ): string {
   const { problem, status, path } = stop;
@@ -39,16 +39,16 @@ export function stopComment(
   const raise = /`(\w+=\d+)`/.exec(problem.next)?.[1];
   if (problem.code.startsWith("budget.") && raise) {
     const next = `Comment ${command(site, `budget ${raise}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
-    return problemComment(site, `Paused${at}`, { ...problem, next }, berth.by, "");
+    return problemComment(site, `Paused${at}`, { ...problem, next }, onGitHub.by, "");
   }
   const title = `${status === "failed" ? "Stopped" : "Paused"}${at}`;
   const named = (name: string): string => `the \`${name}\` action`;
   const action = offeredActions(state, bundle.root).find(({ command: name }) => problem.next.includes(named(name)));
-  if (!action) return problemComment(site, title, problem, berth.by);
+  if (!action) return problemComment(site, title, problem, onGitHub.by);
   // The action carries the run on by itself.
   const next = problem.next.replace(named(action.command), command(site, action.command));
   const then = `After a fix of your own, comment ${command(site, "retry")}.`;
-  return problemComment(site, title, { ...problem, next }, berth.by, then);
+  return problemComment(site, title, { ...problem, next }, onGitHub.by, then);
 }
 
 const MERGING = {
@@ -79,36 +79,36 @@ function wasShown(state: RunState, head: string): boolean {
   );
 }
 
-export function doneComment({ site, state, berth, head, bundle, config, ciNeedsClick }: RunView): string {
+export function doneComment({ site, state, onGitHub, head, bundle, config, ciNeedsClick }: RunView): string {
   const finished = `${bundle.root.name} has finished`;
   const blocking = [...failedChecks(state), ...standingRejections(state)];
   if (blocking.length > 0) {
     return paragraphs(
       heading("⚠️", `${finished}, but does not pass`),
       `${titles(blocking)} did not pass on this commit.`,
-      nextStep(berth.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
+      nextStep(onGitHub.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
     );
   }
   if (head === undefined)
     return paragraphs(
       heading("✅", finished),
-      `${mention(berth.by)} It changed no files, so there is no pull request.`,
+      `${mention(onGitHub.by)} It changed no files, so there is no pull request.`,
     );
-  const unseen = berth.ownBranch && config.merge === "never" && !wasShown(state, head);
-  const next = unseen ? UNSEEN : MERGING[berth.ownBranch ? config.merge : "never"];
+  const unseen = onGitHub.ownBranch && config.merge === "never" && !wasShown(state, head);
+  const next = unseen ? UNSEEN : MERGING[onGitHub.ownBranch ? config.merge : "never"];
   return paragraphs(
     heading("✅", finished),
-    [mention(berth.by), ...passage(state), next].join(" "),
-    berth.ownBranch && ciNeedsClick && WAITING_CI,
+    [mention(onGitHub.by), ...passage(state), next].join(" "),
+    onGitHub.ownBranch && ciNeedsClick && WAITING_CI,
   );
 }
 
-export function reminderComment({ site, state, berth }: RunView, asked: { id: number; on: number }): string {
+export function reminderComment({ site, state, onGitHub }: RunView, asked: { id: number; on: number }): string {
   const visit = awaited(state);
-  const rules = berth.announcements.at(-1)?.rules ?? {};
+  const rules = onGitHub.announcements.at(-1)?.rules ?? {};
   const people = [...new Set([...(rules.reviewers ?? []), ...(rules.users ?? []), ...(rules.teams ?? [])])];
   const link = `[${inline(visit ? titleOf(visit) : "The run")}](${site.url}/issues/${asked.on}#issuecomment-${asked.id})`;
-  return `${(people.length > 0 ? people : [berth.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
+  return `${(people.length > 0 ? people : [onGitHub.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
 }
 
 export function withheldComment(withheld: NonNullable<Work["withheld"]>): string {

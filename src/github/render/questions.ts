@@ -25,11 +25,11 @@ function howToAnswer(site: Site, questions: readonly Question[], open: readonly 
     : `Reply ${own}.`;
 }
 
-export function questionsComment({ site, berth }: RunView, visit: Visit, questions: readonly Question[]): string {
+export function questionsComment({ site, onGitHub }: RunView, visit: Visit, questions: readonly Question[]): string {
   const said = visit.work?.summary;
   return paragraphs(
     heading("❓", `${titleOf(visit)}: ${plural(questions.length, "question")}`),
-    `${mention(berth.by)} ${howToAnswer(site, questions, [...questions.keys()])}`,
+    `${mention(onGitHub.by)} ${howToAnswer(site, questions, [...questions.keys()])}`,
     ...questions.map(questionText),
     said && folded("What the agent said", quoted(clip(said, 3000))),
   );

@@ -122,7 +122,7 @@ export function voteReply(by: readonly string[], count: number, choice: string):
   );
 }
 
-export function keptReply(to: string): string {
+export function deferredReply(to: string): string {
   return `${mention(to)} Kept. The agent gets this when the run reaches its next gate.`;
 }
 

@@ -17,15 +17,15 @@ export interface Working {
 
 /** The one comment that is edited in place. Edits notify nobody, so it mentions nobody. */
 export function statusComment(view: RunView, working?: Working): string {
-  const { state, berth } = view;
+  const { state, onGitHub } = view;
   const { usage } = state;
   const gate = awaited(state);
   const { decisions, actions } = offers(view, gate?.request.kind === "gate" ? gate : undefined);
   const spent = usage.calls > 0 && `${plural(usage.calls, "agent call")}, ${spending(usage)}`;
   const override =
-    berth.override &&
-    `⚠️ **Overridden** for ${code(short(berth.override.commit ?? ""))} by ${berth.override.by}: ${inline(berth.override.reason)}`;
-  const footer = [`Run \`${berth.runId}\`, started by ${berth.by}`, spent].filter(Boolean).join(" · ");
+    onGitHub.override &&
+    `⚠️ **Overridden** for ${code(short(onGitHub.override.commit ?? ""))} by ${onGitHub.override.by}: ${inline(onGitHub.override.reason)}`;
+  const footer = [`Run \`${onGitHub.runId}\`, started by ${onGitHub.by}`, spent].filter(Boolean).join(" · ");
   const sessions = sessionNote(state.visits.values());
   return paragraphs(
     ...lead(view, working),
@@ -45,7 +45,7 @@ export function movedComment({ bundle }: RunView, pull: number): string {
 }
 
 function lead(view: RunView, working: Working | undefined): string[] {
-  const { site, state, bundle, berth, config } = view;
+  const { site, state, bundle, onGitHub, config } = view;
   const title = (icon: string, text: string): string => heading(icon, `${bundle.root.name}: ${text}`);
   const c = (text: string): string => command(site, text);
   const visit = awaited(state);
@@ -56,9 +56,9 @@ function lead(view: RunView, working: Working | undefined): string[] {
     ];
   if (visit?.request.kind === "gate") {
     const rules =
-      berth.announcements.at(-1)?.rules ??
+      onGitHub.announcements.at(-1)?.rules ??
       rulesFor(config, visit.request.workflow, visit.stepId, visit.request.approvers);
-    const votes = votesFor(berth, { asking: visit.asking, commit: view.head }).map(({ by }) => by);
+    const votes = votesFor(onGitHub, { asking: visit.asking, commit: view.head }).map(({ by }) => by);
     const tally =
       (rules.count ?? 1) > 1
         ? ` (${votes.length} of ${rules.count} so far${votes.length > 0 ? `: ${votes.join(", ")}` : ""})`

@@ -2,7 +2,7 @@ import type { Config } from "../../config/config.js";
 import type { Usage } from "../../engine/events.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import type { Bundle } from "../../workflow/model.js";
-import type { Berth, Thread } from "../thread/state.js";
+import type { RunOnGitHub, Thread } from "../thread/state.js";
 import { code, inline } from "./inert.js";
 
 export interface Site {
@@ -17,7 +17,7 @@ export interface RunView {
   site: Site;
   number: number;
   thread: Thread;
-  berth: Berth;
+  onGitHub: RunOnGitHub;
   state: RunState;
   bundle: Bundle;
   config: Config;

@@ -15,8 +15,8 @@ import type { Current, Desk } from "./desk.js";
 import type { Announcement } from "./events.js";
 
 /** The announcements that people could have seen, with their places in GitHub's order. */
-export function postedAnnouncements(desk: Desk, { berth }: Current): (Announcement & Posted)[] {
-  return berth.announcements.flatMap((announcement) => {
+export function postedAnnouncements(desk: Desk, { onGitHub }: Current): (Announcement & Posted)[] {
+  return onGitHub.announcements.flatMap((announcement) => {
     const comment = desk.thread.delivered.get(announcement.key) ?? findComment(desk, announcement.key);
     return comment ? { ...announcement, moment: { at: comment.at, commentId: comment.id } } : [];
   });

@@ -1,6 +1,6 @@
 import type { Merged } from "../../runtime/git/git.js";
 import type { Checkout, Repository } from "../../runtime/git/repository.js";
-import type { Berth } from "./state.js";
+import type { RunOnGitHub } from "./state.js";
 
 /** A merge that needs someone's judgement. */
 export interface Conflict extends Merged {
@@ -28,14 +28,14 @@ export class Branch {
 
   constructor(
     private readonly repository: Repository,
-    readonly berth: Berth,
+    readonly onGitHub: RunOnGitHub,
   ) {
-    this.own = berth.parked?.head;
-    this.base = berth.parked?.base;
+    this.own = onGitHub.parked?.head;
+    this.base = onGitHub.parked?.base;
   }
 
   get ref(): string {
-    return `refs/heads/${this.berth.branch}`;
+    return `refs/heads/${this.onGitHub.branch}`;
   }
 
   get head(): string | undefined {
@@ -53,7 +53,7 @@ export class Branch {
 
   /** Its pull request is closed with it, so it is not made again. */
   get deleted(): boolean {
-    return this.remote === undefined && this.berth.pull !== undefined;
+    return this.remote === undefined && this.onGitHub.pull !== undefined;
   }
 
   /** The commit that people see, or will after the next save. Undefined while there is no branch. */
@@ -68,10 +68,10 @@ export class Branch {
   /** The tip of the branch that the work is to be merged into. If that is gone, the rules' commit stands in. */
   targetTip(fresh = false): Promise<string> {
     if (fresh || !this.target) {
-      const { repository, berth } = this;
-      this.target = repository.fetch(`refs/heads/${berth.base}`).then(async (tip) => {
-        if (tip === undefined) await repository.has(berth.rules);
-        this.lastTarget = tip ?? berth.rules;
+      const { repository, onGitHub } = this;
+      this.target = repository.fetch(`refs/heads/${onGitHub.base}`).then(async (tip) => {
+        if (tip === undefined) await repository.has(onGitHub.rules);
+        this.lastTarget = tip ?? onGitHub.rules;
         return this.lastTarget;
       });
       this.target.catch(() => {
@@ -89,15 +89,15 @@ export class Branch {
 
   /** Takes in what people pushed. Returns the conflict if that takes more than a clean merge. */
   async refresh(): Promise<Conflict | undefined> {
-    const { repository, berth } = this;
+    const { repository, onGitHub } = this;
     const remote = await repository.fetch(this.ref);
     if (remote !== this.remote) this.target = undefined;
     this.remote = remote;
-    if (berth.parked) await repository.has(berth.parked.head);
+    if (onGitHub.parked) await repository.has(onGitHub.parked.head);
     if (remote === undefined) {
-      const lost = berth.pushed !== undefined && !berth.pull && !berth.parked;
-      if (lost && (await repository.has(berth.pushed as string))) {
-        this.own ??= berth.pushed;
+      const lost = onGitHub.pushed !== undefined && !onGitHub.pull && !onGitHub.parked;
+      if (lost && (await repository.has(onGitHub.pushed as string))) {
+        this.own ??= onGitHub.pushed;
         this.base = await repository.mergeBase(this.head as string, await this.targetTip());
       }
       return undefined;
@@ -127,7 +127,7 @@ export class Branch {
     if (this.shown === undefined) return this.moveTo(tip, tip);
     if ((await this.repository.mergeBase(head, tip)) === tip) return undefined;
     const merged = await this.repository.merge(head, tip);
-    const { base, branch } = this.berth;
+    const { base, branch } = this.onGitHub;
     return this.conclude({ ...merged, parents: [head, tip], message: `Merge ${base} into ${branch}`, source: base });
   }
 

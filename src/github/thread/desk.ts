@@ -10,14 +10,14 @@ import type { RunView, Site } from "../render/view.js";
 import type { Services } from "../services.js";
 import { Branch } from "./branch.js";
 import type { PullFacts } from "./locate.js";
-import type { Berth, Thread } from "./state.js";
-import type { Ledger } from "./store.js";
+import type { RunOnGitHub, Thread } from "./state.js";
+import type { ThreadStore } from "./store.js";
 import { Timeline } from "./timeline.js";
 
 /** A thread's current run, with all that belongs to it. */
 export interface Current {
   run: Run;
-  berth: Berth;
+  onGitHub: RunOnGitHub;
   branch: Branch;
   bundle: Bundle;
   /** The configuration as the run recorded it. */
@@ -45,7 +45,7 @@ export class Desk {
 
   constructor(
     readonly services: Services,
-    readonly ledger: Ledger,
+    readonly store: ThreadStore,
     /** Set for a pull request that is a thread of its own and has had no run. */
     readonly pull?: PullFacts,
   ) {
@@ -53,36 +53,36 @@ export class Desk {
   }
 
   get thread(): Thread {
-    return this.ledger.thread;
+    return this.store.thread;
   }
 
   get current(): Current | undefined {
-    const { run, thread } = this.ledger;
-    if (!run || !thread.berth) return undefined;
+    const { run, thread } = this.store;
+    if (!run || !thread.onGitHub) return undefined;
     if (this.held?.run !== run) {
-      const { berth } = thread;
-      const branch = new Branch(this.services.repository, berth);
-      this.held = { run, berth, branch, bundle: compileBundle(run.state.start.workflow) };
+      const { onGitHub } = thread;
+      const branch = new Branch(this.services.repository, onGitHub);
+      this.held = { run, onGitHub, branch, bundle: compileBundle(run.state.start.workflow) };
     }
     return { ...this.held, config: { ...DEFAULT_CONFIG, ...(run.state.config as Partial<Config>) } };
   }
 
   /** The current run, unless it is over. */
   get active(): Current | undefined {
-    return this.ledger.run && !hasEnded(this.ledger.run.state) ? this.current : undefined;
+    return this.store.run && !hasEnded(this.store.run.state) ? this.current : undefined;
   }
 
   /** Where people are looking: the pull request once there is one. */
-  get stage(): number {
-    return this.thread.berth?.pull?.number ?? this.ledger.number;
+  get commentTarget(): number {
+    return this.thread.onGitHub?.pull?.number ?? this.store.number;
   }
 
   get places(): Timeline[] {
-    return [...new Set([this.ledger.number, this.stage])].map((number) => this.timeline(number));
+    return [...new Set([this.store.number, this.commentTarget])].map((number) => this.timeline(number));
   }
 
   /** What this job has read of earlier runs' pull requests. */
-  get formerPlaces(): Timeline[] {
+  get formerTimelines(): Timeline[] {
     const { places } = this;
     return [...this.timelines.values()].filter((timeline) => !places.includes(timeline));
   }
@@ -93,13 +93,13 @@ export class Desk {
     return { url: this.services.url, prefixed };
   }
 
-  view({ run, berth, bundle, branch, config }: Current): RunView {
+  view({ run, onGitHub, bundle, branch, config }: Current): RunView {
     const site = { ...this.site, prefixed: config.require_prefix || this.site.prefixed };
     return {
       site,
-      number: this.ledger.number,
+      number: this.store.number,
       thread: this.thread,
-      berth,
+      onGitHub,
       state: run.state,
       bundle,
       config,

@@ -84,7 +84,7 @@ export interface Vote {
 }
 
 /** A request for changes that arrived while a step was working. */
-export interface Kept {
+export interface DeferredRevision {
   key: string;
   by: string;
   on: number;
@@ -117,6 +117,6 @@ export type ThreadEvent =
   | { type: "announced"; announcement: Announcement }
   | { type: "voted"; vote: Vote }
   | { type: "withdrawn"; review: number }
-  | { type: "kept"; kept: Kept }
+  | { type: "kept"; kept: DeferredRevision }
   | { type: "taken"; key: string }
   | { type: "overridden"; by: string; reason: string; commit?: string };

@@ -1,6 +1,6 @@
 import { ifMissing } from "../client/api.js";
 import type { Services } from "../services.js";
-import { Ledger } from "./store.js";
+import { ThreadStore } from "./store.js";
 
 export interface PullFacts {
   number: number;
@@ -36,31 +36,31 @@ export function queuedPull(branch: string): number | undefined {
   return Number(/^(?:refs\/heads\/)?gh-readonly-queue\/.+\/pr-(\d+)-/.exec(branch)?.[1]) || undefined;
 }
 
-export async function threadOfBranch(services: Services, pull: PullFacts): Promise<Ledger | undefined> {
+export async function threadOfBranch(services: Services, pull: PullFacts): Promise<ThreadStore | undefined> {
   const number = issueOfBranch(pull);
-  return number === undefined ? undefined : Ledger.open(services, number);
+  return number === undefined ? undefined : ThreadStore.open(services, number);
 }
 
-export function ownsPull({ thread: { berth } }: Ledger, pull: PullFacts): boolean {
-  return berth?.branch === pull.head.ref && (berth.pull?.number ?? pull.number) === pull.number;
+export function ownsPull({ thread: { onGitHub } }: ThreadStore, pull: PullFacts): boolean {
+  return onGitHub?.branch === pull.head.ref && (onGitHub.pull?.number ?? pull.number) === pull.number;
 }
 
 export interface Located {
-  ledger: Ledger;
+  store: ThreadStore;
   /** Set for a pull request that is a thread of its own. */
   pull?: PullFacts;
 }
 
 /** The thread that an issue or pull request belongs to. A new one exists only in memory until it is saved. */
 export async function locate(services: Services, number: number): Promise<Located> {
-  const own = await Ledger.open(services, number);
-  if (own && (own.thread.kind === "issue" || own.run)) return { ledger: own };
+  const own = await ThreadStore.open(services, number);
+  if (own && (own.thread.kind === "issue" || own.run)) return { store: own };
   const pull = await getPull(services, number);
-  if (!pull) return { ledger: own ?? Ledger.create(services, number, "issue") };
+  if (!pull) return { store: own ?? ThreadStore.create(services, number, "issue") };
   const issue = await threadOfBranch(services, pull);
-  if (issue && !own && ownsPull(issue, pull)) return { ledger: issue };
-  const ledger = own ?? Ledger.create(services, number, "pull");
+  if (issue && !own && ownsPull(issue, pull)) return { store: issue };
+  const store = own ?? ThreadStore.create(services, number, "pull");
   // An earlier run's pull request: what its issue's thread did there must not be done again.
-  if (!own) for (const key of issue?.thread.handled ?? []) ledger.note({ type: "handled", key });
-  return { ledger, pull };
+  if (!own) for (const key of issue?.thread.handled ?? []) store.note({ type: "handled", key });
+  return { store, pull };
 }

@@ -5,19 +5,19 @@ import type { AppIdentity } from "../services.js";
 
 type Subject = readonly [purpose: "journal" | "click", number: number, text: string];
 
-function sealWith(key: string, subject: Subject): string {
+function signWith(key: string, subject: Subject): string {
   return createHmac("sha256", key).update(JSON.stringify(subject)).digest("hex");
 }
 
 /** Proof that the App, or a job that it served, wrote this for this issue or pull request. */
-export function seal({ keys: [key] }: AppIdentity, subject: Subject): string {
-  return sealWith(key, subject);
+export function sign({ keys: [key] }: AppIdentity, subject: Subject): string {
+  return signWith(key, subject);
 }
 
-export function isSealed({ keys }: AppIdentity, subject: Subject, given: string): boolean {
+export function isSigned({ keys }: AppIdentity, subject: Subject, given: string): boolean {
   return (
     /^[0-9a-f]{64}$/.test(given) &&
-    keys.some((key) => timingSafeEqual(Buffer.from(sealWith(key, subject)), Buffer.from(given)))
+    keys.some((key) => timingSafeEqual(Buffer.from(signWith(key, subject)), Buffer.from(given)))
   );
 }
 
@@ -25,7 +25,7 @@ const SIGNATURE = "signature";
 
 /** A commit cannot hold its own id, so its signature goes into a child that changes nothing else. */
 export function signJournal(repository: Repository, app: AppIdentity, number: number, commit: string): Promise<string> {
-  const line = `${commit} ${seal(app, ["journal", number, commit])}\n`;
+  const line = `${commit} ${sign(app, ["journal", number, commit])}\n`;
   return repository.commitFiles(commit, new Map([[SIGNATURE, Buffer.from(line)]]), "Sign the run");
 }
 
@@ -49,7 +49,7 @@ export async function verifyJournal(
   }
   const [signed = "", given = ""] = line.trim().split(" ");
   const intact =
-    isSealed(app, ["journal", number, signed], given) &&
+    isSigned(app, ["journal", number, signed], given) &&
     (await repository.has(signed)) &&
     (await repository.changedPaths(signed, tip)).every((path) => path === SIGNATURE);
   if (intact) return;

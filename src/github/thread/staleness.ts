@@ -10,15 +10,19 @@ export interface Stale {
 }
 
 /** The decisions and verdicts that do not hold for this commit. */
-export async function staleAt(desk: Desk, { run, berth, branch }: Current, head: string | undefined): Promise<Stale[]> {
+export async function staleAt(
+  desk: Desk,
+  { run, onGitHub, branch }: Current,
+  head: string | undefined,
+): Promise<Stale[]> {
   const stale: Stale[] = [];
   for (const visit of judgements(run.state)) {
     const { commit, covers } = visit.result ?? {};
-    const withdrawn = berth.withdrawn.some(
+    const withdrawn = onGitHub.withdrawn.some(
       ({ asking, by }) =>
         asking === visit.asking &&
         visit.decision?.by.includes(by) &&
-        !berth.votes.some((vote) => vote.asking === asking && vote.by === by),
+        !onGitHub.votes.some((vote) => vote.asking === asking && vote.by === by),
     );
     if (visit.result && withdrawn) stale.push({ visit, changed: [] });
     else if (covers && commit && head && commit !== head) {

@@ -1,11 +1,20 @@
 import type { Stamped } from "../../engine/events.js";
 import type { Problem } from "../../problem.js";
-import type { Announcement, Effect, JobId, Kept, Placement, StartRequest, ThreadEvent, Vote } from "./events.js";
+import type {
+  Announcement,
+  DeferredRevision,
+  Effect,
+  JobId,
+  Placement,
+  StartRequest,
+  ThreadEvent,
+  Vote,
+} from "./events.js";
 
 type Event<Type> = Extract<ThreadEvent, { type: Type }>;
 
 /** What GitHub adds to one run. */
-export interface Berth extends Placement {
+export interface RunOnGitHub extends Placement {
   /** The work branch as Towpath last pushed it. */
   pushed?: string;
   parked?: { head: string; base: string };
@@ -15,7 +24,7 @@ export interface Berth extends Placement {
   votes: Vote[];
   /** Votes whose reviews were dismissed by their own authors. */
   withdrawn: Vote[];
-  kept: Kept[];
+  kept: DeferredRevision[];
   override?: Omit<Event<"overridden">, "type">;
 }
 
@@ -32,7 +41,7 @@ export interface Thread {
   delivered: Map<string, Event<"delivered">["comment"]>;
   pending?: { request: StartRequest; problem?: Problem };
   runs: number;
-  berth?: Berth;
+  onGitHub?: RunOnGitHub;
   pullClosed: boolean;
   refs: Record<string, string>;
 }
@@ -83,7 +92,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.runs += 1;
       thread.pending = undefined;
       thread.pullClosed = false;
-      thread.berth = { ...event.placement, announcements: [], votes: [], withdrawn: [], kept: [] };
+      thread.onGitHub = { ...event.placement, announcements: [], votes: [], withdrawn: [], kept: [] };
       return;
     case "pull-closed":
       thread.pullClosed = event.closed;
@@ -92,68 +101,68 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.refs = event.refs;
       return;
     default:
-      if (!thread.berth) throw new Error(`event "${event.type}" comes before any run`);
+      if (!thread.onGitHub) throw new Error(`event "${event.type}" comes before any run`);
       if (event.type === "pushed") thread.deaths = 0;
-      foldBerth(thread.berth, event);
+      foldRunOnGitHub(thread.onGitHub, event);
   }
 }
 
 /** What the last run still owes belongs on its own pull request, where a job that died may have posted it already. */
-function leaveCommentsBehind({ outbox, berth }: Thread): void {
+function leaveCommentsBehind({ outbox, onGitHub }: Thread): void {
   for (const [key, owed] of outbox) {
     const { effect } = owed;
     if (effect.kind === "comment")
-      outbox.set(key, { ...owed, effect: { ...effect, on: effect.on ?? berth?.pull?.number } });
+      outbox.set(key, { ...owed, effect: { ...effect, on: effect.on ?? onGitHub?.pull?.number } });
   }
 }
 
-function foldBerth(berth: Berth, event: ThreadEvent): void {
+function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
   switch (event.type) {
     case "retried":
-      berth.rules = event.rules;
-      berth.wantsBase = true;
+      onGitHub.rules = event.rules;
+      onGitHub.wantsBase = true;
       return;
     case "based":
-      berth.wantsBase = false;
+      onGitHub.wantsBase = false;
       return;
     case "pull-opened":
-      berth.pull = event.pull;
+      onGitHub.pull = event.pull;
       return;
     case "pushed":
-      berth.pushed = event.head;
-      berth.parked = undefined;
+      onGitHub.pushed = event.head;
+      onGitHub.parked = undefined;
       return;
     case "parked":
-      berth.parked = { head: event.head, base: event.base };
+      onGitHub.parked = { head: event.head, base: event.base };
       return;
     case "announced":
-      berth.announcements.push(event.announcement);
+      onGitHub.announcements.push(event.announcement);
       return;
     case "voted":
-      berth.votes = [
-        ...berth.votes.filter((v) => v.by !== event.vote.by || v.asking !== event.vote.asking),
+      onGitHub.votes = [
+        ...onGitHub.votes.filter((v) => v.by !== event.vote.by || v.asking !== event.vote.asking),
         event.vote,
       ];
       return;
     case "withdrawn":
-      berth.withdrawn.push(...berth.votes.filter(({ review }) => review === event.review));
-      berth.votes = berth.votes.filter(({ review }) => review !== event.review);
+      onGitHub.withdrawn.push(...onGitHub.votes.filter(({ review }) => review === event.review));
+      onGitHub.votes = onGitHub.votes.filter(({ review }) => review !== event.review);
       return;
     case "kept":
-      berth.kept.push(event.kept);
+      onGitHub.kept.push(event.kept);
       return;
     case "taken":
-      berth.kept = berth.kept.filter(({ key }) => key !== event.key);
+      onGitHub.kept = onGitHub.kept.filter(({ key }) => key !== event.key);
       return;
     case "overridden":
-      berth.override = { by: event.by, reason: event.reason, commit: event.commit };
+      onGitHub.override = { by: event.by, reason: event.reason, commit: event.commit };
       return;
     default:
       throw new Error(`unknown event "${event.type}"`);
   }
 }
 
-export function owedEffects<Kind extends Effect["kind"]>(
+export function queuedEffects<Kind extends Effect["kind"]>(
   thread: Thread,
   kind: Kind,
 ): Extract<Effect, { kind: Kind }>[] {
@@ -161,6 +170,6 @@ export function owedEffects<Kind extends Effect["kind"]>(
   return effects.filter((effect): effect is Extract<Effect, { kind: Kind }> => effect.kind === kind);
 }
 
-export function votesFor(berth: Berth, { asking, commit }: Pick<Announcement, "asking" | "commit">): Vote[] {
-  return berth.votes.filter((vote) => vote.asking === asking && vote.commit === commit);
+export function votesFor(onGitHub: RunOnGitHub, { asking, commit }: Pick<Announcement, "asking" | "commit">): Vote[] {
+  return onGitHub.votes.filter((vote) => vote.asking === asking && vote.commit === commit);
 }

@@ -21,10 +21,10 @@ export function parkedRef(number: number, runId: string): string {
 }
 
 /** One hidden branch: a thread's journal and its current run's, saved together in one commit. */
-export class Ledger {
+export class ThreadStore {
   run?: Run;
   /** Whether something was recorded that must be saved before it is acted on. */
-  urgent = false;
+  needsSave = false;
   private readonly listeners: ((run: Run) => void)[] = [];
 
   private constructor(
@@ -38,7 +38,7 @@ export class Ledger {
   ) {}
 
   /** Undefined when the thread has no hidden branch. Throws a ProblemError for one that is damaged, forged or too new. */
-  static async open(services: Services, number: number): Promise<Ledger | undefined> {
+  static async open(services: Services, number: number): Promise<ThreadStore | undefined> {
     const ref = runRef(services, number);
     const commit = await services.repository.fetch(ref);
     if (commit === undefined) return undefined;
@@ -53,28 +53,28 @@ export class Ledger {
       for (const event of [...journal.read()].slice(1)) foldThread(folded, event);
       return folded;
     });
-    const ledger = new Ledger(services, number, files, journal, thread, commit);
-    if (thread.berth) {
-      const run = openRun(ledger.runJournal(thread.berth.runId));
-      ledger.run = readStored(() => {
+    const store = new ThreadStore(services, number, files, journal, thread, commit);
+    if (thread.onGitHub) {
+      const run = openRun(store.runJournal(thread.onGitHub.runId));
+      store.run = readStored(() => {
         if (!run) throw new Error("the run's journal is missing");
         return run;
       });
     }
-    return ledger;
+    return store;
   }
 
-  static create(services: Services, number: number, kind: Thread["kind"]): Ledger {
+  static create(services: Services, number: number, kind: Thread["kind"]): ThreadStore {
     const files = new TreeFiles(undefined, (text) => mask(services, text));
     const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
     const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString();
     const opened = journal.append({ type: "opened", format: FORMAT, kind, since } as const);
-    return new Ledger(services, number, files, journal, newThread(opened));
+    return new ThreadStore(services, number, files, journal, newThread(opened));
   }
 
   record(event: ThreadEvent): void {
     this.note(event);
-    this.urgent = true;
+    this.needsSave = true;
   }
 
   /** Records something that can be worked out again, and so may wait for the next save. */
@@ -83,7 +83,7 @@ export class Ledger {
   }
 
   /** Does nothing when the key is owed or delivered already. */
-  owe(key: string, effect: Effect): void {
+  enqueue(key: string, effect: Effect): void {
     if (!this.knows(key)) this.record({ type: "owed", key, effect });
   }
 
@@ -115,7 +115,7 @@ export class Ledger {
   async push(others: readonly RefUpdate[], message: string): Promise<PushResult> {
     const { repository, app } = this.services;
     const { files, giveBack } = this.files.take();
-    this.urgent = false;
+    this.needsSave = false;
     let saved = false;
     try {
       const written = await repository.commitFiles(this.commit, files, message);
@@ -129,7 +129,7 @@ export class Ledger {
       return result;
     } finally {
       if (!saved) giveBack();
-      this.urgent ||= !saved;
+      this.needsSave ||= !saved;
     }
   }
 

@@ -41,18 +41,18 @@ export function tasksInScope({ spec, tasks, bug }: Standing, { task }: Scope): J
 
 /** The units to work on next, side by side if there are several. None when the run has done what it can. */
 export function nextBatch(standing: Standing, scope: Scope): Unit[] {
-  const { spec, ledger, tasks, bug } = standing;
-  const isLeft = (id: string): boolean => ledger.tasks[id]?.run !== scope.runId;
+  const { spec, evidence, tasks, bug } = standing;
+  const isLeft = (id: string): boolean => evidence.tasks[id]?.run !== scope.runId;
   const { runs, cites } = schedule(spec, scope.parallel > 1);
   const wanted = new Set(
     tasksInScope(standing, scope)
-      .filter((task) => !bug && isLeft(task.id) && needsWork(task, scope, ledger.tasks[task.id]?.state))
+      .filter((task) => !bug && isLeft(task.id) && needsWork(task, scope, evidence.tasks[task.id]?.state))
       .map(({ id }) => id),
   );
   const run = runs.find((ids) => ids.some((id) => wanted.has(id)))?.filter((id) => wanted.has(id));
   if (!run) return isLeft(WHOLE) && !scope.task && !scope.check ? whatIsLeft(standing) : [];
 
-  const batch = run.slice(0, run.some((id) => ledger.tasks[id]?.state === "alone") ? 1 : scope.parallel);
+  const batch = run.slice(0, run.some((id) => evidence.tasks[id]?.state === "alone") ? 1 : scope.parallel);
   const order = runs.flat();
   const later = order.slice(order.indexOf(batch[0] as string)).filter((id) => !batch.includes(id));
   const notYet = new Set(later.filter((id) => isOpen(tasks.get(id))).flatMap((id) => cites.get(id) ?? []));
@@ -96,10 +96,10 @@ export function criteriaBefore(batch: readonly Unit[], { criteria }: Standing, {
 
 /** What keeps a run from passing, each as a sentence. */
 export function shortfalls(standing: Standing, scope: Scope): string[] {
-  const { bug, ledger, criteria } = standing;
+  const { bug, evidence, criteria } = standing;
   if (bug) return bug === "verified" || bug === "waived" ? [] : ["The bug's fix is not verified."];
   const tasks = tasksInScope(standing, scope).filter((task) =>
-    scope.check ? task.done && ledger.tasks[task.id]?.state === "set_aside" : needsWork(task, scope, undefined),
+    scope.check ? task.done && evidence.tasks[task.id]?.state === "set_aside" : needsWork(task, scope, undefined),
   );
   const left = scope.task || scope.check ? [] : (whatIsLeft(standing)[0]?.due ?? []);
   return [

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { matcher } from "../../globs.js";
 import type { FileChange, Git } from "../../runtime/git/git.js";
-import { type Ledger, testFilesOf } from "./evidence-file.js";
+import { type EvidenceFile, testFilesOf } from "./evidence-file.js";
 import type { FileKinds } from "./file-kinds.js";
 import { changesRunner, hasRunnerPart } from "./manifests.js";
 
@@ -12,10 +12,10 @@ export interface Offence {
   reason: string;
 }
 
-export interface Rules {
+export interface AuditContext {
   git: Git;
   kinds: FileKinds;
-  ledger: Ledger;
+  evidence: EvidenceFile;
   /** The spec's folder. */
   folder: string;
 }
@@ -45,7 +45,7 @@ function added(git: Git, { before, after }: FileChange, pattern: RegExp): string
 
 function offences(
   changes: readonly FileChange[],
-  rules: Rules,
+  rules: AuditContext,
   own: (change: FileChange) => string | false | undefined,
 ): Offence[] {
   const { git, kinds, folder } = rules;
@@ -67,11 +67,11 @@ function offences(
 /** A Builder changes the product, and may add tests of its own. `original` has the files from before the spec's work. */
 export function builderOffences(
   changes: readonly FileChange[],
-  rules: Rules,
+  rules: AuditContext,
   original: ReadonlyMap<string, unknown>,
 ): Offence[] {
-  const { git, kinds, ledger } = rules;
-  const frozen = new Set([...testFilesOf(ledger), ...ledger.support]);
+  const { git, kinds, evidence } = rules;
+  const frozen = new Set([...testFilesOf(evidence), ...evidence.support]);
   const snapshots = new Set([...frozen].map((path) => `${posix.basename(path)}.snap`));
   return offences(changes, rules, (change) => {
     const { path, before } = change;
@@ -87,8 +87,12 @@ export function builderOffences(
 }
 
 /** The tests' author changes tests alone, and leaves those of criteria that it was not asked for. */
-export function authorOffences(changes: readonly FileChange[], rules: Rules, asked: readonly string[]): Offence[] {
-  const { criteria, support } = rules.ledger;
+export function authorOffences(
+  changes: readonly FileChange[],
+  rules: AuditContext,
+  asked: readonly string[],
+): Offence[] {
+  const { criteria, support } = rules.evidence;
   const isOwn = new Map(Object.entries(criteria).map(([id, { test }]) => [test?.file, asked.includes(id)]));
   return offences(changes, rules, ({ path, after }) => {
     if (!rules.kinds.isTest(path)) return "the tests' author may write only tests and their support files";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { ProblemError } from "../../problem.js";
 import type { SpecFiles } from "../specs/spec-files.js";
-import { ledgerPath } from "./evidence-path.js";
+import { evidencePath } from "./evidence-path.js";
 
 const commit = z.string().check(z.regex(/^[0-9a-f]{40}$/));
 
@@ -28,7 +28,7 @@ const task = z.object({
   run: z.optional(z.string()),
 });
 
-const ledger = z.object({
+const evidence = z.object({
   version: z.literal(1),
   /** The code as it was before any of the spec was built. */
   base: commit,
@@ -43,29 +43,29 @@ const ledger = z.object({
 });
 
 /** What the judge has seen of one spec. It is committed beside the spec, and no agent may write it. */
-export type Ledger = z.infer<typeof ledger>;
+export type EvidenceFile = z.infer<typeof evidence>;
 export type CriterionEntry = z.infer<typeof criterion>;
 
-export function emptyLedger(base: string): Ledger {
+export function emptyEvidence(base: string): EvidenceFile {
   return { version: 1, base, criteria: {}, tasks: {}, support: [] };
 }
 
-export function readLedger(files: SpecFiles, folder: string): Ledger | undefined {
-  const text = files.read(ledgerPath(folder));
+export function readEvidence(files: SpecFiles, folder: string): EvidenceFile | undefined {
+  const text = files.read(evidencePath(folder));
   try {
-    return text === undefined ? undefined : ledger.parse(JSON.parse(text));
+    return text === undefined ? undefined : evidence.parse(JSON.parse(text));
   } catch (error) {
     throw new ProblemError({
       code: "judge.ledger-unreadable",
-      message: `${ledgerPath(folder)} is not a record that this version of Towpath wrote.`,
+      message: `${evidencePath(folder)} is not a record that this version of Towpath wrote.`,
       detail: error instanceof z.core.$ZodError ? z.prettifyError(error) : (error as Error).message,
       next: "Restore it from git's history, or delete it to start the evidence afresh.",
     });
   }
 }
 
-export function ledgerText(given: Ledger): string {
-  return `${JSON.stringify(ledger.parse(given), null, 2)}\n`;
+export function evidenceText(given: EvidenceFile): string {
+  return `${JSON.stringify(evidence.parse(given), null, 2)}\n`;
 }
 
 /** The same in a checkout with other line ends. */
@@ -73,6 +73,6 @@ export function hashOf(text: string): string {
   return createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex").slice(0, 16);
 }
 
-export function testFilesOf({ criteria }: Ledger): string[] {
+export function testFilesOf({ criteria }: EvidenceFile): string[] {
   return Object.values(criteria).flatMap(({ test }) => test?.file ?? []);
 }

@@ -1,3 +1,3 @@
-export function ledgerPath(folder: string): string {
+export function evidencePath(folder: string): string {
   return `${folder}/evidence.json`;
 }

@@ -50,7 +50,7 @@ export function evidenceMarkdown(standing: Standing): string {
       : [];
   });
   const counts = [...labels].map(([label, count]) => `${count} \`${label}\``).join(", ");
-  const corrected = standing.ledger?.corrected?.map((path) => `\`${path}\``).join(", ");
+  const corrected = standing.evidence?.corrected?.map((path) => `\`${path}\``).join(", ");
   return [
     ...(corrected
       ? [`**Review:** the tests' author changed these older test files, and may have weakened them: ${corrected}.`]

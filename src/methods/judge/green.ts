@@ -1,6 +1,6 @@
 import type { FileChange } from "../../runtime/git/git.js";
 import { reversed } from "./audit.js";
-import { ledgerPath } from "./evidence-path.js";
+import { evidencePath } from "./evidence-path.js";
 import { describeResult, type Examiner, isCaseOf, type Result, type Test } from "./examiner.js";
 import { type FileKinds, isManifest } from "./file-kinds.js";
 import { isAssertion } from "./red.js";
@@ -26,7 +26,7 @@ export interface GreenCheck {
   whole: boolean;
 }
 
-export interface Verdict {
+export interface GreenVerdict {
   faults: string[];
   /** Criteria whose test, or its held-back version, did not pass when run alone. */
   failing?: string[];
@@ -53,7 +53,7 @@ export async function suiteSubject(
     ({ id, state }) => state === "waived" || !(due.includes(id) || state === "green" || state === "held"),
   );
   const paths = [
-    ledgerPath(spec.folder),
+    evidencePath(spec.folder),
     spec.tasksFile ?? [],
     ...waiting.map(({ entry }) => entry?.test?.file ?? []),
   ].flat();
@@ -67,7 +67,7 @@ export async function suiteSubject(
 }
 
 /** The cheapest checks come first, and the first that fails is the verdict. */
-export async function showGreen(check: GreenCheck): Promise<Verdict> {
+export async function showGreen(check: GreenCheck): Promise<GreenVerdict> {
   const manifests = check.changes.map(({ path }) => path).filter(isManifest);
   const notes = manifests.length > 0 ? [`Dependencies may have changed: review ${manifests.join(", ")}.`] : [];
   for (const stage of [ownTests, heldBackTests, ...(check.whole ? [withoutTheFix, restOfSuite] : [])]) {
@@ -78,7 +78,10 @@ export async function showGreen(check: GreenCheck): Promise<Verdict> {
   return { faults: [], flaky: [], notes };
 }
 
-type Stage = (check: GreenCheck, tests: readonly Test[]) => Promise<Pick<Verdict, "faults"> & Partial<Verdict>>;
+type Stage = (
+  check: GreenCheck,
+  tests: readonly Test[],
+) => Promise<Pick<GreenVerdict, "faults"> & Partial<GreenVerdict>>;
 
 const flakyFault = (id: string): string =>
   `The test of criterion ${id} is flaky: on the same code it passed and failed.`;
@@ -123,7 +126,7 @@ const withoutTheFix: Stage = async ({ examiner, standing, others, kinds, commit,
   const { git } = examiner;
   // Where the bug was fixed before the tests were written, all since the code that they failed on is the fix.
   const [{ id, file }] = reproductions as [Test];
-  const shownOn = await git.resolve(`${standing.ledger.criteria[id]?.red?.commit}^{commit}`);
+  const shownOn = await git.resolve(`${standing.evidence.criteria[id]?.red?.commit}^{commit}`);
   const isEarlier =
     changes.length === 0 || (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
   const fix = shownOn && isEarlier ? await git.diff(shownOn, commit) : changes;

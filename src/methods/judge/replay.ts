@@ -1,6 +1,6 @@
 import type { Git } from "../../runtime/git/git.js";
 import { testFilesOf } from "./evidence-file.js";
-import { ledgerPath } from "./evidence-path.js";
+import { evidencePath } from "./evidence-path.js";
 import { describeResult, type Examiner, type Result, type Test } from "./examiner.js";
 import { testsOf } from "./green.js";
 import { isAssertion } from "./red.js";
@@ -30,7 +30,7 @@ export async function withTestsOf(git: Git, commit: string, from: string, paths:
   };
 }
 
-/** Runs each criterion's test again where the ledger says that it was red, and where it says green. */
+/** Runs each criterion's test again where the evidence file says that it was red, and where it says green. */
 export async function replay(
   examiner: Examiner,
   standing: Standing,
@@ -38,8 +38,8 @@ export async function replay(
   criteria: readonly JudgedCriterion[],
 ): Promise<Replayed[]> {
   const { git } = examiner;
-  const { ledger } = standing;
-  const all = testFilesOf(ledger);
+  const { evidence } = standing;
+  const all = testFilesOf(evidence);
   const plans: Replayed[] = [];
   for (const criterion of criteria) plans.push(await planFor(git, standing, head, criterion));
 
@@ -50,14 +50,14 @@ export async function replay(
         standing,
         here.map(({ id }) => id),
       );
-      const subject = await withTestsOf(git, commit, head, [...all, ...ledger.support]);
+      const subject = await withTestsOf(git, commit, head, [...all, ...evidence.support]);
       const results = await (colour === "red"
         ? examiner.apart(subject, tests, all)
         : examiner.trial(subject, tests, all));
       for (const plan of here) {
         const result = results.get(plan.id) as Result;
         const mustAssert =
-          ledger.criteria[plan.id]?.red?.kind === "assertion" && (!plan.squashed || standing.bug !== undefined);
+          evidence.criteria[plan.id]?.red?.kind === "assertion" && (!plan.squashed || standing.bug !== undefined);
         const isRed = mustAssert ? isAssertion(result) : result.status === "failed";
         if (colour === "red" ? isRed : result.status === "passed") continue;
         Object.assign(plan, {
@@ -72,7 +72,7 @@ export async function replay(
 
 async function planFor(
   git: Git,
-  { spec, ledger }: Standing,
+  { spec, evidence }: Standing,
   head: string,
   { id, state, entry }: JudgedCriterion,
 ): Promise<Replayed> {
@@ -84,14 +84,14 @@ async function planFor(
     return { id, holds: true, red: red?.commit, green: green.commit };
   // A squash or a rebase leaves one commit that brought this evidence in, and before it the code without the work.
   const bringing = async (text: string): Promise<string | undefined> =>
-    (await git.line(["log", "--reverse", "--format=%H", `-S${text}`, head, "--", ledgerPath(spec.folder)])).split(
+    (await git.line(["log", "--reverse", "--format=%H", `-S${text}`, head, "--", evidencePath(spec.folder)])).split(
       "\n",
     )[0] || undefined;
   const [tested, turned] = [await bringing(red?.commit ?? green.commit), await bringing(green.commit)];
   const before =
     red && (await has(red.commit))
       ? red.commit
-      : red?.commit === ledger.base
+      : red?.commit === evidence.base
         ? undefined
         : await git.resolve(`${tested}^`);
   if (!turned || (red && !before))

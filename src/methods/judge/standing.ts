@@ -1,7 +1,7 @@
-import type { Criterion, Spec, Task } from "../specs/model.js";
+import type { Criterion, Spec, SpecTask } from "../specs/model.js";
 import { schedule } from "../specs/schedule.js";
 import type { SpecFiles } from "../specs/spec-files.js";
-import { type CriterionEntry, hashOf, type Ledger } from "./evidence-file.js";
+import { type CriterionEntry, type EvidenceFile, hashOf } from "./evidence-file.js";
 
 /** `passing` and `held` have a test that never failed: before the work that cites it, and after. */
 export type CriterionState = "untested" | "untestable" | "red" | "passing" | "green" | "held" | "waived" | "stale";
@@ -12,7 +12,7 @@ export type Label = (typeof TICKS)[number] | "open" | "waiting" | "set_aside" | 
 
 export type BugStage = "reproduce" | "waive" | "confirm" | "fix" | "set_aside" | "verified" | "waived";
 
-/** The id under which the ledger keeps work on a whole spec: a bug's fix, or the criteria that no open task cites. */
+/** The id under which the evidence file keeps work on a whole spec: a bug's fix, or the criteria that no open task cites. */
 export const WHOLE = "all";
 
 export interface JudgedCriterion extends Criterion {
@@ -20,7 +20,7 @@ export interface JudgedCriterion extends Criterion {
   entry?: CriterionEntry;
 }
 
-export interface JudgedTask extends Task {
+export interface JudgedTask extends SpecTask {
   label: Label;
   /** The criteria that its tick rests on. */
   restsOn: string[];
@@ -30,7 +30,7 @@ export interface JudgedTask extends Task {
 /** A spec beside its evidence. */
 export interface Standing {
   spec: Spec;
-  ledger: Ledger;
+  evidence: EvidenceFile;
   /** Without a bug's Current statements. */
   criteria: Map<string, JudgedCriterion>;
   tasks: Map<string, JudgedTask>;
@@ -41,10 +41,10 @@ export function isSettled(criterion: JudgedCriterion | undefined): boolean {
   return criterion?.state === "green" || criterion?.state === "held" || criterion?.state === "waived";
 }
 
-export function standingOf(spec: Spec, ledger: Ledger, files: SpecFiles): Standing {
+export function standingOf(spec: Spec, evidence: EvidenceFile, files: SpecFiles): Standing {
   const criteria = new Map<string, JudgedCriterion>();
   for (const criterion of spec.criteria.filter(({ kind }) => kind !== "current")) {
-    const entry = ledger.criteria[criterion.id];
+    const entry = evidence.criteria[criterion.id];
     criteria.set(criterion.id, { ...criterion, entry, state: stateOf(criterion, entry, files) });
   }
   const isBug = spec.format === "kiro-bugfix";
@@ -52,7 +52,7 @@ export function standingOf(spec: Spec, ledger: Ledger, files: SpecFiles): Standi
   const tasks = new Map<string, JudgedTask>();
   // A sub-task's id is longer than its parent's, so it is judged first.
   for (const task of spec.tasks.toSorted((a, b) => b.id.length - a.id.length)) {
-    const entry = ledger.tasks[task.id];
+    const entry = evidence.tasks[task.id];
     const restsOn = isBug ? [...criteria.keys()] : (cites.get(task.id) ?? []);
     const children = task.children.flatMap((id) => tasks.get(id) ?? []).filter(({ required }) => required);
     let label: Label = "ticked_without_evidence";
@@ -68,7 +68,13 @@ export function standingOf(spec: Spec, ledger: Ledger, files: SpecFiles): Standi
     tasks.set(task.id, { ...task, label, restsOn, commit: entry?.commit });
   }
   const inOrder = new Map(spec.tasks.map(({ id }) => [id, tasks.get(id) as JudgedTask]));
-  return { spec, ledger, criteria, tasks: inOrder, bug: isBug ? stageOf([...criteria.values()], ledger) : undefined };
+  return {
+    spec,
+    evidence,
+    criteria,
+    tasks: inOrder,
+    bug: isBug ? stageOf([...criteria.values()], evidence) : undefined,
+  };
 }
 
 function stateOf({ hash }: Criterion, entry: CriterionEntry | undefined, files: SpecFiles): CriterionState {
@@ -94,7 +100,7 @@ function weakest(labels: readonly Label[]): Label {
   return TICKS.find((label) => labels.includes(label)) ?? "ticked_without_evidence";
 }
 
-function stageOf(criteria: readonly JudgedCriterion[], { confirmedBy, tasks }: Ledger): BugStage {
+function stageOf(criteria: readonly JudgedCriterion[], { confirmedBy, tasks }: EvidenceFile): BugStage {
   const has = (...states: CriterionState[]): boolean => criteria.some(({ state }) => states.includes(state));
   if (has("untested", "stale")) return "reproduce";
   if (has("untestable")) return "waive";

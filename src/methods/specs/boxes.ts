@@ -1,17 +1,17 @@
 import { ProblemError } from "../../problem.js";
 import type { Line } from "./lines.js";
-import type { Box } from "./model.js";
+import type { Checkbox } from "./model.js";
 
 const CHECKBOX = /^\s*(?:#{1,6}\s*)?(?:[-+*]\s*|(\d+(?:\.\d+)*)[.)]?\s+)?\[([ xX~/\u00a0\u3000-])\](?!\((?!P\)))/;
 
-export interface Checkbox {
-  box: Box;
+export interface CheckboxLine {
+  box: Checkbox;
   done: boolean;
   /** The number in `1. [ ] …`. */
   listNumber: string | undefined;
 }
 
-export function checkboxOn({ raw, number, code }: Line): Checkbox | undefined {
+export function checkboxOn({ raw, number, code }: Line): CheckboxLine | undefined {
   const match = code ? null : CHECKBOX.exec(raw);
   if (!match) return undefined;
   const box = { line: number, column: match[0].length - 1, label: raw.slice(match[0].length).trimEnd() };
@@ -19,7 +19,7 @@ export function checkboxOn({ raw, number, code }: Line): Checkbox | undefined {
 }
 
 /** Ticks tasks or checklist items. One character changes for each that was open; all else stays, byte order mark too. */
-export function tick(text: string, ...items: readonly { box: Box }[]): string {
+export function tick(text: string, ...items: readonly { box: Checkbox }[]): string {
   const pieces = text.split(/(\r\n|\r|\n)/);
   for (const { box } of items) {
     const index = (box.line - 1) * 2;

@@ -1,8 +1,8 @@
-import type { Spec, Steering, Task } from "./model.js";
+import type { Spec, SpecTask, Steering } from "./model.js";
 
 /** What an attempt at one task reads. */
-export function taskContext(spec: Spec, task: Task): string {
-  const lineOf = (each: Task | undefined): Task[] =>
+export function taskContext(spec: Spec, task: SpecTask): string {
+  const lineOf = (each: SpecTask | undefined): SpecTask[] =>
     each ? [...lineOf(spec.tasks.find(({ id }) => id === each.parent)), each] : [];
   const line = lineOf(task);
   const cited = new Set(line.flatMap(({ cites }) => cites));

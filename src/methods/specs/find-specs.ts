@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { ProblemError } from "../../problem.js";
-import type { SpecPlace } from "./model.js";
+import type { SpecLocation } from "./model.js";
 import type { SpecFiles } from "./spec-files.js";
 
 const KIRO_FILES = ["bugfix.md", "requirements.md", "tasks.md"];
 const FOREIGN = /^(?:node_modules|site-packages|openspec|\.(?!kiro$).*)$/;
 
 /** Every spec under a `.kiro/specs` or `specs` folder, at any depth. */
-export function findSpecs(files: SpecFiles): SpecPlace[] {
-  const places: SpecPlace[] = [];
+export function findSpecs(files: SpecFiles): SpecLocation[] {
+  const places: SpecLocation[] = [];
   const visit = (folder: string, home?: { project: string; names: string[] }): void => {
     const entries = files.list(folder);
     const feature = posix.basename(folder);
@@ -32,7 +32,7 @@ export function findSpecs(files: SpecFiles): SpecPlace[] {
 }
 
 /** The spec that a name means: its folder, the end of that path, or a Spec Kit feature's number or name alone. */
-export function chooseSpec(places: readonly SpecPlace[], name: string | undefined): SpecPlace {
+export function chooseSpec(places: readonly SpecLocation[], name: string | undefined): SpecLocation {
   const matching = name ? named(places, name) : places;
   const [only] = matching;
   if (only && matching.length === 1) return only;
@@ -51,10 +51,10 @@ export function chooseSpec(places: readonly SpecPlace[], name: string | undefine
   });
 }
 
-function named(places: readonly SpecPlace[], name: string): SpecPlace[] {
+function named(places: readonly SpecLocation[], name: string): SpecLocation[] {
   const path = posix.normalize(name.trim().replaceAll("\\", "/")).replace(/\/$/, "");
   const loose = (text: string): string => text.normalize("NFC").toLowerCase();
-  const tests: ((place: SpecPlace) => boolean)[] = [
+  const tests: ((place: SpecLocation) => boolean)[] = [
     ({ folder, file }) => folder === path || file === path,
     ({ folder }) => folder.endsWith(`/${path}`),
     ({ folder }) => loose(`/${folder}`).endsWith(loose(`/${path}`)),

@@ -4,7 +4,7 @@ import type { Problem } from "../../problem.js";
 export type SpecFormat = "kiro" | "cc-sdd" | "kiro-bugfix" | "speckit" | "towpath";
 
 /** Where a spec is. Paths are from the repository's root. */
-export interface SpecPlace {
+export interface SpecLocation {
   /** The folder's name. */
   feature: string;
   folder: string;
@@ -43,7 +43,7 @@ export interface Criteria {
 }
 
 /** A checkbox in a file. Line and column count from 1 and ignore a byte order mark. */
-export interface Box {
+export interface Checkbox {
   line: number;
   /** Of the character between the brackets. */
   column: number;
@@ -51,12 +51,12 @@ export interface Box {
   label: string;
 }
 
-export interface Task {
+export interface SpecTask {
   id: string;
   title: string;
   /** The lines under the task, without its sub-tasks. */
   details: string;
-  box: Box;
+  box: Checkbox;
   done: boolean;
   /** Marked with an asterisk itself. */
   optional: boolean;
@@ -81,7 +81,7 @@ export interface Task {
 
 export interface Checklist {
   file: string;
-  items: { id: string | null; text: string; done: boolean; box: Box }[];
+  items: { id: string | null; text: string; done: boolean; box: Checkbox }[];
 }
 
 export interface Steering {
@@ -93,11 +93,11 @@ export interface Steering {
   text: string;
 }
 
-export interface Spec extends SpecPlace, Criteria {
+export interface Spec extends SpecLocation, Criteria {
   format: SpecFormat;
   tasksFile: string | null;
   /** In the file's order. */
-  tasks: Task[];
+  tasks: SpecTask[];
   /** Kiro's waves as written; empty without them. */
   waves: string[][];
   /** Spec Kit's `FR-001`, `SC-001` and the like. */

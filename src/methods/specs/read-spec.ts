@@ -3,7 +3,7 @@ import { type Problem, ProblemError } from "../../problem.js";
 import { readBugfix } from "./bugfix.js";
 import { approvalErrors, errorsIn, terminalCodes, warningsIn } from "./faults.js";
 import { type Line, outline } from "./lines.js";
-import type { Criteria, Spec, SpecFormat, SpecPlace } from "./model.js";
+import type { Criteria, Spec, SpecFormat, SpecLocation } from "./model.js";
 import { inlineReferences } from "./references.js";
 import { readRequirements, readStories } from "./requirements.js";
 import { readSingleList } from "./single-list.js";
@@ -14,7 +14,7 @@ import { readTasks } from "./tasks.js";
 import { readWaves } from "./waves.js";
 
 /** Reads a spec whatever its faults, which come back in `errors` and `warnings`. */
-export function readSpec(files: SpecFiles, place: SpecPlace): Spec {
+export function readSpec(files: SpecFiles, place: SpecLocation): Spec {
   const { folder, project, feature } = place;
   const read = (file: string | undefined): string => (file && files.read(file)) ?? "";
   const [tasksFile, approvals] = ["tasks.md", "spec.json"].map((name) => fileNamed(files, folder, name));

@@ -1,4 +1,4 @@
-import type { Spec, Task } from "./model.js";
+import type { Spec, SpecTask } from "./model.js";
 import { parentId } from "./tasks.js";
 
 export interface Schedule {
@@ -18,16 +18,17 @@ const byNumber = new Intl.Collator("en", { numeric: true }).compare;
 
 export function schedule(spec: Plan, parallel: boolean): Schedule {
   const byId = new Map(spec.tasks.map((task) => [task.id, task]));
-  const lineOf = (task: Task | undefined): Task[] => (task ? [task, ...lineOf(byId.get(task.parent ?? ""))] : []);
+  const lineOf = (task: SpecTask | undefined): SpecTask[] =>
+    task ? [task, ...lineOf(byId.get(task.parent ?? ""))] : [];
   const leaves = [...byId.values()].filter(
     (task) => task.required && !task.children.some((id) => byId.get(id)?.required),
   );
   // Spec Kit's ids are serial numbers: a task added to an early phase gets a late one.
   if (spec.format !== "speckit") leaves.sort((a, b) => byNumber(a.id, b.id));
-  const below = new Map<string, Task[]>();
+  const below = new Map<string, SpecTask[]>();
   for (const leaf of leaves) for (const { id } of lineOf(leaf)) append(below, id, leaf);
 
-  const needs = (task: Task): Task[] => {
+  const needs = (task: SpecTask): SpecTask[] => {
     const line = lineOf(task);
     const ids = line.flatMap(({ dependsOn }) => dependsOn).filter((id) => !line.some((each) => each.id === id));
     return ids.flatMap((id) => below.get(id) ?? []);
@@ -38,7 +39,7 @@ export function schedule(spec: Plan, parallel: boolean): Schedule {
   const runs = parallel ? ordered : ordered.flat().map((task) => [task]);
   const order = runs.flat();
 
-  const closer = new Map(order.flatMap((task) => lineOf(task).map((each): [Task, Task] => [each, task])));
+  const closer = new Map(order.flatMap((task) => lineOf(task).map((each): [SpecTask, SpecTask] => [each, task])));
   const current = new Set(spec.criteria.filter(({ kind }) => kind === "current").map(({ id }) => id));
   const cites = new Map<string, string[]>();
   const dueAt = new Map<string, string>();
@@ -57,7 +58,7 @@ export function schedule(spec: Plan, parallel: boolean): Schedule {
 }
 
 /** The open parents that have no open required sub-task left once these tasks are ticked, innermost first. */
-export function parentsClosedBy(tasks: readonly Task[], ticked: readonly string[]): Task[] {
+export function parentsClosedBy(tasks: readonly SpecTask[], ticked: readonly string[]): SpecTask[] {
   const closed = new Set([...ticked, ...tasks.filter((task) => task.done || !task.required).map(({ id }) => id)]);
   const required = new Set(tasks.filter((task) => task.required).map(({ id }) => id));
   const parents = tasks.filter((task) => !closed.has(task.id) && task.children.some((id) => required.has(id)));
@@ -66,8 +67,8 @@ export function parentsClosedBy(tasks: readonly Task[], ticked: readonly string[
     .filter((parent) => parent.children.every((id) => closed.has(id)) && closed.add(parent.id));
 }
 
-function byMarks(leaves: readonly Task[], isSpecKit: boolean): Task[][] {
-  const runs: Task[][] = [];
+function byMarks(leaves: readonly SpecTask[], isSpecKit: boolean): SpecTask[][] {
+  const runs: SpecTask[][] = [];
   let files = new Set<string>();
   for (const task of leaves) {
     const last = runs.at(-1)?.at(-1);
@@ -84,10 +85,14 @@ function byMarks(leaves: readonly Task[], isSpecKit: boolean): Task[][] {
 }
 
 /** Kiro leaves checkpoints out of its waves. Such a task runs alone, once every task numbered before it has run. */
-function byWaves(leaves: readonly Task[], waves: readonly string[][], below: Map<string, Task[]>): Task[][] {
+function byWaves(
+  leaves: readonly SpecTask[],
+  waves: readonly string[][],
+  below: Map<string, SpecTask[]>,
+): SpecTask[][] {
   const listed = new Set(waves.flat());
-  const placed = new Map<Task, number>();
-  const runs: Task[][] = [];
+  const placed = new Map<SpecTask, number>();
+  const runs: SpecTask[][] = [];
   for (const wave of waves) {
     const start = runs.length;
     for (const id of wave) {
@@ -100,23 +105,23 @@ function byWaves(leaves: readonly Task[], waves: readonly string[][], below: Map
       }
     }
   }
-  const after = new Map<number, Task[]>();
+  const after = new Map<number, SpecTask[]>();
   let latest = -1;
   for (const task of leaves) {
     latest = Math.max(latest, placed.get(task) ?? -1);
     if (!placed.has(task)) append(after, latest, task);
   }
-  const alone = (index: number): Task[][] => (after.get(index) ?? []).map((task) => [task]);
+  const alone = (index: number): SpecTask[][] => (after.get(index) ?? []).map((task) => [task]);
   return [...alone(-1), ...runs.flatMap((run, index) => [run, ...alone(index)])];
 }
 
 /** Holds each task back until the tasks that it needs have run. */
-function afterNeeds(runs: readonly Task[][], needs: (task: Task) => Task[]): Task[][] {
-  const ordered: Task[][] = [];
-  const finished = new Set<Task>();
-  const waiting = new Map<Task, Task[]>();
-  const unmet = new Map<Task, number>();
-  const runOf = new Map<Task, readonly Task[]>();
+function afterNeeds(runs: readonly SpecTask[][], needs: (task: SpecTask) => SpecTask[]): SpecTask[][] {
+  const ordered: SpecTask[][] = [];
+  const finished = new Set<SpecTask>();
+  const waiting = new Map<SpecTask, SpecTask[]>();
+  const unmet = new Map<SpecTask, number>();
+  const runOf = new Map<SpecTask, readonly SpecTask[]>();
   for (const run of runs) {
     for (const task of run) {
       const open = new Set(needs(task).filter((need) => !finished.has(need)));
@@ -127,7 +132,7 @@ function afterNeeds(runs: readonly Task[][], needs: (task: Task) => Task[]): Tas
     const queue = [run.filter((task) => unmet.get(task) === 0)];
     for (const ready of queue) {
       if (ready.length > 0) ordered.push(ready);
-      const freed = new Map<unknown, Task[]>();
+      const freed = new Map<unknown, SpecTask[]>();
       for (const task of ready) {
         finished.add(task);
         for (const next of waiting.get(task) ?? []) {
@@ -141,7 +146,7 @@ function afterNeeds(runs: readonly Task[][], needs: (task: Task) => Task[]): Tas
   return ordered;
 }
 
-function append<Key>(lists: Map<Key, Task[]>, key: Key, task: Task): void {
+function append<Key>(lists: Map<Key, SpecTask[]>, key: Key, task: SpecTask): void {
   const list = lists.get(key);
   if (list) list.push(task);
   else lists.set(key, [task]);

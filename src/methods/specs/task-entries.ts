@@ -1,9 +1,9 @@
-import { type Checkbox, checkboxOn } from "./boxes.js";
+import { type CheckboxLine, checkboxOn } from "./boxes.js";
 import { citationOn } from "./citations.js";
 import type { Line } from "./lines.js";
 
 /** A numbered checkbox and the lines that belong to it. */
-export interface TaskEntry extends Checkbox {
+export interface TaskEntry extends CheckboxLine {
   id: string;
   title: string;
   optional: boolean;
@@ -59,7 +59,7 @@ function holds(task: Line, line: Line): boolean {
 }
 
 function headOf(
-  { box: { label }, listNumber }: Checkbox,
+  { box: { label }, listNumber }: CheckboxLine,
   isNested: boolean,
   numbersAreIds: boolean,
 ): Pick<TaskEntry, "id" | "title" | "optional" | "struck"> | undefined {

@@ -10,7 +10,7 @@ import {
   tokensIn,
 } from "./citations.js";
 import { type Line, textOf } from "./lines.js";
-import type { Criteria, Task } from "./model.js";
+import type { Criteria, SpecTask } from "./model.js";
 import { type TaskEntry, taskEntries } from "./task-entries.js";
 import { CHECKPOINT } from "./words.js";
 
@@ -24,7 +24,7 @@ export function readTasks(
   lines: readonly Line[],
   read: Criteria,
   isSpecKit: boolean,
-): { tasks: Task[]; warnings: Problem[] } {
+): { tasks: SpecTask[]; warnings: Problem[] } {
   const { entries, loose } = taskEntries(lines, !isSpecKit || !lines.some((line) => /\] T\d/.test(line.plain)));
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const taskPlaces = new Map(entries.map(({ id }, index) => [id, index]));
@@ -55,7 +55,7 @@ export function readTasks(
   const isRequired = (entry: TaskEntry | undefined): boolean =>
     !entry || (!entry.optional && !entry.struck && isRequired(byId.get(parentId(entry.id))));
 
-  const tasks = entries.map((entry): Task => {
+  const tasks = entries.map((entry): SpecTask => {
     const { id, title, line, body, box, done, optional, phase, block } = entry;
     const labels = (title.match(STORY_LABELS) ?? []).map((label) =>
       label

@@ -1,11 +1,11 @@
 import type { Problem } from "../../problem.js";
-import type { Task } from "./model.js";
+import type { SpecTask } from "./model.js";
 
 /** Kiro's dependency graph: `{"waves": [{"id": 0, "tasks": ["1.1"]}]}` in a fenced block. */
 export function readWaves(
   file: string,
   fences: readonly string[],
-  tasks: readonly Task[],
+  tasks: readonly SpecTask[],
 ): { waves: string[][]; warnings: Problem[] } {
   const source = fences.find((fence) => /"waves"\s*:/.test(fence));
   if (source === undefined) return { waves: [], warnings: [] };

@@ -6,10 +6,10 @@ import type { AskStep } from "../../workflow/task-model.js";
 import { toPlain } from "../../workflow/value.js";
 import { lastOutput, outputFrom } from "./step-data.js";
 
-export const runAsk: StepRunner<AskStep> = async (step, turn) => {
-  const pending = pendingQuestions(turn.visit);
+export const runAsk: StepRunner<AskStep> = async (step, context) => {
+  const pending = pendingQuestions(context.visit);
   if (pending) return { kind: "waiting", request: pending };
-  const given = turn.visit.request ? [] : (toPlain(step.questions.evaluate(turn.scope)) ?? []);
+  const given = context.visit.request ? [] : (toPlain(step.questions.evaluate(context.scope)) ?? []);
   if (!Array.isArray(given) || given.length > 0) {
     const { questions, faults } = questionsIn(given);
     if (questions) return { kind: "waiting", request: { kind: "questions", questions } };
@@ -20,8 +20,8 @@ export const runAsk: StepRunner<AskStep> = async (step, turn) => {
       detail: faults.join("\n"),
     });
   }
-  const answers = (turn.visit.exchanges ?? []).map((exchange) => ({ ...exchange }));
+  const answers = (context.visit.exchanges ?? []).map((exchange) => ({ ...exchange }));
   const text = answers.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`).join("\n\n");
-  const history = [lastOutput<{ history: string }>(turn).history, text].filter(Boolean).join("\n\n");
+  const history = [lastOutput<{ history: string }>(context).history, text].filter(Boolean).join("\n\n");
   return completed(outputFrom({ answers, text, history }));
 };

@@ -1,10 +1,10 @@
-import type { Spec, Task } from "../specs/model.js";
+import type { Spec, SpecTask } from "../specs/model.js";
 import { schedule } from "../specs/schedule.js";
 
 export interface Batch {
   /** One list of tasks for each agent. There are several only when they may work side by side. */
-  assignments: Task[][];
-  open: Task[];
+  assignments: SpecTask[][];
+  open: SpecTask[];
   /** How many of the open tasks can be done beside another. */
   sideBySide: number;
 }
@@ -14,7 +14,7 @@ export function nextBatch(spec: Spec, parallel: boolean, perAgent: number): Batc
   const byId = new Map(spec.tasks.map((task) => [task.id, task]));
   const core = corePhases(spec.tasks);
   const runs = schedule(spec, parallel)
-    .runs.map((run) => run.map((id) => byId.get(id) as Task).filter(({ done }) => !done))
+    .runs.map((run) => run.map((id) => byId.get(id) as SpecTask).filter(({ done }) => !done))
     .flatMap((run) => (run.some(({ phase }) => core.has(phase)) ? run.map((task) => [task]) : [run]))
     .filter((run) => run.length > 0);
   const counts = { open: runs.flat(), sideBySide: runs.filter((run) => run.length > 1).flat().length };
@@ -25,7 +25,7 @@ export function nextBatch(spec: Spec, parallel: boolean, perAgent: number): Batc
 }
 
 /** The phases that all later work stands on: those before the first user story, which is true in any language. */
-function corePhases(tasks: readonly Task[]): Set<string | null> {
+function corePhases(tasks: readonly SpecTask[]): Set<string | null> {
   const phases = [...new Set(tasks.map(({ phase }) => phase))];
   const story = tasks.find(({ stories }) => stories.length > 0);
   if (story) return new Set(phases.slice(0, phases.indexOf(story.phase)));

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { completed, type Turn } from "../../engine/performer.js";
+import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace } from "../../steps/in-workspace.js";
 import type { ChecklistsStep } from "../../workflow/task-model.js";
 import { tick } from "../specs/boxes.js";
-import type { Box } from "../specs/model.js";
+import type { Checkbox } from "../specs/model.js";
 import { readFeature, rewrite } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { namedItems } from "./item-names.js";
@@ -29,16 +29,16 @@ interface Decision {
 /** People may edit the files while the gate waits, so an item is known by its words and never by its place. */
 const keyOf = ({ file, id, text }: Omit<Item, "state">): string => JSON.stringify([file, id, text]);
 
-export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
-  const decision = decisionOf(step, turn);
+export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) => {
+  const decision = decisionOf(step, context);
   const ticks = new Set(decision.ticks.map(keyOf));
   const waivers = new Set(
     [...decision.shown.filter(({ state }) => state === "waived"), ...decision.waivers].map(keyOf),
   );
-  return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
-    clearAgentsTicks(folder, turn);
-    const items = readFeature(folder, turn).checklists.flatMap(({ file, items: found }) => {
-      const boxes: { box: Box }[] = [];
+  return inWorkspace(step, context, host, async ({ program: { folder } }) => {
+    clearAgentsTicks(folder, context);
+    const items = readFeature(folder, context).checklists.flatMap(({ file, items: found }) => {
+      const boxes: { box: Checkbox }[] = [];
       const listed = found.map(({ id, text, done, box }): Item => {
         const item: Item = { file, id, text, state: "open" };
         const ticking = !done && ticks.has(keyOf(item));
@@ -57,15 +57,15 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, turn, host) => {
 };
 
 /** Spec Kit's specify command ticks `requirements.md` as a check of its own work, so that file is left alone. */
-function clearAgentsTicks(root: string, turn: Turn): void {
-  const earlier = lastOutputs<{ items: Item[] }>(turn, "checklists");
+function clearAgentsTicks(root: string, context: VisitContext): void {
+  const earlier = lastOutputs<{ items: Item[] }>(context, "checklists");
   const known = new Set(
     earlier.flatMap(({ items = [] }) => items.filter(({ state }) => state === "ticked").map(keyOf)),
   );
   // After a request for changes, the work of all agents but the last has been looked at already.
-  const agents = agentsSince(turn, "checklists").slice(earlier.length > 0 ? -1 : 0);
+  const agents = agentsSince(context, "checklists").slice(earlier.length > 0 ? -1 : 0);
   const written = new Set(agents.flatMap(({ work }) => work?.changed ?? []));
-  const { checklists, folder } = readFeature(root, turn);
+  const { checklists, folder } = readFeature(root, context);
   for (const { file, items } of checklists) {
     if (!written.has(file) || file === `${folder}/checklists/requirements.md`) continue;
     clearTicks(
@@ -76,14 +76,14 @@ function clearAgentsTicks(root: string, turn: Turn): void {
   }
 }
 
-function decisionOf({ decision }: ChecklistsStep, turn: Turn): Decision {
+function decisionOf({ decision }: ChecklistsStep, context: VisitContext): Decision {
   if (!decision) return { shown: [], ticks: [], waivers: [] };
   const wanted = "the `items` of a checklists step";
-  const shown = shaped(z.array(ITEM), decision.items.evaluate(turn.scope), "decision.items", wanted, turn);
+  const shown = shaped(z.array(ITEM), decision.items.evaluate(context.scope), "decision.items", wanted, context);
   const nothing = { shown, ticks: [], waivers: [] };
-  const choice = decision.choice.render(turn.scope).trim().toLowerCase();
+  const choice = decision.choice.render(context.scope).trim().toLowerCase();
   if (choice !== "tick" && choice !== "waive") return nothing;
-  const text = decision.text.render(turn.scope);
+  const text = decision.text.render(context.scope);
   const named =
     choice === "waive" && /^\W*all\b/i.test(text)
       ? { fault: "Items are waived by name, not all at once." }

@@ -1,4 +1,4 @@
-import type { Task } from "../specs/model.js";
+import type { SpecTask } from "../specs/model.js";
 
 export type Gap = { source: string; type: string; summary: string };
 
@@ -7,7 +7,7 @@ export interface Evidence {
   before: { snapshot: string; ids: string[]; requirements: string[] };
   /** The task list now. */
   text: string;
-  tasks: readonly Pick<Task, "id" | "done" | "phase">[];
+  tasks: readonly Pick<SpecTask, "id" | "done" | "phase">[];
   /** The files other than the task list that the call changed. */
   strays: readonly string[];
   claim: { checked: string[]; findings: Gap[] };

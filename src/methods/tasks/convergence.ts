@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { completed, type Outcome, type Turn } from "../../engine/performer.js";
+import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import type { Visit } from "../../engine/state.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
@@ -27,23 +27,24 @@ const CALL = z.object({
   }),
 });
 
-type Verdict = (Ruling | { outcome: "outdated"; reason: string }) & { gaps?: Gap[] };
+type ConvergenceResult = (Ruling | { outcome: "outdated"; reason: string }) & { gaps?: Gap[] };
 
 const MAX_QUESTIONS = 20;
 
-export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, host) => {
+export const runConvergence: StepRunner<ConvergenceStep> = async (step, context, host) => {
   const visitTo = (id?: string): Visit | undefined =>
-    id === undefined ? undefined : turn.run.state.visits.get(turn.earlier(id) ?? "");
+    id === undefined ? undefined : context.run.state.visits.get(context.earlier(id) ?? "");
   const [snapshotting, call, tests] = [step.before, step.call, step.tests].map(visitTo);
   const taken = decodeMapping(snapshotting?.result?.output ?? {});
-  const before = shaped(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", turn);
-  const conclude = (verdict: Verdict): Outcome =>
-    outcomeOf(verdict, turn, before.requirements.length, tests?.result?.status === "completed");
-  if (turn.visit.stale) return conclude({ outcome: "outdated", reason: "The files changed after the last verdict." });
+  const before = shaped(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", context);
+  const conclude = (verdict: ConvergenceResult): Outcome =>
+    outcomeOf(verdict, context, before.requirements.length, tests?.result?.status === "completed");
+  if (context.visit.stale)
+    return conclude({ outcome: "outdated", reason: "The files changed after the last verdict." });
   if (before.open > 0) return conclude({ outcome: "outdated", reason: "Some tasks are still open." });
 
-  const outcome = await inWorkspace(step, turn, host, async ({ program: { folder } }) => {
-    const spec = readFeature(folder, turn);
+  const outcome = await inWorkspace(step, context, host, async ({ program: { folder } }) => {
+    const spec = readFeature(folder, context);
     const file = spec.tasksFile ?? `${spec.folder}/tasks.md`;
     const changed = call?.work?.changed ?? [];
     const said = CALL.safeParse(toPlain(decodeMapping(call?.result?.output ?? {})));
@@ -67,7 +68,7 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, ho
       );
     const testedAt = (tests ?? snapshotting)?.endedAt;
     if (ruling.outcome === "converged" && before.files && testedAt) {
-      const [edited] = await untestedFiles(await workspaceOf(host, turn.isolation), before.files, testedAt);
+      const [edited] = await untestedFiles(await workspaceOf(host, context.isolation), before.files, testedAt);
       if (edited) return conclude({ outcome: "outdated", reason: `${edited} has changed since the comparison began.` });
     }
     return conclude({ ...ruling, gaps: claim?.findings });
@@ -77,10 +78,10 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, turn, ho
   return { ...outcome, result: { ...outcome.result, commit: snapshotting?.result?.commit, covers: "diff" } };
 };
 
-function outcomeOf(verdict: Verdict, turn: Turn, requirements: number, tested: boolean): Outcome {
+function outcomeOf(verdict: ConvergenceResult, context: VisitContext, requirements: number, tested: boolean): Outcome {
   const { outcome } = verdict;
   const gaps = outcome === "appended" ? (verdict.gaps ?? []) : [];
-  const { known = [] } = lastOutput<{ known: string[] }>(turn);
+  const { known = [] } = lastOutput<{ known: string[] }>(context);
   const isKnown = (gap: Gap): boolean => known.includes(gapKey(gap));
   const lines = gaps.map((gap) => `- ${gap.source} (${gap.type}${isKnown(gap) ? ", again" : ""}): ${gap.summary}`);
   const text =

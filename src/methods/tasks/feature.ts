@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, posix, relative } from "node:path";
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { requireFiles } from "../../steps/agent/required-files.js";
 import { pathInside } from "../../workflow/project-files.js";
@@ -10,24 +10,24 @@ import type { Spec } from "../specs/model.js";
 import { readSpec, runnable } from "../specs/read-spec.js";
 
 /** The active feature as its files stand now. */
-export function readFeature(root: string, turn: Turn): Spec {
-  const context = turn.scope.roots.get("context");
-  const named = isMapping(context) ? context.get("feature_dir") : undefined;
+export function readFeature(root: string, context: VisitContext): Spec {
+  const runContext = context.scope.roots.get("context");
+  const named = isMapping(runContext) ? runContext.get("feature_dir") : undefined;
   if (typeof named !== "string") {
     const next = "Run `speckit.specify` first, or set SPECIFY_FEATURE_DIRECTORY.";
     throw new ProblemError({ code: "spec.not-found", message: "No feature is active.", next });
   }
   const folder = posix.normalize(isAbsolute(named) ? relative(root, named) : named).replace(/\/$/, "");
   const file = `${folder}/spec.md`;
-  requireFiles(root, [file], turn);
+  requireFiles(root, [file], context);
   return readSpec(folderFiles(root), { feature: posix.basename(folder), folder, project: ".", file });
 }
 
 /** The active feature, which must have tasks that can be worked through. */
-export function readTaskedFeature(root: string, turn: Turn): Spec & { tasksFile: string } {
-  const spec = readFeature(root, turn);
+export function readTaskedFeature(root: string, context: VisitContext): Spec & { tasksFile: string } {
+  const spec = readFeature(root, context);
   const tasksFile = spec.tasksFile ?? `${spec.folder}/tasks.md`;
-  requireFiles(root, [tasksFile], turn);
+  requireFiles(root, [tasksFile], context);
   if (spec.tasks.length === 0) {
     const next = "Write each as `- [ ] T001 What to do`.";
     throw new ProblemError({ code: "spec.no-tasks", message: `No tasks were found in ${tasksFile}.`, next });

@@ -15,15 +15,15 @@ const PLACEHOLDER = /\[[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\](?![([:])/g;
 /** Spec Kit lists the placeholders that it replaced in a comment at the top of the constitution. */
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 
-export const runInspect: StepRunner<InspectStep> = async (step, turn, host) => {
+export const runInspect: StepRunner<InspectStep> = async (step, context, host) => {
   const absent = step.commands.find((command) => expandCommand(host.rules, command, "", "") === undefined);
   if (absent !== undefined) {
-    const query = { config: host.config, workflowId: turn.workflow.id, stepId: step.id };
+    const query = { config: host.config, workflowId: context.workflow.id, stepId: step.id };
     const agent = chooseAgent({ ...query, projectIntegration: projectIntegration(host.rules) });
     throw missingCommand(host.rules, absent, agent.name);
   }
-  const files = folderFiles((await workspaceOf(host, turn.isolation)).folder);
-  const paths = globsOf(step.files, turn.scope);
+  const files = folderFiles((await workspaceOf(host, context.isolation)).folder);
+  const paths = globsOf(step.files, context.scope);
   const texts = paths.map((path) => files.read(path)?.replace(/\r\n?/g, "\n").trim() ?? "");
   return completed(
     outputFrom({

@@ -1,28 +1,28 @@
 import * as z from "zod";
-import { completed, type Turn } from "../../engine/performer.js";
+import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
 import type { NextTasksStep } from "../../workflow/task-model.js";
 import { folderFiles } from "../specs/folder-files.js";
-import type { Task } from "../specs/model.js";
+import type { SpecTask } from "../specs/model.js";
 import { nextBatch } from "./batches.js";
 import { readTaskedFeature } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { outputFrom, shaped } from "./step-data.js";
 import { presentFiles } from "./tested-tree.js";
 
-export const runNextTasks: StepRunner<NextTasksStep> = (step, turn, host) =>
-  inWorkspace(step, turn, host, async ({ program: { folder } }) => {
-    clearPlannersTicks(folder, turn);
-    const spec = readTaskedFeature(folder, turn);
-    const limit = step.perAgent?.evaluate(turn.scope);
+export const runNextTasks: StepRunner<NextTasksStep> = (step, context, host) =>
+  inWorkspace(step, context, host, async ({ program: { folder } }) => {
+    clearPlannersTicks(folder, context);
+    const spec = readTaskedFeature(folder, context);
+    const limit = step.perAgent?.evaluate(context.scope);
     const perAgent =
       limit === undefined
         ? Infinity
-        : shaped(z.int().positive(), limit, "per_agent", "a whole number of at least 1", turn);
-    const { assignments, open, sideBySide } = nextBatch(spec, step.parallel?.test(turn.scope) ?? false, perAgent);
+        : shaped(z.int().positive(), limit, "per_agent", "a whole number of at least 1", context);
+    const { assignments, open, sideBySide } = nextBatch(spec, step.parallel?.test(context.scope) ?? false, perAgent);
     const idsOf = (items: readonly { id: string }[]): string[] => items.map(({ id }) => id);
-    const workspace = await workspaceOf(host, turn.isolation);
+    const workspace = await workspaceOf(host, context.isolation);
     const files = step.snapshot && !workspace.commits ? await presentFiles(workspace) : undefined;
     return completed(
       outputFrom({
@@ -43,13 +43,13 @@ export const runNextTasks: StepRunner<NextTasksStep> = (step, turn, host) =>
   });
 
 /** Once an agent has written to the task list, only the ticks that Towpath made or saw before can be believed. */
-function clearPlannersTicks(root: string, turn: Turn): void {
-  const { tasks, tasksFile } = readTaskedFeature(root, turn);
-  const agents = agentsSince(turn, "next-tasks", "tick-tasks", "convergence");
+function clearPlannersTicks(root: string, context: VisitContext): void {
+  const { tasks, tasksFile } = readTaskedFeature(root, context);
+  const agents = agentsSince(context, "next-tasks", "tick-tasks", "convergence");
   if (!agents.some(({ work }) => work?.changed.includes(tasksFile))) return;
-  const outputs = ["next-tasks", "tick-tasks"].flatMap((type) => lastOutputs<{ ticked: string[] }>(turn, type));
+  const outputs = ["next-tasks", "tick-tasks"].flatMap((type) => lastOutputs<{ ticked: string[] }>(context, type));
   const known = new Set(outputs.flatMap(({ ticked = [] }) => ticked));
-  const isKnown = ({ id, children }: Task): boolean =>
+  const isKnown = ({ id, children }: SpecTask): boolean =>
     known.has(id) || (children.length > 0 && children.every((child) => known.has(child)));
   clearTicks(
     root,
@@ -58,6 +58,6 @@ function clearPlannersTicks(root: string, turn: Turn): void {
   );
 }
 
-function asWritten({ id, title, details }: Task): string {
+function asWritten({ id, title, details }: SpecTask): string {
   return `- ${id} ${title}${details && `\n${details.replace(/^/gm, "  ")}`}`;
 }

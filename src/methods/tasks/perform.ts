@@ -8,21 +8,21 @@ import { runInspect } from "./inspect.js";
 import { runNextTasks } from "./next-tasks.js";
 import { runTickTasks } from "./tick-tasks.js";
 
-export const runTaskStep: StepRunner<TaskStep> = async (step, turn, host) => {
+export const runTaskStep: StepRunner<TaskStep> = async (step, context, host) => {
   switch (step.type) {
     case "inspect":
-      return runInspect(step, turn, host);
+      return runInspect(step, context, host);
     case "ask":
-      return runAsk(step, turn, host);
+      return runAsk(step, context, host);
     case "announce":
-      return completed(new Map(), { report: { kind: "text", text: step.message.render(turn.scope).trim() } });
+      return completed(new Map(), { report: { kind: "text", text: step.message.render(context.scope).trim() } });
     case "checklists":
-      return runChecklists(step, turn, host);
+      return runChecklists(step, context, host);
     case "next-tasks":
-      return runNextTasks(step, turn, host);
+      return runNextTasks(step, context, host);
     case "tick-tasks":
-      return runTickTasks(step, turn, host);
+      return runTickTasks(step, context, host);
     case "convergence":
-      return runConvergence(step, turn, host);
+      return runConvergence(step, context, host);
   }
 };

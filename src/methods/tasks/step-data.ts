@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { decodeMapping, fromPlain, type Json, type Mapping, toPlain, type Value } from "../../workflow/value.js";
 
@@ -8,7 +8,7 @@ export function outputFrom(fields: { [name: string]: Json }): Mapping {
 }
 
 /** A key's value, which an expression may have filled with anything. `wanted` completes "must be …". */
-export function shaped<T>(shape: z.ZodType<T>, value: Value, key: string, wanted: string, { visit }: Turn): T {
+export function shaped<T>(shape: z.ZodType<T>, value: Value, key: string, wanted: string, { visit }: VisitContext): T {
   const parsed = shape.safeParse(toPlain(value));
   if (parsed.success) return parsed.data;
   throw new ProblemError({
@@ -20,7 +20,7 @@ export function shaped<T>(shape: z.ZodType<T>, value: Value, key: string, wanted
 }
 
 /** What this step gave at its last visit. */
-export function lastOutput<Output>({ run, visit }: Turn): Partial<Output> {
+export function lastOutput<Output>({ run, visit }: VisitContext): Partial<Output> {
   const last = run.state.lastResults.get(visit.stepId)?.result.output;
   return last === undefined ? {} : (toPlain(decodeMapping(last)) as Partial<Output>);
 }

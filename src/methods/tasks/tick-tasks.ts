@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { completed, type Turn } from "../../engine/performer.js";
+import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace } from "../../steps/in-workspace.js";
 import type { TickTasksStep } from "../../workflow/task-model.js";
 import { decodeMapping, toPlain } from "../../workflow/value.js";
 import { tick } from "../specs/boxes.js";
-import type { Task } from "../specs/model.js";
+import type { SpecTask } from "../specs/model.js";
 import { parentsClosedBy } from "../specs/schedule.js";
 import { readTaskedFeature, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
@@ -22,14 +22,14 @@ const OUTPUT = z.object({
   ),
 });
 
-export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
-  const given = step.assignments.evaluate(turn.scope);
-  const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", turn);
+export const runTickTasks: StepRunner<TickTasksStep> = (step, context, host) => {
+  const given = step.assignments.evaluate(context.scope);
+  const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", context);
   const wanted = "a list of agent outputs whose `result` lists `tasks`";
-  const outputs = shaped(z.array(OUTPUT), step.results.evaluate(turn.scope), "results", wanted, turn);
-  return inWorkspace(step, turn, host, async ({ program: { folder } }) => {
-    if (!(await host.workspace()).commits) clearForeignTicks(folder, turn);
-    const { tasks, tasksFile, folder: feature } = readTaskedFeature(folder, turn);
+  const outputs = shaped(z.array(OUTPUT), step.results.evaluate(context.scope), "results", wanted, context);
+  return inWorkspace(step, context, host, async ({ program: { folder } }) => {
+    if (!(await host.workspace()).commits) clearForeignTicks(folder, context);
+    const { tasks, tasksFile, folder: feature } = readTaskedFeature(folder, context);
     const roots = [folder, join(folder, feature)];
     const byId = new Map(tasks.map((task) => [task.id, task]));
     const judged = assignments.flatMap(({ ids }, index) =>
@@ -47,11 +47,11 @@ export const runTickTasks: StepRunner<TickTasksStep> = (step, turn, host) => {
 };
 
 /** In a person's own folder an agent's ticks outlive the step that failed for them, and would pass for finished work. */
-function clearForeignTicks(root: string, turn: Turn): void {
-  const handOut = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "next-tasks");
+function clearForeignTicks(root: string, context: VisitContext): void {
+  const handOut = [...context.run.state.visits.values()].findLast(({ stepType }) => stepType === "next-tasks");
   const { unticked } = toPlain(decodeMapping(handOut?.result?.output ?? {})) as { unticked?: string[] };
   const wasOpen = new Set(unticked);
-  const { tasks, tasksFile } = readTaskedFeature(root, turn);
+  const { tasks, tasksFile } = readTaskedFeature(root, context);
   clearTicks(
     root,
     tasksFile,
@@ -60,7 +60,11 @@ function clearForeignTicks(root: string, turn: Turn): void {
 }
 
 /** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
-function doubtAbout(task: Task, { changed = [], result }: z.infer<typeof OUTPUT>, roots: string[]): string | undefined {
+function doubtAbout(
+  task: SpecTask,
+  { changed = [], result }: z.infer<typeof OUTPUT>,
+  roots: string[],
+): string | undefined {
   const claim = result?.tasks.find(({ id }) => id.trim().toUpperCase() === task.id.toUpperCase());
   if (!claim) return "the agent did not report on it.";
   if (claim.outcome === "built") return changed.length > 0 ? undefined : "it was called built, but no file changed.";

@@ -14,7 +14,7 @@ import { hiddenPaths } from "./hidden-paths.js";
 import { type KeyProxy, openKeyProxy } from "./key-proxy.js";
 import { SECRET_NAMES } from "./keys.js";
 import { type OutputKind, parseJson, Transcript } from "./transcript.js";
-import { verdictOn } from "./verdict.js";
+import { classifyCall } from "./verdict.js";
 import { Watchdog } from "./watchdog.js";
 
 /** An agent that is installed and has its key. */
@@ -60,7 +60,7 @@ const NO_SESSION: AgentReply = {
 };
 
 export async function callAgent(agent: ReadyAgent, request: AgentRequest, options: AgentsOptions): Promise<AgentReply> {
-  if (!options.box.sealed) {
+  if (!options.box.sandboxed) {
     refuseBypass(agent, { source: "integration_args", words: request.extraArgs });
     if (agent.ownArgs) refuseBypass(agent, agent.ownArgs);
   }
@@ -116,7 +116,7 @@ async function converse(stage: Stage): Promise<AgentReply> {
   const summary = launch.summaryFile && readLeftFile(home, launch.summaryFile, MAX_SUMMARY_BYTES);
   if (summary) protocol.read(parseJson(summary.toString()), transcript.report);
 
-  const verdict = verdictOn({
+  const verdict = classifyCall({
     ...{ title: agent.title, protocol, secret: agent.credential?.secret, resumed: session !== undefined },
     ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
   });
@@ -174,7 +174,7 @@ function describe({ agent, request, options, home, proxy }: Stage, session: Call
     .filter(({ path, writable }) => writable && !readOnly && !within(folder, path))
     .map(({ path }) => path)
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
-  const may = options.box.sealed ? "everything" : readOnly ? "read" : "edit";
+  const may = options.box.sandboxed ? "everything" : readOnly ? "read" : "edit";
   return {
     ...{ folder, readOnly, may, maxCost, home, session, writableFolders, model: request.agent.model },
     scripts: may === "edit" ? specKitScripts(folder) : [],
@@ -193,14 +193,14 @@ function specKitScripts(folder: string): string[] {
 
 function program({ agent, request, options, home, proxy }: Stage, launch: Launch, args: readonly string[]): Program {
   const { folder, readOnly, signal } = request;
-  const { sealed } = options.box;
+  const { sandboxed } = options.box;
   const exposed = agent.credential?.kind === "exposed" ? agent.credential : undefined;
   const needs = agent.needs.filter((path) => !within(folder, path)).map((path) => ({ path, writable: false }));
   return {
     ...{ folder, readOnly, signal, home, timeoutSeconds: TRANSFER_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES },
     argv: [...agent.argv, ...args],
     env: {
-      ...(options.mode === "runner" && !sealed && withoutTheJob(options.env, home)),
+      ...(options.mode === "runner" && !sandboxed && withoutTheJob(options.env, home)),
       ...request.env,
       ...launch.env,
       ...(exposed && { [exposed.secret]: exposed.value }),
@@ -208,7 +208,7 @@ function program({ agent, request, options, home, proxy }: Stage, launch: Launch
     mounts: [...needs, ...request.mounts],
     ports: proxy && [proxy.port],
     hosts: exposed?.hosts,
-    hidden: hiddenPaths(agent.title, folder, launch, sealed),
+    hidden: hiddenPaths(agent.title, folder, launch, sandboxed),
   };
 }
 

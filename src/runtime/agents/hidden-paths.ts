@@ -5,7 +5,7 @@ import { permitted, realPath, within } from "../process/paths.js";
 import type { Launch } from "./adapter.js";
 
 /** The paths in the work tree that the sandbox must hide from a CLI, with links followed. */
-export function hiddenPaths(title: string, folder: string, launch: Launch, sealed: boolean): string[] {
+export function hiddenPaths(title: string, folder: string, launch: Launch, sandboxed: boolean): string[] {
   const root = realPath(folder) ?? folder;
   const refusal = (path: string, why: string, next: string): ProblemError =>
     new ProblemError({
@@ -26,11 +26,11 @@ export function hiddenPaths(title: string, folder: string, launch: Launch, seale
       }
       path = real;
     }
-    if (!sealed) throw refusal(path, "only the sandbox can hide it", "turn the sandbox on");
+    if (!sandboxed) throw refusal(path, "only the sandbox can hide it", "turn the sandbox on");
     return [join(folder, relative(root, path))];
   };
 
-  const nested = sealed && launch.nestedInstructions ? filesCalled(launch.nestedInstructions, root, "") : [];
+  const nested = sandboxed && launch.nestedInstructions ? filesCalled(launch.nestedInstructions, root, "") : [];
   return [...new Set([...(launch.hidden ?? []), ...nested].flatMap(follow))];
 }
 

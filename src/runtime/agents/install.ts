@@ -12,7 +12,7 @@ export interface Installed {
   argv: string[];
 }
 
-interface Place {
+interface InstallOptions {
   toolCache: string;
   env: Environment;
   log(line: string): void;
@@ -28,7 +28,7 @@ export function pinned({ name, npm }: Adapter, toolCache: string): Installed {
 /** Installs the pinned CLI unless it is there. A folder gets its name only once it is whole. */
 export async function install(
   adapter: Adapter,
-  { toolCache, env, log }: Place,
+  { toolCache, env, log }: InstallOptions,
   signal: AbortSignal,
 ): Promise<Installed> {
   const { npm, title } = adapter;

@@ -11,7 +11,7 @@ function keyOf(secret: string, salt: Buffer): Buffer {
   return scryptSync(secret.trim(), salt, 32);
 }
 
-export function sealSession(session: AgentSession, secret: string): string {
+export function encryptSession(session: AgentSession, secret: string): string {
   const [salt, nonce] = [randomBytes(16), randomBytes(12)];
   const cipher = createCipheriv(CIPHER, keyOf(secret, salt), nonce, TAG);
   const body = Buffer.concat([cipher.update(gzipSync(JSON.stringify(session))), cipher.final()]);
@@ -19,7 +19,7 @@ export function sealSession(session: AgentSession, secret: string): string {
 }
 
 /** Undefined when the text was sealed with another secret, or has been changed. */
-export function openSession(text: string, secret: string): AgentSession | undefined {
+export function decryptSession(text: string, secret: string): AgentSession | undefined {
   const [version, ...parts] = text.split(".");
   const [salt, nonce, tag, body] = parts.map((part) => Buffer.from(part, "base64"));
   if (version !== VERSION || !salt || !nonce || !tag || !body) return undefined;

@@ -6,7 +6,7 @@ import { command, EXIT_UNAVAILABLE } from "./command.js";
 import type { Transcript } from "./transcript.js";
 import { isOutage, isRejection, type Watchdog } from "./watchdog.js";
 
-export type Verdict =
+export type CallOutcome =
   | { kind: "answered"; text: string }
   | { kind: "no-session" }
   | { kind: "unavailable"; problem: Problem }
@@ -28,7 +28,7 @@ export interface Ending {
 
 const MAX_DETAIL_LENGTH = 2000;
 
-export function verdictOn(ending: Ending): Verdict {
+export function classifyCall(ending: Ending): CallOutcome {
   const { title, protocol, secret, result, transcript } = ending;
   const { alarm, lastError } = ending.watchdog;
   const { failure } = transcript.report;
@@ -46,7 +46,7 @@ export function verdictOn(ending: Ending): Verdict {
     next,
     ...(detail && { detail }),
   });
-  const failed = (cause: Problem, timedOut = false): Verdict => ({
+  const failed = (cause: Problem, timedOut = false): CallOutcome => ({
     kind: "failed",
     problem: cause,
     exitCode: exitCode || 1,

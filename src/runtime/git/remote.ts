@@ -5,7 +5,15 @@ import { folderProject } from "../journal/folder-project.js";
 import { credentialsFor } from "./credentials.js";
 import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
 import { readPush } from "./push-result.js";
-import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository, Rules, Snapshot } from "./repository.js";
+import type {
+  Checkout,
+  CheckoutOptions,
+  DefaultBranchFiles,
+  PushResult,
+  RefUpdate,
+  Repository,
+  Snapshot,
+} from "./repository.js";
 import { SigningGit, signingKeyIn } from "./signing-git.js";
 import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
 
@@ -26,7 +34,7 @@ const PASSING =
 
 export class Remote implements Repository {
   private readonly git: Git;
-  private readonly ruleFolders = new Map<string, Promise<Rules>>();
+  private readonly ruleFolders = new Map<string, Promise<DefaultBranchFiles>>();
   private readonly present = new Set<string>();
   private made = 0;
 
@@ -136,7 +144,7 @@ export class Remote implements Repository {
     return code === 0 ? stdout : undefined;
   }
 
-  rules(commit: string): Promise<Rules> {
+  rules(commit: string): Promise<DefaultBranchFiles> {
     const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
     this.ruleFolders.set(commit, rules);
     return rules;
@@ -171,7 +179,7 @@ export class Remote implements Repository {
     return commit;
   }
 
-  private async copyRules(commit: string): Promise<Rules> {
+  private async copyRules(commit: string): Promise<DefaultBranchFiles> {
     const folder = join(this.options.scratch, `rules-${commit}`);
     mkdirSync(folder);
     const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };

@@ -60,13 +60,13 @@ export interface Repository {
   patch(from: string, to: string, paths: readonly string[]): Promise<string>;
   read(revision: string, path: string): Promise<string | undefined>;
   /** A commit's workflows and commands, in a folder of their own. */
-  rules(commit: string): Promise<Rules>;
+  rules(commit: string): Promise<DefaultBranchFiles>;
   checkOut(options: CheckoutOptions): Promise<Checkout>;
   /** The commits of the worktrees that are not merged yet, by name. */
   worktrees(): Promise<Record<string, string>>;
 }
 
-export interface Rules {
+export interface DefaultBranchFiles {
   files: ProjectFiles;
   folder: string;
   /** The same version means the same files, in any repository. */

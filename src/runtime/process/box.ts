@@ -49,7 +49,7 @@ export interface ProgramResult {
 /** Where agents and project code run. Its methods throw a ProblemError when the box cannot start. */
 export interface Box {
   /** True for the sandbox. Only inside it may an agent be told to skip its own permission checks. */
-  readonly sealed: boolean;
+  readonly sandboxed: boolean;
   /** Installs and probes what is needed, once. Running a program calls it too. */
   prepare(): Promise<void>;
   run(program: Program): Promise<ProgramResult>;

@@ -51,5 +51,5 @@ export function createDirectBox({ env, shellInput, lastingFolder }: DirectBoxOpt
     watchdog.close();
     residents?.close();
   };
-  return { sealed: false, prepare: async () => {}, run, shell, close };
+  return { sandboxed: false, prepare: async () => {}, run, shell, close };
 }

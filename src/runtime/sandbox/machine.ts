@@ -32,7 +32,7 @@ const CREDENTIALS =
   /^(\.?(npmrc|netrc|pypirc|gitconfig|git-credentials|condarc)|\.?credentials.*|\.(env|ssh|aws|azure|docker|kube|gnupg)|pip\.conf|auth\.conf(\.d)?)$/;
 
 /** `empty` is a file to show in place of covered ones: a program that reads one as its settings must not fail. */
-export function surveyMachine(env: Environment, scratch: string, empty: string): Machine {
+export function inspectMachine(env: Environment, scratch: string, empty: string): Machine {
   const home = realPath(env.HOME);
   const toolCache = realPath(env.RUNNER_TOOL_CACHE);
   const closed = closedPaths(env, scratch);

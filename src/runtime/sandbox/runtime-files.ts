@@ -94,7 +94,10 @@ const INSTALLED = [
 ];
 
 /** Adds what Towpath itself puts in the sandbox: a user, a HOME and /tmp that last for the job, and its own programs. */
-export function furnish(machine: Machine, scratch: string): { layers: Layer[]; env: Record<string, string> } {
+export function prepareRuntimeFiles(
+  machine: Machine,
+  scratch: string,
+): { layers: Layer[]; env: Record<string, string> } {
   const own = join(scratch, "own");
   for (const folder of ["own/bin", "home", "tmp"]) mkdirSync(join(scratch, folder), { recursive: true });
   const realGit = findProgram("git", machine.path.join(":"));

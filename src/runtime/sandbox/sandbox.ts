@@ -8,11 +8,11 @@ import { runProcess } from "../process/process.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
 import { openGateway, PROXY_ENV } from "./gateway.js";
 import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
-import { surveyMachine } from "./machine.js";
+import { inspectMachine } from "./machine.js";
 import { masks } from "./masks.js";
-import { behindForwarder, furnish, linkInstalled, PROGRAM_FOLDER, USER_ID } from "./runtime-files.js";
+import { behindForwarder, linkInstalled, PROGRAM_FOLDER, prepareRuntimeFiles, USER_ID } from "./runtime-files.js";
 
-export interface SealedBoxOptions {
+export interface SandboxOptions {
   /** The job's environment. Only listed variables go into the sandbox. */
   env: Environment;
   /** A private folder, which the box may share with the rest of Towpath. */
@@ -36,7 +36,7 @@ const ISOLATION = [
   ...["--new-session", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"],
 ];
 
-export function createSealedBox(options: SealedBoxOptions): Box {
+export function createSandbox(options: SandboxOptions): Box {
   let folder: string | undefined;
   let prepared: Promise<Ground> | undefined;
 
@@ -47,8 +47,8 @@ export function createSealedBox(options: SealedBoxOptions): Box {
     folder = mkdtempSync(resolve(options.scratch, "box-"));
     const empty = join(folder, "empty");
     writeFileSync(empty, "");
-    const machine = surveyMachine(options.env, options.scratch, empty);
-    const ground = { bwrap, folder, homes: new Set<string>(), ...furnish(machine, folder) };
+    const machine = inspectMachine(options.env, options.scratch, empty);
+    const ground = { bwrap, folder, homes: new Set<string>(), ...prepareRuntimeFiles(machine, folder) };
     await probe(ground, options);
     return ground;
   };
@@ -58,7 +58,7 @@ export function createSealedBox(options: SealedBoxOptions): Box {
   };
 
   return {
-    sealed: true,
+    sandboxed: true,
     prepare: async () => void (await ground()),
     run: async (program) => enter(await ground(), options, program),
     shell: async (program) =>
@@ -81,7 +81,7 @@ function refuseLowPorts(ports: readonly number[]): void {
   });
 }
 
-async function probe(ground: Ground, options: SealedBoxOptions): Promise<void> {
+async function probe(ground: Ground, options: SandboxOptions): Promise<void> {
   const attempt = (): Promise<ProgramResult> =>
     enter(ground, options, {
       argv: ["/bin/sh", "-c", `test "$(id -u)" = ${USER_ID} && grep -q '^NoNewPrivs:.1' /proc/self/status`],
@@ -98,7 +98,7 @@ async function probe(ground: Ground, options: SealedBoxOptions): Promise<void> {
 
 async function enter(
   ground: Ground,
-  { env: job, network }: SealedBoxOptions,
+  { env: job, network }: SandboxOptions,
   program: Program,
   script?: string,
 ): Promise<ProgramResult> {

@@ -6,13 +6,13 @@ import { workingJobIn } from "../install/actions-files.js";
 import { readRecord } from "../install/choices.js";
 import { WORKING_PATH } from "../install/layout.js";
 import { checkExposure, checkInstallation, checkPermissions, checkRunner, checkWorkflows } from "./files.js";
-import { type Finding, failure, fromProblem, type Verdict } from "./finding.js";
-import type { Patient } from "./project.js";
+import { type Diagnosis, type Finding, failure, fromProblem } from "./finding.js";
+import type { Project } from "./project.js";
 import { checkForgery, checkRulesets, readRules } from "./rules.js";
 import { checkDefaultBranch, checkLabels, checkPullRequests, checkSecrets } from "./settings.js";
 import { checkTests } from "./trial.js";
 
-export interface Examination extends Target, Pick<Patient, "root" | "where"> {
+export interface Examination extends Target, Pick<Project, "root" | "where"> {
   /** Whether to run the project's set-up and test commands. */
   test: boolean;
   log(line: string): void;
@@ -29,34 +29,34 @@ export async function* examine(options: Examination): AsyncGenerator<Finding> {
     yield { check: "installation", ...failure(`There is no Towpath job in ${WORKING_PATH}.`, fix) };
   }
   if ("problem" in parsed || !working) return;
-  const patient: Patient = { root, env, where, config: parsed.config, working, record: readRecord(where.project) };
+  const project: Project = { root, env, where, config: parsed.config, working, record: readRecord(where.project) };
 
-  yield* run("configuration", () => checkWorkflows(patient));
-  yield* run("installation", () => checkInstallation(patient));
-  yield* run("permissions", () => checkPermissions(patient));
-  yield* run("sandbox", () => checkRunner(patient));
-  yield* run("own CI", () => checkExposure(patient));
-  yield* onGitHub(patient, options);
-  if (options.test) yield* run("tests", () => checkTests(patient, options.log));
+  yield* run("configuration", () => checkWorkflows(project));
+  yield* run("installation", () => checkInstallation(project));
+  yield* run("permissions", () => checkPermissions(project));
+  yield* run("sandbox", () => checkRunner(project));
+  yield* run("own CI", () => checkExposure(project));
+  yield* onGitHub(project, options);
+  if (options.test) yield* run("tests", () => checkTests(project, options.log));
 }
 
-async function* onGitHub(patient: Patient, target: Target): AsyncGenerator<Finding> {
+async function* onGitHub(project: Project, target: Target): AsyncGenerator<Finding> {
   const github = await connect(target).catch((error) => ({ problem: problemOf(error) }));
   if ("problem" in github) {
     const { message, next } = github.problem;
     yield { check: "GitHub", ...failure(`Secrets, settings, rulesets and labels were not checked. ${message}`, next) };
     return;
   }
-  yield* run("default branch", () => checkDefaultBranch(patient, github));
-  yield* run("secrets", () => checkSecrets(patient, github));
-  yield* run("pull requests", () => checkPullRequests(patient, github));
-  yield* run("labels", () => checkLabels(patient, github));
-  const rules = readRules(patient, github);
-  yield* run("rulesets", async () => checkRulesets(patient, github, await rules));
-  yield* run("forgery", async () => checkForgery(patient, await rules));
+  yield* run("default branch", () => checkDefaultBranch(project, github));
+  yield* run("secrets", () => checkSecrets(project, github));
+  yield* run("pull requests", () => checkPullRequests(project, github));
+  yield* run("labels", () => checkLabels(project, github));
+  const rules = readRules(project, github);
+  yield* run("rulesets", async () => checkRulesets(project, github, await rules));
+  yield* run("forgery", async () => checkForgery(project, await rules));
 }
 
-async function* run(check: string, look: () => Verdict[] | Promise<Verdict[]>): AsyncGenerator<Finding> {
+async function* run(check: string, look: () => Diagnosis[] | Promise<Diagnosis[]>): AsyncGenerator<Finding> {
   try {
     for (const verdict of await look()) yield { check, ...verdict };
   } catch (error) {

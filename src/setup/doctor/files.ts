@@ -5,12 +5,12 @@ import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import { type ActionsFile, type ActionsJob, namePattern, plainCron, projectCi } from "../install/actions-files.js";
 import { actionMarker, CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
 import { keyNeeds } from "../install/secrets.js";
-import { failure, fromProblem, unless, type Verdict, warning } from "./finding.js";
-import type { Patient } from "./project.js";
+import { type Diagnosis, failure, fromProblem, unless, warning } from "./finding.js";
+import type { Project } from "./project.js";
 
 const INIT = "Run `towpath init`, and commit the result.";
 
-export function checkInstallation({ where: { project }, working, config, record }: Patient): Verdict[] {
+export function checkInstallation({ where: { project }, working, config, record }: Project): Diagnosis[] {
   const { uses, file, appUrl } = working;
   const names = project.list(WORKFLOWS);
   const unscheduled = Object.entries(config.tasks).filter(
@@ -50,7 +50,7 @@ export function checkInstallation({ where: { project }, working, config, record 
 }
 
 /** Throws a ProblemError for an agent that does not exist. */
-export function checkWorkflows({ config, where }: Patient): Verdict[] {
+export function checkWorkflows({ config, where }: Project): Diagnosis[] {
   keyNeeds(config, projectIntegration(where.project));
   const ids = new Set([config.workflow, ...Object.values(config.tasks).flatMap(({ workflow }) => workflow ?? [])]);
   const missing = Object.entries(config.packages).filter(([, { root }]) => where.project.list(root).length === 0);
@@ -76,7 +76,7 @@ const WITHOUT_APP = [
   "checks: read",
 ];
 
-export function checkPermissions({ working: { file, job, appUrl, uses } }: Patient): Verdict[] {
+export function checkPermissions({ working: { file, job, appUrl, uses } }: Project): Diagnosis[] {
   const given = job.permissions ?? file.permissions;
   const needed = appUrl ? ["id-token: write", ...(uses.startsWith("./") ? ["contents: read"] : [])] : WITHOUT_APP;
   const fix = (lines: string[]): string =>
@@ -92,7 +92,7 @@ export function checkPermissions({ working: { file, job, appUrl, uses } }: Patie
   );
 }
 
-export function checkRunner({ config, working: { job } }: Patient): Verdict[] {
+export function checkRunner({ config, working: { job } }: Project): Diagnosis[] {
   if (!config.sandbox)
     return [
       warning(
@@ -122,7 +122,7 @@ export function checkRunner({ config, working: { job } }: Patient): Verdict[] {
 }
 
 /** An agent's code runs in the project's own CI before anyone has reviewed it. */
-export function checkExposure({ where, working }: Patient): Verdict[] {
+export function checkExposure({ where, working }: Project): Diagnosis[] {
   const when = working.appUrl ? "as soon as Towpath pushes" : "once someone approves the run";
   const faults = projectCi(where.project).flatMap((file) =>
     Object.entries(file.jobs).map(([id, job]) => {

@@ -1,23 +1,23 @@
 import type { Problem } from "../../problem.js";
 
 /** `fail`: a run would not work. `warn`: it would, with a weakness. `unknown`: this could not be checked. */
-export type Verdict = { message: string } & (
+export type Diagnosis = { message: string } & (
   | { status: "ok" }
   | { status: "warn" | "fail" | "unknown"; fix: string; detail?: string }
 );
 
-export type Finding = Verdict & { check: string };
+export type Finding = Diagnosis & { check: string };
 
-export const ok = (message: string): Verdict => ({ status: "ok", message });
-export const warning = (message: string, fix: string): Verdict => ({ status: "warn", message, fix });
-export const failure = (message: string, fix: string): Verdict => ({ status: "fail", message, fix });
+export const ok = (message: string): Diagnosis => ({ status: "ok", message });
+export const warning = (message: string, fix: string): Diagnosis => ({ status: "warn", message, fix });
+export const failure = (message: string, fix: string): Diagnosis => ({ status: "fail", message, fix });
 
-export function fromProblem({ code, message, next, detail }: Problem): Verdict {
+export function fromProblem({ code, message, next, detail }: Problem): Diagnosis {
   return { status: code.startsWith("github.") ? "unknown" : "fail", message, fix: next, detail };
 }
 
 /** The faults that were found, or else the good news. */
-export function unless(faults: readonly (Verdict | false | undefined)[], fine: string): Verdict[] {
+export function unless(faults: readonly (Diagnosis | false | undefined)[], fine: string): Diagnosis[] {
   const found = faults.filter((fault) => typeof fault === "object");
   return found.length > 0 ? found : [ok(fine)];
 }

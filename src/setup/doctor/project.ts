@@ -5,7 +5,7 @@ import type { WorkingJob } from "../install/actions-files.js";
 import type { Choices } from "../install/choices.js";
 
 /** The project's files as they are on this computer. */
-export interface Patient {
+export interface Project {
   root: string;
   env: Env;
   where: Where;

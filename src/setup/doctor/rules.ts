@@ -4,8 +4,8 @@ import type { Api } from "../../github/client/api.js";
 import { ROLL_UP } from "../../github/render/checks.js";
 import { asking, type Connection } from "../connection.js";
 import { SAMPLE_BRANCH } from "../install/layout.js";
-import { failure, ok, unless, type Verdict, warning } from "./finding.js";
-import type { Patient } from "./project.js";
+import { type Diagnosis, failure, ok, unless, warning } from "./finding.js";
+import type { Project } from "./project.js";
 
 type Repos = RestEndpointMethodTypes["repos"];
 type Rule = Repos["getBranchRules"]["response"]["data"][number] & {
@@ -14,7 +14,7 @@ type Rule = Repos["getBranchRules"]["response"]["data"][number] & {
 };
 
 /** The rules in force on the branches that matter to Towpath. */
-export interface Rules {
+export interface BranchRules {
   base: Rule[];
   work: Rule[];
   /** Undefined when runs are under refs that no ruleset can reach. */
@@ -33,8 +33,8 @@ const STOPS_PUSHES = [
 ];
 const RULESET = "Run `towpath init --ruleset` with an admin's token.";
 
-export function readRules({ working }: Patient, { api, defaultBranch }: Connection): Promise<Rules> {
-  const read = async (): Promise<Rules> => {
+export function readRules({ working }: Project, { api, defaultBranch }: Connection): Promise<BranchRules> {
+  const read = async (): Promise<BranchRules> => {
     const state = /^refs\/heads\/(.+)/.exec(working.refPrefix)?.[1];
     const [base, work, runs, { data: branch }] = await Promise.all([
       rulesOn(api, defaultBranch),
@@ -67,25 +67,25 @@ async function rulesOn({ octokit, repo }: Api, branch: string): Promise<Rule[]> 
   return rules.map((rule) => ({ ...rule, bypass: bypass.get(rule.ruleset_id) }));
 }
 
-function appIdOf({ working, record }: Patient): number | undefined {
+function appIdOf({ working, record }: Project): number | undefined {
   return working.appUrl ? record?.app?.id : undefined;
 }
 
 /** GitHub Actions' own id as an App. */
 const ACTIONS_APP = 15368;
 
-export function checkRulesets(patient: Patient, { url, defaultBranch }: Connection, rules: Rules): Verdict[] {
-  const appId = appIdOf(patient);
+export function checkRulesets(project: Project, { url, defaultBranch }: Connection, rules: BranchRules): Diagnosis[] {
+  const appId = appIdOf(project);
   const binding = (all: Rule[] = []): Rule[] =>
     all.filter(({ bypass }) => !(bypass ? bypass.some((actor) => isApp(actor, appId)) : appId));
-  const blockers = (all: Rule[] | undefined, refs: string, more: string[] = []): Verdict | false => {
+  const blockers = (all: Rule[] | undefined, refs: string, more: string[] = []): Diagnosis | false => {
     const found = binding(all).filter(({ type }) => [...STOPS_PUSHES, ...more].includes(type));
     const types = [...new Set(found.map(({ type }) => type))].join(", ");
     const fix = `Exclude ${refs} from the ruleset at ${url}/rules/${found[0]?.ruleset_id}.`;
     return found.length > 0 && failure(`A ruleset would refuse Towpath's pushes to ${refs}: ${types}.`, fix);
   };
   const stranger = rules.rollUp.find(
-    (id) => id !== undefined && id !== (patient.working.appUrl ? (appId ?? id) : ACTIONS_APP),
+    (id) => id !== undefined && id !== (project.working.appUrl ? (appId ?? id) : ACTIONS_APP),
   );
   const signed = [...rules.base, ...binding(rules.work), ...binding(rules.runs)].some(
     ({ type }) => type === "required_signatures",
@@ -100,9 +100,9 @@ export function checkRulesets(patient: Patient, { url, defaultBranch }: Connecti
           RULESET,
         ),
       blockers(rules.work, "towpath/**/*"),
-      blockers(rules.runs, `${patient.working.refPrefix}/**/*`, ["deletion", "non_fast_forward"]),
+      blockers(rules.runs, `${project.working.refPrefix}/**/*`, ["deletion", "non_fast_forward"]),
       signed &&
-        !patient.working.env[SIGNING_KEY_SECRET] &&
+        !project.working.env[SIGNING_KEY_SECRET] &&
         failure(
           "A ruleset requires signed commits, and Towpath has no signing key.",
           `Add an SSH signing key to an account, store its private half as the secret ${SIGNING_KEY_SECRET}, and run \`towpath init --committer "Name <email>"\` with that account's address.`,
@@ -117,8 +117,8 @@ function isApp(actor: NonNullable<Rule["bypass"]>[number], appId: number | undef
 }
 
 /** What a person with write access could fake, and what they could not. */
-export function checkForgery(patient: Patient, { rollUp, runs = [] }: Rules): Verdict[] {
-  if (!patient.working.appUrl) {
+export function checkForgery(project: Project, { rollUp, runs = [] }: BranchRules): Diagnosis[] {
+  if (!project.working.appUrl) {
     return [
       warning(
         "Without the App, anyone with write access can post a passing check, edit a run's journal or roll it back.",
@@ -126,7 +126,7 @@ export function checkForgery(patient: Patient, { rollUp, runs = [] }: Rules): Ve
       ),
     ];
   }
-  const appId = appIdOf(patient);
+  const appId = appIdOf(project);
   const guards = ["creation", "update", "deletion"].map((wanted) => runs.filter(({ type }) => type === wanted));
   const appAlone = ({ bypass }: Rule): boolean => bypass?.every((actor) => isApp(actor, appId)) ?? false;
   const hidden = guards.every((found) => found.some((rule) => appAlone(rule) || rule.bypass === undefined));

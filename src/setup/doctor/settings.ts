@@ -6,10 +6,10 @@ import { asking, type Connection } from "../connection.js";
 import { missingLabels, wantedLabels } from "../install/labels.js";
 import { actionMarker, WORKING_FILE, WORKING_PATH } from "../install/layout.js";
 import { keyNeeds } from "../install/secrets.js";
-import { failure, ok, unless, type Verdict, warning } from "./finding.js";
-import type { Patient } from "./project.js";
+import { type Diagnosis, failure, ok, unless, warning } from "./finding.js";
+import type { Project } from "./project.js";
 
-export async function checkDefaultBranch({ working, where }: Patient, github: Connection): Promise<Verdict[]> {
+export async function checkDefaultBranch({ working, where }: Project, github: Connection): Promise<Diagnosis[]> {
   const { api, defaultBranch, url } = github;
   const { octokit, repo } = api;
   const push = `Commit .github, and push or merge it to ${defaultBranch}.`;
@@ -43,7 +43,7 @@ export async function checkDefaultBranch({ working, where }: Patient, github: Co
   );
 }
 
-export async function checkSecrets({ config, where, working }: Patient, github: Connection): Promise<Verdict[]> {
+export async function checkSecrets({ config, where, working }: Project, github: Connection): Promise<Diagnosis[]> {
   const needs = keyNeeds(config, projectIntegration(where.project));
   const { [SIGNING_KEY_SECRET]: signingKey, [COMMITTER_VARIABLE]: committer = "" } = working.env;
   if (signingKey) needs.push({ agent: "Signing", secrets: [SIGNING_KEY_SECRET] });
@@ -100,7 +100,7 @@ async function secretNames(
   return new Set(lists.flatMap((list) => list ?? []).map(({ name }) => name.toUpperCase()));
 }
 
-export async function checkPullRequests({ working }: Patient, { api, url }: Connection): Promise<Verdict[]> {
+export async function checkPullRequests({ working }: Project, { api, url }: Connection): Promise<Diagnosis[]> {
   if (working.appUrl) return [ok("The App opens the pull requests.")];
   const request = api.octokit.actions.getGithubActionsDefaultWorkflowPermissionsRepository(api.repo);
   const { data } = await asking("read the Actions settings", "admin access to the repository", request);
@@ -111,7 +111,7 @@ export async function checkPullRequests({ working }: Patient, { api, url }: Conn
   );
 }
 
-export async function checkLabels({ config, where }: Patient, { api }: Connection): Promise<Verdict[]> {
+export async function checkLabels({ config, where }: Project, { api }: Connection): Promise<Diagnosis[]> {
   const missing = await asking(
     "list the labels",
     "read access to issues",

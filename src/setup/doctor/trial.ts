@@ -7,24 +7,24 @@ import { type Box, MAX_OUTPUT_BYTES } from "../../runtime/process/box.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
 import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
-import { createSealedBox } from "../../runtime/sandbox/sandbox.js";
+import { createSandbox } from "../../runtime/sandbox/sandbox.js";
 import { programProblem } from "../../steps/program-problem.js";
 import { WORKING_PATH } from "../install/layout.js";
-import { fromProblem, ok, type Verdict, warning } from "./finding.js";
-import type { Patient } from "./project.js";
+import { type Diagnosis, fromProblem, ok, warning } from "./finding.js";
+import type { Project } from "./project.js";
 
 const TIMEOUT_SECONDS = 1800;
 /** The shell's exit code for a program that it cannot find. */
 const NOT_FOUND = 127;
 
 /** Runs the test command of the project, and of each package that has its own. */
-export async function checkTests(patient: Patient, log: (line: string) => void): Promise<Verdict[]> {
-  const { config } = patient;
+export async function checkTests(project: Project, log: (line: string) => void): Promise<Diagnosis[]> {
+  const { config } = project;
   const packages = Object.entries(config.packages).filter(([, { setup, test }]) => setup ?? test);
-  const verdicts: Verdict[] = [];
+  const verdicts: Diagnosis[] = [];
   for (const one of [config, ...packages.map(([name]) => inPackage(config, name))]) {
     const where = one.package ? ` for the package "${one.package}"` : "";
-    if (one.test.trim()) verdicts.push(await tryCommands(patient, one, log));
+    if (one.test.trim()) verdicts.push(await tryCommands(project, one, log));
     else
       verdicts.push(
         warning(
@@ -37,22 +37,22 @@ export async function checkTests(patient: Patient, log: (line: string) => void):
 }
 
 /** Set-up installs things, so outside the sandbox it is left out and the tests run where the user would run them. */
-async function tryCommands({ root, env }: Patient, config: Config, log: (line: string) => void): Promise<Verdict> {
+async function tryCommands({ root, env }: Project, config: Config, log: (line: string) => void): Promise<Diagnosis> {
   const scratch = scratchFolder("doctor");
   // Asked first, because the sandbox would otherwise install itself with sudo, as it may on a runner.
-  const sealed =
+  const sandboxed =
     config.sandbox && spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"], { env }).status === 0;
-  const box = sealed
-    ? createSealedBox({ env, scratch: join(scratch, "box"), network: config.network, log })
+  const box = sandboxed
+    ? createSandbox({ env, scratch: join(scratch, "box"), network: config.network, log })
     : createDirectBox({ env: { ...env, GH_TOKEN: undefined, GITHUB_TOKEN: undefined } });
   try {
-    const folder = sealed ? cloned(root, join(scratch, "project"), env) : root;
-    for (const [index, script] of [...(sealed ? config.setup : []), config.test].entries()) {
+    const folder = sandboxed ? cloned(root, join(scratch, "project"), env) : root;
+    for (const [index, script] of [...(sandboxed ? config.setup : []), config.test].entries()) {
       log(`Running ${script}`);
-      const fault = await run(box, folder, script, sealed && index < config.setup.length);
+      const fault = await run(box, folder, script, sandboxed && index < config.setup.length);
       if (fault) return fault;
     }
-    if (sealed) return ok(`\`${config.test}\` passes after set-up, on the last commit, in the sandbox.`);
+    if (sandboxed) return ok(`\`${config.test}\` passes after set-up, on the last commit, in the sandbox.`);
     const passed = `\`${config.test}\` passes in this folder.`;
     if (!config.sandbox && config.setup.length === 0) return ok(passed);
     const fix = "To try them as a job would, run `towpath doctor` on Linux with bubblewrap, and with the sandbox on.";
@@ -63,7 +63,7 @@ async function tryCommands({ root, env }: Patient, config: Config, log: (line: s
   }
 }
 
-function cloned(root: string, folder: string, env: Patient["env"]): string {
+function cloned(root: string, folder: string, env: Project["env"]): string {
   // Through a hard link, the sandbox could write to the project's own objects.
   const { status, stderr } = spawnSync("git", ["clone", "--quiet", "--no-hardlinks", root, folder], {
     env,
@@ -79,7 +79,7 @@ function cloned(root: string, folder: string, env: Patient["env"]): string {
   });
 }
 
-async function run(box: Box, folder: string, script: string, isSetup: boolean): Promise<Verdict | undefined> {
+async function run(box: Box, folder: string, script: string, isSetup: boolean): Promise<Diagnosis | undefined> {
   const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
   const { signal } = new AbortController();
   const ran = await box.shell({
@@ -98,9 +98,9 @@ async function run(box: Box, folder: string, script: string, isSetup: boolean): 
   return problem && fromProblem({ ...problem, next });
 }
 
-function installAdvice({ sealed }: Box): string {
+function installAdvice({ sandboxed }: Box): string {
   const install = `Install the missing program under \`setup\` in ${CONFIG_PATH}, or both here and with a step before Towpath's in ${WORKING_PATH}.`;
-  return sealed
+  return sandboxed
     ? `${install} If it is here already, the sandbox does not show it: put its real folder on PATH, or set its root, such as GOROOT or JAVA_HOME.`
     : install;
 }

@@ -4,7 +4,7 @@ import { ROLL_UP } from "../../github/render/checks.js";
 import { PROTECTED_REF_PREFIX } from "./layout.js";
 
 type Ruleset = RestEndpointMethodTypes["repos"]["getRepoRuleset"]["response"]["data"];
-type Rules = NonNullable<Ruleset["rules"]>;
+type RulesetRules = NonNullable<Ruleset["rules"]>;
 
 const CHECK_RULESET = "Towpath";
 const RUNS_RULESET = "Towpath runs";
@@ -37,7 +37,7 @@ export async function protectRuns(api: Api, appId: number): Promise<string> {
     (wanted) => !rules.some(({ type }) => type === wanted),
   );
   await save(api, RUNS_RULESET, existing, `${PROTECTED_REF_PREFIX}/**/*`, {
-    rules: [...rules, ...(missing.map((type) => ({ type })) as Rules)],
+    rules: [...rules, ...(missing.map((type) => ({ type })) as RulesetRules)],
     bypass_actors: [{ actor_type: "Integration", actor_id: appId, bypass_mode: "always" }],
   });
   return RUNS_RULESET;

@@ -1,6 +1,6 @@
 import { budgetProblem } from "../../engine/budget.js";
 import type { Report, Review } from "../../engine/events.js";
-import { completed, failed, type Outcome, type Turn } from "../../engine/performer.js";
+import { completed, failed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import type { AgentChoice } from "../../runtime/agents/agent.js";
 import { chooseAgent } from "../../runtime/agents/choose.js";
@@ -23,18 +23,22 @@ import type { Reading } from "./reply.js";
 import { requireFiles } from "./required-files.js";
 import { judged } from "./review.js";
 
-export const runAgentStep: StepRunner<AgentStep> = async (step, turn, host) => {
-  const pending = pendingQuestions(turn.visit);
+export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
+  const pending = pendingQuestions(context.visit);
   if (pending) return { kind: "waiting", request: pending };
-  const agent = agentFor(step, turn, host);
-  const fields = fieldsOf(step, turn, agent);
+  const agent = agentFor(step, context, host);
+  const fields = fieldsOf(step, context, agent);
   if (step.requiresFiles.length > 0)
-    requireFiles((await workspaceOf(host, turn.isolation)).folder, globsOf(step.requiresFiles, turn.scope), turn);
-  const overBudget = budgetProblem(turn.run.state, host.config.budget);
+    requireFiles(
+      (await workspaceOf(host, context.isolation)).folder,
+      globsOf(step.requiresFiles, context.scope),
+      context,
+    );
+  const overBudget = budgetProblem(context.run.state, host.config.budget);
   if (overBudget) return { kind: "paused", problem: overBudget };
   let task: string;
   try {
-    task = await taskOf(step, turn, host, agent, fields);
+    task = await taskOf(step, context, host, agent, fields);
   } catch (error) {
     return failed(problemOf(error), new Map([...fields, ...mapping({ exit_code: 1n, dispatched: false })]));
   }
@@ -45,19 +49,20 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, turn, host) => {
   await Promise.race([prepared, opening]);
   const { commits } = await opening;
   const instructions = host.defaultBranch && instructionsIn(await host.defaultBranch(), host.config);
-  const ended = await inWorkspace(step, turn, host, async (bench) => {
+  const ended = await inWorkspace(step, context, host, async (stepWorkspace) => {
     await prepared;
-    const conversation = new Conversation(step, agent, turn, host, bench.program);
-    const prompt = (summary?: string): string => briefing(task, step, turn, host, { commits, instructions, summary });
-    const setting = { step, turn, host, bench, conversation, prompt };
+    const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
+    const prompt = (summary?: string): string =>
+      briefing(task, step, context, host, { commits, instructions, summary });
+    const setting = { step, context, host, stepWorkspace, conversation, prompt };
     const outcome = outcomeOf(setting, await converse(setting), fields);
-    if (conversation.session) bench.remember.session = await host.sessions.save(conversation.session);
+    if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
-  return withChanges(ended, step, turn.visit);
+  return withChanges(ended, step, context.visit);
 };
 
-function agentFor(step: AgentStep, { scope, workflow }: Turn, host: StepHost): AgentChoice {
+function agentFor(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {
   return chooseAgent({
     config: host.config,
     workflowId: workflow.id,
@@ -70,7 +75,7 @@ function agentFor(step: AgentStep, { scope, workflow }: Turn, host: StepHost): A
 }
 
 /** The part of the output that Spec Kit fills in before it calls the agent. */
-function fieldsOf(step: AgentStep, { scope }: Turn, agent: AgentChoice): Mapping {
+function fieldsOf(step: AgentStep, { scope }: VisitContext, agent: AgentChoice): Mapping {
   if (step.integrationArgs && !step.integrationArgs.trusted(scope)) {
     throw new ProblemError({
       code: "agent.untrusted-args",
@@ -86,14 +91,14 @@ function fieldsOf(step: AgentStep, { scope }: Turn, agent: AgentChoice): Mapping
 
 async function taskOf(
   step: AgentStep,
-  turn: Turn,
+  context: VisitContext,
   host: StepHost,
   agent: AgentChoice,
   fields: Mapping,
 ): Promise<string> {
   if (step.type === "prompt") return String(fields.get("prompt"));
-  const own = await commandText(step, turn, host, agent, fields);
-  const instructions = step.instructions?.render(turn.scope).trim();
+  const own = await commandText(step, context, host, agent, fields);
+  const instructions = step.instructions?.render(context.scope).trim();
   if (own === undefined || !instructions) return own ?? instructions ?? "";
   return `${own.trim()}\n\n---\n\nThe instructions below adapt the command above to this run. Where the two differ, follow these.\n\n${instructions}`;
 }
@@ -101,7 +106,7 @@ async function taskOf(
 /** Undefined for an optional command that is not installed. */
 async function commandText(
   step: CommandStep,
-  turn: Turn,
+  context: VisitContext,
   host: StepHost,
   agent: AgentChoice,
   fields: Mapping,
@@ -111,18 +116,18 @@ async function commandText(
   const args = renderValue((isMapping(input) && input.get("args")) || "");
   const expanded = expandCommand(host.rules, command, args, agent.name);
   if (expanded !== undefined) return expanded;
-  const commit = [...turn.run.state.visits.values()].findLast(({ stepType }) => stepType === "init")?.result?.commit;
+  const commit = [...context.run.state.visits.values()].findLast(({ stepType }) => stepType === "init")?.result?.commit;
   const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
   const fresh = installed && expandCommand(installed, command, args, agent.name);
   if (fresh !== undefined || step.optional) return fresh;
   // On a person's computer the agent may have the command from its own settings, as it would under Spec Kit.
-  const ownSettings = !(await host.workspace()).commits && !turn.workflow.dir.startsWith("catalog:");
+  const ownSettings = !(await host.workspace()).commits && !context.workflow.dir.startsWith("catalog:");
   if (ownSettings) return `/${agent.command ? command : command.replaceAll(".", "-")} ${args}`;
   throw missingCommand(host.rules, command, agent.name);
 }
 
 function outcomeOf(
-  { step, turn, bench, conversation }: Setting,
+  { step, context, stepWorkspace, conversation }: Setting,
   { reply, reading }: Exchange,
   fields: Mapping,
 ): Outcome {
@@ -130,7 +135,7 @@ function outcomeOf(
   const blocked = blockedHostNotes([...conversation.blockedHosts]) ?? [];
   const withBlocked = (text?: string): string | undefined => [text, ...blocked].filter(Boolean).join("\n\n") || text;
   const explained = (problem: Problem): Problem => ({ ...problem, detail: withBlocked(problem.detail) });
-  if (reading) bench.remember.summary = withBlocked(bench.remember.summary);
+  if (reading) stepWorkspace.remember.summary = withBlocked(stepWorkspace.remember.summary);
   if (reply.kind === "unavailable") return { kind: "paused", problem: explained(reply.problem) };
   if (reading?.questions) return { kind: "waiting", request: { kind: "questions", questions: reading.questions } };
   const notes = [...conversation.notes, ...blocked];
@@ -149,7 +154,7 @@ function outcomeOf(
   }
   const review =
     step.result === "review"
-      ? judged(result as unknown as Review, turn.run.state.lastResults.get(step.id)?.result)
+      ? judged(result as unknown as Review, context.run.state.lastResults.get(step.id)?.result)
       : undefined;
   const told: Report = review
     ? { kind: "review", review }

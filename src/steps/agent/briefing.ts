@@ -1,4 +1,4 @@
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import { judgedFolder } from "../../methods/judge/steps/judged-run.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
@@ -18,18 +18,24 @@ export interface Situation {
 }
 
 /** The step's task, with all that the agent needs to know around it. */
-export function briefing(task: string, step: AgentStep, turn: Turn, host: StepHost, situation: Situation): string {
-  const goal = turn.run.state.goals.get(step.id);
+export function briefing(
+  task: string,
+  step: AgentStep,
+  context: VisitContext,
+  host: StepHost,
+  situation: Situation,
+): string {
+  const goal = context.run.state.goals.get(step.id);
   const sections = [
     situation.instructions,
     task.trim(),
     situation.summary &&
       `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${situation.summary}`,
-    earlierAttempt(turn),
-    requestedChanges(step, turn),
-    answers(turn),
+    earlierAttempt(context),
+    requestedChanges(step, context),
+    answers(context),
     goal && goalSection(goal),
-    `# How this step works\n\n${rules(step, turn, host, situation).join("\n")}`,
+    `# How this step works\n\n${rules(step, context, host, situation).join("\n")}`,
     step.mayAsk && questionFormat,
     resultFormat(schemaOf(step)),
   ];
@@ -42,13 +48,13 @@ export function repairRequest(faults: readonly string[], step: AgentStep): strin
   return `${[ask, resultFormat(schemaOf(step))].filter(Boolean).join("\n\n")}\n`;
 }
 
-function earlierAttempt({ visit }: Turn): string {
+function earlierAttempt({ visit }: VisitContext): string {
   if (!visit.work?.changed.length) return "";
   return `# Work so far\n\nAn earlier attempt at this step changed these files. Carry on from them.\n\n${visit.work.changed.slice(0, 50).join("\n")}`;
 }
 
-function requestedChanges(step: AgentStep, turn: Turn): string {
-  const feedback = feedbackFor(turn).filter(({ text }) => text !== "");
+function requestedChanges(step: AgentStep, context: VisitContext): string {
+  const feedback = feedbackFor(context).filter(({ text }) => text !== "");
   if (feedback.length === 0) return "";
   const lead = step.readOnly
     ? "A reviewer asked for these changes to the work. Take them as part of what was asked for."
@@ -57,7 +63,7 @@ function requestedChanges(step: AgentStep, turn: Turn): string {
   return `# Requested changes\n\n${lead}\n\n${requests.join("\n\n")}`;
 }
 
-function answers({ run, visit }: Turn): string {
+function answers({ run, visit }: VisitContext): string {
   const pairs = run.state.guidance.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`);
   if (pairs.length === 0) return "";
   const lead = visit.exchanges
@@ -66,7 +72,7 @@ function answers({ run, visit }: Turn): string {
   return `# What people have decided\n\n${lead}\n\n${pairs.join("\n\n")}`;
 }
 
-function rules(step: AgentStep, { scope, run }: Turn, host: StepHost, { commits }: Situation): string[] {
+function rules(step: AgentStep, { scope, run }: VisitContext, host: StepHost, { commits }: Situation): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
   // Under the judge the prompt names the spec's folder, which need not be the active feature's.
   const feature = judgedFolder(run.state) ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;

@@ -1,6 +1,6 @@
 import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
 import { STARTED_FRESH, type Work } from "../../engine/events.js";
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import { NO_USAGE } from "../../engine/state.js";
 import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../runtime/agents/agent.js";
 import type { AgentStep } from "../../workflow/model.js";
@@ -8,7 +8,7 @@ import { renderValue } from "../../workflow/render.js";
 import { isList } from "../../workflow/value.js";
 import { feedbackFor, lastWorkOf } from "../history.js";
 import type { StepHost } from "../host.js";
-import type { Bench } from "../in-workspace.js";
+import type { StepWorkspace } from "../in-workspace.js";
 
 export type Reply = Exclude<AgentReply, { kind: "no-session" }>;
 
@@ -25,9 +25,9 @@ export class Conversation {
   constructor(
     private readonly step: AgentStep,
     private readonly agent: AgentChoice,
-    private readonly turn: Turn,
+    private readonly context: VisitContext,
     private readonly host: StepHost,
-    private readonly program: Bench["program"],
+    private readonly program: StepWorkspace["program"],
     readonly blockedHosts = new Set<string>(),
   ) {}
 
@@ -49,13 +49,13 @@ export class Conversation {
   }
 
   private wantedSession(): { mode: "continue" | "fork"; work: Work } | undefined {
-    const { step, turn } = this;
-    if (turn.visit.exchanges && turn.visit.work) return { mode: "continue", work: turn.visit.work };
-    const revising = feedbackFor(turn).at(-1);
-    if (revising?.fresh || step.session?.onlyIf?.test(turn.scope) === false) return undefined;
+    const { step, context } = this;
+    if (context.visit.exchanges && context.visit.work) return { mode: "continue", work: context.visit.work };
+    const revising = feedbackFor(context).at(-1);
+    if (revising?.fresh || step.session?.onlyIf?.test(context.scope) === false) return undefined;
     const source =
       step.session ?? (revising && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
-    const work = source && lastWorkOf(turn, source.step);
+    const work = source && lastWorkOf(context, source.step);
     return source && work && { mode: source.mode, work };
   }
 
@@ -66,16 +66,16 @@ export class Conversation {
   }
 
   private async call(prompt: string, session?: AgentRequest["session"]): Promise<AgentReply> {
-    const { step, turn, host } = this;
-    const { state } = turn.run;
+    const { step, context, host } = this;
+    const { state } = context.run;
     const problem = budgetProblem(state, host.config.budget);
     if (problem) return { kind: "unavailable", problem, usage: NO_USAGE, blockedHosts: [] };
     const caps = capsOf(state, host.config.budget);
     const spent = spentOf(state);
     const secondsLeft = Math.ceil((caps.minutes - spent.minutes) * 60);
-    const extraArgs = step.integrationArgs?.evaluate(turn.scope);
+    const extraArgs = step.integrationArgs?.evaluate(context.scope);
     // The call is counted before it is made, so that steps working side by side cannot all take the last one.
-    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...NO_USAGE, calls: 1 } });
+    context.run.record({ type: "spent", path: context.visit.path, usage: { ...NO_USAGE, calls: 1 } });
     const reply = await host.agents.run({
       ...this.program,
       agent: this.agent,
@@ -84,10 +84,14 @@ export class Conversation {
       extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
       timeoutSeconds: Math.min(timeoutOf(step) ?? secondsLeft, secondsLeft),
       maxCost: caps.cost - spent.cost,
-      onProgress: (line) => host.progress(turn, line),
+      onProgress: (line) => host.progress(context, line),
     });
     // A session that could not be opened made no call, and gives that one back.
-    turn.run.record({ type: "spent", path: turn.visit.path, usage: { ...reply.usage, calls: reply.usage.calls - 1 } });
+    context.run.record({
+      type: "spent",
+      path: context.visit.path,
+      usage: { ...reply.usage, calls: reply.usage.calls - 1 },
+    });
     this.session = reply.session ?? this.session;
     for (const blocked of reply.blockedHosts) this.blockedHosts.add(blocked);
     const stoppedByCap = reply.kind === "unavailable" || (reply.kind === "failed" && reply.timedOut);

@@ -1,7 +1,7 @@
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { StepHost } from "../host.js";
-import type { Bench } from "../in-workspace.js";
+import type { StepWorkspace } from "../in-workspace.js";
 import { repairRequest } from "./briefing.js";
 import type { Conversation, Reply } from "./conversation.js";
 import { checkGoal, goalFollowUp } from "./goal.js";
@@ -18,21 +18,21 @@ export interface Exchange {
 
 export interface Setting {
   step: AgentStep;
-  turn: Turn;
+  context: VisitContext;
   host: StepHost;
-  bench: Bench;
+  stepWorkspace: StepWorkspace;
   conversation: Conversation;
   prompt(summary?: string): string;
 }
 
 /** Gives the agent its task, asks once for a repair if the outcome breaks the step's rules, and keeps it at a goal. */
 export async function converse(setting: Setting): Promise<Exchange> {
-  const { step, turn, bench, conversation, prompt } = setting;
+  const { step, context, stepWorkspace, conversation, prompt } = setting;
   const read = (reply: Reply): Exchange => {
     if (reply.kind !== "answered") return { reply };
     const said = readReply(reply.text, schemaOf(step));
     const reading = said.questions && !step.mayAsk ? { prose: said.prose, faults: [NO_QUESTIONS] } : said;
-    bench.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
+    stepWorkspace.remember.summary = reading.prose.slice(-SUMMARY_CHARACTERS);
     return { reply, reading };
   };
   const isDone = ({ reading }: Exchange): boolean => reading !== undefined && !reading.questions;
@@ -40,15 +40,15 @@ export async function converse(setting: Setting): Promise<Exchange> {
   let exchange = read(await conversation.open(prompt));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
-    let goal = turn.run.state.goals.get(step.id);
+    let goal = context.run.state.goals.get(step.id);
     goal && isDone(exchange);
-    goal = turn.run.state.goals.get(step.id)
+    goal = context.run.state.goals.get(step.id)
   ) {
     const check = await checkGoal(goal, setting);
     if ("stopped" in check) return { reply: check.stopped };
     if (check.left === undefined) break;
     exchange = read(await conversation.followUp(goalFollowUp(check.left), prompt()));
   }
-  const faults = [...(exchange.reading?.faults ?? []), ...(isDone(exchange) ? await bench.faults() : [])];
+  const faults = [...(exchange.reading?.faults ?? []), ...(isDone(exchange) ? await stepWorkspace.faults() : [])];
   return faults.length > 0 ? read(await conversation.followUp(repairRequest(faults, step), prompt())) : exchange;
 }

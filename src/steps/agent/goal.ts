@@ -14,11 +14,14 @@ const CHECK = {
 export type GoalCheck = { left?: string } | { stopped: Reply };
 
 /** Asks a separate, read-only agent whether the goal is met. It never sees the worker's session or its claims. */
-export async function checkGoal(goal: string, { step, turn, host, bench, conversation }: Setting): Promise<GoalCheck> {
-  const query = { config: host.config, workflowId: turn.workflow.id, stepId: `${step.id}-goal`, role: "goal" };
+export async function checkGoal(
+  goal: string,
+  { step, context, host, stepWorkspace, conversation }: Setting,
+): Promise<GoalCheck> {
+  const query = { config: host.config, workflowId: context.workflow.id, stepId: `${step.id}-goal`, role: "goal" };
   const agent = chooseAgent({
     ...query,
-    integration: step.integration?.render(turn.scope),
+    integration: step.integration?.render(context.scope),
     projectIntegration: projectIntegration(host.rules),
   });
   const prompt = `# Role: Goal
@@ -32,8 +35,8 @@ ${goal}
 
 ${resultFormat(CHECK)}
 `;
-  const program = { ...bench.program, readOnly: true };
-  const reply = await new Conversation(step, agent, turn, host, program, conversation.blockedHosts).fresh(prompt);
+  const program = { ...stepWorkspace.program, readOnly: true };
+  const reply = await new Conversation(step, agent, context, host, program, conversation.blockedHosts).fresh(prompt);
   if (reply.kind !== "answered") return { stopped: reply };
   const { result, faults } = readReply(reply.text, CHECK);
   const { met, reason } =

@@ -1,9 +1,9 @@
-import type { Turn } from "../../engine/performer.js";
+import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 
 /** The journal says which steps are done, but people may have removed their files since. */
-export function requireFiles(root: string, paths: readonly string[], { visit }: Turn): void {
+export function requireFiles(root: string, paths: readonly string[], { visit }: VisitContext): void {
   const files = folderProject(root);
   const missing = paths.filter((path) => !files.read(path)?.trim());
   if (missing.length === 0) return;

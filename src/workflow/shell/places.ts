@@ -14,7 +14,7 @@ import { AFTER_TEST, ARITHMETIC, assignedTo, COMMAND, type Hazard, NAME, type Si
 /** `word` is unquoted but never split, as in an assignment. `verbatim` is a here-document with a quoted delimiter. */
 export type Quoting = "bare" | "word" | "double" | "single" | "verbatim" | "comment";
 
-export interface Place {
+export interface ValuePosition {
   quoting: Quoting;
   hazards: Hazard[];
   /** For `verbatim`. */
@@ -32,10 +32,10 @@ interface Context {
  * Where each value stands in a script. `markers` matches the stand-ins for the values and captures their numbers.
  * A wrong guess about quoting cannot run a value, which is only ever a variable; what matters is to miss no hazard.
  */
-export function placesIn(script: string, markers: RegExp): Map<number, Place> {
-  const survey = new Survey(markers);
+export function findValuePositions(script: string, markers: RegExp): Map<number, ValuePosition> {
+  const survey = new ScriptScanner(markers);
   survey.visit(parse(script), { quoting: "bare", sinks: [] });
-  const places = new Map<number, Place>();
+  const places = new Map<number, ValuePosition>();
   for (const { 1: number, index } of script.matchAll(markers)) {
     const found = survey.marked.get(Number(number));
     const before = script.slice(script.lastIndexOf("\n", index) + 1, index);
@@ -51,7 +51,7 @@ export function placesIn(script: string, markers: RegExp): Map<number, Place> {
   return places;
 }
 
-class Survey {
+class ScriptScanner {
   readonly marked = new Map<number, Context>();
   broken = false;
   /** Where each shell variable, written file and function's output is used. */

@@ -5,7 +5,7 @@ import { type Inputs, isTrusted } from "../expressions/trust.js";
 import { renderValue } from "../render.js";
 import type { Scope, Script } from "../scope.js";
 import { type Hazard, UNKNOWN } from "./hazards.js";
-import { type Place, placesIn } from "./places.js";
+import { findValuePositions, type ValuePosition } from "./places.js";
 import { bindVariables } from "./variables.js";
 
 interface Bound {
@@ -20,7 +20,7 @@ const PLAIN = /^[\w./:@%+,~-]*$/;
 export class ShellScript implements Script {
   private pieces?: Piece[];
   /** A fan-out or loop binds the same script many times. */
-  private last?: { marked: string; places: Map<number, Place> };
+  private last?: { marked: string; places: Map<number, ValuePosition> };
 
   constructor(
     readonly source: string,
@@ -39,7 +39,7 @@ export class ShellScript implements Script {
       const sign = unusedSign(parts);
       const markers = new RegExp(`${sign}(\\d+)${sign}`, "g");
       const marked = parts.map((part, index) => (isBound(part) ? sign + index + sign : part)).join("");
-      if (this.last?.marked !== marked) this.last = { marked, places: placesIn(marked, markers) };
+      if (this.last?.marked !== marked) this.last = { marked, places: findValuePositions(marked, markers) };
       const { places } = this.last;
       const hazardsAt = (index: number): Hazard[] => places.get(index)?.hazards ?? [UNKNOWN];
       const spliced = parts.map((part, index) =>

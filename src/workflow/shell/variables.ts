@@ -1,5 +1,5 @@
 import type { HereDoc } from "unbash";
-import type { Place, Quoting } from "./places.js";
+import type { Quoting, ValuePosition } from "./places.js";
 
 const PREFIX = "__towpath_";
 const NEWLINE = `${PREFIX}nl`;
@@ -25,14 +25,14 @@ type Change = [start: number, end: number, text: string];
 export function bindVariables(
   marked: string,
   markers: RegExp,
-  places: ReadonlyMap<number, Place>,
+  places: ReadonlyMap<number, ValuePosition>,
   values: ReadonlyMap<number, string>,
 ): string {
   const names = new Map<string, string>();
   const changes: Change[] = [];
   const documents = new Set<HereDoc>();
   for (const { 0: marker, 1: number, index } of marked.matchAll(markers)) {
-    const { quoting, document } = places.get(Number(number)) as Place;
+    const { quoting, document } = places.get(Number(number)) as ValuePosition;
     const value = values.get(Number(number)) as string;
     if (!names.has(value)) names.set(value, PREFIX + names.size);
     if (quoting === "verbatim" && document) documents.add(document);

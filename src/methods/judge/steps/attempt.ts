@@ -4,8 +4,8 @@ import type { FileChange, Git } from "../../../runtime/git/git.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
 import { slugOf } from "../../../slug.js";
 import { type Offence, reversed } from "../audit.js";
-import { ledgerPath } from "../evidence-path.js";
-import type { Sitting } from "./context.js";
+import { evidencePath } from "../evidence-path.js";
+import type { JudgeContext } from "./context.js";
 import { specTrailer } from "./judged-run.js";
 import type { Mark } from "./outputs.js";
 
@@ -16,8 +16,8 @@ export interface Attempt {
   changes: FileChange[];
 }
 
-export function attemptSince({ git, head, turn }: Sitting, mark: Mark, within?: string): Promise<Attempt> {
-  return attemptOn(git, head, turn.run.state, mark, within);
+export function attemptSince({ git, head, context }: JudgeContext, mark: Mark, within?: string): Promise<Attempt> {
+  return attemptOn(git, head, context.run.state, mark, within);
 }
 
 /** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
@@ -44,7 +44,7 @@ export async function attemptOn(git: Git, head: string, state: RunState, mark: M
 /** What agents changed after the judge's last record, in a run that stopped or went back before it was looked at. */
 export async function leftUnjudged(git: Git, head: string, folder: string): Promise<FileChange[]> {
   const list = (...args: string[]): Promise<string> => git.line(["rev-list", "--fixed-strings", ...args]);
-  const judged = await list("-1", "--grep=Towpath-Judge: ", head, "--", ledgerPath(folder));
+  const judged = await list("-1", "--grep=Towpath-Judge: ", head, "--", evidencePath(folder));
   const commits = await list(
     "--topo-order",
     "--reverse",
@@ -69,21 +69,21 @@ export async function leftUnjudged(git: Git, head: string, folder: string): Prom
  * Go compiles a package's test files together, so one of a Builder's could define the function under test. The list
  * also has the criteria's own files, which a trial keeps where it needs them.
  */
-export async function buildersGoTests({ git, head, ledger, settings }: Sitting): Promise<string[]> {
+export async function buildersGoTests({ git, head, evidence, settings }: JudgeContext): Promise<string[]> {
   const added = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--fixed-strings"];
   const listed = await git.fields([...added, `--grep=${specTrailer(settings.folder)}`, head]);
-  return listed.filter((path) => path.endsWith("_test.go") && !ledger.support.includes(path));
+  return listed.filter((path) => path.endsWith("_test.go") && !evidence.support.includes(path));
 }
 
-export async function undoOffences(sitting: Sitting, offences: readonly Offence[]): Promise<void> {
+export async function undoOffences(judge: JudgeContext, offences: readonly Offence[]): Promise<void> {
   if (offences.length === 0) return;
-  const tree = await sitting.git.patch(sitting.head, reversed(offences.map(({ change }) => change)));
-  await sitting.commit(tree, "Undo changes that the judge does not allow");
+  const tree = await judge.git.patch(judge.head, reversed(offences.map(({ change }) => change)));
+  await judge.commit(tree, "Undo changes that the judge does not allow");
 }
 
 /** Keeps the work under a ref and takes it off the branch. Returns its commit, if there was any work. */
-export async function setAside(sitting: Sitting, { commits }: Attempt, task: string): Promise<string | undefined> {
-  const { git, head, settings, scope } = sitting;
+export async function setAside(judge: JudgeContext, { commits }: Attempt, task: string): Promise<string | undefined> {
+  const { git, head, settings, scope } = judge;
   if (commits.length === 0) return undefined;
   await git.run([
     "update-ref",
@@ -97,12 +97,12 @@ export async function setAside(sitting: Sitting, { commits }: Attempt, task: str
     const contested = (await git.diff(merged.tree, tree)).filter(({ path }) => merged.conflicts.includes(path));
     tree = await git.patch(merged.tree, contested);
   }
-  await sitting.commit(tree, `Set aside the attempt at ${nameOf(sitting, task)}`, [`Set-Aside: ${head}`]);
+  await judge.commit(tree, `Set aside the attempt at ${nameOf(judge, task)}`, [`Set-Aside: ${head}`]);
   return head;
 }
 
 /** A unit of work in a sentence. */
-export function nameOf({ standing }: Sitting, id: string): string {
+export function nameOf({ standing }: JudgeContext, id: string): string {
   if (standing.tasks.has(id)) return `task ${id}`;
   if (standing.bug) return "the fix";
   return standing.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";

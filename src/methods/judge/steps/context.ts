@@ -1,5 +1,5 @@
 import type { Report } from "../../../engine/events.js";
-import type { Outcome, Turn } from "../../../engine/performer.js";
+import type { Outcome, VisitContext } from "../../../engine/performer.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { StepHost } from "../../../steps/host.js";
@@ -8,9 +8,9 @@ import { commitFiles } from "../../specs/commit-files.js";
 import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import type { Scope } from "../agenda.js";
-import { isSpecFile, type Rules, reversed } from "../audit.js";
-import { emptyLedger, type Ledger, ledgerText, readLedger } from "../evidence-file.js";
-import { ledgerPath } from "../evidence-path.js";
+import { type AuditContext, isSpecFile, reversed } from "../audit.js";
+import { type EvidenceFile, emptyEvidence, evidenceText, readEvidence } from "../evidence-file.js";
+import { evidencePath } from "../evidence-path.js";
 import { evidenceMarkdown } from "../evidence-report.js";
 import { Examiner } from "../examiner.js";
 import { fileKinds, isManifest } from "../file-kinds.js";
@@ -21,17 +21,17 @@ import { attemptOn } from "./attempt.js";
 import { latestOutput, outputsOf, type Settings } from "./outputs.js";
 
 /** One visit of the judge: the spec and its evidence at the head of the work, and the means to test and to commit. */
-export class Sitting {
+export class JudgeContext {
   readonly git: Git;
   readonly scope: Scope;
   readonly standing: Standing;
-  readonly rules: Rules;
+  readonly rules: AuditContext;
   readonly examiner: Examiner;
   /** A copy to change, which `save` commits. */
-  readonly ledger: Ledger;
+  readonly evidence: EvidenceFile;
 
   constructor(
-    readonly turn: Turn,
+    readonly context: VisitContext,
     readonly host: StepHost,
     readonly settings: Settings,
     private readonly workspace: WorkTree,
@@ -40,17 +40,17 @@ export class Sitting {
   ) {
     const { feature, folder, project, file } = settings;
     this.git = workspace.git;
-    this.scope = { ...settings, runId: turn.run.state.start.runId };
+    this.scope = { ...settings, runId: context.run.state.start.runId };
     const spec = runnable(readSpec(files, { feature, folder, project, file }));
-    this.standing = standingOf(spec, readLedger(files, folder) ?? emptyLedger(settings.base), files);
-    this.ledger = structuredClone(this.standing.ledger);
+    this.standing = standingOf(spec, readEvidence(files, folder) ?? emptyEvidence(settings.base), files);
+    this.evidence = structuredClone(this.standing.evidence);
     const command = testCommandOf(host.config.test, settings.runner, files, project);
-    this.rules = { git: this.git, kinds: fileKinds(command, settings), ledger: this.standing.ledger, folder };
+    this.rules = { git: this.git, kinds: fileKinds(command, settings), evidence: this.standing.evidence, folder };
 
     const key = JSON.stringify([command, settings.timeout]);
     const known = examiners.get(host);
     const { box, mounts } = host;
-    const { signal } = turn;
+    const { signal } = context;
     const setUp = (tree: WorkTree): Promise<void> => host.setUp(tree, signal);
     this.examiner =
       known?.key === key
@@ -65,28 +65,28 @@ export class Sitting {
 
   /** The held-back version of each criterion's present test, where this run has one. */
   heldBack(): Map<string, string> {
-    const all = outputsOf(this.turn.run.state, "judge-red").flatMap(({ held_back }) => held_back);
-    const current = all.filter(({ id, hash }) => this.ledger.criteria[id]?.test?.hash === hash);
+    const all = outputsOf(this.context.run.state, "judge-red").flatMap(({ held_back }) => held_back);
+    const current = all.filter(({ id, hash }) => this.evidence.criteria[id]?.test?.hash === hash);
     return new Map(current.map(({ id, source }) => [id, source]));
   }
 
   async commit(tree: string, message: string, trailers: readonly string[] = []): Promise<void> {
     const changed = (await this.git.diff(this.head, tree)).map(({ path }) => path);
     if (changed.length === 0) return;
-    const { run, visit } = this.turn;
+    const { run, visit } = this.context;
     const text = `${message}\n\n${[...trailers, `Towpath-Judge: ${visit.path}`].join("\n")}\n`;
     await this.workspace.checkOut(await this.git.commit(tree, [this.head], text));
     run.record({ type: "worked", path: visit.path, work: { changed, commit: this.head } });
   }
 
-  /** Commits the ledger, with any other files. */
+  /** Commits the evidence file, with any other files. */
   async save(
     message: string,
     trailers: readonly string[] = [],
     others: [string, Buffer | undefined][] = [],
   ): Promise<void> {
     const tree = await this.git.write(this.head, [
-      [ledgerPath(this.settings.folder), ledgerText(this.ledger)],
+      [evidencePath(this.settings.folder), evidenceText(this.evidence)],
       ...others,
     ]);
     await this.commit(tree, message, trailers);
@@ -95,7 +95,7 @@ export class Sitting {
   /** The evidence as it stands after this visit's commits. */
   async standingNow(): Promise<Standing> {
     const files = await commitFiles(this.git, this.head);
-    return standingOf(readSpec(files, this.standing.spec), this.ledger, files);
+    return standingOf(readSpec(files, this.standing.spec), this.evidence, files);
   }
 
   async report(): Promise<Report> {
@@ -111,20 +111,20 @@ export class Sitting {
 /** One for as long as a job works, so that set-up and a baseline are paid for once. */
 const examiners = new WeakMap<StepHost, { key: string; examiner: Examiner }>();
 
-export async function inSitting(
-  turn: Turn,
+export async function withJudgeContext(
+  context: VisitContext,
   host: StepHost,
-  work: (sitting: Sitting) => Promise<Outcome>,
-  settings: Settings = latestOutput(turn.run.state, "judge-spec"),
+  work: (judge: JudgeContext) => Promise<Outcome>,
+  settings: Settings = latestOutput(context.run.state, "judge-spec"),
 ): Promise<Outcome> {
   const origin = (await host.workspace()) as WorkTree;
-  const workspace = (await workspaceOf(host, turn.isolation)) as WorkTree;
-  keepHeldBackTestsFrom(origin, turn, host);
+  const workspace = (await workspaceOf(host, context.isolation)) as WorkTree;
+  keepHeldBackTestsFrom(origin, context, host);
   // While a step is open in the folder, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {
-    const files = await commitFiles(workspace.git, await untampered(workspace, turn, settings));
-    return await work(new Sitting(turn, host, settings, workspace, origin, files));
+    const files = await commitFiles(workspace.git, await untampered(workspace, context, settings));
+    return await work(new JudgeContext(context, host, settings, workspace, origin, files));
   } finally {
     await edit.end("", []);
   }
@@ -132,9 +132,13 @@ export async function inSitting(
 
 /**
  * While an agent's work is being judged, the rules that it is judged by are read as they were before that work: the
- * spec, the ledger, steering and the package scripts. The audit then undoes any change to them.
+ * spec, the evidence file, steering and the package scripts. The audit then undoes any change to them.
  */
-async function untampered({ git, head }: WorkTree, { run, visit }: Turn, { folder }: Settings): Promise<string> {
+async function untampered(
+  { git, head }: WorkTree,
+  { run, visit }: VisitContext,
+  { folder }: Settings,
+): Promise<string> {
   if (!["judge-red", "judge-green"].includes(visit.stepType)) return head as string;
   const { changes } = await attemptOn(git, head as string, run.state, latestOutput(run.state, "judge-next").mark);
   const isRule = ({ path }: FileChange): boolean => isSpecFile(path, folder) || isManifest(path);

@@ -2,43 +2,43 @@ import type { Decision } from "../../../engine/events.js";
 import type { Outcome } from "../../../engine/performer.js";
 import type { JudgeDecisionStep } from "../../../workflow/judge-model.js";
 import { isSettled, type JudgedCriterion } from "../standing.js";
-import type { Sitting } from "./context.js";
+import type { JudgeContext } from "./context.js";
 import { finished, latestOutput } from "./outputs.js";
 
-/** Writes what a person chose at a gate into the ledger. `refusal` says why it must be asked again. */
-export async function recordDecision({ gate }: JudgeDecisionStep, sitting: Sitting): Promise<Outcome> {
-  const { turn, ledger, standing } = sitting;
-  const decision = turn.run.state.visits.get(turn.earlier(gate) ?? "")?.decision;
-  const { batch, criteria } = latestOutput(turn.run.state, "judge-next");
-  const failed = batch.filter(({ id }) => ledger.tasks[id]?.run === sitting.scope.runId);
+/** Writes what a person chose at a gate into the evidence file. `refusal` says why it must be asked again. */
+export async function recordDecision({ gate }: JudgeDecisionStep, judge: JudgeContext): Promise<Outcome> {
+  const { context, evidence, standing } = judge;
+  const decision = context.run.state.visits.get(context.earlier(gate) ?? "")?.decision;
+  const { batch, criteria } = latestOutput(context.run.state, "judge-next");
+  const failed = batch.filter(({ id }) => evidence.tasks[id]?.run === judge.scope.runId);
   const ids = failed.length > 0 ? failed.flatMap(({ due }) => due) : criteria;
   const open = [...new Set(ids)].flatMap((id) => standing.criteria.get(id) ?? []).filter((each) => !isSettled(each));
 
-  const refusal = decision?.by.length ? apply(decision, open, sitting) : "Only a named person can decide this.";
+  const refusal = decision?.by.length ? apply(decision, open, judge) : "Only a named person can decide this.";
   if (refusal || !decision) return finished({ refusal }, { notes: [refusal ?? ""] });
   const choice = decision.choice.toLowerCase();
-  for (const entry of choice === "skip" ? [] : failed.flatMap(({ id }) => ledger.tasks[id] ?? []))
+  for (const entry of choice === "skip" ? [] : failed.flatMap(({ id }) => evidence.tasks[id] ?? []))
     entry.run = undefined;
   const lessons = failed.map(({ id }) => ({ task: id, text: `${decision.by.join(", ")} said: ${decision.text}` }));
   // A waived criterion's test would fail the project's own CI for good.
   const dropped = open.flatMap(({ id, entry }): [string, undefined][] =>
-    ledger.criteria[id]?.waiver && entry?.test ? [[entry.test.file, undefined]] : [],
+    evidence.criteria[id]?.waiver && entry?.test ? [[entry.test.file, undefined]] : [],
   );
-  await sitting.save(
+  await judge.save(
     `Record a decision: ${choice}`,
     decision.by.map((name) => `Decided-By: ${name}`),
     dropped,
   );
-  return finished({ refusal: "", lessons: decision.text ? lessons : [] }, { report: await sitting.interimReport() });
+  return finished({ refusal: "", lessons: decision.text ? lessons : [] }, { report: await judge.interimReport() });
 }
 
 function apply(
   { choice, by, text = "" }: Decision,
   open: readonly JudgedCriterion[],
-  { ledger }: Sitting,
+  { evidence }: JudgeContext,
 ): string | undefined {
   const verb = choice.toLowerCase();
-  if (verb === "approve") ledger.confirmedBy = by;
+  if (verb === "approve") evidence.confirmedBy = by;
   if (verb !== "waive" && verb !== "retest") return undefined;
 
   const { named, unknown, reason } = readChoice(text, open);
@@ -48,8 +48,8 @@ function apply(
   if (verb === "waive" && (reason === "" || (named.length === 0 && open.length > 1)))
     return `A waiver needs the criteria (of ${all}) and a reason, such as: waive ${open[0]?.id} Checked by hand.`;
   for (const { id, hash } of named.length > 0 ? named : open) {
-    const { test, red } = ledger.criteria[id] ?? {};
-    ledger.criteria[id] =
+    const { test, red } = evidence.criteria[id] ?? {};
+    evidence.criteria[id] =
       verb === "waive"
         ? { hash, test, waiver: { by, reason } }
         : { hash, test, red, retest: reason || "a person asked for it." };

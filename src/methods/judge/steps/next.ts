@@ -5,15 +5,15 @@ import { criteriaBefore, nextBatch, type Unit } from "../agenda.js";
 import { testsOf } from "../green.js";
 import { isSettled, type JudgedCriterion } from "../standing.js";
 import { nameOf } from "./attempt.js";
-import type { Sitting } from "./context.js";
+import type { JudgeContext } from "./context.js";
 import { finished, type Lesson, outputsOf } from "./outputs.js";
 
-/** Says what is to be done now, from the ledger alone: `test`, `waive`, `build` or `done`. */
-export async function planNext(sitting: Sitting): Promise<Outcome> {
-  const lessons = await reopen(sitting);
-  const { standing, scope, head, turn, ledger } = sitting;
-  const batch = nextBatch({ ...standing, ledger }, scope);
-  const mark = { commit: head, commits: turn.run.state.commits.length };
+/** Says what is to be done now, from the evidence file alone: `test`, `waive`, `build` or `done`. */
+export async function planNext(judge: JudgeContext): Promise<Outcome> {
+  const lessons = await reopen(judge);
+  const { standing, scope, head, context, evidence } = judge;
+  const batch = nextBatch({ ...standing, evidence }, scope);
+  const mark = { commit: head, commits: context.run.state.commits.length };
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
     finished({
       action,
@@ -27,7 +27,7 @@ export async function planNext(sitting: Sitting): Promise<Outcome> {
   if (batch.length === 0) return plan("done", []);
 
   const needed = criteriaBefore(batch, standing, scope);
-  const heldBack = sitting.heldBack();
+  const heldBack = judge.heldBack();
   // Held-back tests stay in the run that wrote them, so a later run needs its own.
   const untested = needed.filter(
     (each) =>
@@ -42,19 +42,19 @@ export async function planNext(sitting: Sitting): Promise<Outcome> {
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
 
-  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, sitting, lessons));
+  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, judge, lessons));
   return plan("build", needed, { confirm: standing.bug === "confirm", tasks });
 }
 
 /** A request for changes that comes back to this step has the set-aside tasks tried again, and not their accepted neighbours. */
-async function reopen(sitting: Sitting): Promise<Lesson[]> {
-  const { ledger, turn } = sitting;
-  const requests = turn.run.state.feedback.get(turn.visit.path) ?? [];
-  const tick = [...turn.run.state.lastResults.values()].find(({ type }) => type === "judge-tick");
+async function reopen(judge: JudgeContext): Promise<Lesson[]> {
+  const { evidence, context } = judge;
+  const requests = context.run.state.feedback.get(context.visit.path) ?? [];
+  const tick = [...context.run.state.lastResults.values()].find(({ type }) => type === "judge-tick");
   if (requests.length === 0 || !tick) return [];
   const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: Lesson[] };
-  for (const entry of lessons.flatMap(({ task }) => ledger.tasks[task] ?? [])) entry.run = undefined;
-  await sitting.save("Record a request for changes");
+  for (const entry of lessons.flatMap(({ task }) => evidence.tasks[task] ?? [])) entry.run = undefined;
+  await judge.save("Record a request for changes");
   const said = requests.map(({ by, text }) => `${by.join(", ")} said: ${text}`);
   return lessons.map(({ task, text }) => ({ task, text: [text, ...said].join("\n\n") }));
 }
@@ -78,12 +78,12 @@ export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
   return unit.due.filter((id) => !batch.some((other) => other.id !== unit.id && other.cites.includes(id)));
 }
 
-function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting, fresh: readonly Lesson[]): object {
-  const { standing, turn } = sitting;
+function briefFor(unit: Unit, batch: readonly Unit[], judge: JudgeContext, fresh: readonly Lesson[]): object {
+  const { standing, context } = judge;
   const own = (lessons: readonly Lesson[] = []): string[] =>
     lessons.flatMap(({ task, text }) => (task === unit.id ? text : []));
   const lessonsOf = (type: "judge-tick" | "judge-decision" | "judge-next"): string[] =>
-    outputsOf(turn.run.state, type).flatMap(({ lessons }) => own(lessons));
+    outputsOf(context.run.state, type).flatMap(({ lessons }) => own(lessons));
   const task = standing.tasks.get(unit.id);
   const due = ownDue(unit, batch);
   const listed = (ids: readonly string[]): string =>
@@ -92,8 +92,8 @@ function briefFor(unit: Unit, batch: readonly Unit[], sitting: Sitting, fresh: r
       .join("\n");
   return {
     id: unit.id,
-    name: nameOf(sitting, unit.id),
-    title: task ? `${task.id} ${task.title}` : nameOf(sitting, unit.id),
+    name: nameOf(judge, unit.id),
+    title: task ? `${task.id} ${task.title}` : nameOf(judge, unit.id),
     context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
     due: listed(due),
     later: listed(unit.cites.filter((id) => !due.includes(id))),

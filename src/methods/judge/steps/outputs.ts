@@ -3,10 +3,10 @@ import { completed } from "../../../engine/performer.js";
 import type { RunState, Visit } from "../../../engine/state.js";
 import { ProblemError } from "../../../problem.js";
 import { decode, fromPlain, type Mapping, toPlain } from "../../../workflow/value.js";
-import type { SpecPlace } from "../../specs/model.js";
+import type { SpecLocation } from "../../specs/model.js";
 import type { Scope, Unit } from "../agenda.js";
 
-export interface Settings extends SpecPlace, Omit<Scope, "runId"> {
+export interface Settings extends SpecLocation, Omit<Scope, "runId"> {
   runner: string;
   repeats: number;
   timeout: number;

@@ -1,6 +1,6 @@
 import type { StepRunner } from "../../../steps/host.js";
 import type { JudgeStep } from "../../../workflow/judge-model.js";
-import { inSitting } from "./context.js";
+import { withJudgeContext } from "./context.js";
 import { recordDecision } from "./decision.js";
 import { judgeAttempt } from "./green.js";
 import { planNext } from "./next.js";
@@ -9,22 +9,22 @@ import { conclude } from "./report.js";
 import { chooseTheSpec } from "./spec.js";
 import { tickTasks } from "./tick.js";
 
-export const runJudgeStep: StepRunner<JudgeStep> = (step, turn, host) => {
-  if (step.type === "judge-spec") return chooseTheSpec(step, turn, host);
-  return inSitting(turn, host, (sitting) => {
+export const runJudgeStep: StepRunner<JudgeStep> = (step, context, host) => {
+  if (step.type === "judge-spec") return chooseTheSpec(step, context, host);
+  return withJudgeContext(context, host, (judge) => {
     switch (step.type) {
       case "judge-next":
-        return planNext(sitting);
+        return planNext(judge);
       case "judge-red":
-        return judgeTests(step, sitting);
+        return judgeTests(step, judge);
       case "judge-green":
-        return judgeAttempt(step, sitting);
+        return judgeAttempt(step, judge);
       case "judge-tick":
-        return tickTasks(sitting);
+        return tickTasks(judge);
       case "judge-decision":
-        return recordDecision(step, sitting);
+        return recordDecision(step, judge);
       case "judge-report":
-        return conclude(sitting);
+        return conclude(judge);
     }
   });
 };

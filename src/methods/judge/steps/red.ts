@@ -15,7 +15,7 @@ import { withTestsOf } from "../replay.js";
 import type { JudgedCriterion } from "../standing.js";
 import type { Subject, TestRun } from "../test-bed.js";
 import { attemptSince, buildersGoTests, undoOffences } from "./attempt.js";
-import type { Sitting } from "./context.js";
+import type { JudgeContext } from "./context.js";
 import { finished, latestOutput } from "./outputs.js";
 
 const optionalList = <T extends z.ZodMiniType>(item: T): z.ZodMiniDefault<z.ZodMiniArray<T>> =>
@@ -37,70 +37,70 @@ const handIn = z.object({
 type HandIn = z.infer<typeof handIn>;
 
 /** Accepts the tests of one requirement if all of them are sound, and otherwise says what is wrong with each. */
-export async function judgeTests(step: JudgeRedStep, sitting: Sitting): Promise<Outcome> {
-  const { turn, standing, ledger, examiner, settings } = sitting;
-  const given = handInOf(step, sitting);
-  const { mark, criteria: ids } = latestOutput(turn.run.state, "judge-next");
+export async function judgeTests(step: JudgeRedStep, judge: JudgeContext): Promise<Outcome> {
+  const { context, standing, evidence, examiner, settings } = judge;
+  const given = handInOf(step, judge);
+  const { mark, criteria: ids } = latestOutput(context.run.state, "judge-next");
   const asked = ids.flatMap((id) => standing.criteria.get(id) ?? []);
   const refused = (faults: readonly string[]): Outcome =>
     finished({ passed: false, facts: faults.join("\n\n"), held_back: [] }, { notes: faults.map(firstLine) });
 
-  const { changes } = await attemptSince(sitting, mark);
-  const offences = authorOffences(changes, sitting.rules, ids);
-  await undoOffences(sitting, offences);
-  const { tests, faults } = submissionsOf(given, asked, sitting);
+  const { changes } = await attemptSince(judge, mark);
+  const offences = authorOffences(changes, judge.rules, ids);
+  await undoOffences(judge, offences);
+  const { tests, faults } = submissionsOf(given, asked, judge);
   const stubs = new Map(given.stubs.map(({ file, source }) => [pathInside(file) ?? "", source]));
-  faults.push(...offences.map(describeOffence), ...[...stubs.keys()].flatMap((path) => stubFault(path, sitting)));
+  faults.push(...offences.map(describeOffence), ...[...stubs.keys()].flatMap((path) => stubFault(path, judge)));
   if (faults.length > 0) return refused(faults);
 
   const files = tests.map(({ file }) => file);
-  const ofCriteria = testFilesOf(standing.ledger);
+  const ofCriteria = testFilesOf(standing.evidence);
   const corrected = changes.filter(({ path, before }) => before && !ofCriteria.includes(path)).map(({ path }) => path);
-  const lost = corrected.length > 0 ? await testsLost(sitting, mark.commit, changes, files) : [];
+  const lost = corrected.length > 0 ? await testsLost(judge, mark.commit, changes, files) : [];
   if (lost.length > 0) return refused(lost);
   const replaced = asked.flatMap(({ entry }) => entry?.test?.file ?? []).filter((file) => !files.includes(file));
   const written = changes.filter(({ path, after }) => after && !files.includes(path)).map(({ path }) => path);
-  ledger.support = [...new Set([...ledger.support, ...written])].sort();
-  const subjects = await subjectsFor(sitting, asked, [...files, ...ledger.support]);
-  const others = [...testFilesOf(ledger), ...files, ...(await buildersGoTests(sitting))];
+  evidence.support = [...new Set([...evidence.support, ...written])].sort();
+  const subjects = await subjectsFor(judge, asked, [...files, ...evidence.support]);
+  const others = [...testFilesOf(evidence), ...files, ...(await buildersGoTests(judge))];
   const findings = await showRed({ examiner, subjects, stubs, others, repeats: settings.repeats }, tests);
   const unsound = tests.flatMap(({ id, file }) =>
     findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : [],
   );
   if (unsound.length > 0) return refused(unsound);
 
-  const hashes = new Map(tests.map(({ id, file }) => [id, hashOf(sitting.files.read(file) as string)]));
+  const hashes = new Map(tests.map(({ id, file }) => [id, hashOf(judge.files.read(file) as string)]));
   for (const { id, hash, label } of asked) {
     const test = tests.find((each) => each.id === id);
     const untestable = given.untestable.find(({ criterion }) => criterion === id || criterion === label)?.reason;
     const entry: CriterionEntry = test
       ? { hash, test: { file: test.file, name: test.name, hash: hashes.get(id) as string }, red: findings.get(id)?.red }
       : { hash, untestable };
-    ledger.criteria[id] = entry;
+    evidence.criteria[id] = entry;
   }
-  ledger.confirmedBy = undefined;
-  if (corrected.length > 0) ledger.corrected = [...new Set([...(ledger.corrected ?? []), ...corrected])].sort();
-  await sitting.commit(
-    await sitting.git.patch(
-      sitting.head,
+  evidence.confirmedBy = undefined;
+  if (corrected.length > 0) evidence.corrected = [...new Set([...(evidence.corrected ?? []), ...corrected])].sort();
+  await judge.commit(
+    await judge.git.patch(
+      judge.head,
       replaced.map((path) => ({ path })),
     ),
     "Remove tests that were replaced",
   );
-  await sitting.save(`Record the tests of ${ids.join(", ")}`);
+  await judge.save(`Record the tests of ${ids.join(", ")}`);
   const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
   const notes = tests.map(
     ({ id }) => `${id}: ${findings.get(id)?.red ? `red (${findings.get(id)?.red?.kind})` : "passes already"}`,
   );
-  return finished({ passed: true, facts: "", held_back }, { notes, report: await sitting.interimReport() });
+  return finished({ passed: true, facts: "", held_back }, { notes, report: await judge.interimReport() });
 }
 
 export function firstLine(text: string): string {
   return text.split("\n", 1)[0] as string;
 }
 
-function handInOf({ id, tests }: JudgeRedStep, { turn }: Sitting): HandIn {
-  const { data, error } = handIn.safeParse(toPlain(tests.evaluate(turn.scope)));
+function handInOf({ id, tests }: JudgeRedStep, { context }: JudgeContext): HandIn {
+  const { data, error } = handIn.safeParse(toPlain(tests.evaluate(context.scope)));
   if (data) return data;
   throw new ProblemError({
     code: "judge.bad-setting",
@@ -113,10 +113,10 @@ function handInOf({ id, tests }: JudgeRedStep, { turn }: Sitting): HandIn {
 function submissionsOf(
   given: HandIn,
   asked: readonly JudgedCriterion[],
-  sitting: Sitting,
+  judge: JudgeContext,
 ): { tests: Submission[]; faults: string[] } {
-  const { ledger, files, rules } = sitting;
-  const kept = Object.entries(ledger.criteria).flatMap(([id, { test }]) =>
+  const { evidence, files, rules } = judge;
+  const kept = Object.entries(evidence.criteria).flatMap(([id, { test }]) =>
     test && !asked.some((each) => each.id === id) ? test : [],
   );
   const tests: Submission[] = [];
@@ -153,7 +153,7 @@ function submissionsOf(
 
 /** An author may correct an older test, but emptying or skipping one would take it out of every later baseline. */
 async function testsLost(
-  { examiner, git, head, standing }: Sitting,
+  { examiner, git, head, standing }: JudgeContext,
   start: string,
   changes: readonly FileChange[],
   files: readonly string[],
@@ -166,7 +166,7 @@ async function testsLost(
   );
 }
 
-function stubFault(path: string, { rules: { kinds } }: Sitting): string[] {
+function stubFault(path: string, { rules: { kinds } }: JudgeContext): string[] {
   const isProduct =
     /^[^.]/.test(path) &&
     !path.endsWith("/") &&
@@ -179,12 +179,12 @@ function stubFault(path: string, { rules: { kinds } }: Sitting): string[] {
 
 /** A test that passes now may still fail on the code from before the work that met its criterion. */
 async function subjectsFor(
-  { git, head, ledger }: Sitting,
+  { git, head, evidence }: JudgeContext,
   asked: readonly JudgedCriterion[],
   paths: readonly string[],
 ): Promise<Subject[]> {
   const subjects = [{ commit: head, tree: head }];
-  for (const commit of new Set([...asked.flatMap(({ entry }) => entry?.red?.commit ?? []), ledger.base])) {
+  for (const commit of new Set([...asked.flatMap(({ entry }) => entry?.red?.commit ?? []), evidence.base])) {
     if (await git.resolve(`${commit}^{commit}`)) subjects.push(await withTestsOf(git, commit, head, paths));
   }
   return subjects;

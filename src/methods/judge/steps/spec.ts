@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Outcome, Turn } from "../../../engine/performer.js";
+import type { Outcome, VisitContext } from "../../../engine/performer.js";
 import { ProblemError, problemOf } from "../../../problem.js";
 import type { Git } from "../../../runtime/git/git.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
@@ -9,7 +9,7 @@ import { toPlain } from "../../../workflow/value.js";
 import { commitFiles } from "../../specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
 import { folderFiles } from "../../specs/folder-files.js";
-import type { SpecPlace } from "../../specs/model.js";
+import type { SpecLocation } from "../../specs/model.js";
 import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import { tasksInScope } from "../agenda.js";
@@ -17,7 +17,7 @@ import { describeOffence } from "../audit.js";
 import { branchOf } from "../branch-name.js";
 import { suiteSubject } from "../green.js";
 import { leftUnjudged, undoOffences } from "./attempt.js";
-import { inSitting, type Sitting } from "./context.js";
+import { type JudgeContext, withJudgeContext } from "./context.js";
 import { laterOffencesIn } from "./green.js";
 import { finished, type Settings } from "./outputs.js";
 
@@ -63,13 +63,13 @@ const keys = z.object({
   protect: globs,
 });
 
-export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host) => {
-  const { feature, bug, test_paths, parallel, ...given } = keysOf(step, turn);
+export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, context, host) => {
+  const { feature, bug, test_paths, parallel, ...given } = keysOf(step, context);
   const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
-  const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, turn);
+  const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, context);
   if ("kind" in place) return place;
   const spec = runnable(readSpec(files, place));
-  const carry = [...turn.run.state.lastWork.values()].flatMap(({ changed }) => changed);
+  const carry = [...context.run.state.lastWork.values()].flatMap(({ changed }) => changed);
   await host.ownBranch?.({ name: branchOf(place), needs: place, carry });
 
   const { git, head } = (await host.workspace()) as WorkTree;
@@ -83,26 +83,26 @@ export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, turn, host)
     commit,
     base,
   };
-  const open = async (sitting: Sitting): Promise<Outcome> => {
-    tasksInScope(sitting.standing, sitting.scope);
-    const offences = await laterOffencesIn(sitting, await leftUnjudged(git, commit, place.folder));
-    await undoOffences(sitting, offences);
-    await requireReport(sitting);
-    await takeUpSkipped(sitting);
+  const open = async (judge: JudgeContext): Promise<Outcome> => {
+    tasksInScope(judge.standing, judge.scope);
+    const offences = await laterOffencesIn(judge, await leftUnjudged(git, commit, place.folder));
+    await undoOffences(judge, offences);
+    await requireReport(judge);
+    await takeUpSkipped(judge);
     const notes = [...spec.warnings.map(({ message }) => message), ...offences.map(describeOffence)];
     return finished({ ...settings, format: spec.format }, { notes });
   };
-  return inSitting(turn, host, open, settings);
+  return withJudgeContext(context, host, open, settings);
 };
 
 /** A run that goes back to its spec tries again what it had given up on, as a new run would. */
-async function takeUpSkipped(sitting: Sitting): Promise<void> {
-  const skipped = Object.values(sitting.ledger.tasks).filter(({ run }) => run === sitting.scope.runId);
+async function takeUpSkipped(judge: JudgeContext): Promise<void> {
+  const skipped = Object.values(judge.evidence.tasks).filter(({ run }) => run === judge.scope.runId);
   for (const entry of skipped) entry.run = undefined;
-  if (skipped.length > 0) await sitting.save("Take up the skipped work again");
+  if (skipped.length > 0) await judge.save("Take up the skipped work again");
 }
 
-function keysOf({ id, fields }: JudgeSpecStep, { scope }: Turn): z.infer<typeof keys> {
+function keysOf({ id, fields }: JudgeSpecStep, { scope }: VisitContext): z.infer<typeof keys> {
   const values = [...fields].map(([key, field]) => [key, toPlain(field.evaluate(scope)) ?? undefined]);
   const { data, error } = keys.safeParse(Object.fromEntries(values));
   if (data) return data;
@@ -119,7 +119,7 @@ async function filesAtHead(host: StepHost): Promise<SpecFiles> {
   return commitFiles(git, head as string);
 }
 
-function bugfixSpecs(files: SpecFiles): SpecPlace[] {
+function bugfixSpecs(files: SpecFiles): SpecLocation[] {
   const places = findSpecs(files).filter(({ file }) => /\/bugfix\.md$/i.test(file));
   if (places.length > 0) return places;
   throw new ProblemError({
@@ -129,7 +129,11 @@ function bugfixSpecs(files: SpecFiles): SpecPlace[] {
   });
 }
 
-function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit }: Turn): SpecPlace | Outcome {
+function placeOrQuestion(
+  places: readonly SpecLocation[],
+  feature: string,
+  { visit }: VisitContext,
+): SpecLocation | Outcome {
   const answer = visit.exchanges?.at(-1)?.answer;
   try {
     return chooseSpec(places, feature || answer);
@@ -144,7 +148,7 @@ function placeOrQuestion(places: readonly SpecPlace[], feature: string, { visit 
 }
 
 /** Where tasks are ticked already, the code without them is the code from before the spec was committed. */
-async function beforeTheSpec(git: Git, head: string, { file }: SpecPlace): Promise<string> {
+async function beforeTheSpec(git: Git, head: string, { file }: SpecLocation): Promise<string> {
   const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file]))
     .split("\n")
     .at(-1);
@@ -152,7 +156,7 @@ async function beforeTheSpec(git: Git, head: string, { file }: SpecPlace): Promi
 }
 
 /** Before any agent is paid. The run is also the first task's baseline. */
-async function requireReport({ examiner, standing, head, host }: Sitting): Promise<void> {
+async function requireReport({ examiner, standing, head, host }: JudgeContext): Promise<void> {
   const { cases, tail } = await examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree: head }));
   if (cases) return;
   throw new ProblemError({

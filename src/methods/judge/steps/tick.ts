@@ -4,7 +4,7 @@ import { parentsClosedBy } from "../../specs/schedule.js";
 import type { Unit } from "../agenda.js";
 import { isSettled, WHOLE } from "../standing.js";
 import { attemptSince, nameOf, setAside } from "./attempt.js";
-import type { Sitting } from "./context.js";
+import type { JudgeContext } from "./context.js";
 import { verdictOn } from "./green.js";
 import { finished, latestOutput, outputsOf } from "./outputs.js";
 
@@ -19,10 +19,10 @@ const MAX_FACT_CHARACTERS = 6000;
 const MAX_NAMED_IN_SUBJECT = 5;
 
 /** Judges a batch's work as it now stands on the branch, records the evidence, and ticks what has fallen due. */
-export async function tickTasks(sitting: Sitting): Promise<Outcome> {
-  const { ledger, scope, standing, turn } = sitting;
-  const { mark, batch, visit } = latestOutput(turn.run.state, "judge-next");
-  const attempts = new Map(outputsOf(turn.run.state, "judge-green", visit.order).map((each) => [each.task, each]));
+export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
+  const { evidence, scope, standing, context } = judge;
+  const { mark, batch, visit } = latestOutput(context.run.state, "judge-next");
+  const attempts = new Map(outputsOf(context.run.state, "judge-green", visit.order).map((each) => [each.task, each]));
   const failures: Failure[] = [...attempts.values()].filter(({ passed }) => !passed);
   let kept = batch.filter(({ id }) => attempts.get(id)?.passed !== false);
   const unmet = new Set(batch.filter((unit) => !kept.includes(unit)).flatMap(({ cites }) => cites));
@@ -34,41 +34,41 @@ export async function tickTasks(sitting: Sitting): Promise<Outcome> {
   const lessons: { task: string; text: string }[] = [];
 
   if (kept.length > 0) {
-    const attempt = await attemptSince(sitting, mark);
-    const { faults, flaky } = await verdictOn(sitting, attempt, due, true);
+    const attempt = await attemptSince(judge, mark);
+    const { faults, flaky } = await verdictOn(judge, attempt, due, true);
     if (faults.length > 0) {
       const facts = faults.join("\n\n");
-      const set_aside = await setAside(sitting, attempt, kept.map(({ id }) => id).join(" and "));
+      const set_aside = await setAside(judge, attempt, kept.map(({ id }) => id).join(" and "));
       if (batch.length === 1) failures.push({ task: (kept[0] as Unit).id, facts, flaky, set_aside });
       else {
         notes.push("The tasks do not pass once merged, so they will be done one at a time.");
-        for (const { id } of kept) ledger.tasks[id] = { state: "alone", commit: set_aside ?? sitting.head };
+        for (const { id } of kept) evidence.tasks[id] = { state: "alone", commit: set_aside ?? judge.head };
         lessons.push(...kept.map(({ id }) => ({ task: id, text: facts })));
-        markFlaky(sitting, flaky);
+        markFlaky(judge, flaky);
       }
       kept = [];
     }
   }
   for (const { task, facts, flaky, set_aside } of failures) {
-    ledger.tasks[task] = { state: "set_aside", commit: set_aside ?? sitting.head, run: scope.runId };
+    evidence.tasks[task] = { state: "set_aside", commit: set_aside ?? judge.head, run: scope.runId };
     lessons.push({ task, text: facts });
-    markFlaky(sitting, flaky);
+    markFlaky(judge, flaky);
   }
-  keep(sitting, kept, due);
-  const ticked = await tickAndSave(sitting, batch);
+  keep(judge, kept, due);
+  const ticked = await tickAndSave(judge, batch);
   if (ticked.length > 0) notes.push(`Ticked: ${ticked.join(", ")}.`);
   const facts = failures.map(
     ({ task, facts, set_aside }) =>
-      `The judge did not accept ${nameOf(sitting, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
+      `The judge did not accept ${nameOf(judge, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
   );
   return finished(
     { ticked, lessons, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
-    { notes, report: await sitting.interimReport() },
+    { notes, report: await judge.interimReport() },
   );
 }
 
-function markFlaky({ ledger }: Sitting, ids: readonly string[]): void {
-  for (const entry of ids.flatMap((id) => ledger.criteria[id] ?? []))
+function markFlaky({ evidence }: JudgeContext, ids: readonly string[]): void {
+  for (const entry of ids.flatMap((id) => evidence.criteria[id] ?? []))
     Object.assign(entry, {
       red: undefined,
       green: undefined,
@@ -76,30 +76,32 @@ function markFlaky({ ledger }: Sitting, ids: readonly string[]): void {
     });
 }
 
-function keep({ ledger, head: commit }: Sitting, kept: readonly Unit[], due: readonly string[]): void {
+function keep({ evidence, head: commit }: JudgeContext, kept: readonly Unit[], due: readonly string[]): void {
   for (const { id, cites } of kept.toReversed()) {
-    ledger.tasks[id] = { state: "waiting", commit };
-    for (const entry of cites.filter((each) => due.includes(each)).flatMap((each) => ledger.criteria[each] ?? []))
+    evidence.tasks[id] = { state: "waiting", commit };
+    for (const entry of cites.filter((each) => due.includes(each)).flatMap((each) => evidence.criteria[each] ?? []))
       if (!entry.waiver) entry.green ??= { task: id, commit };
   }
 }
 
 /** Ticks each task whose work is kept and whose criteria are all settled. Returns the boxes that were open. */
-async function tickAndSave(sitting: Sitting, batch: readonly Unit[]): Promise<string[]> {
-  const { git, head, ledger, standing } = sitting;
+async function tickAndSave(judge: JudgeContext, batch: readonly Unit[]): Promise<string[]> {
+  const { git, head, evidence, standing } = judge;
   const { spec, tasks, criteria, bug } = standing;
   const holds = (id: string): boolean => {
     const criterion = criteria.get(id);
-    return criterion?.state === "waived" || (criterion?.state !== "stale" && ledger.criteria[id]?.green !== undefined);
+    return (
+      criterion?.state === "waived" || (criterion?.state !== "stale" && evidence.criteria[id]?.green !== undefined)
+    );
   };
-  const closing = Object.keys(ledger.tasks).filter((id) => {
+  const closing = Object.keys(evidence.tasks).filter((id) => {
     const restsOn = id === WHOLE ? batch.find((unit) => unit.id === WHOLE)?.cites : tasks.get(id)?.restsOn;
-    return ledger.tasks[id]?.state === "waiting" && restsOn?.every(holds);
+    return evidence.tasks[id]?.state === "waiting" && restsOn?.every(holds);
   });
   if (bug && closing.includes(WHOLE))
     closing.push(...spec.tasks.filter(({ required }) => required).map(({ id }) => id));
   for (const id of closing)
-    ledger.tasks[id] = { state: "ticked", commit: (bug ? undefined : ledger.tasks[id]?.commit) ?? head };
+    evidence.tasks[id] = { state: "ticked", commit: (bug ? undefined : evidence.tasks[id]?.commit) ?? head };
 
   const boxes = [
     ...spec.tasks.filter(({ id, done }) => closing.includes(id) && !done),
@@ -115,8 +117,8 @@ async function tickAndSave(sitting: Sitting, batch: readonly Unit[]): Promise<st
   const named =
     ids.length > MAX_NAMED_IN_SUBJECT ? `${ids.length} tasks` : `task${ids.length > 1 ? "s" : ""} ${ids.join(", ")}`;
   const message =
-    ids.length > 0 ? `Tick ${named}` : `Record the verdict on ${batch.map(({ id }) => nameOf(sitting, id)).join(", ")}`;
-  await sitting.save(
+    ids.length > 0 ? `Tick ${named}` : `Record the verdict on ${batch.map(({ id }) => nameOf(judge, id)).join(", ")}`;
+  await judge.save(
     message,
     ids.map((id) => `Closes-Task: ${id}`),
     files,
