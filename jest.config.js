@@ -14,8 +14,9 @@ export default {
       ...shared,
       displayName: "quick",
       testMatch: ["<rootDir>/test/**/*.test.ts"],
-      testPathIgnorePatterns: ["<rootDir>/test/real/"],
+      testPathIgnorePatterns: ["<rootDir>/test/real/", "<rootDir>/test/e2e/"],
     },
+    { ...shared, displayName: "e2e", testMatch: ["<rootDir>/test/e2e/**/*.test.ts"] },
     { ...shared, displayName: "real", testMatch: ["<rootDir>/test/real/**/*.test.ts"] },
   ],
 };

@@ -1,6 +1,6 @@
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { CONVERGE_AGENT, convergeFiles } from "../../test/converge/converge-project.js";
+import { CONVERGE_AGENT, convergeFiles } from "../../test/methods/tasks/converge-project.js";
 import { inScratchFolder, towpath, write } from "../folder.js";
 
 const TASKS = 20;

@@ -1,9 +1,9 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { RUNS_FOLDER } from "../../src/cli/local-runs/run.js";
+import { storeRuns } from "../../test/cli/remote-runs/stored.js";
 import { addComment } from "../../test/local-github/model/issues.js";
 import type { Stage } from "../../test/playground/stage.js";
-import { storeRuns } from "../../test/remote-runs/stored.js";
 import { specOf, upTo } from "../spec.js";
 
 /** One way in which a project can be large. */

@@ -1,4 +1,4 @@
-import { CONVERGE_AGENT, convergeFiles } from "../../test/converge/converge-project.js";
+import { CONVERGE_AGENT, convergeFiles } from "../../test/methods/tasks/converge-project.js";
 import { JUDGE_AGENT, specFiles } from "../../test/playground/judge-plays.mjs";
 import { SPEC_KIT } from "../../test/playground/spec-kit-files.js";
 import { SCRIPTED_AGENT } from "../../test/playground/stage.js";

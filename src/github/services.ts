@@ -29,6 +29,8 @@ export interface Services {
   api: Api;
   repository: Repository;
   clock: Clock;
+  /** How often a working job looks for commands. Only tests set it. */
+  pollMs?: number;
   job: Job;
   /** The repository's page. */
   url: string;

@@ -1,5 +1,5 @@
 // A stand-in for a coding agent in the `converge` workflow. It has no model: it reads its role from the prompt, and
-// writes canned files. `script.json` in the project steers it; test/converge/converge-project.ts lists the keys.
+// writes canned files. `script.json` in the project steers it; test/methods/tasks/converge-project.ts lists the keys.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "@jest/globals";
-import { startJob } from "../sandbox/job.js";
+import { startJob } from "../runtime/sandbox/job.js";
 import { serve } from "./serve.js";
 import { jobPath } from "./tools.js";
 

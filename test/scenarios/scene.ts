@@ -40,6 +40,8 @@ export interface SceneOptions extends StageOptions {
   issue?: Parameters<typeof Story.open>[1];
   /** Jobs are expected to fail in this test. */
   mayFail?: boolean;
+  /** How often a working job looks for commands, for a test that speaks to one. */
+  pollMs?: number;
 }
 
 export function workflowFile(id: string, steps: object[], inputs?: object) {
@@ -56,6 +58,7 @@ export async function stageFor(options: SceneOptions = {}) {
   const stage = await (options.app ? startAppStage : startStage)({
     now: () => Date.now() + offset,
     ...options,
+    runnerEnv: { TOWPATH_TEST_POLL_MS: String(options.pollMs ?? ""), ...options.runnerEnv },
     files: { ...(steps && workflowFile("own", steps, inputs)), ...options.files },
     config: { ...(steps && { workflow: "own" }), ...options.config },
   });

@@ -70,6 +70,7 @@ export function jobServices(settings: JobSettings): Services {
     }),
     repository: new Remote({ url: `${url}.git`, token, scratch, env, clock: CLOCK, rulePaths }),
     clock: CLOCK,
+    pollMs: Number(env.TOWPATH_TEST_POLL_MS) || undefined,
     job: {
       runId: Number(required("GITHUB_RUN_ID")),
       attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1),

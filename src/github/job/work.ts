@@ -150,8 +150,8 @@ class JobPerformer implements Performer {
 
   async watch(finished: AbortSignal): Promise<void> {
     const { desk } = this;
-    const { clock } = desk.services;
-    for (await clock.sleep(POLL_MS, finished); !finished.aborted; await clock.sleep(POLL_MS, finished)) {
+    const { clock, pollMs = POLL_MS } = desk.services;
+    for (await clock.sleep(pollMs, finished); !finished.aborted; await clock.sleep(pollMs, finished)) {
       await this.inBackground(async () => {
         await desk.look();
         await applyInputs(desk);

@@ -1,4 +1,4 @@
-import { CONVERGE_AGENT, convergeFiles } from "../../converge/converge-project.js";
+import { CONVERGE_AGENT, convergeFiles } from "../../methods/tasks/converge-project.js";
 import type { Narrator } from "../narrator.js";
 import { TITLE } from "../story.js";
 

@@ -3,8 +3,8 @@ import { cpSync, existsSync, readdirSync, realpathSync, symlinkSync } from "node
 import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Project, trace, workflow } from "../../cli/project.js";
-import { APP } from "../../install/hosted.js";
 import { scene } from "../../scenarios/scene.js";
+import { APP } from "../../setup/install/hosted.js";
 import { tool } from "../tools.js";
 
 const IDENTITY = Object.fromEntries(

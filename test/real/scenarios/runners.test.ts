@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
-import { JudgedProject, kiroSpec } from "../../judge/judged-project.js";
+import { JudgedProject, kiroSpec } from "../../methods/judge/judged-project.js";
 import { specFiles } from "../../playground/judge-plays.mjs";
 import { scene } from "../../scenarios/scene.js";
 import { jobPath, runnerTool, vitestPackages } from "../tools.js";

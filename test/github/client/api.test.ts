@@ -1,0 +1,115 @@
+import { afterAll, afterEach, expect, test } from "@jest/globals";
+import nock from "nock";
+import { createApi, isRefusal } from "../../../src/github/client/api.js";
+import { accessOf } from "../../../src/github/client/people.js";
+import { Statuses } from "../../../src/github/publish/statuses.js";
+import { Timeline } from "../../../src/github/thread/timeline.js";
+
+const HOST = "http://127.0.0.1:9";
+const REPO = "/repos/acme/notes";
+const NOW = Date.UTC(2027, 0, 1);
+
+nock.disableNetConnect();
+// Test files that share this process also share the HTTP modules that nock patches.
+afterAll(() => nock.restore());
+afterEach(() => {
+  const pending = nock.pendingMocks();
+  nock.cleanAll();
+  expect(pending).toEqual([]);
+});
+
+function setUp() {
+  const waits: number[] = [];
+  const clock = { now: () => new Date(NOW), sleep: async (milliseconds: number) => void waits.push(milliseconds) };
+  const api = createApi({
+    token: () => "made-up",
+    fullName: "acme/notes",
+    apiUrl: HOST,
+    graphqlUrl: `${HOST}/graphql`,
+    clock,
+  });
+  return { api, waits, github: nock(HOST), read: () => api.octokit.repos.get(api.repo) };
+}
+
+test.each([
+  ["retry-after", 403, { "retry-after": "7" }, 7000],
+  [
+    "the primary limit's reset",
+    403,
+    { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${NOW / 1000 + 90}` },
+    91_000,
+  ],
+  ["a minute, when a limit names no time", 429, {}, 60_000],
+  ["half a second after an outage", 502, {}, 500],
+])("a request waits for %s", async (_, status, headers, wait) => {
+  const { github, waits, read } = setUp();
+  github.get(REPO).reply(status, {}, headers).get(REPO).matchHeader("authorization", "token made-up").reply(200, {});
+  await read();
+  expect(waits).toEqual([wait]);
+});
+
+test("an outage is tried five times, ever more slowly; a refusal and an endless limit only once", async () => {
+  const { github, waits, read } = setUp();
+  github.get(REPO).times(5).reply(503).get(REPO).reply(403, { message: "No." });
+  github.get(REPO).reply(403, {}, { "retry-after": "7200" });
+  for (const refusal of [false, true, false]) expect(await read().catch(isRefusal)).toBe(refusal);
+  expect(waits).toEqual([500, 1000, 2000, 4000]);
+});
+
+test("GraphQL's rate limit, which comes with status 200, is waited for too", async () => {
+  const { github, waits, api } = setUp();
+  const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${NOW / 1000 + 30}` };
+  github
+    .post("/graphql")
+    .reply(200, { errors: [{ type: "RATE_LIMITED", message: "API rate limit exceeded" }] }, headers);
+  github.post("/graphql").reply(200, { data: { done: true } });
+  expect(await api.graphql("{ done }", {})).toEqual({ done: true });
+  expect(waits).toEqual([31_000]);
+});
+
+test.each([
+  ["is not made again when it landed", 5],
+  ["is made again when it did not land", undefined],
+])("a write whose reply was lost %s", async (_, found) => {
+  const { github, api } = setUp();
+  github.post(`${REPO}/issues`).replyWithError("socket hang up");
+  if (!found) github.post(`${REPO}/issues`).reply(201, { number: 6 });
+  const create = async (request: object) =>
+    (await api.octokit.issues.create({ ...api.repo, title: "x", request })).data.number;
+  expect(await api.createOnce(create, async () => found)).toBe(found ?? 6);
+});
+
+test("only an account that is no user is a no; any other failed look-up is an error", async () => {
+  const { github, api } = setUp();
+  const path = `${REPO}/collaborators/someone/permission`;
+  github.get(path).reply(404, { message: "someone is not a user" }).get(path).reply(404, { message: "Not Found" });
+  expect(await accessOf(api, "someone")).toBe("none");
+  await expect(accessOf(api, "someone")).rejects.toThrow("Not Found");
+});
+
+test("a timeline is paged, read again with one conditional request, and read afresh after a deletion", async () => {
+  const { github, api } = setUp();
+  const items = Array.from({ length: 102 }, (_, id) => ({ id, node_id: `item-${id}` }));
+  const page = (number: number) => github.get(`${REPO}/issues/1/timeline`).query({ per_page: 100, page: number });
+  const serve = (number: number) =>
+    page(number).reply(200, items.slice(number * 100 - 100, number * 100), { etag: `"${number}"` });
+  const timeline = new Timeline(api, 1);
+  for (const number of [1, 2]) serve(number);
+  await timeline.refresh();
+  page(2).matchHeader("if-none-match", '"2"').reply(304);
+  await timeline.refresh();
+  expect(timeline.items).toEqual(items);
+
+  items.shift();
+  for (const number of [2, 1, 2]) serve(number);
+  await timeline.refresh();
+  expect(timeline.items).toEqual(items);
+});
+
+test("a commit's statuses are paged", async () => {
+  const { github, api } = setUp();
+  const page = (number: number) => github.get(`${REPO}/commits/abc/status`).query({ per_page: 100, page: number });
+  page(1).reply(200, { statuses: Array(100).fill({ context: "ci", state: "success" }) });
+  page(2).reply(200, { statuses: [{ context: "Towpath", state: "pending" }] });
+  expect([...(await new Statuses({ api }).on("abc")).keys()]).toEqual(["towpath"]);
+});

@@ -1,0 +1,61 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { type Evidence, rule } from "../../../src/methods/tasks/converge-rule.js";
+import { namedItems } from "../../../src/methods/tasks/item-names.js";
+
+const ITEMS = ["CHK001", "CHK002", null, "CHK002", "CHK010"].map((id) => ({ id }));
+
+test.each([
+  ["ALL.", [0, 1, 2, 3, 4]],
+  ["1, 3 and #5", [0, 2, 4]],
+  ["２ – 4\r\n`chk10`", [1, 2, 3, 4]],
+  ["CHK001: unlike 2", [0]],
+])("%j names its items", (text, indexes) => {
+  expect(namedItems(text, ITEMS)).toEqual({ indexes });
+});
+
+test.each(["", "all but 3", "1 not 2", "0", "6", "4-2", "CHK002", "CHK003"])("%j is refused whole", (text) => {
+  expect(namedItems(text, ITEMS)).toEqual({ fault: expect.any(String) });
+});
+
+test("whatever is typed, only items that exist are named", () => {
+  const words = fc.array(fc.oneof(fc.nat(7).map(String), fc.constantFrom("-", " ", ",", "all", "chk"), fc.string()));
+  const holds = (parts: string[]) => {
+    const named = namedItems(parts.join(""), ITEMS);
+    return "fault" in named || named.indexes.every((index) => index in ITEMS);
+  };
+  fc.assert(fc.property(words, holds), { seed: 7 });
+});
+
+const OLD = "## Phase 1\n- [x] T009 Old\n";
+const PHASE = "Phase 2: Convergence";
+const old = { id: "T009", done: true, phase: "Phase 1" };
+const clean: Evidence = {
+  before: { snapshot: OLD, ids: ["T009"], requirements: ["FR-001"] },
+  text: OLD,
+  tasks: [old],
+  strays: [],
+  claim: { checked: ["fr-001"], findings: [] },
+  testsFailed: false,
+};
+const appended = (task = {}, text = `${OLD}## ${PHASE}\n`): Evidence => ({
+  ...clean,
+  text,
+  tasks: [old, { id: "T010", done: false, phase: PHASE, ...task }],
+  claim: { checked: [], findings: [{ source: "FR-001", type: "missing", summary: "Absent." }] },
+});
+
+test("a clean call converges, and a sound addition is new work", () => {
+  expect([rule(clean), rule(appended())]).toEqual([{ outcome: "converged" }, { outcome: "appended" }]);
+});
+
+test.each<[string, Evidence]>([
+  ["changed src/a.js", { ...clean, strays: ["src/a.js"] }],
+  ["task list changed", { ...clean, text: `${OLD}\n` }],
+  ["added no task", { ...appended(), text: OLD, tasks: [old] }],
+  ["one new Convergence phase", appended({}, `${OLD}- [ ] T010 New\n`)],
+  ["one new Convergence phase", appended({ phase: "Phase 2: Polish" })],
+  ["higher numbers", appended({ id: "T002" })],
+])("a call is inconclusive: %s", (reason, evidence) => {
+  expect(rule(evidence)).toEqual({ outcome: "inconclusive", reason: expect.stringContaining(reason) });
+});

@@ -1,0 +1,44 @@
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, test } from "@jest/globals";
+import { Project } from "../../cli/project.js";
+import { scene } from "../../scenarios/scene.js";
+import { BASE_FILES, CASES, fixedGit, rulesCommit, THREAD_SCENE } from "./stored-cases.js";
+
+const FIXTURES = resolve("test/fixtures/format-1");
+
+test("every catalog workflow has a stored run", () => {
+  const { workflows } = JSON.parse(readFileSync("workflows-catalog/catalog.json", "utf8"));
+  expect(CASES.map(({ id }) => id).sort()).toEqual(Object.keys(workflows).sort());
+});
+
+test.each(CASES)("a paused run of $id in format 1 resumes and completes", async ({ id, agent, files, rest, play }) => {
+  const project = new Project({ ...BASE_FILES, ...files }).commitAll();
+  project.env.AGENT = agent;
+  writeFileSync(join(project.env.HOME, "play.json"), JSON.stringify(play ?? {}));
+  cpSync(join(FIXTURES, id), project.root, { recursive: true });
+  const [run] = readdirSync(project.path(".specify/workflows/runs"));
+
+  const statuses = [(await project.json("status", run)).status];
+  for (const [verb, ...words] of rest) statuses.push((await project.json(verb, run, ...words)).status);
+  expect(statuses).toEqual([...rest.map(() => "paused"), "completed"]);
+});
+
+test("a hidden branch in format 1 resumes on GitHub", async () => {
+  const story = await scene(THREAD_SCENE);
+  const { gitDir } = story.stage.repo;
+  const here = { GIT_WORK_TREE: join(FIXTURES, "hidden-branch"), GIT_INDEX_FILE: join(story.stage.folder, "index") };
+  fixedGit(gitDir, ["add", "--all"], here);
+  const commit = fixedGit(gitDir, ["commit-tree", fixedGit(gitDir, ["write-tree"], here), "-m", "Save the run"]);
+  fixedGit(gitDir, ["update-ref", "refs/towpath/runs/1", commit]);
+  fixedGit(gitDir, ["update-ref", "refs/heads/earlier", rulesCommit(gitDir)]);
+  // The journal lists comments by id. These take the ids that its own comments had.
+  for (let ids = 0; ids < 2; ids++) {
+    await story.as("writer").issues.deleteComment({ ...story.params, comment_id: (await story.post("Gone.")).id });
+  }
+
+  expect((await story.say("/retry")).reply).toContain("Should search ignore case?");
+  await story.say("/answer recommended");
+  expect(await story.file("specs/001-search-notes-by-title/spec.md")).toContain("Every note");
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "pending" });
+});

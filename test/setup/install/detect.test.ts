@@ -1,0 +1,103 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { parseConfig } from "../../../src/config/read-config.js";
+import { configFile } from "../../../src/setup/install/config-file.js";
+import { detect } from "../../../src/setup/install/detect/detect.js";
+import { Project } from "../../cli/project.js";
+
+const configOf = (files): any => parseConfig(configFile(detect(new Project(files).root))).config;
+const manifest = (more = {}) => ({ "package.json": JSON.stringify({ scripts: { test: "jest" }, ...more }) });
+
+test.each([
+  [{}, [], ""],
+  [{ "package.json": "{ not json" }, [], ""],
+  [manifest({ scripts: { test: 'echo "Error: no test specified" && exit 1' } }), [], ""],
+  [{ "package.json": `\uFEFF${manifest()["package.json"]}`, "package-lock.json": "{}" }, ["npm ci"], "npm test"],
+  [manifest({ devDependencies: { jest: "1" } }), ["npm install --no-package-lock"], "npm test"],
+  [
+    manifest({ packageManager: "pnpm@9.1.0+sha512.ab" }),
+    ["npm install --global pnpm@9.1.0", "pnpm install --frozen-lockfile"],
+    "pnpm run test",
+  ],
+  [{ ...manifest(), "yarn.lock": "" }, ["yarn install --frozen-lockfile"], "yarn test"],
+  [manifest({ packageManager: "yarn@4.1.0" }), ["corepack yarn install --immutable"], "corepack yarn test"],
+  [
+    { "pyproject.toml": 'dev = ["pytest"]', "uv.lock": "" },
+    ["pipx install uv", "uv sync --locked --all-extras"],
+    "uv run python -m pytest",
+  ],
+  [
+    { "pyproject.toml": '[project]\r\nname = "a"\r\n[project.optional-dependencies]\r\ntest = ["pytest"]\r\n' },
+    ["python3 -m venv .venv", ".venv/bin/pip install -e '.[test]' pytest"],
+    ".venv/bin/python -m pytest",
+  ],
+  [
+    { "requirements.txt": "django", "manage.py": "" },
+    ["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
+    ".venv/bin/python manage.py test",
+  ],
+  [{ "go.mod": "", "Cargo.toml": "" }, ["go mod download", "cargo fetch"], "go test ./... && cargo test --offline"],
+  [
+    { "pom.xml": "", mvnw: "" },
+    ["./mvnw --batch-mode test -Dmaven.test.failure.ignore"],
+    "./mvnw --batch-mode --offline test",
+  ],
+  [{ "App.sln": "" }, ["dotnet restore"], "dotnet test --no-restore"],
+  [
+    { Gemfile: "", ".rspec": "" },
+    ["bundle config set --local path vendor/bundle", "bundle install"],
+    "bundle exec rspec",
+  ],
+  [{ "composer.json": "{}", "phpunit.xml": "" }, ["composer install --no-interaction"], "vendor/bin/phpunit"],
+  [{ Makefile: "test := 1\ncheck: all\n" }, [], "make check"],
+])("the commands of project %#", (files, setup, command) => {
+  expect(configOf(files)).toMatchObject({ setup, test: command });
+});
+
+test.each([
+  [{}, { agent: "claude", workflow: "spec-plan-build" }],
+  [{ "AGENTS.md": "", "GEMINI.md": "" }, { agent: "gemini" }],
+  [
+    { "CLAUDE.md": "", ".specify/integration.json": '{"integration": "codex"}' },
+    { agent: "codex", workflow: "speckit" },
+  ],
+  [
+    { ".specify/integration.json": '{"integration": "kiro-cli"}' },
+    { agent: "claude", agents: { "kiro-cli": { use: "claude" } } },
+  ],
+  [{ ".kiro/specs/a/tasks.md": "" }, { workflow: "evidence" }],
+])("the agent and the method of project %#", (files, expected) => {
+  expect(configOf(files)).toMatchObject(expected);
+});
+
+test("package hosts come from the project's own files, without credentials or other addresses", () => {
+  const files = {
+    ".npmrc": "@acme:registry=https://ann:hunter2@a.example:8443/npm/\r\n# registry=https://old.example\n",
+    "package-lock.json": '{"resolved": "https://b.example/x/-/x-1.tgz", "funding": {"url": "https://money.example"}}',
+    "requirements-dev.txt": "--extra-index-url https://c.example/simple\ngit+https://git.example/x\n",
+    "pyproject.toml":
+      '[project.urls]\nurl = "https://home.example"\n[[tool.uv.index]]\nname = "d"\nurl = "https://d.example/simple"\n',
+    ".cargo/config.toml":
+      '[registries.e]\nindex = "sparse+https://e.example/"\n[registries.g]\nindex = "https://github.com/a/b"\n',
+    Gemfile: "source 'https://f.example'\n",
+    "pom.xml": "<url>https://home.example</url><repository>\n<id>g</id>\n<url>https://g.example/m2</url></repository>",
+    "build.gradle.kts": 'repositories { maven { url = uri("https://h.example/m2") } }',
+    "NuGet.Config": '<add key="i" value="https://i.example/v3/index.json" />',
+    ".yarnrc.yml": "npmRegistryServer: https://${HOST}/npm\n",
+  };
+  expect(configOf(files).network.hosts).toEqual([
+    "a.example:8443",
+    ...[..."bcdefghi"].map((name) => `${name}.example`),
+  ]);
+});
+
+test("whatever is detected reads back from the file unchanged", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."ab :#'\"\n\\[]{}&*!|>-é"), minLength: 1 });
+  fc.assert(
+    fc.property(fc.array(text), text, (setup, command) => {
+      const file = configFile({ agent: "claude", setup, test: command, hosts: [], methods: [] });
+      expect(parseConfig(file)).toMatchObject({ config: { setup, test: command } });
+    }),
+    { seed: 9, numRuns: 300 },
+  );
+});
