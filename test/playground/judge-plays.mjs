@@ -1,8 +1,8 @@
-// What the judge's scripted agent does for the specs in judge-specs/. See judge-agent.mjs for the shape of a play.
+// What the judge's scripted agent does for the specs in judge-specs/. See scripted/evidence.mjs for the shape of a play.
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
-export const JUDGE_AGENT = fileURLToPath(new URL("judge-agent.mjs", import.meta.url));
+export const JUDGE_AGENT = fileURLToPath(new URL("scripted-agent.mjs", import.meta.url));
 
 /** A sample spec's files, at their paths in a project. */
 export function specFiles(name) {

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { Command } from "commander";
 import { SECRET_NAMES } from "../../src/runtime/agents/keys.js";
 import { startAppStage } from "./app-stage.js";
-import { ROOT, startStage } from "./stage.js";
+import { startStage, TOOLS } from "./stage.js";
 import { servePage } from "./web/page.js";
 
 const options = new Command("npm run playground --")
@@ -11,23 +11,22 @@ const options = new Command("npm run playground --")
   .option("--json", "print one line of JSON, and nothing else")
   .option("--project <folder>", "use a copy of this repository instead of the sample")
   .option("--agent <name>", "use a real agent CLI in the sandbox, with the key from your environment")
+  .option("--sandbox", "turn the sandbox on for the scripted agent")
   .option("--app", "work through the GitHub App, with a real server that gets signed webhooks")
   .option("--port <number>", "listen on this loopback port", Number)
   .parse()
-  .opts<{ json?: boolean; project?: string; agent?: string; app?: boolean; port?: number }>();
+  .opts<{ json?: boolean; project?: string; agent?: string; sandbox?: boolean; app?: boolean; port?: number }>();
 
 const picked = (pattern: RegExp) =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => pattern.test(name))) as Record<string, string>;
 
-const tools = resolve(ROOT, process.env.TOWPATH_TOOLS ?? ".tools");
 // Only a real agent is handed anything from this environment: its key, and what npm needs to install it.
 const forAgent = options.agent && {
   secrets: picked(new RegExp(`^(${SECRET_NAMES.join("|")})$`)),
   runnerEnv: {
     NPM_CONFIG_USERCONFIG: join(homedir(), ".npmrc"),
     ...picked(/^((ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL|NODE_EXTRA_CA_CERTS|HTTPS?_PROXY|npm_config_registry)$/i),
-    RUNNER_TOOL_CACHE: join(tools, "agents"),
-    PATH: `${process.env.PATH}:${join(tools, "conda/bin")}`,
+    RUNNER_TOOL_CACHE: join(TOOLS, "agents"),
   },
 };
 
@@ -35,6 +34,7 @@ const project = options.project && resolve(process.env.INIT_CWD ?? ".", options.
 const stage = await (options.app ? startAppStage : startStage)({
   project,
   agent: options.agent,
+  sandbox: options.sandbox,
   port: options.port,
   ...forAgent,
 });

@@ -9,8 +9,10 @@
 // [[all: remember]] makes it keep a session.
 // The roles are spec, planner, builder, qa, describe, goal, tasks, merge and other. A mark ending in `unless PATH` applies only while
 // that file is missing.
+// Its answers for `converge` and `evidence` are in scripted/, and take no marks. They are loaded only when needed, so
+// that this file works alone in a sandbox that shows no other.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -21,6 +23,7 @@ const between = (tag) =>
 const requests = [...prompt.matchAll(/<request from="[^"]*">\n([\s\S]*?)\n<\/request>/g)].map((match) => match[1]);
 const answers = [...prompt.matchAll(/^Q: (.*)\nA: (.*)$/gm)].map(([, question, answer]) => `${question} ${answer}`);
 const mustWrite = [...(/^- You must write: (.*)$/m.exec(prompt)?.[1] ?? "").matchAll(/`([^`]+)`/g)].map((m) => m[1]);
+const namedRole = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase();
 const role = roleOf();
 const marks = [...prompt.matchAll(/\[\[(\w+): (\w+) ?(.*?)(?: ?unless (\S+))?\]\]/g)]
   .filter(([, who, , , unless]) => who === role && !(unless && existsSync(unless)))
@@ -32,15 +35,33 @@ const sessionFile = `${process.env.TOWPATH_SESSION_DIR}/roles`;
 const session = existsSync(sessionFile) ? readFileSync(sessionFile, "utf8").trim() : "";
 if (process.env.TOWPATH_SESSION_DIR && prompt.includes("[[all: remember]]")) appendFileSync(sessionFile, `${role} `);
 
-// The first argument names a file that records each call.
-if (process.argv[2])
-  appendFileSync(process.argv[2], `${JSON.stringify({ role, prompt, feature, session, pid: process.pid })}\n`);
+// The first argument names the log of calls: a file, or from inside the sandbox its address on loopback.
+const logPlace = process.argv[2];
+const isServed = logPlace?.startsWith("http:");
+const log = {
+  async readBeside(name) {
+    if (isServed) return (await fetch(new URL(name, logPlace))).text();
+    const path = logPlace && join(dirname(logPlace), name);
+    return path && existsSync(path) ? readFileSync(path, "utf8") : "";
+  },
+  async calls() {
+    const lines = await log.readBeside(basename(logPlace ?? ""));
+    return lines
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  },
+  async add(more = {}) {
+    const body = `${JSON.stringify({ role, prompt, feature, session, pid: process.pid, ...more })}\n`;
+    if (isServed) await fetch(logPlace, { method: "POST", body });
+    else if (logPlace) appendFileSync(logPlace, body);
+  },
+};
 
 function roleOf() {
-  const named = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase();
   const byFile = { "spec.md": "spec", "plan.md": "planner", "tasks.md": "tasks" }[mustWrite[0]?.split("/").at(-1)];
   const implementing = /execute the implementation plan|^# Implement/im.test(prompt) ? "builder" : undefined;
-  return named ?? byFile ?? implementing ?? "other";
+  return namedRole ?? byFile ?? implementing ?? "other";
 }
 
 function write(path, content) {
@@ -154,6 +175,7 @@ function other() {
 }
 
 async function act() {
+  await log.add();
   if (marked("sleep")) await sleep(Number(marked("sleep").argument) * 1000);
   if (marked("exit")) process.exit(Number(marked("exit").argument));
   if (marked("idle")) return "All done.";
@@ -170,8 +192,19 @@ async function act() {
     write(path, `${words.join(" ") || "Written by the scripted agent."}\n`);
   }
   const schema = /It must fit this JSON Schema:\n\n(.*)/.exec(prompt)?.[1];
-  const owed = schema && !said.includes("<towpath-result>") ? result(example(JSON.parse(schema))) : "";
-  return `${marked("say")?.argument.replaceAll("\\n", "\n") ?? ""}\n${said}${owed}`;
+  const required = schema && !said.includes("<towpath-result>") ? result(example(JSON.parse(schema))) : "";
+  return `${marked("say")?.argument.replaceAll("\\n", "\n") ?? ""}\n${said}${required}`;
 }
 
-console.log((await act()).trim());
+const CONVERGE_ROLES =
+  /^(constitution|specify|clarify|answers|settle|amend|recheck|change|screens|design|plan|checklist|tasks|analyze|fix|implement|converge)$/;
+
+async function answer() {
+  const specFolder = /the spec in `([^`]+)`/.exec(prompt)?.[1];
+  const call = { prompt, role, between, log, specFolder };
+  if (specFolder && ["tester", "builder"].includes(role)) return (await import("./scripted/evidence.mjs")).answer(call);
+  if (CONVERGE_ROLES.test(namedRole)) return (await import("./scripted/converge.mjs")).answer(call);
+  return act();
+}
+
+console.log((await answer()).trim());

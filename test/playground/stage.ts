@@ -1,19 +1,25 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseDocument } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
 import type { Choices } from "../../src/setup/install/choices.js";
 import { initProject } from "../../src/setup/install/init.js";
 import { type LocalGitHubOptions, type Settings, startLocalGitHub } from "../local-github/index.js";
+import { serveCallLog } from "./scripted/call-log.js";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 export const ROOT = here("../..");
 export const SAMPLE = here("sample");
 export const SCRIPTED_AGENT = here("scripted-agent.mjs");
+/** Where `.ci/install-tools` puts bubblewrap and the pinned agents. */
+export const TOOLS = resolve(ROOT, process.env.TOWPATH_TOOLS ?? ".tools");
+
+/** What the scripted agent imports. The sandbox shows each file that an agent's command names. */
+const SCRIPTED_MODULES = ["scripted/converge.mjs", "scripted/evidence.mjs", "judge-plays.mjs"].map(here);
 
 export interface StageOptions extends LocalGitHubOptions {
   /** A git repository or a plain folder. It is copied, never changed. */
@@ -24,16 +30,30 @@ export interface StageOptions extends LocalGitHubOptions {
   config?: Record<string, unknown>;
   /** A real agent, in the sandbox. Without it, the scripted stand-in answers for every agent. */
   agent?: string;
-  /** Another stand-in, in place of the scripted agent. It gets the file for its calls as its argument. */
+  /** Another stand-in, in place of the scripted agent. Its argument is the log of calls: a file, or in the sandbox a URL. */
   script?: string;
+  /** Runs every step in the sandbox, as users' jobs do. A real agent always has it. */
+  sandbox?: boolean;
+  /** Loopback ports that steps can reach from the sandbox, beside those that the configuration lists. */
+  ports?: number[];
   settings?: Partial<Settings>;
   /** The options of `towpath init`. */
   install?: Choices;
 }
 
+function changeConfig(text: string, keys: Record<string, unknown>, ports: number[]) {
+  const config = parseDocument(text);
+  for (const [key, value] of Object.entries(keys)) config.set(key, value);
+  if (ports.length > 0) {
+    const { network } = config.toJS();
+    config.set("network", { ...network, ports: [...new Set([network?.ports ?? [], ports].flat())] });
+  }
+  return String(config);
+}
+
 /** A local GitHub with one repository, in which the built Towpath is installed. */
 export async function startStage(options: StageOptions = {}) {
-  const { project = SAMPLE, files = {}, agent } = options;
+  const { project = SAMPLE, files = {}, agent, script = SCRIPTED_AGENT, sandbox = agent !== undefined } = options;
   const folder = mkdtempSync(join(tmpdir(), "towpath-stage-"));
   const root = join(folder, "project");
   const agentLog = join(folder, "agent-calls.jsonl");
@@ -58,38 +78,43 @@ export async function startStage(options: StageOptions = {}) {
   const install = () => initProject({ root, dist: join(ROOT, "dist"), choices: options.install });
   install();
 
-  const config = parseDocument(readFileSync(join(root, CONFIG_PATH), "utf8"));
-  const scripted = {
-    sandbox: false,
-    agents: { "*": { command: [process.execPath, options.script ?? SCRIPTED_AGENT, agentLog] } },
-  };
+  const callLog = sandbox && !agent ? await serveCallLog(agentLog) : undefined;
+  const ports = [...(options.ports ?? []), ...(callLog ? [callLog.port] : [])];
+  const command = [process.execPath, script, ...(callLog ? [callLog.url, ...SCRIPTED_MODULES] : [agentLog])];
   const keys = {
     ...(project === SAMPLE && { test: "node --test" }),
-    ...(agent ? { agent } : scripted),
+    ...(agent ? { agent } : { sandbox, agents: { "*": { command } } }),
     ...options.config,
   };
-  for (const [key, value] of Object.entries(keys)) config.set(key, value);
-  writeFileSync(join(root, CONFIG_PATH), String(config));
+  const configText = changeConfig(readFileSync(join(root, CONFIG_PATH), "utf8"), keys, ports);
+  writeFileSync(join(root, CONFIG_PATH), configText);
   if ("tasks" in keys) install();
   if (isRepository) {
     git("-C", root, "add", "--all", "--force");
     git("-C", root, "commit", "--quiet", "--message", "Install Towpath");
   }
 
-  const github = await startLocalGitHub(options);
+  const runnerEnv = { ...options.runnerEnv };
+  // Last, so that the machine's own bubblewrap and Node.js come first. With none, Towpath installs it as on a runner.
+  if (sandbox)
+    runnerEnv.PATH ??= [dirname(process.execPath), process.env.PATH, join(TOOLS, "conda/bin")].join(delimiter);
+  const github = await startLocalGitHub({ ...options, runnerEnv });
   const repo = await github.createRepository({ owner: "acme", name: "notes", from: root, settings: options.settings });
   return {
     github,
     repo,
     folder,
-    configText: String(config),
-    /** Each call of the scripted agent so far. */
+    configText,
+    /** The configuration's text with these top-level keys set. */
+    configWith: (changed: Record<string, unknown>) => changeConfig(configText, changed, ports),
+    /** Each call of the scripted agent so far. In the sandbox, `pid` is the one that the agent sees. */
     agentCalls(): { role: string; prompt: string; feature: string; session: string; pid: number }[] {
       const lines = existsSync(agentLog) ? readFileSync(agentLog, "utf8").split("\n").slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line));
     },
     async stop() {
       await github.stop();
+      callLog?.close();
       rmSync(folder, { recursive: true, force: true });
     },
   };

@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseDocument } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
 import { pressButton } from "../local-github/index.js";
 import type { AppStage } from "./app-stage.js";
@@ -189,9 +188,7 @@ export class Story {
 
   /** Sets top-level keys in the default branch's configuration. */
   configure(keys: Record<string, unknown>) {
-    const config = parseDocument(this.stage.configText);
-    for (const [key, value] of Object.entries(keys)) config.set(key, value);
-    return this.push({ [CONFIG_PATH]: String(config) }, "admin", "main");
+    return this.push({ [CONFIG_PATH]: this.stage.configWith(keys) }, "admin", "main");
   }
 
   roles() {

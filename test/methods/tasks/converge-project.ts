@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 
-export const CONVERGE_AGENT = fileURLToPath(new URL("../../playground/converge-agent.mjs", import.meta.url));
+export const CONVERGE_AGENT = fileURLToPath(new URL("../../playground/scripted-agent.mjs", import.meta.url));
 
 /** What the stand-in agent finds and does. */
 export interface Script {

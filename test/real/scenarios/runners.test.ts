@@ -178,9 +178,9 @@ test("in the sandbox the judge runs the tests, and the Builder can find no held-
   const story = await scene({
     files: {
       ...specFiles("blank-title"),
-      ...Object.fromEntries(["judge-agent.mjs", "judge-plays.mjs"].map(copy)),
+      ...Object.fromEntries(["scripted-agent.mjs", "scripted/evidence.mjs", "judge-plays.mjs"].map(copy)),
       // The plays make their tests from parts, so neither text is in them whole.
-      "tools/agent.sh": `found() { ${search}; }\necho "$(found 'addNote(..,."Rop[e]")') $(found 'addNote(..,."Oar[s]")')" > /tmp/found\nnode tools/judge-agent.mjs /tmp/calls\nif grep -q '"builder"' /tmp/calls; then cp /tmp/found found.txt; fi`,
+      "tools/agent.sh": `found() { ${search}; }\necho "$(found 'addNote(..,."Rop[e]")') $(found 'addNote(..,."Oar[s]")')" > /tmp/found\nnode tools/scripted-agent.mjs /tmp/calls\nif grep -q '"builder"' /tmp/calls; then cp /tmp/found found.txt; fi`,
     },
     config: { sandbox: true, agents: { "*": { command: ["sh", "tools/agent.sh"] } } },
     runnerEnv: { PATH: jobPath() },

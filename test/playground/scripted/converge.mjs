@@ -1,29 +1,14 @@
-// A stand-in for a coding agent in the `converge` workflow. It has no model: it reads its role from the prompt, and
-// writes canned files. `script.json` in the project steers it; test/methods/tasks/converge-project.ts lists the keys.
+// The scripted agent's answers in the `converge` workflow. `script.json` in the project steers them;
+// test/methods/tasks/converge-project.ts lists its keys.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const prompt = await text(process.stdin);
-const log = process.argv[2];
 const read = (path) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 const script = JSON.parse(read("script.json") || "{}");
 const [SPEC, DESIGN, PLAN, TASKS] = ["spec", "design", "plan", "tasks"].map(
   (name) => `${process.env.SPECIFY_FEATURE_DIRECTORY}/${name}.md`,
 );
-const between = (tag) => [...prompt.matchAll(new RegExp(`<${tag}[^>]*>\\n([^]*?)\\n</${tag}>`, "g"))].map((m) => m[1]);
-const role = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase();
-const assigned = [...(between("tasks")[0] ?? "").matchAll(/^- (T\d+) .*`(.+)`/gm)].map(([, id, path]) => ({
-  id,
-  path,
-}));
-const ids = assigned.map(({ id }) => id);
-const earlier = read(log)
-  .split("\n")
-  .slice(0, -1)
-  .map((line) => JSON.parse(line));
-appendFileSync(log, `${JSON.stringify({ role, ids, prompt, pid: process.pid, folder: process.cwd() })}\n`);
 
 function write(path, content) {
   mkdirSync(dirname(path), { recursive: true });
@@ -32,7 +17,6 @@ function write(path, content) {
 
 const count = (path, pattern) => read(path).split(pattern).length - 1;
 const result = (said, value) => `${said}\n<towpath-result>\n${JSON.stringify(value)}\n</towpath-result>`;
-const request = () => between("request").at(-1);
 const taskId = (number) => `T${String(number).padStart(3, "0")}`;
 
 const SEARCH = (match) => `export function search(notes, text) {\n  return notes.filter((note) => ${match});\n}\n`;
@@ -43,14 +27,14 @@ const CODE = {
   "test/search.test.js": `import assert from "node:assert/strict";\nimport test from "node:test";\nimport { search } from "../src/search.js";\n\ntest("finds a note by its title", () => assert.equal(search([{ title: "Buy rope" }], "rope").length, 1));\n`,
 };
 
-function recordAnswers() {
+function recordAnswers({ between }) {
   const pairs = [...between("answers")[0].matchAll(/^Q: (.*)\nA: (.*)$/gm)].map(([, q, a]) => `- Q: ${q} → A: ${a}\n`);
   appendFileSync(SPEC, `\n## Clarifications\n\n${pairs.join("")}`);
   return "The answers are in the spec.";
 }
 
-function applyRequest(path) {
-  appendFileSync(path, `\nAsked for: ${request()}\n`);
+function applyRequest(path, request) {
+  appendFileSync(path, `\nAsked for: ${request}\n`);
   return "Made the change.";
 }
 
@@ -100,15 +84,15 @@ const ROLES = {
   },
   answers: recordAnswers,
   settle: recordAnswers,
-  amend: () => applyRequest(SPEC),
-  recheck: () => applyRequest(`${dirname(SPEC)}/checklists/search.md`),
-  change: () => applyRequest(PLAN),
+  amend: ({ request }) => applyRequest(SPEC, request),
+  recheck: ({ request }) => applyRequest(`${dirname(SPEC)}/checklists/search.md`, request),
+  change: ({ request }) => applyRequest(PLAN, request),
   screens() {
     const requirements = [...read(SPEC).matchAll(/(FR-\d+).*screen/g)].map((match) => match[1]);
     return result(requirements.length > 0 ? `${requirements} is visible to users.` : "No screens.", { requirements });
   },
-  design() {
-    if (request()) return applyRequest(DESIGN);
+  design({ request }) {
+    if (request) return applyRequest(DESIGN, request);
     if (existsSync(DESIGN)) appendFileSync(DESIGN, "\nChecked against the changed spec.\n");
     else write(DESIGN, '# Design\n\n## Brief\n\nA search box above the list.\n\n## Text\n\n"No note matches."\n');
     return "The design has one screen.";
@@ -136,12 +120,12 @@ const ROLES = {
     const questions = script.ambiguity && !read(SPEC).includes("archived") ? [question] : [];
     return result(mismatches[0]?.problem ?? questions[0]?.text ?? "The files agree.", { mismatches, questions });
   },
-  fix() {
+  fix({ between }) {
     const [{ file, problem }] = JSON.parse(between("mismatches")[0]);
     appendFileSync(`${dirname(SPEC)}/${file}`, `\nFixed: ${problem}\n`);
     return "Gave the module one name.";
   },
-  async implement() {
+  async implement({ assigned, ids }) {
     if (!script.idle) {
       for (const { path } of assigned) {
         await sleep((script.secondsPerTask ?? 0) * 1000);
@@ -154,9 +138,9 @@ const ROLES = {
     const tasks = ids.map((id) => ({ id, outcome: "built", note: "Written." }));
     return result(`Built ${ids.join(", ")}.`, { tasks });
   },
-  converge() {
+  converge({ between, earlier }) {
     const checked = between("requirements")[0].split(", ");
-    const lapse = script.lapses?.[earlier.filter((call) => call.role === role).length];
+    const lapse = script.lapses?.[earlier.filter((call) => call.role === "converge").length];
     if (lapse === "crash") process.exit(1);
     if (lapse === "stops-early") return result("✅ Converged", { checked: [], findings: [] });
     const cycle = count(TASKS, ": Convergence");
@@ -177,7 +161,15 @@ const ROLES = {
   },
 };
 
-// The first call for a step or task named in `hangs` waits to be killed.
-const isFirst = (name) => !earlier.some((call) => call.role === name || call.ids.includes(name));
-if (script.hangs?.some((name) => [role, ...ids].includes(name) && isFirst(name))) await sleep(120_000);
-console.log(await ROLES[role]());
+export async function answer({ role, between, log }) {
+  const tasks = [...(between("tasks")[0] ?? "").matchAll(/^- (T\d+) .*`(.+)`/gm)];
+  const assigned = tasks.map(([, id, path]) => ({ id, path }));
+  const ids = assigned.map(({ id }) => id);
+  const earlier = await log.calls();
+  await log.add({ ids, folder: process.cwd() });
+
+  // The first call for a step or task named in `hangs` waits to be killed.
+  const isFirst = (name) => !earlier.some((call) => call.role === name || call.ids?.includes(name));
+  if (script.hangs?.some((name) => [role, ...ids].includes(name) && isFirst(name))) await sleep(120_000);
+  return ROLES[role]({ between, assigned, ids, earlier, request: between("request").at(-1) });
+}
