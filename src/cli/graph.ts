@@ -1,4 +1,4 @@
-import type { Step, Workflow } from "../workflow/model.js";
+import { isControlStep, isStepOfType, type Step, type Workflow } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 
 /** An arrow that still needs its end. */
@@ -27,6 +27,7 @@ export function mermaid(workflow: Workflow): string {
   const draw = (step: Step, exits: Exit[]): Exit[] => {
     const from = node(exits, SHAPES[step.type] ?? ["[", "]"], step.name ?? step.id, detailOf(step));
     const branch = (label: string, steps: readonly Step[]): Exit[] => sequence(steps, [{ from, label }]);
+    if (!isControlStep(step)) return [{ from }];
     switch (step.type) {
       case "if":
         return [...branch("yes", step.whenTrue), ...branch("no", step.whenFalse)];
@@ -38,7 +39,7 @@ export function mermaid(workflow: Workflow): string {
         return [{ from, label: "done" }];
       case "fan-out":
         return branch("each item", [step.step]);
-      default:
+      case "workflow":
         return [{ from }];
     }
   };
@@ -60,9 +61,8 @@ const SHAPES: Partial<Record<Step["type"], readonly [string, string]>> = {
 };
 
 export function detailOf(step: Step): string {
-  if (step.type === "custom") return step.typeKey;
-  if (step.type === "command") return renderValue(step.command.source);
-  return step.type === "workflow" ? `workflow ${renderValue(step.workflow.source)}` : step.type;
+  if (isStepOfType(step, "command")) return renderValue(step.command.source);
+  return isStepOfType(step, "workflow") ? `workflow ${renderValue(step.workflow.source)}` : step.type;
 }
 
 /** Mermaid reads `#35;` as the character with that code, which keeps any text from being taken as syntax or HTML. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../config/config.js";
+import { STEP_TYPES } from "../methods/step-registry.js";
 import type { Agents, Sessions } from "../runtime/agents/agent.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import { folderProject } from "../runtime/journal/folder-project.js";
@@ -88,6 +89,7 @@ export function localHost({
       return workspace;
     },
     rules: folderProject(cli.root),
+    stepTypes: STEP_TYPES,
     rulesFolder: cli.root,
     catalogFolder: cli.catalogFolder,
     get protectedPaths() {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import semver from "semver";
+import { STEP_TYPES } from "../methods/step-registry.js";
 import { ProblemError } from "../problem.js";
 import type { Entry } from "../setup/catalogs/entries.js";
 import { packageOf } from "../setup/catalogs/fetch-package.js";
@@ -81,7 +82,7 @@ export async function install(kind: Kind, cli: CliContext, offer: Offer, yes = f
 function workflowIn(found: Package, cli: CliContext): Contents {
   const files = found.under("");
   const target = { text: files.read("workflow.yml") ?? "", file: "workflow.yml", dir: ".", files };
-  const workflow = accepted(loadBundle(target, whereOf(cli))).bundle.root;
+  const workflow = accepted(loadBundle(target, whereOf(cli), STEP_TYPES)).bundle.root;
   const { id, name, version, description } = workflow;
   if (RESERVED_IDS.includes(id)) throw badPackage(`"${id}" cannot be a workflow's id, since a folder has that name.`);
   return { id, about: { name, version, description }, notes: requirementsOf(workflow), code: codeIn(workflow) };
@@ -89,7 +90,7 @@ function workflowIn(found: Package, cli: CliContext): Contents {
 
 function stepIn(found: Package): Contents {
   const files = found.under("package/");
-  const step = readStepPackage(files, "package") ?? { typeKey: "", fault: "but it has no step.yml." };
+  const step = readStepPackage(files, "package", STEP_TYPES) ?? { typeKey: "", fault: "but it has no step.yml." };
   if ("fault" in step) throw badPackage(`The package defines "${step.typeKey}", ${step.fault}`);
   const id = step.typeKey;
   if (!FOLDER_NAME.test(id) || id.endsWith(".json"))

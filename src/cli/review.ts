@@ -1,13 +1,12 @@
-import { allSteps, type Workflow } from "../workflow/model.js";
-import { renderValue } from "../workflow/render.js";
+import { STEP_TYPES } from "../methods/step-registry.js";
+import { allSteps, isCustomStep, type Workflow } from "../workflow/model.js";
 import { indent } from "./terminal.js";
 
 /** The code that a workflow would run, for a person to read first. Empty when it has none. */
 export function codeIn(workflow: Workflow): string[] {
   return [...allSteps(workflow.steps)].flatMap((step) => {
-    if (step.type === "custom") return `Step "${step.id}" runs ${step.entry}`;
-    if (step.type !== "shell") return [];
-    const variables = [...step.env].map(([name, value]) => `${name}=${renderValue(value.source)}`);
-    return `Shell step "${step.id}":\n${indent([...variables, step.run.source].join("\n"), "  │ ")}`;
+    if (isCustomStep(step)) return `Step "${step.id}" runs ${step.entry}`;
+    const described = STEP_TYPES.get(step.type)?.describeCode?.(step);
+    return described ? `${described.title}:\n${indent(described.code, "  │ ")}` : [];
   });
 }

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { STEP_TYPES } from "../methods/step-registry.js";
 import { ProblemError } from "../problem.js";
 import { checkFileSize, decodeText, folderProject } from "../runtime/journal/folder-project.js";
 import { download, isUrl } from "../setup/catalogs/download.js";
@@ -42,7 +43,7 @@ export async function targetOf(name: string, { root }: CliContext): Promise<Targ
 
 /** A valid workflow, with its warnings shown. */
 export async function loadNamed(name: string, cli: CliContext): Promise<Loaded> {
-  return accepted(loadBundle(await targetOf(name, cli), whereOf(cli)));
+  return accepted(loadBundle(await targetOf(name, cli), whereOf(cli), STEP_TYPES));
 }
 
 export function accepted(result: Loaded | Refused): Loaded {

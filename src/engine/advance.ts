@@ -1,4 +1,4 @@
-import { type Bundle, isAgentStep, type LeafStep, type Step } from "../workflow/model.js";
+import { type Bundle, isAgentStep, isControlStep, type Step } from "../workflow/model.js";
 import type { StepTable } from "../workflow/scope.js";
 import type { Mapping } from "../workflow/value.js";
 import { visitStep, walkIf, walkSwitch } from "./branches.js";
@@ -63,6 +63,7 @@ function rootFrame(walk: Walk): Frame {
 }
 
 function walkStep(walk: Walk, step: Step, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
+  if (!isControlStep(step)) return walkLeaf(walk, step, position, frame);
   switch (step.type) {
     case "if":
       return walkIf(walk, step, position, frame);
@@ -75,12 +76,10 @@ function walkStep(walk: Walk, step: Step, position: VisitPosition, frame: Frame)
       return walkFanOut(walk, step, position, frame);
     case "workflow":
       return walkCall(walk, step, position, frame);
-    default:
-      return walkLeaf(walk, step, position, frame);
   }
 }
 
-async function walkLeaf(walk: Walk, step: LeafStep, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
+async function walkLeaf(walk: Walk, step: Step, position: VisitPosition, frame: Frame): Promise<Halt | undefined> {
   const { halt, result } = await visitStep(walk, step, position, frame, (visit) =>
     walk.performer.perform(step, {
       run: walk.run,

@@ -17,8 +17,7 @@ export async function visitStep(
   frame: Frame,
   work: (visit: Visit) => Outcome | Promise<Outcome>,
 ): Promise<Visited> {
-  const type = step.type === "custom" ? step.typeKey : step.type;
-  const { id, name, continueOnError } = step;
+  const { id, type, name, continueOnError } = step;
   const lane = step.lane && (() => laneChoice(step, frame));
   const visited = await visitOnce(walk, { id, type, name, continueOnError, lane }, position, (visit) =>
     isSkipped(walk, step, visit, frame) ? SKIPPED : work(visit),

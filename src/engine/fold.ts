@@ -1,3 +1,4 @@
+import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
 import {
@@ -187,8 +188,7 @@ function answer(state: RunState, visit: Visit, answers: Record<number, string>, 
   const exchanges: Exchange[] = questions.map((_, index) => given.get(index));
   visit.exchanges = [...(visit.exchanges ?? []), ...exchanges];
   const { stepId, stepType } = visit;
-  if (stepType === "prompt" || stepType === "command")
-    state.guidance.push(...exchanges.map((one) => ({ ...one, stepId })));
+  if (isAgentType(stepType)) state.guidance.push(...exchanges.map((one) => ({ ...one, stepId })));
   state.stop = undefined;
 }
 

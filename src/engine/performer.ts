@@ -1,5 +1,5 @@
 import type { Problem } from "../problem.js";
-import type { LeafStep, Workflow } from "../workflow/model.js";
+import type { Step, Workflow } from "../workflow/model.js";
 import type { Scope } from "../workflow/scope.js";
 import type { Mapping, Value } from "../workflow/value.js";
 import type { Path, Request, StepResult } from "./events.js";
@@ -42,7 +42,7 @@ export interface VisitContext {
 
 /** All that the engine asks of the world. */
 export interface Performer {
-  perform(step: LeafStep, context: VisitContext): Promise<Outcome>;
+  perform(step: Step, context: VisitContext): Promise<Outcome>;
   /** Brings the innermost worktree's changes into the one around it. False, with nothing changed, on a conflict. */
   merge(isolation: readonly string[]): Promise<boolean>;
   /** Where a workflow's `dir` is on this machine. */

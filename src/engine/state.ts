@@ -167,3 +167,8 @@ export function workKeys(state: RunState, path: Path, stepId: string): [string, 
 }
 
 export type LaterEvent = Exclude<RunEvent, Started>;
+
+/** A visit that the engine makes for itself: a loop's round, a worktree's merge, or a called workflow's return. */
+export function isEngineVisit({ stepType }: Visit): boolean {
+  return stepType === "round" || stepType === "merge" || stepType === "return";
+}

@@ -20,7 +20,7 @@ export const runCustom: StepRunner<CustomStep> = async (step, context, host) => 
   const config = step.config.evaluate(context.scope);
   const timeoutSeconds = (isMapping(config) && Number(config.get("timeout"))) || DEFAULT_TIMEOUT_SECONDS;
   if (host.rules.read(step.entry) === undefined) {
-    const message = `The step type "${step.typeKey}" is no longer installed: ${step.entry} is missing.`;
+    const message = `The step type "${step.type}" is no longer installed: ${step.entry} is missing.`;
     throw new ProblemError({ code: "custom.missing", message, next: "Install it again." });
   }
   // Node imports files by their real paths.
@@ -89,7 +89,7 @@ function outcomeOf(step: CustomStep, ran: ProgramResult): Outcome {
     !isMapping(output) ||
     (status !== "completed" && status !== "skipped" && status !== "failed")
   ) {
-    const message = `The step type "${step.typeKey}" did not return a valid result.`;
+    const message = `The step type "${step.type}" did not return a valid result.`;
     const next =
       "Return an object with only `output` (an object), `status` (completed, skipped or failed) and `error`.";
     return failed({ code: "custom.bad-result", message, next, detail }, new Map(), more);

@@ -5,12 +5,14 @@ import type { BranchRequest } from "../runtime/git/own-branch.js";
 import type { Snapshot } from "../runtime/git/repository.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Box, Mount } from "../runtime/process/box.js";
-import type { LeafStep } from "../workflow/model.js";
+import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
+import type { StepRegistry } from "./step-type.js";
 
 /** What steps need from the place where they run: a person's computer, or a runner. */
 export interface StepHost {
   config: Config;
+  stepTypes: StepRegistry;
   box: Box;
   agents: Agents;
   sessions: Sessions;
@@ -42,5 +44,5 @@ export interface StepHost {
   progress(context: VisitContext, line: string): void;
 }
 
-/** A step type: one function from a visit to its outcome. A ProblemError that it throws fails the run. */
-export type StepRunner<Step extends LeafStep> = (step: Step, context: VisitContext, host: StepHost) => Promise<Outcome>;
+/** How a step type runs: one function from a visit to its outcome. A ProblemError that it throws fails the run. */
+export type StepRunner<S extends Step> = (step: S, context: VisitContext, host: StepHost) => Promise<Outcome>;

@@ -1,16 +1,16 @@
 import type { Work } from "../engine/events.js";
 import type { Outcome, VisitContext } from "../engine/performer.js";
-import { judgedFolder } from "../methods/judge/steps/judged-run.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
-import type { ShellStep } from "../workflow/model.js";
+import type { WorkBase } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf } from "./covers.js";
 import type { StepHost } from "./host.js";
+import { hideJournalIfRequired } from "./run-rules.js";
 
 /** A step that runs programs, with whichever rules about files it declares. */
-export type FileRules = { id: string; type?: string; name?: string; session?: { step: string } } & Partial<
-  Pick<ShellStep, "produces" | "paths" | "readOnly" | "commit" | "covers">
+export type FileRules = { id: string; type: string; name?: string; session?: { step: string } } & Partial<
+  Pick<WorkBase, "produces" | "paths" | "readOnly" | "commit" | "covers">
 >;
 
 export interface StepWorkspace {
@@ -28,11 +28,6 @@ export async function workspaceOf(host: StepHost, isolation: readonly string[]):
   return workspace;
 }
 
-/** On a runner the journal, which holds the judge's held-back tests, is in the same repository as the work. */
-export function keepHeldBackTestsFrom(workspace: Workspace, { run }: VisitContext, host: StepHost): void {
-  if (!host.ownBranch && judgedFolder(run.state)) workspace.confine?.();
-}
-
 /** Runs a step's work in its workspace, then holds what it changed to the step's rules. */
 export async function inWorkspace(
   step: FileRules,
@@ -41,7 +36,7 @@ export async function inWorkspace(
   work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
   const workspace = await workspaceOf(host, context.isolation);
-  keepHeldBackTestsFrom(workspace, context, host);
+  hideJournalIfRequired(workspace, context.run.state, host);
   await host.setUp(workspace, context.signal);
   const runContext = context.scope.roots.get("context");
   const program: StepWorkspace["program"] = {

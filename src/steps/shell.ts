@@ -1,19 +1,62 @@
-import { completed, failed, type Outcome } from "../engine/performer.js";
+import { completed, failed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { ProblemError, problemOf } from "../problem.js";
 import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js";
+import { blankable, convert, flag, mapOf, oneOf, optional, required } from "../workflow/format/fields.js";
+import { script, template } from "../workflow/format/template-fields.js";
 import { parseJson } from "../workflow/json.js";
-import type { ShellStep } from "../workflow/model.js";
-import type { Scope } from "../workflow/scope.js";
+import type { WorkBase } from "../workflow/model.js";
+import { renderValue } from "../workflow/render.js";
+import type { Scope, Script, Template } from "../workflow/scope.js";
 import { isList, isMapping, mapping } from "../workflow/value.js";
-import type { StepRunner } from "./host.js";
+import type { StepHost } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
 import { blockedHostNotes, programProblem } from "./program-problem.js";
+import { defineStepType } from "./step-type.js";
+import { buildWorkFields, WORK_KEYS } from "./work-keys.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Linux refuses to start a program with a longer variable. */
 const MAX_VARIABLE_BYTES = 128_000;
 
-export const runShell: StepRunner<ShellStep> = (step, context, host) => {
+interface ShellStep extends WorkBase {
+  run: Script;
+  env: ReadonlyMap<string, Template>;
+  json: boolean;
+}
+
+const environment = convert(mapOf(template), (variables, site) => {
+  for (const name of variables.keys()) {
+    if (!/^[A-Za-z_]\w*$/.test(name))
+      site.lint(`cannot set "${name}": use letters, digits and "_", and no digit first.`);
+    else if (name.toUpperCase() === "SPECKIT_WORKFLOW_DIR") site.lint(`cannot set "${name}", which is reserved.`);
+  }
+  return variables;
+});
+
+export const shellStep = defineStepType({
+  name: "shell",
+  traits: { cost: "low", timed: true },
+  keys: {
+    run: required(script, "The script for /bin/sh."),
+    env: blankable(environment, "Environment variables for the script."),
+    strict: optional(flag, "Forbid {{ in run."),
+    output_format: blankable(oneOf("json"), "Parse standard output into output.data."),
+    ...WORK_KEYS,
+  },
+  build: (values, site) => {
+    const { run, env = new Map(), strict, output_format } = values;
+    if (strict && run.source.includes("{{"))
+      site.at("run").lint('holds {{, which "strict" forbids. Pass the value through "env".');
+    return { run, env, json: output_format === "json", ...buildWorkFields(values, site) };
+  },
+  run: runShell,
+  describeCode: ({ id, env, run }) => {
+    const variables = [...env].map(([name, value]) => `${name}=${renderValue(value.source)}`);
+    return { title: `Shell step "${id}"`, code: [...variables, run.source].join("\n") };
+  },
+});
+
+function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promise<Outcome> {
   const script = step.run.bind(context.scope);
   const env = variablesOf(step, context.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;
@@ -27,7 +70,7 @@ export const runShell: StepRunner<ShellStep> = (step, context, host) => {
     });
     return outcomeOf(step, ran, timeoutSeconds);
   });
-};
+}
 
 function variablesOf(step: ShellStep, scope: Scope): Record<string, string> {
   const env: Record<string, string> = {};

@@ -1,14 +1,14 @@
 import type { Work } from "../engine/events.js";
 import type { Outcome, VisitContext } from "../engine/performer.js";
 import { matcher } from "../globs.js";
-import { evidencePath } from "../methods/judge/evidence-path.js";
-import { judgedFolder, specTrailer } from "../methods/judge/steps/judged-run.js";
 import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
+import { isAgentType } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
 import { feedbackFor, lastWorkOf } from "./history.js";
 import type { StepHost } from "./host.js";
 import type { FileRules, StepWorkspace } from "./in-workspace.js";
+import { findRunRules } from "./run-rules.js";
 
 /** GitHub refuses a push with a larger file. */
 const MAX_FILE_BYTES = 100 * 1024 * 1024;
@@ -24,7 +24,7 @@ export async function watched(
   program: StepWorkspace["program"],
   work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const isAgent = step.type === "prompt" || step.type === "command";
+  const isAgent = isAgentType(step.type);
   const [edit, dropIgnored] = await Promise.all([
     workspace.begin(),
     isAgent && !step.readOnly && workspace.noteIgnored?.(),
@@ -55,13 +55,11 @@ export async function watched(
   // An unfinished attempt keeps its files too, so that the next one builds on them. An interrupted one may be half-written.
   const allowed = context.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
   const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
-  const lost = new Set(withheld.map(({ path }) => path));
-  const judged = judgedFolder(context.run.state);
-  // Were a forged evidence file committed even for a moment, the run could end there and leave it to be believed.
-  if (judged) lost.add(evidencePath(judged));
+  const { reservedFiles, commitTrailers } = findRunRules(context.run.state, host);
+  const lost = new Set([...withheld.map(({ path }) => path), ...reservedFiles]);
   const kept = allowed.filter(({ path }) => !lost.has(path));
   const title = titleOf(step, context);
-  const trailers = [`Towpath-Step: ${context.visit.path}`, ...(judged ? [specTrailer(judged)] : [])];
+  const trailers = [`Towpath-Step: ${context.visit.path}`, ...commitTrailers];
   const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\n${trailers.join("\n")}`, kept);
 
   // Checks must not pass on the strength of a file that no commit has.

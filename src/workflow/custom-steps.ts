@@ -1,5 +1,5 @@
 import { Findings, sourceFile } from "./diagnostics.js";
-import { STEP_TYPES } from "./format/step-types.js";
+import type { StepFormats } from "./format/step-format.js";
 import { type ProjectFiles, pathInside, WORKFLOWS_FOLDER } from "./project-files.js";
 import { didYouMean } from "./suggest.js";
 import { isMapping } from "./value.js";
@@ -12,12 +12,14 @@ const ENTRY_FILES = ["index.ts", "index.mts", "index.js", "index.mjs"];
 /** `fault` ends a sentence that begins with the type's name. */
 export type StepPackage = { folder: string; typeKey: string } & ({ entry: string } | { fault: string });
 
-export function listStepPackages(project: ProjectFiles): StepPackage[] {
-  return project.list(STEPS_FOLDER).flatMap((name) => readStepPackage(project, `${STEPS_FOLDER}/${name}`) ?? []);
+export function listStepPackages(project: ProjectFiles, builtIn: StepFormats): StepPackage[] {
+  return project
+    .list(STEPS_FOLDER)
+    .flatMap((name) => readStepPackage(project, `${STEPS_FOLDER}/${name}`, builtIn) ?? []);
 }
 
 /** Undefined when the folder has no `step.yml`. */
-export function readStepPackage(files: ProjectFiles, folder: string): StepPackage | undefined {
+export function readStepPackage(files: ProjectFiles, folder: string, builtIn: StepFormats): StepPackage | undefined {
   const path = `${folder}/step.yml`;
   const text = files.read(path);
   if (text === undefined) return undefined;
@@ -29,7 +31,7 @@ export function readStepPackage(files: ProjectFiles, folder: string): StepPackag
     return { folder, typeKey: folder.replace(/.*\//, ""), fault: `but ${path} cannot be used. ${reason}` };
   }
   const refuse = (fault: string): StepPackage => ({ folder, typeKey, fault });
-  if (STEP_TYPES.has(typeKey)) return refuse("a built-in type, which a package cannot replace.");
+  if (builtIn.has(typeKey)) return refuse("a built-in type, which a package cannot replace.");
   if (main !== undefined) {
     const inner = typeof main === "string" ? pathInside(main) : undefined;
     const entry = `${folder}/${inner}`;
@@ -46,10 +48,14 @@ export function readStepPackage(files: ProjectFiles, folder: string): StepPackag
   );
 }
 
-export function findStepType(packages: readonly StepPackage[], type: string): { entry: string } | { fault: string } {
+export function findStepType(
+  packages: readonly StepPackage[],
+  type: string,
+  builtIn: StepFormats,
+): { entry: string } | { fault: string } {
   const [found, rival] = packages.filter(({ typeKey }) => typeKey === type);
   if (found && rival) return { fault: `which both ${found.folder} and ${rival.folder} define. Remove one of them.` };
-  const known = [...STEP_TYPES.keys(), ...packages.map(({ typeKey }) => typeKey)];
+  const known = [...builtIn.keys(), ...packages.map(({ typeKey }) => typeKey)];
   const hint = didYouMean(type, known) || ` The types are ${known.join(", ")}; others are packages in ${STEPS_FOLDER}.`;
   return found ?? { fault: `which is not a step type.${hint}` };
 }

@@ -4,11 +4,14 @@ import { type Diagnostic, Findings, inOrder, positionOf, sourceFile } from "./di
 import { readDocument } from "./format/document.js";
 import type { Placed } from "./format/reading.js";
 import { FileReview } from "./format/review.js";
+import type { StepFormats } from "./format/step-format.js";
 import { type Located, locateEnabled, workflowIds } from "./locate.js";
 import {
   type Bundle,
   type BundleSource,
   type CallStep,
+  isCustomStep,
+  isStepOfType,
   MAX_CALL_DEPTH,
   type Workflow,
   type WorkflowSource,
@@ -40,9 +43,9 @@ export interface Loaded {
   layers(): { overlays: Overlay[]; steps: StepSource[] };
 }
 
-export function loadBundle(target: Target, where: Where): Loaded | Refused {
+export function loadBundle(target: Target, where: Where, stepTypes: StepFormats): Loaded | Refused {
   try {
-    return new Loader(where).bundle(target);
+    return new Loader(where, stepTypes).bundle(target);
   } catch (error) {
     return { problem: problemOf(error), diagnostics: [] };
   }
@@ -72,7 +75,10 @@ class Loader {
   private readonly reaches = new Map<Unit, Reach>();
   private packages?: StepPackage[];
 
-  constructor(private readonly where: Where) {}
+  constructor(
+    private readonly where: Where,
+    private readonly stepTypes: StepFormats,
+  ) {}
 
   bundle(target: Target): Loaded | Refused {
     const root =
@@ -86,14 +92,14 @@ class Loader {
     const warnings = inOrder([root, ...callees.values()].flatMap(({ findings }) => findings.warnings));
     const all = new Map([...callees, ...(open ? this.everyValid(id) : [])]);
     const custom = [root, ...all.values()].flatMap(({ steps }) =>
-      steps.flatMap(({ step }) => (step?.type === "custom" ? [step] : [])),
+      steps.flatMap(({ step }) => (step && isCustomStep(step) ? [step] : [])),
     );
     return {
       bundle: { root: root.workflow, callees: new Map([...all].map(([name, { workflow }]) => [name, workflow])) },
       source: {
         root: sourceOf(root),
         callees: [...all.values()].map(sourceOf),
-        customSteps: Object.fromEntries(custom.map(({ typeKey, entry }) => [typeKey, entry])),
+        customSteps: Object.fromEntries(custom.map(({ type, entry }) => [type, entry])),
       },
       warnings,
       layers: () => ({ overlays: root.overlays, steps: attributeSteps(root.document, root.overlays) }),
@@ -115,10 +121,10 @@ class Loader {
     applyOverlays(document, overlays, findings);
     const review = new FileReview(findings);
     const customStep = (type: string): ReturnType<typeof findStepType> => {
-      this.packages ??= listStepPackages(this.where.project);
-      return findStepType(this.packages, type);
+      this.packages ??= listStepPackages(this.where.project, this.stepTypes);
+      return findStepType(this.packages, type, this.stepTypes);
     };
-    const workflow = readDocument(document, dir, { findings, review, customStep });
+    const workflow = readDocument(document, dir, { findings, review, customStep, stepTypes: this.stepTypes });
     review.finish();
     return {
       findings,
@@ -135,7 +141,7 @@ class Loader {
     if (known) return known;
     const reach: Reach = { callees: new Map(), depth: 0, open: false };
     for (const { step, source } of unit.steps) {
-      if (step?.type !== "workflow") continue;
+      if (!isStepOfType(step, "workflow")) continue;
       const id = String(step.workflow.source).trim();
       const refuse = (reason: string): void =>
         unit.findings.error(positionOf(source, "workflow"), `Step "${step.id}": ${reason}`);

@@ -1,7 +1,5 @@
 import type { Board } from "./board.js";
-import type { JudgeStep } from "./judge-model.js";
-import type { Script, Template } from "./scope.js";
-import type { TaskStep } from "./task-model.js";
+import type { Template } from "./scope.js";
 import type { Json, Mapping, Value } from "./value.js";
 
 export interface Workflow {
@@ -72,8 +70,27 @@ export interface ApproverRules {
   reviewers?: string[];
 }
 
-export interface StepBase {
+/** What general code needs to know about a step type, so that it never has to list types by name. */
+export interface StepTraits {
+  /** The engine runs it, to choose or repeat other steps. */
+  control?: boolean;
+  /**
+   * What it costs to do the step again, which decides when a job saves. `none` runs no program and changes no file,
+   * so it costs no push. `low` steps share a push. `high`, the default, is saved before the next step begins.
+   */
+  cost?: "none" | "low" | "high";
+  /** People need not see it, so the status comment leaves it out. */
+  hidden?: boolean;
+  /** The status comment says how long it took. */
+  timed?: boolean;
+}
+
+/** What every step has. Its step type adds the rest. */
+export interface Step {
   id: string;
+  /** The name of its step type. */
+  type: string;
+  traits: StepTraits;
   /** A title for people, from `name`. */
   name?: string;
   continueOnError: boolean;
@@ -85,7 +102,7 @@ export interface StepBase {
 }
 
 /** Keys shared by the steps that run a program in the project. */
-export interface WorkBase extends StepBase {
+export interface WorkBase extends Step {
   /** Seconds. */
   timeout?: number;
   /** Globs that must each match a file which the step wrote. */
@@ -96,13 +113,6 @@ export interface WorkBase extends StepBase {
   /** False: on GitHub, what the step leaves behind is dropped instead of committed. */
   commit: boolean;
   covers?: Covers<Template>;
-}
-
-export interface ShellStep extends WorkBase {
-  type: "shell";
-  run: Script;
-  env: ReadonlyMap<string, Template>;
-  json: boolean;
 }
 
 export interface AgentBase extends WorkBase {
@@ -149,7 +159,7 @@ export interface PromptStep extends AgentBase {
 
 export type AgentStep = CommandStep | PromptStep;
 
-export interface GateStep extends StepBase {
+export interface GateStep extends Step {
   type: "gate";
   message: Template;
   options: readonly string[];
@@ -166,49 +176,22 @@ export interface GateStep extends StepBase {
   ciFixes: number;
 }
 
-export interface InitStep extends StepBase {
-  type: "init";
-  /** The fields that the author gave, by their names in the file. */
-  fields: ReadonlyMap<string, Template>;
-}
-
-export interface GitHubStep extends StepBase {
-  type: "github";
-  operation: "add-label";
-  repository?: Template;
-  target: Template;
-  number: Template;
-  label: Template;
-}
-
-export interface FanInStep extends StepBase {
-  type: "fan-in";
-  waitFor: readonly string[];
-  output: ReadonlyMap<string, Template>;
-}
-
-export interface SlotStep extends StepBase {
-  type: "slot";
-}
-
-export interface CustomStep extends StepBase {
-  type: "custom";
-  /** The `type` in the file. */
-  typeKey: string;
+/** A step whose type is a package of the project. */
+export interface CustomStep extends Step {
   /** The package's entry file, relative to the project's root. */
   entry: string;
   /** Evaluates to the step's mapping, with every string in it evaluated. */
   config: Template;
 }
 
-export interface IfStep extends StepBase {
+export interface IfStep extends Step {
   type: "if";
   condition: Template;
   whenTrue: readonly Step[];
   whenFalse: readonly Step[];
 }
 
-export interface SwitchStep extends StepBase {
+export interface SwitchStep extends Step {
   type: "switch";
   expression: Template;
   /** Keyed by each case's rendered key. */
@@ -216,7 +199,7 @@ export interface SwitchStep extends StepBase {
   otherwise: readonly Step[];
 }
 
-export interface LoopStep extends StepBase {
+export interface LoopStep extends Step {
   type: "while" | "do-while";
   condition: Template;
   maxIterations: number;
@@ -225,7 +208,7 @@ export interface LoopStep extends StepBase {
   steps: readonly Step[];
 }
 
-export interface FanOutStep extends StepBase {
+export interface FanOutStep extends Step {
   type: "fan-out";
   items: Template;
   maxConcurrency: number;
@@ -236,19 +219,44 @@ export interface FanOutStep extends StepBase {
   step: Step;
 }
 
-export interface CallStep extends StepBase {
+export interface CallStep extends Step {
   type: "workflow";
   workflow: Template;
   input: ReadonlyMap<string, Template>;
 }
 
 export type ControlStep = IfStep | SwitchStep | LoopStep | FanOutStep | CallStep;
-export type LeafStep =
-  ShellStep | AgentStep | GateStep | InitStep | GitHubStep | FanInStep | SlotStep | CustomStep | JudgeStep | TaskStep;
-export type Step = ControlStep | LeafStep;
+
+/** The steps that the format and the engine have rules about. All others are a plain `Step` to them. */
+type KnownStep = ControlStep | GateStep | AgentStep;
+
+export function isStepOfType<Type extends KnownStep["type"]>(
+  step: Step | undefined,
+  type: Type,
+): step is KnownStep & { type: Type } {
+  return step?.type === type;
+}
+
+export function isControlStep(step: Step): step is ControlStep {
+  return step.traits.control === true;
+}
+
+export function isCustomStep(step: Step): step is CustomStep {
+  return "entry" in step && "config" in step;
+}
+
+export function isWorkStep(step: Step): step is WorkBase {
+  return "readOnly" in step;
+}
+
+/** Takes a name, because a stored visit has nothing more of its step type. */
+export function isAgentType(type: string): boolean {
+  return type === "command" || type === "prompt";
+}
 
 /** The steps directly inside a step, in the order of the file. */
 export function childrenOf(step: Step): readonly Step[] {
+  if (!isControlStep(step)) return [];
   switch (step.type) {
     case "if":
       return [...step.whenTrue, ...step.whenFalse];
@@ -259,7 +267,7 @@ export function childrenOf(step: Step): readonly Step[] {
       return step.steps;
     case "fan-out":
       return [step.step];
-    default:
+    case "workflow":
       return [];
   }
 }
@@ -272,5 +280,5 @@ export function* allSteps(steps: readonly Step[]): Generator<Step> {
 }
 
 export function isAgentStep(step: Step): step is AgentStep {
-  return step.type === "command" || step.type === "prompt";
+  return isAgentType(step.type);
 }

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse, stringify } from "yaml";
 import { parseConfig } from "../../src/config/read-config.js";
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
 import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { loadBundle } from "../../src/workflow/load.js";
 import { Project, shell, workflow } from "../cli/project.js";
@@ -85,7 +86,7 @@ function faultsIn(text: string) {
   if (data.step?.type_key || data.on || data.jobs || data.env || steps?.[0]?.uses) return undefined;
   if (data.extends) {
     const project = holding({ [`.specify/workflows/overlays/${data.extends}/example.yml`]: text });
-    return loadBundle({ id: data.extends }, { project, catalog });
+    return loadBundle({ id: data.extends }, { project, catalog }, STEP_TYPES);
   }
   if (!steps) return parseConfig(text);
   const whole = data.workflow
@@ -94,6 +95,7 @@ function faultsIn(text: string) {
   return loadBundle(
     { text: whole, file: "example.yml", dir: ".", files: anyPrompt },
     { project: holding(CUSTOM_STEP), catalog },
+    STEP_TYPES,
   );
 }
 

@@ -1,3 +1,4 @@
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
 import { loadBundle } from "../../src/workflow/load.js";
 import { fromPlain } from "../../src/workflow/value.js";
 
@@ -22,7 +23,7 @@ export function workflowText(steps, { id = "w", more = "" } = {}) {
 }
 
 export function loadText(text, { beside = {}, project = {} } = {}): any {
-  return loadBundle({ text, file: "w.yml", dir: "/w", files: memoryFiles(beside) }, where(project));
+  return loadBundle({ text, file: "w.yml", dir: "/w", files: memoryFiles(beside) }, where(project), STEP_TYPES);
 }
 
 export function scopeOf({ inputs = {}, steps = {}, roots = {}, untrusted = [] }: any = {}): any {

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "@jest/globals";
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
 import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { compileBundle } from "../../src/workflow/compile.js";
 import { listWorkflows, loadBundle, projectIntegration } from "../../src/workflow/load.js";
@@ -12,7 +13,7 @@ const BASE = ".specify/workflows";
 const step = (id) => `{id: ${id}, command: c}`;
 const call = (id) => `{id: call, type: workflow, workflow: "${id}"}`;
 const installed = (id, steps, more = "") => ({ [`${BASE}/${id}/workflow.yml`]: workflowText(steps, { id, more }) });
-const byId = (id, project, catalog = {}): any => loadBundle({ id }, where(project, catalog));
+const byId = (id, project, catalog = {}): any => loadBundle({ id }, where(project, catalog), STEP_TYPES);
 const idsOf = ({ bundle }) => [...allSteps(bundle.root.steps)].map(({ id }) => id).join(" ");
 
 describe("by id", () => {
@@ -81,7 +82,7 @@ describe("overlays", () => {
       "c:",
       "y:o",
     ]);
-    expect(idsOf({ bundle: compileBundle(loaded.source) })).toBe("b x c y");
+    expect(idsOf({ bundle: compileBundle(loaded.source, STEP_TYPES) })).toBe("b x c y");
   });
 
   test("the lowest priority wins and stands closest to the anchor; a tie goes to the last id", () => {
@@ -132,7 +133,7 @@ describe("calls", () => {
     );
 
   test("callees are bundled, sixteen deep and no more", () => {
-    expect(compileBundle(byId("w0", chain(16)).source).callees.size).toBe(16);
+    expect(compileBundle(byId("w0", chain(16)).source, STEP_TYPES).callees.size).toBe(16);
     expect(byId("w0", chain(17)).problem.detail).toContain("limit of 16");
   });
 
@@ -173,7 +174,7 @@ describe("custom steps", () => {
   };
 
   test("a package gives its entry file, and the step's keys are evaluated deeply", () => {
-    const [custom]: any = compileBundle(load(["index.mjs"]).source).root.steps;
+    const [custom]: any = compileBundle(load(["index.mjs"]).source, STEP_TYPES).root.steps;
     expect([custom.entry, custom.config.evaluate(scopeOf()).get("to")]).toEqual([`${BASE}/steps/pkg/index.mjs`, [1n]]);
     expect(load(["src/a.ts"], "step: {type_key: notify, main: src/a.ts}").source.customSteps).toEqual({
       notify: `${BASE}/steps/pkg/src/a.ts`,

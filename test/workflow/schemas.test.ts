@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
 import { configJsonSchema } from "../../src/config/json-schema.js";
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
 import { Findings, sourceFile } from "../../src/workflow/diagnostics.js";
 import { DOCUMENT_KEYS } from "../../src/workflow/format/document.js";
 import { workflowSchema } from "../../src/workflow/format/json-schema.js";
-import { STEP_TYPES } from "../../src/workflow/format/step-types.js";
 import { toPlain } from "../../src/workflow/value.js";
 import { readYaml } from "../../src/workflow/yaml.js";
 import { loadText, workflowText } from "./fixtures.js";
@@ -15,7 +15,7 @@ const validate = new Ajv({ strict: false }).compile(stored("workflow"));
 const fits = (text) => validate(toPlain(readYaml(sourceFile("f", text), new Findings()) ?? null));
 
 test("the stored schemas are current (npx tsx scripts/schemas.ts writes them)", () => {
-  expect(stored("workflow")).toEqual(workflowSchema());
+  expect(stored("workflow")).toEqual(workflowSchema(STEP_TYPES));
   expect(stored("config")).toEqual(configJsonSchema());
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
 import { compileBundle } from "../../src/workflow/compile.js";
-import { STEP_TYPES } from "../../src/workflow/format/step-types.js";
 import { requirementsOf } from "../../src/workflow/load.js";
 import { loadText, scopeOf, workflowText } from "./fixtures.js";
 
@@ -62,7 +62,7 @@ test("Towpath's own keys reach the model, also from the stored form", () => {
     "inputs: {v: {}}",
     { "p/a.md": "Do {{ inputs.v }}\r\n" },
   );
-  const [prompt, gate, fanOut]: any = compileBundle(JSON.parse(JSON.stringify(source))).root.steps;
+  const [prompt, gate, fanOut]: any = compileBundle(JSON.parse(JSON.stringify(source)), STEP_TYPES).root.steps;
   expect(prompt.prompt.render(scopeOf({ inputs: { v: "it" } }))).toBe("Do it\n");
   expect(prompt).toMatchObject({
     name: "Plan",
@@ -129,7 +129,7 @@ test("a stored run is not refused for what only validation minds", () => {
     dir: "/",
     document: { workflow: { id: "w", name: "W" }, requires: { x: 1 }, steps },
   };
-  expect(compileBundle({ root, callees: [], customSteps: {} }).root.steps).toHaveLength(1);
+  expect(compileBundle({ root, callees: [], customSteps: {} }, STEP_TYPES).root.steps).toHaveLength(1);
 });
 
 test("requirements are reported", () => {
@@ -155,7 +155,7 @@ test("whatever a step holds, it is refused with a position or can be stored and 
     fc.property(step, (given) => {
       const result = load([JSON.stringify(given)]);
       if (result.problem) expect(result.diagnostics[0].line).toBe(3);
-      else expect(compileBundle(result.source).root.steps.map(({ type }) => type)).toEqual([given.type]);
+      else expect(compileBundle(result.source, STEP_TYPES).root.steps.map(({ type }) => type)).toEqual([given.type]);
     }),
     { seed: 5, numRuns: 1000 },
   );

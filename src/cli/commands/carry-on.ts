@@ -5,6 +5,7 @@ import { resolveAt } from "../../engine/gates/resolve.js";
 import { failedChecks } from "../../engine/gates/verdicts.js";
 import type { LaterEvent, RunState } from "../../engine/state.js";
 import { parseAnswers } from "../../github/commands/syntax/answers.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError } from "../../problem.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { compileBundle } from "../../workflow/compile.js";
@@ -122,7 +123,7 @@ async function carryOn(
     const run = local.hold();
     refuseIfMoved(run.state, cli);
     refuseIfEnded(run.state);
-    const bundle = compileBundle(run.state.start.workflow);
+    const bundle = compileBundle(run.state.start.workflow, STEP_TYPES);
     const events = await eventsFor(run.state, bundle);
     if (events[0]?.type !== "stopped") refuseIfDisabled(bundle.root, folderProject(cli.root));
     return await drive({ cli, local, run, bundle, events, json });

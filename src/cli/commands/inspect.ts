@@ -1,3 +1,4 @@
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError } from "../../problem.js";
 import { loadBundle } from "../../workflow/load.js";
 import { requirementsOf } from "../../workflow/requirements.js";
@@ -7,7 +8,7 @@ import { accepted, loadNamed, targetOf, whereOf } from "../target.js";
 import { say, sayJson } from "../terminal.js";
 
 export async function validate(cli: CliContext, name: string, { json }: { json?: boolean }): Promise<number> {
-  const result = loadBundle(await targetOf(name, cli), whereOf(cli));
+  const result = loadBundle(await targetOf(name, cli), whereOf(cli), STEP_TYPES);
   if (!json) {
     say([`${name} is valid.`, ...requirementsOf(accepted(result).bundle.root)].join("\n"));
     return 0;

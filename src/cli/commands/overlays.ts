@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { posix } from "node:path";
 import { parseDocument, type YAMLMap } from "yaml";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError } from "../../problem.js";
 import { replaceFile } from "../../runtime/journal/folder-files.js";
 import { decodeText, folderProject } from "../../runtime/journal/folder-project.js";
@@ -34,7 +35,7 @@ export function add(cli: CliContext, source: string, { priority }: { priority?: 
       list: (path) =>
         [...new Set([...where.project.list(path), ...(path === folder ? [posix.basename(file)] : [])])].sort(),
     };
-    const result = loadBundle({ id: overlay.extends }, { ...where, project: withOverlay });
+    const result = loadBundle({ id: overlay.extends }, { ...where, project: withOverlay }, STEP_TYPES);
     if (!("problem" in result && result.problem.code === "workflow.disabled")) accepted(result);
   } else {
     warn(`There is no workflow "${overlay.extends}" yet, so the edits were not checked against it.`);
@@ -63,7 +64,7 @@ export function remove(cli: CliContext, workflow: string, id: string): void {
 }
 
 export function resolve(cli: CliContext, id: string): void {
-  const loaded = accepted(loadBundle({ id }, whereOf(cli)));
+  const loaded = accepted(loadBundle({ id }, whereOf(cli), STEP_TYPES));
   const { overlays, steps } = loaded.layers();
   const base = `${loaded.bundle.root.dir}/workflow.yml`;
   say(`Layers, from the one that wins:\n${indent(table([...overlays.map(row), [id, "base", "", base]]), "  ")}`);

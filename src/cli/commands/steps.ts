@@ -1,11 +1,11 @@
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { listStepPackages } from "../../workflow/custom-steps.js";
-import { STEP_TYPES } from "../../workflow/format/step-types.js";
 import type { CliContext } from "../context.js";
 import { say, table } from "../terminal.js";
 
 export function list({ root }: CliContext): void {
-  const rows = listStepPackages(folderProject(root)).map((step) => [
+  const rows = listStepPackages(folderProject(root), STEP_TYPES).map((step) => [
     step.typeKey,
     "entry" in step ? step.entry : `found, ${step.fault}`,
   ]);

@@ -1,4 +1,5 @@
 import semver from "semver";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import { catalogEntries } from "../../setup/catalogs/entries.js";
 import { WORKFLOWS } from "../../setup/catalogs/kinds.js";
@@ -36,7 +37,7 @@ export async function info(cli: CliContext, name: string): Promise<void> {
       ...project,
       read: (path: string) => (path === REGISTRY_PATH ? undefined : project.read(path)),
     };
-    say(describe(accepted(loadBundle(target, { project: unregistered, catalog })).bundle.root));
+    say(describe(accepted(loadBundle(target, { project: unregistered, catalog }, STEP_TYPES)).bundle.root));
     return;
   }
   const entries = await catalogEntries(WORKFLOWS, cli, { warn });

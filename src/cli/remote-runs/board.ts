@@ -6,6 +6,7 @@ import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } 
 import { awaitsMerge, shownLane } from "../../github/render/lane.js";
 import { titleOf } from "../../github/render/view.js";
 import type { RunOnGitHub } from "../../github/thread/state.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { shelvedAt } from "../../runtime/journal/journal.js";
 import { asking, type Connection } from "../../setup/connection.js";
@@ -80,7 +81,7 @@ function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
     // Thousands of runs share a few versions of a few workflows.
     const file = `${runFolder(onGitHub.runId)}/${shelvedAt(state.start, "workflow")}`;
     const key = stored.blobs.get(file) ?? JSON.stringify(state.start.workflow);
-    const workflow = workflows.get(key) ?? compileBundle(state.start.workflow).root;
+    const workflow = workflows.get(key) ?? compileBundle(state.start.workflow, STEP_TYPES).root;
     workflows.set(key, workflow);
     const status = statusOf(state);
     const lane = shownLane(state, workflow, thread) ?? status;

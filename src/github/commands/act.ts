@@ -3,7 +3,7 @@ import { optionNamed } from "../../engine/decide.js";
 import { matcher } from "../../globs.js";
 import { globsOf } from "../../steps/covers.js";
 import type { Action } from "../../workflow/board.js";
-import { allSteps, type Bundle } from "../../workflow/model.js";
+import { allSteps, type Bundle, isStepOfType } from "../../workflow/model.js";
 import { droppedReply, resetReply } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
 import type { Current, Desk } from "../thread/desk.js";
@@ -15,7 +15,7 @@ import { visibleText } from "./syntax/visible-text.js";
 /** The words that a workflow adds to the commands: its board's actions, and its gates' options. */
 export function ownWords({ root, callees }: Bundle): string[] {
   const steps = [root, ...callees.values()].flatMap((workflow) => [...allSteps(workflow.steps)]);
-  const options = steps.flatMap((step) => (step.type === "gate" ? step.options : []));
+  const options = steps.flatMap((step) => (isStepOfType(step, "gate") ? step.options : []));
   return [
     ...root.board.actions.map(({ command }) => command.split(" ")[0] as string),
     ...options.map((option) => option.toLowerCase()),

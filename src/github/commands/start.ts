@@ -3,11 +3,12 @@ import { posix } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { inPackage, packageOf } from "../../config/packages.js";
 import { FORMAT } from "../../engine/events.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { featureFolder } from "../../slug.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
-import { allSteps, type Bundle, type Workflow } from "../../workflow/model.js";
+import { allSteps, type Bundle, isStepOfType, type Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
@@ -97,7 +98,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
 
   const { files } = await repository.rules(rules);
   const id = request.workflow ?? task?.workflow ?? config.workflow;
-  const loaded = loadBundle({ id }, { project: files, catalog: catalog.files });
+  const loaded = loadBundle({ id }, { project: files, catalog: catalog.files }, STEP_TYPES);
   if ("problem" in loaded) return loaded;
   const { root } = loaded.bundle;
   const asked = [text.body, request.text].filter(Boolean).join("\n\n");
@@ -216,5 +217,5 @@ export function fixedInputs(workflow: Workflow, names: readonly string[]): Probl
 }
 
 export function verdictInputs({ root }: Bundle): Set<string> {
-  return new Set([...allSteps(root.steps)].flatMap((step) => (step.type === "gate" && step.verdictInput) || []));
+  return new Set([...allSteps(root.steps)].flatMap((step) => (isStepOfType(step, "gate") && step.verdictInput) || []));
 }

@@ -1,6 +1,7 @@
 import { advanceAside } from "../../engine/advance.js";
 import type { Performer } from "../../engine/performer.js";
 import { matcher } from "../../globs.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import type { Problem } from "../../problem.js";
 import { loadBundle } from "../../workflow/load.js";
 import { mapping } from "../../workflow/value.js";
@@ -25,6 +26,7 @@ export async function resolveConflict(
   const loaded = loadBundle(
     { text: catalog.files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files: catalog.files },
     { project: catalog.files, catalog: catalog.files },
+    STEP_TYPES,
   );
   if ("problem" in loaded) throw new Error(loaded.problem.detail);
 

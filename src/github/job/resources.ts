@@ -1,5 +1,6 @@
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError } from "../../problem.js";
 import type { Agents } from "../../runtime/agents/agent.js";
 import type { Checkout, Snapshot } from "../../runtime/git/repository.js";
@@ -69,6 +70,7 @@ export class JobResources {
         snapshot ??= repository.snapshot(current.onGitHub.rules);
         return snapshot;
       },
+      stepTypes: STEP_TYPES,
       catalogFolder: services.catalog.folder,
       initialisedRules: async (commit) =>
         ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,

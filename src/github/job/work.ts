@@ -4,7 +4,7 @@ import type { Outcome, Performer, VisitContext } from "../../engine/performer.js
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { createPerformer } from "../../steps/performer.js";
-import { allSteps, isAgentStep, type LeafStep } from "../../workflow/model.js";
+import { allSteps, isAgentStep, isWorkStep, type Step } from "../../workflow/model.js";
 import { applyInputs } from "../commands/apply.js";
 import { publish } from "../publish/publish.js";
 import type { Job, Services } from "../services.js";
@@ -19,8 +19,6 @@ const POLL_MS = 10_000;
 /** Quick steps share a push until they add up to this much. */
 const SAVE_AFTER_MS = 15_000;
 const PROGRESS_EVERY_MS = 60_000;
-
-const INSTANT: readonly LeafStep["type"][] = ["gate", "fan-in", "slot"];
 
 /** Late in a job no new step is begun. */
 export function hasTime({ job, clock }: Services): boolean {
@@ -80,7 +78,7 @@ export async function work(desk: Desk, resources: JobResources): Promise<void> {
 class JobPerformer implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
-  private readonly lastGate?: LeafStep;
+  private readonly lastGate?: Step;
   private readonly writes: boolean;
   private unsavedMs = 0;
   private shownAt = Number.NEGATIVE_INFINITY;
@@ -94,12 +92,12 @@ class JobPerformer implements Performer {
   ) {
     this.folderOf = inner.folderOf;
     this.writes = [...allSteps(resources.current.bundle.root.steps)].some(
-      (step) => step.type === "workflow" || ("readOnly" in step && !step.readOnly && step.commit),
+      (step) => step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit),
     );
     this.lastGate = [...allSteps(resources.current.bundle.root.steps)].findLast((step) => step.type === "gate");
   }
 
-  async perform(step: LeafStep, context: VisitContext): Promise<Outcome> {
+  async perform(step: Step, context: VisitContext): Promise<Outcome> {
     const { desk, resources } = this;
     const { clock, log } = desk.services;
     // A typed verdict reaches a gate as a decision, under its approver rules. Only an author's default passes by itself.
@@ -109,7 +107,7 @@ class JobPerformer implements Performer {
     };
     const problem = await this.preparing(() => this.prepare(step, context));
     if (problem) return { kind: "paused", problem };
-    if (INSTANT.includes(step.type)) return this.inner.perform(step, guarded);
+    if (step.traits.cost === "none") return this.inner.perform(step, guarded);
 
     log(`Step ${context.visit.label}${step.name ? `: ${step.name}` : ""}`);
     const startedAt = clock.now().getTime();
@@ -118,10 +116,7 @@ class JobPerformer implements Performer {
       outcome = await this.inner.perform(step, guarded);
     } finally {
       this.active -= 1;
-      this.unsavedMs +=
-        step.type === "shell" || step.type === "github" || ("family" in step && step.family === "task")
-          ? clock.now().getTime() - startedAt
-          : SAVE_AFTER_MS;
+      this.unsavedMs += step.traits.cost === "low" ? clock.now().getTime() - startedAt : SAVE_AFTER_MS;
       if (desk.working) desk.working.progress = undefined;
     }
     resources.progressed ||= !this.signal.aborted;
@@ -165,10 +160,10 @@ class JobPerformer implements Performer {
     }
   }
 
-  private async prepare(step: LeafStep, { run, visit }: VisitContext): Promise<Problem | undefined> {
+  private async prepare(step: Step, { run, visit }: VisitContext): Promise<Problem | undefined> {
     const { desk } = this;
     const { branch, onGitHub } = this.resources.current;
-    const slow = !INSTANT.includes(step.type);
+    const slow = step.traits.cost !== "none";
     const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(desk.services));
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {

@@ -1,5 +1,6 @@
 import type { Path, Report } from "../../engine/events.js";
 import type { RunState, Visit } from "../../engine/state.js";
+import { isAgentType } from "../../workflow/model.js";
 import { decodeMapping } from "../../workflow/value.js";
 
 export interface DueReport {
@@ -13,7 +14,7 @@ export function dueReport(state: RunState, path: Path): DueReport | undefined {
   const report = reportOf(visit);
   if (!visit) return undefined;
   const fanOut = state.visits.get(/^(.*):\d+:[^:]+$/.exec(path)?.[1] ?? "");
-  const isAgent = visit.stepType === "prompt" || visit.stepType === "command";
+  const isAgent = isAgentType(visit.stepType);
   if (fanOut?.stepType !== "fan-out" || !isAgent || report?.kind === "review") return report && { visit, report };
 
   const texts: string[] = [];

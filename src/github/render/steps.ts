@@ -1,5 +1,6 @@
-import { awaited, currentVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
-import { allSteps, childrenOf, type Step } from "../../workflow/model.js";
+import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
+import { allSteps, childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { notesOf } from "./notes.js";
@@ -9,27 +10,13 @@ const MAX_FOLDED_ROWS = 60;
 const MAX_UNFOLDED_ROWS = 14;
 /** Of a longer list, this many rows stay in view on each side of the present. */
 const NEAR_ROWS = 4;
-const CONTROL = [
-  "if",
-  "switch",
-  "while",
-  "do-while",
-  "fan-out",
-  "workflow",
-  "round",
-  "merge",
-  "return",
-  "slot",
-  "fan-in",
-];
 
 /** Steps done, then steps to come. A loop shows its latest round, and a fan-out's items share a row. */
 export function stepList(view: RunView): string {
   const { state, bundle } = view;
   const groups = new Map<string, Visit[]>();
   for (const visit of state.visits.values()) {
-    if (CONTROL.includes(visit.stepType) || visit.result?.status === "skipped" || isSuperseded(state, visit.path))
-      continue;
+    if (isHidden(visit) || visit.result?.status === "skipped" || isSuperseded(state, visit.path)) continue;
     const site = visit.path.replace(/:\d+(?=:)/g, "");
     const group = groups.get(site) ?? [];
     groups.set(site, group);
@@ -53,6 +40,10 @@ export function stepList(view: RunView): string {
   );
 }
 
+function isHidden(visit: Visit): boolean {
+  return isEngineVisit(visit) || STEP_TYPES.get(visit.stepType)?.traits.hidden === true;
+}
+
 function row({ state }: RunView, visits: readonly Visit[]): string {
   const visit = visits.find(({ result }) => result?.status !== "completed") ?? (visits.at(-1) as Visit);
   const { result, usage } = visit;
@@ -70,7 +61,7 @@ function row({ state }: RunView, visits: readonly Visit[]): string {
           : "⏳";
   const spent = result && visits.length === 1 ? usage : undefined;
   const seconds =
-    visit.endedAt && visit.stepType === "shell"
+    visit.endedAt && STEP_TYPES.get(visit.stepType)?.traits.timed
       ? (Date.parse(visit.endedAt) - Date.parse(visit.startedAt)) / 1000
       : (spent?.seconds ?? 0);
   const facts = [
@@ -102,13 +93,12 @@ function toCome({ state }: RunView, steps: readonly Step[]): Step[] {
         ),
       )
       .flatMap((step): Step[] => {
-        const branches =
-          step.type === "if"
-            ? [step.whenTrue, step.whenFalse]
-            : step.type === "switch"
-              ? [...step.cases.values(), step.otherwise]
-              : [childrenOf(step)];
-        if (!CONTROL.includes(step.type) || step.type === "workflow") return seen.has(step.id) ? [] : [step];
+        const branches = isStepOfType(step, "if")
+          ? [step.whenTrue, step.whenFalse]
+          : isStepOfType(step, "switch")
+            ? [...step.cases.values(), step.otherwise]
+            : [childrenOf(step)];
+        if (!step.traits.hidden || step.type === "workflow") return seen.has(step.id) ? [] : [step];
         return branches.filter((branch) => !seen.has(step.id) || wasSeen(branch)).flatMap(walk);
       });
   return walk(steps);

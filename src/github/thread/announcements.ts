@@ -5,6 +5,7 @@ import { inSamePackage } from "../../config/packages.js";
 import type { GateRequest } from "../../engine/events.js";
 import type { Posted } from "../../engine/gates/binding.js";
 import type { Visit } from "../../engine/state.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { changedSince, REWRITTEN } from "../../runtime/git/coverage.js";
 import { type Loaded, loadBundle, type Refused } from "../../workflow/load.js";
 import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../../workflow/model.js";
@@ -54,7 +55,8 @@ export async function liveRules(
   const { files, version } = await services.repository.rules(await defaultTip(services));
   const { id: root } = bundle.root;
   const key = JSON.stringify([services.catalog.folder, version, root]);
-  const live = loaded.get(key) ?? loadBundle({ id: root }, { project: files, catalog: services.catalog.files });
+  const live =
+    loaded.get(key) ?? loadBundle({ id: root }, { project: files, catalog: services.catalog.files }, STEP_TYPES);
   loaded.set(key, live);
   const { workflow, approvers } = gate.request as GateRequest;
   const now =

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { type Config, DEFAULT_CONFIG } from "../../config/config.js";
 import type { Run } from "../../engine/run.js";
 import { hasEnded } from "../../engine/state.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Bundle } from "../../workflow/model.js";
 import { type LiveConfig, readLiveConfig } from "../client/default-branch.js";
@@ -62,7 +63,7 @@ export class Desk {
     if (this.held?.run !== run) {
       const { onGitHub } = thread;
       const branch = new Branch(this.services.repository, onGitHub);
-      this.held = { run, onGitHub, branch, bundle: compileBundle(run.state.start.workflow) };
+      this.held = { run, onGitHub, branch, bundle: compileBundle(run.state.start.workflow, STEP_TYPES) };
     }
     return { ...this.held, config: { ...DEFAULT_CONFIG, ...(run.state.config as Partial<Config>) } };
   }

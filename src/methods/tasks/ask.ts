@@ -2,9 +2,9 @@ import { completed } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { pendingQuestions, questionsIn } from "../../steps/agent/questions.js";
 import type { StepRunner } from "../../steps/host.js";
-import type { AskStep } from "../../workflow/task-model.js";
 import { toPlain } from "../../workflow/value.js";
 import { lastOutput, outputFrom } from "./step-data.js";
+import type { AskStep } from "./step-types.js";
 
 export const runAsk: StepRunner<AskStep> = async (step, context) => {
   const pending = pendingQuestions(context.visit);

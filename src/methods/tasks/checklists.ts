@@ -2,13 +2,13 @@ import * as z from "zod";
 import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace } from "../../steps/in-workspace.js";
-import type { ChecklistsStep } from "../../workflow/task-model.js";
 import { tick } from "../specs/boxes.js";
 import type { Checkbox } from "../specs/model.js";
 import { readFeature, rewrite } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { namedItems } from "./item-names.js";
 import { outputFrom, shaped } from "./step-data.js";
+import type { ChecklistsStep } from "./step-types.js";
 
 const ITEM = z.object({
   file: z.string(),

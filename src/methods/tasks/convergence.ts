@@ -3,13 +3,13 @@ import { completed, type Outcome, type VisitContext } from "../../engine/perform
 import type { Visit } from "../../engine/state.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
-import type { ConvergenceStep } from "../../workflow/task-model.js";
 import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
 import { folderFiles } from "../specs/folder-files.js";
 import { type Gap, gapKey, type Ruling, rule } from "./converge-rule.js";
 import { readFeature, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
 import { lastOutput, outputFrom, shaped } from "./step-data.js";
+import type { ConvergenceStep } from "./step-types.js";
 import { untestedFiles } from "./tested-tree.js";
 
 const BEFORE = z.object({

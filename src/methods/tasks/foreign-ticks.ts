@@ -1,5 +1,6 @@
 import type { VisitContext } from "../../engine/performer.js";
 import type { Visit } from "../../engine/state.js";
+import { isAgentType } from "../../workflow/model.js";
 import { decodeMapping, toPlain } from "../../workflow/value.js";
 import type { Checkbox } from "../specs/model.js";
 import { rewrite } from "./feature.js";
@@ -19,9 +20,7 @@ export function agentsSince({ run, visit }: VisitContext, ...types: string[]): V
   const last = earlier.findLastIndex(
     ({ stepType, result }) => types.includes(stepType) && result?.status === "completed",
   );
-  return earlier
-    .slice(last + 1)
-    .filter(({ stepType, work }) => ["prompt", "command"].includes(stepType) && work?.changed.length);
+  return earlier.slice(last + 1).filter(({ stepType, work }) => isAgentType(stepType) && work?.changed.length);
 }
 
 /** The last output of each step of a type. These outlast a request for changes, which drops the visits. */

@@ -6,9 +6,9 @@ import { globsOf } from "../../steps/covers.js";
 import type { StepRunner } from "../../steps/host.js";
 import { workspaceOf } from "../../steps/in-workspace.js";
 import { projectIntegration } from "../../workflow/load.js";
-import type { InspectStep } from "../../workflow/task-model.js";
 import { folderFiles } from "../specs/folder-files.js";
 import { outputFrom } from "./step-data.js";
+import type { InspectStep } from "./step-types.js";
 
 /** `[PROJECT_NAME]`, but not a link's text or a label such as `[P]`. */
 const PLACEHOLDER = /\[[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\](?![([:])/g;

@@ -2,13 +2,13 @@ import * as z from "zod";
 import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
-import type { NextTasksStep } from "../../workflow/task-model.js";
 import { folderFiles } from "../specs/folder-files.js";
 import type { SpecTask } from "../specs/model.js";
 import { nextBatch } from "./batches.js";
 import { readTaskedFeature } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { outputFrom, shaped } from "./step-data.js";
+import type { NextTasksStep } from "./step-types.js";
 import { presentFiles } from "./tested-tree.js";
 
 export const runNextTasks: StepRunner<NextTasksStep> = (step, context, host) =>

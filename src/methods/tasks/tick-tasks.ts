@@ -4,7 +4,6 @@ import * as z from "zod";
 import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace } from "../../steps/in-workspace.js";
-import type { TickTasksStep } from "../../workflow/task-model.js";
 import { decodeMapping, toPlain } from "../../workflow/value.js";
 import { tick } from "../specs/boxes.js";
 import type { SpecTask } from "../specs/model.js";
@@ -12,6 +11,7 @@ import { parentsClosedBy } from "../specs/schedule.js";
 import { readTaskedFeature, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
 import { outputFrom, shaped } from "./step-data.js";
+import type { TickTasksStep } from "./step-types.js";
 
 const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
 

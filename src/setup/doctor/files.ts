@@ -1,6 +1,7 @@
 import gt from "semver/functions/gt.js";
 import manifest from "../../../package.json" with { type: "json" };
 import { CONFIG_PATH } from "../../config/config.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import { type ActionsFile, type ActionsJob, namePattern, plainCron, projectCi } from "../install/actions-files.js";
 import { actionMarker, CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
@@ -57,7 +58,7 @@ export function checkWorkflows({ config, where }: Project): Diagnosis[] {
   return unless(
     [
       ...[...ids]
-        .map((id) => loadBundle({ id }, where))
+        .map((id) => loadBundle({ id }, where, STEP_TYPES))
         .map((loaded) => "problem" in loaded && fromProblem(loaded.problem)),
       ...missing.map(([name, { root }]) =>
         failure(`The package "${name}" has no folder ${root}.`, `Correct its \`root\` in ${CONFIG_PATH}.`),

@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.js";
 import type { Api } from "../../github/client/api.js";
+import { STEP_TYPES } from "../../methods/step-registry.js";
 import { listWorkflows, loadBundle } from "../../workflow/load.js";
 import type { Where } from "../../workflow/project-files.js";
 
@@ -14,7 +15,7 @@ const MAX_DESCRIPTION = 100;
 
 /** The labels that start a run or choose its package, and those that the default workflow's board sets. */
 export function wantedLabels(config: Config, where: Where): Label[] {
-  const loaded = loadBundle({ id: config.workflow }, where);
+  const loaded = loadBundle({ id: config.workflow }, where, STEP_TYPES);
   const board = "bundle" in loaded ? loaded.bundle.root.board : undefined;
   const onBoard = [...[...(board?.lanes.values() ?? [])].map(({ name }) => name), ...(board?.marks.keys() ?? [])];
   const label = (name: string, color: string, description: string): Label => ({

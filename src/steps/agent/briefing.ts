@@ -1,9 +1,9 @@
 import type { VisitContext } from "../../engine/performer.js";
-import { judgedFolder } from "../../methods/judge/steps/judged-run.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { feedbackFor } from "../history.js";
 import type { StepHost } from "../host.js";
+import { findRunRules } from "../run-rules.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { goalSection } from "./goal.js";
 import { resultFormat, schemaOf } from "./reply.js";
@@ -74,8 +74,7 @@ function answers({ run, visit }: VisitContext): string {
 
 function rules(step: AgentStep, { scope, run }: VisitContext, host: StepHost, { commits }: Situation): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
-  // Under the judge the prompt names the spec's folder, which need not be the active feature's.
-  const feature = judgedFolder(run.state) ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
+  const feature = findRunRules(run.state, host).hideActiveFeature ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
   const lines = [
     "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",

@@ -1,40 +1,38 @@
-import type { LoopStep } from "../model.js";
+import type { CallStep, FanOutStep, IfStep, LoopStep, SwitchStep } from "../model.js";
 import { parseNumber } from "../numbers.js";
 import type { Value } from "../value.js";
-import {
-  anything,
-  blankable,
-  convert,
-  count,
-  filled,
-  listOf,
-  mapOf,
-  oneOf,
-  optional,
-  record,
-  required,
-} from "./fields.js";
-import { type StepType, step, stepReference, steps, stepType, unlessEarlier } from "./step-type.js";
+import { anything, blankable, convert, count, filled, mapOf, oneOf, optional, record, required } from "./fields.js";
+import { defineStepFormat, type OwnFields, type StepFormat, step, steps } from "./step-format.js";
 import { anyTemplate, condition, deepTemplate, evaluated, orExpression, template } from "./template-fields.js";
 
-export const ifStep = stepType(
-  {
+const traits = { control: true, hidden: true };
+
+export const ifStep = defineStepFormat({
+  name: "if",
+  traits,
+  keys: {
     condition: required(condition, "One {{ }} block, or true or false."),
     // biome-ignore lint/suspicious/noThenProperty: the key's name in the file
     then: required(steps, "The steps to run when the condition holds."),
     else: blankable(steps, "The steps to run otherwise."),
   },
-  (values) => ({ type: "if", condition: values.condition, whenTrue: values.then, whenFalse: values.else ?? [] }),
-);
+  build: (values): OwnFields<IfStep> => ({
+    condition: values.condition,
+    whenTrue: values.then,
+    whenFalse: values.else ?? [],
+  }),
+});
 
-export const switchStep = stepType(
-  {
+export const switchStep = defineStepFormat({
+  name: "switch",
+  traits,
+  keys: {
     expression: required(anyTemplate, "The value that picks a case."),
     cases: required(mapOf(steps), "The steps for each value."),
     default: blankable(steps, "The steps to run when no case matches."),
   },
-  ({ expression, cases, default: otherwise = [] }) => ({ type: "switch", expression, cases, otherwise }),
-);
+  build: ({ expression, cases, default: otherwise = [] }): OwnFields<SwitchStep> => ({ expression, cases, otherwise }),
+});
 
 const limit = convert(
   record(
@@ -60,23 +58,27 @@ const limit = convert(
 /** With a `limit`, running out of iterations must not end the loop in silence first. */
 const WITH_LIMIT = 1000;
 
-export function loop(type: "while" | "do-while"): StepType {
-  return stepType(
-    {
+function defineLoop(name: LoopStep["type"]): StepFormat {
+  return defineStepFormat({
+    name,
+    traits,
+    keys: {
       condition: required(condition, "The loop goes on while this holds."),
       max_iterations: blankable(count, "The most rounds. The default is 10."),
       limit: optional(limit, "A bound that may come from an input, and that a person can extend."),
       steps: optional(steps, "The steps of one round."),
     },
-    ({ condition, limit, max_iterations = limit ? WITH_LIMIT : 10, steps = [] }) => ({
-      type,
+    build: ({ condition, limit, max_iterations = limit ? WITH_LIMIT : 10, steps = [] }): OwnFields<LoopStep> => ({
       condition,
       maxIterations: max_iterations,
       limit,
       steps,
     }),
-  );
+  });
 }
+
+export const whileStep = defineLoop("while");
+export const doWhileStep = defineLoop("do-while");
 
 const concurrency = convert(anything, (value: Value, site) => {
   const number = typeof value === "string" ? parseNumber(value) : value;
@@ -86,8 +88,10 @@ const concurrency = convert(anything, (value: Value, site) => {
   return 1;
 });
 
-export const fanOut = stepType(
-  {
+export const fanOutStep = defineStepFormat({
+  name: "fan-out",
+  traits,
+  keys: {
     items: required(anyTemplate, "An expression that gives a list, or a list that is taken as it stands."),
     step: required(step, "The step to run for each item."),
     max_concurrency: blankable(concurrency, "How many items run at once. The default is 1."),
@@ -97,31 +101,21 @@ export const fanOut = stepType(
     ),
     isolate: optional(oneOf("worktree"), "Give each item a git worktree of its own."),
   },
-  ({ items, step, max_concurrency = 1, at_once: atOnce, isolate }) => ({
-    type: "fan-out",
+  build: ({ items, step, max_concurrency = 1, at_once: atOnce, isolate }): OwnFields<FanOutStep> => ({
     items,
     step,
     maxConcurrency: max_concurrency,
     atOnce,
     isolate: isolate !== undefined,
   }),
-);
+});
 
-export const fanIn = stepType(
-  {
-    wait_for: required(
-      listOf(stepReference(unlessEarlier), "a list of step ids", 1),
-      "The earlier steps whose outputs are collected.",
-    ),
-    output: blankable(mapOf(anyTemplate), "More outputs, which may read fan_in.results."),
-  },
-  ({ wait_for, output = new Map() }) => ({ type: "fan-in", waitFor: wait_for, output }),
-);
-
-export const call = stepType(
-  {
+export const callStep = defineStepFormat({
+  name: "workflow",
+  traits,
+  keys: {
     workflow: required(evaluated(filled), "The id of the workflow to run."),
     input: blankable(mapOf(deepTemplate), "Its inputs."),
   },
-  ({ workflow, input = new Map() }) => ({ type: "workflow", workflow, input }),
-);
+  build: ({ workflow, input = new Map() }): OwnFields<CallStep> => ({ workflow, input }),
+});

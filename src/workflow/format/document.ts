@@ -3,6 +3,7 @@ import { coerceInput } from "../inputs.js";
 import type { InputDefinition, Workflow } from "../model.js";
 import { renderValue } from "../render.js";
 import { isList, isMapping, type Mapping, type Value } from "../value.js";
+import { AGENT_CHOICE_KEYS } from "./agent-choice.js";
 import { board, boardOf } from "./board.js";
 import {
   anyMapping,
@@ -24,11 +25,10 @@ import {
   required,
   tolerant,
 } from "./fields.js";
+import { readStep } from "./read-step.js";
 import { FILE, type Reading, Site } from "./reading.js";
-import { step } from "./step-type.js";
-import { readStep } from "./step-types.js";
+import { step } from "./step-format.js";
 import { deepTemplate } from "./template-fields.js";
-import { AGENT_CHOICE_KEYS } from "./work-steps.js";
 
 export const ID_PATTERN = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
 export const identifier = matching(ID_PATTERN, "lower-case letters, digits and inner hyphens");
@@ -119,7 +119,7 @@ export const DOCUMENT_KEYS = {
 export function readDocument(
   document: Mapping,
   dir: string,
-  surroundings: Pick<Reading, "findings" | "customStep" | "review">,
+  surroundings: Pick<Reading, "findings" | "stepTypes" | "customStep" | "review">,
 ): Workflow | undefined {
   const reading: Reading = { ...surroundings, inputs: new Map(), defaults: {}, readStep };
   const file = new Site(reading, document, undefined, FILE);

@@ -1,30 +1,32 @@
 import { DOCUMENT_KEYS } from "./document.js";
 import { keysSchema, type Schema } from "./fields.js";
-import { COMMON_KEYS } from "./step-type.js";
-import { STEP_TYPES } from "./step-types.js";
+import { COMMON_KEYS, DEFAULT_STEP_TYPE, type StepFormat, type StepFormats } from "./step-format.js";
 
 /** For editors. It knows each value's shape; rules across values are left to `towpath validate`. */
-export function workflowSchema(): Schema {
-  const byType = [...STEP_TYPES].map(([type, { keys }]) => {
-    const schema = keysSchema(keys, "ignored");
-    // A prompt file has become the prompt by the time the keys are read.
-    const prompt = type === "prompt" && {
-      required: ["id"],
-      anyOf: [{ required: ["prompt"] }, { required: ["prompt_file"] }],
-    };
-    return {
-      if: { properties: { type: { const: type } }, required: type === "command" ? [] : ["type"] },
-      // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
-      then: { ...schema, ...prompt },
-    };
-  });
+export function workflowSchema(stepTypes: StepFormats): Schema {
+  const byType = [...stepTypes].map(([type, format]) => ({
+    if: { properties: { type: { const: type } }, required: type === DEFAULT_STEP_TYPE ? [] : ["type"] },
+    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+    then: stepSchema(format),
+  }));
   const type: Schema = {
-    anyOf: [{ enum: [...STEP_TYPES.keys()] }, { type: "string", description: "A custom step type." }],
+    anyOf: [{ enum: [...stepTypes.keys()] }, { type: "string", description: "A custom step type." }],
   };
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "Towpath workflow",
     ...keysSchema(DOCUMENT_KEYS, "ignored"),
     definitions: { step: { ...keysSchema(COMMON_KEYS, "ignored"), allOf: [{ properties: { type } }, ...byType] } },
+  };
+}
+
+function stepSchema({ keys, fileKey }: StepFormat): Schema {
+  const schema = keysSchema(keys, "ignored");
+  if (!fileKey || !keys[fileKey]?.required) return schema;
+  // The file has become the key's text by the time the keys are read, so either of the two will do.
+  return {
+    ...schema,
+    required: Object.keys(keys).filter((key) => keys[key]?.required && key !== fileKey),
+    anyOf: [{ required: [fileKey] }, { required: [`${fileKey}_file`] }],
   };
 }

@@ -4,11 +4,7 @@ import { pathInside } from "../project-files.js";
 import type { Value } from "../value.js";
 
 /** Turns a step's `<key>_file` into its `<key>`, so that the stored document needs no other file. */
-export function readPromptFile(
-  step: Map<string, Value>,
-  key: "prompt" | "instructions",
-  findings: Findings,
-): undefined {
+export function readPromptFile(step: Map<string, Value>, key: string, findings: Findings): undefined {
   const fileKey = `${key}_file`;
   const name = step.get(fileKey);
   if (typeof name !== "string") return;

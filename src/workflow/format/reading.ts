@@ -4,12 +4,14 @@ import type { Block } from "../expressions/blocks.js";
 import type { InputDefinition, Step } from "../model.js";
 import type { Template } from "../scope.js";
 import type { Mapping } from "../value.js";
+import type { StepFormats } from "./step-format.js";
 
 /** What is known while one workflow document is read. */
 export interface Reading {
   findings: Findings;
   inputs: Map<string, InputDefinition>;
   defaults: { integration?: Template; model?: Template; options?: Mapping };
+  stepTypes: StepFormats;
   /** The entry file of a custom step type, or why there is none. */
   customStep(type: string): { entry: string } | { fault: string };
   readStep(step: Mapping, reading: Reading): Step | undefined;

@@ -4,8 +4,8 @@ import { ROOTS, referencesOf } from "../expressions/evaluate.js";
 import type { Step } from "../model.js";
 import { nearMiss } from "../suggest.js";
 import type { Mapping } from "../value.js";
-import { readPromptFile } from "./prompt-file.js";
 import type { Placed, Review, Site, StepIndex } from "./reading.js";
+import { DEFAULT_STEP_TYPE } from "./step-format.js";
 
 /** Checks a workflow that is about to start: ids, references between steps, and every expression. */
 export class FileReview implements Review, StepIndex {
@@ -22,12 +22,10 @@ export class FileReview implements Review, StepIndex {
   step(source: Mapping, read: () => Step | undefined): Step | undefined {
     const id = source.get("id");
     const enclosing = this.open;
-    const type = String(source.get("type") ?? "command");
+    const type = String(source.get("type") ?? DEFAULT_STEP_TYPE);
     const placed: Placed = { id: String(id), type, source, order: this.placed.length, enclosing };
     this.placed.push(placed);
     if (typeof id === "string") this.declare(placed);
-    if (type === "prompt" || type === "command")
-      readPromptFile(source as Map<string, string>, type === "prompt" ? "prompt" : "instructions", this.findings);
     this.open = [...enclosing, placed];
     placed.step = read();
     this.open = enclosing;

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { DEFAULT_CONFIG } from "../../../src/config/config.js";
 import { FORMAT } from "../../../src/engine/events.js";
+import { STEP_TYPES } from "../../../src/methods/step-registry.js";
 import { folderProject } from "../../../src/runtime/journal/folder-project.js";
 import { FileJournal } from "../../../src/runtime/journal/journal.js";
 import { TreeFiles } from "../../../src/runtime/journal/tree-files.js";
@@ -17,7 +18,7 @@ export interface StoredRun {
 /** Writes runs of the default workflow straight into a bare repository, as jobs of long ago would have left them. */
 export function storeRuns(gitDir: string, runs: StoredRun[]) {
   const catalog = folderProject("workflows-catalog");
-  const { source } = loadBundle({ id: DEFAULT_CONFIG.workflow }, { project: catalog, catalog }) as any;
+  const { source } = loadBundle({ id: DEFAULT_CONFIG.workflow }, { project: catalog, catalog }, STEP_TYPES) as any;
   const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const stream = runs.flatMap(({ number, daysAgo, status = "completed", format = FORMAT }) => {
     const at = new Date(Date.now() - daysAgo * 86_400_000);

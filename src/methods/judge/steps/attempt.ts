@@ -5,8 +5,8 @@ import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
 import { slugOf } from "../../../slug.js";
 import { type Offence, reversed } from "../audit.js";
 import { evidencePath } from "../evidence-path.js";
+import { specTrailer } from "../spec-trailer.js";
 import type { JudgeContext } from "./context.js";
-import { specTrailer } from "./judged-run.js";
 import type { Mark } from "./outputs.js";
 
 /** What steps other than the judge's have done since a mark. People's pushes and merges from the base are left out. */

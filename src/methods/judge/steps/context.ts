@@ -3,7 +3,8 @@ import type { Outcome, VisitContext } from "../../../engine/performer.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { StepHost } from "../../../steps/host.js";
-import { keepHeldBackTestsFrom, workspaceOf } from "../../../steps/in-workspace.js";
+import { workspaceOf } from "../../../steps/in-workspace.js";
+import { hideJournalIfRequired } from "../../../steps/run-rules.js";
 import { commitFiles } from "../../specs/commit-files.js";
 import { readSpec, runnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
@@ -119,7 +120,7 @@ export async function withJudgeContext(
 ): Promise<Outcome> {
   const origin = (await host.workspace()) as WorkTree;
   const workspace = (await workspaceOf(host, context.isolation)) as WorkTree;
-  keepHeldBackTestsFrom(origin, context, host);
+  hideJournalIfRequired(origin, context.run.state, host);
   // While a step is open in the folder, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {

@@ -1,7 +1,7 @@
 import type { Decision } from "../../../engine/events.js";
 import type { Outcome } from "../../../engine/performer.js";
-import type { JudgeDecisionStep } from "../../../workflow/judge-model.js";
 import { isSettled, type JudgedCriterion } from "../standing.js";
+import type { JudgeDecisionStep } from "../step-types.js";
 import type { JudgeContext } from "./context.js";
 import { finished, latestOutput } from "./outputs.js";
 

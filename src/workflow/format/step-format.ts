@@ -1,7 +1,7 @@
-import type { Step, StepBase } from "../model.js";
+import type { Step, StepTraits } from "../model.js";
 import { renderValue } from "../render.js";
 import { didYouMean } from "../suggest.js";
-import type { Mapping } from "../value.js";
+import type { Mapping, Value } from "../value.js";
 import {
   anyMapping,
   anything,
@@ -21,6 +21,7 @@ import {
   text,
   type Values,
 } from "./fields.js";
+import { readPromptFile } from "./prompt-file.js";
 import type { Placed, Site, StepIndex } from "./reading.js";
 import { condition } from "./template-fields.js";
 
@@ -28,6 +29,9 @@ const lane = either(
   convert(text, (id) => new Map([[id, undefined]])),
   mapOf(condition),
 );
+
+/** The type of a step that names none. */
+export const DEFAULT_STEP_TYPE = "command";
 
 export const COMMON_KEYS = {
   id: required(matching(/^[^:]+$/, 'text without ":"'), "A name that no other step has."),
@@ -42,31 +46,49 @@ export const COMMON_KEYS = {
   blocked_lane: optional(text, "The lane while this step is stopped for a person."),
 };
 
-type Particular<S = Step> = S extends Step ? Omit<S, keyof StepBase> : never;
-
-export interface StepType {
+/** How the steps of one type are written in a workflow file. */
+export interface StepFormat {
+  name: string;
   keys: Keys;
+  traits: StepTraits;
+  /** A text key that may be given as `<key>_file` instead. */
+  fileKey?: string;
   read(source: Mapping, site: Site): Step | undefined;
 }
 
-/** Reading, validation, suggestions and the editors' schema all follow from `own`. */
-export function stepType<K extends Keys>(
-  own: K,
-  build: (values: Values<K>, site: Site) => Particular | undefined,
-  others: Others = "ignored",
-): StepType {
-  const keys = { ...COMMON_KEYS, ...own };
-  return {
-    keys,
-    read: (source, site) => {
-      const values = readKeys(keys, source, site, others);
-      const particular = values && build(values as Values<K>, site);
-      if (!particular) return undefined;
-      const common = values as Values<typeof COMMON_KEYS>;
-      const { id, name, continue_on_error = false, only_if: onlyIf, lane, blocked_lane: blockedLane } = common;
-      return { id, name, continueOnError: continue_on_error, onlyIf, lane, blockedLane, ...particular };
-    },
+/** The built-in step types, by name. */
+export type StepFormats = ReadonlyMap<string, StepFormat>;
+
+export interface StepFormatDefinition<K extends Keys, Own> {
+  /** The `type` in a workflow file. */
+  name: string;
+  /** Reading, validation, suggestions and the editors' schema all follow from these. */
+  keys: K;
+  traits?: StepTraits;
+  fileKey?: keyof K & string;
+  otherKeys?: Others;
+  /** Makes the step's own fields from its keys' values. Undefined after reporting an error on `site`. */
+  build(values: Values<K>, site: Site): Own | undefined;
+}
+
+/** The fields that a step has beyond those of every step. */
+export type OwnFields<S extends Step> = Omit<S, keyof Step>;
+
+export function defineStepFormat<K extends Keys, Own extends object>(
+  definition: StepFormatDefinition<K, Own>,
+): StepFormat {
+  const { name: type, traits = {}, fileKey, otherKeys = "ignored", build } = definition;
+  const keys = { ...COMMON_KEYS, ...definition.keys };
+  const read = (source: Mapping, site: Site): Step | undefined => {
+    if (fileKey && site.reading.review) readPromptFile(source as Map<string, Value>, fileKey, site.reading.findings);
+    const values = readKeys(keys, source, site, otherKeys);
+    const own = values && build(values as Values<K>, site);
+    if (!own) return undefined;
+    const common = values as Values<typeof COMMON_KEYS>;
+    const { id, name, continue_on_error = false, only_if: onlyIf, lane, blocked_lane: blockedLane } = common;
+    return { ...own, id, type, traits, name, continueOnError: continue_on_error, onlyIf, lane, blockedLane };
   };
+  return { name: type, keys, traits, fileKey, read };
 }
 
 export const step: Field<Step> = {

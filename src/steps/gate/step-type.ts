@@ -1,6 +1,3 @@
-import { HANDLES, type Handle } from "../handles.js";
-import type { ApproverRules } from "../model.js";
-import { didYouMean } from "../suggest.js";
 import {
   blankable,
   convert,
@@ -17,11 +14,16 @@ import {
   record,
   required,
   text,
-} from "./fields.js";
-import type { Site } from "./reading.js";
-import { stepReference, stepType, unlessEarlier } from "./step-type.js";
-import { anyTemplate } from "./template-fields.js";
-import { covers } from "./work-steps.js";
+} from "../../workflow/format/fields.js";
+import type { Site } from "../../workflow/format/reading.js";
+import { stepReference, unlessEarlier } from "../../workflow/format/step-format.js";
+import { anyTemplate } from "../../workflow/format/template-fields.js";
+import { HANDLES, type Handle } from "../../workflow/handles.js";
+import type { ApproverRules } from "../../workflow/model.js";
+import { didYouMean } from "../../workflow/suggest.js";
+import { defineStepType } from "../step-type.js";
+import { covers } from "../work-keys.js";
+import { runGate } from "./run.js";
 
 function handles({ pattern, expects }: Handle): Field<string[]> {
   return oneOrMore(convert(matching(pattern, expects), (handle) => handle.replace("@", "")));
@@ -44,8 +46,10 @@ const rework = stepReference((named, from) =>
     : unlessEarlier(named, from),
 );
 
-export const gate = stepType(
-  {
+export const gateStep = defineStepType({
+  name: "gate",
+  traits: { cost: "none" },
+  keys: {
     message: required(anyTemplate, "What the person is asked."),
     options: optional(listOf(text, "a list of choices", 1), "The choices. The default is approve and reject."),
     hints: optional(mapOf(filled), "By option: what it does, after any <words> that it takes."),
@@ -58,7 +62,7 @@ export const gate = stepType(
     approvers: optional(approvers, "Who may decide on GitHub."),
     reviewers: optional(handles(HANDLES.reviewer), "Users and teams whose review is requested."),
   },
-  (values, site) => {
+  build: (values, site) => {
     const { message, options = ["approve", "reject"], on_reject: onReject = "abort", reviewers } = values;
     const needsRejection = onReject === "abort" || onReject === "retry";
     if (needsRejection && options.length > 0 && !options.some((option) => /^(reject|abort)$/i.test(option))) {
@@ -74,7 +78,7 @@ export const gate = stepType(
     const rules: ApproverRules = { ...values.approvers, ...(reviewers && { reviewers }) };
     const { verdict_input: verdictInput, show_file: showFile, covers, rework } = values;
     return {
-      type: "gate",
+      type: "gate" as const,
       message,
       options,
       hints: values.hints && Object.fromEntries(values.hints),
@@ -87,7 +91,8 @@ export const gate = stepType(
       ciFixes: values.ci_fixes ?? 0,
     };
   },
-);
+  run: runGate,
+});
 
 function checkVerdictInput(name: string, onReject: string, site: Site): void {
   const { inputs } = site.reading;

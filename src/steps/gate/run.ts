@@ -1,12 +1,12 @@
-import { isRejection, optionNamed } from "../engine/decide.js";
-import type { GateRequest } from "../engine/events.js";
-import { completed, type Outcome, type VisitContext } from "../engine/performer.js";
-import { type Problem, ProblemError } from "../problem.js";
-import type { GateStep } from "../workflow/model.js";
-import { renderValue } from "../workflow/render.js";
-import { mapping } from "../workflow/value.js";
-import { coverageOf } from "./covers.js";
-import type { StepRunner } from "./host.js";
+import { isRejection, optionNamed } from "../../engine/decide.js";
+import type { GateRequest } from "../../engine/events.js";
+import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
+import { type Problem, ProblemError } from "../../problem.js";
+import type { GateStep } from "../../workflow/model.js";
+import { renderValue } from "../../workflow/render.js";
+import { mapping } from "../../workflow/value.js";
+import { coverageOf } from "../covers.js";
+import type { StepRunner } from "../host.js";
 
 export const runGate: StepRunner<GateStep> = async (step, context) => {
   const { visit } = context;

@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
-import { completed, failed } from "../engine/performer.js";
-import type { Problem } from "../problem.js";
-import { MAX_OUTPUT_BYTES } from "../runtime/process/box.js";
-import type { InitStep } from "../workflow/model.js";
-import { renderValue } from "../workflow/render.js";
-import { type Mapping, mapping, type Value } from "../workflow/value.js";
-import type { StepRunner } from "./host.js";
-import { inWorkspace } from "./in-workspace.js";
-import { programProblem } from "./program-problem.js";
+import { completed, failed } from "../../engine/performer.js";
+import type { Problem } from "../../problem.js";
+import { MAX_OUTPUT_BYTES } from "../../runtime/process/box.js";
+import { renderValue } from "../../workflow/render.js";
+import { type Mapping, mapping, type Value } from "../../workflow/value.js";
+import type { StepRunner } from "../host.js";
+import { inWorkspace } from "../in-workspace.js";
+import { programProblem } from "../program-problem.js";
+import type { InitStep } from "./step-type.js";
 
 const TIMEOUT_SECONDS = 600;
 const COMMAND_NOT_FOUND = 127;

@@ -1,0 +1,38 @@
+import type { RunState } from "../engine/state.js";
+import type { StepEntry } from "../engine/step-table.js";
+import type { Workspace } from "../runtime/git/workspace.js";
+import { decodeMapping } from "../workflow/value.js";
+import type { StepHost } from "./host.js";
+
+/** What a completed step demands of the steps after it. They are not stored: each follows from a stored output. */
+export interface RunRules {
+  /** Changes to these files are left out of every step's commit, unless the step commits them itself. */
+  reservedFiles: readonly string[];
+  /** Lines that end the message of every step's commit. */
+  commitTrailers: readonly string[];
+  /** The journal holds something that agents and project code must not read. */
+  hideJournal: boolean;
+  /** The prompts say which folder to work on, so agents are not told of Spec Kit's active feature. */
+  hideActiveFeature: boolean;
+}
+
+export function findRunRules({ lastResults }: RunState, { stepTypes }: Pick<StepHost, "stepTypes">): RunRules {
+  const latestOfType = new Map<string, StepEntry>();
+  for (const entry of lastResults.values()) {
+    if (entry.result.status === "completed") latestOfType.set(entry.type, entry);
+  }
+  const all = [...latestOfType].flatMap(
+    ([type, { result }]) => stepTypes.get(type)?.runRules?.(decodeMapping(result.output)) ?? [],
+  );
+  return {
+    reservedFiles: all.flatMap((rules) => rules.reservedFiles ?? []),
+    commitTrailers: all.flatMap((rules) => rules.commitTrailers ?? []),
+    hideJournal: all.some((rules) => rules.hideJournal),
+    hideActiveFeature: all.some((rules) => rules.hideActiveFeature),
+  };
+}
+
+/** Only on a runner is the journal in the same repository as the work. */
+export function hideJournalIfRequired(workspace: Workspace, state: RunState, host: StepHost): void {
+  if (!host.ownBranch && findRunRules(state, host).hideJournal) workspace.confine?.();
+}

@@ -1,0 +1,29 @@
+import type { Keys } from "../workflow/format/fields.js";
+import { defineStepFormat, type StepFormat, type StepFormatDefinition } from "../workflow/format/step-format.js";
+import type { Step } from "../workflow/model.js";
+import type { Mapping } from "../workflow/value.js";
+import type { StepRunner } from "./host.js";
+import type { RunRules } from "./run-rules.js";
+
+interface StepBehaviour<S extends Step> {
+  /** Every command that reads a workflow loads the definition, so heavy code is imported in here, on first use. */
+  run: StepRunner<S>;
+  /** Rules that bind all later steps of the run, worked out from the stored output of the latest step of this type. */
+  runRules?(output: Mapping): Partial<RunRules>;
+  /** The code that a step would run, which a person is shown before installing someone else's workflow. */
+  describeCode?(step: S): { title: string; code: string };
+}
+
+/** A control step has no `run`: the engine runs it. */
+export interface StepType extends StepFormat, Partial<StepBehaviour<Step>> {}
+
+/** The built-in step types, by name. */
+export type StepRegistry = ReadonlyMap<string, StepType>;
+
+export function defineStepType<K extends Keys, Own extends object = never>(
+  definition: StepFormatDefinition<K, Own> & StepBehaviour<Step & NoInfer<Own>>,
+): StepType {
+  // The registry gives these only the steps that this definition's `build` has made.
+  const { run, runRules, describeCode } = definition as unknown as StepBehaviour<Step>;
+  return { ...defineStepFormat(definition), run, runRules, describeCode };
+}
