@@ -1,6 +1,18 @@
 import { expect, test } from "@jest/globals";
 import { SPEC_KIT } from "../playground/spec-kit-files.js";
-import { gate, MODES, REQUEST, Story, scene, shell, stageFor, started, workflowFile, writes } from "./scene.js";
+import {
+  expectTranscript,
+  gate,
+  MODES,
+  REQUEST,
+  Story,
+  scene,
+  shell,
+  stageFor,
+  started,
+  workflowFile,
+  writes,
+} from "./scene.js";
 
 const SPEC = "specs/001-search-notes-by-title/spec.md";
 
@@ -8,40 +20,20 @@ test.each(MODES)(
   "$mode, a labelled issue goes through spec, plan, build and QA to a green roll-up, one job for each decision",
   async ({ app }) => {
     const story = await started({ app, config: { gates: { spec: { reviewers: ["writer2"] } } } });
-    const pull = await story.pull();
-    expect(pull).toMatchObject({ draft: true, head: { ref: "towpath/1-search-notes-by-title" } });
-    expect(pull.body).toContain("Closes #1");
-    expect(pull.requested_reviewers?.map(({ login }) => login)).toEqual(["writer2"]);
     expect(await story.file(SPEC)).toContain(REQUEST);
-    expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "pending" });
-    expect(await story.last()).toContain(`/blob/${pull.head.sha}/${SPEC}`);
-    expect(story.git("for-each-ref", "--format=%(refname)", "refs/towpath")).toBe("refs/towpath/runs/1");
-
-    const outsider = await story.say("/approve", "reader");
-    expect(outsider).toMatchObject({ reactions: ["-1"], replies: [expect.stringContaining("write access")] });
+    expect(story.hiddenRefs()).toEqual(["runs/1"]);
+    await story.say("/approve", "reader");
     expect(story.roles()).toEqual(["spec"]);
-
-    const rejected = await story.say("/reject Accents must not matter.");
+    await story.say("/reject Accents must not matter.");
     expect(await story.file(SPEC)).toContain("Accents must not matter.");
-    expect(rejected.reply).toContain("+- Accents must not matter.");
-    expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "pending" });
-
     await story.say("/approve");
-    expect(await story.checks()).toEqual({ towpath: "pending", "towpath/spec": "success", "towpath/plan": "pending" });
-
-    const built = await story.say("/approve", "writer2", story.issue);
-    expect(built.reply).toMatch(/QA review: Approved[\s\S]*3 of 3 criteria met/);
-    expect(await story.checks()).toMatchObject({
-      towpath: "pending",
-      "towpath/qa": "success",
-      "towpath/review": "pending",
-    });
-
+    await story.say("/approve", "writer2", story.issue);
+    expect((await story.checks()).towpath).toBe("pending");
     await story.say("/approve");
+
+    expectTranscript(story, "spec-plan-build");
     expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
-    expect((await story.pull()).draft).toBe(false);
     expect(await story.file("src/search.js")).toContain("toLowerCase");
-    expect(await story.status()).toMatch(/Review the plan · Approved by writer2/);
     expect(story.roles()).toEqual(["spec", "spec", "planner", "builder", "qa", "describe"]);
     expect(story.jobs()).toHaveLength(app ? 5 : 6);
   },

@@ -6,10 +6,15 @@ import { stringify } from "yaml";
 import { startAppStage } from "../playground/app-stage.js";
 import { type Stage, type StageOptions, startStage } from "../playground/stage.js";
 import { REQUEST, Story } from "../playground/story.js";
+import { expectOutput } from "./expected-output.js";
+import { Transcript } from "./transcript.js";
 
 export { REQUEST, Story };
 
-const stages: { stage: Stage; mayFail: boolean }[] = [];
+/** Longer than any test, so that what a job does never depends on how slow the machine is. */
+const NO_POLL_MS = 3_600_000;
+
+const stages: { stage: Stage; mayFail: boolean; transcript: Transcript }[] = [];
 
 const folders: string[] = [];
 
@@ -40,7 +45,7 @@ export interface SceneOptions extends StageOptions {
   issue?: Parameters<typeof Story.open>[1];
   /** Jobs are expected to fail in this test. */
   mayFail?: boolean;
-  /** How often a working job looks for commands, for a test that speaks to one. */
+  /** How often a working job looks for commands. Without it, a job looks only when its run stops. */
   pollMs?: number;
 }
 
@@ -58,12 +63,23 @@ export async function stageFor(options: SceneOptions = {}) {
   const stage = await (options.app ? startAppStage : startStage)({
     now: () => Date.now() + offset,
     ...options,
-    runnerEnv: { TOWPATH_TEST_POLL_MS: String(options.pollMs ?? ""), ...options.runnerEnv },
+    runnerEnv: { TOWPATH_TEST_POLL_MS: String(options.pollMs ?? NO_POLL_MS), ...options.runnerEnv },
     files: { ...(steps && workflowFile("own", steps, inputs)), ...options.files },
     config: { ...(steps && { workflow: "own" }), ...options.config },
   });
-  stages.push({ stage, mayFail: options.mayFail ?? false });
+  const { github, repo } = stage;
+  const transcript = new Transcript(github, repo);
+  const settled = github.settled.bind(github);
+  github.settled = () => settled().then(() => transcript.look());
+  stages.push({ stage, mayFail: options.mayFail ?? false, transcript });
   return Object.assign(stage, { skip });
+}
+
+/** Compares all that people have done and seen in the story's repository with an expected-output file. */
+export function expectTranscript({ stage }: Story, name: string) {
+  const { transcript } = stages.find((entry) => entry.stage === stage) as (typeof stages)[number];
+  transcript.look();
+  expectOutput("app" in stage ? `${name}.app` : name, String(transcript));
 }
 
 /** An issue that is not labelled yet. */
