@@ -39,6 +39,8 @@ export interface StageOptions extends LocalGitHubOptions {
   settings?: Partial<Settings>;
   /** The options of `towpath init`. */
   install?: Choices;
+  /** Changes the project's folder once Towpath is installed in it, before the first commit. */
+  afterInstall?: (root: string) => void;
 }
 
 function changeConfig(text: string, keys: Record<string, unknown>, ports: number[]) {
@@ -89,6 +91,7 @@ export async function startStage(options: StageOptions = {}) {
   const configText = changeConfig(readFileSync(join(root, CONFIG_PATH), "utf8"), keys, ports);
   writeFileSync(join(root, CONFIG_PATH), configText);
   if ("tasks" in keys) install();
+  options.afterInstall?.(root);
   if (isRepository) {
     git("-C", root, "add", "--all", "--force");
     git("-C", root, "commit", "--quiet", "--message", "Install Towpath");
