@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { cpus, loadavg } from "node:os";
 import { join } from "node:path";
-import { parseAnswers } from "../../src/github/commands/syntax/answers.js";
+import { parseAnswers } from "../../src/engine/answers.js";
 import { parseArguments } from "../../src/github/commands/syntax/arguments.js";
 import { parseComment } from "../../src/github/commands/syntax/parse-comment.js";
 import { visibleText } from "../../src/github/commands/syntax/visible-text.js";

@@ -1,6 +1,8 @@
-import type { Request } from "../engine/events.js";
-import { awaited, hasEnded, type RunState, type Visit } from "../engine/state.js";
+import { type CommandPlan, planCommand, type RunCommand } from "../engine/commands.js";
+import { waitingGateOf } from "../engine/gates/resolve.js";
+import { hasEnded, type RunState } from "../engine/state.js";
 import { ProblemError } from "../problem.js";
+import type { Workflow } from "../workflow/model.js";
 import type { CliContext } from "./context.js";
 
 export function personAt({ env }: CliContext): string {
@@ -31,22 +33,30 @@ export function refuseIfEnded(state: RunState): void {
   });
 }
 
-/** The visit that waits for this kind of reply. `named` is the step that the sender believes it is. */
-export function waitingFor<Kind extends Request["kind"]>(
-  state: RunState,
-  kind: Kind,
-  named?: string,
-): Visit & { request: Extract<Request, { kind: Kind }> } {
-  const visit = awaited(state);
+/** `named` is the gate that the sender believes to be waiting. */
+export function refuseIfOtherGate(state: RunState, named: string | undefined): void {
+  if (named === undefined) return;
+  const gate = waitingGateOf(state);
+  if (!gate) throw notWaiting(state, "at a gate");
+  if (named === gate.label) return;
   const { runId } = state.start;
+  const message = `Run ${runId} waits at "${gate.label}", not at "${named}". Nothing was decided.`;
+  throw new ProblemError({ code: "gate.not-this-one", message, next: `Look at \`towpath status ${runId}\`.` });
+}
+
+/** What a command of the person at this computer comes to. Throws a ProblemError when it is refused. */
+export function planLocally(state: RunState, workflow: Workflow, command: RunCommand, cli: CliContext): CommandPlan {
+  const plan = planCommand(state, workflow, command, { by: [personAt(cli)] });
+  if (!plan) throw notWaiting(state, command.kind === "answer" ? "for answers" : "at a gate");
+  if ("problem" in plan) throw new ProblemError(plan.problem);
+  if (plan.action?.restore) {
+    const message = "A reset takes back commits, and a run in your own folder makes none.";
+    throw new ProblemError({ code: "action.not-here", message, next: "Undo the files with git, and start a new run." });
+  }
+  return plan;
+}
+
+function notWaiting({ start: { runId } }: RunState, where: string): ProblemError {
   const next = `Look at \`towpath status ${runId}\`.`;
-  if (visit?.request.kind !== kind) {
-    const message = `Run ${runId} is not waiting ${kind === "gate" ? "at a gate" : "for answers"}.`;
-    throw new ProblemError({ code: "run.not-waiting", message, next });
-  }
-  if (named !== undefined && named !== visit.label) {
-    const message = `Run ${runId} waits at "${visit.label}", not at "${named}". Nothing was decided.`;
-    throw new ProblemError({ code: "gate.not-this-one", message, next });
-  }
-  return visit as Visit & { request: Extract<Request, { kind: Kind }> };
+  return new ProblemError({ code: "run.not-waiting", message: `Run ${runId} is not waiting ${where}.`, next });
 }

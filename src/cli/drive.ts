@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Config } from "../config/config.js";
 import { advance } from "../engine/advance.js";
-import { resolveAt } from "../engine/gates/resolve.js";
 import type { Performer } from "../engine/performer.js";
 import type { Run } from "../engine/run.js";
 import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
@@ -57,14 +56,10 @@ export async function drive({ cli, local, run, bundle, events, json }: Drive): P
     for (const event of events) run.record(event);
     for (;;) {
       if (!state.stop) await advance(run, bundle, performer, signal);
-      const waiting = canAsk() && awaited(state);
-      const reply =
-        waiting &&
-        (await (
-          await import("./prompts.js")
-        ).promptFor(waiting, (...wish) => resolveAt(state, bundle.root, waiting, ...wish), cli, signal));
-      if (reply) run.record(reply);
-      if (!reply || state.stop) break;
+      if (!canAsk() || !awaited(state)) break;
+      const replies = await (await import("./prompts.js")).promptFor(state, bundle.root, cli, signal);
+      for (const reply of replies) run.record(reply);
+      if (replies.length === 0 || state.stop) break;
     }
     if (!state.stop) {
       const message = `The run was interrupted by ${signal.reason}.`;

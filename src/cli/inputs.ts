@@ -54,7 +54,7 @@ export function completeInputs(
   workflow: Workflow,
   given: Mapping,
   { project, config, stored }: { project: ProjectFiles; config: Config; stored?: Mapping },
-): Mapping {
+): { inputs: Mapping; given: Mapping } {
   const integration = workflow.inputs.has("integration")
     ? (config.workflows[workflow.id]?.agent ?? config.agent ?? projectIntegration(project))
     : undefined;
@@ -63,5 +63,5 @@ export function completeInputs(
   for (const name of result.ignored) {
     warn(`The workflow has no input "${name}", so it was ignored.${didYouMean(name, workflow.inputs.keys())}`);
   }
-  return result.inputs;
+  return result;
 }

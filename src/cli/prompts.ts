@@ -1,10 +1,12 @@
 import { createReadStream } from "node:fs";
 import { resolve as pathFrom } from "node:path";
-import { eventFor, type Intent, optionNamed, type Resolution } from "../engine/decide.js";
-import type { GateRequest, Path, Question } from "../engine/events.js";
-import type { LaterEvent, Visit } from "../engine/state.js";
-import { parseAnswers } from "../github/commands/syntax/answers.js";
+import { parseAnswers } from "../engine/answers.js";
+import { type PlanResult, planCommand } from "../engine/commands.js";
+import { type Intent, optionNamed } from "../engine/decide.js";
+import type { GateRequest, Question } from "../engine/events.js";
+import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
 import { hintFor } from "../github/render/hints.js";
+import type { Workflow } from "../workflow/model.js";
 import { ask } from "./ask.js";
 import type { CliContext } from "./context.js";
 import { personAt } from "./decisions.js";
@@ -14,34 +16,37 @@ import { indent, tell } from "./terminal.js";
 const SHOWN_LINES = 200;
 const SHOWN_BYTES = 256 * 1024;
 
-type Resolve = (intent: Intent, text: string) => Resolution;
+type Decide = (intent: Intent, text: string) => PlanResult;
 
-/** Asks the person at the terminal for what a visit waits for. Undefined when they leave it open. */
+/** Asks the person at the terminal for what the run waits for. There are no events when they leave it open. */
 export async function promptFor(
-  visit: Visit,
-  resolve: Resolve,
+  state: RunState,
+  workflow: Workflow,
   cli: CliContext,
   signal: AbortSignal,
-): Promise<LaterEvent | undefined> {
+): Promise<LaterEvent[]> {
+  const visit = awaited(state);
+  if (!visit) return [];
   const { request, path } = visit;
-  if (request?.kind === "gate") return promptGate(path, request, resolve, cli, signal);
+  const by = personAt(cli);
+  const decide: Decide = (intent, text) => planCommand(state, workflow, { kind: "decide", intent, text }, { by: [by] });
+  if (request.kind === "gate") return promptGate(request, decide, cli, signal);
   const answers: Record<number, string> = {};
-  for (const [index, question] of request?.questions.entries() ?? []) {
+  for (const [index, question] of request.questions.entries()) {
     if (visit.answers?.has(index)) continue;
     const answer = await promptQuestion(question, index, signal);
     if (answer === undefined) break;
     answers[index] = answer;
   }
-  return Object.keys(answers).length === 0 ? undefined : { type: "answered", path, answers, by: personAt(cli) };
+  return Object.keys(answers).length === 0 ? [] : [{ type: "answered", path, answers, by }];
 }
 
 async function promptGate(
-  path: Path,
   gate: GateRequest,
-  resolve: Resolve,
+  decide: Decide,
   cli: CliContext,
   signal: AbortSignal,
-): Promise<LaterEvent | undefined> {
+): Promise<LaterEvent[]> {
   const canRevise = gate.rework !== undefined && optionNamed(gate.options, "revise") === undefined;
   const options = canRevise ? [...gate.options, "revise"] : gate.options;
   tell(`\n${gate.message.trimEnd()}`);
@@ -52,7 +57,7 @@ async function promptGate(
   }
   for (;;) {
     const typed = await ask(`Choose 1-${options.length}, or Ctrl-D to decide later:`, signal);
-    if (typed === undefined) return undefined;
+    if (typed === undefined) return [];
     // Words after the choice go with it, as in `tick 1 3`.
     const [, first = "", remark] = optionNamed(options, typed)
       ? [typed, typed]
@@ -60,15 +65,14 @@ async function promptGate(
     const option = optionNamed(options, first) ?? options[Number(first) - 1];
     if (option === undefined) continue;
     const intent: Intent = canRevise && option === "revise" ? { verb: "revise" } : { verb: "choose", option };
-    let text = remark || undefined;
-    let resolution = resolve(intent, text ?? "");
-    if ("problem" in resolution && resolution.problem.code === "gate.reason-missing") {
-      text = await ask("What should change?", signal);
+    let plan = decide(intent, remark ?? "");
+    if (plan && "problem" in plan && plan.problem.code === "gate.reason-missing") {
+      const text = await ask("What should change?", signal);
       if (!text) continue;
-      resolution = resolve(intent, text);
+      plan = decide(intent, text);
     }
-    if (!("problem" in resolution)) return eventFor(path, resolution, { by: [personAt(cli)], via: "person", text });
-    tell(resolution.problem.message);
+    if (!plan || "events" in plan) return plan?.events ?? [];
+    tell(plan.problem.message);
   }
 }
 

@@ -9,6 +9,7 @@ export type Dispatch = <Module>(
 
 export const JSON_OPTION = ["--json", "print the result as one JSON object"] as const;
 const INPUT_OPTION = ["-i, --input <key=value>", "give an input; may be repeated", collect] as const;
+const FRESH_OPTION = ["--fresh", "have the agent start a new session for this"] as const;
 const GATE_OPTION = ["--gate <id>", "refuse unless the run waits at this gate"] as const;
 
 export function addRunCommands(program: Command, dispatch: Dispatch): void {
@@ -37,14 +38,14 @@ export function addRunCommands(program: Command, dispatch: Dispatch): void {
     ["revise <run> <request...>", "have the agent change its work, then return to the gate", "revise"],
     ["choose <run> <option> [comment...]", "pick one of the gate's own options", "choose"],
   ] as const) {
-    command(usage, description)
-      .option(...GATE_OPTION)
-      .action(dispatch(later, name));
+    const decision = command(usage, description).option(...GATE_OPTION);
+    if (name === "reject" || name === "revise") decision.option(...FRESH_OPTION);
+    decision.action(dispatch(later, name));
   }
   command("answer <run> <answer...>", "answer an agent's questions: 1b 2: keep both").action(dispatch(later, "answer"));
-  command("act <run> <action...>", "take one of the workflow's own actions, such as qa or goal").action(
-    dispatch(later, "act"),
-  );
+  command("act <run> <action...>", "take one of the workflow's own actions")
+    .option(...FRESH_OPTION)
+    .action(dispatch(later, "act"));
   command("cancel <run>", "end a run for good").action(dispatch(later, "cancel"));
   command("definition <run>", "print the workflow that a run was started with, as JSON").action(
     dispatch(() => import("./commands/definition.js"), "definition"),

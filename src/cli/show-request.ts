@@ -1,7 +1,7 @@
+import { optionLetter } from "../engine/answers.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
-import { optionLetter } from "../github/commands/syntax/answers.js";
 import { hintFor } from "../github/render/hints.js";
 
 /** What a visit waits for, with the commands that give it. */

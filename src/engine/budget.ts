@@ -11,10 +11,20 @@ export function spentOf({ usage }: RunState): Budget {
   return { cost: usage.cost, calls: usage.calls, minutes: usage.seconds / 60 };
 }
 
+const CAPS = ["cost", "calls", "minutes"] as const;
+
+export function isBudgetProblem({ code }: Problem): boolean {
+  return CAPS.some((cap) => code === `budget.${cap}`);
+}
+
+export function isStoppedByBudget({ stop }: RunState): boolean {
+  return stop?.status === "paused" && isBudgetProblem(stop.problem);
+}
+
 export function budgetProblem(state: RunState, configured: Budget): Problem | undefined {
   const caps = capsOf(state, configured);
   const spent = spentOf(state);
-  const reached = (["cost", "calls", "minutes"] as const).find((cap) => spent[cap] >= caps[cap]);
+  const reached = CAPS.find((cap) => spent[cap] >= caps[cap]);
   if (!reached) return undefined;
   const cap = {
     cost: `$${caps.cost}`,

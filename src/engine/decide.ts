@@ -1,6 +1,5 @@
 import type { Problem } from "../problem.js";
-import type { Decision, Feedback, GateRequest, Path } from "./events.js";
-import type { LaterEvent } from "./state.js";
+import type { GateRequest, Path } from "./events.js";
 
 /** What a person asked of a gate, in any interface's words. */
 export type Intent = { verb: "approve" | "reject" | "revise" } | { verb: "choose"; option: string };
@@ -58,14 +57,4 @@ function sendBack(gate: GateRequest, text: string): Resolution {
   return {
     problem: { code: "gate.reason-missing", message, next: "Send the command again with your reason after it." },
   };
-}
-
-/** The one event that carries out a resolution, so that a crash can never leave half of it. */
-export function eventFor(
-  gatePath: Path,
-  resolution: Exclude<Resolution, { problem: Problem }>,
-  { fresh, ...decision }: Omit<Decision, "choice"> & Pick<Feedback, "fresh">,
-): LaterEvent {
-  if ("choice" in resolution) return { type: "decided", path: gatePath, decision: { ...decision, ...resolution } };
-  return { type: "rewound", path: resolution.rework, feedback: { by: decision.by, text: decision.text ?? "", fresh } };
 }

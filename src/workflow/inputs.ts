@@ -13,7 +13,9 @@ export interface InputOptions {
   stored?: Mapping;
 }
 
-export type ResolvedInputs = { inputs: Mapping; ignored: string[] } | { problem: Problem; missing: string[] };
+export type ResolvedInputs =
+  /** `given` is the part of `inputs` that was given now. */
+  { inputs: Mapping; given: Mapping; ignored: string[] } | { problem: Problem; missing: string[] };
 
 /** An input with no value and no default is left out, and reads as null. */
 export function resolveInputs(workflow: Workflow, given: Mapping, options: InputOptions = {}): ResolvedInputs {
@@ -34,7 +36,8 @@ export function resolveInputs(workflow: Workflow, given: Mapping, options: Input
     else faults.push(`Input "${name}" ${result.fault}`);
   }
   const ignored = [...given.keys()].filter((name) => !workflow.inputs.has(name));
-  if (faults.length === 0 && missing.length === 0) return { inputs, ignored };
+  if (faults.length === 0 && missing.length === 0)
+    return { inputs, given: new Map([...inputs].filter(([name]) => given.has(name))), ignored };
   const absent = missing.map((name) => `Required input "${name}" was not given.`);
   const slips = ignored.map((name) => `There is no input "${name}".${didYouMean(name, workflow.inputs.keys())}`);
   const problem = {

@@ -131,3 +131,16 @@ test("a log-in that Claude Code keeps retrying is cut short, and a CLI that is m
     message: expect.stringContaining("no-such-cli"),
   });
 });
+
+test("`revise` sends words to an agent step that failed, as it does on GitHub", async () => {
+  const steps = [{ id: "write", type: "prompt", prompt: "[[other: exit 1]]" }];
+  const project = withAgent({ "w.yml": workflow(steps) });
+  const { run_id, status } = await project.json("run", "w.yml");
+  expect(status).toBe("failed");
+  await project.json("revise", run_id, "--fresh", "Try another way");
+  const events = (await project.towpath("log", run_id, "--json")).stdout.trim().split("\n").map(JSON.parse);
+  expect(events.slice(events.findIndex(({ type }) => type === "rewound")).slice(0, 2)).toMatchObject([
+    { path: "write", feedback: { text: "Try another way", fresh: true } },
+    { type: "entered", path: "write" },
+  ]);
+});

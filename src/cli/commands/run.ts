@@ -33,7 +33,7 @@ export async function run(
     }
     for (const [key, value] of await askForInputs(workflow, given())) typed.set(key, value);
   }
-  const inputs = completeInputs(workflow, given(), { project, config });
+  const { inputs } = completeInputs(workflow, given(), { project, config });
   const ownFeature = isBuiltIn(workflow) && !cli.env.SPECIFY_FEATURE_DIRECTORY;
   const feature = ownFeature ? newFeature(project, workflow, inputs) : activeFeature(cli);
 

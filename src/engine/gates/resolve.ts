@@ -2,8 +2,15 @@ import type { Lane } from "../../workflow/board.js";
 import type { Workflow } from "../../workflow/model.js";
 import { type Intent, isRejection, type Resolution, resolveIntent } from "../decide.js";
 import type { GateRequest } from "../events.js";
-import type { RunState, Visit } from "../state.js";
+import { awaited, type RunState, type Visit } from "../state.js";
 import { failedChecks } from "./verdicts.js";
+
+export type WaitingGate = Visit & { request: GateRequest; asking: number };
+
+export function waitingGateOf(state: RunState): WaitingGate | undefined {
+  const visit = awaited(state);
+  return visit?.request.kind === "gate" ? (visit as WaitingGate) : undefined;
+}
 
 /** The decisions that the lane of a waiting gate does not offer. */
 export function withheldAt(workflow: Workflow, gate: Visit): Lane["without"] {
@@ -15,7 +22,7 @@ export function passes(resolution: Resolution): resolution is { choice: string }
   return "choice" in resolution && !isRejection(resolution.choice) && resolution.choice.toLowerCase() !== "revise";
 }
 
-/** What a wish comes to at a waiting gate, whoever has it and in whichever interface. */
+/** What a decision comes to at a waiting gate, given its lane and the checks before it. */
 export function resolveAt(state: RunState, workflow: Workflow, gate: Visit, intent: Intent, text: string): Resolution {
   const request = gate.request as GateRequest;
   const resolution = resolveIntent(request, intent, text);

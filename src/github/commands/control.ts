@@ -1,16 +1,17 @@
 import { inSamePackage } from "../../config/packages.js";
-import { budgetProblem, capsOf } from "../../engine/budget.js";
+import { capsOf } from "../../engine/budget.js";
 import type { Budget } from "../../engine/events.js";
 import { failedChecks } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
 import { resolveInputs } from "../../workflow/inputs.js";
-import { encode, type Json, mapping } from "../../workflow/value.js";
+import { type Json, mapping } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
 import { budgetReply, helpReply, notNow } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import { carryOut } from "./carry-out.js";
 import { decide } from "./decide.js";
 import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
@@ -21,8 +22,7 @@ export function cancelRun(desk: Desk, because: string): boolean {
   const { pending } = desk.thread;
   const { active } = desk;
   if (pending) desk.store.record({ type: "requested" });
-  const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
-  active?.run.record({ type: "stopped", status: "cancelled", problem });
+  if (active) carryOut(desk, { kind: "cancel", because }, desk.services.bot, DONE);
   if (active) desk.working?.abort();
   return pending !== undefined || active !== undefined;
 }
@@ -32,23 +32,15 @@ export function cancel({ desk, input }: CommandContext): Response {
 }
 
 export function pause({ desk, input }: CommandContext): Response {
-  const run = desk.active?.run;
-  if (!run || !["running", "waiting"].includes(statusOf(run.state))) return refuseNow(desk);
-  const next = desk.working ? "The step that is working now will finish first." : "Nothing happens until then.";
-  run.record({
-    type: "stopped",
-    status: "paused",
-    problem: { code: "run.paused", message: `Paused by ${input.by}.`, next },
-  });
-  return DONE;
+  return carryOut(desk, { kind: "pause", stepIsWorking: desk.working !== undefined }, input.by, DONE);
 }
 
 export function resume(order: CommandContext): Response | Promise<Response> {
   const stop = order.desk.store.run?.state.stop;
   if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(order.desk);
-  if (stop.problem.code !== "run.paused") return retry({ ...order, command: { ...order.command, line: "" } });
-  order.desk.store.run?.record({ type: "resumed" });
-  return DONE;
+  const response = carryOut(order.desk, { kind: "continue" }, order.input.by, DONE);
+  // After any other stop, carrying on means trying again.
+  return "refused" in response ? retry({ ...order, command: { ...order.command, line: "" } }) : response;
 }
 
 export async function retry(order: CommandContext): Promise<Response> {
@@ -76,7 +68,7 @@ export async function retry(order: CommandContext): Promise<Response> {
 }
 
 async function resumeWith(
-  { desk, config }: CommandContext,
+  { desk, input, config }: CommandContext,
   { run, bundle }: Current,
   typed: Record<string, string>,
 ): Promise<Response> {
@@ -87,11 +79,8 @@ async function resumeWith(
   if (fixed) return { refused: fixed };
   const live = inSamePackage(config(), run.state) as unknown as Json;
   const rules = await defaultTip(desk.services);
-  const inputs = new Map([...resolved.inputs].filter(([name]) => Object.hasOwn(typed, name)));
   desk.store.record({ type: "retried", rules });
-  for (const { path } of failedChecks(run.state)) run.record({ type: "reopened", path, changed: [] });
-  run.record({ type: "resumed", inputs: encode(inputs), config: live });
-  return { reaction: "rocket" };
+  return carryOut(desk, { kind: "retry", inputs: resolved.given, config: live }, input.by, { reaction: "rocket" });
 }
 
 /** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */
@@ -119,7 +108,7 @@ function decideByInput(
   return decide(order, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
 }
 
-export function budget({ desk, command }: CommandContext): Response {
+export function budget({ desk, input, command }: CommandContext): Response {
   const { active } = desk;
   if (!active) return refuseNow(desk);
   const given = parseArguments(command.line);
@@ -138,13 +127,9 @@ export function budget({ desk, command }: CommandContext): Response {
     }
     raised[cap] = Number(amount);
   }
-  if (entries.length > 0) run.record({ type: "budgeted", budget: raised });
   const { stop } = run.state;
-  const capped = stop?.status === "paused" && stop.problem.code.startsWith("budget.");
-  if (capped && entries.length > 0 && !budgetProblem(run.state, config.budget)) {
-    run.record({ type: "resumed" });
-    return { reaction: "rocket" };
-  }
+  carryOut(desk, { kind: "budget", caps: raised, configured: config.budget }, input.by, DONE);
+  if (stop && !run.state.stop) return { reaction: "rocket" };
   return { reaction: "+1", reply: budgetReply(desk.site, run.state, capsOf(run.state, config.budget)) };
 }
 

@@ -1,11 +1,10 @@
 import type { Config } from "../../config/config.js";
-import { approvingOption, eventFor, freshIn, type Intent, isRejection, optionNamed } from "../../engine/decide.js";
-import type { GateRequest } from "../../engine/events.js";
+import type { CommandPlan, RunCommand } from "../../engine/commands.js";
+import { freshIn, type Intent, optionNamed } from "../../engine/decide.js";
 import { type Access, refusalFor, sameLogin } from "../../engine/gates/approvers.js";
 import { bind, type Moment } from "../../engine/gates/binding.js";
-import { passes, resolveAt } from "../../engine/gates/resolve.js";
-import { lastGate } from "../../engine/gates/verdicts.js";
-import { awaited, currentVisit, statusOf, type Visit } from "../../engine/state.js";
+import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
+import { awaited, statusOf, type Visit } from "../../engine/state.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { isInTeam } from "../client/people.js";
 import { openQuestionsReply } from "../render/questions.js";
@@ -14,8 +13,8 @@ import { command as typed } from "../render/view.js";
 import { differenceOf, liveRules, postedAnnouncements } from "../thread/announcements.js";
 import type { Current, Desk } from "../thread/desk.js";
 import { votesFor } from "../thread/state.js";
+import { carryOut, planFor, recordPlan } from "./carry-out.js";
 import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
-import { parseAnswers } from "./syntax/answers.js";
 import { leadingCommit } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
@@ -38,11 +37,8 @@ export interface DecisionRequest {
   fresh?: boolean;
 }
 
-type Gate = Visit & { request: GateRequest; asking: number };
-
-export function waitingGate({ run }: Current): Gate | undefined {
-  const visit = awaited(run.state);
-  return visit?.request.kind === "gate" ? (visit as Gate) : undefined;
+export function waitingGate({ run }: Current): WaitingGate | undefined {
+  return waitingGateOf(run.state);
 }
 
 export function decideByComment(order: CommandContext): Promise<Response> {
@@ -73,43 +69,55 @@ export function decideByComment(order: CommandContext): Promise<Response> {
   });
 }
 
-export async function decide(decider: Decider, given: DecisionRequest): Promise<Response> {
+export async function decide(decider: Decider, { commit, ...given }: DecisionRequest): Promise<Response> {
   const { desk, input } = decider;
-  const decision = { ...given, text: visibleText(given.text) };
   const { current } = desk;
-  const gate = current && waitingGate(current);
   if (!current) return refuseNow(desk);
-  if (!gate)
-    return decision.intent.verb === "revise" ? reviseBetweenGates(decider, current, decision) : refuseNow(desk);
+  const command = { ...given, kind: "decide", text: visibleText(given.text) } as const;
+  if (command.intent.verb === "revise" && command.text !== "" && mustDefer(desk, current, command, input.by))
+    return deferRevision(decider, current, command);
+  const plan = await authorise(decider, current, command, commit);
+  if (!("events" in plan)) return plan;
+  recordPlan(desk, plan);
+  return { reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes" };
+}
 
+/**
+ * Holds a command to the rules of the gate that it decides, and to the version of it that its sender saw. Returns the
+ * plan to record, or the response when there is none: a refusal, or a vote that others must still join.
+ */
+export async function authorise(
+  decider: Decider,
+  current: Current,
+  command: RunCommand,
+  named?: string,
+): Promise<CommandPlan | Response> {
+  const { desk, input } = decider;
+  const plan = planFor(desk, command, input.by);
+  const waiting = waitingGate(current);
+  // Someone who may not decide the gate hears that first, whatever else is wrong with their decision.
+  const gate = "refused" in plan ? command.kind === "decide" && waiting : plan.gate;
+  if (!gate) return plan;
   const { count, refusal } = await standing(decider, current, gate);
   if (refusal) return { refused: refusal };
-  const resolution = resolveAt(current.run.state, current.bundle.root, gate, decision.intent, decision.text);
-  if ("problem" in resolution) return { refused: resolution.problem };
-  // A request for changes approves nothing, so it holds for whatever version is there.
-  const unbound = "rework" in resolution && decision.intent.verb === "revise";
-  const bindingProblem = unbound
-    ? undefined
-    : await findBindingProblem(decider, current, gate, decision.commit, "rework" in resolution);
-  if (bindingProblem) return { refused: bindingProblem };
+  if ("refused" in plan || !waiting) return plan;
 
+  const sendsBack = plan.events.some(({ type }) => type === "rewound");
+  // A request for changes approves nothing, so it holds for whatever version is there.
+  if (sendsBack && command.kind === "decide" && command.intent.verb === "revise") return plan;
+  const bindingProblem = await findBindingProblem(decider, current, waiting, named, sendsBack);
+  if (bindingProblem) return { refused: bindingProblem };
+  const choice = plan.passesWith;
+  if (choice === undefined) return plan;
+
+  const { path, asking } = waiting;
   const commit = current.branch.shown;
-  let by = [input.by];
-  if (passes(resolution)) {
-    const review = input.kind === "review" ? input.id : undefined;
-    const { path, asking } = gate;
-    desk.store.record({
-      type: "voted",
-      vote: { path, asking, commit, by: input.by, choice: resolution.choice, review },
-    });
-    by = votesFor(current.onGitHub, { asking, commit })
-      .filter(({ choice }) => choice === resolution.choice)
-      .map((vote) => vote.by);
-    if (by.length < count) return { reaction: "+1", reply: voteReply(by, count, resolution.choice) };
-  }
-  const { text, fresh } = decision;
-  current.run.record(eventFor(gate.path, resolution, { by, via: "person", text: text || undefined, commit, fresh }));
-  return { reaction: "choice" in resolution ? "+1" : "eyes" };
+  const review = input.kind === "review" ? input.id : undefined;
+  desk.store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
+  const votes = votesFor(current.onGitHub, { asking, commit }).filter((vote) => vote.choice === choice);
+  const voters = votes.map((vote) => vote.by) as [string, ...string[]];
+  if (voters.length < count) return { reaction: "+1", reply: voteReply(voters, count, choice) };
+  return planFor(desk, command, ...voters);
 }
 
 /** The gate's live rules, as they bear on one person. */
@@ -136,7 +144,7 @@ function momentOf({ input }: Decider): Moment {
 async function findBindingProblem(
   decider: Decider,
   current: Current,
-  gate: Gate,
+  gate: WaitingGate,
   named?: string,
   anyCommit = false,
 ): Promise<Problem | undefined> {
@@ -154,27 +162,20 @@ async function findBindingProblem(
   return movedProblem(desk.site, { ...binding, seen }, head, difference);
 }
 
-/** With no gate waiting, a request for changes is kept for the next one, or goes to the step that failed or the last gate. */
-async function reviseBetweenGates(
-  decider: Decider,
-  current: Current,
+/** Whether a request for changes has nowhere to go just now. */
+function mustDefer(desk: Desk, current: Current, command: RunCommand, by: string): boolean {
+  if (waitingGate(current)) return false;
+  const status = statusOf(current.run.state);
+  if ((status === "failed" && desk.working) || (status === "completed" && desk.thread.pullClosed)) return true;
+  return "refused" in planFor(desk, command, by);
+}
+
+/** Keeps a request for changes for the next gate. */
+function deferRevision(
+  { desk, input }: Decider,
+  { run: { state } }: Current,
   { text, fresh }: DecisionRequest,
-): Promise<Response> {
-  const { desk, input } = decider;
-  const { state } = current.run;
-  const status = statusOf(state);
-  if (text === "")
-    return refuse("gate.reason-missing", "The agent needs to know what to change.", "Say it after the command.");
-  const failed = status === "failed" && !desk.working ? currentVisit(state) : undefined;
-  const gate = status === "completed" && !desk.thread.pullClosed ? lastGate(state) : undefined;
-  const agentFailed = failed?.stepType === "prompt" || failed?.stepType === "command";
-  const rework = agentFailed ? failed.path : (gate?.request as GateRequest | undefined)?.rework;
-  if (rework !== undefined) {
-    const refusal = gate && (await standing(decider, current, gate)).refusal;
-    if (refusal) return { refused: refusal };
-    current.run.record({ type: "rewound", path: rework, feedback: { by: [input.by], text, fresh } });
-    return { reaction: "eyes" };
-  }
+): Response {
   if (!desk.active) return refuseNow(desk);
   const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
   desk.store.record({
@@ -196,12 +197,12 @@ export function answer(order: CommandContext): Response {
       "Read them, then answer again.",
     );
   }
-  const { questions } = visit.request;
-  const parsed = parseAnswers(visibleText(command.text), questions, visit.answers?.keys());
-  if ("problem" in parsed) return { refused: parsed.problem };
-  current.run.record({ type: "answered", path: visit.path, answers: parsed.answers, by: input.by });
-  if (!current.run.state.stop) return { reaction: "rocket" };
-  return { reaction: "+1", reply: openQuestionsReply(desk.site, questions, new Set(visit.answers?.keys())) };
+  const response = carryOut(desk, { kind: "answer", text: visibleText(command.text) }, input.by, {
+    reaction: "rocket",
+  });
+  if ("refused" in response || !current.run.state.stop) return response;
+  const answered = new Set(visit.answers?.keys());
+  return { reaction: "+1", reply: openQuestionsReply(desk.site, visit.request.questions, answered) };
 }
 
 export async function override(order: CommandContext): Promise<Response> {
@@ -223,12 +224,7 @@ export async function override(order: CommandContext): Promise<Response> {
   if (gate) {
     const bindingProblem = await findBindingProblem(order, current, gate, named);
     if (bindingProblem) return { refused: bindingProblem };
-    const { options } = gate.request;
-    const choice = approvingOption(options) ?? options.find((option) => !isRejection(option));
-    if (choice === undefined)
-      return refuse("gate.no-such-option", "This gate has no option that passes it.", "Choose one of its options.");
-    current.run.record(eventFor(gate.path, { choice }, { by: [input.by], via: "override", text: reason, commit }));
-    return DONE;
+    return carryOut(desk, { kind: "override", reason }, input.by, DONE);
   }
   if (statusOf(current.run.state) === "running" || commit === undefined) return refuseNow(desk);
   // No announcement says which commit the admin saw, so they must name it.

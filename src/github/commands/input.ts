@@ -46,7 +46,7 @@ export function refuse(code: string, message: string, next: string): { refused: 
 }
 
 /** For a command that does not fit where the run stands. */
-export function refuseNow(desk: Desk): Response {
+export function refuseNow(desk: Desk): { refused: Problem } {
   return { refused: notNow(desk.site, desk.thread, desk.store.run?.state) };
 }
 

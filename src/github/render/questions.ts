@@ -1,6 +1,6 @@
+import { optionLetter } from "../../engine/answers.js";
 import type { Question } from "../../engine/events.js";
 import type { Visit } from "../../engine/state.js";
-import { optionLetter } from "../commands/syntax/answers.js";
 import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
 import { command, heading, mention, plural, type RunView, type Site, titleOf } from "./view.js";
 

@@ -137,6 +137,13 @@ export class Git {
     return patched;
   }
 
+  /** The tree with some of its paths as another commit has them. */
+  async restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
+    const wanted = new Set(paths);
+    const changes = (await this.diff(tree, from)).filter(({ path }) => wanted.has(path));
+    return this.patch(tree, changes);
+  }
+
   /** The tree with these files written into it. An undefined content deletes. */
   async write(tree: string, files: Iterable<readonly [string, string | Buffer | undefined]>): Promise<string> {
     const changes: FileChange[] = [];

@@ -123,12 +123,8 @@ export class Remote implements Repository {
     return (await this.git.attempt(["merge-base", a, b])).stdout.trim() || undefined;
   }
 
-  async restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
-    const wanted = new Set(paths);
-    return this.git.patch(
-      tree,
-      (await this.git.diff(tree, from)).filter(({ path }) => wanted.has(path)),
-    );
+  restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
+    return this.git.restore(tree, from, paths);
   }
 
   async changedPaths(from: string, to: string): Promise<string[]> {

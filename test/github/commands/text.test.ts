@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { optionLetter, parseAnswers } from "../../../src/github/commands/syntax/answers.js";
+import { optionLetter, parseAnswers } from "../../../src/engine/answers.js";
 import { parseArguments } from "../../../src/github/commands/syntax/arguments.js";
 import { visibleText } from "../../../src/github/commands/syntax/visible-text.js";
 

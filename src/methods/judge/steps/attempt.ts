@@ -1,6 +1,7 @@
 import type { RunState } from "../../../engine/state.js";
 import { ProblemError } from "../../../problem.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
+import { revertCommits } from "../../../runtime/git/revert.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
 import { slugOf } from "../../../slug.js";
 import { type Offence, reversed } from "../audit.js";
@@ -90,13 +91,7 @@ export async function setAside(judge: JudgeContext, { commits }: Attempt, task: 
     `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
     head,
   ]);
-  let tree = head;
-  for (const commit of commits) {
-    const merged = await git.merge(tree, `${commit}^`, commit);
-    // Where a person has changed the same lines since, their file stays.
-    const contested = (await git.diff(merged.tree, tree)).filter(({ path }) => merged.conflicts.includes(path));
-    tree = await git.patch(merged.tree, contested);
-  }
+  const { tree } = await revertCommits(git, head, commits);
   await judge.commit(tree, `Set aside the attempt at ${nameOf(judge, task)}`, [`Set-Aside: ${head}`]);
   return head;
 }

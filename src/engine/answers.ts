@@ -1,5 +1,5 @@
-import type { Question } from "../../../engine/events.js";
-import type { Problem } from "../../../problem.js";
+import type { Problem } from "../problem.js";
+import type { Question } from "./events.js";
 
 export type Answers = { answers: Record<number, string> } | { problem: Problem };
 

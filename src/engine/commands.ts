@@ -1,0 +1,178 @@
+import type { Problem } from "../problem.js";
+import type { Action } from "../workflow/board.js";
+import type { Workflow } from "../workflow/model.js";
+import { encode, type Json, type Mapping } from "../workflow/value.js";
+import { parseAnswers } from "./answers.js";
+import { actionEvents, chooseAction } from "./board.js";
+import { budgetProblem, isStoppedByBudget } from "./budget.js";
+import { approvingOption, type Intent, isRejection } from "./decide.js";
+import type { Budget, Decision, GateRequest } from "./events.js";
+import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
+import { failedChecks, lastGate } from "./gates/verdicts.js";
+import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
+
+/** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
+export type RunCommand =
+  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean }
+  | { kind: "override"; reason: string }
+  | { kind: "answer"; text: string }
+  /** `text` is the action without a slash. `spell` writes a command as the interface takes it. */
+  | { kind: "act"; text: string; fresh?: boolean; spell(command: string): string }
+  /** `inputs` are those typed now, already checked against the workflow. */
+  | { kind: "retry"; inputs: Mapping; config: Json; budget?: Partial<Budget> }
+  | { kind: "budget"; caps: Partial<Budget>; configured: Budget }
+  | { kind: "pause"; stepIsWorking: boolean }
+  | { kind: "continue" }
+  | { kind: "cancel"; because: string };
+
+export interface Sender {
+  /** Several people only when a gate counts approvals. */
+  by: readonly [string, ...string[]];
+  /** The commit that a decision is about, where the run has a branch. */
+  commit?: string;
+}
+
+/** What a command comes to. The interface checks who may send it, then records the events in this order. */
+export interface CommandPlan {
+  events: LaterEvent[];
+  /** The gate whose approver rules apply. */
+  gate?: Visit;
+  /** The option with which the events pass that gate. */
+  passesWith?: string;
+  /** The board's action, when the command is one. */
+  action?: Action;
+}
+
+/** Undefined when the command does not fit where the run stands. Each interface says so in its own commands. */
+export type PlanResult = CommandPlan | { problem: Problem } | undefined;
+
+export function planCommand(state: RunState, workflow: Workflow, command: RunCommand, sender: Sender): PlanResult {
+  switch (command.kind) {
+    case "decide":
+      return planDecision(state, workflow, command, sender);
+    case "override":
+      return planOverride(state, command.reason, sender);
+    case "answer":
+      return planAnswer(state, command.text, sender);
+    case "act":
+      return planAction(state, workflow, command, sender);
+    case "retry":
+      return planRetry(state, command);
+    case "budget":
+      return planBudget(state, command);
+    case "pause":
+      return planPause(state, command.stepIsWorking, sender);
+    case "continue":
+      return isPausedByPerson(state) ? { events: [{ type: "resumed" }] } : undefined;
+    case "cancel":
+      return planCancel(state, command.because);
+  }
+}
+
+type Command<Kind extends RunCommand["kind"]> = Extract<RunCommand, { kind: Kind }>;
+
+/** A decision is one event, so that a crash can never leave half of it. */
+function planDecision(state: RunState, workflow: Workflow, command: Command<"decide">, sender: Sender): PlanResult {
+  const gate = waitingGateOf(state);
+  if (!gate) return command.intent.verb === "revise" ? planRevisionWithoutGate(state, command, sender) : undefined;
+  const resolution = resolveAt(state, workflow, gate, command.intent, command.text);
+  if ("problem" in resolution) return resolution;
+  if ("rework" in resolution) return { gate, events: [rewindTo(resolution.rework, command, sender)] };
+  const { choice } = resolution;
+  const event = decidedEvent(gate, { choice, via: "person", text: command.text || undefined }, sender);
+  return { gate, events: [event], passesWith: passes(resolution) ? choice : undefined };
+}
+
+/** With no gate waiting, a request for changes goes to the agent step that failed, or back from the last gate. */
+function planRevisionWithoutGate(state: RunState, command: Command<"decide">, sender: Sender): PlanResult {
+  if (command.text === "") {
+    const message = "The agent needs to know what to change.";
+    return { problem: { code: "gate.reason-missing", message, next: "Say it after the command." } };
+  }
+  const status = statusOf(state);
+  const failed = status === "failed" ? currentVisit(state) : undefined;
+  if (failed?.stepType === "prompt" || failed?.stepType === "command")
+    return { events: [rewindTo(failed.path, command, sender)] };
+  const gate = status === "completed" ? lastGate(state) : undefined;
+  const rework = (gate?.request as GateRequest | undefined)?.rework;
+  return rework === undefined ? undefined : { gate, events: [rewindTo(rework, command, sender)] };
+}
+
+function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Sender): LaterEvent {
+  return { type: "rewound", path, feedback: { by: [...by], text, fresh } };
+}
+
+function decidedEvent(gate: WaitingGate, decision: Omit<Decision, "by" | "commit">, sender: Sender): LaterEvent {
+  return { type: "decided", path: gate.path, decision: { ...decision, by: [...sender.by], commit: sender.commit } };
+}
+
+function planOverride(state: RunState, reason: string, sender: Sender): PlanResult {
+  const gate = waitingGateOf(state);
+  if (!gate) return undefined;
+  const { options } = gate.request;
+  const choice = approvingOption(options) ?? options.find((option) => !isRejection(option));
+  if (choice === undefined) {
+    const message = "This gate has no option that passes it.";
+    return { problem: { code: "gate.no-such-option", message, next: "Choose one of its options." } };
+  }
+  return { events: [decidedEvent(gate, { choice, via: "override", text: reason }, sender)] };
+}
+
+function planAnswer(state: RunState, text: string, { by: [by] }: Sender): PlanResult {
+  const visit = awaited(state);
+  if (visit?.request.kind !== "questions") return undefined;
+  const parsed = parseAnswers(text, visit.request.questions, visit.answers?.keys());
+  if ("problem" in parsed) return parsed;
+  return { events: [{ type: "answered", path: visit.path, answers: parsed.answers, by }] };
+}
+
+function planAction(state: RunState, workflow: Workflow, command: Command<"act">, sender: Sender): PlanResult {
+  if (hasEnded(state)) return undefined;
+  const choice = chooseAction(state, workflow, command.text, command.spell);
+  if ("problem" in choice) return choice;
+  const { action } = choice;
+  const fresh = choice.fresh ?? command.fresh;
+  const events = actionEvents(state, workflow, { ...choice, fresh }, sender.by.at(-1) as string);
+  if (action.passes === undefined) return { events, action };
+  const approve = { kind: "decide", intent: { verb: "approve" }, text: choice.text } as const;
+  const approval = planDecision(state, workflow, approve, sender);
+  if (!approval || "problem" in approval) return approval;
+  // The decision comes last: were the process killed between the two, the run must not go on without the action.
+  return { ...approval, events: [...events, ...approval.events], action };
+}
+
+function planRetry(state: RunState, { inputs, config, budget }: Command<"retry">): PlanResult {
+  const events: LaterEvent[] = budget ? [{ type: "budgeted", budget }] : [];
+  // `resumed` comes before `reopened`, which would clear the stop that it reads: a waiting gate, or a loop's limit.
+  events.push({ type: "resumed", inputs: encode(inputs), config });
+  for (const { path } of failedChecks(state)) events.push({ type: "reopened", path, changed: [] });
+  return { events };
+}
+
+function planBudget(state: RunState, { caps, configured }: Command<"budget">): PlanResult {
+  if (hasEnded(state)) return undefined;
+  if (Object.keys(caps).length === 0) return { events: [] };
+  const events: LaterEvent[] = [{ type: "budgeted", budget: caps }];
+  const raised = { ...state, budget: { ...state.budget, ...caps } };
+  if (isStoppedByBudget(state) && !budgetProblem(raised, configured)) events.push({ type: "resumed" });
+  return { events };
+}
+
+const PAUSED = "run.paused";
+
+function isPausedByPerson({ stop }: RunState): boolean {
+  return stop?.status === "paused" && stop.problem.code === PAUSED;
+}
+
+function planPause(state: RunState, stepIsWorking: boolean, { by: [by] }: Sender): PlanResult {
+  if (!["running", "waiting"].includes(statusOf(state))) return undefined;
+  const next = stepIsWorking ? "The step that is working now will finish first." : "Nothing happens until then.";
+  const problem = { code: PAUSED, message: `Paused by ${by}.`, next };
+  return { events: [{ type: "stopped", status: "paused", problem }] };
+}
+
+function planCancel(state: RunState, because: string): PlanResult {
+  if (hasEnded(state)) return undefined;
+  const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
+  return { events: [{ type: "stopped", status: "cancelled", problem }] };
+}

@@ -1,0 +1,43 @@
+import { scopeAtRest, stepsFrom } from "../../engine/board.js";
+import { matcher } from "../../globs.js";
+import { revertCommits } from "../../runtime/git/revert.js";
+import { globsOf } from "../../steps/covers.js";
+import type { Action } from "../../workflow/board.js";
+import { droppedReply } from "../render/board.js";
+import type { Current, Desk } from "../thread/desk.js";
+
+/**
+ * Takes back the steps' commits in one new commit, so that history and people's own commits stay.
+ * Returns the files that were left as they are, because a person has changed the same lines since.
+ */
+export async function takeBackWork(
+  { services: { repository } }: Desk,
+  { run, bundle, branch }: Current,
+  action: Action,
+  by: string,
+): Promise<string[]> {
+  const head = branch.shown;
+  if (head === undefined) return [];
+  const ids = new Set(stepsFrom(bundle.root, action.from));
+  const commits: string[] = [];
+  for (const { stepId, commit } of run.state.commits.toReversed()) {
+    if (ids.has(stepId) && (await repository.has(commit))) commits.push(commit);
+  }
+  const reverted = await revertCommits(repository, head, commits);
+  const isKept = matcher(globsOf(action.restore?.keep ?? [], scopeAtRest(run.state)));
+  const kept = (await repository.changedPaths(head, reverted.tree)).filter(isKept);
+  const tree = await repository.restore(reverted.tree, head, kept);
+  if ((await repository.changedPaths(head, tree)).length > 0) {
+    await branch.moveTo(
+      await repository.commit(tree, [head], `Take back the work for /${action.command}\n\nAsked for by ${by}.`),
+    );
+  }
+  return reverted.left;
+}
+
+export function dropDeferredRevisions({ store }: Desk, { onGitHub }: Current): void {
+  for (const { key, by, on } of onGitHub.kept) {
+    store.record({ type: "taken", key });
+    store.enqueue(`dropped-${key}`, { kind: "comment", on, body: droppedReply(by) });
+  }
+}
