@@ -1,5 +1,6 @@
 import { dispatch } from "../github/client/dispatch.js";
 import type { Services } from "../github/services.js";
+import type { Clock } from "../retry.js";
 
 /** An Actions run of Towpath's workflow. */
 export interface ListedJob {
@@ -13,16 +14,31 @@ export function threadOfJob({ display_title }: ListedJob): number | undefined {
   return Number(/#(\d{1,9})$/.exec(display_title)?.[1]) || undefined;
 }
 
+/** GitHub's times have whole seconds only. */
+const SECOND_MS = 1000;
+
 /**
- * Starts a job for what happened `at` that time, by GitHub's clock, unless one has been started since. Every job reads
- * all that is new, so a delivery that comes again, or events that come together, need no second one.
+ * Starts a job for what happened `at` that time, by GitHub's clock, unless one is sure to see it. Every job reads all
+ * that is new, so a delivery that comes again, or events that come together, need no second one.
  */
 export async function dispatchOnce(services: Services, number: number, at: string | undefined): Promise<void> {
-  const started = at !== undefined && (await isStarted(services, number, at).catch(() => false));
-  if (!started) await dispatch(services, number);
+  if (at !== undefined) {
+    await waitForNextSecond(services.clock, at);
+    if (await hasJobSince(services, number, at).catch(() => false)) return;
+  }
+  await dispatch(services, number);
 }
 
-async function isStarted({ api, job, defaultBranch }: Services, number: number, at: string): Promise<boolean> {
+/**
+ * A job of the event's own second may have come before the event or after it. Starting ours in a later second lets a
+ * repeated delivery tell that it came after. If this machine's clock is ahead, the cost is one idle job.
+ */
+async function waitForNextSecond(clock: Clock, at: string): Promise<void> {
+  const remaining = Date.parse(at) + SECOND_MS - clock.now().getTime();
+  if (remaining > 0) await clock.sleep(Math.min(remaining, SECOND_MS));
+}
+
+async function hasJobSince({ api, job, defaultBranch }: Services, number: number, at: string): Promise<boolean> {
   const { data } = await api.octokit.actions.listWorkflowRuns({
     ...api.repo,
     workflow_id: job.workflowFile,
@@ -31,12 +47,8 @@ async function isStarted({ api, job, defaultBranch }: Services, number: number, 
     per_page: 100,
     request: { once: true },
   });
-  const time = Date.parse(at);
-  // Times have whole seconds only. A job of the event's own second counts, since no runner starts faster than that.
-  return data.workflow_runs.some(
-    (run) =>
-      threadOfJob(run) === number &&
-      Date.parse(run.created_at) >= time &&
-      (run.status !== "completed" || Date.parse(run.updated_at) > time),
-  );
+  return data.workflow_runs.some((run) => {
+    const hasBegun = run.status === "in_progress" || run.status === "completed";
+    return threadOfJob(run) === number && (!hasBegun || Date.parse(run.created_at) > Date.parse(at));
+  });
 }
