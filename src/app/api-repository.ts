@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { Lru } from "toad-cache";
 import { type Api, ifMissing } from "../github/client/api.js";
+import { ALWAYS_READ } from "../github/thread/read-journal.js";
 import type { DefaultBranchFiles, Repository, Snapshot } from "../runtime/git/repository.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
 
@@ -21,9 +22,6 @@ const SIDE_BY_SIDE = 8;
 const blobs = new Lru<Buffer>(1000);
 const trees = new Lru<Tree>(500);
 const LARGEST_KEPT = { blob: 64 * 1024, tree: 500 };
-
-/** The journals, and the large parts of a run's first event. */
-const ALWAYS_READ = /^thread\/\d+\.jsonl$|^runs\/[^/]+\/journal\/(\d+\.jsonl|parts\/0\/1-\w+\.json)$/;
 
 /** As much of a repository as one event needs, read through the API. */
 export class ApiRepository implements Repository {

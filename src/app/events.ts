@@ -3,8 +3,8 @@ import { type Input, inputOf, workflowOfLabel } from "../github/commands/input.j
 import { reportMergeGroup } from "../github/job/trigger.js";
 import { threadOfCheckRun } from "../github/publish/check-runs.js";
 import { buttonOf } from "../github/render/check-runs.js";
+import { issueNamedIn, queuedPull } from "../github/thread/branch-names.js";
 import type { Reaction } from "../github/thread/events.js";
-import { issueNamedIn, queuedPull } from "../github/thread/locate.js";
 import { WORKING_PATH } from "../setup/install/layout.js";
 import { hearClick } from "./buttons.js";
 import { threadOfJob } from "./dispatch-once.js";

@@ -1,4 +1,6 @@
 import { rmSync } from "node:fs";
+import { parseHiddenRef } from "../../github/thread/hidden-refs.js";
+import { ALWAYS_READ } from "../../github/thread/read-journal.js";
 import { ProblemError } from "../../problem.js";
 import { credentialsFor } from "../../runtime/git/credentials.js";
 import { BARE_CONFIG, Git, layOutRepository } from "../../runtime/git/git.js";
@@ -19,8 +21,6 @@ export interface Stored {
 
 /** Bounds memory, whatever the number of runs. */
 const BATCH = 500;
-/** The journals, and the large parts of a run's first event. Other parts are rarely needed, and are read one by one. */
-const ALWAYS_READ = /^(thread\/\d+\.jsonl|runs\/[^/]+\/journal\/(\d+\.jsonl|parts\/0\/1-\w+\.json))$/;
 /** JSON holds no raw control character. */
 const SEPARATOR = "\u0001";
 
@@ -122,11 +122,12 @@ export class Archive {
 
 /** The hidden branch of each issue or pull request, by its number. */
 export function threadsIn(refs: ReadonlyMap<string, string>): Map<number, string> {
-  return new Map(
-    [...refs]
-      .filter(([name]) => /^runs\/\d+$/.test(name))
-      .map(([name, at]) => [Number(name.slice("runs/".length)), at]),
-  );
+  const threads = new Map<number, string>();
+  for (const [name, commit] of refs) {
+    const ref = parseHiddenRef(name);
+    if (ref?.kind === "journal") threads.set(ref.number, commit);
+  }
+  return threads;
 }
 
 function lines(items: Iterable<string>): string {

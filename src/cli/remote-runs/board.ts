@@ -5,6 +5,7 @@ import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } from "../../engine/state.js";
 import { awaitsMerge, shownLane } from "../../github/render/lane.js";
 import { titleOf } from "../../github/render/view.js";
+import { runJournalFolder } from "../../github/thread/read-journal.js";
 import type { RunOnGitHub } from "../../github/thread/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
@@ -13,7 +14,7 @@ import { asking, type Connection } from "../../setup/connection.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Workflow } from "../../workflow/model.js";
 import { Archive, type Stored, threadsIn } from "./archive.js";
-import { historyOf, runFolder } from "./journals.js";
+import { readHistory } from "./journals.js";
 import { threadFor } from "./thread-for.js";
 
 /** The latest run of one issue or pull request. */
@@ -74,12 +75,12 @@ function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
     { number, title: "", lane: status, status, awaits: { who, what: message }, since, usage: NO_USAGE },
   ];
   try {
-    const { thread, state, updatedAt } = historyOf(stored);
+    const { thread, state, updatedAt } = readHistory(stored);
     const { onGitHub, pending } = thread;
     if (pending?.problem) return stuck("not started", pending.request.by, pending.problem, updatedAt);
     if (!onGitHub || !state) return [];
     // Thousands of runs share a few versions of a few workflows.
-    const file = `${runFolder(onGitHub.runId)}/${shelvedAt(state.start, "workflow")}`;
+    const file = `${runJournalFolder(onGitHub.runId)}/${shelvedAt(state.start, "workflow")}`;
     const key = stored.blobs.get(file) ?? JSON.stringify(state.start.workflow);
     const workflow = workflows.get(key) ?? compileBundle(state.start.workflow, STEP_TYPES).root;
     workflows.set(key, workflow);

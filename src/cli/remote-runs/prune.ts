@@ -1,10 +1,11 @@
 import { hasEnded } from "../../engine/state.js";
+import { parseHiddenRef } from "../../github/thread/hidden-refs.js";
 import { CATCH_UP_MS } from "../../github/thread/store.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import type { RefUpdate } from "../../runtime/git/repository.js";
 import { asking, type Connection } from "../../setup/connection.js";
 import { type Archive, type Stored, threadsIn } from "./archive.js";
-import { historyOf } from "./journals.js";
+import { readHistory } from "./journals.js";
 
 const DAY_MS = 24 * 3600_000;
 /** Without its journal, a thread's commands of the last few days would look new, and be applied again. */
@@ -22,29 +23,34 @@ export interface Finished {
   refs: RefUpdate[];
 }
 
+type OwnedRefs = Pick<Finished, "refs" | "unpushed">;
+
 /** The threads whose runs have all ended, at least `days` ago, and that have no open pull request. */
 export async function findFinished(connection: Connection, archive: Archive, days: number): Promise<Finished[]> {
   const refs = await archive.refs();
-  const owned = new Map<number, RefUpdate[]>();
+  const owned = new Map<number, OwnedRefs>();
   for (const [name, from] of refs) {
-    const number = Number(/^\w+\/(\d+)(\/|$)/.exec(name)?.[1]);
-    owned.set(number, [...(owned.get(number) ?? []), { ref: `${archive.prefix}/${name}`, from }]);
+    const ref = parseHiddenRef(name);
+    if (!ref) continue;
+    const own = owned.get(ref.number) ?? { refs: [], unpushed: false };
+    own.refs.push({ ref: `${archive.prefix}/${name}`, from });
+    own.unpushed ||= ref.kind === "unpushed";
+    owned.set(ref.number, own);
   }
   const found: Finished[] = [];
   for await (const stored of archive.read(threadsIn(refs))) {
-    const finished = ifFinished(stored, owned.get(stored.number) ?? []);
+    const finished = ifFinished(stored, owned.get(stored.number) as OwnedRefs);
     if (finished && Date.parse(finished.updatedAt) <= Date.now() - days * DAY_MS) found.push(finished);
   }
   return (await withoutOpenPulls(connection, found)).sort((a, b) => a.number - b.number);
 }
 
-function ifFinished(stored: Stored, refs: RefUpdate[]): Finished | undefined {
+function ifFinished(stored: Stored, owned: OwnedRefs): Finished | undefined {
   try {
-    const { thread, events, state, updatedAt } = historyOf(stored);
+    const { thread, events, state, updatedAt } = readHistory(stored);
     if (thread.holder || thread.pending || thread.outbox.size > 0 || (state && !hasEnded(state))) return undefined;
     const branches = events.flatMap((event) => (event.type === "began" ? event.placement.branch : []));
-    const unpushed = refs.some(({ ref }) => ref.endsWith("/unpushed"));
-    return { number: stored.number, title: thread.onGitHub?.title ?? "", updatedAt, unpushed, branches, refs };
+    return { number: stored.number, title: thread.onGitHub?.title ?? "", updatedAt, branches, ...owned };
   } catch (error) {
     // What cannot be read is not known to be finished.
     problemOf(error);

@@ -1,4 +1,5 @@
 import { ifMissing } from "../../github/client/api.js";
+import { issueNamedIn } from "../../github/thread/branch-names.js";
 import { ProblemError } from "../../problem.js";
 import { asking, type Connection } from "../../setup/connection.js";
 
@@ -21,5 +22,5 @@ export async function threadFor(
 async function issueOfPull({ api: { octokit, repo } }: Connection, pull_number: number): Promise<number> {
   const request = octokit.pulls.get({ ...repo, pull_number }).catch(ifMissing);
   const pull = await asking(`read #${pull_number}`, "read access to pull requests", request);
-  return Number(/^towpath\/(\d+)-/.exec(pull?.data.head.ref ?? "")?.[1]);
+  return issueNamedIn(pull?.data.head.ref ?? "") ?? pull_number;
 }

@@ -1,10 +1,9 @@
 import type { RunEvent, Stamped } from "../../engine/events.js";
 import { short } from "../../github/render/view.js";
 import type { ThreadEvent } from "../../github/thread/events.js";
-import { readStored } from "../../runtime/journal/journal.js";
 import type { Connection } from "../../setup/connection.js";
 import { Archive, threadsIn } from "./archive.js";
-import { historyOf, runJournal } from "./journals.js";
+import { readHistory, readRunEvents } from "./journals.js";
 import { threadFor } from "./thread-for.js";
 
 export type Entry =
@@ -15,13 +14,12 @@ export function readTrail(connection: Connection, number: number): Promise<Entry
   return Archive.use(connection, async (archive) => {
     const entries: Entry[] = [];
     for await (const stored of archive.read(await threadFor(connection, threadsIn(await archive.refs()), number))) {
-      const { events } = historyOf(stored);
+      const { events } = readHistory(stored);
       const runs = events.flatMap((event) => (event.type === "began" ? event.placement.runId : []));
       for (const event of events) entries.push({ journal: "thread", ...event });
-      readStored(() => {
-        for (const run of runs)
-          for (const event of runJournal(stored, run).read()) entries.push({ journal: "run", run, ...event });
-      });
+      for (const run of runs) {
+        for (const event of readRunEvents(stored, run)) entries.push({ journal: "run", run, ...event });
+      }
     }
     return entries.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   });

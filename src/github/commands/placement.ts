@@ -1,8 +1,9 @@
 import type { Problem } from "../../problem.js";
 import { featureFolder, slugOf } from "../../slug.js";
+import { isFromFork } from "../thread/branch-names.js";
 import type { Desk } from "../thread/desk.js";
 import type { Placement } from "../thread/events.js";
-import { getPull, isFromFork } from "../thread/locate.js";
+import { getPull } from "../thread/locate.js";
 
 export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
 

@@ -11,8 +11,9 @@ import {
   UNREADABLE,
 } from "../render/checks.js";
 import type { Services } from "../services.js";
+import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { Desk } from "../thread/desk.js";
-import { isTowpathBranch, ownsPull, type PullFacts, threadOfBranch } from "../thread/locate.js";
+import { ownsPull, threadOfBranch } from "../thread/locate.js";
 import { staleAt } from "../thread/staleness.js";
 import { ThreadStore } from "../thread/store.js";
 

@@ -10,7 +10,7 @@ import { Statuses } from "../publish/statuses.js";
 import type { RunView, Site } from "../render/view.js";
 import type { Services } from "../services.js";
 import { Branch } from "./branch.js";
-import type { PullFacts } from "./locate.js";
+import type { PullFacts } from "./branch-names.js";
 import type { RunOnGitHub, Thread } from "./state.js";
 import type { ThreadStore } from "./store.js";
 import { Timeline } from "./timeline.js";

@@ -1,10 +1,11 @@
-import { FORMAT, type RunEvent, type Started } from "../../engine/events.js";
+import { FORMAT, type Started } from "../../engine/events.js";
 import { Run } from "../../engine/run.js";
 import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
-import { checkFormat, FileJournal, openRun, readStored } from "../../runtime/journal/journal.js";
+import type { FileJournal } from "../../runtime/journal/journal.js";
 import { TreeFiles } from "../../runtime/journal/tree-files.js";
 import { mask, type Services } from "../services.js";
 import type { Effect, Placement, ThreadEvent } from "./events.js";
+import { readThread, runJournal, threadJournal } from "./read-journal.js";
 import { signJournal, verifyJournal } from "./signing.js";
 import { foldThread, newThread, type Thread } from "./state.js";
 
@@ -44,29 +45,15 @@ export class ThreadStore {
     if (commit === undefined) return undefined;
     if (services.app) await verifyJournal(services.repository, services.app, number, { ref, tip: commit });
     const files = new TreeFiles(await services.repository.snapshot(commit), (text) => mask(services, text));
-    const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
-    const thread = readStored(() => {
-      const [first] = journal.read();
-      if (first?.type !== "opened") throw new Error("the thread's journal has no opening event");
-      checkFormat(first.format);
-      const folded = newThread(first);
-      for (const event of [...journal.read()].slice(1)) foldThread(folded, event);
-      return folded;
-    });
+    const { journal, thread, run } = readThread(files, services.clock.now);
     const store = new ThreadStore(services, number, files, journal, thread, commit);
-    if (thread.onGitHub) {
-      const run = openRun(store.runJournal(thread.onGitHub.runId));
-      store.run = readStored(() => {
-        if (!run) throw new Error("the run's journal is missing");
-        return run;
-      });
-    }
+    store.run = run;
     return store;
   }
 
   static create(services: Services, number: number, kind: Thread["kind"]): ThreadStore {
     const files = new TreeFiles(undefined, (text) => mask(services, text));
-    const journal = new FileJournal<ThreadEvent>(files, "thread", services.clock.now);
+    const journal = threadJournal(files, services.clock.now);
     const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString();
     const opened = journal.append({ type: "opened", format: FORMAT, kind, since } as const);
     return new ThreadStore(services, number, files, journal, newThread(opened));
@@ -98,7 +85,7 @@ export class ThreadStore {
 
   begin(placement: Placement, started: Started): void {
     this.record({ type: "began", placement });
-    this.run = Run.start(this.runJournal(placement.runId), started);
+    this.run = Run.start(runJournal(this.files, placement.runId, this.services.clock.now), started);
     for (const listener of this.listeners) listener(this.run);
   }
 
@@ -131,9 +118,5 @@ export class ThreadStore {
       if (!saved) giveBack();
       this.needsSave ||= !saved;
     }
-  }
-
-  private runJournal(runId: string): FileJournal<RunEvent> {
-    return new FileJournal<RunEvent>(this.files, `runs/${runId}/journal`, this.services.clock.now);
   }
 }
