@@ -6,6 +6,8 @@ const shared = {
   modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.tools"],
 };
 
+const slow = { ...shared, setupFiles: ["<rootDir>/test/local-github/openapi-on.ts"] };
+
 export default {
   testTimeout: 600_000,
   maxWorkers: 2,
@@ -15,8 +17,9 @@ export default {
       displayName: "quick",
       testMatch: ["<rootDir>/test/**/*.test.ts"],
       testPathIgnorePatterns: ["<rootDir>/test/real/", "<rootDir>/test/e2e/"],
+      globalTeardown: "<rootDir>/test/local-github/openapi-notice.js",
     },
-    { ...shared, displayName: "e2e", testMatch: ["<rootDir>/test/e2e/**/*.test.ts"] },
-    { ...shared, displayName: "real", testMatch: ["<rootDir>/test/real/**/*.test.ts"] },
+    { ...slow, displayName: "e2e", testMatch: ["<rootDir>/test/e2e/**/*.test.ts"] },
+    { ...slow, displayName: "real", testMatch: ["<rootDir>/test/real/**/*.test.ts"] },
   ],
 };

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
-import { LLMock } from "@copilotkit/aimock";
 import { afterEach } from "@jest/globals";
+import { loadToolPackage } from "./tools.js";
+
+const { LLMock } = loadToolPackage("@copilotkit/aimock");
 
 export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 

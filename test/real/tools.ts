@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { networkInterfaces } from "node:os";
 import { join, resolve } from "node:path";
 import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
 import { pinned } from "../../src/runtime/agents/install.js";
-
-const TOOLS = resolve(process.env.TOWPATH_TOOLS ?? ".tools");
+import { findToolPackage, TOOLS } from "../local-github/core/tool-packages.js";
 
 /** Holds the pinned agent CLIs, laid out as `createAgents` reuses them. */
 export const TOOL_CACHE = join(TOOLS, "agents");
@@ -24,6 +24,10 @@ export function tool(name: "bwrap" | "act" | "actionlint" | "zizmor" | "node") {
 
 export function runnerTool(name: "pytest" | "go") {
   return required(join(TOOLS, "runners/bin", name));
+}
+
+export function loadToolPackage(name: "playwright-core" | "@copilotkit/aimock") {
+  return createRequire(join(findToolPackage(name), "package.json"))(name);
 }
 
 /** A `node_modules` folder that holds Vitest. */

@@ -13,6 +13,7 @@ export interface HubOptions {
   url?: string;
   /** Epoch milliseconds. */
   now?: () => number;
+  /** Checks REST traffic against GitHub's OpenAPI description. By default, only if LOCAL_GITHUB_OPENAPI is 1. */
   openApi?: boolean;
   quotas?: boolean;
 }
@@ -71,7 +72,7 @@ export class Hub extends EventEmitter<Signals> {
     super();
     this.url = options.url ?? "http://github.localhost";
     this.now = options.now ?? Date.now;
-    this.checksOpenApi = options.openApi ?? true;
+    this.checksOpenApi = options.openApi ?? process.env.LOCAL_GITHUB_OPENAPI === "1";
     this.faults = new Faults(this.now);
     this.deliveries = new Deliveries(this.faults);
     this.quotas = new Quotas(this.now);

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import type { Ajv, ValidateFunction } from "ajv";
 import { routes } from "../routes/index.js";
 import type { Route } from "./route.js";
+import { findToolPackage } from "./tool-packages.js";
 
 const require = createRequire(import.meta.url);
 const ANNOTATIONS = ["description", "example", "examples", "title", "discriminator", "default"];
@@ -75,7 +76,7 @@ function extract(source: string, served: Route[]): Extract {
 
 /** The whole description is 13 MB, so the part that is served is kept between runs. */
 function cachedExtract(): Extract {
-  const manifest = require.resolve("@octokit/openapi/package.json");
+  const manifest = join(findToolPackage("@octokit/openapi"), "package.json");
   const served = routes.filter((route) => route.described);
   const inputs = [EXTRACT_FORMAT, require(manifest).version, served.map(({ method, path }) => method + path)];
   const key = createHash("sha1").update(JSON.stringify(inputs)).digest("hex");

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import type { GraphQLSchema } from "graphql";
 import { canSee, requireRole, requireScope } from "../core/access.js";
 import { HttpError } from "../core/http.js";
@@ -21,7 +20,7 @@ let schema: GraphQLSchema | undefined;
 // The package exports only an ES module, which a synchronous handler cannot load on demand.
 function githubSchema(): GraphQLSchema {
   if (!schema) {
-    const file = join(require.resolve("@octokit/openapi/package.json"), "../../graphql-schema/schema.json");
+    const file = new URL("../../../node_modules/@octokit/graphql-schema/schema.json", import.meta.url);
     const json = JSON.parse(readFileSync(file, "utf8"));
     schema = require("graphql").buildClientSchema(json.data ?? json, { assumeValid: true });
   }

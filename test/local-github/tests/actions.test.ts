@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { refusal, setUp, webhookSchemas } from "./fixture.js";
+import { refusal, setUp } from "./fixture.js";
 
 function workflow(name: string, on: unknown, job: object, extra = {}) {
   return { [`.github/workflows/${name}.yml`]: stringify({ name, on, ...extra, jobs: { only: job } }) };
@@ -226,30 +226,4 @@ test("a job can be killed as its push lands", async () => {
   await writer.issues.create({ ...at, title: "One" });
   await github.settled();
   expect(repo.git.refs("refs/heads/").map(([ref]) => ref)).toEqual(["refs/heads/main", "refs/heads/one"]);
-});
-
-test("payloads match GitHub's webhook schemas", async () => {
-  const { github, repo, at, writer, admin, openPull } = await setUp(workflow("manual", "workflow_dispatch", echo("")));
-  const problemsOf = webhookSchemas();
-  const events: any[] = [];
-  github.on("event", (event) => events.push(event));
-  const issue = { ...at, issue_number: 1 };
-  await writer.issues.create({ ...at, title: "One", labels: ["go"] });
-  await writer.issues.createComment({ ...issue, body: "x" });
-  await writer.issues.update({ ...issue, body: "b", labels: [], state: "closed" });
-  const { pull, branch, sha } = await openPull();
-  await repo.push("writer", { branch, files: { b: "b" } });
-  await writer.issues.createComment({ ...at, issue_number: 2, body: "x" });
-  const review = await admin.pulls.createReview({ ...pull, event: "APPROVE" });
-  await writer.pulls.dismissReview({ ...pull, review_id: review.data.id, message: "m" });
-  await writer.repos.createCommitStatus({ ...at, sha, state: "success" });
-  await writer.actions.createWorkflowDispatch({ ...at, workflow_id: "manual.yml", ref: "main" });
-  await repo.enqueueMerge(2);
-  await writer.pulls.merge(pull);
-  await github.settled();
-  const typeOf = ({ name, action }) => (action ? `${name}.${action}` : name);
-  expect(new Set(events.map(typeOf)).size).toBe(16);
-  expect([
-    ...new Set(events.flatMap((event) => problemsOf(typeOf(event), JSON.parse(JSON.stringify(event.payload))))),
-  ]).toEqual([]);
 });

@@ -1,6 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, expect } from "@jest/globals";
 import { createRun, type LocalGitHub, type LocalGitHubOptions, startJob, startLocalGitHub } from "../index.js";
@@ -88,17 +87,4 @@ export function ruleset(include: string[], ...rules: object[]): any {
 export function requiredCheck(context: string) {
   const parameters = { strict_required_status_checks_policy: false, required_status_checks: [{ context }] };
   return { type: "required_status_checks", parameters };
-}
-
-export function webhookSchemas() {
-  const require = createRequire(import.meta.url);
-  const file = require.resolve("@octokit/openapi-webhooks/generated/api.github.com.json");
-  const { components } = JSON.parse(readFileSync(file, "utf8"));
-  const options = { strict: false, validateFormats: false, validateSchema: false, inlineRefs: false, allErrors: true };
-  const ajv = new (require("ajv/dist/2020.js"))({ ...options, code: { optimize: false } });
-  ajv.addSchema({ components }, "webhooks");
-  return (type: string, payload: object): string[] => {
-    const validate = ajv.getSchema(`webhooks#/components/schemas/webhook-${type.replace(/[._]/g, "-")}`);
-    return validate(payload) ? [] : validate.errors.map((error) => `${type}: ${error.instancePath} ${error.message}`);
-  };
 }

@@ -9,7 +9,7 @@ const LIBRARIES = {
   "markdown-it.js": "markdown-it/dist/browser/markdown-it.umd.min.js",
   "task-lists.js": "markdown-it-task-lists/dist/markdown-it-task-lists.min.js",
   "purify.js": "dompurify/dist/purify.min.js",
-  "mermaid.js": "mermaid/dist/mermaid.min.js",
+  "mermaid.js": "@mermaid-js/tiny/dist/mermaid.tiny.js",
 };
 const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".json": "application/json" };
 const POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";

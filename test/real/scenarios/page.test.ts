@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { get } from "node:http";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { chromium } from "playwright-core";
 import { startAppStage } from "../../playground/app-stage.js";
 import { Story } from "../../playground/story.js";
 import { servePage } from "../../playground/web/page.js";
+import { loadToolPackage } from "../tools.js";
+
+const { chromium } = loadToolPackage("playwright-core");
 
 let stage, address, browser;
 
