@@ -35,7 +35,7 @@ export const CASES: Case[] = [
   { name: "run, one step", workflow: steps(1), verb: "run", rounds: 21, target: 3 },
   { name: "resume", workflow: GATED, verb: "resume", rounds: 21, target: 3 },
   { name: "status", workflow: GATED, verb: "status", rounds: 21, target: 3 },
-  { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 5, target: 4 },
+  { name: "1,000 steps", workflow: steps(1000), verb: "run", rounds: 5, target: 2.5 },
   {
     name: "1,000 steps that pipe the last one's output to a program",
     workflow: steps(1000, (index) =>
@@ -45,20 +45,13 @@ export const CASES: Case[] = [
     rounds: 3,
     compared: true,
   },
-  {
-    name: "1,000 steps that each need a new shell",
-    workflow: steps(1000, (index) => `trap : INT; echo ${index}`),
-    verb: "run",
-    rounds: 3,
-    compared: true,
-  },
-  { name: "3,000 steps", workflow: steps(3000), verb: "run", rounds: 1, target: 8 },
+  { name: "3,000 steps", workflow: steps(3000), verb: "run", rounds: 1, compared: true },
   {
     name: "1,000 steps printing 10 KB",
     workflow: steps(1000, () => `printf %0${TEN_KB}d 0`),
     verb: "run",
     rounds: 1,
-    target: 8,
+    compared: true,
     outputBytes: 1000 * TEN_KB,
   },
   { name: "10,000 steps", workflow: steps(10_000), verb: "run", rounds: 1 },

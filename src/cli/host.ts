@@ -35,7 +35,7 @@ export function localHost({
   out,
   signal,
 }: HostOptions): StepHost & { close(): Promise<void> } {
-  const box = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT, lastingFolder: cli.root });
+  const box = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;

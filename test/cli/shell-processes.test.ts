@@ -1,5 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { realpathSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { CLI, Project, shell, until, workflow } from "./project.js";
 
@@ -14,7 +13,7 @@ const PROBES = [
   shell("environment", "env | sort; pwd; umask", { env: { EMPTY: "", ODD: "a=b\nc é" } }),
   shell("quoted", `printf %s "'é'\n\\\\" '"$0"' ''; : ${"'x' ".repeat(24_000)}`),
   shell("nul", "touch sur\0vived"),
-  shell("plain-environment", 'echo "$0 ${ODD-unset} ${EVERY-unset}"; no-such-program'),
+  shell("plain-environment", 'echo "$0 ${ODD-unset}"; no-such-program'),
   shell("descriptors", "for n in 3 4 5; do (: >&$n) 2>/dev/null && echo $n is open; done; cat"),
   shell("numbered-descriptors", "for n in 3 4 5; do [ -e /proc/self/fd/$n ] && echo $n is open; done; :"),
   shell("late", "(sleep 0.1; echo late) &"),
@@ -23,19 +22,7 @@ const PROBES = [
   shell("after", "sleep 1.1; ls survived"),
 ].map((step) => ({ ...step, continue_on_error: true }));
 
-/** Enough scripts for the next ones to go to a resident shell. */
-const LONG_RUN = [
-  {
-    id: "long",
-    type: "fan-out",
-    items: [...Array(20).keys()],
-    step: shell("nothing", ":", { env: { EVERY: "round" } }),
-  },
-];
-const GROUP = "cut -d ' ' -f 5 /proc/self/stat";
-
 const onLinux = process.platform === "linux" ? test : test.skip;
-const withDash = realpathSync("/bin/sh").endsWith("/dash") ? onLinux : test.skip;
 
 async function outputsOf(project) {
   const { run_id } = await project.json("run", "w.yml");
@@ -43,16 +30,13 @@ async function outputsOf(project) {
   return (id) => results[id].output ?? JSON.parse(project.runFile(run_id, results[id].output_file));
 }
 
-onLinux.each([
-  ["at the start of a run", []],
-  ["deep into a run", LONG_RUN],
-])("%s, a shell step keeps its exit code, its output and its own process group", async (_, before) => {
-  const project = new Project({ "w.yml": workflow([...before, ...PROBES]) });
+onLinux("a shell step keeps its exit code, its output and its own process group", async () => {
+  const project = new Project({ "w.yml": workflow(PROBES) });
   const outputOf = await outputsOf(project);
   expect(outputOf("text")).toMatchObject({ stdout: "é\ufffd", stderr: "oops\n" });
   expect(outputOf("environment").stdout).toMatch(/^EMPTY=$[\s\S]*^ODD=a=b$/m);
   expect(outputOf("quoted").stdout).toBe(`'é'\n\\"$0"`);
-  expect(outputOf("plain-environment").stdout).toBe("/bin/sh unset unset\n");
+  expect(outputOf("plain-environment").stdout).toBe("/bin/sh unset\n");
   expect(outputOf("plain-environment").stderr).toBe(spawnSync("/bin/sh", ["-c", "no-such-program"]).stderr.toString());
   expect(["descriptors", "late", "large"].map((id) => outputOf(id).stdout.trim())).toEqual(["", "late", "200000"]);
   expect(outputOf("numbered-descriptors").stdout).toBe("");
@@ -60,9 +44,9 @@ onLinux.each([
   expect(project.has("survived")).toBe(false);
 });
 
-onLinux.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the working step too", async (signal) => {
+onLinux.each(["SIGINT", "SIGKILL"] as const)("%s ends the working step too", async (signal) => {
   const project = new Project({
-    "w.yml": workflow([...LONG_RUN, shell("last", "sleep 100 & echo $! > pid.tmp; mv pid.tmp pid; wait")]),
+    "w.yml": workflow([shell("last", "sleep 100 & echo $! > pid.tmp; mv pid.tmp pid; wait")]),
   });
   const { child, done } = project.start("run", "w.yml");
   await until(() => project.has("pid"));
@@ -73,48 +57,37 @@ onLinux.each(["SIGINT", "SIGKILL"] as const)("deep into a run, %s ends the worki
   expect((await project.json("status")).runs).toHaveLength(1);
 });
 
-withDash("a shell is used again unless a step left a process behind, which a later timeout spares", async () => {
+onLinux("a step's timeout spares a process that an earlier step left running", async () => {
   const steps = [
-    ...LONG_RUN,
-    ...Array.from({ length: 10 }, (_, n) => shell(`group-${n}`, GROUP)),
     shell("server", "(until [ -e go ]; do sleep 0.05; done; touch served) >/dev/null 2>&1 &"),
     shell("slow", "sleep 100", { timeout: 0.1, continue_on_error: true }),
     shell("client", "touch go; until [ -e served ]; do sleep 0.05; done", { timeout: 20 }),
   ];
   const outputOf = await outputsOf(new Project({ "w.yml": workflow(steps) }));
-  expect(new Set(Array.from({ length: 10 }, (_, n) => outputOf(`group-${n}`).stdout)).size).toBeLessThan(10);
   expect(outputOf("client").exit_code).toBe(0);
 });
 
-withDash("a run goes on when somebody kills its kept shell between two steps", async () => {
-  const end =
-    "kill -9 {{ steps.kept.output.stdout }}; while kill -0 {{ steps.kept.output.stdout }}; do sleep 0.01; done";
-  const steps = [...LONG_RUN, shell("kept", GROUP), shell("end", end), shell("last", "echo last")];
-  const outputOf = await outputsOf(new Project({ "w.yml": workflow(steps) }));
-  expect(outputOf("last")).toMatchObject({ exit_code: 0, stdout: "last\n" });
-});
-
-onLinux("deep into a run, one item's timeout leaves the items beside it alone", async () => {
+onLinux("one item's timeout leaves the items beside it alone", async () => {
   const step = shell("nap", "sleep {{ item }}; echo {{ item }} >> trace.txt", { timeout: 4, continue_on_error: true });
   const items = [100, 2, 2.1, 2.2, 2.3];
   const each = { id: "each", type: "fan-out", items, max_concurrency: 3, step };
-  const project = new Project({ "w.yml": workflow([...LONG_RUN, each]) });
+  const project = new Project({ "w.yml": workflow([each]) });
   await project.json("run", "w.yml");
   expect(project.trace().sort()).toEqual(["2", "2.1", "2.2", "2.3"]);
 });
 
-onLinux("deep into a run, a step reads Towpath's input from where the last one stopped", async () => {
+onLinux("a step reads Towpath's input from where the last one stopped", async () => {
   const reads = ["one", "two"].map((id) => shell(id, 'read -r line; echo "$line" >> trace.txt'));
-  const project = new Project({ "w.yml": workflow([...LONG_RUN, ...reads]) });
+  const project = new Project({ "w.yml": workflow(reads) });
   spawnSync(process.execPath, [CLI, "run", "w.yml"], { cwd: project.root, env: project.env, input: "a\nb\n" });
   expect(project.trace()).toEqual(["a", "b"]);
 });
 
-onLinux("deep into a run, a step's input blocks, however the last one left it", async () => {
+onLinux("a step's input blocks, however the last one left it", async () => {
   const flags = shell("flags", "grep flags /proc/self/fdinfo/0 >> trace.txt");
   const project = new Project({
     "crash.js": "process.stdin; process.kill(process.pid, 9);",
-    "w.yml": workflow([...LONG_RUN, flags, shell("crash", "node crash.js; :"), { ...flags, id: "again" }]),
+    "w.yml": workflow([flags, shell("crash", "node crash.js; :"), { ...flags, id: "again" }]),
   });
   spawnSync(process.execPath, [CLI, "run", "w.yml"], { cwd: project.root, env: project.env, input: "a\n" });
   const [before, after] = project.trace();
@@ -122,20 +95,11 @@ onLinux("deep into a run, a step's input blocks, however the last one left it", 
   expect(after).toBe(before);
 });
 
-test("deep into a run, a step works in the folder that replaced the project's", async () => {
+test("a step works in the folder that replaced the project's", async () => {
   const replace = shell("replace", 'mv "$PWD" "$PWD.old"; mkdir "$PWD"; mv .specify "$PWD"');
-  const project = new Project({ "w.yml": workflow([...LONG_RUN, replace, shell("after", "touch here")]) });
+  const project = new Project({ "w.yml": workflow([replace, shell("after", "touch here")]) });
   await project.json("run", "w.yml");
   expect(project.has("here")).toBe(true);
-});
-
-const HIDE_PROC = ["-rmpf", "--kill-child", "sh", "-c", 'mount -t proc -o subset=pid proc /proc && "$@"', "sh"];
-const withUnshare = spawnSync("unshare", [...HIDE_PROC, "true"]).status === 0 ? test : test.skip;
-
-withUnshare("a long run ends where /proc shows only processes, as in a hardened service", () => {
-  const project = new Project({ "w.yml": workflow(LONG_RUN) });
-  const options = { cwd: project.root, env: project.env, timeout: 20_000, killSignal: "SIGKILL" } as const;
-  expect(spawnSync("unshare", [...HIDE_PROC, process.execPath, CLI, "run", "w.yml"], options).status).toBe(0);
 });
 
 test("a long run needs nothing on the PATH, nor a TMPDIR that exists", async () => {

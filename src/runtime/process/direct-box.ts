@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
 import { Watchdog } from "./direct-watchdog.js";
 import { runProcess } from "./process.js";
-import { ResidentShells } from "./resident-shells.js";
 import { scratchFolder } from "./scratch-folder.js";
 import type { Start } from "./start.js";
 
@@ -12,33 +11,26 @@ export interface DirectBoxOptions {
   env: Readonly<Record<string, string | undefined>>;
   /** A file descriptor that shell scripts read from. Without it they read nothing. */
   shellInput?: number;
-  /** A folder that lasts as long as the box, so that shells can be kept waiting in it. */
-  lastingFolder?: string;
 }
 
 /** Linux refuses a single argument of 128 KiB. */
 const LONGEST_ARGUMENT = 100_000;
 
 /** Runs programs with no sandbox: mounts, `readOnly` and network rules have no effect. */
-export function createDirectBox({ env, shellInput, lastingFolder }: DirectBoxOptions): Box {
+export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
   const base = { ...env };
   const watchdog = new Watchdog();
-  const residents = lastingFolder === undefined ? undefined : new ResidentShells(lastingFolder, base, shellInput);
-  const run = async (
-    program: Omit<Program, "stdin"> & Pick<Start, "stdin">,
-    perform = runProcess,
-  ): Promise<ProgramResult> => {
+  const run = async (program: Omit<Program, "stdin"> & Pick<Start, "stdin">): Promise<ProgramResult> => {
     const result = await watchdog.guard((onStart) =>
-      perform({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
+      runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
     );
     return { ...result, blockedHosts: [] };
   };
   const shell = async (program: ShellProgram): Promise<ProgramResult> => {
     const { script } = program;
-    const sh = (args: string[], perform?: typeof runProcess): Promise<ProgramResult> =>
-      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput }, perform);
-    if (Buffer.byteLength(script) < LONGEST_ARGUMENT)
-      return sh(["-c", script], residents?.takes(program) ? (request) => residents.run(program, request) : undefined);
+    const sh = (args: string[]): Promise<ProgramResult> =>
+      run({ ...program, argv: ["/bin/sh", ...args], stdin: shellInput });
+    if (Buffer.byteLength(script) < LONGEST_ARGUMENT) return sh(["-c", script]);
     const folder = scratchFolder("script");
     try {
       writeFileSync(join(folder, "step.sh"), script);
@@ -47,9 +39,5 @@ export function createDirectBox({ env, shellInput, lastingFolder }: DirectBoxOpt
       rmSync(folder, { recursive: true, force: true });
     }
   };
-  const close = async (): Promise<void> => {
-    watchdog.close();
-    residents?.close();
-  };
-  return { sandboxed: false, prepare: async () => {}, run, shell, close };
+  return { sandboxed: false, prepare: async () => {}, run, shell, close: async () => watchdog.close() };
 }

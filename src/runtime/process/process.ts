@@ -29,11 +29,11 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  * normal exit leaves background children alone, as a shell does. A program that cannot start gives the shell's exit
  * codes: 127 when it is missing, else 126.
  */
-export async function runProcess(request: ProcessRequest, start = startProcess): Promise<ProcessResult> {
+export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
   if (request.signal.aborted) return { exitCode: -constants.signals.SIGTERM, stdout: "", stderr: "", ended: "signal" };
   let started: Started;
   try {
-    started = await start(request);
+    started = await startProcess(request);
   } catch (error) {
     return notStarted(request.argv[0] ?? "", error as NodeJS.ErrnoException);
   }

@@ -50,7 +50,7 @@ export async function startProcess({
   }
 }
 
-export function exitOf(child: ChildProcess): Promise<number> {
+function exitOf(child: ChildProcess): Promise<number> {
   return new Promise((done) =>
     child.once("exit", (code, killedBy) => done(code ?? -constants.signals[killedBy ?? "SIGKILL"])),
   );
