@@ -25,7 +25,7 @@ export function setUpLocally(tree: WorkTree, { project, config, box, signal }: L
   });
 }
 
-/** Copies and not links, so that an agent which changes a package changes neither the person's nor the judge's. */
+/** Copies and not links, so that an agent which changes a package changes it in no other folder. */
 async function copyPackages(project: ProjectRepository, folder: string): Promise<void> {
   const ignored = project.attempt("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
   for (const path of ignored.stdout.split("\0").filter((each) => PACKAGE_FOLDERS.includes(basename(each)))) {

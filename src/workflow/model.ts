@@ -83,6 +83,8 @@ export interface StepTraits {
   hidden?: boolean;
   /** The status comment says how long it took. */
   timed?: boolean;
+  /** On a runner, later agent steps may use the commands that it commits, although the default branch lacks them. */
+  installsCommands?: boolean;
 }
 
 /** What every step has. Its step type adds the rest. */

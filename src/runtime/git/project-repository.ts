@@ -33,7 +33,7 @@ export class ProjectRepository {
     if (head) return head;
     throw new ProblemError({
       code: "judge.no-repository",
-      message: `Evidence rests on commits, and ${this.root} is not the top of a git repository that has one.`,
+      message: `This work needs commits, and ${this.root} is not the top of a git repository that has one.`,
       next: "Commit the project, and run this from the top of the repository.",
     });
   }

@@ -116,7 +116,9 @@ async function commandText(
   const args = renderValue((isMapping(input) && input.get("args")) || "");
   const expanded = expandCommand(host.rules, command, args, agent.name);
   if (expanded !== undefined) return expanded;
-  const commit = [...context.run.state.visits.values()].findLast(({ stepType }) => stepType === "init")?.result?.commit;
+  const visits = [...context.run.state.visits.values()];
+  const commit = visits.findLast(({ stepType }) => host.stepTypes.get(stepType)?.traits.installsCommands)?.result
+    ?.commit;
   const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
   const fresh = installed && expandCommand(installed, command, args, agent.name);
   if (fresh !== undefined || step.optional) return fresh;

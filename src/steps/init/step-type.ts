@@ -23,6 +23,7 @@ const INIT_KEYS = {
 
 export const initStep = defineStepType({
   name: "init",
+  traits: { installsCommands: true },
   keys: INIT_KEYS,
   build: (values, { reading }) => {
     const given = { ...values, integration: values.integration ?? reading.defaults.integration };
