@@ -1,6 +1,6 @@
 import type { Report, Review, StepResult } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
-import { isStepVisit } from "./local-runs/summary.js";
+import { isStepVisit } from "../engine/state.js";
 import { indent, type Say } from "./terminal.js";
 
 /** Shows each step as it begins, unless `quiet`, and whatever a person should know when it ends. */

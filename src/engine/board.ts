@@ -5,7 +5,20 @@ import type { Scope } from "../workflow/scope.js";
 import { freshIn } from "./decide.js";
 import type { Feedback } from "./events.js";
 import { rootScope } from "./root-scope.js";
-import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
+import {
+  awaited,
+  currentVisit,
+  hasEnded,
+  isEngineVisit,
+  isStepVisit,
+  isWithin,
+  type LaterEvent,
+  type RunState,
+  resultTypeOf,
+  statusOf,
+  type Visit,
+} from "./state.js";
+import { withCalledSteps } from "./step-keys.js";
 
 /** The lane of the furthest step that names one. A stale step that is done again therefore moves nothing. */
 export function laneOf(state: RunState, { board }: Workflow): (Lane & { id: string }) | undefined {
@@ -14,7 +27,9 @@ export function laneOf(state: RunState, { board }: Workflow): (Lane & { id: stri
   for (const visit of state.visits.values()) {
     if (visit.lane && visit.result?.status !== "skipped" && visit.order > (furthest?.order ?? 0)) furthest = visit;
   }
-  const stuck = state.stop !== undefined && currentVisit(state) === furthest && awaited(state)?.request.kind !== "gate";
+  const current = currentVisit(state);
+  const isThere = current !== undefined && furthest !== undefined && isWithin(current.path, furthest.path);
+  const stuck = state.stop !== undefined && isThere && awaited(state)?.request.kind !== "gate";
   const id =
     (hasEnded(state) ? final : undefined) ?? (stuck ? furthest?.lane?.blocked : undefined) ?? furthest?.lane?.id;
   const lane = id === undefined ? undefined : board.lanes.get(id);
@@ -31,16 +46,15 @@ export function labelsOf(state: RunState, workflow: Workflow): string[] {
 /** What an expression outside any step can read: each step's latest result. */
 export function scopeAtRest(state: RunState): Scope {
   const scope = rootScope(state);
-  for (const { stepId, stepType: type, path, result } of state.visits.values()) {
-    if (result && type !== "round") scope.steps.set(stepId, { path, type, result });
+  for (const visit of state.visits.values()) {
+    const { stepId, path, result, caller } = visit;
+    if (result && !caller && isStepVisit(visit)) scope.steps.set(stepId, { path, type: resultTypeOf(visit), result });
   }
   return scope;
 }
 
 function lastVisitTo(state: RunState, stepId: string | undefined): Visit | undefined {
-  return [...state.visits.values()].findLast(
-    (visit) => visit.stepId === stepId && !["round", "merge", "return"].includes(visit.stepType),
-  );
+  return [...state.visits.values()].findLast((visit) => visit.key === stepId && !isEngineVisit(visit));
 }
 
 /** The actions that people may take now, one for each command. */
@@ -50,7 +64,7 @@ export function offeredActions(state: RunState, workflow: Workflow): Action[] {
   const scope = scopeAtRest(state);
   const fits = ({ lanes, onlyIf, passes, from, redo, restore }: Action): boolean => {
     if ((lanes.length > 0 && !lanes.includes(lane)) || onlyIf?.test(scope) === false) return false;
-    if (passes !== undefined) return awaited(state)?.stepId === passes;
+    if (passes !== undefined) return awaited(state)?.key === passes;
     const target = from ?? redo;
     // Going back would throw away the step that is working. Only a reset is meant to.
     return (
@@ -109,10 +123,10 @@ export function chooseAction(
   return { action, text, fresh };
 }
 
-/** The steps whose work a restoring action takes back. */
-export function stepsFrom(workflow: Workflow, stepId: string | undefined): string[] {
+/** The keys of the steps whose work a restoring action takes back, with the steps of the workflows that they called. */
+export function stepsFrom(state: RunState, workflow: Workflow, stepId: string | undefined): string[] {
   const ids = [...allSteps(workflow.steps)].map(({ id }) => id);
-  return ids.slice(ids.indexOf(stepId ?? ""));
+  return withCalledSteps(state, ids.slice(ids.indexOf(stepId ?? "")));
 }
 
 /** The events of an action, apart from its decision on a gate, which the interface must authorise. */
@@ -130,7 +144,7 @@ export function actionEvents(
   const feedback: Feedback | undefined = said ? { by: [by], text: goal ? "" : text, fresh } : undefined;
   // With no step to go back to, the words go to the agents that come next.
   const remark = target === undefined && !goal && text !== "" ? text : undefined;
-  const forget = action.restore && stepsFrom(workflow, from);
+  const forget = action.restore && stepsFrom(state, workflow, from);
   const acted: LaterEvent = { type: "acted", command, by, skip, force, goal, forget, remark };
   if (target === undefined) return [acted];
   return [

@@ -32,7 +32,7 @@ const SKIPPED: Outcome = { kind: "finished", result: { status: "skipped", output
 function isSkipped({ run }: Walk, step: Step, visit: Visit, { scope }: Frame): boolean {
   const wasAsked = visit.request !== undefined || (step.type === "gate" && visit.stale?.result.status === "completed");
   if (wasAsked || visit.result || visit.work) return false;
-  const order = run.state.orders.get(step.id);
+  const order = run.state.orders.get(visit.key);
   if (order) return order === "skip";
   // A request for changes must reach the step that it was sent to.
   return !run.state.feedback.has(visit.path) && step.onlyIf?.test(scope) === false;

@@ -1,4 +1,5 @@
 import { type Problem, ProblemError, problemOf } from "../problem.js";
+import { describeUncheckablePaths, fixedCalleeId, ISOLATE_ADVICE } from "../workflow/calls.js";
 import { resolveInputs } from "../workflow/inputs.js";
 import { type CallStep, MAX_CALL_DEPTH, type Workflow } from "../workflow/model.js";
 import { decodeMapping, mapping, type Value } from "../workflow/value.js";
@@ -6,6 +7,7 @@ import { publish, visitStep } from "./branches.js";
 import { withContext } from "./context.js";
 import { type Frame, type Halt, type VisitPosition, type Walk, walkSteps } from "./frame.js";
 import { completed, failed } from "./performer.js";
+import { LastResults } from "./root-scope.js";
 import { Steps } from "./step-table.js";
 import { visitOnce } from "./visit.js";
 
@@ -17,7 +19,7 @@ export async function walkCall(
 ): Promise<Halt | undefined> {
   const chosen = await visitStep(walk, step, position, frame, () => {
     const id = step.workflow.render(frame.scope).trim();
-    const problem = refusal(walk, id, frame);
+    const problem = refusal(walk, id, frame) ?? findPathsProblem(walk, step, id, frame);
     const output = mapping({ workflow: id, ...(problem && { status: "failed", error: problem.message }) });
     return problem ? failed(problem, output) : completed(output);
   });
@@ -75,14 +77,23 @@ function refusal(walk: Walk, id: string, { callers }: Frame): Problem | undefine
   };
 }
 
+/** Validation has checked the calls with a fixed id. One that an expression chooses can only be checked here. */
+function findPathsProblem({ bundle }: Walk, step: CallStep, id: string, { sharedBy }: Frame): Problem | undefined {
+  if (sharedBy === undefined || fixedCalleeId(step) !== undefined) return undefined;
+  const message = describeUncheckablePaths(bundle.callees.get(id) as Workflow, bundle.callees, sharedBy);
+  return message === undefined ? undefined : { code: "workflow.paths-unchecked", message, next: ISOLATE_ADVICE };
+}
+
 /** The callee's inputs are evaluated on every walk, so that a corrected input reaches it on resume. */
 function enter(walk: Walk, step: CallStep, callee: Workflow, position: VisitPosition, outer: Frame): Frame {
   const given = new Map([...step.input].map(([name, value]) => [name, value.evaluate(outer.scope)]));
   const resolved = resolveInputs(callee, given);
   if ("problem" in resolved) throw new ProblemError(resolved.problem);
   const untrustedInputs = new Set([...step.input].filter(([, v]) => !v.trusted(outer.scope)).map(([name]) => name));
-  const roots = new Map(outer.scope.roots);
+  const { state } = walk.run;
+  const roots = new Map(outer.scope.roots).set("last", new LastResults(state, state.visits.get(position.path)?.key));
   roots.delete("item");
+  roots.delete("loop");
   return {
     ...outer,
     workflow: callee,
@@ -102,7 +113,7 @@ function enter(walk: Walk, step: CallStep, callee: Workflow, position: VisitPosi
       const passed = step.input.get(name)?.inputName;
       if (passed !== undefined) return outer.verdict(passed, path);
       const key = `${position.path}:${name}`;
-      if (untrustedInputs.has(name) || walk.run.state.spentVerdicts.has(key)) return undefined;
+      if (untrustedInputs.has(name) || state.spentVerdicts.has(key)) return undefined;
       const computed = String(step.input.get(name)?.source).includes("{{");
       return { key, value: resolved.inputs.get(name) ?? null, via: computed ? "input" : "default" };
     },

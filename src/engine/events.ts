@@ -160,7 +160,7 @@ export interface Acted {
   skip: readonly string[];
   force: readonly string[];
   goal?: { stepId: string; text: string };
-  /** Steps whose sessions, results and commits no longer count. */
+  /** The keys of the steps whose sessions, results and commits no longer count. */
   forget?: string[];
   remark?: string;
 }

@@ -26,6 +26,7 @@ export async function walkFanOut(
   const values = listed.get("items") as readonly Value[];
   const width = Number(listed.get("max_concurrency"));
   const apart = step.isolate || step.maxConcurrency > 1;
+  const sharedBy = !step.isolate && step.maxConcurrency > 1 ? step.id : frame.sharedBy;
   const untrustedRoots = new Set(frame.scope.untrustedRoots);
   if (result.untrusted) untrustedRoots.add("item");
   else untrustedRoots.delete("item");
@@ -37,11 +38,13 @@ export async function walkFanOut(
     const steps = apart ? new Steps(frame.scope.steps) : frame.scope.steps;
     // The visit's order is in the name, so that an item done again after going back gets a new worktree.
     const worktree = `${walk.run.state.visits.get(position.path)?.order}-${index}`;
+    const isolated = step.isolate && !again;
     const inner: Frame = {
       ...frame,
       scope: { ...frame.scope, steps, roots, untrustedRoots },
       trail: apart ? { ...frame.trail } : frame.trail,
-      isolation: step.isolate && !again ? [...frame.isolation, worktree] : frame.isolation,
+      isolation: isolated ? [...frame.isolation, worktree] : frame.isolation,
+      sharedBy: isolated ? undefined : sharedBy,
     };
     // The template has an id space of its own, so its id must not hide a step outside.
     const hidden = steps.entry(step.step.id);

@@ -5,13 +5,16 @@ import {
   awaited,
   type Exchange,
   enclosingItems,
+  isStepVisit,
   isWithin,
   type LaterEvent,
   NO_USAGE,
   type RunState,
+  resultTypeOf,
   type Visit,
   workKeys,
 } from "./state.js";
+import { findCaller, joinKey, keyAtPath } from "./step-keys.js";
 
 /** Applies one event. The state is changed in place, which keeps a long run linear. */
 export function fold(state: RunState, event: Stamped<LaterEvent>): void {
@@ -24,21 +27,11 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
       state.config = event.config ?? state.config;
       state.stop = undefined;
       return;
-    case "entered": {
-      const { path, stepId, stepType, label, name, at } = event;
-      state.latest = state.visits.get(path) ?? {
-        path,
-        stepId,
-        stepType,
-        label,
-        name,
-        order: state.length,
-        startedAt: at,
-      };
-      state.latest.lane = event.lane;
-      state.visits.set(path, state.latest);
+    case "entered":
+      state.latest = state.visits.get(event.path) ?? addVisit(state, event);
+      // Only the run's own workflow has a board, so a called workflow's lanes mean nothing.
+      state.latest.lane = state.latest.caller ? undefined : event.lane;
       return;
-    }
     case "acted":
       act(state, event);
       return;
@@ -53,6 +46,16 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
     default:
       foldVisit(state, event);
   }
+}
+
+function addVisit(state: RunState, event: Stamped<Extract<LaterEvent, { type: "entered" }>>): Visit {
+  const { path, stepId, stepType, label, name, at } = event;
+  const caller = findCaller(state, path, stepType);
+  const key = joinKey(caller?.key, stepId);
+  const visit: Visit = { path, stepId, key, caller, stepType, label, name, order: state.length, startedAt: at };
+  state.visits.set(path, visit);
+  if (caller) state.calledSteps.set(path, key);
+  return visit;
 }
 
 type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "acted" | "budgeted" | "stopped" }>;
@@ -84,7 +87,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       return;
     case "worked":
       visit.work = event.work;
-      if (event.work.commit) state.commits.push({ stepId: visit.stepId, commit: event.work.commit });
+      if (event.work.commit) state.commits.push({ key: visit.key, commit: event.work.commit });
       rememberWork(state, visit, event.work);
       return;
     case "rewound":
@@ -101,11 +104,12 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   }
 }
 
-function rememberWork(state: RunState, { path, stepId }: Visit, work: Work): void {
-  const [key] = workKeys(state, path, stepId);
-  state.lastWork.set(key, {
+function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
+  const [workKey] = workKeys(state, path, key);
+  state.lastWork.set(workKey, {
     ...work,
-    changed: [...new Set([...(state.lastWork.get(key)?.changed ?? []), ...work.changed])],
+    key,
+    changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
   });
   // A request for a fresh session is met by the first step that works on it.
   for (const [target, requests] of state.feedback) {
@@ -128,15 +132,15 @@ function grantRounds({ stop, visits }: RunState): void {
 }
 
 function act(state: RunState, { command, by, skip, force, goal, remark, forget = [] }: Acted): void {
-  const forgotten = (key: string): boolean => forget.includes(key.slice(key.lastIndexOf(":") + 1));
-  for (const table of [state.lastWork, state.lastResults, state.feedback, state.orders, state.goals]) {
-    for (const key of table.keys()) if (forgotten(key)) table.delete(key);
-  }
-  state.commits = state.commits.filter(({ stepId }) => !forgotten(stepId));
-  state.guidance = state.guidance.filter(({ stepId }) => !forgotten(stepId));
+  const forgotten = new Set(forget);
+  for (const table of [state.lastResults, state.orders, state.goals]) for (const key of forgotten) table.delete(key);
+  for (const [workKey, { key }] of state.lastWork) if (forgotten.has(key)) state.lastWork.delete(workKey);
+  for (const path of state.feedback.keys()) if (forgotten.has(keyAtPath(state, path))) state.feedback.delete(path);
+  state.commits = state.commits.filter(({ key }) => !forgotten.has(key));
+  state.guidance = state.guidance.filter(({ key }) => !forgotten.has(key));
   if (remark)
     state.guidance.push({
-      stepId: state.latest?.stepId ?? "",
+      key: state.latest?.key ?? "",
       question: `Any remarks with /${command}?`,
       answer: remark,
       by,
@@ -164,11 +168,13 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
   visit.result = result;
   if (result.report?.kind === "living") state.living.set(result.report.title, result);
   if (result.status === "failed" && !result.tolerated) return;
-  const { stepId, stepType: type, path } = visit;
-  if (type !== "round") state.orders.delete(stepId);
-  if (type !== "round" && result.status !== "skipped") {
-    state.lastResults.set(stepId, { path, type, result });
-    state.goals.delete(stepId);
+  const { key, path } = visit;
+  if (isStepVisit(visit)) state.orders.delete(key);
+  if (isStepVisit(visit) && result.status !== "skipped") {
+    // Deleted first, so that the newest result is always the table's last.
+    state.lastResults.delete(key);
+    state.lastResults.set(key, { path, type: resultTypeOf(visit), result });
+    state.goals.delete(key);
   }
   // What followed a stale result still stands if the step comes to the same conclusion again.
   const earlier = visit.stale?.result;
@@ -187,8 +193,8 @@ function answer(state: RunState, visit: Visit, answers: Record<number, string>, 
   if (given.size < questions.length) return;
   const exchanges: Exchange[] = questions.map((_, index) => given.get(index));
   visit.exchanges = [...(visit.exchanges ?? []), ...exchanges];
-  const { stepId, stepType } = visit;
-  if (isAgentType(stepType)) state.guidance.push(...exchanges.map((one) => ({ ...one, stepId })));
+  const { key, stepType } = visit;
+  if (isAgentType(stepType)) state.guidance.push(...exchanges.map((one) => ({ ...one, key })));
   state.stop = undefined;
 }
 

@@ -29,6 +29,8 @@ export interface Frame {
   workflow: Workflow;
   scope: Scope & { steps: Steps };
   isolation: readonly string[];
+  /** The id of the fan-out whose items are working in this folder at once, if there is one. */
+  sharedBy?: string;
   /** Shared by the steps that follow one another, so each sees the last agent step before it. */
   trail: { lastWriter?: Path };
   /** The ids of this workflow and of those that called it. */

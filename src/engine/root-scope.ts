@@ -1,16 +1,21 @@
 import type { Scope } from "../workflow/scope.js";
 import { decodeMapping, fromPlain, type Value } from "../workflow/value.js";
 import type { RunState } from "./state.js";
+import { joinKey, type StepKey } from "./step-keys.js";
 import { recordOf, Steps } from "./step-table.js";
 
 /** `last.<id>`: a step's latest real result, even after the run has gone back over it or skipped it. Read on demand. */
-class LastResults extends Map<string, Value> {
-  constructor(private readonly state: RunState) {
+export class LastResults extends Map<string, Value> {
+  /** `caller` is the step that called the workflow whose expressions read this. */
+  constructor(
+    private readonly state: RunState,
+    private readonly caller?: StepKey,
+  ) {
     super();
   }
 
   override get(id: string): Value | undefined {
-    const visit = this.state.lastResults.get(id);
+    const visit = this.state.lastResults.get(joinKey(this.caller, id));
     return visit && new Map(recordOf(visit)).set("verdict", visit.result.verdict ?? null);
   }
 }

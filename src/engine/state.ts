@@ -14,6 +14,7 @@ import type {
   Usage,
   Work,
 } from "./events.js";
+import type { StepKey } from "./step-keys.js";
 
 export interface Exchange {
   question: string;
@@ -25,6 +26,9 @@ export interface Exchange {
 export interface Visit {
   path: Path;
   stepId: string;
+  key: StepKey;
+  /** For a step of a called workflow: the visit to the step that called it. */
+  caller?: Visit;
   stepType: string;
   /** The id that Spec Kit reports: `<loop>:<id>:<round>` or `<fan-out>:<id>:<index>` where those apply. */
   label: string;
@@ -66,23 +70,25 @@ export interface RunState {
   /** A verdict typed while a gate waited belongs to that visit. */
   reservedVerdicts: Map<string, Path>;
   visits: Map<Path, Visit>;
+  /** The key of every visit to a step of a called workflow. It outlives going back. */
+  calledSteps: Map<Path, StepKey>;
   /** The visit that began last. */
   latest?: Visit;
   /** Requests for changes, oldest first, by the visit that they went back to. */
   feedback: Map<Path, Feedback[]>;
   /** What people have told the run's agents, oldest first. Every later agent hears it, until a reset forgets its step. */
-  guidance: (Exchange & { stepId: string })[];
-  /** Each step's latest work, with the files of all its visits, by fan-out item and step id. It outlives going back, so that rework can build on it. */
-  lastWork: Map<string, Work>;
-  /** Each step's latest result that was not a skip. It too outlives going back. */
-  lastResults: Map<string, { path: Path; type: string; result: StepResult }>;
+  guidance: (Exchange & { key: StepKey })[];
+  /** Each step's latest work, with the files of all its visits, by fan-out item and step key. It outlives going back, so that rework can build on it. */
+  lastWork: Map<string, Work & { key: StepKey }>;
+  /** Each step's latest result that was not a skip, oldest first. It too outlives going back. */
+  lastResults: Map<StepKey, { path: Path; type: string; result: StepResult }>;
   /** The latest result that holds each living report, by its title. */
   living: Map<string, StepResult>;
   /** The commits that steps made, oldest first, until a reset takes them back. */
-  commits: { stepId: string; commit: string }[];
+  commits: { key: StepKey; commit: string }[];
   /** What an action decided for a step's next visit. */
-  orders: Map<string, "skip" | "force">;
-  goals: Map<string, string>;
+  orders: Map<StepKey, "skip" | "force">;
+  goals: Map<StepKey, string>;
   usage: Usage;
   budget: Partial<Budget>;
 }
@@ -101,6 +107,7 @@ export function initialState(start: Stamped<Started>): RunState {
     spentVerdicts: new Set(),
     reservedVerdicts: new Map(),
     visits: new Map(),
+    calledSteps: new Map(),
     feedback: new Map(),
     guidance: [],
     lastWork: new Map(),
@@ -160,10 +167,20 @@ export function enclosingItems(state: RunState, path: Path): { fanOut: Path; ite
 }
 
 /** The keys of `lastWork` under which a visit finds a step's work, nearest first. */
-export function workKeys(state: RunState, path: Path, stepId: string): [string, ...string[]] {
-  const keys: [string, ...string[]] = [stepId];
-  for (const { item } of enclosingItems(state, path)) keys.unshift(`${item}:${stepId}`);
+export function workKeys(state: RunState, path: Path, key: StepKey): [string, ...string[]] {
+  const keys: [string, ...string[]] = [key];
+  for (const { item } of enclosingItems(state, path)) keys.unshift(`${item}:${key}`);
   return keys;
+}
+
+/** The step type under which a visit's result is read. A call's return is the result of the `workflow` step. */
+export function resultTypeOf({ stepType }: Visit): string {
+  return stepType === "return" ? "workflow" : stepType;
+}
+
+/** Whether a visit's result is its step's. A loop's round and a worktree's merge only borrow the step's id. */
+export function isStepVisit({ stepType }: Visit): boolean {
+  return stepType !== "round" && stepType !== "merge";
 }
 
 export type LaterEvent = Exclude<RunEvent, Started>;

@@ -131,7 +131,7 @@ function rulesOf(step: FileRules, context: VisitContext, edit: Edit): ChangeRule
 
 /** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
 function isRevision({ id, session }: FileRules, context: VisitContext): boolean {
-  const again = context.run.state.lastResults.get(id)?.path === context.visit.path;
+  const again = context.run.state.lastResults.get(context.visit.key)?.path === context.visit.path;
   return again || session?.step === id || feedbackFor(context).length > 0;
 }
 

@@ -1,8 +1,9 @@
+import { ISOLATE_ADVICE } from "../workflow/calls.js";
 import { convert, filled, flag, oneOrMore, optional, plain, type Values } from "../workflow/format/fields.js";
-import type { Site } from "../workflow/format/reading.js";
+import { findSharingFanOut, type Site } from "../workflow/format/reading.js";
 import type { OwnFields } from "../workflow/format/step-format.js";
 import { evaluated } from "../workflow/format/template-fields.js";
-import { type Covers, isStepOfType, type WorkBase } from "../workflow/model.js";
+import type { Covers, WorkBase } from "../workflow/model.js";
 import type { Template } from "../workflow/scope.js";
 import type { Value } from "../workflow/value.js";
 
@@ -21,14 +22,10 @@ export const covers = convert(globs, (list, site): Covers<Template> | undefined 
 });
 
 const ownPaths = convert(globs, (list, site) => {
-  site.reading.review?.later(({ enclosing }) => {
-    const sharing = enclosing.findLast(
-      ({ step }) => isStepOfType(step, "fan-out") && (step.isolate || step.maxConcurrency > 1),
-    );
-    if (!isStepOfType(sharing?.step, "fan-out") || sharing.step.isolate) return;
-    site.error(
-      `cannot be checked while the items of "${sharing.id}" run at once in one folder. Give that fan-out "isolate: worktree".`,
-    );
+  site.reading.review?.later((step) => {
+    const sharing = findSharingFanOut(step);
+    if (sharing)
+      site.error(`cannot be checked while the items of "${sharing.id}" run at once in one folder. ${ISOLATE_ADVICE}`);
   });
   return list;
 });

@@ -1,8 +1,9 @@
 import { type Problem, problemOf } from "../problem.js";
+import { describeUncheckablePaths, fixedCalleeId, ISOLATE_ADVICE } from "./calls.js";
 import { findStepType, listStepPackages, type StepPackage } from "./custom-steps.js";
 import { type Diagnostic, Findings, inOrder, positionOf, sourceFile } from "./diagnostics.js";
 import { readDocument } from "./format/document.js";
-import type { Placed } from "./format/reading.js";
+import { findSharingFanOut, type Placed } from "./format/reading.js";
 import { FileReview } from "./format/review.js";
 import type { StepFormats } from "./format/step-format.js";
 import { type Located, locateEnabled, workflowIds } from "./locate.js";
@@ -95,7 +96,7 @@ class Loader {
       steps.flatMap(({ step }) => (step && isCustomStep(step) ? [step] : [])),
     );
     return {
-      bundle: { root: root.workflow, callees: new Map([...all].map(([name, { workflow }]) => [name, workflow])) },
+      bundle: { root: root.workflow, callees: workflowsOf(all) },
       source: {
         root: sourceOf(root),
         callees: [...all.values()].map(sourceOf),
@@ -140,12 +141,13 @@ class Loader {
     const known = this.reaches.get(unit);
     if (known) return known;
     const reach: Reach = { callees: new Map(), depth: 0, open: false };
-    for (const { step, source } of unit.steps) {
+    for (const placed of unit.steps) {
+      const { step, source } = placed;
       if (!isStepOfType(step, "workflow")) continue;
-      const id = String(step.workflow.source).trim();
+      const id = fixedCalleeId(step);
       const refuse = (reason: string): void =>
         unit.findings.error(positionOf(source, "workflow"), `Step "${step.id}": ${reason}`);
-      if (id.includes("{{")) reach.open = true;
+      if (id === undefined) reach.open = true;
       else if (callers.includes(id))
         refuse(`workflows call each other in a cycle: ${[...callers, id].join(" → ")}. Remove one of the calls.`);
       else {
@@ -161,6 +163,10 @@ class Loader {
         }
         if (inner.depth >= MAX_CALL_DEPTH) refuse(`workflow calls are nested beyond the limit of ${MAX_CALL_DEPTH}.`);
         checkArguments(step, source, callee.workflow, unit.findings);
+        const sharing = findSharingFanOut(placed);
+        const uncheckable =
+          sharing && describeUncheckablePaths(callee.workflow, workflowsOf(inner.callees), sharing.id);
+        if (uncheckable) refuse(`${uncheckable} ${ISOLATE_ADVICE}`);
         for (const [name, each] of [[id, callee] as const, ...inner.callees]) reach.callees.set(name, each);
         reach.depth = Math.max(reach.depth, inner.depth + 1);
         reach.open ||= inner.open;
@@ -190,6 +196,10 @@ class Loader {
 
 function isValid(unit: Unit): unit is Valid {
   return unit.workflow !== undefined && unit.findings.errors.length === 0;
+}
+
+function workflowsOf(units: ReadonlyMap<string, Valid>): Map<string, Workflow> {
+  return new Map([...units].map(([id, { workflow }]) => [id, workflow]));
 }
 
 function sourceOf({ workflow: { id, name, dir }, document }: Valid): WorkflowSource {

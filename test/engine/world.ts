@@ -20,17 +20,19 @@ export class World {
   /** The paths of the shell steps that were performed, and of those among them that had already finished. */
   readonly performed: string[] = [];
   readonly redone: string[] = [];
+  /** By path: the script that each was last given. */
+  readonly scripts: Record<string, string> = {};
   private readonly stored = new Map<string, string>();
-  private readonly bundle;
+  readonly bundle;
   private beforeAppend = (_name: string, _text: string) => {};
 
-  constructor(steps) {
+  constructor(steps, { callees: bodies = CALLEES as object, board = {} } = {}) {
     const source = (id, body) => {
       const document = encode(fromPlain({ workflow: { id, name: id }, ...body }));
       return { id, name: id, dir: ".", document };
     };
-    const callees = Object.entries(CALLEES).map(([id, body]) => source(id, body));
-    const workflow = { root: source("root", { steps }), callees, customSteps: {} };
+    const callees = Object.entries(bodies).map(([id, body]) => source(id, body));
+    const workflow = { root: source("root", { steps, board }), callees, customSteps: {} };
     this.bundle = compileBundle(workflow, STEP_TYPES);
     this.concurrent = JSON.stringify(steps).includes('"max_concurrency":2');
     const empty = { inputs: {}, typed: [], untrusted: [], roots: {}, config: {} };
@@ -48,8 +50,14 @@ export class World {
       if (gate)
         this.run.record({ type: "decided", path: gate.path, decision: { choice: "approve", by: [], via: "person" } });
       else if (this.run.state.stop) throw new Error(JSON.stringify(this.run.state.stop));
-      await advance(this.run, this.bundle, this.performer, signal);
+      await this.advance(signal);
     }
+    return this;
+  }
+
+  /** Works until the next gate, failure or end. */
+  async advance(signal = new AbortController().signal) {
+    await advance(this.run, this.bundle, this.performer, signal);
     return this;
   }
 
@@ -105,6 +113,8 @@ export class World {
       if (script === "fail") return this.fail(context);
       this.performed.push(path);
       if (result) this.redone.push(path);
+      this.scripts[path] = script;
+      if (script === "commit") context.run.record({ type: "worked", path, work: { changed: [path], commit: path } });
       const digest = createHash("sha256")
         .update(path + script)
         .digest();

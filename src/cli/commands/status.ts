@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { isStepVisit } from "../../engine/state.js";
 import { problemOf } from "../../problem.js";
 import { readIfPresent } from "../../runtime/journal/folder-files.js";
 import type { CliContext } from "../context.js";
 import { LocalRun } from "../local-runs/run.js";
-import { isStepVisit, type Position, Summary, stepKeys, stepStatus } from "../local-runs/summary.js";
+import { listedIds, type Position, Summary, stepStatus } from "../local-runs/summary.js";
 import { nextSteps, outcomeOf } from "../outcome.js";
 import { indent, say, sayJson, table, warn } from "../terminal.js";
 
@@ -20,7 +21,7 @@ export async function status(cli: CliContext, id: string | undefined, options: O
   const steps = new Map<string, string>();
   for (const visit of state.visits.values()) {
     if (isStepVisit(visit))
-      for (const key of stepKeys(state, visit)) steps.set(key, stepStatus(visit) ?? position.status);
+      for (const key of listedIds(state, visit)) steps.set(key, stepStatus(visit) ?? position.status);
   }
   if (json) {
     const times = { created_at: state.start.at, updated_at: state.updatedAt };

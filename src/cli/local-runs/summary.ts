@@ -41,20 +41,18 @@ export class Summary {
   }
 }
 
-/** False for the engine's own bookkeeping: a loop's test and a worktree's merge. */
-export function isStepVisit({ stepType }: Visit): boolean {
-  return stepType !== "round" && stepType !== "merge";
-}
-
 /** Undefined while the step is at work. */
 export function stepStatus({ result, request }: Visit): string | undefined {
   if (!result) return request && "paused";
   return result.status === "aborted" ? "failed" : result.status;
 }
 
-/** The ids under which Spec Kit lists a visit: from its second round, a loop's step has its plain id as well. */
-export function stepKeys(state: RunState, { path, label, stepId }: Visit): string[] {
-  if (label === stepId) return [label];
-  const round = state.visits.get(path.slice(0, -stepId.length - 1));
-  return round?.stepType === "round" ? [label, stepId] : [label];
+/**
+ * The ids under which Spec Kit lists a visit: from its second round, a loop's step has its plain id as well. A called
+ * workflow's steps are listed behind the step that called it, so that they hide none of the caller's.
+ */
+export function listedIds(state: RunState, { path, label, stepId, caller }: Visit): string[] {
+  const inRound = label !== stepId && state.visits.get(path.slice(0, -stepId.length - 1))?.stepType === "round";
+  const prefix = caller ? `${listedIds(state, caller)[0]}:` : "";
+  return inRound ? [prefix + label, prefix + stepId] : [prefix + label];
 }

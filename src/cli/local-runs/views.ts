@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stamped, StepResult } from "../../engine/events.js";
 import type { Run } from "../../engine/run.js";
-import type { LaterEvent, Visit } from "../../engine/state.js";
+import { isStepVisit, type LaterEvent, resultTypeOf, type Visit } from "../../engine/state.js";
 import { recordOf } from "../../engine/step-table.js";
 import { inFolder, replaceFile } from "../../runtime/journal/folder-files.js";
 import { shelvedAt } from "../../runtime/journal/journal.js";
@@ -10,7 +10,7 @@ import { stringifyJson } from "../../workflow/json.js";
 import { mapping } from "../../workflow/value.js";
 import { JOURNAL_FOLDER } from "./run.js";
 import { StateFile } from "./state-file.js";
-import { isStepVisit, type Summary, stepKeys, stepStatus } from "./summary.js";
+import { listedIds, type Summary, stepStatus } from "./summary.js";
 
 /** How much of the journal's large outputs `state.json` repeats. Past that, it names their files. */
 const REPEATED_BYTES = 256 * 1024;
@@ -46,7 +46,7 @@ export class Views {
     for (const entry of this.logEntries(event)) this.lines += `${JSON.stringify({ ...entry, timestamp: event.at })}\n`;
     const visit = (event.type === "finished" || event.type === "asked") && this.summary.state.visits.get(event.path);
     if (visit && isStepVisit(visit))
-      for (const key of stepKeys(this.summary.state, visit)) this.changed.set(key, visit);
+      for (const key of listedIds(this.summary.state, visit)) this.changed.set(key, visit);
     this.outdated ||= ["resumed", "rewound", "reopened"].includes(event.type);
   }
 
@@ -67,7 +67,7 @@ export class Views {
     this.repeated = 0;
     const latest = new Map<string, Visit>();
     for (const visit of state.visits.values()) {
-      if (isStepVisit(visit) && stepStatus(visit)) for (const key of stepKeys(state, visit)) latest.set(key, visit);
+      if (isStepVisit(visit) && stepStatus(visit)) for (const key of listedIds(state, visit)) latest.set(key, visit);
     }
     this.stateFile.rewrite(this.results(latest), this.fields());
     replaceFile(join(this.folder, "inputs.json"), `${stringifyJson(mapping({ inputs: state.inputs }), 2)}\n`);
@@ -95,7 +95,7 @@ export class Views {
 
   private record(visit: Visit): string {
     const { path, result, request } = visit;
-    const type = visit.stepType === "return" ? "workflow" : visit.stepType;
+    const type = resultTypeOf(visit);
     if (!result) {
       const gate = request?.kind === "gate" && request;
       const output = gate

@@ -1,3 +1,4 @@
+import { allSteps, type Workflow } from "../../workflow/model.js";
 import { isRejection } from "../decide.js";
 import { isSuperseded, type RunState, type Visit } from "../state.js";
 
@@ -7,6 +8,20 @@ export function judgements(state: RunState): Visit[] {
     const result = visit.result ?? visit.stale?.result;
     const judges = visit.stepType === "gate" || result?.covers !== undefined || result?.verdict !== undefined;
     return judges && visit.result?.status !== "skipped" && !isSuperseded(state, visit.path);
+  });
+}
+
+/**
+ * Each judgement with the name of its check: the step's id. Where the run's own workflow or an earlier call has that
+ * id already, a called step is named by its calls too, as in `release/review`.
+ */
+export function nameJudgements(state: RunState, root: Workflow): [Visit, string][] {
+  const owners = new Map([...allSteps(root.steps)].map(({ id }) => [id.toLowerCase(), id.toLowerCase()]));
+  return judgements(state).map((visit) => {
+    // GitHub ignores the case of a check's name.
+    const [id, key] = [visit.stepId.toLowerCase(), visit.key.toLowerCase()];
+    if (!owners.has(id)) owners.set(id, key);
+    return [visit, owners.get(id) === key ? visit.stepId : visit.key.replaceAll(":", "/")];
   });
 }
 

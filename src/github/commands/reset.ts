@@ -18,10 +18,10 @@ export async function takeBackWork(
 ): Promise<string[]> {
   const head = branch.shown;
   if (head === undefined) return [];
-  const ids = new Set(stepsFrom(bundle.root, action.from));
+  const keys = new Set(stepsFrom(run.state, bundle.root, action.from));
   const commits: string[] = [];
-  for (const { stepId, commit } of run.state.commits.toReversed()) {
-    if (ids.has(stepId) && (await repository.has(commit))) commits.push(commit);
+  for (const { key, commit } of run.state.commits.toReversed()) {
+    if (keys.has(key) && (await repository.has(commit))) commits.push(commit);
   }
   const reverted = await revertCommits(repository, head, commits);
   const isKept = matcher(globsOf(action.restore?.keep ?? [], scopeAtRest(run.state)));

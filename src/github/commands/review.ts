@@ -1,6 +1,7 @@
 import type { Config } from "../../config/config.js";
 import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
+import { isFinalStep } from "../../engine/gates/position.js";
 import { statusOf } from "../../engine/state.js";
 import { accessOf } from "../client/people.js";
 import type { Current, Desk } from "../thread/desk.js";
@@ -40,8 +41,10 @@ function isOfCode(current: Current, commit: string): boolean {
 }
 
 function isCodeGate({ bundle, run }: Current, path: string): boolean {
-  const covers = (run.state.visits.get(path)?.request as GateRequest | undefined)?.covers;
-  return covers === "diff" || (covers === undefined && bundle.root.steps.at(-1)?.id === path);
+  const gate = run.state.visits.get(path);
+  const covers = (gate?.request as GateRequest | undefined)?.covers;
+  if (covers !== undefined) return covers === "diff";
+  return gate ? isFinalStep(bundle, gate) : bundle.root.steps.at(-1)?.id === path;
 }
 
 /** The review's text with its inline comments, each under its file and line. */

@@ -1,4 +1,5 @@
 import type { Run } from "../../engine/run.js";
+import type { StepKey } from "../../engine/step-keys.js";
 import { dueReport } from "../render/due-report.js";
 import { stopComment, withheldComment } from "../render/notices.js";
 import { reportComment } from "../render/report.js";
@@ -10,9 +11,9 @@ export const YIELD = { code: "run.yield", message: "The job made way.", next: "T
 /** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
 export function enqueueNotices(desk: Desk, run: Run): void {
   const { store } = desk;
-  const seriesOf = (stepId: string): string => `report-${run.state.start.runId}-${encodeURIComponent(stepId)}/`;
-  const outdateLast = (stepId: string): void => {
-    const key = store.keysOf(seriesOf(stepId)).at(-1);
+  const seriesOf = (step: StepKey): string => `report-${run.state.start.runId}-${encodeURIComponent(step)}/`;
+  const outdateLast = (step: StepKey): void => {
+    const key = store.keysOf(seriesOf(step)).at(-1);
     if (key) store.enqueue(`outdate-${key}`, { kind: "outdate", key });
   };
   run.onEvent((event) => {
@@ -32,20 +33,19 @@ export function enqueueNotices(desk: Desk, run: Run): void {
     if (report?.kind === "pull-request") store.enqueue(`describe-${key}`, { ...report, kind: "describe" });
     // A review that is skipped this time leaves its last report behind, about an older commit.
     const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);
-    if (skipped && run.state.lastResults.get(skipped.stepId)?.result.report?.kind === "review")
-      outdateLast(skipped.stepId);
-    if (event.type === "acted") for (const stepId of event.forget ?? []) outdateLast(stepId);
+    if (skipped && run.state.lastResults.get(skipped.key)?.result.report?.kind === "review") outdateLast(skipped.key);
+    if (event.type === "acted") for (const step of event.forget ?? []) outdateLast(step);
     const due = event.type === "finished" ? dueReport(run.state, event.path) : undefined;
     if (due) {
       const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
-      const { stepId } = due.visit;
+      const step = due.visit.key;
       const { body, whole } = reportComment(view(), due.visit, due.report, {
-        round: store.keysOf(seriesOf(stepId)).length + 1,
+        round: store.keysOf(seriesOf(step)).length + 1,
         file,
       });
       if (whole) store.files.write(file, whole);
-      if (due.report.kind === "review") outdateLast(stepId);
-      store.enqueue(seriesOf(stepId) + run.state.length, { kind: "comment", body });
+      if (due.report.kind === "review") outdateLast(step);
+      store.enqueue(seriesOf(step) + run.state.length, { kind: "comment", body });
     }
   });
 }

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { advance } from "../../engine/advance.js";
+import { isLastGate } from "../../engine/gates/position.js";
 import type { Outcome, Performer, VisitContext } from "../../engine/performer.js";
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
@@ -78,7 +79,6 @@ export async function work(desk: Desk, resources: JobResources): Promise<void> {
 class JobPerformer implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
-  private readonly lastGate?: Step;
   private readonly writes: boolean;
   private unsavedMs = 0;
   private shownAt = Number.NEGATIVE_INFINITY;
@@ -94,7 +94,6 @@ class JobPerformer implements Performer {
     this.writes = [...allSteps(resources.current.bundle.root.steps)].some(
       (step) => step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit),
     );
-    this.lastGate = [...allSteps(resources.current.bundle.root.steps)].findLast((step) => step.type === "gate");
   }
 
   async perform(step: Step, context: VisitContext): Promise<Outcome> {
@@ -168,7 +167,8 @@ class JobPerformer implements Performer {
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
-      const judges = step === this.lastGate || ("covers" in step && step.covers === "diff");
+      const isLast = step.type === "gate" && isLastGate(this.resources.current.bundle, visit);
+      const judges = isLast || ("covers" in step && step.covers === "diff");
       // A run that only looks at a person's branch pushes nothing to it.
       const withBase = (onGitHub.wantsBase || judges) && (onGitHub.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;

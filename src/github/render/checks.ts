@@ -1,7 +1,7 @@
 import { isRejection } from "../../engine/decide.js";
 import {
   failedChecks,
-  judgements,
+  nameJudgements,
   overriddenGates,
   standingRejections,
   unpassed,
@@ -75,9 +75,9 @@ const WORST_FIRST: readonly Check["state"][] = ["error", "failure", "pending", "
 export function runChecks(view: RunView, head: Head): Check[] {
   const url = `${view.site.url}/${view.onGitHub.pull ? `pull/${view.onGitHub.pull.number}` : `issues/${view.number}`}`;
   const checks = new Map<string, Check>();
-  for (const visit of judgements(view.state)) {
+  for (const [visit, name] of nameJudgements(view.state, view.bundle.root)) {
     const one = {
-      ...check(`${ROLL_UP}/${visit.stepId}`, ...standingOf(view, visit, head), url),
+      ...check(`${ROLL_UP}/${name}`, ...standingOf(view, visit, head), url),
       actions: actionsFor(view, visit),
       annotations: head.stale.has(visit.path) ? [] : annotationsFor(visit),
     };

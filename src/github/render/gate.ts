@@ -107,7 +107,7 @@ function warnings({ site, state, head }: RunView, approvable: boolean): string {
     const last =
       visit.result?.status === "skipped" &&
       !isSuperseded(state, visit.path) &&
-      state.lastResults.get(visit.stepId)?.result;
+      state.lastResults.get(visit.key)?.result;
     return last && last.report?.kind === "review" && last.commit
       ? `ℹ️ The last report of **${inline(titleOf(visit))}** covers the older commit ${commitLink(site, last.commit)}.`
       : [];

@@ -81,7 +81,9 @@ function row({ state }: RunView, visits: readonly Visit[]): string {
 /** The steps that are sure to come or may still come. Branches that were not taken are left out. */
 function toCome({ state }: RunView, steps: readonly Step[]): Step[] {
   const seen = new Set(
-    [...state.visits.values()].filter(({ path }) => !isSuperseded(state, path)).map(({ stepId }) => stepId),
+    [...state.visits.values()]
+      .filter(({ path, caller }) => !caller && !isSuperseded(state, path))
+      .map(({ stepId }) => stepId),
   );
   const wasSeen = (list: readonly Step[]): boolean => [...allSteps(list)].some(({ id }) => seen.has(id));
   const walk = (list: readonly Step[]): Step[] =>

@@ -21,6 +21,6 @@ export function shaped<T>(shape: z.ZodType<T>, value: Value, key: string, wanted
 
 /** What this step gave at its last visit. */
 export function lastOutput<Output>({ run, visit }: VisitContext): Partial<Output> {
-  const last = run.state.lastResults.get(visit.stepId)?.result.output;
+  const last = run.state.lastResults.get(visit.key)?.result.output;
   return last === undefined ? {} : (toPlain(decodeMapping(last)) as Partial<Output>);
 }

@@ -156,7 +156,7 @@ function outcomeOf(
   }
   const review =
     step.result === "review"
-      ? judged(result as unknown as Review, context.run.state.lastResults.get(step.id)?.result)
+      ? judged(result as unknown as Review, context.run.state.lastResults.get(context.visit.key)?.result)
       : undefined;
   const told: Report = review
     ? { kind: "review", review }

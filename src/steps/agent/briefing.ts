@@ -25,7 +25,7 @@ export function briefing(
   host: StepHost,
   situation: Situation,
 ): string {
-  const goal = context.run.state.goals.get(step.id);
+  const goal = context.run.state.goals.get(context.visit.key);
   const sections = [
     situation.instructions,
     task.trim(),

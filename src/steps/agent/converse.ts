@@ -40,9 +40,9 @@ export async function converse(setting: Setting): Promise<Exchange> {
   let exchange = read(await conversation.open(prompt));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
-    let goal = context.run.state.goals.get(step.id);
+    let goal = context.run.state.goals.get(context.visit.key);
     goal && isDone(exchange);
-    goal = context.run.state.goals.get(step.id)
+    goal = context.run.state.goals.get(context.visit.key)
   ) {
     const check = await checkGoal(goal, setting);
     if ("stopped" in check) return { reply: check.stopped };

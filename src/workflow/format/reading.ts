@@ -1,7 +1,7 @@
 import { problemOf } from "../../problem.js";
 import { type Container, type Findings, type Position, positionOf } from "../diagnostics.js";
 import type { Block } from "../expressions/blocks.js";
-import type { InputDefinition, Step } from "../model.js";
+import { type InputDefinition, isStepOfType, type Step } from "../model.js";
 import type { Template } from "../scope.js";
 import type { Mapping } from "../value.js";
 import type { StepFormats } from "./step-format.js";
@@ -37,6 +37,14 @@ export interface Placed {
   /** Outermost first. */
   enclosing: readonly Placed[];
   step?: Step;
+}
+
+/** The fan-out around a step whose items run at once in one folder, unless a nearer one gives it a worktree. */
+export function findSharingFanOut({ enclosing }: Placed): Placed | undefined {
+  const nearest = enclosing.findLast(
+    ({ step }) => isStepOfType(step, "fan-out") && (step.isolate || step.maxConcurrency > 1),
+  );
+  return isStepOfType(nearest?.step, "fan-out") && !nearest.step.isolate ? nearest : undefined;
 }
 
 export interface StepIndex {

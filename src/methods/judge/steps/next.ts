@@ -50,7 +50,7 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
 async function reopen(judge: JudgeContext): Promise<Lesson[]> {
   const { evidence, context } = judge;
   const requests = context.run.state.feedback.get(context.visit.path) ?? [];
-  const tick = [...context.run.state.lastResults.values()].find(({ type }) => type === "judge-tick");
+  const tick = [...context.run.state.lastResults.values()].findLast(({ type }) => type === "judge-tick");
   if (requests.length === 0 || !tick) return [];
   const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: Lesson[] };
   for (const entry of lessons.flatMap(({ task }) => evidence.tasks[task] ?? [])) entry.run = undefined;
