@@ -64,7 +64,7 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 function budget(text: string, earlier: Partial<Budget> = {}): Partial<Budget> {
-  const [, limit, amount] = /^\s*(cost|calls|minutes)\s*=\s*\$?(\d+(?:\.\d+)?)\s*$/i.exec(text) ?? [];
+  const [, limit, amount] = /^\s*(cost|calls|minutes)\s*=\s*\$?(\d{1,9}(?:\.\d+)?)\s*$/i.exec(text) ?? [];
   if (!limit) throw new InvalidArgumentError("Write cost=50, calls=100 or minutes=300.");
   return { ...earlier, [limit.toLowerCase()]: Number(amount) };
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { advance } from "../../src/engine/advance.js";
+import { RUN_EVENT } from "../../src/engine/event-schema.js";
 import { FORMAT, type RunEvent } from "../../src/engine/events.js";
 import { completed, failed, type Performer } from "../../src/engine/performer.js";
 import { Run } from "../../src/engine/run.js";
@@ -100,7 +101,7 @@ export class World {
         this.stored.set(name, (this.stored.get(name) ?? "") + text);
       },
     };
-    return new FileJournal<RunEvent>(files, "run", () => new Date(0));
+    return new FileJournal<RunEvent>(files, "run", () => new Date(0), RUN_EVENT);
   }
 
   private readonly performer: Performer = {

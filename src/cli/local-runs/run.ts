@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { RUN_EVENT } from "../../engine/event-schema.js";
 import type { RunEvent, Stamped, Started } from "../../engine/events.js";
 import { Run } from "../../engine/run.js";
 import { ProblemError } from "../../problem.js";
@@ -36,7 +37,7 @@ export class LocalRun {
     this.folder = join(root, RUNS_FOLDER, id);
     this.storage = join(this.folder, ".towpath");
     this.files = new FolderFiles(this.folder);
-    this.journal = new FileJournal(this.files, JOURNAL_FOLDER, () => new Date());
+    this.journal = new FileJournal(this.files, JOURNAL_FOLDER, () => new Date(), RUN_EVENT);
   }
 
   static ids(root: string): string[] {

@@ -1,7 +1,9 @@
+import { RUN_EVENT } from "../../engine/event-schema.js";
 import type { RunEvent, Stamped } from "../../engine/events.js";
 import type { Run } from "../../engine/run.js";
 import type { Files } from "../../runtime/journal/files.js";
-import { checkFormat, FileJournal, openRun, readStored } from "../../runtime/journal/journal.js";
+import { FileJournal, openRun, readStored } from "../../runtime/journal/journal.js";
+import { THREAD_EVENT } from "./event-schema.js";
 import type { ThreadEvent } from "./events.js";
 import { foldThread, newThread, type Thread } from "./state.js";
 
@@ -26,22 +28,20 @@ export function runJournalFolder(runId: string): string {
 }
 
 export function threadJournal(files: Files, now: () => Date): FileJournal<ThreadEvent> {
-  return new FileJournal<ThreadEvent>(files, "thread", now);
+  return new FileJournal(files, "thread", now, THREAD_EVENT);
 }
 
 export function runJournal(files: Files, runId: string, now: () => Date): FileJournal<RunEvent> {
-  return new FileJournal<RunEvent>(files, runJournalFolder(runId), now);
+  return new FileJournal(files, runJournalFolder(runId), now, RUN_EVENT);
 }
 
 /** Throws a ProblemError for a thread that is damaged or too new. */
 export function readThread(files: Files, now: () => Date): StoredThread {
   return readStored(() => {
     const journal = threadJournal(files, now);
-    const [first] = journal.read();
-    if (first?.type !== "opened") throw new Error("the thread's journal has no opening event");
-    // A newer format may not be readable past its first event.
-    checkFormat(first.format);
     const events = [...journal.read()];
+    const [first] = events;
+    if (first?.type !== "opened") throw new Error("the thread's journal has no opening event");
     const thread = newThread(first);
     for (const event of events.slice(1)) foldThread(thread, event);
     if (!thread.onGitHub) return { journal, events, thread };

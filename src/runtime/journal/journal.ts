@@ -1,5 +1,6 @@
 import { FORMAT, type RunEvent, type Stamped } from "../../engine/events.js";
 import { type Journal, Run } from "../../engine/run.js";
+import type { Schema } from "../../engine/schema.js";
 import { ProblemError } from "../../problem.js";
 import type { Files } from "./files.js";
 
@@ -20,6 +21,7 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
     private readonly files: Files,
     private readonly folder: string,
     private readonly now: () => Date,
+    private readonly schema: Schema<Event>,
   ) {}
 
   /** Must be read to its end before anything is appended to a journal that already has events. */
@@ -34,7 +36,11 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
       for (const line of lines) {
         const { n, ...event } = JSON.parse(line) as Fields;
         if (n !== ++this.length) throw new Error(`event ${this.length} is missing from ${this.folder}`);
-        yield this.link(event) as Stamped<Event>;
+        // A newer format may have events of any shape, so its number is read before the schema is applied.
+        if (n === 1) checkFormat(event.format);
+        const check = (fields: Fields): void => this.check(fields, n as number);
+        check(event);
+        yield this.link(event, check) as Stamped<Event>;
       }
     }
   }
@@ -53,8 +59,11 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
   }
 
   append<Given extends Event>(event: Given): Stamped<Given> {
+    const stamped = { at: this.now().toISOString(), ...event };
+    // An event that could not be read again would leave the whole run unreadable.
+    this.check(stamped, this.length + 1);
     const n = ++this.length;
-    const stored = this.shelve({ at: this.now().toISOString(), ...event }, String(n));
+    const stored = this.shelve(stamped, String(n));
     const line = `${JSON.stringify({ n, ...stored })}\n`;
     if (this.bytes >= SEGMENT_BYTES) {
       this.segment += 1;
@@ -62,7 +71,7 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
     }
     this.files.append(`${this.folder}/${this.segment}.jsonl`, line);
     this.bytes += Buffer.byteLength(line);
-    return this.link(stored) as Stamped<Given>;
+    return this.link(stored, () => {}) as Stamped<Given>;
   }
 
   /** Moves large fields, of the event or of its result, to files that `$files` names. */
@@ -83,16 +92,36 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
     return kept;
   }
 
-  private link({ $files, ...fields }: Fields): Fields {
-    if (fields.result) fields.result = this.link(fields.result as Fields);
+  /** Throws unless the event fits the schema. A field in a file of its own is checked when it is read. */
+  private check(event: Fields, n: number): void {
+    const issue = this.schema.safeParse(event).error?.issues.find(({ path }) => !isShelved(event, path));
+    const field = typeof event.at === "string" ? issue?.path.join(".") : "at";
+    if (field !== undefined) throw new Error(`event ${n} of ${this.folder} has no valid "${field}"`);
+  }
+
+  /** Gives large fields getters that read their files. `check` is given the stored fields with the one that was read. */
+  private link(stored: Fields, check: (fields: Fields) => void): Fields {
+    const { $files, ...fields } = stored;
+    if (fields.result) fields.result = this.link(fields.result as Fields, (result) => check({ ...stored, result }));
     if (!$files) return fields;
     Object.defineProperty(fields, "$files", { value: $files });
     for (const [key, name] of Object.entries($files as Record<string, string>)) {
-      const get = (): unknown => readStored(() => JSON.parse(this.files.read(`${this.folder}/${name}`) ?? ""));
-      Object.defineProperty(fields, key, { get, enumerable: true });
+      const read = (): unknown => {
+        const value = JSON.parse(this.files.read(`${this.folder}/${name}`) ?? "");
+        check({ ...stored, [key]: value });
+        return value;
+      };
+      Object.defineProperty(fields, key, { get: () => readStored(read), enumerable: true });
     }
     return fields;
   }
+}
+
+/** Whether the path leads to a field that is absent because it has a file of its own. */
+function isShelved(fields: Fields, [key, ...rest]: PropertyKey[]): boolean {
+  if (typeof key !== "string") return false;
+  if (key === "result" && rest.length > 0) return isShelved(fields.result as Fields, rest);
+  return !(key in fields) && shelvedAt(fields, key) !== undefined;
 }
 
 /** The file, within the journal's folder, that holds a large field of a stored event or result. */
@@ -102,15 +131,11 @@ export function shelvedAt(stored: object, key: string): string | undefined {
 
 /** Opens a stored run, refusing one that is damaged or from a newer format. Nothing is written. */
 export function openRun(journal: Journal<RunEvent>): Run | undefined {
-  return readStored(() => {
-    const [first] = journal.read();
-    if (first?.type === "started") checkFormat(first.format);
-    return Run.open(journal);
-  });
+  return readStored(() => Run.open(journal));
 }
 
-export function checkFormat(format: number): void {
-  if (!Number.isInteger(format)) throw new Error("it names no format version");
+function checkFormat(format: unknown): void {
+  if (typeof format !== "number" || !Number.isInteger(format)) throw new Error("it names no format version");
   if (format <= FORMAT) return;
   throw new ProblemError({
     code: "state.newer",

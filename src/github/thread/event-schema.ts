@@ -1,0 +1,105 @@
+import * as z from "zod/mini";
+import {
+  approverRules,
+  number,
+  object,
+  optionalFlag,
+  optionalNumber,
+  optionalText,
+  problem,
+  type Schema,
+  text,
+  texts,
+  variants,
+} from "../../engine/schema.js";
+import type * as Stored from "./events.js";
+
+const flag = z.boolean();
+const pull = object<Stored.Pull>({ number, nodeId: text });
+
+const effect = variants<Stored.Effect, "kind">("kind", {
+  comment: { on: optionalNumber, body: text },
+  reaction: { comment: number, content: z.enum(["+1", "-1", "confused", "eyes", "rocket"]) },
+  label: { name: text },
+  reviewers: { names: texts },
+  dismiss: { review: number, by: text },
+  outdate: { key: text },
+  describe: { title: text, body: text },
+  merge: { commit: text, auto: flag },
+  "auto-merge-off": {},
+  ready: {},
+});
+
+const request = object<Stored.StartRequest>({
+  workflow: optionalText,
+  inputs: z.record(text, text),
+  text: optionalText,
+  by: text,
+  at: text,
+  on: number,
+  label: optionalText,
+  task: optionalText,
+});
+
+const placement = object<Stored.Placement>({
+  runId: text,
+  by: text,
+  title: text,
+  label: optionalText,
+  branch: text,
+  base: text,
+  ownBranch: flag,
+  rules: text,
+  pull: z.optional(pull),
+});
+
+const announcement = object<Stored.Announcement>({
+  key: text,
+  path: text,
+  asking: number,
+  commit: optionalText,
+  replaces: optionalText,
+  rules: z.optional(approverRules),
+});
+
+const vote = object<Stored.Vote>({
+  path: text,
+  asking: number,
+  commit: optionalText,
+  by: text,
+  choice: text,
+  review: optionalNumber,
+});
+
+const revision = object<Stored.DeferredRevision>({
+  key: text,
+  by: text,
+  on: number,
+  text,
+  fresh: optionalFlag,
+  after: number,
+});
+
+export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
+  opened: { format: number, kind: z.enum(["issue", "pull"]), since: text },
+  leased: { job: object<Stored.JobId>({ runId: number, attempt: number }) },
+  released: {},
+  handled: { key: text },
+  owed: { key: text, effect },
+  delivered: { key: text, comment: z.optional(object({ id: number, nodeId: text, on: number, at: text })) },
+  requested: { request: z.optional(request), problem: z.optional(problem) },
+  began: { placement },
+  retried: { rules: text },
+  based: {},
+  "pull-opened": { pull },
+  "pull-closed": { closed: flag },
+  pushed: { head: optionalText },
+  parked: { head: text, base: text },
+  stored: { refs: z.record(text, text) },
+  announced: { announcement },
+  voted: { vote },
+  withdrawn: { review: number },
+  kept: { kept: revision },
+  taken: { key: text },
+  overridden: { by: text, reason: text, commit: optionalText },
+});
