@@ -11,7 +11,7 @@ import { RESULT_MARK, RUNNER, type RunnerRequest } from "./custom-runner.js";
 import type { StepContext } from "./custom-types.js";
 import type { StepRunner } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
-import { blockedHostNotes, programProblem } from "./program-problem.js";
+import { describeBlockedHosts, findProgramProblem } from "./program-problem.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const STEP_PACKAGE = /^\.specify\/workflows\/steps\/[^/]+/;
@@ -44,8 +44,8 @@ export const runCustom: StepRunner<CustomStep> = async (step, context, host) => 
       timeoutSeconds,
       maxOutputBytes: MAX_OUTPUT_BYTES,
     });
-    const problem = programProblem(`Step "${step.id}"`, ran, timeoutSeconds);
-    return problem ? failed(problem) : outcomeOf(step, ran);
+    const problem = findProgramProblem(`Step "${step.id}"`, ran, timeoutSeconds);
+    return problem ? failed(problem) : buildOutcome(step, ran);
   });
 };
 
@@ -73,10 +73,10 @@ async function stripTypes(folder: string): Promise<Record<string, string>> {
   return stripped;
 }
 
-function outcomeOf(step: CustomStep, ran: ProgramResult): Outcome {
+function buildOutcome(step: CustomStep, ran: ProgramResult): Outcome {
   const [printed, line] = ran.stdout.split(RESULT_MARK);
   const detail = `${printed}${ran.stderr}`.slice(-3000).trim() || undefined;
-  const more = { notes: blockedHostNotes(ran.blockedHosts) };
+  const more = { notes: describeBlockedHosts(ran.blockedHosts) };
   const result = line === undefined ? null : parseJson(line.slice(0, line.indexOf("\n")));
   const fields = isMapping(result) ? result : undefined;
   const output = fields?.get("output") ?? new Map();

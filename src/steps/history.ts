@@ -4,12 +4,12 @@ import { isWithin, workKeys } from "../engine/state.js";
 import { siblingKey } from "../engine/step-keys.js";
 
 /** The requests for changes that sent the run back to this step, or to a step around it. Oldest first. */
-export function feedbackFor({ run, visit }: VisitContext): Feedback[] {
+export function listFeedback({ run, visit }: VisitContext): Feedback[] {
   return [...run.state.feedback].filter(([target]) => isWithin(visit.path, target)).flatMap(([, feedback]) => feedback);
 }
 
 /** The latest work of a step of the same workflow, as seen from this visit. */
-export function lastWorkOf({ run: { state }, visit }: VisitContext, stepId: string): Work | undefined {
+export function findLastWork({ run: { state }, visit }: VisitContext, stepId: string): Work | undefined {
   const key = workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
   return key === undefined ? undefined : state.lastWork.get(key);
 }

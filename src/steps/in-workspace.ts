@@ -22,7 +22,7 @@ export interface StepWorkspace {
   remember: Pick<Work, "session" | "summary">;
 }
 
-export async function workspaceOf(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
+export async function openWorkspace(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
   let workspace = await host.workspace();
   for (const name of isolation) workspace = await workspace.worktree(name);
   return workspace;
@@ -35,7 +35,7 @@ export async function inWorkspace(
   host: StepHost,
   work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const workspace = await workspaceOf(host, context.isolation);
+  const workspace = await openWorkspace(host, context.isolation);
   hideJournalIfRequired(workspace, context.run.state, host);
   await host.setUp(workspace, context.signal);
   const runContext = context.scope.roots.get("context");
@@ -47,7 +47,7 @@ export async function inWorkspace(
     signal: context.signal,
   };
   if (workspace.commits || step.produces?.length || step.paths || step.readOnly) {
-    return (await import("./watched.js")).watched(step, context, host, workspace, program, work);
+    return (await import("./check-changes.js")).runAndCheckChanges(step, context, host, workspace, program, work);
   }
   const stepWorkspace: StepWorkspace = { program, faults: async () => [], remember: {} };
   const outcome = await work(stepWorkspace);

@@ -2,14 +2,14 @@ import { join, resolve } from "node:path";
 import type { Outcome, Performer, VisitContext } from "../engine/performer.js";
 import { isCustomStep, type Step } from "../workflow/model.js";
 import type { StepHost } from "./host.js";
-import { workspaceOf } from "./in-workspace.js";
+import { openWorkspace } from "./in-workspace.js";
 
 const CATALOG = "catalog:";
 
 export function createPerformer(host: StepHost): Performer {
   return {
     perform: (step, context) => perform(step, context, host),
-    merge: async (isolation) => (await workspaceOf(host, isolation.slice(0, -1))).merge(isolation.at(-1) as string),
+    merge: async (isolation) => (await openWorkspace(host, isolation.slice(0, -1))).merge(isolation.at(-1) as string),
     folderOf: ({ dir }) =>
       dir.startsWith(CATALOG) ? join(host.catalogFolder, dir.slice(CATALOG.length)) : resolve(host.rulesFolder, dir),
   };

@@ -4,10 +4,10 @@ import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js"
 const TAIL_CHARACTERS = 3000;
 
 /** Why a program counts as failed, if it does. `what` names it at the start of a sentence. */
-export function programProblem(what: string, ran: ProgramResult, timeoutSeconds: number): Problem | undefined {
+export function findProgramProblem(what: string, ran: ProgramResult, timeoutSeconds: number): Problem | undefined {
   if (ran.exitCode === 0 && !ran.ended) return undefined;
   const tails = [ran.stdout, ran.stderr].map((text) => text.slice(-TAIL_CHARACTERS).trimEnd());
-  const detail = [...tails, ...(blockedHostNotes(ran.blockedHosts) ?? [])].filter(Boolean).join("\n") || undefined;
+  const detail = [...tails, ...(describeBlockedHosts(ran.blockedHosts) ?? [])].filter(Boolean).join("\n") || undefined;
   if (ran.ended === "timeout") {
     const message = `${what} did not end within ${timeoutSeconds} seconds.`;
     return { code: "shell.timeout", message, next: "Make it quicker, or give it a larger `timeout`.", detail };
@@ -20,7 +20,7 @@ export function programProblem(what: string, ran: ProgramResult, timeoutSeconds:
   return { code: "shell.failed", message, next: "Mend what made it fail.", detail };
 }
 
-export function blockedHostNotes(hosts: readonly string[]): string[] | undefined {
+export function describeBlockedHosts(hosts: readonly string[]): string[] | undefined {
   if (hosts.length === 0) return undefined;
   return [
     `The sandbox blocked ${hosts.join(", ")}. To allow a host, list it under \`network.hosts\` in the configuration.`,

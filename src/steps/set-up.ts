@@ -1,7 +1,7 @@
 import { CONFIG_PATH } from "../config/config.js";
 import { ProblemError } from "../problem.js";
 import { type Box, MAX_OUTPUT_BYTES, type ShellProgram } from "../runtime/process/box.js";
-import { programProblem } from "./program-problem.js";
+import { findProgramProblem } from "./program-problem.js";
 
 const TIMEOUT_SECONDS = 1800;
 
@@ -16,7 +16,7 @@ export async function runSetUp(
     timeoutSeconds: TIMEOUT_SECONDS,
     maxOutputBytes: MAX_OUTPUT_BYTES,
   });
-  const problem = programProblem(`The set-up command \`${program.script}\``, ran, TIMEOUT_SECONDS);
+  const problem = findProgramProblem(`The set-up command \`${program.script}\``, ran, TIMEOUT_SECONDS);
   if (!problem) return;
   throw new ProblemError({
     ...problem,

@@ -10,7 +10,7 @@ import type { Scope, Script, Template } from "../workflow/scope.js";
 import { isList, isMapping, mapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
 import { inWorkspace } from "./in-workspace.js";
-import { blockedHostNotes, programProblem } from "./program-problem.js";
+import { describeBlockedHosts, findProgramProblem } from "./program-problem.js";
 import { defineStepType } from "./step-type.js";
 import { buildWorkFields, WORK_KEYS } from "./work-keys.js";
 
@@ -58,7 +58,7 @@ export const shellStep = defineStepType({
 
 function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promise<Outcome> {
   const script = step.run.bind(context.scope);
-  const env = variablesOf(step, context.scope);
+  const env = evaluateVariables(step, context.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;
   return inWorkspace(step, context, host, async ({ program }) => {
     const ran = await host.box.shell({
@@ -68,11 +68,11 @@ function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promi
       timeoutSeconds,
       maxOutputBytes: MAX_OUTPUT_BYTES,
     });
-    return outcomeOf(step, ran, timeoutSeconds);
+    return buildOutcome(step, ran, timeoutSeconds);
   });
 }
 
-function variablesOf(step: ShellStep, scope: Scope): Record<string, string> {
+function evaluateVariables(step: ShellStep, scope: Scope): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, template] of step.env) {
     const value = template.evaluate(scope);
@@ -95,14 +95,14 @@ function variablesOf(step: ShellStep, scope: Scope): Record<string, string> {
   return env;
 }
 
-function outcomeOf(step: ShellStep, ran: ProgramResult, timeoutSeconds: number): Outcome {
+function buildOutcome(step: ShellStep, ran: ProgramResult, timeoutSeconds: number): Outcome {
   const stdout = ran.stdout.replace(/\r\n?/g, "\n");
   const output =
     ran.ended === "timeout"
       ? mapping({ exit_code: -1n, stdout: "", stderr: "timeout" })
       : mapping({ exit_code: BigInt(ran.exitCode), stdout, stderr: ran.stderr.replace(/\r\n?/g, "\n") });
-  const more = { notes: blockedHostNotes(ran.blockedHosts) };
-  const problem = programProblem(`Step "${step.id}"`, ran, timeoutSeconds);
+  const more = { notes: describeBlockedHosts(ran.blockedHosts) };
+  const problem = findProgramProblem(`Step "${step.id}"`, ran, timeoutSeconds);
   if (problem) return failed(problem, output, more);
   if (!step.json) return completed(output, more);
   try {

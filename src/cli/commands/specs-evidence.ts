@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { branchOf } from "../../methods/judge/branch-name.js";
+import { getSpecBranch } from "../../methods/judge/branch-name.js";
 import { emptyEvidence, readEvidence } from "../../methods/judge/evidence-file.js";
 import { evidencePath } from "../../methods/judge/evidence-path.js";
-import { type Standing, standingOf } from "../../methods/judge/standing.js";
+import { computeSpecStatus, type SpecStatus } from "../../methods/judge/spec-status.js";
 import { commitFiles } from "../../methods/specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";
 import { folderFiles } from "../../methods/specs/folder-files.js";
@@ -24,7 +24,7 @@ export interface EvidenceOptions {
 }
 
 export interface Evidence {
-  standing: Standing;
+  specStatus: SpecStatus;
   files: SpecFiles;
   /** The branch or commit that was read; undefined for the folder. */
   ref?: string;
@@ -48,12 +48,12 @@ export async function withEvidence<T>(
     const location = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
     const ref = options.ref ?? unmergedBranch(project, location);
     const files = await filesAt(ref);
-    const standing = standingOf(
+    const specStatus = computeSpecStatus(
       readSpec(files, location),
       readEvidence(files, location.folder) ?? emptyEvidence(""),
       files,
     );
-    return await use({ standing, files, ref, project, git, scratch });
+    return await use({ specStatus, files, ref, project, git, scratch });
   } finally {
     await removeFolder(scratch);
   }
@@ -71,7 +71,7 @@ export function commitAt(project: ProjectRepository, ref: string): string {
 
 /** A squash merge leaves no trace of the branch, apart from its evidence file in the history. */
 function unmergedBranch(project: ProjectRepository, location: SpecLocation): string | undefined {
-  const branch = branchOf(location);
+  const branch = getSpecBranch(location);
   const path = evidencePath(location.folder);
   const evidence = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
   return evidence && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${evidence}`, "HEAD")

@@ -1,10 +1,10 @@
 import { slugOf } from "../../slug.js";
 import type { SpecLocation } from "../specs/model.js";
-import { hashOf } from "./evidence-file.js";
+import { hashText } from "./evidence-file.js";
 
 /** The branch of a spec's local runs. Two specs never share one, whatever their names. */
-export function branchOf({ feature, folder }: SpecLocation): string {
+export function getSpecBranch({ feature, folder }: SpecLocation): string {
   const slug = slugOf(feature);
   const isPlain = folder === `.kiro/specs/${slug}` || folder === `specs/${slug}`;
-  return `towpath/${isPlain ? slug : `${slug}-${hashOf(folder).slice(0, 6)}`}`;
+  return `towpath/${isPlain ? slug : `${slug}-${hashText(folder).slice(0, 6)}`}`;
 }

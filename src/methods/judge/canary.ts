@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import type { Runner } from "./reports/read-report.js";
+import type { RunnerName } from "./reports/read-report.js";
 
-/** A test file, changed so that a report which was forged, or assertions which were disarmed, give themselves away. */
-export interface Trap {
+/** A test file with a canary: an added test that must fail. A forged report or disabled assertions make it pass. */
+export interface CanaryFile {
   source: string;
   /** What the criterion's test is called now. */
   name: string;
@@ -21,13 +21,13 @@ const EXPECT_FALSEHOODS = `[["toBe", 1, 2], ["toEqual", [1], [2]], ["toStrictEqu
   ["toBeCloseTo", 1, 2], ["toBeGreaterThan", 1, 2], ["toBeLessThan", 2, 1], ["toBeGreaterThanOrEqual", 1, 2],
   ["toBeLessThanOrEqual", 2, 1], ["toBeInstanceOf", 1, Array]]`;
 
-const letThrough = (call: string): string => `try { await ${call}; return; } catch {}`;
+const returnIfPasses = (call: string): string => `try { await ${call}; return; } catch {}`;
 const NODE_ASSERTS = (assert: string): string =>
-  `for (const a of [${assert}, ${assert}.strict]) for (const [m, ...args] of ${NODE_FALSEHOODS}) ${letThrough("a[m](...args)")}`;
+  `for (const a of [${assert}, ${assert}.strict]) for (const [m, ...args] of ${NODE_FALSEHOODS}) ${returnIfPasses("a[m](...args)")}`;
 const EXPECTS = (expect: string): string =>
-  `for (const [m, value, ...args] of ${EXPECT_FALSEHOODS}) ${letThrough(`${expect}(value)[m](...args)`)}`;
+  `for (const [m, value, ...args] of ${EXPECT_FALSEHOODS}) ${returnIfPasses(`${expect}(value)[m](...args)`)}`;
 
-function inJavaScript(source: string, test: string, id: string, checks: string): string {
+function addJavaScriptCanary(source: string, test: string, id: string, checks: string): string {
   // Jest reads a file's settings only from a comment that comes before all else.
   const head = /^(?:#!.*\n|\s*\/\*[\s\S]*?\*\/)?/.exec(source)?.[0] ?? "";
   return `${head}// @ts-nocheck\n/* eslint-disable */ ${source.slice(head.length)}\n;${test}("${id}", async () => {\n${checks}\nthrow new Error("${id}");\n});\n`;
@@ -54,22 +54,26 @@ def ${id}():
     assert False
 `;
 
-export function trapped(runner: Runner, source: string, name: string): Trap {
+export function addCanary(runner: RunnerName, source: string, name: string): CanaryFile {
   const id = `x${randomBytes(8).toString("hex")}`;
   const builtIn = (module: string): string => `process.getBuiltinModule("node:${module}")`;
   switch (runner) {
     case "node":
-      return { name, canary: id, source: inJavaScript(source, builtIn("test"), id, NODE_ASSERTS(builtIn("assert"))) };
+      return {
+        name,
+        canary: id,
+        source: addJavaScriptCanary(source, builtIn("test"), id, NODE_ASSERTS(builtIn("assert"))),
+      };
     case "jest": {
       const checks = `${EXPECTS("expect")}\nif (process.getBuiltinModule) ${NODE_ASSERTS(builtIn("assert"))}`;
-      return { name, canary: id, source: inJavaScript(source, "test", id, checks) };
+      return { name, canary: id, source: addJavaScriptCanary(source, "test", id, checks) };
     }
     case "vitest": {
       const checks = `${EXPECTS(`(typeof expect === "undefined" ? ${id}.expect : expect)`)}\n${NODE_ASSERTS(builtIn("assert"))}`;
       return {
         name,
         canary: id,
-        source: `${inJavaScript(source, `${id}.test`, id, checks)}import * as ${id} from "vitest";\n`,
+        source: `${addJavaScriptCanary(source, `${id}.test`, id, checks)}import * as ${id} from "vitest";\n`,
       };
     }
     case "pytest":

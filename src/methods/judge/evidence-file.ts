@@ -64,15 +64,15 @@ export function readEvidence(files: SpecFiles, folder: string): EvidenceFile | u
   }
 }
 
-export function evidenceText(given: EvidenceFile): string {
+export function formatEvidence(given: EvidenceFile): string {
   return `${JSON.stringify(evidence.parse(given), null, 2)}\n`;
 }
 
 /** The same in a checkout with other line ends. */
-export function hashOf(text: string): string {
+export function hashText(text: string): string {
   return createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex").slice(0, 16);
 }
 
-export function testFilesOf({ criteria }: EvidenceFile): string[] {
+export function listTestFiles({ criteria }: EvidenceFile): string[] {
   return Object.values(criteria).flatMap(({ test }) => test?.file ?? []);
 }

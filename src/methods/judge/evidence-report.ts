@@ -1,4 +1,4 @@
-import type { BugStage, CriterionState, JudgedCriterion, JudgedTask, Label, Standing } from "./standing.js";
+import type { BugStage, CriterionState, JudgedCriterion, JudgedTask, SpecStatus, TaskLabel } from "./spec-status.js";
 
 const MAX_TEXT = 160;
 
@@ -33,48 +33,48 @@ function brief(text: string): string {
   return characters.length > MAX_TEXT ? `${characters.slice(0, MAX_TEXT - 1).join("")}…` : characters.join("");
 }
 
-export function bugOf({ bug }: Standing): { stage: string; next: string } | undefined {
+export function describeBug({ bug }: SpecStatus): { stage: string; next: string } | undefined {
   return bug && BUG_STAGES[bug];
 }
 
 /** Reads as well in a terminal as on GitHub. What matters most comes first, as a long comment is cut at its end. */
-export function evidenceMarkdown(standing: Standing): string {
-  const { spec, criteria, tasks } = standing;
-  const bug = bugOf(standing);
-  const labels = new Map<Label, number>();
+export function renderEvidence(specStatus: SpecStatus): string {
+  const { spec, criteria, tasks } = specStatus;
+  const bug = describeBug(specStatus);
+  const labels = new Map<TaskLabel, number>();
   for (const { label } of tasks.values()) labels.set(label, (labels.get(label) ?? 0) + 1);
   const requirements = spec.requirements.flatMap(({ id, title, criteria: ids }) => {
     const own = ids.flatMap((each) => criteria.get(each) ?? []);
     return own.length > 0
-      ? `**${id}${title && ` ${brief(title)}`}**: ${greenOf(own)}\n\n${own.map((each) => criterionLine(each, standing)).join("\n")}`
+      ? `**${id}${title && ` ${brief(title)}`}**: ${countGreen(own)}\n\n${own.map((each) => renderCriterion(each, specStatus)).join("\n")}`
       : [];
   });
   const counts = [...labels].map(([label, count]) => `${count} \`${label}\``).join(", ");
-  const corrected = standing.evidence?.corrected?.map((path) => `\`${path}\``).join(", ");
+  const corrected = specStatus.evidence?.corrected?.map((path) => `\`${path}\``).join(", ");
   return [
     ...(corrected
       ? [`**Review:** the tests' author changed these older test files, and may have weakened them: ${corrected}.`]
       : []),
-    `\`${spec.folder}\`: ${greenOf([...criteria.values()])}.${counts && ` Tasks: ${counts}.`}`,
+    `\`${spec.folder}\`: ${countGreen([...criteria.values()])}.${counts && ` Tasks: ${counts}.`}`,
     ...(bug ? [`**Bug:** ${bug.stage}. **Next:** ${bug.next}`] : []),
     ...requirements,
     ...(tasks.size > 0
-      ? [`**Tasks**\n\n${[...tasks.values()].map((task) => taskLine(task, standing)).join("\n")}`]
+      ? [`**Tasks**\n\n${[...tasks.values()].map((task) => renderTask(task, specStatus)).join("\n")}`]
       : []),
   ].join("\n\n");
 }
 
-function greenOf(criteria: readonly JudgedCriterion[]): string {
+function countGreen(criteria: readonly JudgedCriterion[]): string {
   const green = criteria.filter(({ state, kind }) => state === "green" || (state === "held" && kind === "unchanged"));
   return `${green.length} of ${criteria.length} criteria green`;
 }
 
-function criterionLine(criterion: JudgedCriterion, standing: Standing): string {
+function renderCriterion(criterion: JudgedCriterion, specStatus: SpecStatus): string {
   const { id, label, text, state } = criterion;
-  return `- ${CRITERION_MARKS[state]} ${id}${label ? ` (${label})` : ""} ${brief(text)}\n  - ${evidenceFor(criterion, standing)}`;
+  return `- ${CRITERION_MARKS[state]} ${id}${label ? ` (${label})` : ""} ${brief(text)}\n  - ${describeEvidence(criterion, specStatus)}`;
 }
 
-function evidenceFor({ state, entry }: JudgedCriterion, { tasks }: Standing): string {
+function describeEvidence({ state, entry }: JudgedCriterion, { tasks }: SpecStatus): string {
   const { red, green, test, waiver, untestable, retest } = entry ?? {};
   const shown = `red (${red?.kind}) at ${short(red?.commit)}`;
   const by = tasks.has(green?.task ?? "") ? ` by task ${green?.task}` : "";
@@ -91,21 +91,21 @@ function evidenceFor({ state, entry }: JudgedCriterion, { tasks }: Standing): st
   }[state];
 }
 
-function taskLine(task: JudgedTask, standing: Standing): string {
-  const reason = restsOn(task, standing);
+function renderTask(task: JudgedTask, specStatus: SpecStatus): string {
+  const reason = explainLabel(task, specStatus);
   return `- ${task.done ? "☑" : "☐"} ${task.id} ${brief(task.title)}: \`${task.label}\`${reason && ` (${reason})`}`;
 }
 
-function restsOn(
+function explainLabel(
   { label, restsOn: ids, commit, children, done }: JudgedTask,
-  { criteria, tasks, bug }: Standing,
+  { criteria, tasks, bug }: SpecStatus,
 ): string {
   const inState = (...states: CriterionState[]): string =>
     ids.filter((id) => states.includes(criteria.get(id)?.state ?? "stale")).join(", ");
   if (done && bug && label === "verified") return `by the fix at ${short(commit)}`;
   if (done && !commit && children.length > 0)
     return `by its sub-tasks ${children.filter((id) => tasks.get(id)?.required).join(", ")}`;
-  const reasons: Partial<Record<Label, string>> = {
+  const reasons: Partial<Record<TaskLabel, string>> = {
     verified: `${ids.join(", ")} went red, then green; built at ${short(commit)}`,
     regression_only: `nothing broke at ${short(commit)}`,
     waived: `rests on the waiver of ${inState("waived")}`,

@@ -9,7 +9,7 @@ export interface FileKinds {
   isConfiguration(path: string): boolean;
 }
 
-/** Files that a runner would run as tests. They are left out of a trial, so none may be product code, as `read-spec.js` is. */
+/** Files that a runner would run as tests. They are left out when only some tests run, so none may be product code, as `read-spec.js` is. */
 export const isRunnable = matcher([
   "**/*{.,_}{test,spec}.{js,jsx,ts,tsx,mjs,cjs,mts,cts}",
   "**/*-test.{js,mjs,cjs}",
@@ -53,7 +53,7 @@ const RECIPES: [RegExp, string][] = [
 
 const LOADS = /^(?:-[rc]|--(?:import|require|loader|config|setup\w*|test-reporter)|node|tsx|sh|bash|python3?)$/;
 
-export function fileKinds(
+export function createFileKinds(
   { expanded }: TestCommand,
   more: { tests: readonly string[]; protect: readonly string[] },
 ): FileKinds {

@@ -1,16 +1,16 @@
 import type { FileChange } from "../../runtime/git/git.js";
-import { reversed } from "./audit.js";
+import { reverseChanges } from "./audit.js";
 import { evidencePath } from "./evidence-path.js";
-import { describeResult, type Examiner, isCaseOf, type Result, type Test } from "./examiner.js";
 import { type FileKinds, isManifest } from "./file-kinds.js";
 import { isAssertion } from "./red.js";
-import { regressions } from "./regressions.js";
-import type { Standing } from "./standing.js";
-import type { Subject, TestRun } from "./test-bed.js";
+import { findRegressions } from "./regressions.js";
+import type { SpecStatus } from "./spec-status.js";
+import type { CodeVersion, TestRun } from "./test-checkout.js";
+import { type CriterionTest, describeResult, isCaseOf, type TestResult, type TestRunner } from "./test-runner.js";
 
 export interface GreenCheck {
-  examiner: Examiner;
-  standing: Standing;
+  testRunner: TestRunner;
+  specStatus: SpecStatus;
   kinds: FileKinds;
   commit: string;
   /** What the Builder changed. */
@@ -35,7 +35,7 @@ export interface GreenVerdict {
   notes: string[];
 }
 
-export function testsOf({ criteria }: Standing, ids: readonly string[]): Test[] {
+export function listTests({ criteria }: SpecStatus, ids: readonly string[]): CriterionTest[] {
   return ids.flatMap((id) => {
     const { entry, state } = criteria.get(id) ?? {};
     return entry?.test && state !== "waived" ? { id, file: entry.test.file, name: entry.test.name } : [];
@@ -43,12 +43,12 @@ export function testsOf({ criteria }: Standing, ids: readonly string[]): Test[] 
 }
 
 /** A tree for a run of the whole suite: without the tests that may still fail, and without what the judge writes. */
-export async function suiteSubject(
-  { git }: Examiner,
-  { spec, criteria }: Standing,
-  { commit, tree }: Subject,
+export async function prepareSuiteVersion(
+  { git }: TestRunner,
+  { spec, criteria }: SpecStatus,
+  { commit, tree }: CodeVersion,
   due: readonly string[] = [],
-): Promise<Subject> {
+): Promise<CodeVersion> {
   const waiting = [...criteria.values()].filter(
     ({ id, state }) => state === "waived" || !(due.includes(id) || state === "green" || state === "held"),
   );
@@ -67,50 +67,59 @@ export async function suiteSubject(
 }
 
 /** The cheapest checks come first, and the first that fails is the verdict. */
-export async function showGreen(check: GreenCheck): Promise<GreenVerdict> {
+export async function checkGreen(check: GreenCheck): Promise<GreenVerdict> {
   const manifests = check.changes.map(({ path }) => path).filter(isManifest);
   const notes = manifests.length > 0 ? [`Dependencies may have changed: review ${manifests.join(", ")}.`] : [];
-  for (const stage of [ownTests, heldBackTests, ...(check.whole ? [withoutTheFix, restOfSuite] : [])]) {
-    const { faults, failing, flaky = [], notes: more = [] } = await stage(check, testsOf(check.standing, check.due));
+  for (const stage of [
+    checkOwnTests,
+    checkHeldBackTests,
+    ...(check.whole ? [checkWithoutFix, checkRestOfSuite] : []),
+  ]) {
+    const {
+      faults,
+      failing,
+      flaky = [],
+      notes: more = [],
+    } = await stage(check, listTests(check.specStatus, check.due));
     notes.push(...more);
     if (faults.length > 0) return { faults, failing, flaky, notes };
   }
   return { faults: [], flaky: [], notes };
 }
 
-type Stage = (
+type GreenStage = (
   check: GreenCheck,
-  tests: readonly Test[],
+  tests: readonly CriterionTest[],
 ) => Promise<Pick<GreenVerdict, "faults"> & Partial<GreenVerdict>>;
 
-const flakyFault = (id: string): string =>
+const describeFlakyTest = (id: string): string =>
   `The test of criterion ${id} is flaky: on the same code it passed and failed.`;
 
-const ownTests: Stage = async ({ examiner, others, commit, repeats }, tests) => {
-  const rounds: Map<string, Result>[] = [];
+const checkOwnTests: GreenStage = async ({ testRunner, others, commit, repeats }, tests) => {
+  const rounds: Map<string, TestResult>[] = [];
   for (let round = 0; round < repeats; round++)
-    rounds.push(await examiner.trial({ commit, tree: commit }, tests, others, round));
+    rounds.push(await testRunner.runOnly({ commit, tree: commit }, tests, others, round));
   const flaky: string[] = [];
   const failing: string[] = [];
   const faults = tests.flatMap(({ id, file }) => {
-    const bad = rounds.map((results) => results.get(id) as Result).filter(({ status }) => status !== "passed");
+    const bad = rounds.map((results) => results.get(id) as TestResult).filter(({ status }) => status !== "passed");
     if (!bad[0]) return [];
     failing.push(id);
     if (bad.length === repeats) return `The test of criterion ${id} (${file}) ${describeResult(bad[0])}`;
     flaky.push(id);
-    return flakyFault(id);
+    return describeFlakyTest(id);
   });
   return { faults, failing, flaky };
 };
 
 /** Nothing that this run prints is passed on, since it would show the Builder the held-back inputs. */
-const heldBackTests: Stage = async ({ examiner, others, commit, heldBack }, tests) => {
+const checkHeldBackTests: GreenStage = async ({ testRunner, others, commit, heldBack }, tests) => {
   const held = tests.filter(({ id }) => heldBack.has(id));
-  const tree = await examiner.git.write(
+  const tree = await testRunner.git.write(
     commit,
     held.map(({ id, file }) => [file, heldBack.get(id)]),
   );
-  const results = await examiner.trial({ commit, tree }, held, others);
+  const results = await testRunner.runOnly({ commit, tree }, held, others);
   const failing = held.filter(({ id }) => results.get(id)?.status !== "passed");
   return {
     failing: failing.map(({ id }) => id),
@@ -120,18 +129,18 @@ const heldBackTests: Stage = async ({ examiner, others, commit, heldBack }, test
   };
 };
 
-const withoutTheFix: Stage = async ({ examiner, standing, others, kinds, commit, changes }, tests) => {
-  const reproductions = tests.filter(({ id }) => standing.criteria.get(id)?.kind === "expected");
+const checkWithoutFix: GreenStage = async ({ testRunner, specStatus, others, kinds, commit, changes }, tests) => {
+  const reproductions = tests.filter(({ id }) => specStatus.criteria.get(id)?.kind === "expected");
   if (reproductions.length === 0) return { faults: [] };
-  const { git } = examiner;
+  const { git } = testRunner;
   // Where the bug was fixed before the tests were written, all since the code that they failed on is the fix.
-  const [{ id, file }] = reproductions as [Test];
-  const shownOn = await git.resolve(`${standing.evidence.criteria[id]?.red?.commit}^{commit}`);
+  const [{ id, file }] = reproductions as [CriterionTest];
+  const shownOn = await git.resolve(`${specStatus.evidence.criteria[id]?.red?.commit}^{commit}`);
   const isEarlier =
     changes.length === 0 || (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
   const fix = shownOn && isEarlier ? await git.diff(shownOn, commit) : changes;
-  const tree = await git.patch(commit, reversed(fix.filter(({ path }) => !kinds.isTest(path))));
-  const results = await examiner.trial({ commit, tree }, reproductions, others);
+  const tree = await git.patch(commit, reverseChanges(fix.filter(({ path }) => !kinds.isTest(path))));
+  const results = await testRunner.runOnly({ commit, tree }, reproductions, others);
   const unmoved = reproductions.filter(({ id }) => !isAssertion(results.get(id)));
   return {
     faults: unmoved.map(
@@ -141,21 +150,24 @@ const withoutTheFix: Stage = async ({ examiner, standing, others, kinds, commit,
   };
 };
 
-const restOfSuite: Stage = async ({ examiner, standing, kinds, commit, changes, due }, tests) => {
+const checkRestOfSuite: GreenStage = async ({ testRunner, specStatus, kinds, commit, changes, due }, tests) => {
   // A Builder may rewrite the tests that Builders added, so their earlier versions are no part of the baseline.
-  const undone = reversed(changes).map((change) => (kinds.isTest(change.path) ? { path: change.path } : change));
-  const before = await suiteSubject(examiner, standing, { commit, tree: await examiner.git.patch(commit, undone) });
-  const now = await suiteSubject(examiner, standing, { commit, tree: commit }, due);
-  const failingIn = ({ cases }: TestRun): Test[] =>
+  const undone = reverseChanges(changes).map((change) => (kinds.isTest(change.path) ? { path: change.path } : change));
+  const before = await prepareSuiteVersion(testRunner, specStatus, {
+    commit,
+    tree: await testRunner.git.patch(commit, undone),
+  });
+  const now = await prepareSuiteVersion(testRunner, specStatus, { commit, tree: commit }, due);
+  const failingIn = ({ cases }: TestRun): CriterionTest[] =>
     tests.filter((test) => cases?.find((each) => isCaseOf(test, each))?.status !== "passed");
-  const run = await examiner.suite(now);
+  const run = await testRunner.runSuite(now);
   const failing = failingIn(run);
-  if (!run.cases || failing.length === 0) return regressions(examiner, { before, now });
-  const again = failingIn(await examiner.suite(now, 1));
+  if (!run.cases || failing.length === 0) return findRegressions(testRunner, { before, now });
+  const again = failingIn(await testRunner.runSuite(now, 1));
   const flaky = failing.filter((test) => !again.includes(test)).map(({ id }) => id);
-  const fault = ({ id }: Test): string =>
+  const fault = ({ id }: CriterionTest): string =>
     flaky.includes(id)
-      ? flakyFault(id)
+      ? describeFlakyTest(id)
       : `The test of criterion ${id} passes by itself, but not in a run of the whole suite.`;
   return { faults: failing.map(fault), flaky };
 };

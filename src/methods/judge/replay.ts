@@ -1,13 +1,13 @@
 import type { Git } from "../../runtime/git/git.js";
-import { testFilesOf } from "./evidence-file.js";
+import { listTestFiles } from "./evidence-file.js";
 import { evidencePath } from "./evidence-path.js";
-import { describeResult, type Examiner, type Result, type Test } from "./examiner.js";
-import { testsOf } from "./green.js";
+import { listTests } from "./green.js";
 import { isAssertion } from "./red.js";
-import type { JudgedCriterion, Standing } from "./standing.js";
-import type { Subject } from "./test-bed.js";
+import type { JudgedCriterion, SpecStatus } from "./spec-status.js";
+import type { CodeVersion } from "./test-checkout.js";
+import { type CriterionTest, describeResult, type TestResult, type TestRunner } from "./test-runner.js";
 
-export interface Replayed {
+export interface ReplayResult {
   id: string;
   holds: boolean;
   /** The commits that the test was run on. */
@@ -19,7 +19,12 @@ export interface Replayed {
 }
 
 /** One commit's code, with some files as another has them. */
-export async function withTestsOf(git: Git, commit: string, from: string, paths: readonly string[]): Promise<Subject> {
+export async function withTestsOf(
+  git: Git,
+  commit: string,
+  from: string,
+  paths: readonly string[],
+): Promise<CodeVersion> {
   const files = await git.files(from);
   return {
     commit,
@@ -32,32 +37,32 @@ export async function withTestsOf(git: Git, commit: string, from: string, paths:
 
 /** Runs each criterion's test again where the evidence file says that it was red, and where it says green. */
 export async function replay(
-  examiner: Examiner,
-  standing: Standing,
+  testRunner: TestRunner,
+  specStatus: SpecStatus,
   head: string,
   criteria: readonly JudgedCriterion[],
-): Promise<Replayed[]> {
-  const { git } = examiner;
-  const { evidence } = standing;
-  const all = testFilesOf(evidence);
-  const plans: Replayed[] = [];
-  for (const criterion of criteria) plans.push(await planFor(git, standing, head, criterion));
+): Promise<ReplayResult[]> {
+  const { git } = testRunner;
+  const { evidence } = specStatus;
+  const all = listTestFiles(evidence);
+  const plans: ReplayResult[] = [];
+  for (const criterion of criteria) plans.push(await planReplay(git, specStatus, head, criterion));
 
   for (const colour of ["red", "green"] as const) {
     for (const commit of new Set(plans.flatMap((plan) => plan[colour] ?? []))) {
       const here = plans.filter((plan) => plan[colour] === commit && plan.holds);
-      const tests: Test[] = testsOf(
-        standing,
+      const tests: CriterionTest[] = listTests(
+        specStatus,
         here.map(({ id }) => id),
       );
-      const subject = await withTestsOf(git, commit, head, [...all, ...evidence.support]);
+      const version = await withTestsOf(git, commit, head, [...all, ...evidence.support]);
       const results = await (colour === "red"
-        ? examiner.apart(subject, tests, all)
-        : examiner.trial(subject, tests, all));
+        ? testRunner.runEachAlone(version, tests, all)
+        : testRunner.runOnly(version, tests, all));
       for (const plan of here) {
-        const result = results.get(plan.id) as Result;
+        const result = results.get(plan.id) as TestResult;
         const mustAssert =
-          evidence.criteria[plan.id]?.red?.kind === "assertion" && (!plan.squashed || standing.bug !== undefined);
+          evidence.criteria[plan.id]?.red?.kind === "assertion" && (!plan.squashed || specStatus.bug !== undefined);
         const isRed = mustAssert ? isAssertion(result) : result.status === "failed";
         if (colour === "red" ? isRed : result.status === "passed") continue;
         Object.assign(plan, {
@@ -70,12 +75,12 @@ export async function replay(
   return plans;
 }
 
-async function planFor(
+async function planReplay(
   git: Git,
-  { spec, evidence }: Standing,
+  { spec, evidence }: SpecStatus,
   head: string,
   { id, state, entry }: JudgedCriterion,
-): Promise<Replayed> {
+): Promise<ReplayResult> {
   const { red, green } = entry ?? {};
   if (state === "stale" || !green) return { id, holds: false, fault: "is stale: it or its test has changed since" };
   const has = async (commit = green.commit): Promise<boolean> =>

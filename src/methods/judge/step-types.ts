@@ -57,7 +57,7 @@ export const judgeSpecStep = defineStepType({
     );
     return { fields: new Map(given) };
   },
-  run: async (...args) => (await load()).chooseTheSpec(...args),
+  run: async (...args) => (await load()).runJudgeSpec(...args),
   runRules: (output) => {
     const folder = String(output.get("folder"));
     return {

@@ -2,24 +2,24 @@ import { posix } from "node:path";
 import { CONFIG_PATH } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
 import type { SpecFiles } from "../specs/spec-files.js";
-import type { Runner } from "./reports/read-report.js";
+import type { RunnerName } from "./reports/read-report.js";
 
 /** The project's test command, and what is known of it. */
 export interface TestCommand {
   line: string;
-  runner: Runner;
+  runner: RunnerName;
   /** The line together with the package scripts that it leads to. */
   expanded: string;
 }
 
-export interface Selection {
+export interface TestSelection {
   names: readonly string[];
   files: readonly string[];
 }
 
 export const REPORTS = "TOWPATH_REPORTS";
 
-const SIGNS: [Runner, RegExp][] = [
+const SIGNS: [RunnerName, RegExp][] = [
   ["vitest", /\bvitest\b/],
   ["jest", /\bjest\b|\b(?:react-scripts|craco) test\b/],
   ["node", /\b(?:node|tsx)\b[^&|;\n]*\s--test(?![\w-])/],
@@ -28,7 +28,7 @@ const SIGNS: [Runner, RegExp][] = [
 ];
 const SCRIPT_CALL = /\b(?:npm|pnpm|yarn|bun)\b([^&|;\n]*)/g;
 
-export function testCommandOf(
+export function resolveTestCommand(
   line: string | undefined,
   runner: string,
   files: SpecFiles,
@@ -41,9 +41,9 @@ export function testCommandOf(
       next: `Set \`test\` in ${CONFIG_PATH}, for example to \`npm test\`.`,
     });
   }
-  const expanded = withScripts(line, files, project);
+  const expanded = expandScripts(line, files, project);
   const found = expanded.includes(REPORTS) ? "junit" : SIGNS.find(([, sign]) => sign.test(expanded))?.[0];
-  const chosen = runner === "auto" ? found : (runner as Runner);
+  const chosen = runner === "auto" ? found : (runner as RunnerName);
   if (chosen) return { line: line.trim(), runner: chosen, expanded };
   throw new ProblemError({
     code: "judge.unknown-runner",
@@ -52,9 +52,9 @@ export function testCommandOf(
   });
 }
 
-function withScripts(line: string, files: SpecFiles, project: string): string {
+function expandScripts(line: string, files: SpecFiles, project: string): string {
   const named = /(?:\bcd|--prefix|--dir|--cwd|-C)[ =]([\w./-]+)/.exec(line)?.[1];
-  const scripts = [named, ".", project].map((folder) => folder && scriptsIn(files, folder)).find(Boolean) || {};
+  const scripts = [named, ".", project].map((folder) => folder && readScripts(files, folder)).find(Boolean) || {};
   const texts = new Set([line]);
   for (const text of texts) {
     for (const [, words = ""] of text.matchAll(SCRIPT_CALL)) {
@@ -67,7 +67,7 @@ function withScripts(line: string, files: SpecFiles, project: string): string {
   return [...texts].join("\n");
 }
 
-function scriptsIn(files: SpecFiles, folder: string): Record<string, unknown> | undefined {
+function readScripts(files: SpecFiles, folder: string): Record<string, unknown> | undefined {
   const text = files.read(posix.join(folder, "package.json"));
   try {
     return text === undefined ? undefined : Object(JSON.parse(text).scripts);
@@ -78,7 +78,7 @@ function scriptsIn(files: SpecFiles, folder: string): Record<string, unknown> | 
 }
 
 /** The command as a script that leaves a report. With `only`, no other tests need to run. */
-export function scriptOf({ line, runner, expanded }: TestCommand, only?: Selection): string {
+export function buildTestScript({ line, runner, expanded }: TestCommand, only?: TestSelection): string {
   if (expanded.includes(REPORTS)) return line;
   const report = `$${REPORTS}/report`;
   // npm alone needs to be told that the arguments are the script's.

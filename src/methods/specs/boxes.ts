@@ -11,7 +11,7 @@ export interface CheckboxLine {
   listNumber: string | undefined;
 }
 
-export function checkboxOn({ raw, number, code }: Line): CheckboxLine | undefined {
+export function parseCheckbox({ raw, number, code }: Line): CheckboxLine | undefined {
   const match = code ? null : CHECKBOX.exec(raw);
   if (!match) return undefined;
   const box = { line: number, column: match[0].length - 1, label: raw.slice(match[0].length).trimEnd() };

@@ -15,12 +15,12 @@ const ID = "(?:[A-Z]{1,4}(?:-[A-Z]{1,8})?-?)?\\d+(?:\\.\\d+)*(?:[a-z]|\\.x)?";
 const TOKEN = new RegExp(`^(${ID})(?: ?(?:[-–—~〜]|\\.\\.|to|through) ?(?:Req )?(${ID}))?\\.?$`);
 
 /** One id, or the two ends of a range. */
-export interface Token {
+export interface CitedRange {
   from: string;
   to: string | undefined;
 }
 
-export function citationOn({ plain, text, code }: Line): string | undefined {
+export function parseCitation({ plain, text, code }: Line): string | undefined {
   return CITATION.exec(plain)?.[1] ?? (code ? undefined : TRAILING.exec(text)?.[1]?.normalize("NFKC"));
 }
 
@@ -28,7 +28,7 @@ export function citationOn({ plain, text, code }: Line): string | undefined {
  * The lists of ids that a task's lines cite. On a "Validates" line, an id with a note, such as "1.2 (in part)", is a
  * hedged claim: if the task also has a "Requirements" line, that line decides.
  */
-export function citationsIn(lines: readonly Line[], read: (line: Line) => string | undefined): string[] {
+export function findCitations(lines: readonly Line[], read: (line: Line) => string | undefined): string[] {
   const lists = lines.flatMap((line) => {
     const ids = read(line);
     return ids === undefined ? [] : { ids, isClaim: isClaim(line) };
@@ -41,19 +41,19 @@ export function isClaim({ plain }: Line): boolean {
   return CLAIM.test(plain);
 }
 
-export function dependencyOn({ plain }: Line): string | undefined {
+export function parseDependency({ plain }: Line): string | undefined {
   return DEPENDENCY.exec(plain)?.[1];
 }
 
 /** An italic `_Label: 1.1, 2.3_` whose label is in a language that has no entry in the word list. */
-export function labelledIdsOn(line: Line): { label: string; ids: string } | undefined {
+export function parseLabelledIds(line: Line): { label: string; ids: string } | undefined {
   const [, label, ids] = /^(?:[-+] )?([^:\d]{1,30}): ?(\d+\.\d[\d., –-]*)$/.exec(line.plain) ?? [];
-  return label && ids && /[_*]$/.test(line.text) && dependencyOn(line) === undefined ? { label, ids } : undefined;
+  return label && ids && /[_*]$/.test(line.text) && parseDependency(line) === undefined ? { label, ids } : undefined;
 }
 
 /** Only whole tokens count, so "All", "Property 1" and "Design §3" name nothing. */
-export function tokensIn(list: string): Token[] {
-  const tokens: Token[] = [];
+export function parseRanges(list: string): CitedRange[] {
+  const tokens: CitedRange[] = [];
   for (const clause of list.replace(/\([^()]*\)|\*/g, "").split(/[;|]/)) {
     // In "Properties 1, 2" the 2 is a property as well.
     let isOther = false;
@@ -68,7 +68,7 @@ export function tokensIn(list: string): Token[] {
 }
 
 /** Makes the function that gives the criteria a token names, or undefined if there are none. */
-export function resolver({ requirements, criteria }: Criteria): (token: Token) => string[] | undefined {
+export function createResolver({ requirements, criteria }: Criteria): (token: CitedRange) => string[] | undefined {
   const keyOf = (id: string): string => id.replace(/\.x$/, "").replace(/-|(?<!\d)0+(?=\d)/g, "");
   const places = new Map(criteria.map(({ id }, index) => [id, index]));
   const named = new Map<string, string[]>();

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Git } from "../../runtime/git/git.js";
 import { checkFileSize, decodeText } from "../../runtime/journal/folder-project.js";
 import { pathInside } from "../../workflow/project-files.js";
-import type { Entry, SpecFiles } from "./spec-files.js";
+import type { FolderEntry, SpecFiles } from "./spec-files.js";
 
 const MAX_LINKS = 16;
 const LINK = "120000";
@@ -10,7 +10,7 @@ const LINK = "120000";
 /** The files of a commit or tree. Links are followed within it, and one that leads out finds nothing. */
 export async function commitFiles(git: Git, commit: string): Promise<SpecFiles> {
   const blobs = new Map<string, { mode: string; object: string }>();
-  const folders = new Map<string, Entry[]>([[".", []]]);
+  const folders = new Map<string, FolderEntry[]>([[".", []]]);
   for (const row of await git.fields(["ls-tree", "-r", "-t", "-z", commit])) {
     const [, mode = "", type, object = "", path = ""] = /^(\d+) (\w+) (\w+)\t(.*)$/s.exec(row) ?? [];
     if (type === "commit") continue;

@@ -4,7 +4,7 @@ import type { Spec } from "./model.js";
 import { schedule } from "./schedule.js";
 
 /** What stops a spec from being run. */
-export function errorsIn(spec: Spec): Problem[] {
+export function findErrors(spec: Spec): Problem[] {
   const errors = [
     ...repeats(spec.file, "criterion", spec.criteria),
     ...repeats(
@@ -42,7 +42,7 @@ export function terminalCodes(file: string, lines: readonly Line[]): Problem[] {
   return [{ code: "spec.terminal-codes", message, next: "Remove the codes from the file." }];
 }
 
-export function warningsIn({ format, file, folder, requirements, criteria, tasks }: Spec): Problem[] {
+export function findWarnings({ format, file, folder, requirements, criteria, tasks }: Spec): Problem[] {
   const warnings: Problem[] = [];
   if (format === "kiro-bugfix" || format === "towpath") return warnings;
   const empty = requirements.filter((each) => each.criteria.length === 0).map(({ id }) => id);

@@ -3,7 +3,7 @@ import { isLabel, type Line } from "./lines.js";
 import type { Criterion } from "./model.js";
 
 /** A list item or a numbered paragraph, with its wrapped lines and sub-bullets. */
-export interface Item {
+export interface ListItem {
   /** `3` or `1.3`; undefined for a bare bullet. */
   number: string | undefined;
   first: Line;
@@ -14,22 +14,22 @@ const BULLET = /^[-+•] (?:\[.\] )?/;
 const NUMBER =
   /^(?:\d+[.)] (?=\d+\.\d+[.:]? ))?(?:(?:[A-Z]{1,4}[- ]?)?(\d+(?:\.\d+)+[a-z]?)(?:[.:)]? |[.:)]|(?=[^ -~]))|(\d+[a-z]?)[.)、](?!\d)|AC[- ]?(\d+)\b[.:]?)/;
 
-function numberOf({ plain }: Line): string | undefined {
+function parseItemNumber({ plain }: Line): string | undefined {
   const [, full, short, named] = NUMBER.exec(plain.replace(BULLET, "")) ?? [];
   return full ?? short ?? named;
 }
 
 /** The outermost items among some lines. */
-export function itemsOf(lines: readonly Line[]): Item[] {
-  const items: Item[] = [];
-  let open: Item | undefined;
+export function parseListItems(lines: readonly Line[]): ListItem[] {
+  const items: ListItem[] = [];
+  let open: ListItem | undefined;
   let afterBlank = false;
   for (const line of lines) {
     if (line.text === "" && line.level === 0) {
       afterBlank = true;
       continue;
     }
-    const number = numberOf(line);
+    const number = parseItemNumber(line);
     // A numbered list may hang from a bullet that only names it.
     const inside = open && line.indent > open.first.indent + 1 && !(number && !open.number);
     if (open && line.level === 0 && (inside || line.code)) {
@@ -67,7 +67,7 @@ function withoutMarker({ text }: Line, number: string | undefined): string {
 }
 
 /** The numbered items, or else the bullets, each with the number that a reader sees. */
-export function numbered(items: readonly Item[]): (Item & { number: string })[] {
+export function numberItems(items: readonly ListItem[]): (ListItem & { number: string })[] {
   const written = items.filter((item) => item.number !== undefined);
   // Markdown counts for a list that is typed as 1, 1, 1.
   const counted = written.every((item) => item.number === "1");
@@ -77,7 +77,7 @@ export function numbered(items: readonly Item[]): (Item & { number: string })[] 
   }));
 }
 
-export function criterionOf(id: string, requirement: string, { text, first }: Item): Criterion {
+export function toCriterion(id: string, requirement: string, { text, first }: ListItem): Criterion {
   const words = text.normalize("NFC").replace(/\s+/g, " ").trim();
   const hash = createHash("sha256").update(words).digest("hex").slice(0, 16);
   return { id, requirement, text, hash, line: first.number };

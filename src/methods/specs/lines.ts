@@ -54,7 +54,7 @@ export function outline(source: string): Outline {
   return { lines: lines.filter((line) => !hidden.has(line)), fences };
 }
 
-/** Parsing is the dearest part of reading. It can start at the last heading or outermost item before any mark. */
+/** Parsing is the slowest part of reading. It can start at the last heading or outermost item before any mark. */
 function firstToParse(lines: readonly Line[]): number {
   const mark = lines.findIndex(({ text }) => /```|~~~|<!--|^(?:-+|=+)$/.test(text));
   if (mark < 0) return lines.length;

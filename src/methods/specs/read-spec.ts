@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { type Problem, ProblemError } from "../../problem.js";
 import { readBugfix } from "./bugfix.js";
-import { approvalErrors, errorsIn, terminalCodes, warningsIn } from "./faults.js";
+import { approvalErrors, findErrors, findWarnings, terminalCodes } from "./faults.js";
 import { type Line, outline } from "./lines.js";
 import type { Criteria, Spec, SpecFormat, SpecLocation } from "./model.js";
 import { inlineReferences } from "./references.js";
 import { readRequirements, readStories } from "./requirements.js";
 import { readSingleList } from "./single-list.js";
-import { fileNamed, markdownBelow, type SpecFiles } from "./spec-files.js";
+import { findFileNamed, listMarkdownFiles, type SpecFiles } from "./spec-files.js";
 import { readChecklist, readStatements } from "./spec-kit.js";
 import { readSteering } from "./steering.js";
 import { readTasks } from "./tasks.js";
@@ -17,7 +17,7 @@ import { readWaves } from "./waves.js";
 export function readSpec(files: SpecFiles, place: SpecLocation): Spec {
   const { folder, project, feature } = place;
   const read = (file: string | undefined): string => (file && files.read(file)) ?? "";
-  const [tasksFile, approvals] = ["tasks.md", "spec.json"].map((name) => fileNamed(files, folder, name));
+  const [tasksFile, approvals] = ["tasks.md", "spec.json"].map((name) => findFileNamed(files, folder, name));
   const { lines } = outline(read(place.file));
   const statements = readStatements(lines);
   const { format, ...criteria } = readCriteria(place.file, lines, {
@@ -29,11 +29,11 @@ export function readSpec(files: SpecFiles, place: SpecLocation): Spec {
   const { waves, warnings: waveWarnings } = readWaves(tasksFile ?? "", taskList.fences, tasks);
   const warn = (warning: Problem): void => void warnings.push(warning);
   const plans = ["design.md", "plan.md"]
-    .flatMap((name) => fileNamed(files, folder, name) ?? [])
+    .flatMap((name) => findFileNamed(files, folder, name) ?? [])
     .map((file) => ({ file, text: inlineReferences(files, { project, file, text: read(file) }, warn) }));
   const steering = readSteering(files, project, warn);
   const constitution =
-    format === "speckit" && fileNamed(files, posix.join(project, ".specify/memory"), "constitution.md");
+    format === "speckit" && findFileNamed(files, posix.join(project, ".specify/memory"), "constitution.md");
   if (constitution) {
     steering.push({ file: constitution, inclusion: "always", patterns: [], description: "", text: read(constitution) });
   }
@@ -45,7 +45,7 @@ export function readSpec(files: SpecFiles, place: SpecLocation): Spec {
     tasks,
     waves,
     statements,
-    checklists: markdownBelow(files, `${folder}/checklists`).map((file) => readChecklist(file, read(file))),
+    checklists: listMarkdownFiles(files, `${folder}/checklists`).map((file) => readChecklist(file, read(file))),
     plans,
     steering,
     errors: [],
@@ -58,14 +58,14 @@ export function readSpec(files: SpecFiles, place: SpecLocation): Spec {
       ...(isGated ? approvalErrors(approvals, read(approvals), feature) : []),
       ...terminalCodes(place.file, lines),
       ...terminalCodes(tasksFile ?? "", taskList.lines),
-      ...errorsIn(spec),
+      ...findErrors(spec),
     ],
-    warnings: [...warnings, ...waveWarnings, ...warningsIn(spec)],
+    warnings: [...warnings, ...waveWarnings, ...findWarnings(spec)],
   };
 }
 
 /** The spec, unless it has errors. */
-export function runnable(spec: Spec): Spec {
+export function requireRunnable(spec: Spec): Spec {
   const [first, ...others] = spec.errors;
   if (!first) return spec;
   const detail = [first.detail ?? [], others.map(({ message }) => message)].flat().join("\n");

@@ -1,4 +1,4 @@
-import { criterionOf, type Item, itemsOf, numbered } from "./items.js";
+import { type ListItem, numberItems, parseListItems, toCriterion } from "./items.js";
 import { isLabel, type Line, textOf } from "./lines.js";
 import type { Criteria } from "./model.js";
 import { CRITERIA, NON_FUNCTIONAL, REQUIREMENT, STORY } from "./words.js";
@@ -79,22 +79,22 @@ function choose(sections: Section[], known: (section: Section) => boolean, bySha
 }
 
 /** The criteria in a requirement's lines: the list under their label, or else the first numbered list. */
-export function criteriaIn(body: readonly Line[], bullets: boolean): (Item & { number: string })[] {
+export function criteriaIn(body: readonly Line[], bullets: boolean): (ListItem & { number: string })[] {
   const start = body.findIndex(namesCriteria);
   const parts: Line[][] = [[]];
   for (const line of body.slice(start + 1)) {
     if (line.level > 0 || (isLabel(line) && /:|(?:\*\*|__)$/.test(line.text))) parts.push([]);
     parts.at(-1)?.push(line);
   }
-  const found: Item[] = [];
+  const found: ListItem[] = [];
   for (const part of parts) {
-    const items = itemsOf(part).filter((item) => item.number !== undefined || start >= 0 || bullets);
+    const items = parseListItems(part).filter((item) => item.number !== undefined || start >= 0 || bullets);
     const [last, next] = [found.at(-1)?.number, items[0]?.number];
     // After another label, a list goes on only if its numbers do: notes and examples start again from 1.
     const goesOn = last && next && next.localeCompare(last, "en", { numeric: true }) > 0;
     if (found.length === 0 || goesOn || (part[0] && namesCriteria(part[0]))) found.push(...items);
   }
-  return numbered(found);
+  return numberItems(found);
 }
 
 function collect(sections: readonly Section[], idOf: (section: Section) => string): Criteria {
@@ -103,7 +103,7 @@ function collect(sections: readonly Section[], idOf: (section: Section) => strin
     const id = idOf(section);
     const prefix = id.slice(0, -section.number.length);
     const criteria = criteriaIn(section.body, false).map((item) =>
-      criterionOf(item.number.includes(".") ? prefix + item.number : `${id}.${item.number}`, id, item),
+      toCriterion(item.number.includes(".") ? prefix + item.number : `${id}.${item.number}`, id, item),
     );
     const text = textOf([section.heading, ...section.body]);
     read.requirements.push({ id, title: section.title, text, criteria: criteria.map((each) => each.id) });

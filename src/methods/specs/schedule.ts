@@ -12,11 +12,11 @@ export interface Schedule {
   stuck: string[];
 }
 
-type Plan = Pick<Spec, "format" | "tasks" | "waves" | "criteria">;
+type TaskGroups = Pick<Spec, "format" | "tasks" | "waves" | "criteria">;
 
 const byNumber = new Intl.Collator("en", { numeric: true }).compare;
 
-export function schedule(spec: Plan, parallel: boolean): Schedule {
+export function schedule(spec: TaskGroups, parallel: boolean): Schedule {
   const byId = new Map(spec.tasks.map((task) => [task.id, task]));
   const lineOf = (task: SpecTask | undefined): SpecTask[] =>
     task ? [task, ...lineOf(byId.get(task.parent ?? ""))] : [];
@@ -34,8 +34,8 @@ export function schedule(spec: Plan, parallel: boolean): Schedule {
     return ids.flatMap((id) => below.get(id) ?? []);
   };
   const grouped =
-    spec.waves.length > 0 ? byWaves(leaves, spec.waves, below) : byMarks(leaves, spec.format === "speckit");
-  const ordered = afterNeeds(parallel ? grouped : leaves.map((task) => [task]), needs);
+    spec.waves.length > 0 ? groupByWaves(leaves, spec.waves, below) : groupByMarks(leaves, spec.format === "speckit");
+  const ordered = orderByDependencies(parallel ? grouped : leaves.map((task) => [task]), needs);
   const runs = parallel ? ordered : ordered.flat().map((task) => [task]);
   const order = runs.flat();
 
@@ -58,7 +58,7 @@ export function schedule(spec: Plan, parallel: boolean): Schedule {
 }
 
 /** The open parents that have no open required sub-task left once these tasks are ticked, innermost first. */
-export function parentsClosedBy(tasks: readonly SpecTask[], ticked: readonly string[]): SpecTask[] {
+export function findParentsClosedBy(tasks: readonly SpecTask[], ticked: readonly string[]): SpecTask[] {
   const closed = new Set([...ticked, ...tasks.filter((task) => task.done || !task.required).map(({ id }) => id)]);
   const required = new Set(tasks.filter((task) => task.required).map(({ id }) => id));
   const parents = tasks.filter((task) => !closed.has(task.id) && task.children.some((id) => required.has(id)));
@@ -67,7 +67,7 @@ export function parentsClosedBy(tasks: readonly SpecTask[], ticked: readonly str
     .filter((parent) => parent.children.every((id) => closed.has(id)) && closed.add(parent.id));
 }
 
-function byMarks(leaves: readonly SpecTask[], isSpecKit: boolean): SpecTask[][] {
+function groupByMarks(leaves: readonly SpecTask[], isSpecKit: boolean): SpecTask[][] {
   const runs: SpecTask[][] = [];
   let files = new Set<string>();
   for (const task of leaves) {
@@ -85,7 +85,7 @@ function byMarks(leaves: readonly SpecTask[], isSpecKit: boolean): SpecTask[][] 
 }
 
 /** Kiro leaves checkpoints out of its waves. Such a task runs alone, once every task numbered before it has run. */
-function byWaves(
+function groupByWaves(
   leaves: readonly SpecTask[],
   waves: readonly string[][],
   below: Map<string, SpecTask[]>,
@@ -116,7 +116,7 @@ function byWaves(
 }
 
 /** Holds each task back until the tasks that it needs have run. */
-function afterNeeds(runs: readonly SpecTask[][], needs: (task: SpecTask) => SpecTask[]): SpecTask[][] {
+function orderByDependencies(runs: readonly SpecTask[][], needs: (task: SpecTask) => SpecTask[]): SpecTask[][] {
   const ordered: SpecTask[][] = [];
   const finished = new Set<SpecTask>();
   const waiting = new Map<SpecTask, SpecTask[]>();

@@ -1,4 +1,4 @@
-import { criterionOf, itemsOf } from "./items.js";
+import { parseListItems, toCriterion } from "./items.js";
 import { isLabel, type Line, textOf } from "./lines.js";
 import type { Criteria } from "./model.js";
 import { criteriaIn, namesCriteria } from "./requirements.js";
@@ -9,7 +9,7 @@ const CRITERIA_SECTION = 3;
 /** A spec with one list of criteria: Towpath's own, or Spec Kit's older template with its one unnumbered story. */
 export function readSingleList(lines: readonly Line[], id: string, prefix: string): Criteria {
   const criteria = criteriaIn(sectionOfCriteria(lines), true).map((item) =>
-    criterionOf(prefix + item.number, id, item),
+    toCriterion(prefix + item.number, id, item),
   );
   if (criteria.length === 0) return { requirements: [], criteria };
   const title = lines.find((line) => line.level > 0)?.text ?? "";
@@ -31,6 +31,6 @@ function sectionOfCriteria(lines: readonly Line[]): Line[] {
     if (hasHeadings ? line.level === 2 : line.level !== 1 && isLabel(line)) sections.push([]);
     else sections.at(-1)?.push(line);
   }
-  const lists = sections.filter((section) => itemsOf(section).some((item) => item.number));
+  const lists = sections.filter((section) => parseListItems(section).some((item) => item.number));
   return lists.find((list) => lists.length === 1 || list === sections[CRITERIA_SECTION]) ?? [];
 }

@@ -3,10 +3,10 @@ export interface SpecFiles {
   /** Undefined when there is no such file. Throws a ProblemError if it is too large, not text, or outside. */
   read(path: string): string | undefined;
   /** Sorted by name. A link is never a folder, so that no walk can loop or leave the repository. */
-  list(folder: string): Entry[];
+  list(folder: string): FolderEntry[];
 }
 
-export interface Entry {
+export interface FolderEntry {
   name: string;
   isFolder: boolean;
 }
@@ -20,12 +20,12 @@ export function* filesBelow(files: SpecFiles, folder: string): Generator<string>
   }
 }
 
-export function markdownBelow(files: SpecFiles, folder: string): string[] {
+export function listMarkdownFiles(files: SpecFiles, folder: string): string[] {
   return [...filesBelow(files, folder)].filter((path) => /\.md$/i.test(path));
 }
 
 /** The path of a file in a folder, however its name is capitalised. */
-export function fileNamed(files: SpecFiles, folder: string, name: string): string | undefined {
+export function findFileNamed(files: SpecFiles, folder: string, name: string): string | undefined {
   const found = files.list(folder).findLast((entry) => !entry.isFolder && entry.name.toLowerCase() === name);
   return found && `${folder}/${found.name}`;
 }

@@ -1,5 +1,5 @@
-import { checkboxOn } from "./boxes.js";
-import { itemsOf } from "./items.js";
+import { parseCheckbox } from "./boxes.js";
+import { parseListItems } from "./items.js";
 import { type Line, outline } from "./lines.js";
 import type { Checklist, Spec } from "./model.js";
 
@@ -7,7 +7,7 @@ const STATEMENT = /^(?:[-+] |\d+\. |\| )?(?:\[.\] )?((?:FR|NFR|SC)-(?:[A-Z]+-?)?
 
 /** The first definition of each `FR-001`, `NFR-001` and `SC-001`. */
 export function readStatements(lines: readonly Line[]): Spec["statements"] {
-  const items = new Map(itemsOf(lines).map((item) => [item.first, item.text]));
+  const items = new Map(parseListItems(lines).map((item) => [item.first, item.text]));
   const found = new Map<string, string>();
   for (const line of lines) {
     const [, id, start = ""] = STATEMENT.exec(line.plain) ?? [];
@@ -19,7 +19,7 @@ export function readStatements(lines: readonly Line[]): Spec["statements"] {
 
 export function readChecklist(file: string, source: string): Checklist {
   const items = outline(source).lines.flatMap((line) => {
-    const checkbox = checkboxOn(line);
+    const checkbox = parseCheckbox(line);
     if (!checkbox) return [];
     const { box, done } = checkbox;
     const [head = "", id = null] = /^[\s*]*(CHK-?\d+[a-z]?)\b[\s*:–—-]*/.exec(box.label) ?? [];

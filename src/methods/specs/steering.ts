@@ -3,7 +3,7 @@ import { parseDocument } from "yaml";
 import { type Problem, problemOf } from "../../problem.js";
 import type { Steering } from "./model.js";
 import { inlineReferences } from "./references.js";
-import { markdownBelow, type SpecFiles } from "./spec-files.js";
+import { listMarkdownFiles, type SpecFiles } from "./spec-files.js";
 
 const INCLUSIONS = ["always", "fileMatch", "auto", "manual"] as const;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
@@ -11,7 +11,7 @@ const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
 /** The steering of the repository's root and of a sub-project. */
 export function readSteering(files: SpecFiles, project: string, warn: (warning: Problem) => void): Steering[] {
   return [...new Set([".", project])].flatMap((base) =>
-    markdownBelow(files, posix.join(base, ".kiro/steering")).flatMap((file) => {
+    listMarkdownFiles(files, posix.join(base, ".kiro/steering")).flatMap((file) => {
       try {
         const steering = parseSteering(file, files.read(file) ?? "", warn);
         if (steering.inclusion === "manual") return steering;

@@ -1,5 +1,5 @@
-import { type CheckboxLine, checkboxOn } from "./boxes.js";
-import { citationOn } from "./citations.js";
+import { type CheckboxLine, parseCheckbox } from "./boxes.js";
+import { parseCitation } from "./citations.js";
 import type { Line } from "./lines.js";
 
 /** A numbered checkbox and the lines that belong to it. */
@@ -33,7 +33,7 @@ export function taskEntries(lines: readonly Line[], numbersAreIds: boolean): { e
       continue;
     }
     const owners = open.filter((entry) => holds(entry.line, line));
-    const checkbox = checkboxOn(line);
+    const checkbox = parseCheckbox(line);
     const head = checkbox && headOf(checkbox, owners.length > 0, numbersAreIds);
     if (checkbox && head) {
       const entry = { ...checkbox, ...head, line, body: [], phase, block };
@@ -41,7 +41,7 @@ export function taskEntries(lines: readonly Line[], numbersAreIds: boolean): { e
       open = [...owners, entry];
     } else {
       // People also leave a task's citation, or its wrapped text, at the margin.
-      const clings = line.level === 0 && !checkbox && (!afterBlank || line.code || citationOn(line) !== undefined);
+      const clings = line.level === 0 && !checkbox && (!afterBlank || line.code || parseCitation(line) !== undefined);
       if (owners.length > 0 || !clings) open = owners;
       open.at(-1)?.body.push(line);
       if (open.length === 0) block++;

@@ -1,13 +1,13 @@
 import type { Problem } from "../../problem.js";
 import {
-  citationOn,
-  citationsIn,
-  dependencyOn,
+  type CitedRange,
+  createResolver,
+  findCitations,
   isClaim,
-  labelledIdsOn,
-  resolver,
-  type Token,
-  tokensIn,
+  parseCitation,
+  parseDependency,
+  parseLabelledIds,
+  parseRanges,
 } from "./citations.js";
 import { type Line, textOf } from "./lines.js";
 import type { Criteria, SpecTask } from "./model.js";
@@ -29,11 +29,11 @@ export function readTasks(
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const taskPlaces = new Map(entries.map(({ id }, index) => [id, index]));
   const places = new Map(read.criteria.map(({ id }, index) => [id, index]));
-  const criteriaOf = resolver(read);
+  const criteriaOf = createResolver(read);
   const citation = citationReader(entries);
   const warnings: Problem[] = [];
 
-  const tasksOf = ({ from, to = from }: Token): string[] | undefined => {
+  const tasksOf = ({ from, to = from }: CitedRange): string[] | undefined => {
     const [first, last] = [taskPlaces.get(from), taskPlaces.get(to)];
     if (first !== undefined && last !== undefined) return entries.slice(first, last + 1).map(({ id }) => id);
     // A group may be a heading and have no checkbox.
@@ -42,7 +42,7 @@ export function readTasks(
   };
   const resolve = (entry: TaskEntry, lists: string[], find: typeof tasksOf, verb: string, code: string): string[] => {
     if (lists.length === 0) return [];
-    const ids = lists.flatMap(tokensIn).flatMap((token) => {
+    const ids = lists.flatMap(parseRanges).flatMap((token) => {
       const found = find(token);
       if (found) return found;
       const name = token.to ? `${token.from}-${token.to}` : token.from;
@@ -64,9 +64,9 @@ export function readTasks(
         .replace(/[+ ]+/g, ",")
         .replace(/\d+/g, "US$&"),
     );
-    const cited = isSpecKit ? labels : citationsIn([line, ...body], citation);
+    const cited = isSpecKit ? labels : findCitations([line, ...body], citation);
     const needed = [
-      ...body.flatMap((each) => dependencyOn(each) ?? []),
+      ...body.flatMap((each) => parseDependency(each) ?? []),
       ...(line.plain.match(INLINE_DEPENDENCY) ?? []),
     ];
     const cites = resolve(entry, cited, criteriaOf, "cites", "spec.dangling-citation");
@@ -109,17 +109,17 @@ export function parentId(id: string): string {
 
 /** A file with no known word for "Requirements" cites by its commonest italic list of ids. */
 function citationReader(entries: readonly TaskEntry[]): (line: Line) => string | undefined {
-  if (entries.some(({ body }) => body.some((line) => citationOn(line) !== undefined && !isClaim(line))))
-    return citationOn;
+  if (entries.some(({ body }) => body.some((line) => parseCitation(line) !== undefined && !isClaim(line))))
+    return parseCitation;
   const lines = entries.flatMap((entry) => entry.body);
   const counts = new Map<string, number>();
-  for (const { label } of lines.flatMap((line) => labelledIdsOn(line) ?? [])) {
+  for (const { label } of lines.flatMap((line) => parseLabelledIds(line) ?? [])) {
     counts.set(label, (counts.get(label) ?? 0) + 1);
   }
   const commonest = [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
   return (line) => {
-    const found = labelledIdsOn(line);
-    return found && found.label === commonest ? found.ids : citationOn(line);
+    const found = parseLabelledIds(line);
+    return found && found.label === commonest ? found.ids : parseCitation(line);
   };
 }
 

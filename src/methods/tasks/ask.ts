@@ -1,17 +1,17 @@
 import { completed } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
-import { pendingQuestions, questionsIn } from "../../steps/agent/questions.js";
+import { findPendingQuestions, parseQuestions } from "../../steps/agent/questions.js";
 import type { StepRunner } from "../../steps/host.js";
 import { toPlain } from "../../workflow/value.js";
-import { lastOutput, outputFrom } from "./step-data.js";
+import { lastOutput, toOutput } from "./step-data.js";
 import type { AskStep } from "./step-types.js";
 
 export const runAsk: StepRunner<AskStep> = async (step, context) => {
-  const pending = pendingQuestions(context.visit);
+  const pending = findPendingQuestions(context.visit);
   if (pending) return { kind: "waiting", request: pending };
   const given = context.visit.request ? [] : (toPlain(step.questions.evaluate(context.scope)) ?? []);
   if (!Array.isArray(given) || given.length > 0) {
-    const { questions, faults } = questionsIn(given);
+    const { questions, faults } = parseQuestions(given);
     if (questions) return { kind: "waiting", request: { kind: "questions", questions } };
     throw new ProblemError({
       code: "step.bad-value",
@@ -23,5 +23,5 @@ export const runAsk: StepRunner<AskStep> = async (step, context) => {
   const answers = (context.visit.exchanges ?? []).map((exchange) => ({ ...exchange }));
   const text = answers.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`).join("\n\n");
   const history = [lastOutput<{ history: string }>(context).history, text].filter(Boolean).join("\n\n");
-  return completed(outputFrom({ answers, text, history }));
+  return completed(toOutput({ answers, text, history }));
 };

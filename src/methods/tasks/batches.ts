@@ -10,9 +10,9 @@ export interface Batch {
 }
 
 /** The work that is due: a run of `[P]` tasks, or the tasks of one phase up to the next such run. */
-export function nextBatch(spec: Spec, parallel: boolean, perAgent: number): Batch {
+export function planAssignments(spec: Spec, parallel: boolean, perAgent: number): Batch {
   const byId = new Map(spec.tasks.map((task) => [task.id, task]));
-  const core = corePhases(spec.tasks);
+  const core = findCorePhases(spec.tasks);
   const runs = schedule(spec, parallel)
     .runs.map((run) => run.map((id) => byId.get(id) as SpecTask).filter(({ done }) => !done))
     .flatMap((run) => (run.some(({ phase }) => core.has(phase)) ? run.map((task) => [task]) : [run]))
@@ -25,7 +25,7 @@ export function nextBatch(spec: Spec, parallel: boolean, perAgent: number): Batc
 }
 
 /** The phases that all later work stands on: those before the first user story, which is true in any language. */
-function corePhases(tasks: readonly SpecTask[]): Set<string | null> {
+function findCorePhases(tasks: readonly SpecTask[]): Set<string | null> {
   const phases = [...new Set(tasks.map(({ phase }) => phase))];
   const story = tasks.find(({ stories }) => stories.length > 0);
   if (story) return new Set(phases.slice(0, phases.indexOf(story.phase)));

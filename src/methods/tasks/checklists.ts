@@ -7,7 +7,7 @@ import type { Checkbox } from "../specs/model.js";
 import { readFeature, rewrite } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
 import { namedItems } from "./item-names.js";
-import { outputFrom, shaped } from "./step-data.js";
+import { parseKeyValue, toOutput } from "./step-data.js";
 import type { ChecklistsStep } from "./step-types.js";
 
 const ITEM = z.object({
@@ -17,20 +17,20 @@ const ITEM = z.object({
   state: z.enum(["open", "ticked", "waived"]),
 });
 
-type Item = z.infer<typeof ITEM>;
+type ChecklistItem = z.infer<typeof ITEM>;
 
-interface Decision {
-  shown: Item[];
-  ticks: Item[];
-  waivers: Item[];
+interface ChecklistDecision {
+  shown: ChecklistItem[];
+  ticks: ChecklistItem[];
+  waivers: ChecklistItem[];
   fault?: string;
 }
 
 /** People may edit the files while the gate waits, so an item is known by its words and never by its place. */
-const keyOf = ({ file, id, text }: Omit<Item, "state">): string => JSON.stringify([file, id, text]);
+const keyOf = ({ file, id, text }: Omit<ChecklistItem, "state">): string => JSON.stringify([file, id, text]);
 
 export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) => {
-  const decision = decisionOf(step, context);
+  const decision = readDecision(step, context);
   const ticks = new Set(decision.ticks.map(keyOf));
   const waivers = new Set(
     [...decision.shown.filter(({ state }) => state === "waived"), ...decision.waivers].map(keyOf),
@@ -39,8 +39,8 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) =
     clearAgentsTicks(folder, context);
     const items = readFeature(folder, context).checklists.flatMap(({ file, items: found }) => {
       const boxes: { box: Checkbox }[] = [];
-      const listed = found.map(({ id, text, done, box }): Item => {
-        const item: Item = { file, id, text, state: "open" };
+      const listed = found.map(({ id, text, done, box }): ChecklistItem => {
+        const item: ChecklistItem = { file, id, text, state: "open" };
         const ticking = !done && ticks.has(keyOf(item));
         if (ticking) boxes.push({ box });
         return { ...item, state: done || ticking ? "ticked" : waivers.has(keyOf(item)) ? "waived" : "open" };
@@ -48,17 +48,17 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) =
       if (boxes.length > 0) rewrite(folder, file, (text) => tick(text, ...boxes));
       return listed;
     });
-    const numbers = (wanted: Item["state"]): number[] =>
+    const numbers = (wanted: ChecklistItem["state"]): number[] =>
       items.flatMap(({ state }, index) => (state === wanted ? index + 1 : []));
     const isNew = !step.decision || items.map(keyOf).join() !== decision.shown.map(keyOf).join();
     const output = { items, open: numbers("open"), waived: numbers("waived"), fault: decision.fault ?? null };
-    return completed(outputFrom(output), { report: isNew ? { kind: "text", text: numbered(items) } : undefined });
+    return completed(toOutput(output), { report: isNew ? { kind: "text", text: renderItems(items) } : undefined });
   });
 };
 
 /** Spec Kit's specify command ticks `requirements.md` as a check of its own work, so that file is left alone. */
 function clearAgentsTicks(root: string, context: VisitContext): void {
-  const earlier = lastOutputs<{ items: Item[] }>(context, "checklists");
+  const earlier = lastOutputs<{ items: ChecklistItem[] }>(context, "checklists");
   const known = new Set(
     earlier.flatMap(({ items = [] }) => items.filter(({ state }) => state === "ticked").map(keyOf)),
   );
@@ -76,10 +76,10 @@ function clearAgentsTicks(root: string, context: VisitContext): void {
   }
 }
 
-function decisionOf({ decision }: ChecklistsStep, context: VisitContext): Decision {
+function readDecision({ decision }: ChecklistsStep, context: VisitContext): ChecklistDecision {
   if (!decision) return { shown: [], ticks: [], waivers: [] };
   const wanted = "the `items` of a checklists step";
-  const shown = shaped(z.array(ITEM), decision.items.evaluate(context.scope), "decision.items", wanted, context);
+  const shown = parseKeyValue(z.array(ITEM), decision.items.evaluate(context.scope), "decision.items", wanted, context);
   const nothing = { shown, ticks: [], waivers: [] };
   const choice = decision.choice.render(context.scope).trim().toLowerCase();
   if (choice !== "tick" && choice !== "waive") return nothing;
@@ -94,7 +94,7 @@ function decisionOf({ decision }: ChecklistsStep, context: VisitContext): Decisi
 
 const MARKS = { open: "⬜", ticked: "✅", waived: "➖" };
 
-function numbered(items: readonly Item[]): string {
+function renderItems(items: readonly ChecklistItem[]): string {
   const lines = items.map(({ file, id, text, state }, index) => {
     const heading = file === items[index - 1]?.file ? "" : `\n\`${file}\`\n\n`;
     return `${heading}${index + 1}. ${MARKS[state]} ${id ? `${id} ` : ""}${text}`;

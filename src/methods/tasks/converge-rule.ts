@@ -3,7 +3,7 @@ import type { SpecTask } from "../specs/model.js";
 export type Gap = { source: string; type: string; summary: string };
 
 /** All that is known of one call that compared the code with the spec. */
-export interface Evidence {
+export interface ConvergenceFacts {
   before: { snapshot: string; ids: string[]; requirements: string[] };
   /** The task list now. */
   text: string;
@@ -14,17 +14,17 @@ export interface Evidence {
   testsFailed: boolean;
 }
 
-export type Ruling = { outcome: "converged" | "appended" } | { outcome: "inconclusive"; reason: string };
+export type ConvergenceVerdict = { outcome: "converged" | "appended" } | { outcome: "inconclusive"; reason: string };
 
 /** An untouched task list is not enough: a denied write or an early stop leaves it untouched too. */
-export function rule(evidence: Evidence): Ruling {
-  const hasGaps = evidence.claim.findings.length > 0;
-  const stray = evidence.strays[0] && `It changed ${evidence.strays[0]}.`;
-  const reason = stray ?? (hasGaps ? faultInAppending(evidence) : faultInConverging(evidence));
+export function decideConvergence(facts: ConvergenceFacts): ConvergenceVerdict {
+  const hasGaps = facts.claim.findings.length > 0;
+  const stray = facts.strays[0] && `It changed ${facts.strays[0]}.`;
+  const reason = stray ?? (hasGaps ? findFaultInAppending(facts) : findFaultInConverging(facts));
   return reason ? { outcome: "inconclusive", reason } : { outcome: hasGaps ? "appended" : "converged" };
 }
 
-function faultInConverging({ before, text, claim, testsFailed }: Evidence): string | undefined {
+function findFaultInConverging({ before, text, claim, testsFailed }: ConvergenceFacts): string | undefined {
   if (text !== before.snapshot) return "It reported no gap, but the task list changed.";
   const checked = new Set(claim.checked.map((id) => id.trim().toUpperCase()));
   const skipped = before.requirements.filter((id) => !checked.has(id.toUpperCase()));
@@ -32,7 +32,7 @@ function faultInConverging({ before, text, claim, testsFailed }: Evidence): stri
   return testsFailed ? "It reported no gap, but the project's tests fail." : undefined;
 }
 
-function faultInAppending({ before, text, tasks }: Evidence): string | undefined {
+function findFaultInAppending({ before, text, tasks }: ConvergenceFacts): string | undefined {
   if (!text.startsWith(before.snapshot.trimEnd())) return "The task list was rewritten, not added to.";
   const added = tasks.slice(before.ids.length);
   if (added.length === 0) return "It reported gaps, but added no task.";

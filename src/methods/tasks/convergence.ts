@@ -2,13 +2,13 @@ import * as z from "zod";
 import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import type { Visit } from "../../engine/state.js";
 import type { StepRunner } from "../../steps/host.js";
-import { inWorkspace, workspaceOf } from "../../steps/in-workspace.js";
+import { inWorkspace, openWorkspace } from "../../steps/in-workspace.js";
 import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
 import { folderFiles } from "../specs/folder-files.js";
-import { type Gap, gapKey, type Ruling, rule } from "./converge-rule.js";
+import { type ConvergenceVerdict, decideConvergence, type Gap, gapKey } from "./converge-rule.js";
 import { readFeature, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
-import { lastOutput, outputFrom, shaped } from "./step-data.js";
+import { lastOutput, parseKeyValue, toOutput } from "./step-data.js";
 import type { ConvergenceStep } from "./step-types.js";
 import { untestedFiles } from "./tested-tree.js";
 
@@ -27,7 +27,7 @@ const CALL = z.object({
   }),
 });
 
-type ConvergenceResult = (Ruling | { outcome: "outdated"; reason: string }) & { gaps?: Gap[] };
+type ConvergenceResult = (ConvergenceVerdict | { outcome: "outdated"; reason: string }) & { gaps?: Gap[] };
 
 const MAX_QUESTIONS = 20;
 
@@ -36,9 +36,9 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
     id === undefined ? undefined : context.run.state.visits.get(context.earlier(id) ?? "");
   const [snapshotting, call, tests] = [step.before, step.call, step.tests].map(visitTo);
   const taken = decodeMapping(snapshotting?.result?.output ?? {});
-  const before = shaped(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", context);
+  const before = parseKeyValue(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", context);
   const conclude = (verdict: ConvergenceResult): Outcome =>
-    outcomeOf(verdict, context, before.requirements.length, tests?.result?.status === "completed");
+    buildOutcome(verdict, context, before.requirements.length, tests?.result?.status === "completed");
   if (context.visit.stale)
     return conclude({ outcome: "outdated", reason: "The files changed after the last verdict." });
   if (before.open > 0) return conclude({ outcome: "outdated", reason: "Some tasks are still open." });
@@ -49,8 +49,8 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
     const changed = call?.work?.changed ?? [];
     const said = CALL.safeParse(toPlain(decodeMapping(call?.result?.output ?? {})));
     const claim = call?.result?.status === "completed" ? said.data?.result : undefined;
-    const ruling: Ruling = claim
-      ? rule({
+    const verdict: ConvergenceVerdict = claim
+      ? decideConvergence({
           before,
           text: folderFiles(folder).read(file) ?? "",
           tasks: spec.tasks,
@@ -59,26 +59,31 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
           testsFailed: tests?.result?.status === "failed",
         })
       : { outcome: "inconclusive", reason: call?.result?.problem?.message ?? "The agent gave no verdict." };
-    if (ruling.outcome === "inconclusive" && changed.includes(file)) rewrite(folder, file, () => before.snapshot);
-    if (ruling.outcome === "appended")
+    if (verdict.outcome === "inconclusive" && changed.includes(file)) rewrite(folder, file, () => before.snapshot);
+    if (verdict.outcome === "appended")
       clearTicks(
         folder,
         file,
         spec.tasks.slice(before.ids.length).filter(({ done }) => done),
       );
     const testedAt = (tests ?? snapshotting)?.endedAt;
-    if (ruling.outcome === "converged" && before.files && testedAt) {
-      const [edited] = await untestedFiles(await workspaceOf(host, context.isolation), before.files, testedAt);
+    if (verdict.outcome === "converged" && before.files && testedAt) {
+      const [edited] = await untestedFiles(await openWorkspace(host, context.isolation), before.files, testedAt);
       if (edited) return conclude({ outcome: "outdated", reason: `${edited} has changed since the comparison began.` });
     }
-    return conclude({ ...ruling, gaps: claim?.findings });
+    return conclude({ ...verdict, gaps: claim?.findings });
   });
   if (outcome.kind !== "finished" || outcome.result.verdict !== "converged") return outcome;
   // The verdict is about the files as they were before the tests, whatever has been pushed since.
   return { ...outcome, result: { ...outcome.result, commit: snapshotting?.result?.commit, covers: "diff" } };
 };
 
-function outcomeOf(verdict: ConvergenceResult, context: VisitContext, requirements: number, tested: boolean): Outcome {
+function buildOutcome(
+  verdict: ConvergenceResult,
+  context: VisitContext,
+  requirements: number,
+  tested: boolean,
+): Outcome {
   const { outcome } = verdict;
   const gaps = outcome === "appended" ? (verdict.gaps ?? []) : [];
   const { known = [] } = lastOutput<{ known: string[] }>(context);
@@ -90,7 +95,7 @@ function outcomeOf(verdict: ConvergenceResult, context: VisitContext, requiremen
       : outcome === "appended"
         ? `Not converged. These gaps are now tasks:\n${lines.join("\n")}`
         : `Converged: no gap in ${requirements} requirement${requirements === 1 ? "" : "s"}. ${tested ? "The project's tests pass." : "No tests were run."}`;
-  const output = outputFrom({
+  const output = toOutput({
     outcome,
     text,
     gaps,
@@ -99,13 +104,13 @@ function outcomeOf(verdict: ConvergenceResult, context: VisitContext, requiremen
     questions: gaps
       .filter((gap) => gap.type === "unrequested" && !isKnown(gap))
       .slice(0, MAX_QUESTIONS)
-      .map(questionAbout),
+      .map(buildQuestion),
   });
   // Only a converged verdict is one that the run's checks may rest on.
   return completed(output, { report: { kind: "text", text }, verdict: outcome === "converged" ? outcome : undefined });
 }
 
-function questionAbout({ source, summary }: Gap): Json {
+function buildQuestion({ source, summary }: Gap): Json {
   const text = `Nothing in the spec asks for this. Should it stay? ${source}: ${summary}`.slice(0, 1500);
   return { text, options: ["Keep it", "Remove it"] };
 }

@@ -7,7 +7,7 @@ import { pathInside } from "../../workflow/project-files.js";
 import { isMapping } from "../../workflow/value.js";
 import { folderFiles } from "../specs/folder-files.js";
 import type { Spec } from "../specs/model.js";
-import { readSpec, runnable } from "../specs/read-spec.js";
+import { readSpec, requireRunnable } from "../specs/read-spec.js";
 
 /** The active feature as its files stand now. */
 export function readFeature(root: string, context: VisitContext): Spec {
@@ -24,7 +24,7 @@ export function readFeature(root: string, context: VisitContext): Spec {
 }
 
 /** The active feature, which must have tasks that can be worked through. */
-export function readTaskedFeature(root: string, context: VisitContext): Spec & { tasksFile: string } {
+export function readFeatureWithTasks(root: string, context: VisitContext): Spec & { tasksFile: string } {
   const spec = readFeature(root, context);
   const tasksFile = spec.tasksFile ?? `${spec.folder}/tasks.md`;
   requireFiles(root, [tasksFile], context);
@@ -34,10 +34,10 @@ export function readTaskedFeature(root: string, context: VisitContext): Spec & {
   }
   // Tasks can be worked through without acceptance criteria in a form that Towpath reads.
   const errors = spec.errors.filter(({ code }) => code !== "spec.no-criteria");
-  return { ...runnable({ ...spec, errors }), tasksFile };
+  return { ...requireRunnable({ ...spec, errors }), tasksFile };
 }
 
-/** Changes a text file in place. A step may have left a link there, which would turn the write on another file. */
+/** Changes a text file in place. A step may have left a link there, which would send the write to another file. */
 export function rewrite(root: string, path: string, change: (text: string) => string): void {
   const parts = path.split("/");
   const stats = parts.map((_, last) => lstatSync(join(root, ...parts.slice(0, last + 1)), { throwIfNoEntry: false }));

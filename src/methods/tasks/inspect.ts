@@ -4,10 +4,10 @@ import { chooseAgent } from "../../runtime/agents/choose.js";
 import { expandCommand, missingCommand } from "../../steps/agent/command-file.js";
 import { globsOf } from "../../steps/covers.js";
 import type { StepRunner } from "../../steps/host.js";
-import { workspaceOf } from "../../steps/in-workspace.js";
+import { openWorkspace } from "../../steps/in-workspace.js";
 import { projectIntegration } from "../../workflow/load.js";
 import { folderFiles } from "../specs/folder-files.js";
-import { outputFrom } from "./step-data.js";
+import { toOutput } from "./step-data.js";
 import type { InspectStep } from "./step-types.js";
 
 /** `[PROJECT_NAME]`, but not a link's text or a label such as `[P]`. */
@@ -22,11 +22,11 @@ export const runInspect: StepRunner<InspectStep> = async (step, context, host) =
     const agent = chooseAgent({ ...query, projectIntegration: projectIntegration(host.rules) });
     throw missingCommand(host.rules, absent, agent.name);
   }
-  const files = folderFiles((await workspaceOf(host, context.isolation)).folder);
+  const files = folderFiles((await openWorkspace(host, context.isolation)).folder);
   const paths = globsOf(step.files, context.scope);
   const texts = paths.map((path) => files.read(path)?.replace(/\r\n?/g, "\n").trim() ?? "");
   return completed(
-    outputFrom({
+    toOutput({
       missing: paths.filter((_, index) => texts[index] === ""),
       placeholders: [...new Set(texts.flatMap((text) => text.replace(COMMENT, "").match(PLACEHOLDER) ?? []))],
       fingerprint: createHash("sha256").update(JSON.stringify(texts)).digest("hex"),

@@ -3,12 +3,18 @@ import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
 import { decodeMapping, fromPlain, type Json, type Mapping, toPlain, type Value } from "../../workflow/value.js";
 
-export function outputFrom(fields: { [name: string]: Json }): Mapping {
+export function toOutput(fields: { [name: string]: Json }): Mapping {
   return fromPlain(fields) as Mapping;
 }
 
 /** A key's value, which an expression may have filled with anything. `wanted` completes "must be …". */
-export function shaped<T>(shape: z.ZodType<T>, value: Value, key: string, wanted: string, { visit }: VisitContext): T {
+export function parseKeyValue<T>(
+  shape: z.ZodType<T>,
+  value: Value,
+  key: string,
+  wanted: string,
+  { visit }: VisitContext,
+): T {
   const parsed = shape.safeParse(toPlain(value));
   if (parsed.success) return parsed.data;
   throw new ProblemError({

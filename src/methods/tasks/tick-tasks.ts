@@ -7,10 +7,10 @@ import { inWorkspace } from "../../steps/in-workspace.js";
 import { decodeMapping, toPlain } from "../../workflow/value.js";
 import { tick } from "../specs/boxes.js";
 import type { SpecTask } from "../specs/model.js";
-import { parentsClosedBy } from "../specs/schedule.js";
-import { readTaskedFeature, rewrite } from "./feature.js";
+import { findParentsClosedBy } from "../specs/schedule.js";
+import { readFeatureWithTasks, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
-import { outputFrom, shaped } from "./step-data.js";
+import { parseKeyValue, toOutput } from "./step-data.js";
 import type { TickTasksStep } from "./step-types.js";
 
 const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
@@ -24,25 +24,34 @@ const OUTPUT = z.object({
 
 export const runTickTasks: StepRunner<TickTasksStep> = (step, context, host) => {
   const given = step.assignments.evaluate(context.scope);
-  const assignments = shaped(ASSIGNMENTS, given, "assignments", "the `assignments` of a next-tasks step", context);
+  const assignments = parseKeyValue(
+    ASSIGNMENTS,
+    given,
+    "assignments",
+    "the `assignments` of a next-tasks step",
+    context,
+  );
   const wanted = "a list of agent outputs whose `result` lists `tasks`";
-  const outputs = shaped(z.array(OUTPUT), step.results.evaluate(context.scope), "results", wanted, context);
+  const outputs = parseKeyValue(z.array(OUTPUT), step.results.evaluate(context.scope), "results", wanted, context);
   return inWorkspace(step, context, host, async ({ program: { folder } }) => {
     if (!(await host.workspace()).commits) clearForeignTicks(folder, context);
-    const { tasks, tasksFile, folder: feature } = readTaskedFeature(folder, context);
+    const { tasks, tasksFile, folder: feature } = readFeatureWithTasks(folder, context);
     const roots = [folder, join(folder, feature)];
     const byId = new Map(tasks.map((task) => [task.id, task]));
     const judged = assignments.flatMap(({ ids }, index) =>
       ids
         .flatMap((id) => byId.get(id) ?? [])
-        .map((task) => ({ task, doubt: task.done ? undefined : doubtAbout(task, outputs[index] ?? {}, roots) })),
+        .map((task) => ({
+          task,
+          doubt: task.done ? undefined : findReasonNotToTick(task, outputs[index] ?? {}, roots),
+        })),
     );
     const finished = judged.filter(({ doubt }) => doubt === undefined).map(({ task }) => task);
     const ticked = finished.map(({ id }) => id);
-    const boxes = [...finished, ...parentsClosedBy(tasks, ticked)];
+    const boxes = [...finished, ...findParentsClosedBy(tasks, ticked)];
     if (boxes.length > 0) rewrite(folder, tasksFile, (text) => tick(text, ...boxes));
     const left = judged.flatMap(({ task, doubt }) => (doubt === undefined ? [] : `${task.id}: ${doubt}`));
-    return completed(outputFrom({ ticked, left }));
+    return completed(toOutput({ ticked, left }));
   });
 };
 
@@ -51,7 +60,7 @@ function clearForeignTicks(root: string, context: VisitContext): void {
   const handOut = [...context.run.state.visits.values()].findLast(({ stepType }) => stepType === "next-tasks");
   const { unticked } = toPlain(decodeMapping(handOut?.result?.output ?? {})) as { unticked?: string[] };
   const wasOpen = new Set(unticked);
-  const { tasks, tasksFile } = readTaskedFeature(root, context);
+  const { tasks, tasksFile } = readFeatureWithTasks(root, context);
   clearTicks(
     root,
     tasksFile,
@@ -60,7 +69,7 @@ function clearForeignTicks(root: string, context: VisitContext): void {
 }
 
 /** Why the task cannot be ticked. The agent's word is needed, and the files must bear it out. */
-function doubtAbout(
+function findReasonNotToTick(
   task: SpecTask,
   { changed = [], result }: z.infer<typeof OUTPUT>,
   roots: string[],

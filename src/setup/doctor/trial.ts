@@ -8,7 +8,7 @@ import { createDirectBox } from "../../runtime/process/direct-box.js";
 import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
 import { createSandbox } from "../../runtime/sandbox/sandbox.js";
-import { programProblem } from "../../steps/program-problem.js";
+import { findProgramProblem } from "../../steps/program-problem.js";
 import { WORKING_PATH } from "../install/layout.js";
 import { type Diagnosis, fromProblem, ok, warning } from "./finding.js";
 import type { Project } from "./project.js";
@@ -90,7 +90,7 @@ async function run(box: Box, folder: string, script: string, isSetup: boolean): 
     env: { CI: "true" },
     network: isSetup ? "open" : undefined,
   });
-  const problem = programProblem(`\`${script}\``, ran, TIMEOUT_SECONDS);
+  const problem = findProgramProblem(`\`${script}\``, ran, TIMEOUT_SECONDS);
   const next =
     ran.exitCode === NOT_FOUND
       ? installAdvice(box)

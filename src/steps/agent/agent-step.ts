@@ -10,35 +10,35 @@ import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
 import type { StepHost, StepRunner } from "../host.js";
-import { inWorkspace, workspaceOf } from "../in-workspace.js";
-import { blockedHostNotes } from "../program-problem.js";
-import { briefOf, withChanges } from "./brief-report.js";
-import { briefing } from "./briefing.js";
+import { inWorkspace, openWorkspace } from "../in-workspace.js";
+import { describeBlockedHosts } from "../program-problem.js";
+import { addChangedFiles, shortenReport } from "./brief-report.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
-import { converse, type Exchange, type Setting } from "./converse.js";
-import { instructionsIn } from "./instructions.js";
-import { pendingQuestions } from "./questions.js";
-import type { Reading } from "./reply.js";
+import { buildFullPrompt } from "./full-prompt.js";
+import { readInstructions } from "./instructions.js";
+import { findPendingQuestions } from "./questions.js";
+import type { ParsedReply } from "./reply.js";
 import { requireFiles } from "./required-files.js";
-import { judged } from "./review.js";
+import { checkReview } from "./review.js";
+import { type AgentVisit, type LastReply, runConversation } from "./run-conversation.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
-  const pending = pendingQuestions(context.visit);
+  const pending = findPendingQuestions(context.visit);
   if (pending) return { kind: "waiting", request: pending };
-  const agent = agentFor(step, context, host);
-  const fields = fieldsOf(step, context, agent);
+  const agent = chooseStepAgent(step, context, host);
+  const fields = buildRequestFields(step, context, agent);
   if (step.requiresFiles.length > 0)
     requireFiles(
-      (await workspaceOf(host, context.isolation)).folder,
+      (await openWorkspace(host, context.isolation)).folder,
       globsOf(step.requiresFiles, context.scope),
       context,
     );
   const overBudget = budgetProblem(context.run.state, host.config.budget);
   if (overBudget) return { kind: "paused", problem: overBudget };
-  let task: string;
+  let stepPrompt: string;
   try {
-    task = await taskOf(step, context, host, agent, fields);
+    stepPrompt = await buildStepPrompt(step, context, host, agent, fields);
   } catch (error) {
     return failed(problemOf(error), new Map([...fields, ...mapping({ exit_code: 1n, dispatched: false })]));
   }
@@ -48,21 +48,21 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   // A missing key is known at once, and must not wait for the set-up.
   await Promise.race([prepared, opening]);
   const { commits } = await opening;
-  const instructions = host.defaultBranch && instructionsIn(await host.defaultBranch(), host.config);
+  const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config);
   const ended = await inWorkspace(step, context, host, async (stepWorkspace) => {
     await prepared;
     const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
     const prompt = (summary?: string): string =>
-      briefing(task, step, context, host, { commits, instructions, summary });
-    const setting = { step, context, host, stepWorkspace, conversation, prompt };
-    const outcome = outcomeOf(setting, await converse(setting), fields);
+      buildFullPrompt(stepPrompt, step, context, host, { commits, instructions, summary });
+    const agentVisit = { step, context, host, stepWorkspace, conversation, prompt };
+    const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
-  return withChanges(ended, step, context.visit);
+  return addChangedFiles(ended, step, context.visit);
 };
 
-function agentFor(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {
+function chooseStepAgent(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {
   return chooseAgent({
     config: host.config,
     workflowId: workflow.id,
@@ -75,7 +75,7 @@ function agentFor(step: AgentStep, { scope, workflow }: VisitContext, host: Step
 }
 
 /** The part of the output that Spec Kit fills in before it calls the agent. */
-function fieldsOf(step: AgentStep, { scope }: VisitContext, agent: AgentChoice): Mapping {
+function buildRequestFields(step: AgentStep, { scope }: VisitContext, agent: AgentChoice): Mapping {
   if (step.integrationArgs && !step.integrationArgs.trusted(scope)) {
     throw new ProblemError({
       code: "agent.untrusted-args",
@@ -89,7 +89,7 @@ function fieldsOf(step: AgentStep, { scope }: VisitContext, agent: AgentChoice):
   return mapping({ command: step.command.render(scope), ...chosen, options: step.options, input });
 }
 
-async function taskOf(
+async function buildStepPrompt(
   step: AgentStep,
   context: VisitContext,
   host: StepHost,
@@ -97,14 +97,14 @@ async function taskOf(
   fields: Mapping,
 ): Promise<string> {
   if (step.type === "prompt") return String(fields.get("prompt"));
-  const own = await commandText(step, context, host, agent, fields);
+  const own = await readCommandText(step, context, host, agent, fields);
   const instructions = step.instructions?.render(context.scope).trim();
   if (own === undefined || !instructions) return own ?? instructions ?? "";
   return `${own.trim()}\n\n---\n\nThe instructions below adapt the command above to this run. Where the two differ, follow these.\n\n${instructions}`;
 }
 
 /** Undefined for an optional command that is not installed. */
-async function commandText(
+async function readCommandText(
   step: CommandStep,
   context: VisitContext,
   host: StepHost,
@@ -128,27 +128,27 @@ async function commandText(
   throw missingCommand(host.rules, command, agent.name);
 }
 
-function outcomeOf(
-  { step, context, stepWorkspace, conversation }: Setting,
-  { reply, reading }: Exchange,
+function buildOutcome(
+  { step, context, stepWorkspace, conversation }: AgentVisit,
+  { reply, parsed }: LastReply,
   fields: Mapping,
 ): Outcome {
   // A blocked host may be why the agent gave up or asked, so it goes wherever a person will read about that.
-  const blocked = blockedHostNotes([...conversation.blockedHosts]) ?? [];
+  const blocked = describeBlockedHosts([...conversation.blockedHosts]) ?? [];
   const withBlocked = (text?: string): string | undefined => [text, ...blocked].filter(Boolean).join("\n\n") || text;
   const explained = (problem: Problem): Problem => ({ ...problem, detail: withBlocked(problem.detail) });
-  if (reading) stepWorkspace.remember.summary = withBlocked(stepWorkspace.remember.summary);
+  if (parsed) stepWorkspace.remember.summary = withBlocked(stepWorkspace.remember.summary);
   if (reply.kind === "unavailable") return { kind: "paused", problem: explained(reply.problem) };
-  if (reading?.questions) return { kind: "waiting", request: { kind: "questions", questions: reading.questions } };
+  if (parsed?.questions) return { kind: "waiting", request: { kind: "questions", questions: parsed.questions } };
   const notes = [...conversation.notes, ...blocked];
   const more = {
     notes: notes.length > 0 ? notes : undefined,
     unchecked: !(step.result || step.produces.length > 0 || step.paths || step.readOnly) || undefined,
   };
   const ended = reply.kind === "failed" ? reply : { exitCode: 0, timedOut: false };
-  const output = outputOf(step, fields, reading?.prose ?? "", ended);
+  const output = buildOutput(step, fields, parsed?.prose ?? "", ended);
   if (reply.kind === "failed") return failed(explained(reply.problem), output, more);
-  const { prose, result, faults: remaining } = reading as Reading;
+  const { prose, result, faults: remaining } = parsed as ParsedReply;
   if (remaining.length > 0) {
     const message = `Step "${step.id}" did not give a usable result, even when asked again.`;
     const next = "Try the step again, or with another model.";
@@ -156,11 +156,11 @@ function outcomeOf(
   }
   const review =
     step.result === "review"
-      ? judged(result as unknown as Review, context.run.state.lastResults.get(context.visit.key)?.result)
+      ? checkReview(result as unknown as Review, context.run.state.lastResults.get(context.visit.key)?.result)
       : undefined;
   const told: Report = review
     ? { kind: "review", review }
-    : { kind: "text", text: step.report === "brief" ? briefOf(prose) : prose };
+    : { kind: "text", text: step.report === "brief" ? shortenReport(prose) : prose };
   const described = step.result === "pull-request" && (result as { title: string; body: string });
   const value = (review as Json | undefined) ?? result;
   return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {
@@ -174,7 +174,7 @@ function outcomeOf(
   });
 }
 
-function outputOf(
+function buildOutput(
   step: AgentStep,
   fields: Mapping,
   text: string,
@@ -192,6 +192,10 @@ function outputOf(
   const run = { exit_code: BigInt(ended.exitCode), stdout: step.capture ? stdout : "", stderr: "", dispatched: true };
   return new Map([
     ...fields,
-    ...mapping({ ...run, ...(step.capture && captured), ...(step.report === "brief" && { report: briefOf(text) }) }),
+    ...mapping({
+      ...run,
+      ...(step.capture && captured),
+      ...(step.report === "brief" && { report: shortenReport(text) }),
+    }),
   ]);
 }

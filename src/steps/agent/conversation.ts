@@ -6,7 +6,7 @@ import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../
 import type { AgentStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { isList } from "../../workflow/value.js";
-import { feedbackFor, lastWorkOf } from "../history.js";
+import { findLastWork, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
 
@@ -51,11 +51,11 @@ export class Conversation {
   private wantedSession(): { mode: "continue" | "fork"; work: Work } | undefined {
     const { step, context } = this;
     if (context.visit.exchanges && context.visit.work) return { mode: "continue", work: context.visit.work };
-    const revising = feedbackFor(context).at(-1);
+    const revising = listFeedback(context).at(-1);
     if (revising?.fresh || step.session?.onlyIf?.test(context.scope) === false) return undefined;
     const source =
       step.session ?? (revising && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
-    const work = source && lastWorkOf(context, source.step);
+    const work = source && findLastWork(context, source.step);
     return source && work && { mode: source.mode, work };
   }
 

@@ -1,8 +1,8 @@
 import { chooseAgent } from "../../runtime/agents/choose.js";
 import { projectIntegration } from "../../workflow/load.js";
 import { Conversation, type Reply } from "./conversation.js";
-import type { Setting } from "./converse.js";
-import { readReply, resultFormat } from "./reply.js";
+import { describeResultFormat, readReply } from "./reply.js";
+import type { AgentVisit } from "./run-conversation.js";
 
 const CHECK = {
   type: "object",
@@ -16,7 +16,7 @@ export type GoalCheck = { left?: string } | { stopped: Reply };
 /** Asks a separate, read-only agent whether the goal is met. It never sees the worker's session or its claims. */
 export async function checkGoal(
   goal: string,
-  { step, context, host, stepWorkspace, conversation }: Setting,
+  { step, context, host, stepWorkspace, conversation }: AgentVisit,
 ): Promise<GoalCheck> {
   const query = { config: host.config, workflowId: context.workflow.id, stepId: `${step.id}-goal`, role: "goal" };
   const agent = chooseAgent({
@@ -33,7 +33,7 @@ and by running what you can. Change nothing. If it is not met, say exactly what 
 ${goal}
 </goal>
 
-${resultFormat(CHECK)}
+${describeResultFormat(CHECK)}
 `;
   const program = { ...stepWorkspace.program, readOnly: true };
   const reply = await new Conversation(step, agent, context, host, program, conversation.blockedHosts).fresh(prompt);
@@ -46,10 +46,10 @@ ${resultFormat(CHECK)}
   return met ? {} : { left: reason };
 }
 
-export function goalSection(goal: string): string {
+export function buildGoalSection(goal: string): string {
   return `# Goal\n\nKeep working until this is met. A separate check decides that, not you.\n\n<goal>\n${goal}\n</goal>`;
 }
 
-export function goalFollowUp(left: string): string {
+export function buildGoalFollowUp(left: string): string {
   return `# The goal is not met yet\n\nThe check says:\n\n${left}\n\nCarry on.\n`;
 }

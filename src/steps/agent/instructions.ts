@@ -18,7 +18,7 @@ const IMPORT = /(?<=^|\s)@([\w./-]*\w)/g;
  * The instruction files at the top and in the run's package, with the files that they import or link to. Claude Code
  * and Gemini CLI would follow an import in a prompt to the work branch's copy, so each becomes a plain name.
  */
-export function instructionsIn(files: Snapshot, config: Config): string {
+export function readInstructions(files: Snapshot, config: Config): string {
   const root = config.package === undefined ? undefined : config.packages[config.package]?.root;
   const paths = new Set(
     [".", root ?? "."].flatMap((folder) => INSTRUCTION_FILES.map((name) => posix.join(folder, name))),

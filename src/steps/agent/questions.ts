@@ -1,9 +1,9 @@
 import type { Question, QuestionRequest } from "../../engine/events.js";
 import type { Visit } from "../../engine/state.js";
 import type { Json } from "../../workflow/value.js";
-import { faultsIn, type Schema, TEXT } from "./schema.js";
+import { findSchemaFaults, type ResultSchema, TEXT } from "./schema.js";
 
-const QUESTIONS: Schema = {
+const QUESTIONS: ResultSchema = {
   type: "array",
   minItems: 1,
   maxItems: 20,
@@ -20,16 +20,16 @@ const QUESTIONS: Schema = {
 
 type AskedQuestion = { text: string; options?: string[]; recommended?: number };
 
-export function questionsIn(value: Json): { questions?: Question[]; faults: string[] } {
-  const faults = faultsIn(value, QUESTIONS, "questions");
-  return faults.length > 0 ? { faults } : { faults, questions: (value as AskedQuestion[]).map(questionOf) };
+export function parseQuestions(value: Json): { questions?: Question[]; faults: string[] } {
+  const faults = findSchemaFaults(value, QUESTIONS, "questions");
+  return faults.length > 0 ? { faults } : { faults, questions: (value as AskedQuestion[]).map(toQuestion) };
 }
 
-function questionOf({ text, options = [], recommended = 0 }: AskedQuestion): Question {
+function toQuestion({ text, options = [], recommended = 0 }: AskedQuestion): Question {
   return { text, options, recommended: options[recommended - 1] === undefined ? undefined : recommended - 1 };
 }
 
 /** Questions that still lack an answer. Resuming must leave them word for word, with the answers given so far. */
-export function pendingQuestions({ request, answers }: Visit): QuestionRequest | undefined {
+export function findPendingQuestions({ request, answers }: Visit): QuestionRequest | undefined {
   return request?.kind === "questions" && (answers?.size ?? 0) < request.questions.length ? request : undefined;
 }

@@ -1,10 +1,10 @@
 import type { Question } from "../../engine/events.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { Json } from "../../workflow/value.js";
-import { questionsIn } from "./questions.js";
-import { faultsIn, type Schema, TEXT } from "./schema.js";
+import { parseQuestions } from "./questions.js";
+import { findSchemaFaults, type ResultSchema, TEXT } from "./schema.js";
 
-const REVIEW: Schema = {
+const REVIEW: ResultSchema = {
   type: "object",
   required: ["verdict", "summary", "criteria", "findings"],
   properties: {
@@ -35,22 +35,22 @@ const REVIEW: Schema = {
   },
 };
 
-const PULL_REQUEST: Schema = {
+const PULL_REQUEST: ResultSchema = {
   type: "object",
   required: ["title", "body"],
   properties: { title: { ...TEXT, maxLength: 200 }, body: { ...TEXT, maxLength: 20_000 } },
 };
 
-export function schemaOf({ result }: AgentStep): Schema | undefined {
+export function getResultSchema({ result }: AgentStep): ResultSchema | undefined {
   return typeof result === "string" ? { review: REVIEW, "pull-request": PULL_REQUEST }[result] : result;
 }
 
-export function resultFormat(schema: Schema | undefined): string {
+export function describeResultFormat(schema: ResultSchema | undefined): string {
   if (!schema) return "";
   return `When you are done, end your last message with your result as JSON, on lines of its own between <towpath-result> and </towpath-result>. It must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
 }
 
-export interface Reading {
+export interface ParsedReply {
   /** The agent's words without the tagged parts. */
   prose: string;
   result?: Json;
@@ -58,21 +58,21 @@ export interface Reading {
   faults: string[];
 }
 
-export function readReply(text: string, schema: Schema | undefined): Reading {
-  const asked = tagged(text, "towpath-questions");
-  const given = tagged(text, "towpath-result");
+export function readReply(text: string, schema: ResultSchema | undefined): ParsedReply {
+  const asked = findTaggedBlock(text, "towpath-questions");
+  const given = findTaggedBlock(text, "towpath-result");
   const prose = [asked, given].reduce((rest, tag) => (tag ? rest.replace(tag.whole, "") : rest), text).trim();
-  if (asked) return { prose, ...parsed(asked.inner, "questions", questionsIn) };
+  if (asked) return { prose, ...parseBlock(asked.inner, "questions", parseQuestions) };
   if (!schema) return { prose, faults: [] };
   if (!given) return { prose, faults: ["Its last message has no <towpath-result> block."] };
   return {
     prose,
-    ...parsed(given.inner, "result", (result) => ({ result, faults: faultsIn(result, schema, "result") })),
+    ...parseBlock(given.inner, "result", (result) => ({ result, faults: findSchemaFaults(result, schema, "result") })),
   };
 }
 
 /** The last block that opens at the start of a line. A tag inside a sentence or a JSON string is only a mention. */
-function tagged(text: string, tag: string): { whole: string; inner: string } | undefined {
+function findTaggedBlock(text: string, tag: string): { whole: string; inner: string } | undefined {
   const end = text.lastIndexOf(`</${tag}>`);
   const before = text.slice(0, Math.max(end, 0));
   const opening = [...before.matchAll(new RegExp(`^[ \\t]*<${tag}>`, "gm"))].at(-1)?.index;
@@ -83,9 +83,9 @@ function tagged(text: string, tag: string): { whole: string; inner: string } | u
   return { whole: text.slice(start, end + tag.length + 3), inner: inner.replace(/^```\w*|```$/g, "") };
 }
 
-type Block = Omit<Reading, "prose">;
+type ParsedBlock = Omit<ParsedReply, "prose">;
 
-function parsed(text: string, name: string, read: (value: Json) => Block): Block {
+function parseBlock(text: string, name: string, read: (value: Json) => ParsedBlock): ParsedBlock {
   let value: Json;
   try {
     value = JSON.parse(text);

@@ -11,11 +11,11 @@ import type { StepRunner } from "../host.js";
 export const runGate: StepRunner<GateStep> = async (step, context) => {
   const { visit } = context;
   if (!visit.decision) takeVerdict(step, context);
-  const request = visit.request?.kind === "gate" ? visit.request : requestFor(step, context);
-  return visit.decision ? conclude(step, context, request) : { kind: "waiting", request };
+  const request = visit.request?.kind === "gate" ? visit.request : buildRequest(step, context);
+  return visit.decision ? buildOutcome(step, context, request) : { kind: "waiting", request };
 };
 
-function requestFor(step: GateStep, context: VisitContext): GateRequest {
+function buildRequest(step: GateStep, context: VisitContext): GateRequest {
   return {
     kind: "gate",
     workflow: context.workflow.id,
@@ -47,7 +47,7 @@ function takeVerdict(step: GateStep, context: VisitContext): void {
   context.run.record({ type: "decided", path: context.visit.path, decision, spends: verdict.key });
 }
 
-function conclude(step: GateStep, { visit }: VisitContext, request: GateRequest): Outcome {
+function buildOutcome(step: GateStep, { visit }: VisitContext, request: GateRequest): Outcome {
   const { choice, commit, by, text } = visit.decision as NonNullable<typeof visit.decision>;
   const output = mapping({
     message: request.message,

@@ -6,7 +6,7 @@ import { renderValue } from "../../workflow/render.js";
 import { type Mapping, mapping, type Value } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
 import { inWorkspace } from "../in-workspace.js";
-import { programProblem } from "../program-problem.js";
+import { findProgramProblem } from "../program-problem.js";
 import type { InitStep } from "./step-type.js";
 
 const TIMEOUT_SECONDS = 600;
@@ -70,7 +70,7 @@ export const runInit: StepRunner<InitStep> = (step, context, host) => {
     const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
     const ran = await host.box.run({ ...program, ...limits, argv: ["specify", ...argv] });
     const problem =
-      ran.exitCode === COMMAND_NOT_FOUND ? NOT_INSTALLED : programProblem("`specify init`", ran, TIMEOUT_SECONDS);
+      ran.exitCode === COMMAND_NOT_FOUND ? NOT_INSTALLED : findProgramProblem("`specify init`", ran, TIMEOUT_SECONDS);
     const result = output(ran.exitCode, ran.stdout, ran.stderr);
     return problem ? failed(problem, result) : completed(result);
   });

@@ -1,12 +1,12 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { nextBatch } from "../../../src/methods/judge/agenda.js";
-import { trapped } from "../../../src/methods/judge/canary.js";
+import { addCanary } from "../../../src/methods/judge/canary.js";
 import { emptyEvidence } from "../../../src/methods/judge/evidence-file.js";
-import { fileKinds } from "../../../src/methods/judge/file-kinds.js";
+import { createFileKinds } from "../../../src/methods/judge/file-kinds.js";
 import { changesRunner } from "../../../src/methods/judge/manifests.js";
-import { standingOf } from "../../../src/methods/judge/standing.js";
-import { scriptOf, testCommandOf } from "../../../src/methods/judge/test-command.js";
+import { computeSpecStatus } from "../../../src/methods/judge/spec-status.js";
+import { buildTestScript, resolveTestCommand } from "../../../src/methods/judge/test-command.js";
+import { planNextBatch } from "../../../src/methods/judge/work-plan.js";
 import { readSpec } from "../../../src/methods/specs/read-spec.js";
 
 function filesOf(texts: Record<string, string>) {
@@ -18,7 +18,7 @@ function filesOf(texts: Record<string, string>) {
 }
 
 const commandOf = (line, scripts = {}) =>
-  testCommandOf(
+  resolveTestCommand(
     line,
     "auto",
     filesOf({ "package.json": JSON.stringify({ scripts }), "web/package.json": '{"scripts": {"test": "vitest"}}' }),
@@ -38,7 +38,7 @@ test.each([
 ])("%s with the scripts %j is run as %s", (line, scripts, runner, part) => {
   const command = commandOf(line, scripts);
   expect(command.runner).toBe(runner);
-  expect(scriptOf(command)).toContain(part);
+  expect(buildTestScript(command)).toContain(part);
 });
 
 test("files that the test command runs are protected, but not the product that it builds", () => {
@@ -46,7 +46,7 @@ test("files that the test command runs are protected, but not the product that i
     pretest: "esbuild src/main.ts && ./bin/seed.sh",
     test: "node --import ./src/hooks.js --test",
   });
-  const { isConfiguration } = fileKinds(command, { tests: [], protect: ["data/**"] });
+  const { isConfiguration } = createFileKinds(command, { tests: [], protect: ["data/**"] });
   expect(["src/main.ts", "bin/seed.sh", "src/hooks.js", "data/a", "Makefile"].filter(isConfiguration)).toEqual([
     "bin/seed.sh",
     "src/hooks.js",
@@ -73,7 +73,7 @@ test.each([
 
 test("a canary leaves Jest's docblock first in its file", () => {
   const docblock = "/**\n * @jest-environment jsdom\n */";
-  expect(trapped("jest", `${docblock}\ntest("a", () => {});`, "a").source.startsWith(docblock)).toBe(true);
+  expect(addCanary("jest", `${docblock}\ntest("a", () => {});`, "a").source.startsWith(docblock)).toBe(true);
 });
 
 test("every task is handed out once, and a criterion falls due exactly in the batch of its last task", () => {
@@ -93,7 +93,8 @@ test("every task is handed out once, and a criterion falls due exactly in the ba
       });
       const spec = readSpec(files, { feature: "s", folder: "s", project: ".", file: "s/requirements.md" });
       const evidence = emptyEvidence("");
-      const next = () => nextBatch(standingOf(spec, evidence, files), { runId: "r", task: "", parallel, check: false });
+      const next = () =>
+        planNextBatch(computeSpecStatus(spec, evidence, files), { runId: "r", task: "", parallel, check: false });
       let done = 0;
       for (let batch = next(); batch.length > 0; batch = next()) {
         expect(batch.length).toBeLessThanOrEqual(parallel);

@@ -6,8 +6,8 @@ import { commitFiles } from "../../../src/methods/specs/commit-files.js";
 import { requirementContext, specContext, taskContext } from "../../../src/methods/specs/context.js";
 import { findSpecs } from "../../../src/methods/specs/find-specs.js";
 import { folderFiles } from "../../../src/methods/specs/folder-files.js";
-import { readSpec, runnable } from "../../../src/methods/specs/read-spec.js";
-import { parentsClosedBy, schedule } from "../../../src/methods/specs/schedule.js";
+import { readSpec, requireRunnable } from "../../../src/methods/specs/read-spec.js";
+import { findParentsClosedBy, schedule } from "../../../src/methods/specs/schedule.js";
 import { Git } from "../../../src/runtime/git/git.js";
 import { Project } from "../../cli/project.js";
 
@@ -68,8 +68,8 @@ test("a criterion's hash follows its words, not their wrapping", () => {
 
 test("parents close with their last required sub-task", () => {
   const { tasks } = specOf("- [ ] 1. A\n- [ ] 1.1 B\n- [x] 1.1.1 C\n- [ ] 1.1.2 D\n- [ ]* 1.2 E");
-  expect(parentsClosedBy(tasks, [])).toEqual([]);
-  expect(parentsClosedBy(tasks, ["1.1.2"]).map(({ id }) => id)).toEqual(["1.1", "1"]);
+  expect(findParentsClosedBy(tasks, [])).toEqual([]);
+  expect(findParentsClosedBy(tasks, ["1.1.2"]).map(({ id }) => id)).toEqual(["1.1", "1"]);
 });
 
 test("a commit reads as its folder does, and gives a task its context", async () => {
@@ -83,7 +83,7 @@ test("a commit reads as its folder does, and gives a task its context", async ()
   symlinkSync("../../AGENTS.md", project.path(".kiro/steering/rules.md"));
   symlinkSync(new Project({ secret: "HIDDEN" }).path("secret"), project.path("out"));
   const files = await commitFiles(new Git(project.commitAll().path(".git"), project.env), "HEAD");
-  const spec = runnable(only(files));
+  const spec = requireRunnable(only(files));
   expect(spec).toEqual(only(folderFiles(project.root)));
   expect(files.read("out")).toBeUndefined();
   expect(taskContext(spec, spec.tasks[0])).toMatch(/Adds an item.*Use a map.*Be brief/s);

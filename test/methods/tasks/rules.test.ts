@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { type Evidence, rule } from "../../../src/methods/tasks/converge-rule.js";
+import { type ConvergenceFacts, decideConvergence } from "../../../src/methods/tasks/converge-rule.js";
 import { namedItems } from "../../../src/methods/tasks/item-names.js";
 
 const ITEMS = ["CHK001", "CHK002", null, "CHK002", "CHK010"].map((id) => ({ id }));
@@ -30,7 +30,7 @@ test("whatever is typed, only items that exist are named", () => {
 const OLD = "## Phase 1\n- [x] T009 Old\n";
 const PHASE = "Phase 2: Convergence";
 const old = { id: "T009", done: true, phase: "Phase 1" };
-const clean: Evidence = {
+const clean: ConvergenceFacts = {
   before: { snapshot: OLD, ids: ["T009"], requirements: ["FR-001"] },
   text: OLD,
   tasks: [old],
@@ -38,7 +38,7 @@ const clean: Evidence = {
   claim: { checked: ["fr-001"], findings: [] },
   testsFailed: false,
 };
-const appended = (task = {}, text = `${OLD}## ${PHASE}\n`): Evidence => ({
+const appended = (task = {}, text = `${OLD}## ${PHASE}\n`): ConvergenceFacts => ({
   ...clean,
   text,
   tasks: [old, { id: "T010", done: false, phase: PHASE, ...task }],
@@ -46,10 +46,13 @@ const appended = (task = {}, text = `${OLD}## ${PHASE}\n`): Evidence => ({
 });
 
 test("a clean call converges, and a sound addition is new work", () => {
-  expect([rule(clean), rule(appended())]).toEqual([{ outcome: "converged" }, { outcome: "appended" }]);
+  expect([decideConvergence(clean), decideConvergence(appended())]).toEqual([
+    { outcome: "converged" },
+    { outcome: "appended" },
+  ]);
 });
 
-test.each<[string, Evidence]>([
+test.each<[string, ConvergenceFacts]>([
   ["changed src/a.js", { ...clean, strays: ["src/a.js"] }],
   ["task list changed", { ...clean, text: `${OLD}\n` }],
   ["added no task", { ...appended(), text: OLD, tasks: [old] }],
@@ -57,5 +60,5 @@ test.each<[string, Evidence]>([
   ["one new Convergence phase", appended({ phase: "Phase 2: Polish" })],
   ["higher numbers", appended({ id: "T002" })],
 ])("a call is inconclusive: %s", (reason, evidence) => {
-  expect(rule(evidence)).toEqual({ outcome: "inconclusive", reason: expect.stringContaining(reason) });
+  expect(decideConvergence(evidence)).toEqual({ outcome: "inconclusive", reason: expect.stringContaining(reason) });
 });

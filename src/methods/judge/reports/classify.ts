@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { type Failure, fromRoot } from "./test-case.js";
+import { fromRoot, type TestFailure } from "./test-case.js";
 
 const MAX_MESSAGE = 2000;
 
@@ -23,7 +23,7 @@ export function messageOf(text: string): string {
 }
 
 /** Classes an error written as `Type: message`. Only its first line counts: the rest may quote the test's own code. */
-export function classify(error: string, root: string): Failure {
+export function classify(error: string, root: string): TestFailure {
   const message = messageOf(error);
   const first = message.split("\n", 1)[0] ?? "";
   if (ASSERTION.test(first)) return { kind: "assertion", message };
@@ -39,6 +39,6 @@ export function classify(error: string, root: string): Failure {
 }
 
 /** A failure outside a test's body says nothing of what the test asserts. */
-export function outsideTest(failure: Failure): Failure {
+export function outsideTest(failure: TestFailure): TestFailure {
   return failure.kind === "assertion" ? { kind: "broken", why: "setup", message: failure.message } : failure;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "./classify.js";
-import { type Failure, failed, type Outcome, type TestCase, unreadable } from "./test-case.js";
+import { failed, type TestCase, type TestFailure, type TestOutcome, unreadable } from "./test-case.js";
 
 const event = z.object({
   Action: z.string(),
@@ -49,7 +49,7 @@ export function readGo(text: string): TestCase[] {
     if (Action === "fail") hasFailure.add(Package);
   }
   // A sub-test's panic is printed under the top-level test.
-  const outcomeOf = ({ file, name, output, end }: Running): Outcome => {
+  const outcomeOf = ({ file, name, output, end }: Running): TestOutcome => {
     if (end === "pass" || end === "skip") return { status: end === "pass" ? "passed" : "skipped" };
     const crash = crashIn(output) ?? crashIn(latest.get(`${file} ${name.split("/", 1)[0]}`)?.output ?? "");
     return failed(crash ?? (end ? { kind: "assertion", message: messageOf(output) } : broken("crash", output)));
@@ -70,13 +70,13 @@ function eventOn(line: string): z.infer<typeof event>[] {
   }
 }
 
-function crashIn(output: string): Failure | undefined {
+function crashIn(output: string): TestFailure | undefined {
   const found = /^(?:panic|fatal error): (test timed out)?/m.exec(output);
   return found ? broken(found[1] ? "timeout" : "crash", output.slice(found.index)) : undefined;
 }
 
 /** Absent only if everything that the compiler objects to is something missing. */
-function buildFailure(output: string): Failure {
+function buildFailure(output: string): TestFailure {
   const errors = output.split("\n").filter((line) => /^\S+\.go:\d+/.test(line) && !line.endsWith("too many errors"));
   const found = errors.every((line) => ABSENT.test(line)) ? ABSENT.exec(output)?.groups : undefined;
   if (!found) return broken("syntax", output);
@@ -84,6 +84,6 @@ function buildFailure(output: string): Failure {
   return { kind: "absent", module: found.module ?? found.standard, symbol, message: messageOf(output) };
 }
 
-function broken(why: "syntax" | "timeout" | "crash" | "unknown", output: string): Failure {
+function broken(why: "syntax" | "timeout" | "crash" | "unknown", output: string): TestFailure {
   return { kind: "broken", why, message: messageOf(output) };
 }

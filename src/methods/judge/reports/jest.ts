@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { classify, messageOf, outsideTest } from "./classify.js";
-import { failed, fromRoot, type Outcome, type TestCase, unreadable } from "./test-case.js";
+import { failed, fromRoot, type TestCase, type TestOutcome, unreadable } from "./test-case.js";
 
 const result = z.object({
   ancestorTitles: z.array(z.string()),
@@ -23,7 +23,12 @@ export function readJest(text: string, root: string): TestCase[] {
   return parse(text).testResults.flatMap(({ name, status, message, assertionResults }) => {
     const file = fromRoot(root, name);
     const cases = assertionResults.map((each): TestCase => {
-      return { file, name: [...each.ancestorTitles, each.title].join(" > "), scope: "test", ...outcomeOf(each, root) };
+      return {
+        file,
+        name: [...each.ancestorTitles, each.title].join(" > "),
+        scope: "test",
+        ...readOutcome(each, root),
+      };
     });
     if (status !== "failed" || cases.some((each) => each.status === "failed")) return cases;
     const cause = messageOf(message.slice(message.includes(SUITE_FAILURE) ? message.indexOf(SUITE_FAILURE) : 0));
@@ -40,7 +45,7 @@ function parse(text: string): z.infer<typeof report> {
   }
 }
 
-function outcomeOf(test: z.infer<typeof result>, root: string): Outcome {
+function readOutcome(test: z.infer<typeof result>, root: string): TestOutcome {
   if (test.status === "failed") {
     const error = test.failureMessages?.[0] ?? "";
     const message = messageOf(error);

@@ -14,7 +14,7 @@ export interface JunitCase extends Element {
   suites: Element[];
 }
 
-type Parsed = Record<string, unknown>;
+type XmlNode = Record<string, unknown>;
 
 const parser = new XMLParser({
   preserveOrder: true,
@@ -26,7 +26,7 @@ const parser = new XMLParser({
   htmlEntities: true,
 });
 
-export function junitCases(xml: string): JunitCase[] {
+export function parseJunitCases(xml: string): JunitCase[] {
   let top: Element[];
   try {
     // No runner writes entities of its own, and they can make a small file huge.
@@ -39,12 +39,12 @@ export function junitCases(xml: string): JunitCase[] {
   return top.flatMap((element) => casesIn(element, []));
 }
 
-function elementsOf(nodes: Parsed[]): Element[] {
+function elementsOf(nodes: XmlNode[]): Element[] {
   return nodes.flatMap((node) => {
     const [tag, inner] = Object.entries(node).find(([, value]) => Array.isArray(value)) ?? [];
     if (!tag) return [];
-    const text = (inner as Parsed[]).map((child) => child["#text"] ?? "").join("");
-    return { tag, attributes: Object(node[":@"]), children: elementsOf(inner as Parsed[]), text };
+    const text = (inner as XmlNode[]).map((child) => child["#text"] ?? "").join("");
+    return { tag, attributes: Object(node[":@"]), children: elementsOf(inner as XmlNode[]), text };
   });
 }
 

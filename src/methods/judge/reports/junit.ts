@@ -1,11 +1,11 @@
 import { classify, messageOf, outsideTest } from "./classify.js";
-import { type Element, type JunitCase, junitCases } from "./junit-xml.js";
-import { type Failure, failed, fromRoot, type Outcome, type TestCase } from "./test-case.js";
+import { type Element, type JunitCase, parseJunitCases } from "./junit-xml.js";
+import { failed, fromRoot, type TestCase, type TestFailure, type TestOutcome } from "./test-case.js";
 
 /** Where one runner puts a test's file and name, and how it words a failure. */
 interface Dialect {
   identify(test: JunitCase, name: string): { file: string | undefined; groups: string[]; isFile: boolean };
-  failure(fault: Element, root: string): Failure;
+  failure(fault: Element, root: string): TestFailure;
 }
 
 const suiteNames = ({ suites }: JunitCase): string[] => suites.flatMap(({ attributes }) => attributes.name || []);
@@ -65,11 +65,11 @@ const DIALECTS = {
 
 export function readJunit(runner: keyof typeof DIALECTS, xml: string, root: string): TestCase[] {
   const dialect: Dialect = DIALECTS[runner];
-  return junitCases(xml).map((test) => {
+  return parseJunitCases(xml).map((test) => {
     const name = test.attributes.name ?? "";
     const { file, groups, isFile } = dialect.identify(test, name);
     const path = file ? fromRoot(root, file) : null;
-    const outcome = outcomeOf(test, (fault) =>
+    const outcome = readOutcome(test, (fault) =>
       isFile ? outsideTest(dialect.failure(fault, root)) : dialect.failure(fault, root),
     );
     return {
@@ -81,7 +81,7 @@ export function readJunit(runner: keyof typeof DIALECTS, xml: string, root: stri
   });
 }
 
-function outcomeOf({ children, attributes }: JunitCase, failureOf: (fault: Element) => Failure): Outcome {
+function readOutcome({ children, attributes }: JunitCase, failureOf: (fault: Element) => TestFailure): TestOutcome {
   const child = (pattern: RegExp): Element | undefined => children.find(({ tag }) => pattern.test(tag));
   // A todo that fails has a <failure> as well.
   if (child(/^skipped$/) || /^(?:skipped|notrun|disabled|ignored)$/.test(attributes.status ?? ""))

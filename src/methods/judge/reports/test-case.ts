@@ -2,16 +2,16 @@ import { posix } from "node:path";
 import { ProblemError } from "../../../problem.js";
 
 /** Why a test is red. `absent` repeats what the runner missed; whether that is the project's own code is not known here. */
-export type Failure = { message: string } & (
+export type TestFailure = { message: string } & (
   | { kind: "assertion" }
   | { kind: "absent"; module?: string; symbol?: string }
   | { kind: "broken"; why: "syntax" | "timeout" | "setup" | "crash" | "unknown" }
 );
 
-export type Outcome =
-  { status: "passed"; retried?: true } | { status: "skipped" } | { status: "failed"; failure: Failure };
+export type TestOutcome =
+  { status: "passed"; retried?: true } | { status: "skipped" } | { status: "failed"; failure: TestFailure };
 
-export type TestCase = Outcome & {
+export type TestCase = TestOutcome & {
   /** From the project's root; for Go, the package's import path. Null where the report does not say. */
   file: string | null;
   /** The enclosing groups and the test's own name, joined by ` > ` (by `/` in Go). */
@@ -20,7 +20,7 @@ export type TestCase = Outcome & {
   scope: "test" | "file";
 };
 
-export function failed(failure: Failure): Outcome {
+export function failed(failure: TestFailure): TestOutcome {
   return { status: "failed", failure };
 }
 

@@ -4,11 +4,11 @@ import type { FileChange, Git } from "../../../runtime/git/git.js";
 import { revertCommits } from "../../../runtime/git/revert.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
 import { slugOf } from "../../../slug.js";
-import { type Offence, reversed } from "../audit.js";
+import { reverseChanges, type Violation } from "../audit.js";
 import { evidencePath } from "../evidence-path.js";
 import { specTrailer } from "../spec-trailer.js";
 import type { JudgeContext } from "./context.js";
-import type { Mark } from "./outputs.js";
+import type { RoundStart } from "./outputs.js";
 
 /** What steps other than the judge's have done since a mark. People's pushes and merges from the base are left out. */
 export interface Attempt {
@@ -17,12 +17,22 @@ export interface Attempt {
   changes: FileChange[];
 }
 
-export function attemptSince({ git, head, context }: JudgeContext, mark: Mark, within?: string): Promise<Attempt> {
-  return attemptOn(git, head, context.run.state, mark, within);
+export function findAttemptSince(
+  { git, head, context }: JudgeContext,
+  mark: RoundStart,
+  within?: string,
+): Promise<Attempt> {
+  return findAttemptOn(git, head, context.run.state, mark, within);
 }
 
 /** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
-export async function attemptOn(git: Git, head: string, state: RunState, mark: Mark, within = ""): Promise<Attempt> {
+export async function findAttemptOn(
+  git: Git,
+  head: string,
+  state: RunState,
+  mark: RoundStart,
+  within = "",
+): Promise<Attempt> {
   const made = state.commits.slice(mark.commits).map(({ commit }) => commit);
   const input = made.map((commit) => `${commit}\n`).join("");
   const isLost = made.length > 0 && (await git.run(["cat-file", "--batch-check"], { input })).includes("missing");
@@ -43,7 +53,7 @@ export async function attemptOn(git: Git, head: string, state: RunState, mark: M
 }
 
 /** What agents changed after the judge's last record, in a run that stopped or went back before it was looked at. */
-export async function leftUnjudged(git: Git, head: string, folder: string): Promise<FileChange[]> {
+export async function findUnjudgedChanges(git: Git, head: string, folder: string): Promise<FileChange[]> {
   const list = (...args: string[]): Promise<string> => git.line(["rev-list", "--fixed-strings", ...args]);
   const judged = await list("-1", "--grep=Towpath-Judge: ", head, "--", evidencePath(folder));
   const commits = await list(
@@ -68,17 +78,17 @@ export async function leftUnjudged(git: Git, head: string, folder: string): Prom
 
 /**
  * Go compiles a package's test files together, so one of a Builder's could define the function under test. The list
- * also has the criteria's own files, which a trial keeps where it needs them.
+ * also has the criteria's own files, which `runOnly` keeps where it needs them.
  */
-export async function buildersGoTests({ git, head, evidence, settings }: JudgeContext): Promise<string[]> {
+export async function listBuilderGoTests({ git, head, evidence, settings }: JudgeContext): Promise<string[]> {
   const added = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A", "--fixed-strings"];
   const listed = await git.fields([...added, `--grep=${specTrailer(settings.folder)}`, head]);
   return listed.filter((path) => path.endsWith("_test.go") && !evidence.support.includes(path));
 }
 
-export async function undoOffences(judge: JudgeContext, offences: readonly Offence[]): Promise<void> {
-  if (offences.length === 0) return;
-  const tree = await judge.git.patch(judge.head, reversed(offences.map(({ change }) => change)));
+export async function undoViolations(judge: JudgeContext, violations: readonly Violation[]): Promise<void> {
+  if (violations.length === 0) return;
+  const tree = await judge.git.patch(judge.head, reverseChanges(violations.map(({ change }) => change)));
   await judge.commit(tree, "Undo changes that the judge does not allow");
 }
 
@@ -92,13 +102,13 @@ export async function setAside(judge: JudgeContext, { commits }: Attempt, task: 
     head,
   ]);
   const { tree } = await revertCommits(git, head, commits);
-  await judge.commit(tree, `Set aside the attempt at ${nameOf(judge, task)}`, [`Set-Aside: ${head}`]);
+  await judge.commit(tree, `Set aside the attempt at ${describeWorkUnit(judge, task)}`, [`Set-Aside: ${head}`]);
   return head;
 }
 
 /** A unit of work in a sentence. */
-export function nameOf({ standing }: JudgeContext, id: string): string {
-  if (standing.tasks.has(id)) return `task ${id}`;
-  if (standing.bug) return "the fix";
-  return standing.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";
+export function describeWorkUnit({ specStatus }: JudgeContext, id: string): string {
+  if (specStatus.tasks.has(id)) return `task ${id}`;
+  if (specStatus.bug) return "the fix";
+  return specStatus.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";
 }

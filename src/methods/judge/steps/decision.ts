@@ -1,21 +1,21 @@
 import type { Decision } from "../../../engine/events.js";
 import type { Outcome } from "../../../engine/performer.js";
-import { isSettled, type JudgedCriterion } from "../standing.js";
+import { isSettled, type JudgedCriterion } from "../spec-status.js";
 import type { JudgeDecisionStep } from "../step-types.js";
 import type { JudgeContext } from "./context.js";
-import { finished, latestOutput } from "./outputs.js";
+import { completeWith, getLatestOutput } from "./outputs.js";
 
 /** Writes what a person chose at a gate into the evidence file. `refusal` says why it must be asked again. */
 export async function recordDecision({ gate }: JudgeDecisionStep, judge: JudgeContext): Promise<Outcome> {
-  const { context, evidence, standing } = judge;
+  const { context, evidence, specStatus } = judge;
   const decision = context.run.state.visits.get(context.earlier(gate) ?? "")?.decision;
-  const { batch, criteria } = latestOutput(context.run.state, "judge-next");
+  const { batch, criteria } = getLatestOutput(context.run.state, "judge-next");
   const failed = batch.filter(({ id }) => evidence.tasks[id]?.run === judge.scope.runId);
   const ids = failed.length > 0 ? failed.flatMap(({ due }) => due) : criteria;
-  const open = [...new Set(ids)].flatMap((id) => standing.criteria.get(id) ?? []).filter((each) => !isSettled(each));
+  const open = [...new Set(ids)].flatMap((id) => specStatus.criteria.get(id) ?? []).filter((each) => !isSettled(each));
 
   const refusal = decision?.by.length ? apply(decision, open, judge) : "Only a named person can decide this.";
-  if (refusal || !decision) return finished({ refusal }, { notes: [refusal ?? ""] });
+  if (refusal || !decision) return completeWith({ refusal }, { notes: [refusal ?? ""] });
   const choice = decision.choice.toLowerCase();
   for (const entry of choice === "skip" ? [] : failed.flatMap(({ id }) => evidence.tasks[id] ?? []))
     entry.run = undefined;
@@ -29,7 +29,7 @@ export async function recordDecision({ gate }: JudgeDecisionStep, judge: JudgeCo
     decision.by.map((name) => `Decided-By: ${name}`),
     dropped,
   );
-  return finished({ refusal: "", lessons: decision.text ? lessons : [] }, { report: await judge.interimReport() });
+  return completeWith({ refusal: "", lessons: decision.text ? lessons : [] }, { report: await judge.interimReport() });
 }
 
 function apply(

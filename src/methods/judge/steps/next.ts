@@ -1,32 +1,32 @@
 import type { Outcome } from "../../../engine/performer.js";
 import { decode, toPlain } from "../../../workflow/value.js";
 import { requirementContext, specContext, taskContext } from "../../specs/context.js";
-import { criteriaBefore, nextBatch, type Unit } from "../agenda.js";
-import { testsOf } from "../green.js";
-import { isSettled, type JudgedCriterion } from "../standing.js";
-import { nameOf } from "./attempt.js";
+import { listTests } from "../green.js";
+import { isSettled, type JudgedCriterion } from "../spec-status.js";
+import { listCriteriaToTestFirst, planNextBatch, type WorkUnit } from "../work-plan.js";
+import { describeWorkUnit } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
-import { finished, type Lesson, outputsOf } from "./outputs.js";
+import { completeWith, listOutputs, type RetryNote } from "./outputs.js";
 
 /** Says what is to be done now, from the evidence file alone: `test`, `waive`, `build` or `done`. */
 export async function planNext(judge: JudgeContext): Promise<Outcome> {
-  const lessons = await reopen(judge);
-  const { standing, scope, head, context, evidence } = judge;
-  const batch = nextBatch({ ...standing, evidence }, scope);
+  const lessons = await reopenSetAsideTasks(judge);
+  const { specStatus, scope, head, context, evidence } = judge;
+  const batch = planNextBatch({ ...specStatus, evidence }, scope);
   const mark = { commit: head, commits: context.run.state.commits.length };
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
-    finished({
+    completeWith({
       action,
       mark,
       lessons,
       batch,
       criteria: criteria.map(({ id }) => id),
-      list: criteria.map(lineFor).join("\n"),
+      list: criteria.map(describeCriterion).join("\n"),
       ...more,
     });
   if (batch.length === 0) return plan("done", []);
 
-  const needed = criteriaBefore(batch, standing, scope);
+  const needed = listCriteriaToTestFirst(batch, specStatus, scope);
   const heldBack = judge.heldBack();
   // Held-back tests stay in the run that wrote them, so a later run needs its own.
   const untested = needed.filter(
@@ -36,30 +36,30 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
       each.state === "untested",
   );
   if (untested[0]) {
-    const own = untested.filter(({ requirement }) => standing.bug || requirement === untested[0]?.requirement);
-    return plan("test", own, { context: requirementContext(standing.spec, untested[0].requirement) });
+    const own = untested.filter(({ requirement }) => specStatus.bug || requirement === untested[0]?.requirement);
+    return plan("test", own, { context: requirementContext(specStatus.spec, untested[0].requirement) });
   }
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
 
-  const tasks = scope.check ? [] : batch.map((unit) => briefFor(unit, batch, judge, lessons));
-  return plan("build", needed, { confirm: standing.bug === "confirm", tasks });
+  const tasks = scope.check ? [] : batch.map((unit) => buildTaskBrief(unit, batch, judge, lessons));
+  return plan("build", needed, { confirm: specStatus.bug === "confirm", tasks });
 }
 
 /** A request for changes that comes back to this step has the set-aside tasks tried again, and not their accepted neighbours. */
-async function reopen(judge: JudgeContext): Promise<Lesson[]> {
+async function reopenSetAsideTasks(judge: JudgeContext): Promise<RetryNote[]> {
   const { evidence, context } = judge;
   const requests = context.run.state.feedback.get(context.visit.path) ?? [];
   const tick = [...context.run.state.lastResults.values()].findLast(({ type }) => type === "judge-tick");
   if (requests.length === 0 || !tick) return [];
-  const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: Lesson[] };
+  const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: RetryNote[] };
   for (const entry of lessons.flatMap(({ task }) => evidence.tasks[task] ?? [])) entry.run = undefined;
   await judge.save("Record a request for changes");
   const said = requests.map(({ by, text }) => `${by.join(", ")} said: ${text}`);
   return lessons.map(({ task, text }) => ({ task, text: [text, ...said].join("\n\n") }));
 }
 
-function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
+function describeCriterion({ id, label, text, state, entry }: JudgedCriterion): string {
   const remarks = [
     entry?.test && `Test: \`${entry.test.name}\` in \`${entry.test.file}\``,
     state === "stale" && "The criterion or its test has changed since",
@@ -74,33 +74,38 @@ function lineFor({ id, label, text, state, entry }: JudgedCriterion): string {
 }
 
 /** Side by side, a criterion that two tasks cite can be judged only once their work is merged. */
-export function ownDue(unit: Unit, batch: readonly Unit[]): string[] {
+export function listOwnDueCriteria(unit: WorkUnit, batch: readonly WorkUnit[]): string[] {
   return unit.due.filter((id) => !batch.some((other) => other.id !== unit.id && other.cites.includes(id)));
 }
 
-function briefFor(unit: Unit, batch: readonly Unit[], judge: JudgeContext, fresh: readonly Lesson[]): object {
-  const { standing, context } = judge;
-  const own = (lessons: readonly Lesson[] = []): string[] =>
+function buildTaskBrief(
+  unit: WorkUnit,
+  batch: readonly WorkUnit[],
+  judge: JudgeContext,
+  fresh: readonly RetryNote[],
+): object {
+  const { specStatus, context } = judge;
+  const own = (lessons: readonly RetryNote[] = []): string[] =>
     lessons.flatMap(({ task, text }) => (task === unit.id ? text : []));
-  const lessonsOf = (type: "judge-tick" | "judge-decision" | "judge-next"): string[] =>
-    outputsOf(context.run.state, type).flatMap(({ lessons }) => own(lessons));
-  const task = standing.tasks.get(unit.id);
-  const due = ownDue(unit, batch);
+  const listNotes = (type: "judge-tick" | "judge-decision" | "judge-next"): string[] =>
+    listOutputs(context.run.state, type).flatMap(({ lessons }) => own(lessons));
+  const task = specStatus.tasks.get(unit.id);
+  const due = listOwnDueCriteria(unit, batch);
   const listed = (ids: readonly string[]): string =>
-    testsOf(standing, ids)
-      .map(({ id }) => lineFor(standing.criteria.get(id) as JudgedCriterion))
+    listTests(specStatus, ids)
+      .map(({ id }) => describeCriterion(specStatus.criteria.get(id) as JudgedCriterion))
       .join("\n");
   return {
     id: unit.id,
-    name: nameOf(judge, unit.id),
-    title: task ? `${task.id} ${task.title}` : nameOf(judge, unit.id),
-    context: task ? taskContext(standing.spec, task) : specContext(standing.spec),
+    name: describeWorkUnit(judge, unit.id),
+    title: task ? `${task.id} ${task.title}` : describeWorkUnit(judge, unit.id),
+    context: task ? taskContext(specStatus.spec, task) : specContext(specStatus.spec),
     due: listed(due),
     later: listed(unit.cites.filter((id) => !due.includes(id))),
     facts: [
-      ...lessonsOf("judge-tick").slice(-1),
-      ...lessonsOf("judge-decision"),
-      ...lessonsOf("judge-next"),
+      ...listNotes("judge-tick").slice(-1),
+      ...listNotes("judge-decision"),
+      ...listNotes("judge-next"),
       ...own(fresh),
     ].join("\n\n"),
   };

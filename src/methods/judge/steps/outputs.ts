@@ -4,9 +4,9 @@ import type { RunState, Visit } from "../../../engine/state.js";
 import { ProblemError } from "../../../problem.js";
 import { decode, fromPlain, type Mapping, toPlain } from "../../../workflow/value.js";
 import type { SpecLocation } from "../../specs/model.js";
-import type { Scope, Unit } from "../agenda.js";
+import type { JudgeScope, WorkUnit } from "../work-plan.js";
 
-export interface Settings extends SpecLocation, Omit<Scope, "runId"> {
+export interface JudgeSettings extends SpecLocation, Omit<JudgeScope, "runId"> {
   runner: string;
   repeats: number;
   timeout: number;
@@ -18,36 +18,41 @@ export interface Settings extends SpecLocation, Omit<Scope, "runId"> {
 }
 
 /** Where a round of work began: at this commit, after this many commits of the run. */
-export interface Mark {
+export interface RoundStart {
   commit: string;
   commits: number;
 }
 
-export interface Lesson {
+/** What the next attempt at a task should know. Outputs store these as `lessons`. */
+export interface RetryNote {
   task: string;
   text: string;
 }
 
 /** What the judge's steps leave in the journal for one another. The rest of their outputs is for the workflow. */
 interface Outputs {
-  "judge-spec": Settings;
-  "judge-next": { mark: Mark; batch: Unit[]; criteria: string[]; lessons?: Lesson[] };
+  "judge-spec": JudgeSettings;
+  "judge-next": { mark: RoundStart; batch: WorkUnit[]; criteria: string[]; lessons?: RetryNote[] };
   "judge-red": { held_back: { id: string; hash: string; source: string }[] };
-  /** What each task's next attempt should know. Test output may hold anything, so it is never committed. */
-  "judge-tick": { lessons: Lesson[] };
-  "judge-decision": { lessons?: Lesson[] };
+  /** Test output may hold anything, so these notes are never committed. */
+  "judge-tick": { lessons: RetryNote[] };
+  "judge-decision": { lessons?: RetryNote[] };
   "judge-green": { task: string; passed: boolean; facts: string; flaky: string[]; set_aside?: string };
 }
 
-export type Left<Type extends keyof Outputs> = Outputs[Type] & { visit: Visit };
+export type StoredOutput<Type extends keyof Outputs> = Outputs[Type] & { visit: Visit };
 
-export function outputsOf<Type extends keyof Outputs>({ visits }: RunState, type: Type, after = -1): Left<Type>[] {
-  return [...visits.values()].filter((visit) => visit.order > after && isDone(visit, type)).map(leftBy<Type>);
+export function listOutputs<Type extends keyof Outputs>(
+  { visits }: RunState,
+  type: Type,
+  after = -1,
+): StoredOutput<Type>[] {
+  return [...visits.values()].filter((visit) => visit.order > after && isDone(visit, type)).map(readOutput<Type>);
 }
 
-export function latestOutput<Type extends keyof Outputs>({ visits }: RunState, type: Type): Left<Type> {
+export function getLatestOutput<Type extends keyof Outputs>({ visits }: RunState, type: Type): StoredOutput<Type> {
   const visit = [...visits.values()].findLast((each) => isDone(each, type));
-  if (visit) return leftBy(visit);
+  if (visit) return readOutput(visit);
   throw new ProblemError({
     code: "judge.step-missing",
     message: `This step needs a \`${type}\` step before it.`,
@@ -59,7 +64,7 @@ function isDone({ stepType, result }: Visit, type: string): boolean {
   return stepType === type && result?.status === "completed";
 }
 
-function leftBy<Type extends keyof Outputs>(visit: Visit): Left<Type> {
+function readOutput<Type extends keyof Outputs>(visit: Visit): StoredOutput<Type> {
   return { ...(toPlain(decode(visit.result?.output ?? null)) as unknown as Outputs[Type]), visit };
 }
 
@@ -67,6 +72,6 @@ export function asOutput(output: object): Mapping {
   return fromPlain(JSON.parse(JSON.stringify(output))) as Mapping;
 }
 
-export function finished(output: object, more: Partial<Finding> = {}): Outcome {
+export function completeWith(output: object, more: Partial<Finding> = {}): Outcome {
   return completed(asOutput(output), { ...more, notes: more.notes?.length ? more.notes : undefined });
 }

@@ -4,24 +4,24 @@ import { ProblemError } from "../../../problem.js";
 import type { FileChange } from "../../../runtime/git/git.js";
 import { pathInside } from "../../../workflow/project-files.js";
 import { toPlain } from "../../../workflow/value.js";
-import { authorOffences, describeOffence, reversed } from "../audit.js";
-import { type CriterionEntry, hashOf, testFilesOf } from "../evidence-file.js";
+import { describeViolation, findAuthorViolations, reverseChanges } from "../audit.js";
+import { type CriterionEntry, hashText, listTestFiles } from "../evidence-file.js";
 import { isManifest } from "../file-kinds.js";
-import { suiteSubject } from "../green.js";
-import { type Submission, showRed } from "../red.js";
-import { vanished } from "../regressions.js";
+import { prepareSuiteVersion } from "../green.js";
+import { checkRed, type Submission } from "../red.js";
+import { findVanishedTests } from "../regressions.js";
 import { withTestsOf } from "../replay.js";
-import type { JudgedCriterion } from "../standing.js";
+import type { JudgedCriterion } from "../spec-status.js";
 import type { JudgeRedStep } from "../step-types.js";
-import type { Subject, TestRun } from "../test-bed.js";
-import { attemptSince, buildersGoTests, undoOffences } from "./attempt.js";
+import type { CodeVersion, TestRun } from "../test-checkout.js";
+import { findAttemptSince, listBuilderGoTests, undoViolations } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
-import { finished, latestOutput } from "./outputs.js";
+import { completeWith, getLatestOutput } from "./outputs.js";
 
 const optionalList = <T extends z.ZodMiniType>(item: T): z.ZodMiniDefault<z.ZodMiniArray<T>> =>
   z._default(z.array(item), []);
 
-const handIn = z.object({
+const AUTHOR_RESULT = z.object({
   tests: optionalList(
     z.object({
       criterion: z.string(),
@@ -34,47 +34,47 @@ const handIn = z.object({
   stubs: optionalList(z.object({ file: z.string(), source: z.string() })),
   untestable: optionalList(z.object({ criterion: z.string(), reason: z.string() })),
 });
-type HandIn = z.infer<typeof handIn>;
+type AuthorResult = z.infer<typeof AUTHOR_RESULT>;
 
 /** Accepts the tests of one requirement if all of them are sound, and otherwise says what is wrong with each. */
 export async function judgeTests(step: JudgeRedStep, judge: JudgeContext): Promise<Outcome> {
-  const { context, standing, evidence, examiner, settings } = judge;
-  const given = handInOf(step, judge);
-  const { mark, criteria: ids } = latestOutput(context.run.state, "judge-next");
-  const asked = ids.flatMap((id) => standing.criteria.get(id) ?? []);
+  const { context, specStatus, evidence, testRunner, settings } = judge;
+  const given = readAuthorResult(step, judge);
+  const { mark, criteria: ids } = getLatestOutput(context.run.state, "judge-next");
+  const asked = ids.flatMap((id) => specStatus.criteria.get(id) ?? []);
   const refused = (faults: readonly string[]): Outcome =>
-    finished({ passed: false, facts: faults.join("\n\n"), held_back: [] }, { notes: faults.map(firstLine) });
+    completeWith({ passed: false, facts: faults.join("\n\n"), held_back: [] }, { notes: faults.map(firstLine) });
 
-  const { changes } = await attemptSince(judge, mark);
-  const offences = authorOffences(changes, judge.rules, ids);
-  await undoOffences(judge, offences);
-  const { tests, faults } = submissionsOf(given, asked, judge);
+  const { changes } = await findAttemptSince(judge, mark);
+  const violations = findAuthorViolations(changes, judge.rules, ids);
+  await undoViolations(judge, violations);
+  const { tests, faults } = readSubmissions(given, asked, judge);
   const stubs = new Map(given.stubs.map(({ file, source }) => [pathInside(file) ?? "", source]));
-  faults.push(...offences.map(describeOffence), ...[...stubs.keys()].flatMap((path) => stubFault(path, judge)));
+  faults.push(...violations.map(describeViolation), ...[...stubs.keys()].flatMap((path) => checkStubPath(path, judge)));
   if (faults.length > 0) return refused(faults);
 
   const files = tests.map(({ file }) => file);
-  const ofCriteria = testFilesOf(standing.evidence);
+  const ofCriteria = listTestFiles(specStatus.evidence);
   const corrected = changes.filter(({ path, before }) => before && !ofCriteria.includes(path)).map(({ path }) => path);
-  const lost = corrected.length > 0 ? await testsLost(judge, mark.commit, changes, files) : [];
+  const lost = corrected.length > 0 ? await findLostTests(judge, mark.commit, changes, files) : [];
   if (lost.length > 0) return refused(lost);
   const replaced = asked.flatMap(({ entry }) => entry?.test?.file ?? []).filter((file) => !files.includes(file));
   const written = changes.filter(({ path, after }) => after && !files.includes(path)).map(({ path }) => path);
   evidence.support = [...new Set([...evidence.support, ...written])].sort();
-  const subjects = await subjectsFor(judge, asked, [...files, ...evidence.support]);
-  const others = [...testFilesOf(evidence), ...files, ...(await buildersGoTests(judge))];
-  const findings = await showRed({ examiner, subjects, stubs, others, repeats: settings.repeats }, tests);
+  const versions = await listVersionsToTest(judge, asked, [...files, ...evidence.support]);
+  const others = [...listTestFiles(evidence), ...files, ...(await listBuilderGoTests(judge))];
+  const verdicts = await checkRed({ testRunner, versions, stubs, others, repeats: settings.repeats }, tests);
   const unsound = tests.flatMap(({ id, file }) =>
-    findings.get(id)?.fault ? `The test of ${id} (${file}) ${findings.get(id)?.fault}` : [],
+    verdicts.get(id)?.fault ? `The test of ${id} (${file}) ${verdicts.get(id)?.fault}` : [],
   );
   if (unsound.length > 0) return refused(unsound);
 
-  const hashes = new Map(tests.map(({ id, file }) => [id, hashOf(judge.files.read(file) as string)]));
+  const hashes = new Map(tests.map(({ id, file }) => [id, hashText(judge.files.read(file) as string)]));
   for (const { id, hash, label } of asked) {
     const test = tests.find((each) => each.id === id);
     const untestable = given.untestable.find(({ criterion }) => criterion === id || criterion === label)?.reason;
     const entry: CriterionEntry = test
-      ? { hash, test: { file: test.file, name: test.name, hash: hashes.get(id) as string }, red: findings.get(id)?.red }
+      ? { hash, test: { file: test.file, name: test.name, hash: hashes.get(id) as string }, red: verdicts.get(id)?.red }
       : { hash, untestable };
     evidence.criteria[id] = entry;
   }
@@ -90,17 +90,17 @@ export async function judgeTests(step: JudgeRedStep, judge: JudgeContext): Promi
   await judge.save(`Record the tests of ${ids.join(", ")}`);
   const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
   const notes = tests.map(
-    ({ id }) => `${id}: ${findings.get(id)?.red ? `red (${findings.get(id)?.red?.kind})` : "passes already"}`,
+    ({ id }) => `${id}: ${verdicts.get(id)?.red ? `red (${verdicts.get(id)?.red?.kind})` : "passes already"}`,
   );
-  return finished({ passed: true, facts: "", held_back }, { notes, report: await judge.interimReport() });
+  return completeWith({ passed: true, facts: "", held_back }, { notes, report: await judge.interimReport() });
 }
 
 export function firstLine(text: string): string {
   return text.split("\n", 1)[0] as string;
 }
 
-function handInOf({ id, tests }: JudgeRedStep, { context }: JudgeContext): HandIn {
-  const { data, error } = handIn.safeParse(toPlain(tests.evaluate(context.scope)));
+function readAuthorResult({ id, tests }: JudgeRedStep, { context }: JudgeContext): AuthorResult {
+  const { data, error } = AUTHOR_RESULT.safeParse(toPlain(tests.evaluate(context.scope)));
   if (data) return data;
   throw new ProblemError({
     code: "judge.bad-setting",
@@ -110,8 +110,8 @@ function handInOf({ id, tests }: JudgeRedStep, { context }: JudgeContext): HandI
   });
 }
 
-function submissionsOf(
-  given: HandIn,
+function readSubmissions(
+  given: AuthorResult,
   asked: readonly JudgedCriterion[],
   judge: JudgeContext,
 ): { tests: Submission[]; faults: string[] } {
@@ -152,21 +152,21 @@ function submissionsOf(
 }
 
 /** An author may correct an older test, but emptying or skipping one would take it out of every later baseline. */
-async function testsLost(
-  { examiner, git, head, standing }: JudgeContext,
+async function findLostTests(
+  { testRunner, git, head, specStatus }: JudgeContext,
   start: string,
   changes: readonly FileChange[],
   files: readonly string[],
 ): Promise<string[]> {
   const fresh = changes.filter(({ path, before }) => !before && files.includes(path));
   const suiteOn = async (tree: string): Promise<TestRun> =>
-    examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree }));
-  return vanished(await suiteOn(start), await suiteOn(await git.patch(head, reversed(fresh)))).map(
+    testRunner.runSuite(await prepareSuiteVersion(testRunner, specStatus, { commit: head, tree }));
+  return findVanishedTests(await suiteOn(start), await suiteOn(await git.patch(head, reverseChanges(fresh)))).map(
     (name) => `The test "${name}" passed before, and is now skipped or missing. Correct it under the same name.`,
   );
 }
 
-function stubFault(path: string, { rules: { kinds } }: JudgeContext): string[] {
+function checkStubPath(path: string, { rules: { kinds } }: JudgeContext): string[] {
   const isProduct =
     /^[^.]/.test(path) &&
     !path.endsWith("/") &&
@@ -178,14 +178,14 @@ function stubFault(path: string, { rules: { kinds } }: JudgeContext): string[] {
 }
 
 /** A test that passes now may still fail on the code from before the work that met its criterion. */
-async function subjectsFor(
+async function listVersionsToTest(
   { git, head, evidence }: JudgeContext,
   asked: readonly JudgedCriterion[],
   paths: readonly string[],
-): Promise<Subject[]> {
-  const subjects = [{ commit: head, tree: head }];
+): Promise<CodeVersion[]> {
+  const versions = [{ commit: head, tree: head }];
   for (const commit of new Set([...asked.flatMap(({ entry }) => entry?.red?.commit ?? []), evidence.base])) {
-    if (await git.resolve(`${commit}^{commit}`)) subjects.push(await withTestsOf(git, commit, head, paths));
+    if (await git.resolve(`${commit}^{commit}`)) versions.push(await withTestsOf(git, commit, head, paths));
   }
-  return subjects;
+  return versions;
 }

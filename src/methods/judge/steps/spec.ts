@@ -9,17 +9,17 @@ import { commitFiles } from "../../specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
 import { folderFiles } from "../../specs/folder-files.js";
 import type { SpecLocation } from "../../specs/model.js";
-import { readSpec, runnable } from "../../specs/read-spec.js";
+import { readSpec, requireRunnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
-import { tasksInScope } from "../agenda.js";
-import { describeOffence } from "../audit.js";
-import { branchOf } from "../branch-name.js";
-import { suiteSubject } from "../green.js";
+import { describeViolation } from "../audit.js";
+import { getSpecBranch } from "../branch-name.js";
+import { prepareSuiteVersion } from "../green.js";
 import type { JudgeSpecStep } from "../step-types.js";
-import { leftUnjudged, undoOffences } from "./attempt.js";
+import { selectTasks } from "../work-plan.js";
+import { findUnjudgedChanges, undoViolations } from "./attempt.js";
 import { type JudgeContext, withJudgeContext } from "./context.js";
-import { laterOffencesIn } from "./green.js";
-import { finished, type Settings } from "./outputs.js";
+import { findLaterViolations } from "./green.js";
+import { completeWith, type JudgeSettings } from "./outputs.js";
 
 const MAX_PARALLEL = 16;
 const MAX_OPTIONS = 26;
@@ -63,19 +63,19 @@ const keys = z.object({
   protect: globs,
 });
 
-export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, context, host) => {
-  const { feature, bug, test_paths, parallel, ...given } = keysOf(step, context);
-  const files = host.ownBranch ? folderFiles(host.rulesFolder) : await filesAtHead(host);
-  const place = placeOrQuestion(bug && !feature ? bugfixSpecs(files) : findSpecs(files), feature, context);
+export const runJudgeSpec: StepRunner<JudgeSpecStep> = async (step, context, host) => {
+  const { feature, bug, test_paths, parallel, ...given } = readSettings(step, context);
+  const files = host.ownBranch ? folderFiles(host.rulesFolder) : await readFilesAtHead(host);
+  const place = chooseSpecOrAsk(bug && !feature ? findBugfixSpecs(files) : findSpecs(files), feature, context);
   if ("kind" in place) return place;
-  const spec = runnable(readSpec(files, place));
+  const spec = requireRunnable(readSpec(files, place));
   const carry = [...context.run.state.lastWork.values()].flatMap(({ changed }) => changed);
-  await host.ownBranch?.({ name: branchOf(place), needs: place, carry });
+  await host.ownBranch?.({ name: getSpecBranch(place), needs: place, carry });
 
   const { git, head } = (await host.workspace()) as WorkTree;
   const commit = head as string;
-  const base = spec.tasks.some(({ done }) => done) ? await beforeTheSpec(git, commit, place) : commit;
-  const settings: Settings = {
+  const base = spec.tasks.some(({ done }) => done) ? await findCommitBeforeSpec(git, commit, place) : commit;
+  const settings: JudgeSettings = {
     ...place,
     ...given,
     tests: test_paths,
@@ -84,25 +84,25 @@ export const chooseTheSpec: StepRunner<JudgeSpecStep> = async (step, context, ho
     base,
   };
   const open = async (judge: JudgeContext): Promise<Outcome> => {
-    tasksInScope(judge.standing, judge.scope);
-    const offences = await laterOffencesIn(judge, await leftUnjudged(git, commit, place.folder));
-    await undoOffences(judge, offences);
+    selectTasks(judge.specStatus, judge.scope);
+    const violations = await findLaterViolations(judge, await findUnjudgedChanges(git, commit, place.folder));
+    await undoViolations(judge, violations);
     await requireReport(judge);
-    await takeUpSkipped(judge);
-    const notes = [...spec.warnings.map(({ message }) => message), ...offences.map(describeOffence)];
-    return finished({ ...settings, format: spec.format }, { notes });
+    await reopenSkippedTasks(judge);
+    const notes = [...spec.warnings.map(({ message }) => message), ...violations.map(describeViolation)];
+    return completeWith({ ...settings, format: spec.format }, { notes });
   };
   return withJudgeContext(context, host, open, settings);
 };
 
 /** A run that goes back to its spec tries again what it had given up on, as a new run would. */
-async function takeUpSkipped(judge: JudgeContext): Promise<void> {
+async function reopenSkippedTasks(judge: JudgeContext): Promise<void> {
   const skipped = Object.values(judge.evidence.tasks).filter(({ run }) => run === judge.scope.runId);
   for (const entry of skipped) entry.run = undefined;
   if (skipped.length > 0) await judge.save("Take up the skipped work again");
 }
 
-function keysOf({ id, fields }: JudgeSpecStep, { scope }: VisitContext): z.infer<typeof keys> {
+function readSettings({ id, fields }: JudgeSpecStep, { scope }: VisitContext): z.infer<typeof keys> {
   const values = [...fields].map(([key, field]) => [key, toPlain(field.evaluate(scope)) ?? undefined]);
   const { data, error } = keys.safeParse(Object.fromEntries(values));
   if (data) return data;
@@ -114,12 +114,12 @@ function keysOf({ id, fields }: JudgeSpecStep, { scope }: VisitContext): z.infer
   });
 }
 
-async function filesAtHead(host: StepHost): Promise<SpecFiles> {
+async function readFilesAtHead(host: StepHost): Promise<SpecFiles> {
   const { git, head } = (await host.workspace()) as WorkTree;
   return commitFiles(git, head as string);
 }
 
-function bugfixSpecs(files: SpecFiles): SpecLocation[] {
+function findBugfixSpecs(files: SpecFiles): SpecLocation[] {
   const places = findSpecs(files).filter(({ file }) => /\/bugfix\.md$/i.test(file));
   if (places.length > 0) return places;
   throw new ProblemError({
@@ -129,7 +129,7 @@ function bugfixSpecs(files: SpecFiles): SpecLocation[] {
   });
 }
 
-function placeOrQuestion(
+function chooseSpecOrAsk(
   places: readonly SpecLocation[],
   feature: string,
   { visit }: VisitContext,
@@ -148,7 +148,7 @@ function placeOrQuestion(
 }
 
 /** Where tasks are ticked already, the code without them is the code from before the spec was committed. */
-async function beforeTheSpec(git: Git, head: string, { file }: SpecLocation): Promise<string> {
+async function findCommitBeforeSpec(git: Git, head: string, { file }: SpecLocation): Promise<string> {
   const added = (await git.line(["log", "--follow", "--diff-filter=A", "--format=%H", head, "--", file]))
     .split("\n")
     .at(-1);
@@ -156,8 +156,10 @@ async function beforeTheSpec(git: Git, head: string, { file }: SpecLocation): Pr
 }
 
 /** Before any agent is paid. The run is also the first task's baseline. */
-async function requireReport({ examiner, standing, head, host }: JudgeContext): Promise<void> {
-  const { cases, tail } = await examiner.suite(await suiteSubject(examiner, standing, { commit: head, tree: head }));
+async function requireReport({ testRunner, specStatus, head, host }: JudgeContext): Promise<void> {
+  const { cases, tail } = await testRunner.runSuite(
+    await prepareSuiteVersion(testRunner, specStatus, { commit: head, tree: head }),
+  );
   if (cases) return;
   throw new ProblemError({
     code: "judge.no-report",

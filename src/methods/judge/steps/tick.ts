@@ -1,14 +1,14 @@
 import type { Outcome } from "../../../engine/performer.js";
 import { tick } from "../../specs/boxes.js";
-import { parentsClosedBy } from "../../specs/schedule.js";
-import type { Unit } from "../agenda.js";
-import { isSettled, WHOLE } from "../standing.js";
-import { attemptSince, nameOf, setAside } from "./attempt.js";
+import { findParentsClosedBy } from "../../specs/schedule.js";
+import { isSettled, WHOLE_SPEC } from "../spec-status.js";
+import type { WorkUnit } from "../work-plan.js";
+import { describeWorkUnit, findAttemptSince, setAside } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
-import { verdictOn } from "./green.js";
-import { finished, latestOutput, outputsOf } from "./outputs.js";
+import { auditAndTest } from "./green.js";
+import { completeWith, getLatestOutput, listOutputs } from "./outputs.js";
 
-interface Failure {
+interface FailedAttempt {
   task: string;
   facts: string;
   flaky: readonly string[];
@@ -20,26 +20,26 @@ const MAX_NAMED_IN_SUBJECT = 5;
 
 /** Judges a batch's work as it now stands on the branch, records the evidence, and ticks what has fallen due. */
 export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
-  const { evidence, scope, standing, context } = judge;
-  const { mark, batch, visit } = latestOutput(context.run.state, "judge-next");
-  const attempts = new Map(outputsOf(context.run.state, "judge-green", visit.order).map((each) => [each.task, each]));
-  const failures: Failure[] = [...attempts.values()].filter(({ passed }) => !passed);
+  const { evidence, scope, specStatus, context } = judge;
+  const { mark, batch, visit } = getLatestOutput(context.run.state, "judge-next");
+  const attempts = new Map(listOutputs(context.run.state, "judge-green", visit.order).map((each) => [each.task, each]));
+  const failures: FailedAttempt[] = [...attempts.values()].filter(({ passed }) => !passed);
   let kept = batch.filter(({ id }) => attempts.get(id)?.passed !== false);
   const unmet = new Set(batch.filter((unit) => !kept.includes(unit)).flatMap(({ cites }) => cites));
   // A criterion that has changed since the attempt began has no test to be judged by.
   const isTested = (id: string): boolean =>
-    ["red", "passing"].includes(standing.criteria.get(id)?.state ?? "") || isSettled(standing.criteria.get(id));
+    ["red", "passing"].includes(specStatus.criteria.get(id)?.state ?? "") || isSettled(specStatus.criteria.get(id));
   const due = [...new Set(kept.flatMap((unit) => unit.due))].filter((id) => !unmet.has(id) && isTested(id));
   const notes: string[] = [];
   const lessons: { task: string; text: string }[] = [];
 
   if (kept.length > 0) {
-    const attempt = await attemptSince(judge, mark);
-    const { faults, flaky } = await verdictOn(judge, attempt, due, true);
+    const attempt = await findAttemptSince(judge, mark);
+    const { faults, flaky } = await auditAndTest(judge, attempt, due, true);
     if (faults.length > 0) {
       const facts = faults.join("\n\n");
       const set_aside = await setAside(judge, attempt, kept.map(({ id }) => id).join(" and "));
-      if (batch.length === 1) failures.push({ task: (kept[0] as Unit).id, facts, flaky, set_aside });
+      if (batch.length === 1) failures.push({ task: (kept[0] as WorkUnit).id, facts, flaky, set_aside });
       else {
         notes.push("The tasks do not pass once merged, so they will be done one at a time.");
         for (const { id } of kept) evidence.tasks[id] = { state: "alone", commit: set_aside ?? judge.head };
@@ -54,14 +54,14 @@ export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
     lessons.push({ task, text: facts });
     markFlaky(judge, flaky);
   }
-  keep(judge, kept, due);
+  recordAcceptedWork(judge, kept, due);
   const ticked = await tickAndSave(judge, batch);
   if (ticked.length > 0) notes.push(`Ticked: ${ticked.join(", ")}.`);
   const facts = failures.map(
     ({ task, facts, set_aside }) =>
-      `The judge did not accept ${nameOf(judge, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
+      `The judge did not accept ${describeWorkUnit(judge, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
   );
-  return finished(
+  return completeWith(
     { ticked, lessons, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
     { notes, report: await judge.interimReport() },
   );
@@ -76,7 +76,11 @@ function markFlaky({ evidence }: JudgeContext, ids: readonly string[]): void {
     });
 }
 
-function keep({ evidence, head: commit }: JudgeContext, kept: readonly Unit[], due: readonly string[]): void {
+function recordAcceptedWork(
+  { evidence, head: commit }: JudgeContext,
+  kept: readonly WorkUnit[],
+  due: readonly string[],
+): void {
   for (const { id, cites } of kept.toReversed()) {
     evidence.tasks[id] = { state: "waiting", commit };
     for (const entry of cites.filter((each) => due.includes(each)).flatMap((each) => evidence.criteria[each] ?? []))
@@ -85,9 +89,9 @@ function keep({ evidence, head: commit }: JudgeContext, kept: readonly Unit[], d
 }
 
 /** Ticks each task whose work is kept and whose criteria are all settled. Returns the boxes that were open. */
-async function tickAndSave(judge: JudgeContext, batch: readonly Unit[]): Promise<string[]> {
-  const { git, head, evidence, standing } = judge;
-  const { spec, tasks, criteria, bug } = standing;
+async function tickAndSave(judge: JudgeContext, batch: readonly WorkUnit[]): Promise<string[]> {
+  const { git, head, evidence, specStatus } = judge;
+  const { spec, tasks, criteria, bug } = specStatus;
   const holds = (id: string): boolean => {
     const criterion = criteria.get(id);
     return (
@@ -95,17 +99,17 @@ async function tickAndSave(judge: JudgeContext, batch: readonly Unit[]): Promise
     );
   };
   const closing = Object.keys(evidence.tasks).filter((id) => {
-    const restsOn = id === WHOLE ? batch.find((unit) => unit.id === WHOLE)?.cites : tasks.get(id)?.restsOn;
+    const restsOn = id === WHOLE_SPEC ? batch.find((unit) => unit.id === WHOLE_SPEC)?.cites : tasks.get(id)?.restsOn;
     return evidence.tasks[id]?.state === "waiting" && restsOn?.every(holds);
   });
-  if (bug && closing.includes(WHOLE))
+  if (bug && closing.includes(WHOLE_SPEC))
     closing.push(...spec.tasks.filter(({ required }) => required).map(({ id }) => id));
   for (const id of closing)
     evidence.tasks[id] = { state: "ticked", commit: (bug ? undefined : evidence.tasks[id]?.commit) ?? head };
 
   const boxes = [
     ...spec.tasks.filter(({ id, done }) => closing.includes(id) && !done),
-    ...(closing.length > 0 ? parentsClosedBy(spec.tasks, closing) : []),
+    ...(closing.length > 0 ? findParentsClosedBy(spec.tasks, closing) : []),
   ];
   const ids = boxes.map(({ id }) => id);
   const files: [string, Buffer][] = [];
@@ -117,7 +121,9 @@ async function tickAndSave(judge: JudgeContext, batch: readonly Unit[]): Promise
   const named =
     ids.length > MAX_NAMED_IN_SUBJECT ? `${ids.length} tasks` : `task${ids.length > 1 ? "s" : ""} ${ids.join(", ")}`;
   const message =
-    ids.length > 0 ? `Tick ${named}` : `Record the verdict on ${batch.map(({ id }) => nameOf(judge, id)).join(", ")}`;
+    ids.length > 0
+      ? `Tick ${named}`
+      : `Record the verdict on ${batch.map(({ id }) => describeWorkUnit(judge, id)).join(", ")}`;
   await judge.save(
     message,
     ids.map((id) => `Closes-Task: ${id}`),

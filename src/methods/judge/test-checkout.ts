@@ -8,10 +8,10 @@ import { removeFolder } from "../../runtime/process/paths.js";
 import { isManifest } from "./file-kinds.js";
 import { readReport } from "./reports/read-report.js";
 import type { TestCase } from "./reports/test-case.js";
-import { REPORTS, type Selection, scriptOf, type TestCommand } from "./test-command.js";
+import { buildTestScript, REPORTS, type TestCommand, type TestSelection } from "./test-command.js";
 
 /** Files to test: a tree, and the commit whose dependencies and history go with it. */
-export interface Subject {
+export interface CodeVersion {
   commit: string;
   tree: string;
 }
@@ -24,7 +24,7 @@ export interface TestRun {
   tail: string;
 }
 
-export interface BedOptions {
+export interface TestCheckoutOptions {
   origin: WorkTree;
   box: Box;
   command: TestCommand;
@@ -44,19 +44,19 @@ const ENVIRONMENT = { CI: "true", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
  * Where the judge runs tests: a folder that no agent has worked in. It holds only tracked files and what set-up
  * installed, so nothing that an agent left in its own folder counts.
  */
-export class TestBed {
+export class TestCheckout {
   private readonly exclusive = pLimit(1);
   private prepared?: { tree: WorkTree; manifests: string; installed: string[] };
 
-  constructor(readonly options: BedOptions) {}
+  constructor(readonly options: TestCheckoutOptions) {}
 
-  run(subject: Subject, only?: Selection): Promise<TestRun> {
+  run(version: CodeVersion, only?: TestSelection): Promise<TestRun> {
     return this.exclusive(async () => {
       const { box, command, timeoutSeconds, mounts, signal } = this.options;
-      const tree = await this.lay(subject);
+      const tree = await this.checkOut(version);
       const reports = mkdtempSync(join(dirname(tree.folder), "reports-"));
       const ran = await box.shell({
-        script: `exec </dev/null\n${scriptOf(command, only)}`,
+        script: `exec </dev/null\n${buildTestScript(command, only)}`,
         folder: tree.folder,
         env: { ...ENVIRONMENT, [REPORTS]: reports, TOWPATH_TESTS: only?.files.join(" ") ?? "" },
         mounts: [...tree.mounts, ...mounts, { path: reports, writable: true }],
@@ -72,7 +72,7 @@ export class TestBed {
       try {
         if (ran.ended === "timeout")
           return { ...result, tail: `The tests did not end within ${timeoutSeconds} seconds.` };
-        const texts = isPrinted ? [ran.stdout] : filesIn(reports);
+        const texts = isPrinted ? [ran.stdout] : readReportFiles(reports);
         if (ran.ended || texts.length === 0) return result;
         return { ...result, cases: texts.flatMap((text) => readReport(command.runner, text, tree.folder)) };
       } catch (error) {
@@ -83,7 +83,7 @@ export class TestBed {
     });
   }
 
-  private async lay({ commit, tree: files }: Subject): Promise<WorkTree> {
+  private async checkOut({ commit, tree: files }: CodeVersion): Promise<WorkTree> {
     const { origin, setUp } = this.options;
     const manifests = JSON.stringify([...(await origin.git.files(commit))].filter(([path]) => isManifest(path)));
     if (this.prepared?.manifests !== manifests) {
@@ -106,7 +106,7 @@ export class TestBed {
 }
 
 /** The tested code could write here, so only plain files are read, and never through a link. */
-function filesIn(folder: string): string[] {
+function readReportFiles(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .flatMap(({ name }) => {

@@ -1,9 +1,9 @@
 import { ProblemError } from "../../problem.js";
 import { schedule } from "../specs/schedule.js";
-import { isSettled, type JudgedCriterion, type JudgedTask, type Standing, WHOLE } from "./standing.js";
+import { isSettled, type JudgedCriterion, type JudgedTask, type SpecStatus, WHOLE_SPEC } from "./spec-status.js";
 
 /** What one run was asked to do. */
-export interface Scope {
+export interface JudgeScope {
   runId: string;
   /** A task with its sub-tasks; empty for the whole spec. */
   task: string;
@@ -13,14 +13,14 @@ export interface Scope {
 }
 
 /** The work of one Builder: a task, or the whole of what is left. */
-export interface Unit {
+export interface WorkUnit {
   id: string;
   cites: string[];
   /** The criteria that must be green once its batch is done. */
   due: string[];
 }
 
-export function tasksInScope({ spec, tasks, bug }: Standing, { task }: Scope): JudgedTask[] {
+export function selectTasks({ spec, tasks, bug }: SpecStatus, { task }: JudgeScope): JudgedTask[] {
   const leaves = schedule(spec, false)
     .runs.flat()
     .map((id) => tasks.get(id) as JudgedTask);
@@ -40,17 +40,17 @@ export function tasksInScope({ spec, tasks, bug }: Standing, { task }: Scope): J
 }
 
 /** The units to work on next, side by side if there are several. None when the run has done what it can. */
-export function nextBatch(standing: Standing, scope: Scope): Unit[] {
-  const { spec, evidence, tasks, bug } = standing;
+export function planNextBatch(specStatus: SpecStatus, scope: JudgeScope): WorkUnit[] {
+  const { spec, evidence, tasks, bug } = specStatus;
   const isLeft = (id: string): boolean => evidence.tasks[id]?.run !== scope.runId;
   const { runs, cites } = schedule(spec, scope.parallel > 1);
   const wanted = new Set(
-    tasksInScope(standing, scope)
+    selectTasks(specStatus, scope)
       .filter((task) => !bug && isLeft(task.id) && needsWork(task, scope, evidence.tasks[task.id]?.state))
       .map(({ id }) => id),
   );
   const run = runs.find((ids) => ids.some((id) => wanted.has(id)))?.filter((id) => wanted.has(id));
-  if (!run) return isLeft(WHOLE) && !scope.task && !scope.check ? whatIsLeft(standing) : [];
+  if (!run) return isLeft(WHOLE_SPEC) && !scope.task && !scope.check ? planRemainingWork(specStatus) : [];
 
   const batch = run.slice(0, run.some((id) => evidence.tasks[id]?.state === "alone") ? 1 : scope.parallel);
   const order = runs.flat();
@@ -66,13 +66,13 @@ function isOpen(task: JudgedTask | undefined): boolean {
   return task?.label === "open" || task?.label === "set_aside";
 }
 
-function needsWork(task: JudgedTask, { check }: Scope, state: string | undefined): boolean {
+function needsWork(task: JudgedTask, { check }: JudgeScope, state: string | undefined): boolean {
   if (check) return task.label === "ticked_without_evidence" && state !== "waiting";
   return isOpen(task) || task.label === "stale";
 }
 
 /** A bug, a spec without tasks, or the tested criteria that no open task would turn green. */
-function whatIsLeft({ spec, criteria, tasks, bug }: Standing): Unit[] {
+function planRemainingWork({ spec, criteria, tasks, bug }: SpecStatus): WorkUnit[] {
   if (bug === "verified" || bug === "waived") return [];
   const promised = new Set([...tasks.values()].filter(isOpen).flatMap(({ restsOn }) => restsOn));
   const awaited = new Set([...tasks.values()].flatMap(({ label, restsOn }) => (label === "waiting" ? restsOn : [])));
@@ -82,11 +82,15 @@ function whatIsLeft({ spec, criteria, tasks, bug }: Standing): Unit[] {
   const ids = [...criteria.values()]
     .filter((each) => bug || (!isSettled(each) && (isWhole || isOrphan(each))))
     .map(({ id }) => id);
-  return ids.length > 0 ? [{ id: WHOLE, cites: ids, due: ids }] : [];
+  return ids.length > 0 ? [{ id: WHOLE_SPEC, cites: ids, due: ids }] : [];
 }
 
 /** The criteria that must have a test or a waiver before a batch: all those of each requirement that it touches. */
-export function criteriaBefore(batch: readonly Unit[], { criteria }: Standing, { check }: Scope): JudgedCriterion[] {
+export function listCriteriaToTestFirst(
+  batch: readonly WorkUnit[],
+  { criteria }: SpecStatus,
+  { check }: JudgeScope,
+): JudgedCriterion[] {
   const cited = new Set(batch.flatMap(({ cites }) => cites));
   const requirements = new Set([...cited].map((id) => criteria.get(id)?.requirement));
   return [...criteria.values()].filter(({ id, requirement }) =>
@@ -95,13 +99,13 @@ export function criteriaBefore(batch: readonly Unit[], { criteria }: Standing, {
 }
 
 /** What keeps a run from passing, each as a sentence. */
-export function shortfalls(standing: Standing, scope: Scope): string[] {
-  const { bug, evidence, criteria } = standing;
+export function listUnfinishedWork(specStatus: SpecStatus, scope: JudgeScope): string[] {
+  const { bug, evidence, criteria } = specStatus;
   if (bug) return bug === "verified" || bug === "waived" ? [] : ["The bug's fix is not verified."];
-  const tasks = tasksInScope(standing, scope).filter((task) =>
+  const tasks = selectTasks(specStatus, scope).filter((task) =>
     scope.check ? task.done && evidence.tasks[task.id]?.state === "set_aside" : needsWork(task, scope, undefined),
   );
-  const left = scope.task || scope.check ? [] : (whatIsLeft(standing)[0]?.due ?? []);
+  const left = scope.task || scope.check ? [] : (planRemainingWork(specStatus)[0]?.due ?? []);
   return [
     ...tasks.map(({ id, label }) => `Task ${id} is ${label}.`),
     ...left.map((id) => `Criterion ${id} is ${criteria.get(id)?.state}.`),

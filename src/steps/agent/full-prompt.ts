@@ -1,14 +1,14 @@
 import type { VisitContext } from "../../engine/performer.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
-import { feedbackFor } from "../history.js";
+import { listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import { findRunRules } from "../run-rules.js";
 import { BRIEF_LINES } from "./brief-report.js";
-import { goalSection } from "./goal.js";
-import { resultFormat, schemaOf } from "./reply.js";
+import { buildGoalSection } from "./goal.js";
+import { describeResultFormat, getResultSchema } from "./reply.js";
 
-export interface Situation {
+export interface PromptOptions {
   /** Whether Towpath commits the step's changes. */
   commits: boolean;
   /** On a runner, where the CLI is kept from reading the work branch's instruction files. */
@@ -17,44 +17,44 @@ export interface Situation {
   summary?: string;
 }
 
-/** The step's task, with all that the agent needs to know around it. */
-export function briefing(
-  task: string,
+/** The step's own prompt, with all that the agent needs to know around it. */
+export function buildFullPrompt(
+  stepPrompt: string,
   step: AgentStep,
   context: VisitContext,
   host: StepHost,
-  situation: Situation,
+  options: PromptOptions,
 ): string {
   const goal = context.run.state.goals.get(context.visit.key);
   const sections = [
-    situation.instructions,
-    task.trim(),
-    situation.summary &&
-      `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${situation.summary}`,
-    earlierAttempt(context),
-    requestedChanges(step, context),
-    answers(context),
-    goal && goalSection(goal),
-    `# How this step works\n\n${rules(step, context, host, situation).join("\n")}`,
+    options.instructions,
+    stepPrompt.trim(),
+    options.summary &&
+      `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${options.summary}`,
+    describeEarlierAttempt(context),
+    describeRequestedChanges(step, context),
+    describeAnswers(context),
+    goal && buildGoalSection(goal),
+    `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
     step.mayAsk && questionFormat,
-    resultFormat(schemaOf(step)),
+    describeResultFormat(getResultSchema(step)),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-export function repairRequest(faults: readonly string[], step: AgentStep): string {
+export function buildRepairPrompt(faults: readonly string[], step: AgentStep): string {
   const list = faults.map((fault) => `- ${fault}`).join("\n");
   const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
-  return `${[ask, resultFormat(schemaOf(step))].filter(Boolean).join("\n\n")}\n`;
+  return `${[ask, describeResultFormat(getResultSchema(step))].filter(Boolean).join("\n\n")}\n`;
 }
 
-function earlierAttempt({ visit }: VisitContext): string {
+function describeEarlierAttempt({ visit }: VisitContext): string {
   if (!visit.work?.changed.length) return "";
   return `# Work so far\n\nAn earlier attempt at this step changed these files. Carry on from them.\n\n${visit.work.changed.slice(0, 50).join("\n")}`;
 }
 
-function requestedChanges(step: AgentStep, context: VisitContext): string {
-  const feedback = feedbackFor(context).filter(({ text }) => text !== "");
+function describeRequestedChanges(step: AgentStep, context: VisitContext): string {
+  const feedback = listFeedback(context).filter(({ text }) => text !== "");
   if (feedback.length === 0) return "";
   const lead = step.readOnly
     ? "A reviewer asked for these changes to the work. Take them as part of what was asked for."
@@ -63,7 +63,7 @@ function requestedChanges(step: AgentStep, context: VisitContext): string {
   return `# Requested changes\n\n${lead}\n\n${requests.join("\n\n")}`;
 }
 
-function answers({ run, visit }: VisitContext): string {
+function describeAnswers({ run, visit }: VisitContext): string {
   const pairs = run.state.guidance.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`);
   if (pairs.length === 0) return "";
   const lead = visit.exchanges
@@ -72,7 +72,12 @@ function answers({ run, visit }: VisitContext): string {
   return `# What people have decided\n\n${lead}\n\n${pairs.join("\n\n")}`;
 }
 
-function rules(step: AgentStep, { scope, run }: VisitContext, host: StepHost, { commits }: Situation): string[] {
+function listRules(
+  step: AgentStep,
+  { scope, run }: VisitContext,
+  host: StepHost,
+  { commits }: PromptOptions,
+): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
   const feature = findRunRules(run.state, host).hideActiveFeature ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));

@@ -1,19 +1,19 @@
 import type { Criterion, Spec, SpecTask } from "../specs/model.js";
 import { schedule } from "../specs/schedule.js";
 import type { SpecFiles } from "../specs/spec-files.js";
-import { type CriterionEntry, type EvidenceFile, hashOf } from "./evidence-file.js";
+import { type CriterionEntry, type EvidenceFile, hashText } from "./evidence-file.js";
 
 /** `passing` and `held` have a test that never failed: before the work that cites it, and after. */
 export type CriterionState = "untested" | "untestable" | "red" | "passing" | "green" | "held" | "waived" | "stale";
 
 /** From the weakest. A parent has the weakest label of its sub-tasks. */
 const TICKS = ["stale", "ticked_without_evidence", "waived", "regression_only", "verified"] as const;
-export type Label = (typeof TICKS)[number] | "open" | "waiting" | "set_aside" | "optional";
+export type TaskLabel = (typeof TICKS)[number] | "open" | "waiting" | "set_aside" | "optional";
 
 export type BugStage = "reproduce" | "waive" | "confirm" | "fix" | "set_aside" | "verified" | "waived";
 
 /** The id under which the evidence file keeps work on a whole spec: a bug's fix, or the criteria that no open task cites. */
-export const WHOLE = "all";
+export const WHOLE_SPEC = "all";
 
 export interface JudgedCriterion extends Criterion {
   state: CriterionState;
@@ -21,14 +21,14 @@ export interface JudgedCriterion extends Criterion {
 }
 
 export interface JudgedTask extends SpecTask {
-  label: Label;
+  label: TaskLabel;
   /** The criteria that its tick rests on. */
   restsOn: string[];
   commit?: string;
 }
 
-/** A spec beside its evidence. */
-export interface Standing {
+/** A spec with the state of each criterion and task, as its evidence file shows them. */
+export interface SpecStatus {
   spec: Spec;
   evidence: EvidenceFile;
   /** Without a bug's Current statements. */
@@ -41,11 +41,11 @@ export function isSettled(criterion: JudgedCriterion | undefined): boolean {
   return criterion?.state === "green" || criterion?.state === "held" || criterion?.state === "waived";
 }
 
-export function standingOf(spec: Spec, evidence: EvidenceFile, files: SpecFiles): Standing {
+export function computeSpecStatus(spec: Spec, evidence: EvidenceFile, files: SpecFiles): SpecStatus {
   const criteria = new Map<string, JudgedCriterion>();
   for (const criterion of spec.criteria.filter(({ kind }) => kind !== "current")) {
     const entry = evidence.criteria[criterion.id];
-    criteria.set(criterion.id, { ...criterion, entry, state: stateOf(criterion, entry, files) });
+    criteria.set(criterion.id, { ...criterion, entry, state: getCriterionState(criterion, entry, files) });
   }
   const isBug = spec.format === "kiro-bugfix";
   const { cites } = schedule(spec, false);
@@ -55,13 +55,13 @@ export function standingOf(spec: Spec, evidence: EvidenceFile, files: SpecFiles)
     const entry = evidence.tasks[task.id];
     const restsOn = isBug ? [...criteria.keys()] : (cites.get(task.id) ?? []);
     const children = task.children.flatMap((id) => tasks.get(id) ?? []).filter(({ required }) => required);
-    let label: Label = "ticked_without_evidence";
+    let label: TaskLabel = "ticked_without_evidence";
     if (!task.done)
       label =
         entry?.state === "waiting" || entry?.state === "set_aside" ? entry.state : task.required ? "open" : "optional";
-    else if (children.length > 0) label = weakest(children.map((child) => (child.done ? child.label : label)));
+    else if (children.length > 0) label = findWeakestLabel(children.map((child) => (child.done ? child.label : label)));
     else if (entry?.state === "ticked")
-      label = labelOf(
+      label = getTickLabel(
         restsOn.flatMap((id) => criteria.get(id) ?? []),
         task.checkpoint && !isBug,
       );
@@ -73,22 +73,22 @@ export function standingOf(spec: Spec, evidence: EvidenceFile, files: SpecFiles)
     evidence,
     criteria,
     tasks: inOrder,
-    bug: isBug ? stageOf([...criteria.values()], evidence) : undefined,
+    bug: isBug ? getBugStage([...criteria.values()], evidence) : undefined,
   };
 }
 
-function stateOf({ hash }: Criterion, entry: CriterionEntry | undefined, files: SpecFiles): CriterionState {
+function getCriterionState({ hash }: Criterion, entry: CriterionEntry | undefined, files: SpecFiles): CriterionState {
   if (!entry) return "untested";
   if (entry.hash !== hash) return "stale";
   if (entry.waiver) return "waived";
   if (entry.retest !== undefined) return "untested";
   if (!entry.test) return "untestable";
-  if (hashOf(files.read(entry.test.file) ?? "") !== entry.test.hash) return "stale";
+  if (hashText(files.read(entry.test.file) ?? "") !== entry.test.hash) return "stale";
   if (entry.red) return entry.green ? "green" : "red";
   return entry.green ? "held" : "passing";
 }
 
-function labelOf(criteria: readonly JudgedCriterion[], isCheckpoint: boolean): Label {
+function getTickLabel(criteria: readonly JudgedCriterion[], isCheckpoint: boolean): TaskLabel {
   if (!criteria.every(isSettled)) return "stale";
   if (criteria.some(({ state }) => state === "waived")) return "waived";
   const claims = criteria.filter(({ kind }) => kind !== "unchanged");
@@ -96,16 +96,16 @@ function labelOf(criteria: readonly JudgedCriterion[], isCheckpoint: boolean): L
   return isProven && !isCheckpoint ? "verified" : "regression_only";
 }
 
-function weakest(labels: readonly Label[]): Label {
+function findWeakestLabel(labels: readonly TaskLabel[]): TaskLabel {
   return TICKS.find((label) => labels.includes(label)) ?? "ticked_without_evidence";
 }
 
-function stageOf(criteria: readonly JudgedCriterion[], { confirmedBy, tasks }: EvidenceFile): BugStage {
+function getBugStage(criteria: readonly JudgedCriterion[], { confirmedBy, tasks }: EvidenceFile): BugStage {
   const has = (...states: CriterionState[]): boolean => criteria.some(({ state }) => states.includes(state));
   if (has("untested", "stale")) return "reproduce";
   if (has("untestable")) return "waive";
   if (!confirmedBy) return "confirm";
-  if (tasks[WHOLE]?.state === "set_aside") return "set_aside";
-  if (!criteria.every(isSettled) || tasks[WHOLE]?.state !== "ticked") return "fix";
+  if (tasks[WHOLE_SPEC]?.state === "set_aside") return "set_aside";
+  if (!criteria.every(isSettled) || tasks[WHOLE_SPEC]?.state !== "ticked") return "fix";
   return has("waived") ? "waived" : "verified";
 }

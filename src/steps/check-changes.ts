@@ -5,7 +5,7 @@ import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
 import { coverageOf, globsOf } from "./covers.js";
-import { feedbackFor, lastWorkOf } from "./history.js";
+import { findLastWork, listFeedback } from "./history.js";
 import type { StepHost } from "./host.js";
 import type { FileRules, StepWorkspace } from "./in-workspace.js";
 import { findRunRules } from "./run-rules.js";
@@ -16,7 +16,7 @@ const MAX_SHOWN_BYTES = 20_000;
 const MAX_NAMED_FILES = 10;
 const MAX_TITLE_CHARACTERS = 60;
 
-export async function watched(
+export async function runAndCheckChanges(
   step: FileRules,
   context: VisitContext,
   host: StepHost,
@@ -29,7 +29,7 @@ export async function watched(
     workspace.begin(),
     isAgent && !step.readOnly && workspace.noteIgnored?.(),
   ]);
-  const rules = rulesOf(step, context, edit);
+  const rules = createChangeRules(step, context, edit);
   const stepWorkspace: StepWorkspace = {
     program,
     faults: async () => rules.faults(await edit.changes()),
@@ -54,17 +54,17 @@ export async function watched(
   const done = outcome.kind === "finished" && outcome.result.status === "completed";
   // An unfinished attempt keeps its files too, so that the next one builds on them. An interrupted one may be half-written.
   const allowed = context.signal.aborted && !done && !edit.shared() ? [] : changes.filter(rules.keeps);
-  const withheld = workspace.commits ? await withhold(allowed, edit, host) : [];
+  const withheld = workspace.commits ? await findWithheldChanges(allowed, edit, host) : [];
   const { reservedFiles, commitTrailers } = findRunRules(context.run.state, host);
   const lost = new Set([...withheld.map(({ path }) => path), ...reservedFiles]);
   const kept = allowed.filter(({ path }) => !lost.has(path));
-  const title = titleOf(step, context);
+  const title = buildCommitSubject(step, context);
   const trailers = [`Towpath-Step: ${context.visit.path}`, ...commitTrailers];
   const commit = await edit.end(`${title}${done ? "" : " (unfinished)"}\n\n${trailers.join("\n")}`, kept);
 
   // Checks must not pass on the strength of a file that no commit has.
   const dropped = dropIgnored && !edit.shared() ? await dropIgnored() : [];
-  if (dropped.length > 0) host.progress(context, `Deleted, because git ignores them: ${listed(dropped)}`);
+  if (dropped.length > 0) host.progress(context, `Deleted, because git ignores them: ${listPaths(dropped)}`);
 
   if (allowed.length > 0 || stepWorkspace.remember.summary !== undefined) {
     const changed = [...new Set([...(context.visit.work?.changed ?? []), ...kept.map(({ path }) => path)])];
@@ -88,7 +88,7 @@ export async function watched(
 }
 
 /** A fan-out's items would all have the same subject, were it not for their own titles. */
-function titleOf(step: FileRules, { scope }: VisitContext): string {
+function buildCommitSubject(step: FileRules, { scope }: VisitContext): string {
   const item = scope.roots.get("item");
   const own = isMapping(item) ? item.get("title") : undefined;
   // Without `#`, `@`, `/` and brackets, the text can close no issue, mention nobody and skip no CI.
@@ -102,12 +102,12 @@ interface ChangeRules {
   faults(changes: readonly Change[]): string[];
 }
 
-function rulesOf(step: FileRules, context: VisitContext, edit: Edit): ChangeRules {
+function createChangeRules(step: FileRules, context: VisitContext, edit: Edit): ChangeRules {
   const paths = step.readOnly ? [] : step.paths && globsOf(step.paths, context.scope);
   const inPaths = paths ? matcher(paths) : (): boolean => true;
   const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
   const attempted = context.visit.work?.changed ?? [];
-  const revised = isRevision(step, context) ? (lastWorkOf(context, step.id)?.changed ?? []) : [];
+  const revised = isRevision(step, context) ? (findLastWork(context, step.id)?.changed ?? []) : [];
   return {
     keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
     faults(changes) {
@@ -120,10 +120,10 @@ function rulesOf(step: FileRules, context: VisitContext, edit: Edit): ChangeRule
         const anything = glob === "**" || glob.startsWith("!");
         return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
       });
-      const limit = step.readOnly ? "is read-only" : `may change only ${listed(paths ?? [])}`;
+      const limit = step.readOnly ? "is read-only" : `may change only ${listPaths(paths ?? [])}`;
       return [
-        ...missing.map(missingFile),
-        ...(strays.length > 0 ? [`It ${limit}, but changed ${listed(strays)}.`] : []),
+        ...missing.map(describeMissingFile),
+        ...(strays.length > 0 ? [`It ${limit}, but changed ${listPaths(strays)}.`] : []),
       ];
     },
   };
@@ -132,21 +132,25 @@ function rulesOf(step: FileRules, context: VisitContext, edit: Edit): ChangeRule
 /** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
 function isRevision({ id, session }: FileRules, context: VisitContext): boolean {
   const again = context.run.state.lastResults.get(context.visit.key)?.path === context.visit.path;
-  return again || session?.step === id || feedbackFor(context).length > 0;
+  return again || session?.step === id || listFeedback(context).length > 0;
 }
 
-function missingFile(glob: string): string {
+function describeMissingFile(glob: string): string {
   if (glob === "**") return "It changed no file.";
   return glob.startsWith("!") ? `It changed no file outside \`${glob.slice(1)}\`.` : `It did not write \`${glob}\`.`;
 }
 
-function listed(paths: readonly string[]): string {
+function listPaths(paths: readonly string[]): string {
   const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : "";
   const named = paths.slice(0, MAX_NAMED_FILES).map((path) => `\`${path}\``);
   return `${named.join(", ") || "nothing"}${more}`;
 }
 
-async function withhold(changes: Change[], edit: Edit, host: StepHost): Promise<NonNullable<Work["withheld"]>> {
+async function findWithheldChanges(
+  changes: Change[],
+  edit: Edit,
+  host: StepHost,
+): Promise<NonNullable<Work["withheld"]>> {
   const isProtected = matcher(host.protectedPaths, { nocase: true });
   const { secrets = [] } = host;
   const leaking = new Set(await edit.holding(secrets, changes));
