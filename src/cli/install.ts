@@ -3,11 +3,11 @@ import { join } from "node:path";
 import semver from "semver";
 import { STEP_TYPES } from "../methods/step-registry.js";
 import { ProblemError } from "../problem.js";
-import type { Entry } from "../setup/catalogs/entries.js";
+import type { CatalogEntry } from "../setup/catalogs/entries.js";
 import { packageOf } from "../setup/catalogs/fetch-package.js";
 import type { Kind } from "../setup/catalogs/kinds.js";
 import { badPackage, type Package } from "../setup/catalogs/package.js";
-import { type Installed, Registry } from "../setup/catalogs/registry.js";
+import { type InstalledPackage, Registry } from "../setup/catalogs/registry.js";
 import { readStepPackage } from "../workflow/custom-steps.js";
 import { loadBundle } from "../workflow/load.js";
 import { RESERVED_IDS } from "../workflow/registry.js";
@@ -24,7 +24,7 @@ export interface Offer {
   found: Package;
   downloaded: boolean;
   /** For the registry. */
-  origin: Installed;
+  origin: InstalledPackage;
   id?: string;
   version?: string;
 }
@@ -38,7 +38,7 @@ interface Contents {
 
 export const FOLDER_NAME = /^[a-z\d][\w.-]*$/i;
 
-export async function fromCatalog(kind: Kind, entry: Entry, version = entry.version): Promise<Offer> {
+export async function fromCatalog(kind: Kind, entry: CatalogEntry, version = entry.version): Promise<Offer> {
   const origin = { source: "catalog", catalog_name: entry.source.name };
   return { found: await packageOf(kind, entry, version), downloaded: true, origin, id: entry.id, version };
 }

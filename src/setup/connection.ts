@@ -19,7 +19,7 @@ export interface Connection {
   working?: WorkingJob;
 }
 
-export interface Target {
+export interface RepositoryTarget {
   env: Env;
   /** `owner/name`, or the repository's address. */
   repo?: string;
@@ -40,7 +40,7 @@ const CLOCK: Clock = {
 };
 
 /** Says what is missing when there is no token or no repository. Throws when GitHub turns them down. */
-export async function connect({ env, repo, origin }: Target): Promise<Connection | { problem: Problem }> {
+export async function connect({ env, repo, origin }: RepositoryTarget): Promise<Connection | { problem: Problem }> {
   const { server, apiUrl } = addressesIn(env);
   const fullName = repo && /^[\w.-]+\/[\w.-]+$/.test(repo) ? repo : nameAt(server, repo ?? origin ?? "");
   if (!fullName) {

@@ -1,6 +1,6 @@
 import { plural } from "../../github/render/view.js";
 import { examine } from "../../setup/doctor/examine.js";
-import type { Finding } from "../../setup/doctor/finding.js";
+import type { DoctorFinding } from "../../setup/doctor/finding.js";
 import { checkoutAround } from "../../setup/install/checkout.js";
 import type { CliContext } from "../context.js";
 import { whereOf } from "../target.js";
@@ -14,19 +14,19 @@ export async function doctor(
 ): Promise<number> {
   const { root, origin } = checkoutAround(cli.root, cli.env);
   const where = whereOf({ ...cli, root });
-  const findings: Finding[] = [];
+  const findings: DoctorFinding[] = [];
   for await (const finding of examine({ ...options, root, origin, where, env: cli.env, log: tell })) {
     findings.push(finding);
     if (!options.json) say(describe(finding));
   }
-  const count = (wanted: Finding["status"]): number => findings.filter(({ status }) => status === wanted).length;
+  const count = (wanted: DoctorFinding["status"]): number => findings.filter(({ status }) => status === wanted).length;
   if (options.json) sayJson({ findings });
   else
     say(`\n${plural(count("fail"), "failure")}, ${plural(count("warn"), "warning")}, ${count("unknown")} not known.`);
   return count("fail") > 0 ? 1 : 0;
 }
 
-function describe(finding: Finding): string {
+function describe(finding: DoctorFinding): string {
   const line = `${MARKS[finding.status].padEnd(5)} ${finding.check}: ${finding.message}`;
   if (finding.status === "ok") return line;
   return `${line}\n${indent([finding.detail?.trimEnd(), `Fix: ${finding.fix}`].filter(Boolean).join("\n"), "      ")}`;

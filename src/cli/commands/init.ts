@@ -4,11 +4,11 @@ import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import { asking, type Connection, connect } from "../../setup/connection.js";
 import { checkoutAround } from "../../setup/install/checkout.js";
 import { type Changes, type Choices, choose, readRecord } from "../../setup/install/choices.js";
-import { type Installed, initProject } from "../../setup/install/init.js";
+import { type InitResult, initProject } from "../../setup/install/init.js";
 import { createLabels, wantedLabels } from "../../setup/install/labels.js";
 import { CONFLICT_ENDING, WORKING_PATH } from "../../setup/install/layout.js";
 import { protectRuns, requireRollUp } from "../../setup/install/rulesets.js";
-import type { Outcome } from "../../setup/install/upgrade.js";
+import type { UpgradeOutcome } from "../../setup/install/upgrade.js";
 import { canAsk, confirm } from "../ask.js";
 import type { CliContext } from "../context.js";
 import { readBoard } from "../remote-runs/board.js";
@@ -63,7 +63,7 @@ async function refuseToStrandRuns(github: Connection | { problem: Problem }): Pr
   });
 }
 
-const SAID: Record<Outcome["did"], string> = {
+const SAID: Record<UpgradeOutcome["did"], string> = {
   wrote: "Wrote",
   merged: "Upgraded, with your edits kept,",
   kept: "Kept",
@@ -72,7 +72,7 @@ const SAID: Record<Outcome["did"], string> = {
   conflict: "Could not merge your edits, and left untouched,",
 };
 
-function report({ files, detected }: Installed): void {
+function report({ files, detected }: InitResult): void {
   if (detected) {
     const { agent, methods, setup, test, hosts } = detected;
     const rows = { Agent: [agent], Specs: methods, "Set-up": setup, Tests: test ? [test] : [], Hosts: hosts };
@@ -81,8 +81,9 @@ function report({ files, detected }: Installed): void {
   for (const { did, path } of files) say(`${SAID[did]} ${path}`);
 }
 
-function nextSteps({ files, config, keys }: Installed, choices: Choices): string[] {
-  const about = (wanted: Outcome["did"]): string[] => files.filter(({ did }) => did === wanted).map(({ path }) => path);
+function nextSteps({ files, config, keys }: InitResult, choices: Choices): string[] {
+  const about = (wanted: UpgradeOutcome["did"]): string[] =>
+    files.filter(({ did }) => did === wanted).map(({ path }) => path);
   const secrets = new Set(keys.flatMap((need) => need.secrets[0] ?? []));
   return [
     ...about("conflict").map(

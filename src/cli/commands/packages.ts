@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ProblemError, problemOf } from "../../problem.js";
 import { isUrl } from "../../setup/catalogs/download.js";
-import { catalogEntries, type Entry, listingsIn, matches } from "../../setup/catalogs/entries.js";
+import { type CatalogEntry, catalogEntries, listingsIn, matches } from "../../setup/catalogs/entries.js";
 import { packageAt } from "../../setup/catalogs/fetch-package.js";
 import type { Kind } from "../../setup/catalogs/kinds.js";
 import { ownPath, Package } from "../../setup/catalogs/package.js";
@@ -39,7 +39,7 @@ export function packageCommands(
   };
 }
 
-function builtIn(kind: Kind, { catalogFolder }: CliContext): Entry[] {
+function builtIn(kind: Kind, { catalogFolder }: CliContext): CatalogEntry[] {
   const source = { name: "built in", url: catalogFolder, priority: 0, installAllowed: true };
   return listingsIn(kind, readFileSync(join(catalogFolder, "catalog.json"), "utf8")).map((listing) => ({
     ...listing,
@@ -54,7 +54,7 @@ async function search(
   options: { tag?: string; author?: string; json?: boolean },
 ): Promise<void> {
   const own = builtIn(kind, cli);
-  const listed = await catalogEntries(kind, cli, { warn }).catch((error): Map<string, Entry> => {
+  const listed = await catalogEntries(kind, cli, { warn }).catch((error): Map<string, CatalogEntry> => {
     if (own.length === 0) throw error;
     warn(`Only the built-in workflows were searched. ${problemOf(error).message}`);
     return new Map();

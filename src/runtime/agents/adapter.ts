@@ -30,7 +30,7 @@ export interface Protocol {
   /** Undefined when the CLI cannot open the session in the way that is asked. */
   launch(call: Call): Launch | undefined;
   /** Adds one line of the CLI's JSON output to the report. */
-  read(event: unknown, report: Report): void;
+  read(event: unknown, report: AgentReport): void;
 }
 
 export interface Call {
@@ -79,7 +79,7 @@ export interface Launch {
   exportSession?: { file: string; args(id: string): string[] };
 }
 
-export interface Report {
+export interface AgentReport {
   sessionId?: string;
   /** The agent's last message. */
   text: string;

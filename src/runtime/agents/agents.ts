@@ -12,7 +12,7 @@ import { type Arguments, callAgent, type ReadyAgent } from "./call.js";
 import { unknownAgent } from "./choose.js";
 import { command } from "./command.js";
 import { credentialFor } from "./credential.js";
-import { type Installed, install } from "./install.js";
+import { type InstalledAgent, install } from "./install.js";
 
 export interface AgentsOptions {
   box: Box;
@@ -30,13 +30,13 @@ export interface AgentsOptions {
 
 export function createAgents(options: AgentsOptions): Agents {
   const { box, env, config, mode } = options;
-  const installs = new Map<Adapter, Promise<Installed>>();
+  const installs = new Map<Adapter, Promise<InstalledAgent>>();
   const closing = new AbortController();
   const calls = new Set<Promise<unknown>>();
 
-  const installOnce = (adapter: Adapter): Promise<Installed> => {
-    const place = { ...options, toolCache: resolve(options.toolCache) };
-    const installed = installs.get(adapter) ?? install(adapter, place, closing.signal);
+  const installOnce = (adapter: Adapter): Promise<InstalledAgent> => {
+    const where = { ...options, toolCache: resolve(options.toolCache) };
+    const installed = installs.get(adapter) ?? install(adapter, where, closing.signal);
     installs.set(adapter, installed);
     installed.catch(() => installs.delete(adapter));
     return installed;

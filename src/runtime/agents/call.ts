@@ -5,16 +5,16 @@ import type { Usage } from "../../engine/events.js";
 import { ProblemError } from "../../problem.js";
 import { MAX_OUTPUT_BYTES, type Program } from "../process/box.js";
 import { removeFolder, within } from "../process/paths.js";
-import type { Call, Launch, Protocol, Report } from "./adapter.js";
+import type { AgentReport, Call, Launch, Protocol } from "./adapter.js";
 import type { AgentReply, AgentRequest, AgentSession } from "./agent.js";
 import type { AgentsOptions } from "./agents.js";
 import { collectSession, readLeftFile, restoreSession, writeFiles } from "./call-folder.js";
+import { classifyCall } from "./call-outcome.js";
 import type { Credential } from "./credential.js";
 import { hiddenPaths } from "./hidden-paths.js";
 import { type KeyProxy, openKeyProxy } from "./key-proxy.js";
 import { SECRET_NAMES } from "./keys.js";
 import { type OutputKind, parseJson, Transcript } from "./transcript.js";
-import { classifyCall } from "./verdict.js";
 import { Watchdog } from "./watchdog.js";
 
 /** An agent that is installed and has its key. */
@@ -116,16 +116,16 @@ async function converse(stage: Stage): Promise<AgentReply> {
   const summary = launch.summaryFile && readLeftFile(home, launch.summaryFile, MAX_SUMMARY_BYTES);
   if (summary) protocol.read(parseJson(summary.toString()), transcript.report);
 
-  const verdict = classifyCall({
+  const outcome = classifyCall({
     ...{ title: agent.title, protocol, secret: agent.credential?.secret, resumed: session !== undefined },
     ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
   });
-  if (verdict.kind === "no-session") return NO_SESSION;
+  if (outcome.kind === "no-session") return NO_SESSION;
   if (stage.proxy && watchdog.lastError && !watchdog.served) transcript.report.cost ??= 0;
   const { usage, totals } = count(protocol, transcript.report, request.session?.from.usage);
   const kept = await keep(stage, launch, transcript.report);
   return {
-    ...verdict,
+    ...outcome,
     usage: { ...usage, seconds: Math.round(performance.now() - started) / 1000 },
     ...(kept && { session: { ...kept, usage: totals } }),
     blockedHosts: result.blockedHosts,
@@ -146,7 +146,7 @@ function restore(stage: Stage): Call["session"] {
   return carriesFiles(stage) && files.length === 0 ? undefined : { id: from.id, fork: mode === "fork", files };
 }
 
-async function keep(stage: Stage, launch: Launch, report: Report): Promise<AgentSession | undefined> {
+async function keep(stage: Stage, launch: Launch, report: AgentReport): Promise<AgentSession | undefined> {
   const { agent, request, options, home } = stage;
   const id = agent.output === "text" ? randomUUID() : report.sessionId;
   if (!id || !SESSION_ID.test(id)) return undefined;
@@ -221,7 +221,7 @@ function withoutTheJob(env: AgentsOptions["env"], home: string): Record<string, 
 }
 
 /** The call's own usage, and the session's totals after it. */
-function count({ recounts }: Protocol, report: Report, before?: Usage): { usage: Usage; totals: Usage } {
+function count({ recounts }: Protocol, report: AgentReport, before?: Usage): { usage: Usage; totals: Usage } {
   // A total below the earlier one cannot include it.
   const own = (now: number, then = 0, again = false): number => Math.max(again && now >= then ? now - then : now, 0);
   const usage = {

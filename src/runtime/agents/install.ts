@@ -7,7 +7,7 @@ import { runProcess } from "../process/process.js";
 import type { Adapter } from "./adapter.js";
 import { SECRET_NAMES } from "./keys.js";
 
-export interface Installed {
+export interface InstalledAgent {
   folder: string;
   argv: string[];
 }
@@ -19,7 +19,7 @@ interface InstallOptions {
 }
 
 /** Where the pinned CLI is, or would be. */
-export function pinned({ name, npm }: Adapter, toolCache: string): Installed {
+export function pinned({ name, npm }: Adapter, toolCache: string): InstalledAgent {
   const folder = join(toolCache, `${name}-${npm.version}`);
   const program = join(folder, "node_modules", npm.program);
   return { folder, argv: program.endsWith(".js") ? [process.execPath, program] : [program] };
@@ -30,7 +30,7 @@ export async function install(
   adapter: Adapter,
   { toolCache, env, log }: InstallOptions,
   signal: AbortSignal,
-): Promise<Installed> {
+): Promise<InstalledAgent> {
   const { npm, title } = adapter;
   const installed = pinned(adapter, toolCache);
   const whole = (folder: string): boolean => existsSync(join(folder, "node_modules", npm.program));

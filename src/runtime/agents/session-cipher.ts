@@ -18,7 +18,7 @@ export function encryptSession(session: AgentSession, secret: string): string {
   return [VERSION, ...[salt, nonce, cipher.getAuthTag(), body].map((part) => part.toString("base64"))].join(".");
 }
 
-/** Undefined when the text was sealed with another secret, or has been changed. */
+/** Undefined when the text was encrypted with another secret, or has been changed. */
 export function decryptSession(text: string, secret: string): AgentSession | undefined {
   const [version, ...parts] = text.split(".");
   const [salt, nonce, tag, body] = parts.map((part) => Buffer.from(part, "base64"));

@@ -1,5 +1,5 @@
 import { MAX_OUTPUT_BYTES } from "../process/box.js";
-import type { Protocol, Report } from "./adapter.js";
+import type { AgentReport, Protocol } from "./adapter.js";
 import type { Watchdog } from "./watchdog.js";
 
 /** What a program prints: JSON events, its answer as plain text, or, for a stand-in, either. */
@@ -10,7 +10,7 @@ const MAX_PROGRESS_LENGTH = 160;
 
 /** Follows a program's output as it comes. */
 export class Transcript {
-  readonly report: Report;
+  readonly report: AgentReport;
   private readonly lines: string[] = [];
   private length = 0;
 
@@ -20,7 +20,7 @@ export class Transcript {
     private readonly watchdog: Watchdog,
     onProgress: (line: string) => void,
   ) {
-    const progress: Report["progress"] = (action, input) => onProgress(progressLine(action, input));
+    const progress: AgentReport["progress"] = (action, input) => onProgress(progressLine(action, input));
     this.report = { text: "", inputTokens: 0, outputTokens: 0, progress };
   }
 

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Box, Program, ProgramResult, ShellProgram } from "./box.js";
-import { Watchdog } from "./direct-watchdog.js";
+import { OrphanKiller } from "./orphan-killer.js";
 import { runProcess } from "./process.js";
 import { scratchFolder } from "./scratch-folder.js";
 import type { Start } from "./start.js";
@@ -19,9 +19,9 @@ const LONGEST_ARGUMENT = 100_000;
 /** Runs programs with no sandbox: mounts, `readOnly` and network rules have no effect. */
 export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
   const base = { ...env };
-  const watchdog = new Watchdog();
+  const orphanKiller = new OrphanKiller();
   const run = async (program: Omit<Program, "stdin"> & Pick<Start, "stdin">): Promise<ProgramResult> => {
-    const result = await watchdog.guard((onStart) =>
+    const result = await orphanKiller.guard((onStart) =>
       runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
     );
     return { ...result, blockedHosts: [] };
@@ -39,5 +39,5 @@ export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
       rmSync(folder, { recursive: true, force: true });
     }
   };
-  return { sandboxed: false, prepare: async () => {}, run, shell, close: async () => watchdog.close() };
+  return { sandboxed: false, prepare: async () => {}, run, shell, close: async () => orphanKiller.close() };
 }

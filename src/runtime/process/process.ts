@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import type { ProgramResult } from "./box.js";
 import { Output } from "./output.js";
-import { type Start, type Started, signalGroup, startProcess } from "./start.js";
+import { type Start, type StartedProcess, signalGroup, startProcess } from "./start.js";
 
 export interface ProcessRequest extends Start {
   timeoutSeconds?: number;
@@ -31,7 +31,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
  */
 export async function runProcess(request: ProcessRequest): Promise<ProcessResult> {
   if (request.signal.aborted) return { exitCode: -constants.signals.SIGTERM, stdout: "", stderr: "", ended: "signal" };
-  let started: Started;
+  let started: StartedProcess;
   try {
     started = await startProcess(request);
   } catch (error) {
@@ -40,7 +40,10 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessResult
   return supervise(started, request);
 }
 
-async function supervise({ group, exited, pipes, sockets }: Started, request: ProcessRequest): Promise<ProcessResult> {
+async function supervise(
+  { group, exited, pipes, sockets }: StartedProcess,
+  request: ProcessRequest,
+): Promise<ProcessResult> {
   const { signal, timeoutSeconds, maxOutputBytes, onLine } = request;
   const outputs = [new Output(maxOutputBytes, onLine), new Output(maxOutputBytes)] as const;
   let ended: ProcessResult["ended"];

@@ -15,7 +15,7 @@ export interface Start {
   onStart?: (group: number) => void;
 }
 
-export interface Started {
+export interface StartedProcess {
   group: number;
   /** Gives the exit code. */
   exited: Promise<number>;
@@ -32,7 +32,7 @@ export async function startProcess({
   env,
   stdin,
   onStart,
-}: Start): Promise<Started> {
+}: Start): Promise<StartedProcess> {
   const pipes = Pipe.available ? await Pipe.take(2) : undefined;
   const input = typeof stdin === "string" ? "pipe" : (stdin ?? "ignore");
   const outputs = pipes?.map(({ writer }) => writer) ?? (["pipe", "pipe"] as const);

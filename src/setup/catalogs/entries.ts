@@ -4,7 +4,7 @@ import * as z from "zod";
 import { ProblemError, problemOf } from "../../problem.js";
 import { readIfPresent, replaceFile } from "../../runtime/journal/folder-files.js";
 import { download } from "./download.js";
-import type { Kind, Site } from "./kinds.js";
+import type { CatalogContext, Kind } from "./kinds.js";
 import { ownPath } from "./package.js";
 import { activeSources, type Source } from "./sources.js";
 
@@ -28,7 +28,7 @@ const Listing = Release.extend({
 });
 
 export type Listing = z.infer<typeof Listing>;
-export type Entry = Listing & { source: Source };
+export type CatalogEntry = Listing & { source: Source };
 
 export interface Lookup {
   warn(text: string): void;
@@ -37,10 +37,14 @@ export interface Lookup {
 }
 
 /** Every catalog's entries by id. Where several list an id, the best catalog's entry stands. */
-export async function catalogEntries(kind: Kind, site: Site, lookup: Lookup): Promise<Map<string, Entry>> {
+export async function catalogEntries(
+  kind: Kind,
+  site: CatalogContext,
+  lookup: Lookup,
+): Promise<Map<string, CatalogEntry>> {
   const sources = activeSources(kind, site);
   const results = await Promise.allSettled(sources.map((source) => catalogText(source, site, lookup)));
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, CatalogEntry>();
   for (const [index, result] of results.entries()) {
     const source = sources[index] as Source;
     if (result.status === "rejected") {
@@ -64,7 +68,7 @@ export function listingsIn(kind: Kind, text: string): Listing[] {
   return raw.flatMap((entry) => Listing.safeParse(entry).data ?? []);
 }
 
-async function catalogText({ url, name }: Source, { root }: Site, { warn, fresh }: Lookup): Promise<string> {
+async function catalogText({ url, name }: Source, { root }: CatalogContext, { warn, fresh }: Lookup): Promise<string> {
   const file = ownPath(
     root,
     `${CACHE_FOLDER}/towpath-${createHash("sha256").update(url).digest("hex").slice(0, 16)}.json`,

@@ -5,7 +5,7 @@ import semver from "semver";
 import { ProblemError } from "../../problem.js";
 import { unpack } from "./archive.js";
 import { download, isUrl, safeUrl } from "./download.js";
-import type { Entry } from "./entries.js";
+import type { CatalogEntry } from "./entries.js";
 import type { Kind } from "./kinds.js";
 import { badPackage, MAX_PACKAGE_BYTES, Package } from "./package.js";
 
@@ -27,7 +27,7 @@ export async function packageAt(kind: Kind, location: string, sha256?: string): 
 }
 
 /** Downloads what a catalog lists: its current release, or an earlier one. */
-export async function packageOf(kind: Kind, entry: Entry, version = entry.version): Promise<Package> {
+export async function packageOf(kind: Kind, entry: CatalogEntry, version = entry.version): Promise<Package> {
   const { id, source } = entry;
   if (!source.installAllowed) {
     throw new ProblemError({

@@ -41,7 +41,7 @@ export const STEPS: Kind = {
 };
 
 /** The project, and the environment of the person who asks. */
-export interface Site {
+export interface CatalogContext {
   root: string;
   env: Readonly<Record<string, string | undefined>>;
 }

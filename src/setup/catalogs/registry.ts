@@ -13,11 +13,11 @@ const Installed = z.looseObject({
   installed_at: z.string().optional(),
 });
 
-export type Installed = z.infer<typeof Installed>;
+export type InstalledPackage = z.infer<typeof Installed>;
 
 /** Spec Kit's record of what is installed. Fields that Towpath does not know are kept. */
 export class Registry {
-  readonly entries: Map<string, Installed>;
+  readonly entries: Map<string, InstalledPackage>;
   private readonly document: Record<string, unknown>;
 
   constructor(
@@ -37,7 +37,7 @@ export class Registry {
     }
   }
 
-  set(id: string, fields: Installed): void {
+  set(id: string, fields: InstalledPackage): void {
     const now = new Date().toISOString();
     this.entries.set(id, { installed_at: now, ...this.entries.get(id), ...fields, updated_at: now });
     this.save();

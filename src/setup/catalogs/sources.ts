@@ -5,7 +5,7 @@ import * as z from "zod";
 import { ProblemError } from "../../problem.js";
 import { readIfPresent, replaceFile } from "../../runtime/journal/folder-files.js";
 import { safeUrl } from "./download.js";
-import type { Kind, Site } from "./kinds.js";
+import type { CatalogContext, Kind } from "./kinds.js";
 import { ownPath } from "./package.js";
 
 export interface Source {
@@ -33,7 +33,7 @@ const SourcesFile = z
   .nullish();
 
 /** The catalogs in force, best first. The first of these that names any supplies them all: variable, project, home. */
-export function activeSources(kind: Kind, { root, env }: Site): Source[] {
+export function activeSources(kind: Kind, { root, env }: CatalogContext): Source[] {
   const override = env[kind.variable]?.trim();
   if (override) return [{ name: "env-override", url: safeUrl(override).href, priority: 1, installAllowed: true }];
   const own = readSources(join(root, kind.sourcesFile)).sources.map((source, index) => ({ ...source, index }));
@@ -46,7 +46,7 @@ export function activeSources(kind: Kind, { root, env }: Site): Source[] {
   ];
 }
 
-export function addSource(kind: Kind, { root }: Site, url: string, name?: string): string {
+export function addSource(kind: Kind, { root }: CatalogContext, url: string, name?: string): string {
   safeUrl(url);
   const file = ownPath(root, kind.sourcesFile);
   const { document, sources } = readSources(file);
@@ -67,7 +67,7 @@ export function addSource(kind: Kind, { root }: Site, url: string, name?: string
 }
 
 /** `which` is an index, a name or a URL. */
-export function removeSource(kind: Kind, { root }: Site, which: string): string {
+export function removeSource(kind: Kind, { root }: CatalogContext, which: string): string {
   const file = ownPath(root, kind.sourcesFile);
   const { document, sources } = readSources(file);
   const index = sources.findIndex(({ name, url }, at) => [String(at), name, url].includes(which));

@@ -1,25 +1,25 @@
 import { CONFIG_PATH } from "../../config/config.js";
 import { parseConfig } from "../../config/read-config.js";
 import { problemOf } from "../../problem.js";
-import { connect, type Target } from "../connection.js";
+import { connect, type RepositoryTarget } from "../connection.js";
 import { workingJobIn } from "../install/actions-files.js";
 import { readRecord } from "../install/choices.js";
 import { WORKING_PATH } from "../install/layout.js";
 import { checkExposure, checkInstallation, checkPermissions, checkRunner, checkWorkflows } from "./files.js";
-import { type Diagnosis, type Finding, failure, fromProblem } from "./finding.js";
+import { type Diagnosis, type DoctorFinding, failure, fromProblem } from "./finding.js";
 import type { Project } from "./project.js";
 import { checkForgery, checkRulesets, readRules } from "./rules.js";
 import { checkDefaultBranch, checkLabels, checkPullRequests, checkSecrets } from "./settings.js";
 import { checkTests } from "./trial.js";
 
-export interface Examination extends Target, Pick<Project, "root" | "where"> {
+export interface Examination extends RepositoryTarget, Pick<Project, "root" | "where"> {
   /** Whether to run the project's set-up and test commands. */
   test: boolean;
   log(line: string): void;
 }
 
 /** Every check, the slow one last. It changes nothing on GitHub and calls no agent. */
-export async function* examine(options: Examination): AsyncGenerator<Finding> {
+export async function* examine(options: Examination): AsyncGenerator<DoctorFinding> {
   const { root, env, where } = options;
   const parsed = parseConfig(where.project.read(CONFIG_PATH));
   const working = workingJobIn(where.project.read(WORKING_PATH));
@@ -40,7 +40,7 @@ export async function* examine(options: Examination): AsyncGenerator<Finding> {
   if (options.test) yield* run("tests", () => checkTests(project, options.log));
 }
 
-async function* onGitHub(project: Project, target: Target): AsyncGenerator<Finding> {
+async function* onGitHub(project: Project, target: RepositoryTarget): AsyncGenerator<DoctorFinding> {
   const github = await connect(target).catch((error) => ({ problem: problemOf(error) }));
   if ("problem" in github) {
     const { message, next } = github.problem;
@@ -56,7 +56,7 @@ async function* onGitHub(project: Project, target: Target): AsyncGenerator<Findi
   yield* run("forgery", async () => checkForgery(project, await rules));
 }
 
-async function* run(check: string, look: () => Diagnosis[] | Promise<Diagnosis[]>): AsyncGenerator<Finding> {
+async function* run(check: string, look: () => Diagnosis[] | Promise<Diagnosis[]>): AsyncGenerator<DoctorFinding> {
   try {
     for (const verdict of await look()) yield { check, ...verdict };
   } catch (error) {

@@ -6,7 +6,7 @@ export type Diagnosis = { message: string } & (
   | { status: "warn" | "fail" | "unknown"; fix: string; detail?: string }
 );
 
-export type Finding = Diagnosis & { check: string };
+export type DoctorFinding = Diagnosis & { check: string };
 
 export const ok = (message: string): Diagnosis => ({ status: "ok", message });
 export const warning = (message: string, fix: string): Diagnosis => ({ status: "warn", message, fix });

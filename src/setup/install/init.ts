@@ -14,7 +14,7 @@ import { configFile, SCHEMA_FILE } from "./config-file.js";
 import { type Detected, detect } from "./detect/detect.js";
 import { ACTION_CODE, ACTION_FOLDER, OWN_FOLDER, RECORD_PATH } from "./layout.js";
 import { type KeyNeed, keyNeeds } from "./secrets.js";
-import { type Outcome, upgradeWorkflow } from "./upgrade.js";
+import { type UpgradeOutcome, upgradeWorkflow } from "./upgrade.js";
 import { workflowFiles } from "./workflow-files.js";
 
 export interface InitOptions {
@@ -24,8 +24,8 @@ export interface InitOptions {
   choices?: Choices;
 }
 
-export interface Installed {
-  files: Outcome[];
+export interface InitResult {
+  files: UpgradeOutcome[];
   config: Config;
   keys: KeyNeed[];
   /** Absent when the project had its configuration already. */
@@ -38,7 +38,7 @@ const OWN_FILES = {
 };
 
 /** Installs or upgrades Towpath's files in a project. Whatever can be refused is refused before anything is written. */
-export function initProject({ root, dist, choices = {} }: InitOptions): Installed {
+export function initProject({ root, dist, choices = {} }: InitOptions): InitResult {
   const project = folderProject(root);
   const { version } = JSON.parse(readFileSync(join(dist, "../package.json"), "utf8"));
   refuseDowngrade(readRecord(project)?.version, version);
@@ -62,7 +62,7 @@ export function initProject({ root, dist, choices = {} }: InitOptions): Installe
   return { files: [...files, { path: CONFIG_PATH, did: detected ? "wrote" : "kept" }], config, keys, detected };
 }
 
-function placeAction(root: string, dist: string, { uses }: Choices): Outcome[] {
+function placeAction(root: string, dist: string, { uses }: Choices): UpgradeOutcome[] {
   const folder = join(root, ACTION_FOLDER);
   const wasThere = existsSync(folder);
   rmSync(folder, { recursive: true, force: true });

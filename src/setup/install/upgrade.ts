@@ -8,14 +8,14 @@ import { scratchFolder } from "../../runtime/process/scratch-folder.js";
 import { readActionsFile } from "./actions-files.js";
 import { BASE_FOLDER, CONFLICT_ENDING, WORKFLOWS } from "./layout.js";
 
-export interface Outcome {
+export interface UpgradeOutcome {
   path: string;
   /** `conflict`: the file is untouched, and the merge waits beside it. `left`: it is no longer wanted, but has edits. */
   did: "wrote" | "merged" | "kept" | "removed" | "left" | "conflict";
 }
 
 /** Brings a workflow file to `wanted`, with the edits made since it was last generated. */
-export function upgradeWorkflow(root: string, name: string, wanted: string | undefined): Outcome[] {
+export function upgradeWorkflow(root: string, name: string, wanted: string | undefined): UpgradeOutcome[] {
   const project = folderProject(root);
   const [path, basePath] = [`${WORKFLOWS}/${name}`, `${BASE_FOLDER}/${name}`];
   if (existsSync(join(root, path + CONFLICT_ENDING))) return [{ path, did: "conflict" }];

@@ -17,7 +17,7 @@ run-name: "\${{ inputs.number && format('Towpath #{0}', inputs.number) || 'Towpa
 # The App hears what people do, and dispatches this job.
 `;
 
-export interface Fitting {
+export interface WorkflowFileOptions {
   dist: string;
   choices: Choices;
   config: Config;
@@ -25,7 +25,7 @@ export interface Fitting {
 }
 
 /** The shipped workflow files, fitted to one project. Undefined stands for a file that it should not have. */
-export function workflowFiles(fitting: Fitting): Map<string, string | undefined> {
+export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string | undefined> {
   const shipped = (name: string): string => readFileSync(join(fitting.dist, "workflows", name), "utf8");
   return new Map([
     [WORKING_FILE, workingFile(shipped(WORKING_FILE), fitting)],
@@ -33,7 +33,7 @@ export function workflowFiles(fitting: Fitting): Map<string, string | undefined>
   ]);
 }
 
-function workingFile(shipped: string, { choices, config, ci }: Fitting): string {
+function workingFile(shipped: string, { choices, config, ci }: WorkflowFileOptions): string {
   const { file, job } = workingJobIn(shipped) as WorkingJob;
   const yaml = new YamlText(shipped);
   const crons = new Set(Object.values(config.tasks).flatMap(({ schedule }) => (schedule ? plainCron(schedule) : [])));

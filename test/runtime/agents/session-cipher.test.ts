@@ -5,7 +5,7 @@ import { decryptSession, encryptSession } from "../../../src/runtime/agents/sess
 
 const session = { agent: "claude", id: "one", files: { "a.jsonl": "transcript".repeat(1000) } };
 
-test("a sealed session is small, shows nothing, and opens only with its secret", () => {
+test("an encrypted session is small, shows nothing, and opens only with its secret", () => {
   const encrypted = encryptSession(session, "secret");
 
   expect(encrypted.length).toBeLessThan(500);

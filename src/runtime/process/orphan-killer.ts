@@ -10,7 +10,7 @@ const SCRIPT = 'read -r _; read -r groups <&3; for g in $groups; do kill -s KILL
  * Ends the running programs if this process dies without a chance to do so. Otherwise a step would work on after
  * `kill -9`, beside the copy of itself that a resumed run starts.
  */
-export class Watchdog {
+export class OrphanKiller {
   private readonly groups = new Set<number>();
   private started?: { child: ChildProcess; list: number };
 
