@@ -1,6 +1,6 @@
 import type { Problem } from "../problem.js";
 import type { Action } from "../workflow/board.js";
-import type { Workflow } from "../workflow/model.js";
+import { isAgentType, type Workflow } from "../workflow/model.js";
 import { encode, type Json, type Mapping } from "../workflow/value.js";
 import { parseAnswers } from "./answers.js";
 import { actionEvents, chooseAction } from "./board.js";
@@ -91,8 +91,7 @@ function planRevisionWithoutGate(state: RunState, command: Command<"decide">, se
   }
   const status = statusOf(state);
   const failed = status === "failed" ? currentVisit(state) : undefined;
-  if (failed?.stepType === "prompt" || failed?.stepType === "command")
-    return { events: [rewindTo(failed.path, command, sender)] };
+  if (failed && isAgentType(failed.stepType)) return { events: [rewindTo(failed.path, command, sender)] };
   const gate = status === "completed" ? lastGate(state) : undefined;
   const rework = (gate?.request as GateRequest | undefined)?.rework;
   return rework === undefined ? undefined : { gate, events: [rewindTo(rework, command, sender)] };

@@ -1,5 +1,6 @@
 import { commandStep, promptStep } from "../steps/agent/step-types.js";
 import { announceStep } from "../steps/announce.js";
+import { askStep } from "../steps/ask/step-type.js";
 import { fanInStep } from "../steps/fan-in.js";
 import { gateStep } from "../steps/gate/step-type.js";
 import { githubStep } from "../steps/github.js";
@@ -17,14 +18,7 @@ import {
   judgeSpecStep,
   judgeTickStep,
 } from "./judge/step-types.js";
-import {
-  askStep,
-  checklistsStep,
-  convergenceStep,
-  inspectStep,
-  nextTasksStep,
-  tickTasksStep,
-} from "./tasks/step-types.js";
+import { checklistsStep, convergenceStep, inspectStep, nextTasksStep, tickTasksStep } from "./tasks/step-types.js";
 
 const ALL: StepType[] = [
   commandStep,

@@ -2,6 +2,7 @@ import type { Feedback, Work } from "../engine/events.js";
 import type { VisitContext } from "../engine/performer.js";
 import { isWithin, workKeys } from "../engine/state.js";
 import { siblingKey } from "../engine/step-keys.js";
+import { decodeMapping, toPlain } from "../workflow/value.js";
 
 /** The requests for changes that sent the run back to this step, or to a step around it. Oldest first. */
 export function listFeedback({ run, visit }: VisitContext): Feedback[] {
@@ -12,4 +13,10 @@ export function listFeedback({ run, visit }: VisitContext): Feedback[] {
 export function findLastWork({ run: { state }, visit }: VisitContext, stepId: string): Work | undefined {
   const key = workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
   return key === undefined ? undefined : state.lastWork.get(key);
+}
+
+/** What this step gave at its last visit. */
+export function readLastOutput<Output>({ run, visit }: VisitContext): Partial<Output> {
+  const last = run.state.lastResults.get(visit.key)?.result.output;
+  return last === undefined ? {} : (toPlain(decodeMapping(last)) as Partial<Output>);
 }

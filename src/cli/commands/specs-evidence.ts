@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { getSpecBranch } from "../../methods/judge/branch-name.js";
 import { emptyEvidence, readEvidence } from "../../methods/judge/evidence-file.js";
-import { evidencePath } from "../../methods/judge/evidence-path.js";
+import { evidencePath } from "../../methods/judge/git-names.js";
 import { computeSpecStatus, type SpecStatus } from "../../methods/judge/spec-status.js";
 import { commitFiles } from "../../methods/specs/commit-files.js";
 import { chooseSpec, findSpecs } from "../../methods/specs/find-specs.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { ProblemError } from "../../problem.js";
 import type { SpecFiles } from "../specs/spec-files.js";
-import { evidencePath } from "./evidence-path.js";
+import { evidencePath } from "./git-names.js";
 
 const commit = z.string().check(z.regex(/^[0-9a-f]{40}$/));
 

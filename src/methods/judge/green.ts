@@ -1,7 +1,7 @@
 import type { FileChange } from "../../runtime/git/git.js";
 import { reverseChanges } from "./audit.js";
-import { evidencePath } from "./evidence-path.js";
 import { type FileKinds, isManifest } from "./file-kinds.js";
+import { evidencePath } from "./git-names.js";
 import { isAssertion } from "./red.js";
 import { findRegressions } from "./regressions.js";
 import type { SpecStatus } from "./spec-status.js";

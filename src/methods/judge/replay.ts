@@ -1,6 +1,6 @@
 import type { Git } from "../../runtime/git/git.js";
 import { listTestFiles } from "./evidence-file.js";
-import { evidencePath } from "./evidence-path.js";
+import { evidencePath } from "./git-names.js";
 import { listTests } from "./green.js";
 import { isAssertion } from "./red.js";
 import type { JudgedCriterion, SpecStatus } from "./spec-status.js";

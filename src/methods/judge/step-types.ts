@@ -5,8 +5,7 @@ import { stepReference, unlessEarlier } from "../../workflow/format/step-format.
 import { anyTemplate, condition, deepTemplate, template } from "../../workflow/format/template-fields.js";
 import type { Step } from "../../workflow/model.js";
 import type { Template } from "../../workflow/scope.js";
-import { evidencePath } from "./evidence-path.js";
-import { specTrailer } from "./spec-trailer.js";
+import { evidencePath, specTrailer } from "./git-names.js";
 
 /** Chooses the spec and the settings for the judge's later steps. */
 export interface JudgeSpecStep extends Step {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import type { Visit } from "../../engine/state.js";
+import { readLastOutput } from "../../steps/history.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace, openWorkspace } from "../../steps/in-workspace.js";
 import { decodeMapping, type Json, toPlain } from "../../workflow/value.js";
@@ -8,7 +9,7 @@ import { folderFiles } from "../specs/folder-files.js";
 import { type ConvergenceVerdict, decideConvergence, type Gap, gapKey } from "./converge-rule.js";
 import { readFeature, rewrite } from "./feature.js";
 import { clearTicks } from "./foreign-ticks.js";
-import { lastOutput, parseKeyValue, toOutput } from "./step-data.js";
+import { parseKeyValue, toOutput } from "./step-data.js";
 import type { ConvergenceStep } from "./step-types.js";
 import { untestedFiles } from "./tested-tree.js";
 
@@ -86,7 +87,7 @@ function buildOutcome(
 ): Outcome {
   const { outcome } = verdict;
   const gaps = outcome === "appended" ? (verdict.gaps ?? []) : [];
-  const { known = [] } = lastOutput<{ known: string[] }>(context);
+  const { known = [] } = readLastOutput<{ known: string[] }>(context);
   const isKnown = (gap: Gap): boolean => known.includes(gapKey(gap));
   const lines = gaps.map((gap) => `- ${gap.source} (${gap.type}${isKnown(gap) ? ", again" : ""}): ${gap.summary}`);
   const text =

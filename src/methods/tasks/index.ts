@@ -1,6 +1,5 @@
 // These steps load together, on first use.
 
-export { runAsk } from "./ask.js";
 export { runChecklists } from "./checklists.js";
 export { runConvergence } from "./convergence.js";
 export { runInspect } from "./inspect.js";

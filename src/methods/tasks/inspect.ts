@@ -5,7 +5,7 @@ import { expandCommand, missingCommand } from "../../steps/agent/command-file.js
 import { globsOf } from "../../steps/covers.js";
 import type { StepRunner } from "../../steps/host.js";
 import { openWorkspace } from "../../steps/in-workspace.js";
-import { projectIntegration } from "../../workflow/load.js";
+import { projectIntegration } from "../../workflow/registry.js";
 import { folderFiles } from "../specs/folder-files.js";
 import { toOutput } from "./step-data.js";
 import type { InspectStep } from "./step-types.js";

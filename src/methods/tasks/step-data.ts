@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
-import { decodeMapping, fromPlain, type Json, type Mapping, toPlain, type Value } from "../../workflow/value.js";
+import { fromPlain, type Json, type Mapping, toPlain, type Value } from "../../workflow/value.js";
 
 export function toOutput(fields: { [name: string]: Json }): Mapping {
   return fromPlain(fields) as Mapping;
@@ -23,10 +23,4 @@ export function parseKeyValue<T>(
     next: "Correct the key, or the step or input that fills it.",
     detail: parsed.error.issues[0]?.path.join(".") || undefined,
   });
-}
-
-/** What this step gave at its last visit. */
-export function lastOutput<Output>({ run, visit }: VisitContext): Partial<Output> {
-  const last = run.state.lastResults.get(visit.key)?.result.output;
-  return last === undefined ? {} : (toPlain(decodeMapping(last)) as Partial<Output>);
 }

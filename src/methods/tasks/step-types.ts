@@ -28,10 +28,6 @@ export interface InspectStep extends Step {
   commands: readonly string[];
 }
 
-export interface AskStep extends Step {
-  questions: Template;
-}
-
 export interface ChecklistsStep extends Step {
   /** What a person said about the items of an earlier `checklists` step. */
   decision?: { items: Template; choice: Template; text: Template };
@@ -74,16 +70,6 @@ export const inspectStep = defineStepType({
   },
   build: ({ files = [], commands = [] }) => ({ files, commands }),
   run: async (...args) => (await load()).runInspect(...args),
-});
-
-export const askStep = defineStepType({
-  name: "ask",
-  traits,
-  keys: {
-    questions: required(deepTemplate, "A list of questions, each with text, and perhaps options and recommended."),
-  },
-  build: ({ questions }) => ({ questions }),
-  run: async (...args) => (await load()).runAsk(...args),
 });
 
 const decision = record(

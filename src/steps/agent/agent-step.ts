@@ -4,8 +4,8 @@ import { completed, failed, type Outcome, type VisitContext } from "../../engine
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import type { AgentChoice } from "../../runtime/agents/agent.js";
 import { chooseAgent } from "../../runtime/agents/choose.js";
-import { projectIntegration } from "../../workflow/load.js";
 import type { AgentStep, CommandStep } from "../../workflow/model.js";
+import { projectIntegration } from "../../workflow/registry.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
@@ -117,8 +117,8 @@ async function readCommandText(
   const expanded = expandCommand(host.rules, command, args, agent.name);
   if (expanded !== undefined) return expanded;
   const visits = [...context.run.state.visits.values()];
-  const commit = visits.findLast(({ stepType }) => host.stepTypes.get(stepType)?.traits.installsCommands)?.result
-    ?.commit;
+  const installer = visits.findLast(({ stepType }) => host.stepTypes.get(stepType)?.traits.installsCommands);
+  const commit = installer?.result?.commit;
   const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
   const fresh = installed && expandCommand(installed, command, args, agent.name);
   if (fresh !== undefined || step.optional) return fresh;

@@ -1,5 +1,5 @@
 import { chooseAgent } from "../../runtime/agents/choose.js";
-import { projectIntegration } from "../../workflow/load.js";
+import { projectIntegration } from "../../workflow/registry.js";
 import { Conversation, type Reply } from "./conversation.js";
 import { describeResultFormat, readReply } from "./reply.js";
 import type { AgentVisit } from "./run-conversation.js";

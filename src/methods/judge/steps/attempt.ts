@@ -5,8 +5,7 @@ import { revertCommits } from "../../../runtime/git/revert.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
 import { slugOf } from "../../../slug.js";
 import { reverseChanges, type Violation } from "../audit.js";
-import { evidencePath } from "../evidence-path.js";
-import { specTrailer } from "../spec-trailer.js";
+import { evidencePath, specTrailer } from "../git-names.js";
 import type { JudgeContext } from "./context.js";
 import type { RoundStart } from "./outputs.js";
 

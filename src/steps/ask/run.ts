@@ -1,10 +1,10 @@
 import { completed } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
-import { findPendingQuestions, parseQuestions } from "../../steps/agent/questions.js";
-import type { StepRunner } from "../../steps/host.js";
-import { toPlain } from "../../workflow/value.js";
-import { lastOutput, toOutput } from "./step-data.js";
-import type { AskStep } from "./step-types.js";
+import { fromPlain, type Mapping, toPlain } from "../../workflow/value.js";
+import { findPendingQuestions, parseQuestions } from "../agent/questions.js";
+import { readLastOutput } from "../history.js";
+import type { StepRunner } from "../host.js";
+import type { AskStep } from "./step-type.js";
 
 export const runAsk: StepRunner<AskStep> = async (step, context) => {
   const pending = findPendingQuestions(context.visit);
@@ -22,6 +22,6 @@ export const runAsk: StepRunner<AskStep> = async (step, context) => {
   }
   const answers = (context.visit.exchanges ?? []).map((exchange) => ({ ...exchange }));
   const text = answers.map(({ question, answer }) => `Q: ${question}\nA: ${answer}`).join("\n\n");
-  const history = [lastOutput<{ history: string }>(context).history, text].filter(Boolean).join("\n\n");
-  return completed(toOutput({ answers, text, history }));
+  const history = [readLastOutput<{ history: string }>(context).history, text].filter(Boolean).join("\n\n");
+  return completed(fromPlain({ answers, text, history }) as Mapping);
 };

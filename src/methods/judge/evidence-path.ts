@@ -1,3 +1,0 @@
-export function evidencePath(folder: string): string {
-  return `${folder}/evidence.json`;
-}
