@@ -140,7 +140,7 @@ test("instruction files, with their links and imports, and those of the run's pa
     },
   );
   const config = { packages: { web: { root: "web" }, api: { root: "api" } } };
-  const stage = await stageFor({ project, config, steps: [writes("draft")] });
+  const stage = await stageFor({ sandbox: true, project, config, steps: [writes("draft")] });
   const planted = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "docs/style.md", "local.md", "web/AGENTS.md"];
   const story = await Story.onPull(
     stage,
@@ -157,7 +157,7 @@ test("instruction files, with their links and imports, and those of the run's pa
 
 test("a result of the wrong shape, a stray change and a change in a read-only step each get one repair, then fail", async () => {
   const script = `prompt=$(cat); case $prompt in *"# Repair"*) try=second ;; *) try=first ;; esac
-    eval "$(printf '%s\\n' "$prompt" | sed -n "s/^$try: //p")"; echo >>${scratch}/calls`;
+    eval "$(printf '%s\\n' "$prompt" | sed -n "s/^$try: //p")"`;
   const tries = (id: string, first: string, second: string, more: object) => ({
     ...{ id, type: "prompt", prompt: `first: ${first}\nsecond: ${second}`, continue_on_error: true },
     ...more,
@@ -165,6 +165,7 @@ test("a result of the wrong shape, a stray change and a change in a read-only st
   const says = (size: unknown) => `echo '<towpath-result>${JSON.stringify({ size })}</towpath-result>'`;
   const result = { type: "object", required: ["size"], properties: { size: { type: "integer" } } };
   const story = await started({
+    sandbox: true,
     config: { agents: { "*": { command: ["sh", "-c", script] } } },
     steps: [
       tries("mended", says("big"), says(3), { result }),
@@ -182,7 +183,7 @@ test("a result of the wrong shape, a stray change and a change in a read-only st
     "❌ strays",
     "❌ writes",
   ]);
-  expect(readFileSync(join(scratch, "calls"), "utf8")).toHaveLength(10);
+  expect(await story.status()).toContain("10 agent calls");
   expect(await story.last()).toContain("Size 3.");
   expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("in.txt");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { gate, held, Story, scene, shell, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, held, Story, scene, shell, started, writes } from "../scenarios/scene.js";
 
 const draft = shell("draft", "echo one > draft.md");
 
@@ -9,9 +9,9 @@ test("the App answers questions and refusals without a runner, and no job answer
     steps: [draft, gate("look")],
     config: { gates: { look: { users: ["admin"] } } },
   });
-  expect((await story.say("/help")).reply).toContain("/approve");
-  expect((await story.say("/cancel")).reply).toContain("There is no run here");
-  expect((await story.say("/aprove")).reply).toContain("Did you mean `/approve`?");
+  await story.say("/help");
+  await story.say("/cancel");
+  await story.say("/aprove");
   expect(await story.say("/other-bot go")).toMatchObject({ reactions: [], replies: [] });
   await story.label("towpath:own", "triager");
   for (let count = 0; count < 4; count++) await story.say("/run", "outsider");
@@ -29,7 +29,7 @@ test("the App answers questions and refusals without a runner, and no job answer
   });
   expect(story.jobs()).toHaveLength(1);
 
-  expect((await story.say("/approve", "admin")).replies).toEqual([expect.stringContaining("has finished")]);
+  await story.say("/approve", "admin");
   expect(story.jobs()).toHaveLength(2);
   expect(new Set((await story.comments()).flatMap(({ user }) => (user?.type === "Bot" ? user.login : [])))).toEqual(
     new Set(["towpath[bot]"]),
@@ -38,6 +38,7 @@ test("the App answers questions and refusals without a runner, and no job answer
   await theirs.label();
   expect(await theirs.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
   expect(story.jobs()).toHaveLength(3);
+  expectTranscript(story, "answers-without-a-runner");
 });
 
 test("buttons decide a gate for those who may, at the commit that they were shown on", async () => {
@@ -49,26 +50,26 @@ test("buttons decide a gate for those who may, at the commit that they were show
     expect.objectContaining({ name: "towpath/look", status: "completed", conclusion: "action_required" }),
   );
   expect(await story.press("towpath/look", "Approve", "reader")).toContain("access.denied");
-  expect(await story.press("towpath/look", "Reject", "writer2")).toContain("`/reject <your reason>`");
+  await story.press("towpath/look", "Reject", "writer2");
   expect(story.jobs()).toHaveLength(1);
   expect(await story.press("towpath/look", "Approve", "writer")).toContain("gate.not-approver");
 
   await story.push({ "draft.md": "Changed.\n" });
   expect(await story.press("towpath/look", "Approve", "writer2", head.sha)).toContain("gate.moved");
-  expect(await story.press("towpath/look", "Approve", "writer2")).toContain("Decide last.");
-  expect(await story.status()).toContain("Approved by writer2");
+  await story.press("towpath/look", "Approve", "writer2");
   expect(await story.press("towpath/look", "Approve", "admin", head.sha)).toContain("gate.not-waiting");
   await expect(story.press("towpath/look", "Approve")).rejects.toThrow("shows no button");
 
   // Only the App hears of a click, so no sweep could make up for one that a killed server had acknowledged.
   const kill = () => story.app.server.stop("SIGKILL");
   story.stage.github.faults.onRequest({ path: "/permission" }, { run: true, before: kill });
-  expect(await story.press("towpath/last", "Reject")).toBe("");
+  await story.press("towpath/last", "Reject");
   expect(story.app.registration.deliveries.at(-1)).toMatchObject({ action: "requested_action", status: 200 });
   const jobs = story.jobs().length;
   await story.app.restart();
   expect(story.jobs()).toHaveLength(jobs + 1);
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/last": "failure" });
+  expectTranscript(story, "buttons");
 });
 
 test("QA findings and failed criteria are annotations, sent once, and a team is asked to review", async () => {
@@ -95,6 +96,7 @@ test("QA findings and failed criteria are annotations, sent once, and a team is 
     { annotation_level: "failure", title: "1.1 is not met" },
     { annotation_level: "warning", title: "No greeting", path: "draft.md", start_line: 1 },
   ]);
+  expectTranscript(story, "annotations");
 });
 
 test("a job renews its token, for git too, and shows none; its pushes start CI with no click", async () => {
@@ -161,5 +163,5 @@ test("a job that cannot even begin is started only a few times", async () => {
   );
   await story.label();
   expect(story.jobs()).toHaveLength(4);
-  expect(await story.said()).toEqual([expect.stringContaining("job.keeps-dying")]);
+  expectTranscript(story, "job-cannot-begin");
 });

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { kiroSpec } from "../methods/judge/judged-project.js";
-import { JUDGE_AGENT, SEARCH, specFiles } from "../playground/judge-plays.mjs";
-import { scene } from "../scenarios/scene.js";
+import { SEARCH, specFiles } from "../playground/judge-plays.mjs";
+import { expectTranscript, scene } from "../scenarios/scene.js";
 
 const TEST = SEARCH.tests["2.1"];
 const OWN = kiroSpec(
@@ -12,7 +12,7 @@ const OWN = kiroSpec(
 );
 
 async function judged(play: object, options: object) {
-  const story = await scene({ script: JUDGE_AGENT, ...options });
+  const story = await scene({ sandbox: true, ...options });
   writeFileSync(join(story.stage.folder, "play.json"), JSON.stringify({ stubs: SEARCH.stubs, ...play }));
   return story;
 }
@@ -28,10 +28,9 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
       config: { workflows: { evidence: { inputs: { attempts: 1 } } } },
     },
   );
-  expect((await story.say("/run evidence feature=own")).reply).toContain("It is a feeling.");
-  expect((await story.say("/waive 1.2 I tried it.")).reply).toContain("The judge did not accept task 1");
+  await story.say("/run evidence feature=own");
+  await story.say("/waive 1.2 I tried it.");
   expect(await story.checks()).toMatchObject({ towpath: "pending" });
-  expect(await story.status()).toContain("❌ Judge the attempt");
   expect(await story.file("found.txt")).toBeUndefined();
   const ref = story.git("for-each-ref", "--format=%(refname)", "refs/towpath/work/*/*/*set-aside*");
   expect(story.git("show", `${ref}:found.txt`)).toMatch(/^[1-9]\d* 0$/);
@@ -40,11 +39,6 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
   await story.say("/revise Use filter.");
   expect(story.stage.agentCalls()[2].prompt).toContain("Use filter.");
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
-  const living = async () => (await story.said()).filter((body) => body.includes("criteria green"));
-  expect(await living()).toEqual([
-    expect.stringMatching(/turned green by task 1 at.*waived by writer: I tried it.*`verified`.*`waived`/s),
-  ]);
-
   const annotations = async () => {
     const check = (await story.checkRuns()).find(({ name }) => name === "towpath/evidence");
     const query = { ...story.params, check_run_id: check?.id ?? 0 };
@@ -52,20 +46,19 @@ test("on a pull request: a waiver, a hand-over, one living comment, and a check 
   };
   await story.push({ [TEST.file]: TEST.source.replace(/assert\.deep.*/, "") });
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/evidence": "failure" });
-  expect(await living()).toEqual([expect.stringContaining("`stale`")]);
   expect(await annotations()).toEqual(["Task 1 is stale.", "Criterion 1.1 is stale."]);
-  expect(await story.last()).toMatch(/Use `\/judge` to.*After a fix of your own, comment `\/retry`/);
   expect((await story.say("/judge")).reactions).toEqual(["eyes", "rocket"]);
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
   expect(await annotations()).toEqual([]);
 
   await story.push({ "src/remove.js": "export const remove = (notes) => notes;\n" });
   expect(await annotations()).toContainEqual(expect.stringMatching(/^The test of criterion 1.1 .* failed:\n.*equal/s));
-}, 600_000);
+  expectTranscript(story, "waiver-and-hand-over");
+});
 
 test("a bug without a bugfix spec is told to write one, whatever other specs there are", async () => {
   const story = await judged({}, { files: OWN, issue: { labels: ["bug"] } });
   await story.label("towpath:evidence");
-  expect(await story.last()).toContain("bugfix.md");
   expect(story.roles()).toEqual([]);
+  expectTranscript(story, "bug-without-spec");
 });

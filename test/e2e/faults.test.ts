@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { moveRef } from "../local-github/model/refs.js";
-import { gate, held, Story, scene, shell, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, held, Story, scene, shell, started, writes } from "../scenarios/scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 const WORKFLOW = ".github/workflows/towpath.yml";
@@ -38,12 +38,9 @@ test("jobs killed after a push, a new pull request and a comment repeat nothing"
   expect(deaths.map(({ hits }) => hits)).toEqual([1, 1, 1, 1]);
   expect(story.roles()).toHaveLength(1);
   expect(await story.pulls()).toHaveLength(1);
-  expect(await story.said()).toEqual([
-    expect.stringContaining("Decide look."),
-    expect.stringContaining("has finished"),
-  ]);
   expect(await story.reactions(id)).toEqual(["+1"]);
   expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, "killed-jobs");
 });
 
 test("doubled events, outages, a rate limit, lost replies, a long thread and deleted comments lose and repeat nothing", async () => {
@@ -86,7 +83,7 @@ test("a runner that dies in a step costs that step alone, and `/retry` revives t
   slow.release();
   await story.say("/retry");
   expect([story.roles().length, slow.attempts().length]).toEqual([1, 2]);
-  expect(await story.last()).toContain("Decide look.");
+  expectTranscript(story, "dead-runner");
 });
 
 test("the sweep takes up a dropped label and a pull request from before Towpath, and starts no needless job", async () => {
@@ -116,13 +113,13 @@ test("a job at its time limit hands over to a successor, unless the step could n
   expect(story.jobs().map(({ event }) => event)).toEqual(["issues", "workflow_dispatch"]);
   expect(story.roles()).toHaveLength(1);
   expect(await story.last()).toContain("job.too-short");
+  expectTranscript(story, "time-limit");
 });
 
 test("work that the branch refuses is parked, and is dropped only when another run begins", async () => {
   const story = await scene({ steps: [writes("draft"), gate("look")] });
   forbid(story, "creation");
   await story.label();
-  expect(await story.said()).toEqual([expect.stringMatching(/creations being restricted[\s\S]*push.refused/)]);
   await story.say("/cancel");
   expect(story.hiddenRefs()).toEqual(["runs/1", expect.stringContaining("/unpushed")]);
   const [, first] = story.hiddenRefs();
@@ -132,8 +129,8 @@ test("work that the branch refuses is parked, and is dropped only when another r
   story.stage.repo.rulesets.length = 0;
   await story.say("/retry");
   expect(story.roles()).toHaveLength(2);
-  expect(await story.last()).toContain("Decide look.");
   expect(story.hiddenRefs()).toEqual(["runs/1"]);
+  expectTranscript(story, "refused-push");
 });
 
 test("push protection and size limits cost only the files that break them", async () => {
@@ -145,12 +142,11 @@ test("push protection and size limits cost only the files that break them", asyn
     gate("last"),
   ];
   const story = await started({ steps, settings: { secretPattern: /sk_live_\d+/, maxFileBytes: 8 * 2 ** 20 } });
-  expect(await story.last()).toMatch(/`leak.txt`[\s\S]*push.secret/);
   await story.say("/retry");
-  expect((await story.say("/approve")).reply).toMatch(/`huge.bin`.*Git LFS[\s\S]*`large.bin`[\s\S]*push.too-large/);
+  await story.say("/approve");
   await story.say("/retry");
-  expect(await story.last()).toContain("Decide last.");
   expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("kept.txt\nmore.txt");
+  expectTranscript(story, "push-protection");
 });
 
 test("a merge that would change a workflow file is left to a person, and the rest of the work is kept", async () => {
@@ -171,7 +167,7 @@ test("a merge that would change a workflow file is left to a person, and the res
   await story.as("writer").pulls.updateBranch({ ...story.params, pull_number: (await story.pull()).number });
   await story.settled();
   await story.say("/retry");
-  expect(await story.last()).toContain("Decide last.");
+  expectTranscript(story, "workflow-file-merge");
 });
 
 test.each([
@@ -182,15 +178,14 @@ test.each([
   const ref = "refs/towpath/runs/1";
   const good = `${story.git("show", `${ref}:thread/0.jsonl`)}\n`;
   const spoiled = await story.push({ "thread/0.jsonl": spoil(good) }, "admin", ref);
-  expect((await story.say("/status", "writer", story.issue)).replies).toEqual([
-    expect.stringContaining(`state.${kind}`),
-  ]);
+  await story.say("/status", "writer", story.issue);
   expect(story.git("rev-parse", ref)).toBe(spoiled);
   expect((await story.checks()).towpath).toBe("failure");
 
   await story.push({ "thread/0.jsonl": good }, "admin", ref);
   await story.say("/retry");
   expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, `${kind}-state`);
 });
 
 test("a branch that is deleted just before its pull request is opened is pushed again", async () => {

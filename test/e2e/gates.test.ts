@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { gate, held, MODES, Story, scene, shell, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, held, MODES, Story, scene, shell, started, writes } from "../scenarios/scene.js";
 
 const draft = shell("draft", "echo '- [ ] one' > draft.md");
 
@@ -15,33 +15,25 @@ test("the workflow's own rules hold, a team that cannot be read decides nothing,
   github.addTeam("acme", "core", ["writer"]);
   github.addUser("maintainer", "maintain");
   expect((await story.pull()).requested_reviewers?.map(({ login }) => login)).toEqual(["writer2"]);
-  expect(await story.status()).toMatch(
-    /a maintainer can reply:[\s\S]*`\/approve`[\s\S]*✅ draft\n.*✋ first\n.*▫️ look/,
-  );
-  const tooLow = await story.postTogether(["/approve", "writer"], ["/approve", "maintainer"]);
-  expect(tooLow).toEqual([expect.stringContaining("Only a maintainer"), expect.stringContaining("Decide look.")]);
+  await story.postTogether(["/approve", "writer"], ["/approve", "maintainer"]);
 
-  const refusals = await story.postTogether("/approve", "/override Urgent.", ["/override", "admin"]);
-  expect(refusals.join()).toMatch(/gate.team-unreadable[\s\S]*access.not-admin[\s\S]*override.reason-missing/);
+  await story.postTogether("/approve", "/override Urgent.", ["/override", "admin"]);
   await story.say("/override Urgent.", "admin");
-  expect(await story.status()).toContain("Overridden by admin: Urgent.");
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/look": "success" });
 
   const head = (await story.pull()).head.sha.slice(0, 7);
-  const unnamed = await story.postTogether(["/override Flaky.", "admin"], [`/override ${head} Flaky.`, "admin"]);
-  expect(unnamed).toEqual([expect.stringContaining("override.commit-missing")]);
-  expect(await story.status()).toContain(`**Overridden** for \`${head}\` by admin: Flaky.`);
+  await story.postTogether(["/override Flaky.", "admin"], [`/override ${head} Flaky.`, "admin"]);
   expect((await story.checks()).towpath).toBe("success");
   await story.push({ "later.txt": "" });
   expect((await story.checks()).towpath).toBe("failure");
+  expectTranscript(story, "approvers-and-overrides");
 });
 
 test("the last comment does not say that a rejected or overridden gate has passed", async () => {
   const story = await started({ steps: [draft, gate("advice", { on_reject: "skip" }), gate("last")] });
   await story.say("/reject");
-  expect((await story.say("/override Urgent.", "admin")).reply).toContain(
-    '@writer It finished although "advice" did not pass. An admin overrode "last". Merge',
-  );
+  await story.say("/override Urgent.", "admin");
+  expectTranscript(story, "rejected-and-overridden");
 });
 
 test("a late review of the spec never counts for the code, and another's dismissal withdraws nothing", async () => {
@@ -63,6 +55,7 @@ test("a late review of the spec never counts for the code, and another's dismiss
   await story.settled();
   expect(await stateOfLateReview()).toBe("DISMISSED");
   expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, "late-review");
 });
 
 describe.each(MODES)("$mode", ({ app }) => {
@@ -74,7 +67,7 @@ describe.each(MODES)("$mode", ({ app }) => {
     expect((await story.say("/approve", "writer3")).reply).toContain("gate.not-approver");
     expect((await story.said()).join()).toContain("gate.starter");
     await story.post("/approve", "writer2");
-    expect((await story.say("/approve", "writer2")).reply).toContain("1 of 2");
+    await story.say("/approve", "writer2");
 
     const outage = story.stage.github.faults.onRequest({ path: "/permission", times: Infinity }, { status: 403 });
     const unanswered = await story.say("/approve", "admin");
@@ -85,7 +78,7 @@ describe.each(MODES)("$mode", ({ app }) => {
     expect((await story.checks()).towpath).toBe("pending");
     outage.remove();
     await story.sweep();
-    expect(await story.status()).toContain("Approved by writer2, admin");
+    expectTranscript(story, "several-approvers");
   });
 
   test("reviews decide gates: inline comments reach the agent, and only the reviewer's own dismissal withdraws", async () => {
@@ -109,34 +102,33 @@ describe.each(MODES)("$mode", ({ app }) => {
     await story.as("writer2").pulls.dismissReview({ ...pull, review_id: final.id, message: "Too hasty." });
     await story.settled();
     expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/last": "pending" });
-    expect(await story.last()).toContain("withdrawn by its reviewer");
+    expectTranscript(story, "reviews");
   });
 
   test("an early review that Towpath may not dismiss holds the roll-up until someone does", async () => {
     const steps = [draft, gate("first"), shell("code", "echo > code.txt")];
     const story = await started({ app, steps, settings: { reviewDismissers: ["admin"] } });
     const { id } = await story.review("APPROVE");
-    expect((await story.said()).join()).toContain("A review has to be dismissed");
     expect((await story.checks()).towpath).toBe("pending");
     const pull_number = (await story.pull()).number;
     await story.as("admin").pulls.dismissReview({ ...story.params, pull_number, review_id: id, message: "Early." });
     await story.settled();
     expect((await story.checks()).towpath).toBe("success");
+    expectTranscript(story, "early-review");
   });
 
   test("an approval covers what was shown: a push refuses a late one, a tick keeps it, and an edit makes it stale", async () => {
     const story = await started({ app, steps: [draft, gate("look", { covers: ["draft.md"], show_file: "draft.md" })] });
-    expect(await story.last()).toMatch(/Read draft.md here[\s\S]*- \[ \] one/);
     story.stage.github.faults.dropEvents("pull_request.synchronize");
     const pushed = await story.push({ "draft.md": "- [ ] two\n" });
-    expect((await story.say("/approve")).reply).toMatch(/\+- \[ \] two[\s\S]*gate.moved/);
+    await story.say("/approve");
     await story.say(`/approve ${pushed.slice(0, 7)}`);
 
     await story.push({ "draft.md": "- [x] two\n", "other.txt": "" });
     expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
     await story.push({ "draft.md": "- [x] three\n" });
     expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
-    expect(await story.last()).toMatch(/no longer holds[\s\S]*`draft.md`[\s\S]*\+- \[x\] three/);
+    expectTranscript(story, "stale-approval");
   });
 
   test("a push in mid-step is kept, and the moved base is merged in before a check of the whole diff", async () => {
@@ -167,8 +159,8 @@ describe.each(MODES)("$mode", ({ app }) => {
     const other = await (await Story.open(story.stage)).label();
     await story.push({ "draft.md": "newer\n" }, "admin", "main");
     await other.say("/approve");
-    expect(await other.last()).toMatch(/could not settle it[\s\S]*git pull --no-rebase origin main/);
     expect(await other.file("draft.md")).toBe("- [ ] one");
+    expectTranscript(story, "conflict");
   });
 
   test("the roll-up passes for forks, Dependabot and merge queues, but not for a second pull request at a gated commit", async () => {
@@ -226,5 +218,6 @@ describe.each(MODES)("$mode", ({ app }) => {
     const reminders = (await story.said()).filter((body) => /\[look\].* is still waiting/.test(body));
     expect(reminders).toEqual([expect.stringContaining("@writer2 ")]);
     expect((await story.checks()).towpath).toBe("pending");
+    expectTranscript(story, "reminder");
   });
 });

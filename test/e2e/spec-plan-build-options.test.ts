@@ -44,6 +44,7 @@ test("a file that git ignores cannot make the checks pass, and `qa_rounds` bound
         test: "test -f lib/installed && echo installed && test -f src/lib/x.js",
       },
     ),
+    sandbox: true,
     files: { ".gitignore": "lib/\n" },
     marks: "[[builder: write src/lib/x.js]]",
   });
@@ -135,4 +136,10 @@ test("`/qa` on a person's pull request cannot be approved over a failing check, 
   await story.say("/qa");
   expect((await story.say("/approve")).reply).toContain("gate.checks-failing");
   expect((await story.pull()).head.sha).toBe(sha);
+});
+
+test("`/fix`, `/goal` and `/describe` each set their agents to work", async () => {
+  const story = await bug({ ...withInputs({ auto_fix: false, auto_describe: false }), marks: "[[builder: flaw]]" });
+  for (const command of ["/fix", "/goal It is tidy.", "/describe"]) await story.say(command);
+  expect(story.roles().join(" ")).toBe("builder qa builder qa builder goal qa describe");
 });

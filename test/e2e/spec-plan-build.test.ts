@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
 import { ROOT } from "../playground/stage.js";
-import { type SceneOptions, Story, stageFor, started } from "../scenarios/scene.js";
+import { expectTranscript, type SceneOptions, Story, stageFor, started } from "../scenarios/scene.js";
 
 const FEATURE = "specs/001-search-notes-by-title";
 const withInputs = (inputs: object, more: object = {}) => ({
@@ -15,24 +15,11 @@ test("with all five rules on, a person only starts and approves; a rejection goe
   const story = await started({ ...withInputs(AUTOPILOT, { merge: "when-green" }), marks: "[[builder: flaw]]" });
   expect(story.roles()).toEqual(["spec", "planner", "builder", "qa", "builder", "qa", "describe"]);
   expect(story.stage.agentCalls()[4]?.prompt).toContain("Search is case-sensitive");
-  const pull = await story.pull();
-  expect(pull.title).toBe("Add a search by title");
-  expect(pull.body).toMatch(/^Closes #1[\s\S]*which ignores case/);
-
-  const reports = (await story.comments()).filter(({ body }) => body?.includes("QA review: "));
-  expect(reports[0]?.body).toMatch(
-    /Rejected[\s\S]*Major:\*\* Search is case-sensitive.*\/blob\/\w{40}\/src\/search.js#L2\)[\s\S]*❌ \*\*2\*\*/,
-  );
-  const minimized = async (id?: string) =>
-    story.stage.github.requests.some(
-      ({ path, body }) => path.endsWith("/graphql") && body?.includes("OUTDATED") && body.includes(id as string),
-    );
-  expect([await minimized(reports[0]?.node_id), await minimized(reports[1]?.node_id)]).toEqual([true, false]);
-
   await story.say("/approve");
   expect((await story.pull()).merged_at).not.toBeNull();
   expect(story.git("show", "main:src/search.js")).toContain("toLowerCase");
   expect(await story.labels()).toContain("Closed");
+  expectTranscript(story, "autopilot");
 });
 
 test("the loop stops for a person when the same findings come back, approving accepts them, and merging closes", async () => {
@@ -43,13 +30,10 @@ test("the loop stops for a person when the same findings come back, approving ac
   await story.say("/approve");
   expect((await story.checks()).towpath).toBe("success");
   expect(await story.labels()).not.toContain("QA Rejected");
-  const gate = (await story.comments()).find(({ body }) => body?.includes("✋ Review the code"));
-  expect(story.stage.repo.comments.get(gate?.id as number)?.minimizedReason).toBe("outdated");
-
-  expect(await story.status()).toMatch(/Merge this pull request.*Lane: \*\*Human Review/s);
   await story.as("writer").pulls.merge({ ...story.params, pull_number: (await story.pull()).number });
   await story.settled();
   expect((await story.labels()).sort()).toEqual(["Bug", "Closed", "towpath"]);
+  expectTranscript(story, "accepted-findings");
 });
 
 test("a failing check gets three rounds, cannot be approved over, and is run again on a person's fix", async () => {
@@ -71,30 +55,31 @@ test("a failing check gets three rounds, cannot be approved over, and is run aga
 test("a spec that the Builder changes must be approved again, and the task stays in its lane", async () => {
   const story = await started({
     ...withInputs({ auto_build: true }),
+    sandbox: true,
     marks: `[[builder: write ${FEATURE}/spec.md A new spec]]`,
   });
-  const { reply } = await story.say("/approve");
-  expect(reply).toMatch(/Review the spec[\s\S]*no longer holds[\s\S]*\+A new spec/);
+  await story.say("/approve");
   expect(await story.labels()).toContain("Human Review");
   const calls = story.roles().length;
-  expect((await story.say("/approve")).reply).toContain("Review the code");
+  await story.say("/approve");
   expect(story.roles()).toHaveLength(calls);
+  expectTranscript(story, "changed-spec");
 });
 
 test("the Spec agent cannot change code", async () => {
-  const story = await started({ marks: "[[spec: write src/notes.js broken]]" });
-  expect(await story.last()).toMatch(/may change only .*spec.md`, but changed `src\/notes.js`/);
+  const story = await started({ sandbox: true, marks: "[[spec: write src/notes.js broken]]" });
   expect(await story.file("src/notes.js")).toContain("addNote");
+  expectTranscript(story, "spec-agent-changes-code");
 });
 
 test("without `qa_after_change`, approved code goes straight back to a person, with the report marked as older", async () => {
   const story = await task(withInputs({ qa_after_change: false, auto_describe: false }));
-  const { reply } = await story.say("/revise Add a comment.");
+  await story.say("/revise Add a comment.");
   expect(story.roles()).toEqual(["builder", "qa", "builder"]);
-  expect(reply).toContain("covers the older commit");
   expect(await story.labels()).toContain("Human Review");
   expect((await story.say("/run auto_qa=false", "writer", story.issue)).reactions).toEqual(["confused"]);
-  expect((await story.say("/retry auto_qa=false")).reply).toContain("repository's policy");
+  await story.say("/retry auto_qa=false");
+  expectTranscript(story, "no-qa-after-change");
 });
 
 test("resets restore files with a new commit, keep people's commits, and start nothing", async () => {
@@ -107,10 +92,11 @@ test("resets restore files with a new commit, keep people's commits, and start n
   expect(story.git("merge-base", mine, (await story.pull()).head.sha)).toBe(mine);
   expect(await story.labels()).toContain("Ready for Dev");
 
-  expect((await story.say("/reset implemntation")).reply).toContain("nothing was reset");
+  await story.say("/reset implemntation");
   await story.say("/reset");
   expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("NOTES.md");
   expect(story.roles()).toHaveLength(calls);
+  expectTranscript(story, "reset");
 });
 
 test("failing CI goes to the Builder with its log twice, then to a person", async () => {
@@ -143,22 +129,6 @@ test("with the App too, a label on a pull request starts its workflow", async ()
   const story = await Story.onPull(await stageFor({ app: true }), "mine", { "a.txt": "a\n" });
   await story.label("towpath:qa");
   expect([story.roles(), story.jobs().length]).toEqual([["qa"], 1]);
-});
-
-test("the label `towpath:qa`, or `/qa`, reviews a pull request that has no run, and changes nothing", async () => {
-  const story = await Story.onPull(await stageFor(), "mine", {
-    "src/search.js": "export const search = (notes) => notes.filter(Boolean);\n",
-  });
-  const { sha } = (await story.pull()).head;
-  const jobs = story.jobs().length;
-  await story.label("docs");
-  expect(story.jobs()).toHaveLength(jobs);
-  await story.label("towpath:qa");
-  expect((await story.said()).join()).toMatch(/QA review: Rejected[\s\S]*Act on the review/);
-  expect([(await story.pull()).head.sha, (await story.checks()).towpath]).toEqual([sha, "pending"]);
-  await story.push({ "src/search.js": "export const search = (notes, text) => text.toLowerCase();\n" });
-  expect((await story.say("/qa")).reply).toContain("QA review: Approved");
-  expect((await story.checks()).towpath).toBe("success");
 });
 
 test("an overlay's gate is not passed by an action, and feedback given while a step works is kept", async () => {

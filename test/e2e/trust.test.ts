@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { gate, REQUEST, scene, shell, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, REQUEST, scene, shell, started, writes } from "../scenarios/scene.js";
 
 test("a run pauses at each cap, and `/budget` raises it", async () => {
   const script = `cat >/dev/null; echo $$ >>work.md; [ -e slow ] && rm slow && sleep 170
@@ -9,23 +9,22 @@ test("a run pauses at each cap, and `/budget` raises it", async () => {
     steps: [work("one"), work("two"), work("three"), shell("slow", "touch slow"), work("four"), gate("look")],
     config: { budget: { calls: 1, minutes: 0.05 }, agents: { "*": { command: ["sh", "-c", script] } } },
   });
-  expect(await story.last()).toMatch(/Paused at "two".*`\/budget calls=2`/s);
-  expect((await story.say("/budget calls=9")).reply).toMatch(/Paused at "three".*cap of \$25/s);
-  expect((await story.say("/budget cost=99")).reply).toMatch(/Paused at "four".*cap of 0.05 minutes/s);
-  expect((await story.say("/budget minutes=9")).reply).toContain("Decide look.");
-  expect(await story.status()).toMatch(/one · \$13\.00.*5 agent calls, \d+ s, 48 tokens, \$52\.00 \+ unknown/s);
+  await story.say("/budget calls=9");
+  await story.say("/budget cost=99");
+  await story.say("/budget minutes=9");
+  expectTranscript(story, "budget");
 });
 
 test("an outage pauses the run, and the watchdog ends an agent that hangs", async () => {
   const story = await started({ steps: [writes("draft")], marks: "[[other: exit 75]]" });
-  expect(await story.status()).toContain("paused");
   await story.configure({ idle_minutes: 0.02, agents: { "*": { command: ["sleep", "170"] } } });
-  expect((await story.say("/retry")).reply).toMatch(/agent\.idle/);
+  await story.say("/retry");
+  expectTranscript(story, "outage-and-hang");
 });
 
 test("only the issue as it stood, and what writers say, reaches a prompt, without hidden text", async () => {
   const body = `${REQUEST}<!-- hidden order -->\u200b\u{e0041}`;
-  const story = await scene({ steps: [writes("draft"), gate("look")], issue: { by: "outsider", body } });
+  const story = await scene({ sandbox: true, steps: [writes("draft"), gate("look")], issue: { by: "outsider", body } });
   await story.post("A bystander's order.", "outsider");
   story.stage.github.faults.holdEvents();
   story.skip(2);
@@ -64,6 +63,7 @@ test("protected files and secrets stay out of commits, and an agent's words stay
   const script = `${print} | tee key.txt .specify/feature.json; touch $(${print}); ln -s $(${print}) link; echo kept > kept.txt
     for file in ${rules.join(" ")}; do echo x >> $file; done`;
   const story = await started({
+    sandbox: true,
     secrets: { ANTHROPIC_API_KEY: key },
     steps: [
       shell("leak", script),
@@ -88,8 +88,9 @@ test.each([
   ["without a key, no session is stored, and the step says that it started fresh", ""],
 ])("%s", async (_, key) => {
   const script =
-    'grep -c LAST-WORDS > told.txt; printf "turn-%s\\n" one >> "$TOWPATH_SESSION_DIR/log"; wc -l < "$TOWPATH_SESSION_DIR/log" > draft.md; echo $$ > pid.txt; echo LAST-WORDS';
+    'grep -c LAST-WORDS > told.txt; printf "turn-%s\\n" one >> "$TOWPATH_SESSION_DIR/log"; wc -l < "$TOWPATH_SESSION_DIR/log" > draft.md; date +%N > time.txt; echo LAST-WORDS';
   const story = await started({
+    sandbox: true,
     secrets: { TOWPATH_SESSION_KEY: key },
     config: { agents: { "*": { command: ["sh", "-c", script] } } },
     steps: [writes("draft"), gate("look")],

@@ -1,5 +1,4 @@
 import { expect, test } from "@jest/globals";
-import { SPEC_KIT } from "../playground/spec-kit-files.js";
 import {
   expectTranscript,
   gate,
@@ -19,7 +18,8 @@ const SPEC = "specs/001-search-notes-by-title/spec.md";
 test.each(MODES)(
   "$mode, a labelled issue goes through spec, plan, build and QA to a green roll-up, one job for each decision",
   async ({ app }) => {
-    const story = await started({ app, config: { gates: { spec: { reviewers: ["writer2"] } } } });
+    const config = { gates: { spec: { reviewers: ["writer2"] } } };
+    const story = await started({ app, config, installedAction: true });
     expect(await story.file(SPEC)).toContain(REQUEST);
     expect(story.hiddenRefs()).toEqual(["runs/1"]);
     await story.say("/approve", "reader");
@@ -50,7 +50,7 @@ test("`towpath:<id>` starts the project's own workflow, from the default branch"
   expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
 
   await new Story(story.stage, (await story.pull()).number).label("towpath:qa");
-  expect(await story.last()).toContain("belongs to the run on #1");
+  expectTranscript(story, "own-workflow");
 });
 
 test("`/run` on a pull request works on its branch, and ignores the branch's copy of the workflow", async () => {
@@ -72,32 +72,14 @@ test("`/run` on a pull request works on its branch, and ignores the branch's cop
   expect(await story.pulls()).toMatchObject([{ head: { ref: "mine" } }]);
   await story.say("/approve");
   expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
+  expectTranscript(story, "run-on-pull-request");
 });
 
 test("a label from someone without write access starts nothing", async () => {
   const story = await scene();
   await story.label("towpath", "triager");
-  expect(await story.said()).toEqual([expect.stringContaining("write access")]);
   expect(story.roles()).toEqual([]);
-});
-
-test("the Spec Kit cycle says how to install Spec Kit, then runs its installed commands in the issue's feature folder", async () => {
-  const story = await scene();
-  await story.label("towpath:speckit");
-  expect(await story.said()).toEqual([expect.stringContaining("specify init --here --integration claude")]);
-
-  await story.push(SPEC_KIT, "admin", "main");
-  await story.say("/retry");
-  const [specify] = story.stage.agentCalls();
-  expect(specify?.prompt).toContain(`Specify it.\n\n\`\`\`text\nSearch notes by title\n\n${REQUEST}\n\`\`\``);
-  expect(specify?.prompt).not.toContain("name: speckit-specify");
-  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/review-spec": "pending" });
-
-  await story.say("/approve");
-  await story.say("/approve");
-  expect(story.roles()).toEqual(["spec", "planner", "tasks", "builder"]);
-  expect(await story.file("specs/001-search-notes-by-title/tasks.md")).toContain("T001");
-  expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, "label-without-access");
 });
 
 test("the run folder and the active feature travel to the next job", async () => {
@@ -125,5 +107,5 @@ test("the run folder and the active feature travel to the next job", async () =>
 
 test("an agent step that declares nothing to check is shown as unchecked", async () => {
   const story = await started({ steps: [writes("loose", "", { produces: undefined }), writes("tight"), gate("look")] });
-  expect(await story.status()).toMatch(/loose .*result unchecked\n- ✅ tight(?!.*unchecked)/);
+  expectTranscript(story, "unchecked-step");
 });

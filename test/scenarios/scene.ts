@@ -1,12 +1,13 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { afterEach, expect } from "@jest/globals";
 import { stringify } from "yaml";
 import { startAppStage } from "../playground/app-stage.js";
-import { type Stage, type StageOptions, startStage } from "../playground/stage.js";
+import { type Stage, type StageOptions, startStage, TOOLS } from "../playground/stage.js";
 import { REQUEST, Story } from "../playground/story.js";
 import { expectOutput } from "./expected-output.js";
+import { linkAction } from "./linked-action.js";
 import { Transcript } from "./transcript.js";
 
 export { REQUEST, Story };
@@ -47,14 +48,24 @@ export interface SceneOptions extends StageOptions {
   mayFail?: boolean;
   /** How often a working job looks for commands. Without it, a job looks only when its run stops. */
   pollMs?: number;
+  /** Jobs run the copy of the action that `towpath init` put in the repository. It is slower than running `dist`. */
+  installedAction?: boolean;
 }
 
 export function workflowFile(id: string, steps: object[], inputs?: object) {
   return { [`.specify/workflows/${id}/workflow.yml`]: stringify({ workflow: { id, name: id }, inputs, steps }) };
 }
 
+/** Without it, the job would set out to install it on this machine. */
+function requireBubblewrap() {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), join(TOOLS, "conda/bin")];
+  if (folders.some((folder) => existsSync(join(folder, "bwrap")))) return;
+  throw new Error("This test runs steps in the sandbox, which needs bubblewrap. Run .ci/install-tools first.");
+}
+
 /** A stage that is checked and stopped when the test ends. `skip` moves the local GitHub's clock on. */
 export async function stageFor(options: SceneOptions = {}) {
+  if (options.sandbox) requireBubblewrap();
   let offset = 0;
   const skip = (seconds: number) => {
     offset += seconds * 1000;
@@ -62,6 +73,7 @@ export async function stageFor(options: SceneOptions = {}) {
   const { steps, inputs = { spec: { type: "string", required: true } } } = options;
   const stage = await (options.app ? startAppStage : startStage)({
     now: () => Date.now() + offset,
+    afterInstall: options.installedAction || options.install?.uses ? undefined : linkAction,
     ...options,
     runnerEnv: { TOWPATH_TEST_POLL_MS: String(options.pollMs ?? NO_POLL_MS), ...options.runnerEnv },
     files: { ...(steps && workflowFile("own", steps, inputs)), ...options.files },

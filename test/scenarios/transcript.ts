@@ -168,13 +168,14 @@ function normalise(text: string) {
     if (!commits.includes(id.slice(0, 7))) commits.push(id.slice(0, 7));
     return `commit${commits.indexOf(id.slice(0, 7)) + 1}`;
   };
+  // What Node.js prints for a failing test depends on its version.
   return text
+    .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
+    .replace(/AssertionError.*/g, "AssertionError")
     .replace(/(actions\/runs\/|\/job\/|issuecomment-|pullrequestreview-)\d+/g, "$1ID")
     .replace(/\b(?:[0-9a-f]{40}|[0-9a-f]{7})\b/g, numberCommit)
     .replace(/\b[0-9a-f]{8}\b/g, "RUN")
     .replace(/\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?:Z| UTC)?)?/g, "DATE")
     .replace(/\b(?:\d+ min )?\d+(?:\.\d+)? ?(?:ms|s|min)\b/g, "DURATION")
-    .replace(/(duration_ms:?) [\d.]+/g, "$1 DURATION")
-    .replace(/\/[^\s'"(]*\/local-github-\w+\/jobs\/\d+(?:\/temp\/towpath-\w+)?/g, "/JOB")
     .replace(/[ \t]+$/gm, "");
 }

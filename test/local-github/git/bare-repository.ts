@@ -2,9 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node
 import { join, resolve } from "node:path";
 import { git, identity } from "./command.js";
 
-const CONFIG = `[http]
-  receivepack = true
-[uploadpack]
+const CONFIG = `[uploadpack]
   allowFilter = true
   allowAnySHA1InWant = true
 [receive]

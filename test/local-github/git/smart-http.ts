@@ -1,12 +1,15 @@
+import { gunzipSync } from "node:zlib";
 import { canSee, personHas, tokenMay } from "../core/access.js";
 import type { ApiRequest, ApiResponse } from "../core/http.js";
 import type { Hub } from "../core/hub.js";
 import type { HostedRepository } from "../hosted-repository.js";
 import type { Actor } from "../model/types.js";
 import { git } from "./command.js";
+import { FLUSH, packet } from "./pkt-line.js";
 import { parsePush, receivePush } from "./receive-pack.js";
 
 export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
+const SERVICES = ["git-upload-pack", "git-receive-pack"];
 
 function refuse(status: number, text: string): ApiResponse {
   const challenge = status === 401 ? { "www-authenticate": 'Basic realm="GitHub"' } : undefined;
@@ -21,35 +24,29 @@ function denial(repo: HostedRepository | undefined, actor: Actor, writes: boolea
   return refuse(403, `Permission to ${repo.fullName}.git denied to ${actor.user.login}.`);
 }
 
-async function httpBackend(
-  gitDir: string,
-  endpoint: string,
-  url: URL,
-  request: ApiRequest,
-  input: Buffer,
-): Promise<ApiResponse> {
-  const { headers } = request;
-  const env = {
-    GIT_PROJECT_ROOT: gitDir,
-    GIT_HTTP_EXPORT_ALL: "1",
-    PATH_INFO: `/${endpoint}`,
-    QUERY_STRING: url.search.slice(1),
-    REQUEST_METHOD: request.method,
-    CONTENT_TYPE: headers["content-type"] ?? "",
-    CONTENT_LENGTH: String(input.length),
-    HTTP_CONTENT_ENCODING: headers["content-encoding"] ?? "",
-    GIT_PROTOCOL: headers["git-protocol"] ?? "",
-  };
-  // When upload-pack fails, its output holds the reason that the client should see.
-  const output: Buffer = await git(gitDir, ["http-backend"], { input, env }).catch((error) => error.stdout);
-  const end = output.indexOf("\r\n\r\n");
-  if (end < 0) return refuse(500, "Internal Server Error");
-  const fields = output
-    .toString("latin1", 0, end)
-    .split("\r\n")
-    .map((line) => line.split(": "));
-  const { Status: status = "200", ...rest } = Object.fromEntries(fields);
-  return { status: Number.parseInt(status, 10), headers: rest, body: output.subarray(end + 4) };
+/** What a client of protocol 2 is told first. It lists no refs, so it is the same for every repository. */
+let capabilities: Promise<Buffer> | undefined;
+
+/** The smart protocol, https://git-scm.com/docs/http-protocol, with half the processes of `git http-backend`. */
+async function runService(gitDir: string, service: string, request: ApiRequest, body: Buffer): Promise<ApiResponse> {
+  const env = { GIT_PROTOCOL: request.headers["git-protocol"] ?? "" };
+  const run = (input: Buffer, ...options: string[]): Promise<Buffer> =>
+    git(gitDir, [service.replace("git-", ""), "--stateless-rpc", ...options, "."], { input, env });
+  const reply = (kind: string, ...parts: Buffer[]): ApiResponse => ({
+    status: 200,
+    headers: { "content-type": `application/x-${service}-${kind}` },
+    body: Buffer.concat(parts),
+  });
+  if (request.method === "POST") {
+    const input = request.headers["content-encoding"] === "gzip" ? gunzipSync(body) : body;
+    // When upload-pack fails, its output holds the reason that the client should see.
+    return reply("result", await run(input).catch((error) => error.stdout));
+  }
+  if (service === "git-upload-pack" && env.GIT_PROTOCOL.includes("version=2")) {
+    capabilities ??= run(body, "--advertise-refs");
+    return reply("advertisement", await capabilities);
+  }
+  return reply("advertisement", packet(`# service=${service}\n`), FLUSH, await run(body, "--advertise-refs"));
 }
 
 export function serveGit(hub: Hub, request: ApiRequest, url: URL, body: Buffer): Promise<ApiResponse> {
@@ -57,7 +54,8 @@ export function serveGit(hub: Hub, request: ApiRequest, url: URL, body: Buffer):
   const repo = hub.repository(name) as HostedRepository | undefined;
   const push = endpoint === "git-receive-pack" ? parsePush(body) : undefined;
   const refs = push?.updates.map(({ ref }) => ref);
-  const writes = push !== undefined || url.searchParams.get("service") === "git-receive-pack";
+  const service = endpoint === "info/refs" ? (url.searchParams.get("service") ?? "") : endpoint;
+  const writes = push !== undefined || service === "git-receive-pack";
   const details = {
     kind: refs?.length ? "push" : "git",
     method: request.method,
@@ -71,7 +69,8 @@ export function serveGit(hub: Hub, request: ApiRequest, url: URL, body: Buffer):
       return refuse(401, "Invalid username or token. Password authentication is not supported for Git operations.");
     const denied = denial(repo, actor, writes);
     if (denied || !repo) return denied as ApiResponse;
-    const backend = (input: Buffer): Promise<ApiResponse> => httpBackend(repo.gitDir, endpoint, url, request, input);
+    if (!SERVICES.includes(service)) return refuse(403, "Please upgrade your git client.");
+    const backend = (input: Buffer): Promise<ApiResponse> => runService(repo.gitDir, service, request, input);
     if (!push || !refs?.length) return backend(body);
     // A push outlives a client that is killed meanwhile, and `settled` must wait for its events.
     const received = repo.oneAtATime(() => receivePush(repo, actor, push, backend));

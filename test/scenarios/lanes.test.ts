@@ -1,5 +1,6 @@
-import { expect, test } from "@jest/globals";
-import { REQUEST, Story, stageFor } from "../scenarios/scene.js";
+import { describe, expect, test } from "@jest/globals";
+import { Story } from "../playground/story.js";
+import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
 
 const LANES = [
   "Backlog",
@@ -31,7 +32,8 @@ interface Row {
   lane: string;
   type: "feature" | "task";
   inputs?: object;
-  marks?: string;
+  /** What the Builder does the first time, in place of sound work. */
+  builder?: "errs" | "asks";
   /** What a person says after the label, to get there. */
   path?: string[];
   /** For each action that is allowed: the agents that it sets to work, and the lane where the run next rests. Any other is refused. */
@@ -105,7 +107,7 @@ const TABLE: Row[] = [
     lane: "In Progress",
     type: "task",
     inputs: { auto_fix: false },
-    marks: "[[builder: flaw]]",
+    builder: "errs",
     allows: {
       "/fix": DELIVERED,
       "/revise x": DELIVERED,
@@ -118,7 +120,7 @@ const TABLE: Row[] = [
     lane: "Blocked / Needs Input",
     type: "task",
     inputs: { auto_fix: false },
-    marks: "[[builder: ask]]",
+    builder: "asks",
     allows: {
       "/answer recommended": DELIVERED,
       "/qa": ["qa", "In Progress"],
@@ -136,7 +138,7 @@ const TABLE: Row[] = [
       "/qa": ["qa describe", "Human Review"],
       "/approve": ["", "Human Review"],
       "/revise x": ["builder", "AI Review"],
-      "/goal x": ["builder goal", "AI Review"],
+      "/goal x": ["builder goal builder goal", "AI Review"],
       "/reset implementation": ["", "Ready for Dev"],
       ...ENDS,
     },
@@ -149,7 +151,7 @@ const TABLE: Row[] = [
       "/revise x": DELIVERED,
       "/qa": ["qa describe", "Human Review"],
       "/describe": ["describe", "Human Review"],
-      "/goal x": ["builder goal qa describe", "Human Review"],
+      "/goal x": GOAL,
       "/reset implementation": ["", "Backlog"],
       ...ENDS,
     },
@@ -157,55 +159,63 @@ const TABLE: Row[] = [
   { lane: "Closed", type: "task", path: ["/cancel"], allows: {} },
 ];
 
+const result = (value: object) => `<towpath-result>${JSON.stringify(value)}</towpath-result>`;
+
+/** Plays each role, and adds it to `roles`. QA approves all but faulty work, and a goal is met at the second look. */
+function playRoles(roles: string[], { builder }: Row): MemoryAgent {
+  const count = (role: string) => roles.filter((played) => played === role).length;
+  return ({ prompt, written }) => {
+    const role = /^# Role: (\w+)/m.exec(prompt)?.[1].toLowerCase() as string;
+    roles.push(role);
+    if (role === "describe") return result({ title: "Search", body: "Adds a search." });
+    if (role === "goal") return result({ met: count("goal") > 1, reason: "As it stands." });
+    if (role === "qa") {
+      const met = count("builder") > (builder ? 1 : 0);
+      const criteria = [{ id: "1", text: "It finds notes.", met, evidence: "The test." }];
+      return result({ verdict: met ? "approved" : "rejected", summary: "Read it.", criteria, findings: [] });
+    }
+    if (role === "builder" && builder === "asks" && !prompt.includes("\nA: "))
+      return '<towpath-questions>[{"text": "Which?", "options": ["A", "B"], "recommended": 1}]</towpath-questions>';
+    const named = /^- You must write: `([^`*]+)`/m.exec(prompt)?.[1];
+    written[named ?? "src/search.js"] = `Version ${roles.length}\n`;
+    return "Done.";
+  };
+}
+
 const laneOf = async (story: Story) => (await story.labels()).filter((label) => LANES.includes(label)).join();
 
-test.each(TABLE)(
-  "in $lane, a $type allows its actions and refuses the others",
-  async ({ lane, type, inputs, marks = "", path = [], allows }) => {
-    const stage = await stageFor({ config: { workflows: { "spec-plan-build": { inputs: inputs ?? {} } } } });
-    stage.github.quotas.enabled = false;
-    // One issue for each allowed action and one for all the refused ones, brought to the lane side by side.
-    const stories: Story[] = [];
-    for (const _ of [...Object.keys(allows), "refused"]) {
-      stories.push(await Story.open(stage, { body: `${REQUEST} ${marks}`, labels: [type, "towpath"] }));
-    }
-    await stage.github.settled();
-    for (const command of path) await Promise.all(stories.map((story) => story.say(command)));
-    const refusing = stories.pop() as Story;
-    expect(await laneOf(refusing)).toBe(lane);
+async function bringToLane(row: Row) {
+  const roles: string[] = [];
+  const config = { workflows: { "spec-plan-build": { inputs: row.inputs ?? {} } } };
+  const story = await Story.open(startMemoryStage(config, playRoles(roles, row)), { labels: [row.type] });
+  await story.label();
+  for (const command of row.path ?? []) await story.say(command);
+  expect(await laneOf(story)).toBe(row.lane);
+  const before = roles.length;
+  return { story, outcome: async () => [roles.slice(before).join(" "), await laneOf(story)] };
+}
 
-    const listed = [...(await refusing.status()).matchAll(/^- `(\/[a-z ]+?)(?: <.*>)?`/gm)].map(
-      ([, command]) => command,
-    );
-    const offered = Object.keys(allows).map((action) => action.replace(/ x$/, ""));
+describe.each(TABLE)("in $lane, a $type", (row) => {
+  const allowed = Object.keys(row.allows);
+
+  for (const action of allowed) {
+    test(`takes ${action}`, async () => {
+      const { story, outcome } = await bringToLane(row);
+      expect((await story.say(action)).reactions).not.toContain("confused");
+      expect(await outcome()).toEqual(row.allows[action]);
+    });
+  }
+
+  test("offers its actions, and refuses the others", async () => {
+    const { story, outcome } = await bringToLane(row);
+    const listed = [...(await story.status()).matchAll(/^- `(\/[a-z ]+?)(?: <.*>)?`/gm)].map(([, command]) => command);
     // `/cancel` goes without saying, and `/answer` and a kept `/revise` are not the lane's own.
-    const implied = ["/cancel", "/answer recommended", ...(lane.startsWith("Blocked") ? ["/revise"] : [])];
-    expect(listed.map((command) => command?.replace("/reject", "/revise")).sort()).toEqual(
-      offered.filter((action) => !implied.includes(action)).sort(),
-    );
+    const implied = ["/cancel", "/answer recommended", ...(row.builder === "asks" ? ["/revise"] : [])];
+    const offered = allowed.map((action) => action.replace(/ x$/, "")).filter((action) => !implied.includes(action));
+    expect(listed.map((command) => command?.replace("/reject", "/revise")).sort()).toEqual(offered.sort());
 
-    const before = stage.agentCalls().length;
-    const refused = ACTIONS.filter((action) => !(action in allows));
-    stage.github.faults.dropEvents("issue_comment", { times: refused.length - 1 });
-    const posted = [];
-    for (const action of refused) posted.push(await refusing.post(action));
-    const taken = await Promise.all(Object.keys(allows).map((action, index) => (stories[index] as Story).post(action)));
-    await stage.github.settled();
-
-    const calls = stage.agentCalls().slice(before);
-    const rolesFor = ({ issue }: Story) =>
-      calls
-        .filter(({ feature }) => Number(feature.slice(6, 9)) === issue)
-        .map(({ role }) => role)
-        .join(" ");
-    const outcomes: Row["allows"] = {};
-    for (const [index, action] of Object.keys(allows).entries()) {
-      const story = stories[index] as Story;
-      expect([action, await story.reactions(taken[index]?.id as number)]).not.toEqual([action, ["confused"]]);
-      outcomes[action] = [rolesFor(story), await laneOf(story)];
-    }
-    expect(outcomes).toEqual(allows);
-    for (const { id, body } of posted) expect([body, await refusing.reactions(id)]).toEqual([body, ["confused"]]);
-    expect([rolesFor(refusing), await laneOf(refusing)]).toEqual(["", lane]);
-  },
-);
+    for (const action of ACTIONS.filter((action) => !allowed.includes(action)))
+      expect([action, (await story.say(action)).reactions]).toEqual([action, ["confused"]]);
+    expect(await outcome()).toEqual(["", row.lane]);
+  });
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { gate, held, scene, shell, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, held, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 
@@ -12,7 +12,7 @@ test("ordinary comments start no job; bots and code never command; slips, edits 
   story.stage.github.addUser("other[bot]", "write", { type: "Bot" });
   await story.post("/approve", "other[bot]");
   await story.post("    /approve");
-  const slip = await story.post("/aprove");
+  await story.post("/aprove");
   const edited = await story.post("/status");
   story.skip(2);
   await story.as("writer").issues.updateComment({ ...story.params, comment_id: edited.id, body: "/approve" });
@@ -23,14 +23,6 @@ test("ordinary comments start no job; bots and code never command; slips, edits 
   story.stage.github.faults.release((events) => events.slice(-1));
   await story.settled();
 
-  expect(await story.said(slip.id)).toEqual([
-    expect.stringContaining("Did you mean `/approve`?"),
-    expect.stringContaining("command.edited"),
-    expect.stringContaining("access.denied"),
-    expect.stringContaining("access.denied"),
-    expect.stringContaining("| `/cancel` |"),
-    expect.stringContaining("waiting for a decision"),
-  ]);
   for (const { id } of flood) expect(await story.reactions(id)).toEqual(["-1"]);
   expect((await story.checks()).towpath).toBe("pending");
 
@@ -38,6 +30,7 @@ test("ordinary comments start no job; bots and code never command; slips, edits 
     "\u00a0\r\n/Approve.\u00a0\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n> /cancel",
   );
   expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, "not-commands");
 });
 
 test("with `require_prefix` a bare command is left to other bots; `/choose` and `/revise` pick a gate's own options", async () => {
@@ -49,64 +42,61 @@ test("with `require_prefix` a bare command is left to other bots; `/choose` and 
     after,
   ];
   const story = await started({ steps, config: { require_prefix: true } });
-  expect(await story.last()).toContain("`/towpath choose ship it`");
-  expect(await story.postTogether("/reject", "/towpath choose Ship It.")).toEqual([
-    expect.stringContaining("Decide next."),
-  ]);
+  await story.postTogether("/reject", "/towpath choose Ship It.");
   await story.say("/towpath revise");
   expect(await story.file("choice.txt")).toBe("ship it revise");
+  expectTranscript(story, "own-options");
 });
 
 test("`/retry` corrects an input, a typed verdict is a decision, and a finished issue can be run again", async () => {
   const inputs = { spec: { type: "string" }, word: { type: "string", default: "bad" }, verdict: { default: "" } };
   const look = gate("look", { verdict_input: "verdict", approvers: { users: ["writer2"] } });
   const story = await started({ inputs, steps: [draft, shell("try", "test {{ inputs.word }} = good"), look] });
-  expect(await story.postTogether("/retry verdict=approve", "/retry word=good")).toEqual([
-    expect.stringContaining("gate.not-waiting"),
-    expect.stringContaining("Decide look."),
-  ]);
-  expect(await story.postTogether("/retry verdict=approve", ["/retry verdict=approve", "writer2"])).toEqual([
-    expect.stringContaining("gate.not-approver"),
-    expect.stringContaining("has finished"),
-  ]);
+  await story.postTogether("/retry verdict=approve", "/retry word=good");
+  await story.postTogether("/retry verdict=approve", ["/retry verdict=approve", "writer2"]);
 
   await story.say("/run own word=good", "writer", story.issue);
   expect(await story.pulls()).toHaveLength(2);
   await story.say("/reject", "writer2");
   expect(await story.checks()).toEqual({ towpath: "failure", "towpath/look": "failure" });
+  expectTranscript(story, "retry-with-input");
 });
 
 test("questions arrive in one comment on the issue, partial answers are kept, and the step goes on with them", async () => {
   const story = await started({ steps: [writes("draft"), gate("look")], marks: "[[other: ask]]" });
   expect(await story.pulls()).toEqual([]);
-  expect(await story.last()).toMatch(/\*\*1a\*\* Yes \(recommended\)[\s\S]*\*\*2b\*\* Every note/);
-  expect((await story.say("/towpath answer\n1b, but ask\nagain later")).reply).toMatch(/Still open:\s+\*\*2\.\*\*/);
+  await story.say("/towpath answer\n1b, but ask\nagain later");
   await story.say("/answer recommended");
   expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(
     /ignore case\?\nA: No \(but ask\s+again later\)[\s\S]*return\?\nA: Every note/,
   );
-  expect(await story.last()).toContain("Decide look.");
+  expectTranscript(story, "questions");
 });
 
 test("`/cancel` ends a working agent and keeps the finished steps, and the issue can be run again", async () => {
-  const story = await scene({ steps: [draft, writes("slow"), gate("look")], marks: "[[other: sleep 170 unless go]]" });
+  const story = await scene({
+    pollMs: 200,
+    steps: [draft, writes("slow"), gate("look")],
+    marks: "[[other: sleep 170 unless go]]",
+  });
   await story.label("towpath", "writer", false);
   await story.until(() => story.roles().length === 1);
-  const { reactions, reply } = await story.say("/cancel");
-  expect(reactions).toEqual(["+1"]);
-  expect(reply).toContain("Cancelled because writer asked for it.");
+  await story.say("/cancel");
   expect(() => process.kill(story.stage.agentCalls()[0]?.pid as number, 0)).toThrow("ESRCH");
   expect(story.git("show", "towpath/1-search-notes-by-title:draft.md")).toBe("text");
 
   await story.push({ go: "" }, "admin", "main");
   await story.say("/run", "writer", story.issue);
   expect((await story.pull()).head.ref).toBe("towpath/1-search-notes-by-title-2");
-  expect(await story.last()).toContain("Decide look.");
+  expectTranscript(story, "cancel");
 });
 
 test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reaches the agent", async () => {
   const slow = held("slow");
-  const story = await scene({ steps: [writes("draft"), slow.step, shell("next", "echo > next.txt"), gate("look")] });
+  const story = await scene({
+    pollMs: 200,
+    steps: [writes("draft"), slow.step, shell("next", "echo > next.txt"), gate("look")],
+  });
   await story.label("towpath", "writer", false);
   await story.until(() => slow.attempts().length === 1);
   await story.post("/revise Shorter, please.");
@@ -115,32 +105,28 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
   slow.release();
   await story.settled();
   expect([await story.file("slow.txt"), await story.file("next.txt")]).toEqual(["slow", undefined]);
-  expect(await story.status()).toContain("paused");
 
   await story.say("/continue");
   expect(await story.file("draft.md")).toContain("Shorter, please.");
-  expect(await story.last()).toContain("Decide look.");
+  expectTranscript(story, "pause");
 });
 
 test("closing the pull request or the issue, or removing the label or the branch, cancels", async () => {
   const story = await started({ steps: [draft, gate("look")] });
   await story.setState("closed", (await story.pull()).number);
-  expect(await story.last()).toContain("writer closed the pull request");
   expect((await story.checks()).towpath).toBe("failure");
 
   await story.say("/run", "writer", story.issue);
   await story.as("writer").issues.removeLabel({ ...story.params, issue_number: story.issue, name: "towpath:own" });
   await story.settled();
-  expect(await story.last()).toContain("removed the label");
 
   await story.say("/run", "writer", story.issue);
   await story.as("writer").git.deleteRef({ ...story.params, ref: `heads/${(await story.pull()).head.ref}` });
   await story.sweep();
-  expect(await story.last()).toContain("The run has ended");
 
   await story.say("/run", "writer", story.issue);
   await story.setState("closed");
-  expect(await story.last()).toContain("writer closed the issue");
+  expectTranscript(story, "closing");
 });
 
 test("closing an issue whose run could not start forgets the request", async () => {
@@ -149,7 +135,8 @@ test("closing an issue whose run could not start forgets the request", async () 
   await story.setState("closed");
   await story.setState("open");
   await story.as("writer").issues.update({ ...story.params, issue_number: story.issue, body: "Now it says." });
-  expect((await story.say("/retry")).reply).toContain("There is no run here.");
+  await story.say("/retry");
+  expectTranscript(story, "closed-before-start");
 });
 
 test("a dispatch and a schedule each open an issue for a configured task", async () => {

@@ -1,0 +1,99 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "@jest/globals";
+import { Octokit } from "@octokit/rest";
+import { stringify } from "yaml";
+import { CONFIG_PATH } from "../../src/config/config.js";
+import { NO_USAGE } from "../../src/engine/state.js";
+import { createApi } from "../../src/github/client/api.js";
+import { handleTrigger } from "../../src/github/job/trigger.js";
+import type { Services } from "../../src/github/services.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
+import { type Actor, createRun, finishRun, Hub, MemoryGit, moveRef, startJob } from "../local-github/index.js";
+import { ROOT, type Stage } from "../playground/stage.js";
+import { commitOn, type MemoryCheckout, MemoryRepository } from "../simulation/memory-repository.js";
+
+const CATALOG = join(ROOT, "workflows-catalog");
+const PERMISSIONS = {
+  actions: "write",
+  checks: "read",
+  contents: "write",
+  issues: "write",
+  "pull-requests": "write",
+  statuses: "write",
+} as const;
+
+const folder = mkdtempSync(join(tmpdir(), "towpath-memory-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+/** Answers a prompt. What it puts in `written` is what it changed. */
+export type MemoryAgent = (call: { prompt: string; written: Record<string, string> }) => string;
+
+/**
+ * A stage with no process, socket or git, for tables of variations: a job takes milliseconds. Each label and command
+ * starts the real `handleTrigger`. Every shell step succeeds and does nothing. A `Story` on it has no git methods.
+ */
+export function startMemoryStage(config: object, agent: MemoryAgent) {
+  const hub = new Hub({ openApi: false, quotas: false });
+  const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
+  const tree = repo.git.writeTree(undefined, { [CONFIG_PATH]: stringify({ agent: "claude", ...config }) });
+  moveRef(repo, hub.actor("admin"), "refs/heads/main", commitOn(repo, [], tree, "Start"));
+
+  async function runJob(number: number) {
+    const run = createRun(repo, { path: ".github/workflows/towpath.yml" });
+    const { token } = startJob(run, PERMISSIONS);
+    const actor = hub.authenticate(`token ${token}`) as Actor;
+    const repository = new MemoryRepository(repo, actor, folder, async (_, effect) => effect());
+    // No time passes: a wait that can be ended early lasts until it is.
+    const sleep = async (_: number, signal?: AbortSignal) =>
+      void (signal?.aborted === false && (await once(signal, "abort")));
+    const clock = { now: () => new Date(), sleep };
+    const urls = { apiUrl: hub.url, graphqlUrl: `${hub.url}/graphql` };
+    const idle = { prepare: async () => {}, close: async () => {} };
+    const succeed = async () => ({ exitCode: 0, stdout: "", stderr: "", blockedHosts: [] });
+    const services: Services = {
+      api: createApi({ token: () => token, fullName: repo.fullName, clock, fetch: hub.fetch, ...urls }),
+      repository,
+      clock,
+      job: {
+        runId: run.id,
+        attempt: 1,
+        workflowFile: "towpath.yml",
+        startedAt: new Date(),
+        endsAt: new Date(Date.now() + 6 * 3_600_000),
+        signal: new AbortController().signal,
+      },
+      url: repo.htmlUrl,
+      defaultBranch: "main",
+      refPrefix: "refs/towpath",
+      bot: "github-actions[bot]",
+      catalog: { files: folderProject(CATALOG), folder: CATALOG },
+      secrets: [],
+      tools: () => ({
+        box: { ...idle, sandboxed: true, shell: succeed, run: succeed },
+        agents: {
+          ...idle,
+          async run({ prompt }) {
+            const text = agent({ prompt, written: (repository.checkout as MemoryCheckout).written });
+            return { kind: "answered", text, usage: NO_USAGE, blockedHosts: [] };
+          },
+        },
+      }),
+      log() {},
+    };
+    await handleTrigger(services, { kind: "thread", number });
+    finishRun(run, "success");
+  }
+
+  hub.deliveries.subscribe(async ({ name, action, suppressed, number }) => {
+    if (!suppressed && number && (name === "issue_comment" || action === "labeled")) await runJob(number);
+  });
+  const client = (login: string) =>
+    new Octokit({ auth: hub.tokens[login], baseUrl: hub.url, request: { fetch: hub.fetch } });
+  return {
+    github: Object.assign(hub, { client }),
+    repo: Object.assign(repo, { params: { owner: "acme", repo: "notes" } }),
+  } as unknown as Stage;
+}
