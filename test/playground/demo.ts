@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { startAppStage } from "./app-stage.js";
-import { Narrator } from "./narrator.js";
+import { Narrator } from "./demos/narration/narrator.js";
 import { startStage } from "./stage.js";
 
 /** Each module in `demos/` exports `play`. */
-const DEMOS = readdirSync(new URL("demos", import.meta.url)).map((file) => file.replace(/\.ts$/, ""));
+const DEMOS = readdirSync(new URL("demos", import.meta.url)).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { app: { type: "boolean" } } });
 const [name = "spec-plan-build"] = positionals;

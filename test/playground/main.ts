@@ -1,70 +1,60 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { Command } from "commander";
-import { SECRET_NAMES } from "../../src/runtime/agents/keys.js";
-import { startAppStage } from "./app-stage.js";
-import { startStage, TOOLS } from "./stage.js";
-import { servePage } from "./web/page.js";
+import { fork } from "node:child_process";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
+import { wholeNumber } from "./terminal/arguments.js";
 
+function parseFolder(text: string) {
+  const folder = resolve(process.env.INIT_CWD ?? ".", text);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError("It is no folder.");
+  return folder;
+}
+
+const AGENT_HELP = "`manual` lets you play the agent; the others are real CLIs, with the key from your environment";
 const options = new Command("npm run playground --")
   .description("Serves a local GitHub with a project in which Towpath is installed, until it is stopped.")
-  .option("--json", "print one line of JSON, and nothing else")
-  .option("--project <folder>", "use a copy of this repository instead of the sample")
-  .option("--agent <name>", "use a real agent CLI in the sandbox, with the key from your environment")
-  .option("--sandbox", "turn the sandbox on for the scripted agent")
+  .option("--project <folder>", "use a copy of this repository instead of the sample", parseFolder)
+  .addOption(new Option("--agent <name>", AGENT_HELP).choices(["manual", ...ADAPTERS.keys()]))
+  .option("--sandbox", "turn the sandbox on for the scripted agent; every other agent has it")
   .option("--app", "work through the GitHub App, with a real server that gets signed webhooks")
-  .option("--port <number>", "listen on this loopback port", Number)
+  .option("--port <number>", "listen on this loopback port", wholeNumber(65535))
+  .option("--detach", "return once it is ready, and go on in the background until `play stop`")
+  .option("--json", "print one line of JSON, and nothing else")
   .parse()
-  .opts<{ json?: boolean; project?: string; agent?: string; sandbox?: boolean; app?: boolean; port?: number }>();
+  .opts();
 
-const picked = (pattern: RegExp) =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => pattern.test(name))) as Record<string, string>;
+/** Starts this program again, and prints what that copy sends once it is ready. */
+function detach() {
+  const child = fork(fileURLToPath(import.meta.url), process.argv.slice(2), {
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+    env: { ...process.env, TOWPATH_PLAYGROUND_DETACHED: "1" },
+  });
+  child.stderr?.pipe(process.stderr);
+  child.once("close", (code) => process.exit(code || 1));
+  child.once("message", (text) => process.stdout.write(`${text}\n`, () => process.exit()));
+}
 
-// Only a real agent is handed anything from this environment: its key, and what npm needs to install it.
-const forAgent = options.agent && {
-  secrets: picked(new RegExp(`^(${SECRET_NAMES.join("|")})$`)),
-  runnerEnv: {
-    NPM_CONFIG_USERCONFIG: join(homedir(), ".npmrc"),
-    ...picked(/^((ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL|NODE_EXTRA_CA_CERTS|HTTPS?_PROXY|npm_config_registry)$/i),
-    RUNNER_TOOL_CACHE: join(TOOLS, "agents"),
-  },
-};
+async function serve(isDetached: boolean) {
+  const { startPlayground } = await import("./playground.js");
+  const { reportProgress, welcome, welcomeAsJson } = await import("./terminal/welcome.js");
+  const playground = await startPlayground(options);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => playground.stage.stop().finally(() => process.exit()));
+  }
+  const text = options.json ? welcomeAsJson(playground) : welcome(playground);
+  if (isDetached) return void process.send?.(text);
+  console.log(text);
+  if (!options.json) reportProgress(playground);
+}
 
-const project = options.project && resolve(process.env.INIT_CWD ?? ".", options.project);
-const stage = await (options.app ? startAppStage : startStage)({
-  project,
-  agent: options.agent,
-  sandbox: options.sandbox,
-  port: options.port,
-  ...forAgent,
-});
-const { github, repo } = stage;
-const page = servePage(stage);
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stage.stop().finally(() => process.exit()));
-
-const logins = ["admin", "writer", "writer2", "reader", "outsider"];
-const tokens = Object.fromEntries(logins.map((login) => [login, github.tokens[login]]));
-if (options.json)
-  console.log(JSON.stringify({ api: github.url, repo: repo.fullName, cloneUrl: repo.cloneUrl(), tokens }));
+const isDetached = process.env.TOWPATH_PLAYGROUND_DETACHED === "1";
+if (options.detach && !isDetached) detach();
 else {
-  const issues = `${github.url}/repos/${repo.fullName}/issues`;
-  console.log(`A local GitHub is serving ${repo.fullName} at ${github.url}. Ctrl-C stops it.
-
-Open ${page} in a browser, open an issue, and give it the label towpath.
-
-Tokens for the API:
-${logins.map((login) => `  ${login.padEnd(9)}${tokens[login]}`).join("\n")}
-
-Or start a run with curl, then read what Towpath says:
-  curl -H "Authorization: token ${tokens.writer}" ${issues} \\
-    -d '{"title": "Search notes", "body": "Find a note by its title.", "labels": ["towpath"]}'
-  curl ${issues}/comments
-
-Clone it:
-  git clone ${repo.cloneUrl("writer")}
-`);
-  github.on(
-    "job",
-    (job) => job.status === "completed" && console.log(`Job ${job.id} (${job.event}): ${job.conclusion}`),
-  );
+  await serve(isDetached).catch((error) => {
+    console.error(`The playground could not start: ${error.message}`);
+    process.exit(1);
+  });
 }

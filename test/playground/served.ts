@@ -1,17 +1,30 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect } from "@jest/globals";
 import { ROOT } from "./stage.js";
+import { PLAY } from "./terminal/addresses.mjs";
 
 export const ISSUE = { title: "Search", body: "Find notes.", labels: ["towpath"] };
 
 const servers: ChildProcess[] = [];
 afterAll(() => Promise.all(servers.map((server) => server.kill() && once(server, "exit"))));
 
-/** The playground as a person starts it, with nothing of this environment but PATH, and a REST client for `writer`. */
+/** Standard input is left open. */
+function startPlay(port: string, args: string[]) {
+  const env = { PATH: process.env.PATH, TOWPATH_PLAYGROUND: port };
+  let child;
+  const ended = new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
+    child = execFile(process.execPath, [PLAY, ...args], { env }, (_, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    );
+  });
+  return Object.assign(ended, { child });
+}
+
+/** The playground as a person starts it, with nothing of this environment but PATH, a REST client for `writer`, and `play`. */
 export async function servePlayground(args: string[], env: Record<string, string> = {}) {
   const server = spawn(
     process.execPath,
@@ -41,5 +54,17 @@ export async function servePlayground(args: string[], env: Record<string, string
       await sleep(200);
     }
   };
-  return { cloneUrl, tokens, call, act };
+  const start = (...args: string[]) => startPlay(new URL(api).port, args);
+  const playWithInput = (input: string, ...args: string[]) => {
+    const started = start(...args);
+    started.child.stdin?.on("error", () => {}).end(input);
+    return started;
+  };
+  /** What a terminal command printed, once it has ended with this exit code. */
+  const play = async (code: number, ...args: string[]) => {
+    const result = await playWithInput("", ...args);
+    expect({ args, ...result }).toEqual({ args, ...result, code });
+    return result.stdout + result.stderr;
+  };
+  return { cloneUrl, tokens, call, act, start, play, playWithInput };
 }

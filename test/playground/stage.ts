@@ -24,6 +24,8 @@ const SCRIPTED_MODULES = ["scripted/converge.mjs", "scripted/evidence.mjs", "jud
 export interface StageOptions extends LocalGitHubOptions {
   /** A git repository or a plain folder. It is copied, never changed. */
   project?: string;
+  /** The repository's name. */
+  name?: string;
   /** Written over the project's files. */
   files?: Record<string, string>;
   /** Top-level keys to set in the configuration. */
@@ -32,6 +34,8 @@ export interface StageOptions extends LocalGitHubOptions {
   agent?: string;
   /** Another stand-in, in place of the scripted agent. Its argument is the log of calls: a file, or in the sandbox a URL. */
   script?: string;
+  /** A whole command agent, in place of the scripted one. */
+  command?: string[];
   /** Runs every step in the sandbox, as users' jobs do. A real agent always has it. */
   sandbox?: boolean;
   /** Loopback ports that steps can reach from the sandbox, beside those that the configuration lists. */
@@ -41,6 +45,15 @@ export interface StageOptions extends LocalGitHubOptions {
   install?: Choices;
   /** Changes the project's folder once Towpath is installed in it, before the first commit. */
   afterInstall?: (root: string) => void;
+}
+
+/**
+ * This process's PATH, without the `node_modules` folders that `npm run` adds, whose programs are not the project's.
+ * Bubblewrap is the machine's own, else the one in .tools. With neither, Towpath installs it as on a runner.
+ */
+export function runnerPath() {
+  const own = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.includes("node_modules"));
+  return [dirname(process.execPath), ...own, join(TOOLS, "conda/bin")].join(delimiter);
 }
 
 function changeConfig(text: string, keys: Record<string, unknown>, ports: number[]) {
@@ -80,9 +93,13 @@ export async function startStage(options: StageOptions = {}) {
   const install = () => initProject({ root, dist: join(ROOT, "dist"), choices: options.install });
   install();
 
-  const callLog = sandbox && !agent ? await serveCallLog(agentLog) : undefined;
+  const callLog = sandbox && !agent && !options.command ? await serveCallLog(agentLog) : undefined;
   const ports = [...(options.ports ?? []), ...(callLog ? [callLog.port] : [])];
-  const command = [process.execPath, script, ...(callLog ? [callLog.url, ...SCRIPTED_MODULES] : [agentLog])];
+  const command = options.command ?? [
+    process.execPath,
+    script,
+    ...(callLog ? [callLog.url, ...SCRIPTED_MODULES] : [agentLog]),
+  ];
   const keys = {
     ...(project === SAMPLE && { test: "node --test" }),
     ...(agent ? { agent } : { sandbox, agents: { "*": { command } } }),
@@ -98,11 +115,14 @@ export async function startStage(options: StageOptions = {}) {
   }
 
   const runnerEnv = { ...options.runnerEnv };
-  // Last, so that the machine's own bubblewrap and Node.js come first. With none, Towpath installs it as on a runner.
-  if (sandbox)
-    runnerEnv.PATH ??= [dirname(process.execPath), process.env.PATH, join(TOOLS, "conda/bin")].join(delimiter);
+  if (sandbox) runnerEnv.PATH ??= runnerPath();
   const github = await startLocalGitHub({ ...options, runnerEnv });
-  const repo = await github.createRepository({ owner: "acme", name: "notes", from: root, settings: options.settings });
+  const repo = await github.createRepository({
+    owner: "acme",
+    name: options.name ?? "notes",
+    from: root,
+    settings: options.settings,
+  });
   return {
     github,
     repo,
@@ -114,6 +134,10 @@ export async function startStage(options: StageOptions = {}) {
     agentCalls(): { role: string; prompt: string; feature: string; session: string; pid: number }[] {
       const lines = existsSync(agentLog) ? readFileSync(agentLog, "utf8").split("\n").slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line));
+    },
+    /** For playing hours in seconds, most of which would go on waiting out GitHub's limits for one minute. */
+    liftMinuteLimits() {
+      Object.assign(github.quotas.limits, { contentPerMinute: Infinity, pointsPerMinute: Infinity });
     },
     async stop() {
       await github.stop();

@@ -8,6 +8,8 @@ import type { Stage } from "./stage.js";
 export const TITLE = "Search notes by title";
 export const REQUEST = "With many notes it is hard to find one. Add a way to search them by title.";
 
+export const isStatusComment = (body = "") => body.startsWith("<!-- towpath:status-");
+
 /** One issue and its pull request, as people use them: through the REST API and git alone. */
 export class Story {
   constructor(
@@ -112,7 +114,7 @@ export class Story {
   /** Towpath's comments, apart from the status comment. */
   async said(after = 0) {
     const ours = (await this.comments()).filter(({ id, user }) => id > after && user?.type === "Bot");
-    return ours.map(({ body = "" }) => body).filter((body) => !body.startsWith("<!-- towpath:status-"));
+    return ours.map(({ body = "" }) => body).filter((body) => !isStatusComment(body));
   }
 
   async last() {
@@ -120,7 +122,7 @@ export class Story {
   }
 
   async status() {
-    return (await this.comments()).findLast(({ body }) => body?.startsWith("<!-- towpath:status-"))?.body ?? "";
+    return (await this.comments()).findLast(({ body }) => isStatusComment(body))?.body ?? "";
   }
 
   /** The state of each of Towpath's checks on a commit, by default the pull request's head. */

@@ -1,4 +1,4 @@
-import type { Narrator } from "../narrator.js";
+import type { Narrator } from "./narration/narrator.js";
 
 const search = (match: string) => ({
   "src/search.js": `export function search(notes, text) {\n  return notes.filter((note) => ${match});\n}\n`,

@@ -1,5 +1,5 @@
-import type { Narrator } from "../narrator.js";
 import { REQUEST, TITLE } from "../story.js";
+import type { Narrator } from "./narration/narrator.js";
 
 export async function play(narrator: Narrator) {
   await narrator.open({ title: TITLE, body: `${REQUEST} [[spec: ask]] [[builder: flaw]]` }, "towpath");

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { styleText } from "node:util";
-import type { Stage, StageOptions } from "./stage.js";
-import { Story } from "./story.js";
+import { CATALOG_FILES } from "../../scripted/catalog-files.js";
+import type { Walkthrough } from "../../scripted/walkthroughs.js";
+import type { Stage, StageOptions } from "../../stage.js";
+import { isStatusComment, Story } from "../../story.js";
 
 const paint = (style: Parameters<typeof styleText>[0], text: string) =>
   process.stdout.isTTY ? styleText(style, text) : text;
@@ -27,8 +29,7 @@ export class Narrator {
 
   async #stage(options?: StageOptions) {
     const stage = await this.start(options);
-    // A demo plays hours in seconds, and would spend most of them waiting out GitHub's limits for one minute.
-    Object.assign(stage.github.quotas.limits, { contentPerMinute: Infinity, pointsPerMinute: Infinity });
+    stage.liftMinuteLimits();
     return stage;
   }
 
@@ -45,6 +46,12 @@ export class Narrator {
     );
   }
 
+  /** Plays it on the playground's own sample. */
+  async walkThrough({ issue, label, replies }: Walkthrough) {
+    await this.open(issue, label, { files: CATALOG_FILES });
+    for (const reply of replies) await this.say(reply);
+  }
+
   async openPull(branch: string, files: Record<string, string>) {
     this.#story = await Story.onPull(await this.#stage(), branch, files);
     await this.act("writer", "opens pull request #1", Object.values(files).join("").trim(), async () => {});
@@ -59,7 +66,7 @@ export class Narrator {
     await action();
     const { story } = this;
     for (const { id, user, body = "" } of await story.comments()) {
-      if (id <= this.#shown || user?.type !== "Bot" || body.startsWith("<!-- towpath:status-")) continue;
+      if (id <= this.#shown || user?.type !== "Bot" || isStatusComment(body)) continue;
       this.#shown = id;
       console.log(`\n${paint(["bold", "green"], "towpath")} comments\n${plain(body).replace(/^/gm, "  │ ")}`);
     }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { ROOT } from "../../stage.js";
 import type { Narrator } from "./narrator.js";
-import { ROOT } from "./stage.js";
 
 /** Prints the branch's commits, then what the command line makes of a fresh clone. Throws unless the evidence holds. */
 export async function showEvidence({ story }: Narrator) {
