@@ -131,7 +131,7 @@ test("a script plays the agent and the people on a copy of a project, in the san
   expect(await call("pulls/2")).toMatchObject({ merged: true, base: { ref: "trunk" } });
   expect([git("status", "--porcelain"), git("log", "--format=%s")]).toEqual(["", "Mine\n"]);
 
-  await play(0, "issue", "Never mind", "", "--label", "towpath:own");
+  await play(0, "issue", "Never mind", "Say goodbye.", "--label", "towpath:own");
   await play(0, "wait");
   const cancelled = start("run", "sleep 600");
   await play(0, "comment", "/cancel");
