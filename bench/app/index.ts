@@ -30,7 +30,7 @@ const COMMANDS = [
 /** Its job is skipped, so that only the App is measured. */
 const workflow = (url: string): string => `
 on: { workflow_dispatch: { inputs: { number: {} } } }
-jobs: { towpath: { if: false, steps: [{ uses: ./.github/towpath/action, with: { app-url: "${url}" } }] } }
+jobs: { towpath: { if: false, runs-on: ubuntu-latest, steps: [{ uses: ./.github/towpath/action, with: { app-url: "${url}" } }] } }
 `;
 
 function addRepository(github: LocalGitHub, index: number, url: string): Repository {

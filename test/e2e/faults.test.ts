@@ -151,7 +151,7 @@ test("push protection and size limits cost only the files that break them", asyn
 
 test("a merge that would change a workflow file is left to a person, and the rest of the work is kept", async () => {
   const ci = (first: string, last: string) => ({
-    ".github/workflows/ci.yml": `# ${first}\non: fork\njobs: {}\n\n\n# ${last}\n`,
+    ".github/workflows/ci.yml": `# ${first}\non: fork\njobs: {a: {runs-on: ubuntu-latest, steps: [{run: make}]}}\n\n\n# ${last}\n`,
   });
   const story = await started({
     files: ci("a", "z"),

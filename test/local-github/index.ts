@@ -1,3 +1,4 @@
+export { describeSkip } from "./actions/skips.js";
 export { type Triggered, triggeredBy } from "./actions/triggers.js";
 export { idToken } from "./apps/oidc.js";
 export { type Delivery, type Manifest, Registration } from "./apps/registration.js";
@@ -12,5 +13,5 @@ export { enqueueMerge } from "./model/merging.js";
 export { moveRef } from "./model/refs.js";
 export type { Repository, Settings } from "./model/repository.js";
 export { createRun, finishJob, finishRun, startJob } from "./model/runs.js";
-export type { Actor, GitHubEvent, Job, Permissions, RefUpdate, Role, Run } from "./model/types.js";
+export type { Actor, GitHubEvent, Job, Permissions, RefUpdate, Role, Run, Skip } from "./model/types.js";
 export { pressButton } from "./routes/checks.js";

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Octokit } from "@octokit/rest";
-import type { RunnerOptions } from "./actions/job-execution.js";
+import type { RunnerOptions } from "./actions/job-machine.js";
 import { Runner } from "./actions/runner.js";
 import { type ApiRequest, CUT } from "./core/http.js";
 import { Hub, type HubOptions } from "./core/hub.js";
@@ -15,7 +15,7 @@ import { createBareRepository } from "./git/bare-repository.js";
 import { GIT_PATH, serveGit } from "./git/smart-http.js";
 import { HostedRepository } from "./hosted-repository.js";
 import type { Settings } from "./model/repository.js";
-import type { Job } from "./model/types.js";
+import type { Job, Skip } from "./model/types.js";
 
 export interface LocalGitHubOptions extends Omit<HubOptions, "url">, Partial<RunnerOptions> {
   /** Every new repository starts with these Actions secrets. */
@@ -44,6 +44,11 @@ export class LocalGitHub extends Hub {
 
   get jobs(): Job[] {
     return this.#runner.jobs;
+  }
+
+  /** What was not run as written, in order. */
+  get skips(): Skip[] {
+    return this.#runner.skips;
   }
 
   async listen(): Promise<void> {

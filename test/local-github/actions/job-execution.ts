@@ -1,235 +1,320 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
-import { parse } from "yaml";
+import { writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { split } from "shlex";
 import { idTokenVariables } from "../apps/oidc.js";
 import type { HostedRepository } from "../hosted-repository.js";
-import type { Job } from "../model/types.js";
+import type { Job, Permissions } from "../model/types.js";
+import { type Action, inputVariables, loadAction } from "./action-source.js";
 import { checkout } from "./checkout.js";
 import { githubVariables } from "./contexts.js";
-import { type Contexts, holds, interpolate, interpolateAll, type Outcome } from "./expressions.js";
+import { type Contexts, holds, interpolate, interpolateAll, type Outcome, resolveValue } from "./expressions.js";
 import { JobLog } from "./job-log.js";
-import { killTree, signal } from "./process-tree.js";
-import { type Triggered, tokenPermissions } from "./triggers.js";
-import type { JobDefinition, Step } from "./workflows.js";
+import { JobMachine, type RunnerOptions, type StepFiles } from "./job-machine.js";
+import { JobProcesses, ProcessFailure } from "./job-processes.js";
+import { actionName, isUnneededAction, type SkipCause } from "./skips.js";
+import { COMMAND_NOT_FOUND, findMissingPreinstalled } from "./system-commands.js";
+import {
+  chooseInstallation,
+  fitsVersion,
+  listInstallations,
+  readWantedVersion,
+  type Toolchain,
+  toolchainOf,
+} from "./toolchains.js";
+import type { Triggered } from "./triggers.js";
+import type { JobDefinition, RunDefaults, Step, Workflow } from "./workflows.js";
 
-export interface RunnerOptions {
-  /** Added to every step's environment; it may replace PATH. */
-  runnerEnv: Record<string, string>;
-  /** From SIGINT to SIGTERM, and from SIGTERM to the kill. */
-  cancelGraceMs: [number, number];
+/** One job, after its matrix was expanded. */
+export interface JobPlan {
+  name: string;
+  triggered: Triggered;
+  /** The file that defines it, which may be a called one. */
+  workflow: Workflow;
+  definition: JobDefinition;
+  contexts: Contexts;
+  secrets: Record<string, string>;
+  permissions: Permissions;
 }
 
-const COMMAND_FILES = ["OUTPUT", "ENV", "PATH", "STATE", "STEP_SUMMARY"];
-
-function readAssignments(file: string): Record<string, string> {
-  const assignment = /^([^=\n]+?)(?:<<(.+)\n([\s\S]*?)\n?^\2|=(.*))$/gm;
-  return Object.fromEntries(
-    [...readFileSync(file, "utf8").matchAll(assignment)].map(([, key, , block, line]) => [key, block ?? line]),
-  );
+export interface JobReport {
+  outcome: Outcome;
+  outputs: Record<string, string>;
+  /** Whether any script or action ran, other than the checkout and the set-up of toolchains. */
+  didWork: boolean;
+  /** Whether it stopped early for want of something on this computer. */
+  halted: boolean;
 }
+
+/** A list of steps that is being run: the job's, or a composite action's. */
+interface StepList {
+  contexts: Contexts;
+  env: Record<string, string>;
+  defaults: RunDefaults;
+  failed: boolean;
+  /** How many composite actions are around it. */
+  depth: number;
+}
+
+interface StepCall {
+  step: Step;
+  contexts: Contexts;
+  /** What the step and the composite actions around it add to the job's variables. */
+  env: Record<string, string>;
+  files: StepFiles;
+  depth: number;
+  skip(kind: SkipCause["kind"], reason: string): void;
+}
+
+/** Thrown by a step after which the job cannot go on here. That is no failure of the project. */
+class MissingHere extends Error {
+  readonly kind: SkipCause["kind"];
+
+  constructor(kind: SkipCause["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+const SHELLS: Record<string, string> = {
+  bash: "bash --noprofile --norc -eo pipefail {0}",
+  sh: "sh -e {0}",
+  python: "python {0}",
+};
+const MAX_COMPOSITE_DEPTH = 10;
+const DEFAULT_SHELL = "bash -e {0}";
 
 /** One job on one fresh runner. */
 export class JobExecution {
   readonly #job: Job;
-  readonly #triggered: Triggered;
-  readonly #definition: JobDefinition;
-  readonly #options: RunnerOptions;
+  readonly #plan: JobPlan;
   readonly #log: JobLog;
-  readonly #folders: Record<"home" | "temp" | "tools" | "workspace", string>;
-  readonly #contexts: Contexts & { github: Record<string, unknown> };
-  readonly #groups: number[] = [];
-  #env: Record<string, string> = {};
-  #path: string[] = [];
-  #outcome: Outcome = "success";
+  readonly #machine: JobMachine;
+  readonly #processes: JobProcesses;
+  readonly #onSkip: (cause: SkipCause) => void;
   #killed = false;
-  #child: ChildProcess | undefined;
+  #cancelled = false;
+  #halted = false;
+  #didWork = false;
+  /** Whether a step was left out that may have installed a program. */
+  #mayLackPrograms = false;
 
-  constructor(
-    job: Job,
-    triggered: Triggered,
-    definition: JobDefinition,
-    contexts: Contexts,
-    folder: string,
-    options: RunnerOptions,
-  ) {
-    const { repo } = triggered.event;
+  constructor(job: Job, plan: JobPlan, folder: string, options: RunnerOptions, onSkip: (cause: SkipCause) => void) {
     this.#job = job;
-    this.#triggered = triggered;
-    this.#definition = definition;
-    this.#options = options;
-    const workspace = join(folder, "work", repo.name, repo.name);
-    this.#folders = { home: join(folder, "home"), temp: join(folder, "temp"), tools: join(folder, "tools"), workspace };
-    const secrets = { ...(triggered.source.untrusted ? {} : repo.secrets), GITHUB_TOKEN: job.token };
-    this.#log = new JobLog(job, Object.values(secrets));
-    const { temp, tools } = this.#folders;
-    this.#contexts = {
-      ...contexts,
-      github: { ...(contexts.github as object), token: job.token, workspace, event_path: join(temp, "event.json") },
-      runner: {
-        os: process.platform === "darwin" ? "macOS" : "Linux",
-        arch: process.arch.toUpperCase(),
-        temp,
-        tool_cache: tools,
-      },
-      secrets,
-    };
+    this.#plan = plan;
+    this.#onSkip = onSkip;
+    this.#log = new JobLog(job, [...Object.values(plan.secrets), job.token]);
+    this.#machine = new JobMachine(folder, plan.triggered.event.repo.name, options);
+    this.#processes = new JobProcesses(this.#log, options.cancelGraceMs);
   }
 
   kill(): void {
     this.#killed = true;
-    if (this.#child?.pid) killTree(this.#child.pid);
+    this.#processes.killCurrent();
   }
 
   cancel(): void {
-    if (this.#outcome === "cancelled") return;
-    this.#outcome = "cancelled";
-    const child = this.#child;
-    const pid = child?.pid;
-    if (!child || !pid) return;
-    const [first, second] = this.#options.cancelGraceMs;
-    signal(pid, "SIGINT");
-    const timers = [setTimeout(() => signal(pid, "SIGTERM"), first), setTimeout(() => killTree(pid), first + second)];
-    child.once("exit", () => timers.forEach(clearTimeout));
+    if (this.#cancelled) return;
+    this.#cancelled = true;
+    this.#processes.interrupt();
   }
 
-  async run(): Promise<{ outcome: Outcome; outputs: Record<string, string> }> {
-    const timeout = setTimeout(() => this.cancel(), (this.#definition["timeout-minutes"] ?? 360) * 60_000);
+  async run(): Promise<JobReport> {
+    const { definition, workflow, triggered, secrets } = this.#plan;
+    const { workspace, runner } = this.#machine;
+    const { token } = this.#job;
+    const contexts = {
+      ...this.#plan.contexts,
+      github: { ...this.#plan.contexts.github, token, workspace, event_path: join(runner.temp, "event.json") },
+      runner,
+      secrets: { ...secrets, GITHUB_TOKEN: token },
+    };
+    const defaults = { ...workflow.defaults?.run, ...definition.defaults?.run };
+    const list: StepList = { contexts, env: {}, defaults, failed: false, depth: 0 };
+    let timeout: NodeJS.Timeout | undefined;
+    let outputs = {};
     try {
-      for (const folder of Object.values(this.#folders)) mkdirSync(folder, { recursive: true });
-      writeFileSync(String(this.#contexts.github.event_path), JSON.stringify(this.#triggered.event.payload));
-      this.#env = interpolateAll({ ...this.#triggered.workflow.env, ...this.#definition.env }, this.#contexts);
-      for (const [index, step] of (this.#definition.steps ?? []).entries()) {
-        if (!this.#killed) await this.#step(step, index);
-      }
-      return {
-        outcome: this.#killed ? "failure" : this.#outcome,
-        outputs: interpolateAll(this.#definition.outputs, this.#contexts),
-      };
+      timeout = setTimeout(
+        () => this.cancel(),
+        (resolveValue(definition["timeout-minutes"], contexts) || 360) * 60_000,
+      );
+      this.#machine.createFolders();
+      writeFileSync(contexts.github.event_path, JSON.stringify(triggered.event.payload));
+      this.#machine.env = { ...interpolateAll(workflow.env, contexts), ...interpolateAll(definition.env, contexts) };
+      await this.#runSteps(definition.steps ?? [], list);
+      if (!this.#halted) outputs = interpolateAll(definition.outputs, { ...list.contexts, env: this.#machine.env });
     } catch (error) {
       this.#log.write(`##[error]${(error as Error).message}`);
-      return { outcome: "failure", outputs: {} };
+      list.failed = true;
     } finally {
       clearTimeout(timeout);
-      for (const group of this.#groups) signal(-group, "SIGKILL");
+      this.#processes.killBackground();
+    }
+    const outcome = this.#killed ? "failure" : this.#outcomeOf(list);
+    return { outcome, outputs, didWork: this.#didWork, halted: this.#halted };
+  }
+
+  #outcomeOf({ failed }: StepList): Outcome {
+    if (this.#cancelled) return "cancelled";
+    return failed ? "failure" : "success";
+  }
+
+  async #runSteps(steps: Step[], list: StepList): Promise<void> {
+    for (const step of steps) {
+      if (this.#killed || this.#halted) return;
+      const result = await this.#runStep(step, list);
+      if (result.conclusion === "failure") list.failed = true;
+      if (step.id) list.contexts = { ...list.contexts, steps: { ...list.contexts.steps, [step.id]: result } };
     }
   }
 
-  async #step(step: Step, index: number): Promise<void> {
-    const before = { ...this.#contexts, env: this.#env, job: { status: this.#outcome } };
-    const env = { ...this.#env, ...interpolateAll(step.env, before) };
-    const contexts = { ...before, env };
-    if (!holds(step.if, contexts, this.#outcome)) return;
-    const file = (name: string): string => join(this.#folders.temp, `step-${index}-${name.toLowerCase()}`);
-    for (const name of COMMAND_FILES) writeFileSync(file(name), "");
-    const variables = { ...env, ...Object.fromEntries(COMMAND_FILES.map((name) => [`GITHUB_${name}`, file(name)])) };
-    this.#log.write(`##[group]Run ${step.uses ?? String(step.run).split("\n", 1)[0]}\n##[endgroup]`);
+  async #runStep(step: Step, list: StepList): Promise<{ outcome: Outcome; conclusion: Outcome; outputs: object }> {
+    const status = this.#outcomeOf(list);
+    const before = { ...list.contexts, env: { ...this.#machine.env, ...list.env }, job: { status } };
+    const env = { ...list.env, ...interpolateAll(step.env, before) };
+    const contexts = { ...before, env: { ...this.#machine.env, ...env } };
+    if (!holds(step.if, contexts, status)) return { outcome: "skipped", conclusion: "skipped", outputs: {} };
+
+    const command = step.uses ?? String(step.run ?? Object.keys(step)).split("\n", 1)[0];
+    const skip: StepCall["skip"] = (kind, reason) => {
+      if (kind === "action" || kind === "system") this.#mayLackPrograms = true;
+      const name = interpolate(step.name, contexts) || command;
+      this.#onSkip({ kind, step: this.#log.masked(String(name)), reason: this.#log.masked(reason) });
+    };
+    const call = { step, contexts, env, files: this.#machine.createStepFiles(), depth: list.depth, skip };
+    const minutes = resolveValue(step["timeout-minutes"], contexts);
+    const timeout = minutes ? setTimeout(() => this.#processes.interrupt(), minutes * 60_000) : undefined;
+    this.#log.write(`##[group]Run ${command}\n##[endgroup]`);
     let outcome: Outcome = "success";
+    let returned: object | undefined;
     try {
-      if (step.uses) await this.#use(step.uses, interpolateAll(step.with, contexts), variables, contexts);
-      else {
-        writeFileSync(file("script"), interpolate(step.run, contexts));
-        const flags = step.shell === "bash" ? ["--noprofile", "--norc", "-eo", "pipefail"] : ["-e"];
-        await this.#spawn(step.shell ?? "bash", [...flags, file("script")], variables, step["working-directory"]);
+      if (step.background || (step.uses ?? step.run) === undefined) {
+        throw new MissingHere("action", "background and parallel steps are not supported");
       }
+      if (step.uses) returned = await this.#useAction(step.uses, call);
+      else await this.#runScript({ ...list.defaults, ...step }, call);
     } catch (error) {
-      this.#log.write(`##[error]${(error as Error).message}`);
-      outcome = "failure";
-      if (this.#outcome === "success" && !step["continue-on-error"]) this.#outcome = "failure";
+      if (error instanceof MissingHere) {
+        this.#halted = true;
+        skip(error.kind, `${error.message}, so the job stopped here`);
+      } else {
+        this.#log.write(`##[error]${(error as Error).message}`);
+        outcome = "failure";
+      }
+    } finally {
+      clearTimeout(timeout);
     }
-    this.#env = { ...this.#env, ...readAssignments(file("ENV")) };
-    this.#path = [...readFileSync(file("PATH"), "utf8").split("\n").filter(Boolean).reverse(), ...this.#path];
-    this.#job.summary += this.#log.masked(readFileSync(file("STEP_SUMMARY"), "utf8"));
-    const result = {
-      outcome,
-      conclusion: step["continue-on-error"] ? "success" : outcome,
-      outputs: readAssignments(file("OUTPUT")),
-    };
-    if (step.id) this.#contexts.steps = { ...(this.#contexts.steps as object), [step.id]: result };
+    const { outputs, summary } = this.#machine.readStepFiles(call.files);
+    this.#job.summary += this.#log.masked(summary);
+    const conclusion = resolveValue(step["continue-on-error"], contexts) ? "success" : outcome;
+    return { outcome, conclusion, outputs: returned ?? outputs };
   }
 
-  async #use(
+  async #runScript(step: Step, call: StepCall): Promise<void> {
+    const { contexts, files } = call;
+    const shell = interpolate(step.shell, contexts) || DEFAULT_SHELL;
+    const template = SHELLS[shell] ?? shell;
+    if (!template.includes("{0}")) throw new MissingHere("toolchain", `the ${shell} shell is not supported`);
+    writeFileSync(files.script, interpolate(step.run, contexts));
+    const command = split(template).map((word) => word.replace("{0}", () => files.script));
+    const cwd = resolve(this.#machine.workspace, interpolate(step["working-directory"], contexts));
+    const logStart = this.#job.log.length;
+    const failure = await this.#processes
+      .run(command, cwd, this.#machine.environmentForScript(this.#variablesOf(call)))
+      .catch((error) => error);
+
+    const calls = this.#machine.takeSystemCommands().map((text) => `\`${text}\``);
+    if (calls.length > 0) call.skip("system", `${calls.join(", ")} would change this computer, and was not run`);
+    if (failure instanceof ProcessFailure && failure.exitCode === COMMAND_NOT_FOUND) {
+      const program = findMissingPreinstalled(this.#job.log.slice(logStart));
+      if (program) throw new MissingHere("toolchain", `this computer has no ${program}`);
+      if (this.#mayLackPrograms) throw new MissingHere("toolchain", "a command is missing after what was left out");
+    }
+    this.#didWork = true;
+    if (failure) throw failure;
+  }
+
+  /** Returns the outputs of a composite action. Other actions write theirs to a file. */
+  async #useAction(uses: string, call: StepCall): Promise<object | undefined> {
+    const { event, source } = this.#plan.triggered;
+    const { workspace } = this.#machine;
+    if (isUnneededAction(uses)) return void call.skip("unneeded", "left out; no result depends on it");
+    const given = (): Record<string, string> => interpolateAll(call.step.with, call.contexts);
+    if (actionName(uses) === "actions/checkout") {
+      const inputs = given();
+      const name = inputs.repository || event.repo.fullName;
+      const repo = event.repo.hub.repository(name) as HostedRepository | undefined;
+      if (repo !== event.repo) throw new MissingHere("action", `it checks out another repository, ${name}`);
+      if (!this.#plan.permissions.contents && repo.settings.private) throw new Error("Repository not found.");
+      if (/true|recursive/.test(`${inputs.submodules} ${inputs.lfs}`)) {
+        call.skip("action", "submodules and Git LFS files were not fetched");
+      }
+      return void (await checkout(repo, workspace, inputs, { ...source, token: this.#job.token }));
+    }
+    if (actionName(uses) === "actions/download-artifact") throw new MissingHere("action", "artifacts are not kept");
+    const toolchain = toolchainOf(uses);
+    if (toolchain) return this.#setUpToolchain(uses, toolchain, given(), call);
+
+    const action = await loadAction(event.repo.hub, workspace, uses);
+    if (!action)
+      return void call.skip("action", `left out, because the local GitHub does not have ${actionName(uses)}`);
+    const defaults = Object.entries(action.inputs ?? {}).map(([name, input]) => [name, input?.default]);
+    const inputs = { ...interpolateAll(Object.fromEntries(defaults), call.contexts), ...given() };
+    if (action.runs.using === "composite") return this.#runComposite(action, inputs, call);
+    if (!/^node\d+$/.test(action.runs.using)) return void call.skip("action", "left out, because it needs Docker");
+    this.#didWork = true;
+    const env = this.#machine.environmentForAction({ ...this.#variablesOf(call), ...inputVariables(inputs) });
+    await this.#processes.run([process.execPath, join(action.folder, String(action.runs.main))], workspace, env);
+    return undefined;
+  }
+
+  async #runComposite(action: Action, inputs: object, { contexts, env, depth }: StepCall): Promise<object> {
+    if (depth >= MAX_COMPOSITE_DEPTH) throw new Error(`Composite actions may nest only ${MAX_COMPOSITE_DEPTH} deep`);
+    const github = { ...contexts.github, action_path: action.folder };
+    const list: StepList = {
+      contexts: { ...contexts, github, inputs, steps: {} },
+      env,
+      defaults: {},
+      failed: false,
+      depth: depth + 1,
+    };
+    await this.#runSteps(action.runs.steps ?? [], list);
+    if (list.failed) throw new Error("A step of the composite action failed.");
+    const outputs = Object.entries(action.outputs ?? {}).map(([name, { value }]) => [name, value]);
+    return this.#halted
+      ? {}
+      : interpolateAll(Object.fromEntries(outputs), { ...list.contexts, env: this.#machine.env });
+  }
+
+  async #setUpToolchain(
     uses: string,
-    given: Record<string, string>,
-    env: Record<string, string>,
-    contexts: Contexts,
-  ): Promise<void> {
-    const { event, source } = this.#triggered;
-    const { workspace } = this.#folders;
-    if (uses.startsWith("actions/checkout@")) {
-      const readable = tokenPermissions(this.#triggered, this.#definition.permissions).contents;
-      if (!readable && event.repo.settings.private) throw new Error("Repository not found.");
-      return checkout(event.repo as HostedRepository, workspace, given, { ...source, token: this.#job.token });
+    toolchain: Toolchain,
+    inputs: Record<string, string>,
+    call: StepCall,
+  ): Promise<object> {
+    const { workspace, searchPath } = this.#machine;
+    const [program] = toolchain.probe;
+    const wanted = readWantedVersion(uses, inputs, workspace);
+    const found = listInstallations(toolchain, searchPath);
+    const chosen = chooseInstallation(found, wanted);
+    if (!chosen) throw new MissingHere("toolchain", `this computer has no ${program} that works without your HOME`);
+    if (!fitsVersion(chosen, wanted)) call.skip("toolchain", `${program} ${chosen.version} stands in for ${wanted}`);
+    if (chosen !== found[0]) this.#machine.addPath(dirname(chosen.path));
+    if (toolchain.script) {
+      const env = this.#machine.environmentForScript({ ...this.#variablesOf(call), ...inputVariables(inputs) });
+      await this.#processes.run(["bash", "-ec", toolchain.script, "bash", chosen.path], workspace, env).catch(() => {
+        throw new MissingHere("toolchain", "the set-up failed on this computer");
+      });
     }
-    const folder = uses.startsWith("./") ? resolve(workspace, uses) : await this.#download(uses);
-    const manifest = ["action.yml", "action.yaml"].map((name) => join(folder, name)).find(existsSync);
-    if (!manifest) throw new Error(`Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '${folder}'.`);
-    const { inputs = {}, runs } = parse(readFileSync(manifest, "utf8"));
-    if (!/^node\d+$/.test(runs.using)) throw new Error(`The local GitHub runs only node actions, not ${runs.using}`);
-    const defaults = Object.entries<any>(inputs).map(([name, input]) => [name, interpolate(input.default, contexts)]);
-    const values = [...defaults, ...Object.entries(given)].map(([name, value]) => [
-      `INPUT_${name?.replaceAll(" ", "_").toUpperCase()}`,
-      value,
-    ]);
-    return this.#spawn(process.execPath, [join(folder, runs.main)], { ...env, ...Object.fromEntries(values) });
+    return toolchain.input ? { [toolchain.input]: chosen.version } : {};
   }
 
-  async #download(uses: string): Promise<string> {
-    const [, name = "", path = "", ref = ""] = /^([^/]+\/[^/@]+)\/?([^@]*)@(.+)$/.exec(uses) ?? [];
-    const repo = this.#triggered.event.repo.hub.repository(name) as HostedRepository | undefined;
-    if (!repo) throw new Error(`Unable to resolve action ${uses}, repository not found`);
-    const folder = join(this.#folders.workspace, "../_actions", name, ref);
-    await checkout(repo, folder, { ref, "persist-credentials": "false" }, { ref, sha: "", token: "" });
-    return join(folder, path);
-  }
-
-  #environment(own: Record<string, string>): Record<string, string> {
-    const { home } = this.#folders;
-    const { runner, github } = this.#contexts;
-    const identified = tokenPermissions(this.#triggered, this.#definition.permissions)["id-token"] === "write";
-    const base = {
-      PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
-      HOME: home,
-      LANG: "C.UTF-8",
-      CI: "true",
-      GITHUB_ACTIONS: "true",
-      GIT_CONFIG_NOSYSTEM: "1",
-      ...Object.fromEntries(
-        Object.entries(runner as object).map(([key, value]) => [`RUNNER_${key.toUpperCase()}`, value]),
-      ),
-      ...(identified && idTokenVariables(this.#triggered.event.repo.hub, this.#job.token)),
-      ...this.#options.runnerEnv,
-      ...own,
-      ...githubVariables(github),
+  #variablesOf({ contexts, files }: StepCall): Record<string, string> {
+    const { permissions, triggered } = this.#plan;
+    return {
+      ...(permissions["id-token"] === "write" && idTokenVariables(triggered.event.repo.hub, this.#job.token)),
+      ...contexts.env,
+      ...files.variables,
+      ...githubVariables(contexts.github),
     };
-    return { ...base, PATH: [...this.#path, base.PATH].join(delimiter) };
-  }
-
-  async #spawn(program: string, args: string[], env: Record<string, string>, folder = ""): Promise<void> {
-    const cwd = resolve(this.#folders.workspace, folder);
-    const child = spawn(program, args, {
-      cwd,
-      env: this.#environment(env),
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    this.#child = child;
-    for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input, crlfDelay: Infinity }).on("line", (line) => this.#log.output(line));
-    }
-    const closed = new Promise((done) => child.once("close", done));
-    const [code, killedBy] = await once(child, "exit").finally(() => {
-      this.#child = undefined;
-    });
-    // The id of an empty group is free for any other process to take, so it must not be kept for killing later.
-    if (child.pid && signal(-child.pid, 0)) this.#groups.push(child.pid);
-    // A process left in the background may hold the pipes open for ever.
-    await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
-    child.stdout.destroy();
-    child.stderr.destroy();
-    if (code !== 0) throw new Error(`Process completed with ${killedBy ?? `exit code ${code}`}.`);
   }
 }

@@ -1,48 +1,62 @@
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
 import type { Hub } from "../core/hub.js";
-import { createRun, currentAttempt, finishJob, finishRun, startJob } from "../model/runs.js";
-import type { GitHubEvent, Job, Run } from "../model/types.js";
+import { createRun, currentAttempt, finishRun } from "../model/runs.js";
+import type { Conclusion, GitHubEvent, Job, Run, Skip } from "../model/types.js";
 import { githubContext } from "./contexts.js";
-import { type Contexts, holds, interpolate, type Outcome } from "./expressions.js";
-import { JobExecution, type RunnerOptions } from "./job-execution.js";
-import { type Triggered, tokenPermissions, triggeredBy } from "./triggers.js";
-import { type JobDefinition, listOf } from "./workflows.js";
+import { interpolate } from "./expressions.js";
+import type { RunnerOptions } from "./job-machine.js";
+import { type JobResult, RunJobs, type RunnerHost } from "./run-jobs.js";
+import { type Triggered, triggeredBy } from "./triggers.js";
+import { WorkflowExecution } from "./workflow-execution.js";
 
-interface JobResult {
-  result: Outcome;
-  outputs: Record<string, string>;
+export const CI_JOBS_AT_ONCE = Math.max(2, Math.floor(availableParallelism() / 2));
+const CI_EVENTS = ["push", "pull_request", "merge_group"];
+const UNLIMITED = pLimit(Infinity);
+
+/** A lone job that answers a person or a timer, as Towpath's does, never waits behind a project's CI. */
+function startsAtOnce({ event, workflow }: Triggered): boolean {
+  const [job, ...others] = Object.values(workflow.jobs);
+  return !CI_EVENTS.includes(event.name) && others.length === 0 && !job?.strategy && !job?.uses;
 }
 
-function worst(results: JobResult[], order: Outcome[]): Outcome | undefined {
-  return order.find((outcome) => results.some(({ result }) => result === outcome));
+function concludeRun({ result, ran }: JobResult, jobs: Job[]): Conclusion {
+  if (ran === "whole" || result === "failure" || result === "cancelled") return result;
+  return jobs.every(({ conclusion }) => conclusion === "skipped") ? "skipped" : "neutral";
 }
 
-/** GitHub Actions: turns events into runs, and runs their jobs side by side. */
-export class Runner {
+/** GitHub Actions: turns events into runs. */
+export class Runner implements RunnerHost {
   /** The jobs that got a runner, in order of starting. */
   readonly jobs: Job[] = [];
+  readonly skips: Skip[] = [];
+  readonly folder: string;
+  readonly options: RunnerOptions;
+  stopped = false;
   readonly #hub: Hub;
-  readonly #folder: string;
-  readonly #options: RunnerOptions;
   readonly #causes = new Map<Run, Triggered>();
-  #stopped = false;
+  readonly #pool = pLimit(CI_JOBS_AT_ONCE);
 
   constructor(hub: Hub, folder: string, options: RunnerOptions) {
     this.#hub = hub;
-    this.#folder = folder;
-    this.#options = options;
+    this.folder = folder;
+    this.options = options;
     hub.deliveries.subscribe((event) => this.#receive(event));
     hub.on("attempt", (run) => hub.deliveries.track(Promise.resolve().then(() => this.#execute(run))));
   }
 
   stop(): void {
-    this.#stopped = true;
+    this.stopped = true;
     for (const job of this.jobs) job.kill();
   }
 
+  reportSkip(skip: Skip): void {
+    this.skips.push(skip);
+    this.#hub.emit("skip", skip);
+  }
+
   async #receive(event: GitHubEvent): Promise<void> {
-    if (this.#stopped) return;
+    if (this.stopped) return;
     const runs = triggeredBy(event).map((triggered) => {
       const run = this.#runFor(triggered);
       this.#causes.set(run, triggered);
@@ -73,73 +87,23 @@ export class Runner {
   async #execute(run: Run): Promise<void> {
     const triggered = this.#causes.get(run);
     if (!triggered || currentAttempt(run).status !== "queued") return;
-    const { workflow, event } = triggered;
+    const { workflow, event, source } = triggered;
+    if (workflow.error) {
+      const reason = `invalid workflow file: ${workflow.error}`;
+      this.reportSkip({ runId: run.id, workflow: run.name, kind: "invalid", reason });
+      return finishRun(run, "failure");
+    }
     const contexts = { github: githubContext(triggered, run), inputs: event.payload.inputs };
-    const started = new Map<string, Promise<JobResult>>();
-    const resultOf = (key: string): Promise<JobResult> => {
-      const result = started.get(key) ?? start(key);
-      started.set(key, result);
-      return result;
-    };
-    const start = async (key: string): Promise<JobResult> => {
-      const definition = workflow.jobs[key];
-      if (!definition) throw new Error(`${workflow.path} needs an unknown job, ${key}`);
-      const names = listOf(definition.needs);
-      const results = await Promise.all(names.map(resultOf));
-      const needs = Object.fromEntries(names.map((name, index) => [name, results[index]]));
-      const outcome = worst(results, ["cancelled", "failure", "skipped"]) ?? "success";
-      return this.#job(
-        run,
-        triggered,
-        key,
-        definition,
-        { ...contexts, github: { ...contexts.github, job: key }, needs },
-        outcome,
-      );
-    };
+    const secrets = source.untrusted ? {} : event.repo.secrets;
+    const jobs = new RunJobs(run, this, startsAtOnce(triggered) ? UNLIMITED : this.#pool);
     try {
       if (workflow.runName) run.title = interpolate(workflow.runName, contexts).trim() || run.title;
-      const results = await Promise.all(Object.keys(workflow.jobs).map(resultOf));
-      finishRun(run, worst(results, ["cancelled", "failure", "success", "skipped"]) ?? "failure");
+      const call = { triggered, workflow, contexts, secrets, callers: [], inherited: [] };
+      const result = await new WorkflowExecution(jobs, call).run();
+      finishRun(run, concludeRun(result, currentAttempt(run).jobs));
     } catch (error) {
       finishRun(run, "failure");
       throw error;
     }
-  }
-
-  async #job(
-    run: Run,
-    triggered: Triggered,
-    key: string,
-    definition: JobDefinition,
-    contexts: Contexts,
-    before: Outcome,
-  ): Promise<JobResult> {
-    if (this.#stopped || currentAttempt(run).status === "completed") return { result: "cancelled", outputs: {} };
-    const wanted = holds(definition.if, contexts, before);
-    const job = startJob(
-      run,
-      tokenPermissions(triggered, definition.permissions),
-      interpolate(definition.name ?? key, contexts),
-    );
-    if (!wanted) {
-      finishJob(run, job, "skipped");
-      job.kill = job.cancel = () => {};
-      return { result: "skipped", outputs: {} };
-    }
-    const folder = join(this.#folder, String(job.id));
-    const execution = new JobExecution(job, triggered, definition, contexts, folder, this.#options);
-    job.cancel = () => execution.cancel();
-    job.kill = () => {
-      this.#hub.revokeToken(job.token);
-      execution.kill();
-    };
-    this.jobs.push(job);
-    this.#hub.emit("job", job);
-    const { outcome, outputs } = await execution.run();
-    finishJob(run, job, outcome);
-    this.#hub.emit("job", job);
-    this.#hub.deliveries.track(rm(folder, { recursive: true, force: true, maxRetries: 5 }));
-    return { result: outcome, outputs };
   }
 }

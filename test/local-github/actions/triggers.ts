@@ -1,7 +1,7 @@
-import picomatch from "picomatch";
 import { changesBetween } from "../git/backend.js";
 import type { Repository } from "../model/repository.js";
 import type { GitHubEvent, Permissions } from "../model/types.js";
+import { selects } from "./patterns.js";
 import { type DeclaredPermissions, listOf, type Trigger, type Workflow, workflowsAt } from "./workflows.js";
 
 /** Where an event's workflow files come from, and what its runs are attached to. */
@@ -57,18 +57,10 @@ function sourceOf(event: GitHubEvent): Source | undefined {
   return at(`refs/heads/${repo.defaultBranch}`, repo.branchTip(repo.defaultBranch));
 }
 
-/** The last pattern that matches decides, and `!` negates. */
-function selects(patterns: unknown, value: string): boolean {
-  const last = listOf(patterns).findLast((pattern) =>
-    picomatch.isMatch(value, pattern.replace(/^!/, ""), { dot: true }),
-  );
-  return last !== undefined && !last.startsWith("!");
-}
-
 function passes(trigger: Trigger, filter: string, values: () => string[]): boolean {
   const [wanted, ignored] = [trigger[filter], trigger[`${filter}-ignore`]];
   if (!wanted && !ignored) return true;
-  return values().some((value) => (wanted ? selects(wanted, value) : !selects(ignored, value)));
+  return values().some((value) => (wanted ? selects(listOf(wanted), value) : !selects(listOf(ignored), value)));
 }
 
 function matches(workflow: Workflow, { name, payload, repo, run }: GitHubEvent): boolean {
@@ -121,13 +113,10 @@ export function triggeredBy(event: GitHubEvent): Triggered[] {
     .map((workflow) => ({ event, workflow, source, needsApproval }));
 }
 
-export function tokenPermissions(
-  { event, workflow, source }: Triggered,
-  ofJob: DeclaredPermissions | undefined,
-): Permissions {
+export function tokenPermissions({ event, source }: Triggered, given: DeclaredPermissions | undefined): Permissions {
   const usual =
     event.repo.settings.defaultWorkflowPermissions === "write" ? "write-all" : { contents: "read", packages: "read" };
-  const declared = ofJob ?? workflow.permissions ?? usual;
+  const declared = given ?? usual;
   const entries =
     typeof declared === "string"
       ? SCOPES.split(" ").map((scope) => [scope, declared.replace("-all", "")])

@@ -1,26 +1,33 @@
 import { parse } from "yaml";
 import type { Repository } from "../model/repository.js";
+import { findWorkflowErrors } from "./validation.js";
 
 export type DeclaredPermissions = "read-all" | "write-all" | Record<string, "read" | "write" | "none">;
 
 export interface Trigger {
   types?: string | string[];
   workflows?: string | string[];
-  inputs?: Record<string, { required?: boolean; default?: unknown } | null>;
+  inputs?: Record<string, { required?: boolean; default?: unknown; type?: string } | null>;
+  outputs?: Record<string, { value: string }>;
   [filter: string]: unknown;
 }
 
-export interface Step {
+export interface RunDefaults {
+  shell?: string;
+  "working-directory"?: string;
+}
+
+export interface Step extends RunDefaults {
   id?: string;
   name?: string;
   if?: string | boolean;
   uses?: string;
   run?: string | boolean;
-  shell?: string;
+  background?: boolean;
   with?: Record<string, unknown>;
   env?: Record<string, unknown>;
-  "working-directory"?: string;
-  "continue-on-error"?: boolean;
+  "continue-on-error"?: boolean | string;
+  "timeout-minutes"?: number | string;
 }
 
 export interface JobDefinition {
@@ -30,8 +37,18 @@ export interface JobDefinition {
   permissions?: DeclaredPermissions;
   env?: Record<string, unknown>;
   outputs?: Record<string, unknown>;
+  strategy?: unknown;
+  "runs-on"?: unknown;
+  container?: unknown;
+  services?: unknown;
+  defaults?: { run?: RunDefaults };
   steps?: Step[];
-  "timeout-minutes"?: number;
+  "continue-on-error"?: boolean | string;
+  "timeout-minutes"?: number | string;
+  /** A job that calls a workflow has these three in place of steps. */
+  uses?: string;
+  with?: Record<string, unknown>;
+  secrets?: "inherit" | Record<string, string>;
 }
 
 export interface Workflow {
@@ -42,8 +59,9 @@ export interface Workflow {
   crons: string[];
   permissions?: DeclaredPermissions;
   env?: Record<string, unknown>;
+  defaults?: { run?: RunDefaults };
   jobs: Record<string, JobDefinition>;
-  /** Set when the file cannot be read; it then has no trigger and no job. */
+  /** Set when GitHub would refuse the file; it then has no trigger and no job. */
   error?: string;
 }
 
@@ -51,13 +69,15 @@ const FOLDER = ".github/workflows";
 const parsed = new Map<string, Workflow>();
 
 export function listOf(value: unknown): string[] {
-  return value === undefined ? [] : [value].flat().map(String);
+  return value === undefined || value === null ? [] : [value].flat().map(String);
 }
 
 function parseWorkflow(path: string, text: string): Workflow {
   try {
-    const { name = path, "run-name": runName, on, permissions, env, jobs } = parse(text);
-    if (!on || !jobs) throw new Error("A workflow needs `on` and `jobs`");
+    const errors = findWorkflowErrors(path, text);
+    if (errors.length > 0) throw new Error(errors.join("; "));
+    // The parser's own tokens keep the indentation of a script that holds an expression, so they cannot be run.
+    const { name = path, "run-name": runName, on, permissions, env, defaults, jobs } = parse(text);
     const triggers: [string, any][] =
       typeof on === "string" || Array.isArray(on) ? listOf(on).map((event) => [event, {}]) : Object.entries(on);
     const crons = (on.schedule ?? []).map(({ cron }: { cron: string }) => cron);
@@ -67,12 +87,13 @@ function parseWorkflow(path: string, text: string): Workflow {
       runName,
       permissions,
       env,
+      defaults,
       jobs,
       crons,
       on: Object.fromEntries(triggers.map(([event, trigger]) => [event, trigger ?? {}])),
     };
   } catch (error) {
-    return { path, name: path, on: {}, crons: [], jobs: {}, error: String(error) };
+    return { path, name: path, on: {}, crons: [], jobs: {}, error: (error as Error).message };
   }
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Manifest, Registration } from "../apps/registration.js";
 import { Repository, type RepositoryOptions } from "../model/repository.js";
-import type { Actor, App, GitHubEvent, Job, Permissions, Role, Run, Team, User } from "../model/types.js";
+import type { Actor, App, GitHubEvent, Job, Permissions, Role, Run, Skip, Team, User } from "../model/types.js";
 import { Deliveries } from "./deliveries.js";
 import { Faults, type LoggedRequest } from "./faults.js";
 import { type ApiRequest, type ApiResponse, CUT, timestamp } from "./http.js";
@@ -30,6 +30,8 @@ interface Signals {
   change: [Repository];
   /** An executed job started or ended. */
   job: [Job];
+  /** Part of a workflow was not run as written. */
+  skip: [Skip];
   /** A run was approved or re-run, and has a new queued attempt. */
   attempt: [Run];
 }

@@ -91,6 +91,11 @@ export function startJob(run: Run, permissions: Permissions, name = "job"): Job 
   return job;
 }
 
+export function setJobStatus({ repo }: Run, job: Job, status: "queued" | "in_progress"): void {
+  Object.assign(job, { status, startedAt: repo.hub.now() });
+  Object.assign(repo.checkRuns.get(job.id) ?? {}, { status });
+}
+
 export function finishJob({ repo }: Run, job: Job, conclusion: Conclusion): void {
   if (job.status === "completed") return;
   Object.assign(job, { status: "completed", conclusion, endedAt: repo.hub.now() });

@@ -181,7 +181,7 @@ export interface Ruleset {
   rules: { type: string; parameters?: any }[];
 }
 
-export type Conclusion = "success" | "failure" | "cancelled" | "skipped" | "action_required" | "timed_out";
+export type Conclusion = "success" | "neutral" | "failure" | "cancelled" | "skipped" | "action_required" | "timed_out";
 
 export interface Attempt {
   status: "queued" | "in_progress" | "completed";
@@ -223,7 +223,7 @@ export interface Job {
   /** The workflow's `name:`. */
   workflow: string;
   event: string;
-  status: "in_progress" | "completed";
+  status: "queued" | "in_progress" | "completed";
   conclusion: Conclusion | null;
   token: string;
   log: string;
@@ -235,6 +235,17 @@ export interface Job {
   /** The runner dies: no signal can be caught and no later step runs. */
   kill(): void;
   cancel(): void;
+}
+
+/** Something of a workflow that the local GitHub did not run as written. docs/local-github.md explains the kinds. */
+export interface Skip {
+  runId: number;
+  /** The workflow's `name:`. */
+  workflow: string;
+  job?: string;
+  step?: string;
+  kind: "invalid" | "runner" | "container" | "duplicate" | "needs" | "action" | "toolchain" | "system" | "unneeded";
+  reason: string;
 }
 
 export interface GitHubEvent {

@@ -5,7 +5,14 @@ import { stringify } from "yaml";
 import { refusal, setUp } from "./fixture.js";
 
 function workflow(name: string, on: unknown, job: object, extra = {}) {
-  return { [`.github/workflows/${name}.yml`]: stringify({ name, on, ...extra, jobs: { only: job } }) };
+  return {
+    [`.github/workflows/${name}.yml`]: stringify({
+      name,
+      on,
+      ...extra,
+      jobs: { only: { "runs-on": "ubuntu-latest", ...job } },
+    }),
+  };
 }
 
 /** A workflow that runs `source` as a node action, with `api(method, path, body)` in scope. */

@@ -57,7 +57,9 @@ test("a job cannot push a change to a workflow file, but can merge one in from t
   await expect(bot.git("push", "origin", ...refs)).rejects.toThrow(words);
   expect([repo.branchTip("work"), repo.git.tip(HIDDEN)]).toEqual([undefined, clean]);
 
-  await repo.push("admin", { files: { ".github/workflows/other.yml": "on: gollum\njobs: {}" } });
+  await repo.push("admin", {
+    files: { ".github/workflows/other.yml": "on: gollum\njobs: {a: {runs-on: ubuntu-latest, steps: [{run: make}]}}" },
+  });
   await bot.git("reset", "--hard", clean);
   await bot.git("pull", "--no-rebase", "--no-edit", "origin", "main");
   await bot.git("push", "origin", "HEAD:refs/heads/work");

@@ -18,7 +18,10 @@ async function setUp() {
     const sha = git.writeCommit(git.writeTree(parent, files), parent ? [parent] : [], "Change", author);
     moveRef(repo, hub.actor("writer"), `refs/heads/${branch}`, sha);
   };
-  push("main", { "a.txt": "a\n", ".github/workflows/work.yml": "on: issue_comment\njobs: {}" });
+  push("main", {
+    "a.txt": "a\n",
+    ".github/workflows/work.yml": "on: issue_comment\njobs: {a: {runs-on: ubuntu-latest, steps: [{run: make}]}}",
+  });
   const log = { debug() {}, info() {}, warn() {}, error() {} };
   const client = (auth) => new Octokit({ auth, log, baseUrl: hub.url, request: { fetch: hub.fetch } });
   const run = createRun(repo, { path: ".github/workflows/work.yml" });
