@@ -1,18 +1,27 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { expect, test } from "@jest/globals";
+import { afterAll, expect, test } from "@jest/globals";
 import { parse } from "yaml";
 import { createRun, finishRun, type GitHubEvent, startJob } from "../../local-github/index.js";
 import { ROOT } from "../../playground/stage.js";
+import { generateWorkflowVariants, OWN_CI } from "../../project/generated-workflows.js";
 import { scene } from "../../scenarios/scene.js";
 import { tool } from "../tools.js";
 
 const run = promisify(execFile);
-const FILES = ["towpath.yml", "towpath-relay.yml"].map((name) => join(ROOT, "action/workflows", name));
+const variants = mkdtempSync(join(tmpdir(), "workflow-variants-"));
+afterAll(() => rmSync(variants, { recursive: true }));
 
-test("actionlint finds nothing in the shipped workflow files", async () => {
+const FILES = [join(ROOT, OWN_CI)];
+for (const [name, text] of generateWorkflowVariants()) {
+  writeFileSync(join(variants, name), text);
+  FILES.push(join(variants, name));
+}
+
+test("actionlint finds nothing in the project's own workflow, or in any that init writes", async () => {
   // This version does not know the key that keeps a job from the Actions cache.
   const { stdout } = await run(tool("actionlint"), ["-ignore", 'unexpected key "cache-mode"', ...FILES], {
     cwd: "/",
