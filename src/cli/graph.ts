@@ -39,6 +39,8 @@ export function mermaid(workflow: Workflow): string {
         return [{ from, label: "done" }];
       case "fan-out":
         return branch("each item", [step.step]);
+      case "sub-workflow":
+        return sequence(step.steps, [{ from }]);
       case "workflow":
         return [{ from }];
     }
@@ -58,6 +60,7 @@ const SHAPES: Partial<Record<Step["type"], readonly [string, string]>> = {
   "fan-out": ["[/", "\\]"],
   "fan-in": ["[\\", "/]"],
   workflow: ["[[", "]]"],
+  "sub-workflow": ["[[", "]]"],
 };
 
 export function detailOf(step: Step): string {

@@ -1,7 +1,7 @@
 import { type Bundle, isAgentStep, isControlStep, type Step } from "../workflow/model.js";
 import type { StepTable } from "../workflow/scope.js";
 import type { Mapping } from "../workflow/value.js";
-import { visitStep, walkIf, walkSwitch } from "./branches.js";
+import { visitStep, walkIf, walkSubWorkflow, walkSwitch } from "./branches.js";
 import { walkCall } from "./call.js";
 import { withContext } from "./context.js";
 import { walkFanOut } from "./fan-out.js";
@@ -74,6 +74,8 @@ function walkStep(walk: Walk, step: Step, position: VisitPosition, frame: Frame)
       return walkLoop(walk, step, position, frame);
     case "fan-out":
       return walkFanOut(walk, step, position, frame);
+    case "sub-workflow":
+      return walkSubWorkflow(walk, step, position, frame);
     case "workflow":
       return walkCall(walk, step, position, frame);
   }

@@ -1,5 +1,5 @@
 import { problemOf } from "../problem.js";
-import type { IfStep, Step, SwitchStep } from "../workflow/model.js";
+import type { IfStep, Step, SubWorkflowStep, SwitchStep } from "../workflow/model.js";
 import { renderValue } from "../workflow/render.js";
 import { decodeMapping, type Mapping, mapping } from "../workflow/value.js";
 import type { LaneChoice } from "./events.js";
@@ -72,6 +72,16 @@ export function walkIf(walk: Walk, step: IfStep, position: VisitPosition, frame:
   return choose(walk, step, position, frame, choice, (output) =>
     walkSteps(walk, output.get("condition_result") ? step.whenTrue : step.whenFalse, position.path, frame),
   );
+}
+
+export function walkSubWorkflow(
+  walk: Walk,
+  step: SubWorkflowStep,
+  position: VisitPosition,
+  frame: Frame,
+): Promise<Halt | undefined> {
+  const follow = (): Promise<Halt | undefined> => walkSteps(walk, step.steps, position.path, frame);
+  return choose(walk, step, position, frame, () => new Map(), follow);
 }
 
 export function walkSwitch(

@@ -8,7 +8,15 @@ import { initStep } from "../steps/init/step-type.js";
 import { shellStep } from "../steps/shell.js";
 import { slotStep } from "../steps/slot.js";
 import type { StepRegistry, StepType } from "../steps/step-type.js";
-import { callStep, doWhileStep, fanOutStep, ifStep, switchStep, whileStep } from "../workflow/format/control-steps.js";
+import {
+  callStep,
+  doWhileStep,
+  fanOutStep,
+  ifStep,
+  subWorkflowStep,
+  switchStep,
+  whileStep,
+} from "../workflow/format/control-steps.js";
 import {
   judgeDecisionStep,
   judgeGreenStep,
@@ -32,6 +40,7 @@ const ALL: StepType[] = [
   fanOutStep,
   fanInStep,
   callStep,
+  subWorkflowStep,
   slotStep,
   initStep,
   githubStep,

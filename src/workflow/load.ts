@@ -19,8 +19,9 @@ import {
 } from "./model.js";
 import { applyOverlays, attributeSteps, listOverlays, type Overlay, type StepSource } from "./overlays.js";
 import type { ProjectFiles, Where } from "./project-files.js";
+import { SharedSteps } from "./shared-steps.js";
 import { didYouMean } from "./suggest.js";
-import { encode, type Mapping } from "./value.js";
+import { encode, isMapping, type Mapping, type Value } from "./value.js";
 import { readYamlMapping } from "./yaml.js";
 
 export type { Diagnostic } from "./diagnostics.js";
@@ -119,7 +120,7 @@ class Loader {
     const overlays = id === undefined ? [] : listOverlays(this.where.project, id, findings);
     const document = readYamlMapping(file, 'the keys "workflow" and "steps"', findings);
     if (!document) return { findings, overlays, steps: [] };
-    applyOverlays(document, overlays, findings);
+    if (!this.compose(document, overlays, findings)) return { findings, overlays, steps: [] };
     const review = new FileReview(findings);
     const customStep = (type: string): ReturnType<typeof findStepType> => {
       this.packages ??= listStepPackages(this.where.project, this.stepTypes);
@@ -134,6 +135,22 @@ class Loader {
       document,
       workflow: workflow && { ...workflow, id: id ?? workflow.id },
     };
+  }
+
+  /** False when a shared step could not be written out. Reading on would only report the keys that it then lacks. */
+  private compose(document: Mapping, overlays: readonly Overlay[], findings: Findings): boolean {
+    const entries = document.get("shared");
+    const faults = new Findings();
+    const shared = isMapping(entries) ? new SharedSteps(entries, this.stepTypes, faults) : undefined;
+    // Before the overlays, so that they can anchor at shared steps, and after them, so that their steps can use some.
+    shared?.expandAll(document);
+    if (faults.errors.length === 0 && overlays.length > 0) {
+      applyOverlays(document, overlays, findings);
+      shared?.expandAll(document);
+    }
+    if (shared?.wasUsed) (document as Map<string, Value>).delete("shared");
+    findings.adopt(faults);
+    return faults.errors.length === 0;
   }
 
   /** Faults in or on the way to a callee become errors of the caller. `callers` ends with the unit's own id. */

@@ -12,6 +12,8 @@ export interface Workflow {
   dir: string;
   requires: Mapping;
   inputs: ReadonlyMap<string, InputDefinition>;
+  /** Its named expressions. */
+  vars: ReadonlyMap<string, Template>;
   /** What a `workflow` step that calls this one receives. */
   outputs: ReadonlyMap<string, Template>;
   steps: readonly Step[];
@@ -227,7 +229,13 @@ export interface CallStep extends Step {
   input: ReadonlyMap<string, Template>;
 }
 
-export type ControlStep = IfStep | SwitchStep | LoopStep | FanOutStep | CallStep;
+/** Steps of the same file, run as one. A step that uses a list under `shared` is written out as this. */
+export interface SubWorkflowStep extends Step {
+  type: "sub-workflow";
+  steps: readonly Step[];
+}
+
+export type ControlStep = SubWorkflowStep | IfStep | SwitchStep | LoopStep | FanOutStep | CallStep;
 
 /** The steps that the format and the engine have rules about. All others are a plain `Step` to them. */
 type KnownStep = ControlStep | GateStep | AgentStep;
@@ -266,6 +274,7 @@ export function childrenOf(step: Step): readonly Step[] {
       return [...[...step.cases.values()].flat(), ...step.otherwise];
     case "while":
     case "do-while":
+    case "sub-workflow":
       return step.steps;
     case "fan-out":
       return [step.step];

@@ -17,8 +17,9 @@ import {
 import { FILE, type Reading, Site } from "./format/reading.js";
 import { parseNumber } from "./numbers.js";
 import { filesUnder, type ProjectFiles, WORKFLOWS_FOLDER } from "./project-files.js";
+import { branchesOf, stepsWithin } from "./step-tree.js";
 import { didYouMean } from "./suggest.js";
-import { isList, isMapping, type Mapping, type Value } from "./value.js";
+import { isMapping, type Mapping, type Value } from "./value.js";
 import { readYamlMapping } from "./yaml.js";
 
 export const OVERLAYS_FOLDER = `${WORKFLOWS_FOLDER}/overlays`;
@@ -126,27 +127,6 @@ export function listOverlays(project: ProjectFiles, workflowId: string, findings
     overlays.push(overlay);
   }
   return overlays.sort((a, b) => a.priority - b.priority || (a.id < b.id ? 1 : -1));
-}
-
-const BRANCH_KEYS = ["then", "else", "steps", "default"];
-
-/** The places in a step that hold a list of steps. A fan-out's template is not one. */
-function branchesOf(step: Value): [holder: Map<string, Value>, key: string, steps: readonly Value[]][] {
-  if (!isMapping(step)) return [];
-  const cases = step.get("cases");
-  const places = BRANCH_KEYS.map((key): [Mapping, string] => [step, key]);
-  if (isMapping(cases)) for (const key of cases.keys()) places.push([cases, key]);
-  return places.flatMap(([holder, key]) => {
-    const steps = holder.get(key);
-    return isList(steps) ? [[holder as Map<string, Value>, key, steps]] : [];
-  });
-}
-
-/** The steps inside a document or a step, at any depth outside fan-out templates. */
-export function stepsWithin(parent: Value): Mapping[] {
-  return branchesOf(parent).flatMap(([, , steps]) =>
-    steps.filter(isMapping).flatMap((step) => [step, ...stepsWithin(step)]),
-  );
 }
 
 /** Changes the document's steps in place. `overlays` are in the order of `listOverlays`. */

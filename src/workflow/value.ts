@@ -79,3 +79,10 @@ function convert(json: Json, inner: (json: Json) => Value): Value {
   if (Array.isArray(json)) return json.map(inner);
   return new Map(Object.entries(json).map(([key, item]) => [key, inner(item)]));
 }
+
+/** About the memory that a value takes: its text, and 16 bytes for each value in it. */
+export function sizeOf(value: Value): number {
+  if (typeof value === "string") return 16 + value.length;
+  const parts = isMapping(value) ? [...value.keys(), ...value.values()] : isList(value) ? value : [];
+  return parts.reduce<number>((sum, part) => sum + sizeOf(part), 16);
+}

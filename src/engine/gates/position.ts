@@ -1,5 +1,5 @@
 import { findStepThroughCalls } from "../../workflow/calls.js";
-import { allSteps, type Bundle, type Step, type Workflow } from "../../workflow/model.js";
+import { allSteps, type Bundle, isStepOfType, type Step, type Workflow } from "../../workflow/model.js";
 import { decodeMapping } from "../../workflow/value.js";
 import type { Visit } from "../state.js";
 
@@ -24,6 +24,11 @@ export function isLastGate(bundle: Bundle, gate: Visit): boolean {
 /** Whether this is the last step of its workflow, and each call that led here is the last step of its own. */
 export function isFinalStep(bundle: Bundle, visit: Visit): boolean {
   const { caller, path } = visit;
-  const lastId = workflowOf(bundle, visit).steps.at(-1)?.id;
-  return caller ? path === `${caller.path}:${lastId}` && isFinalStep(bundle, caller) : path === lastId;
+  const own = finalPathIn(workflowOf(bundle, visit).steps);
+  return caller ? path === `${caller.path}:${own}` && isFinalStep(bundle, caller) : path === own;
+}
+
+function finalPathIn(steps: readonly Step[]): string | undefined {
+  const last = steps.at(-1);
+  return isStepOfType(last, "sub-workflow") ? `${last.id}:${finalPathIn(last.steps)}` : last?.id;
 }

@@ -1,6 +1,6 @@
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import { allSteps, childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
+import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { notesOf } from "./notes.js";
@@ -17,7 +17,7 @@ export function stepList(view: RunView): string {
   const groups = new Map<string, Visit[]>();
   for (const visit of state.visits.values()) {
     if (isHidden(visit) || visit.result?.status === "skipped" || isSuperseded(state, visit.path)) continue;
-    const site = visit.path.replace(/:\d+(?=:)/g, "");
+    const site = siteOf(visit);
     const group = groups.get(site) ?? [];
     groups.set(site, group);
     group.push(visit);
@@ -80,28 +80,26 @@ function row({ state }: RunView, visits: readonly Visit[]): string {
 
 /** The steps that are sure to come or may still come. Branches that were not taken are left out. */
 function toCome({ state }: RunView, steps: readonly Step[]): Step[] {
-  const seen = new Set(
-    [...state.visits.values()]
-      .filter(({ path, caller }) => !caller && !isSuperseded(state, path))
-      .map(({ stepId }) => stepId),
-  );
-  const wasSeen = (list: readonly Step[]): boolean => [...allSteps(list)].some(({ id }) => seen.has(id));
-  const walk = (list: readonly Step[]): Step[] =>
-    list
-      .slice(
-        Math.max(
-          0,
-          list.findLastIndex(({ id }) => seen.has(id)),
-        ),
-      )
-      .flatMap((step): Step[] => {
-        const branches = isStepOfType(step, "if")
-          ? [step.whenTrue, step.whenFalse]
-          : isStepOfType(step, "switch")
-            ? [...step.cases.values(), step.otherwise]
-            : [childrenOf(step)];
-        if (!step.traits.hidden || step.type === "workflow") return seen.has(step.id) ? [] : [step];
-        return branches.filter((branch) => !seen.has(step.id) || wasSeen(branch)).flatMap(walk);
-      });
-  return walk(steps);
+  const seen = new Set([...state.visits.values()].filter(({ path }) => !isSuperseded(state, path)).map(siteOf));
+  const walk = (list: readonly Step[], prefix: string): Step[] => {
+    const latest = list.findLastIndex(({ id }) => seen.has(prefix + id));
+    return list.slice(Math.max(0, latest)).flatMap((step): Step[] => {
+      const site = prefix + step.id;
+      if (!step.traits.hidden || step.type === "workflow") return seen.has(site) ? [] : [step];
+      const wasTaken = (branch: readonly Step[]): boolean => branch.some(({ id }) => seen.has(`${site}:${id}`));
+      const open = branchesOf(step).filter((branch) => !seen.has(site) || wasTaken(branch));
+      return open.flatMap((branch) => walk(branch, `${site}:`));
+    });
+  };
+  return walk(steps, "");
+}
+
+function branchesOf(step: Step): (readonly Step[])[] {
+  if (isStepOfType(step, "if")) return [step.whenTrue, step.whenFalse];
+  return isStepOfType(step, "switch") ? [...step.cases.values(), step.otherwise] : [childrenOf(step)];
+}
+
+/** Where a step is written: its visit's path without the rounds and items. */
+function siteOf({ path }: Visit): string {
+  return path.replace(/:\d+(?=:)/g, "");
 }

@@ -18,10 +18,11 @@ import {
   type Values,
 } from "../../workflow/format/fields.js";
 import type { Site } from "../../workflow/format/reading.js";
+import { inlineSchemaFiles } from "../../workflow/format/schema-files.js";
 import { type OwnFields, stepReference } from "../../workflow/format/step-format.js";
 import { condition, evaluated, orExpression, template, templateAt } from "../../workflow/format/template-fields.js";
 import { type AgentBase, type AgentStep, isAgentType } from "../../workflow/model.js";
-import { isList, type Json, toPlain } from "../../workflow/value.js";
+import { isList, type Json, toPlain, type Value } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
 import { defineStepType } from "../step-type.js";
 import { buildWorkFields, WORK_KEYS } from "../work-keys.js";
@@ -47,7 +48,12 @@ const session = convert(
   },
 );
 
-const resultSchema = convert({ ...anyMapping, expects: "a JSON Schema" }, (v) => toPlain(v) as Record<string, Json>);
+const resultSchema = convert({ ...anyMapping, expects: "a JSON Schema" }, (written, site) => {
+  const schema = site.reading.review ? inlineSchemaFiles(written, site) : written;
+  // The run stores the document, which must then hold the whole schema.
+  (site.container as Map<string, Value>).set("result", schema);
+  return toPlain(schema) as Record<string, Json>;
+});
 const noCap = convert(
   plain<bigint>("-1", { const: -1 }, (value) => value === -1n),
   () => Infinity,

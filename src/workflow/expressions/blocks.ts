@@ -1,15 +1,18 @@
 import { ProblemError, problemOf } from "../../problem.js";
-import { type Expression, parseExpression } from "./syntax.js";
+import { type Expression, parseExpression, type Vars } from "./syntax.js";
 
 /** One `{{ }}`, parsed when first needed. */
 export class Block {
   private parsed?: Expression;
 
   /** `text` includes the braces. */
-  constructor(readonly text: string) {}
+  constructor(
+    readonly text: string,
+    private readonly vars?: Vars,
+  ) {}
 
   get expression(): Expression {
-    this.parsed ??= this.explained(() => parseExpression(this.text.slice(2, -2)));
+    this.parsed ??= this.explained(() => parseExpression(this.text.slice(2, -2), this.vars));
     return this.parsed;
   }
 
@@ -33,7 +36,7 @@ export class Block {
 export type Piece = string | Block;
 
 /** Text and blocks in turn. An opener that nothing closes stays in the text. */
-export function splitBlocks(source: string): Piece[] {
+export function splitBlocks(source: string, vars?: Vars): Piece[] {
   const pieces: Piece[] = [];
   let done = 0;
   let quotesPair = true;
@@ -45,7 +48,7 @@ export function splitBlocks(source: string): Piece[] {
     if (close < 0) break;
     if (open > done) pieces.push(source.slice(done, open));
     done = close + 2;
-    pieces.push(new Block(source.slice(open, done)));
+    pieces.push(new Block(source.slice(open, done), vars));
   }
   if (done < source.length) pieces.push(source.slice(done));
   return pieces;

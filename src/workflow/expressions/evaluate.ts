@@ -4,7 +4,7 @@ import { applyFilter } from "./filters.js";
 import { COMPARISONS, truthy } from "./operators.js";
 import type { Expression } from "./syntax.js";
 
-export const ROOTS = ["inputs", "steps", "item", "fan_in", "context", "config", "issue", "last", "loop"];
+export const ROOTS = ["inputs", "vars", "steps", "item", "fan_in", "context", "config", "issue", "last", "loop"];
 
 export function evaluate(node: Expression, scope: Scope): Value {
   switch (node.kind) {
@@ -14,6 +14,8 @@ export function evaluate(node: Expression, scope: Scope): Value {
       return node.items.map((item) => evaluate(item, scope));
     case "root":
       return root(node.name, scope);
+    case "named":
+      return node.template.evaluate(scope);
     case "select": {
       const keys = node.keys.map((key) => evaluate(key, scope));
       if (node.from.kind !== "root" || node.from.name !== "steps")
@@ -58,6 +60,8 @@ export function referencesOf(node: Expression): Reference[] {
       return [];
     case "root":
       return [{ root: node.name }];
+    case "named":
+      return [{ root: "vars", name: node.name }];
     case "select": {
       const [key] = node.keys;
       const name = key?.kind === "literal" && typeof key.value === "string" ? key.value : undefined;

@@ -1,5 +1,6 @@
 import { ProblemError } from "../../problem.js";
 import { parseNumber } from "../numbers.js";
+import type { Template } from "../scope.js";
 import { didYouMean } from "../suggest.js";
 import type { Value } from "../value.js";
 import { FILTERS, type FilterName } from "./filters.js";
@@ -9,11 +10,16 @@ export type Expression =
   | { kind: "literal"; value: Value }
   | { kind: "list"; items: Expression[] }
   | { kind: "root"; name: string }
+  /** `vars.<name>`, bound to its definition in the same file. */
+  | { kind: "named"; name: string; template: Template }
   | { kind: "select"; from: Expression; keys: Expression[] }
   | { kind: "not"; operand: Expression }
   | { kind: "and" | "or"; left: Expression; right: Expression }
   | { kind: "compare"; operator: Comparison; left: Expression; right: Expression }
   | { kind: "filter"; name: FilterName; input: Expression; argument?: Expression };
+
+/** A file's named expressions. */
+export type Vars = ReadonlyMap<string, Template>;
 
 /** Together these bound the depth of the tree, and so of every walk over it. */
 const MAX_OPERATORS = 500;
@@ -30,8 +36,8 @@ const CONSTANTS = new Map<string, Value>(Object.entries({ true: true, false: fal
 const NEEDS_PARENTHESES = "A filter beside an operator needs parentheses, as in (a | default(0)) > 5.";
 
 /** The text between `{{` and `}}`. Throws a ProblemError. */
-export function parseExpression(text: string): Expression {
-  return new Parser(text).whole();
+export function parseExpression(text: string, vars?: Vars): Expression {
+  return new Parser(text, vars).whole();
 }
 
 class Parser {
@@ -40,7 +46,10 @@ class Parser {
   private depth = 0;
   private readonly grouped = new Set<Expression>();
 
-  constructor(private readonly text: string) {}
+  constructor(
+    private readonly text: string,
+    private readonly vars?: Vars,
+  ) {}
 
   whole(): Expression {
     const expression = this.pipeline();
@@ -106,14 +115,23 @@ class Parser {
   }
 
   private selection(): Expression {
-    const from = this.atom();
+    const atom = this.atom();
     const keys: Expression[] = [];
     for (let next = this.text[this.at]; next === "." || next === "["; next = this.text[this.at]) {
       this.at++;
       if (next === ".") keys.push({ kind: "literal", value: this.take(KEY) ?? this.unexpected("a name") });
       else keys.push(this.enclosed("]"));
     }
-    return keys.length === 0 ? from : { kind: "select", from, keys };
+    const named = this.findNamed(atom, keys[0]);
+    const [from, rest] = named ? [named, keys.slice(1)] : [atom, keys];
+    return rest.length === 0 ? from : { kind: "select", from, keys: rest };
+  }
+
+  private findNamed(from: Expression, key: Expression | undefined): Expression | undefined {
+    if (from.kind !== "root" || from.name !== "vars" || key?.kind !== "literal") return undefined;
+    const name = String(key.value);
+    const template = this.vars?.get(name);
+    return template && { kind: "named", name, template };
   }
 
   private atom(): Expression {

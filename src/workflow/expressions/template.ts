@@ -4,6 +4,7 @@ import { isList, isMapping, type Value } from "../value.js";
 import { type Block, isBlock, loneBlock, type Piece, splitBlocks } from "./blocks.js";
 import { evaluate, referencesOf } from "./evaluate.js";
 import { truthy } from "./operators.js";
+import type { Vars } from "./syntax.js";
 import { type Inputs, isTrusted } from "./trust.js";
 
 export function evaluateBlock(block: Block, scope: Scope): Value {
@@ -19,6 +20,7 @@ export class ValueTemplate implements Template {
     readonly source: Value,
     private readonly inputs: Inputs,
     private readonly deep = false,
+    private readonly vars?: Vars,
   ) {}
 
   get inputName(): string | undefined {
@@ -61,7 +63,7 @@ export class ValueTemplate implements Template {
 
   private pieces(text: string): Piece[] {
     this.split ??= new Map();
-    const pieces = this.split.get(text) ?? splitBlocks(text);
+    const pieces = this.split.get(text) ?? splitBlocks(text, this.vars);
     this.split.set(text, pieces);
     return pieces;
   }

@@ -18,6 +18,8 @@ export function isTrusted(node: Expression, scope: Scope, inputs: Inputs, value 
       return node.items.every(trusted);
     case "root":
       return trustedPath(node.name, [], scope, inputs);
+    case "named":
+      return node.template.trusted(scope);
     case "select": {
       if (!node.keys.every(trusted)) return false;
       if (node.from.kind !== "root") return trusted(node.from);

@@ -16,6 +16,7 @@ import {
   required,
 } from "./fields.js";
 import type { Site } from "./reading.js";
+import { COMMON_KEYS, requiredUnlessShared } from "./step-format.js";
 import { condition, evaluated } from "./template-fields.js";
 
 /** GitHub's limit for a label's name. One that began with `towpath` would start a run. */
@@ -38,9 +39,10 @@ const restore = either(
   record({ keep: required(oneOrMore(evaluated(filled)), "Files that stay as they are.") }, "refused"),
 );
 
-const action = convert(
+const ownAction = convert(
   record(
     {
+      use: COMMON_KEYS.use,
       command: required(matching(/^[a-z][a-z-]*( [a-z-]+)*$/, "lower-case words"), "What people type after the slash."),
       about: required(filled, "What it does, for the status comment."),
       lanes: optional(oneOrMore(filled), "The lanes that offer it. The default is all."),
@@ -56,7 +58,10 @@ const action = convert(
     },
     "refused",
   ),
-  ({ only_if: onlyIf, needs_text, restore, lanes = [], skip = [], force = [], ...rest }, site): [Action, Site] => {
+  (
+    { use: _use, only_if: onlyIf, needs_text, restore, lanes = [], skip = [], force = [], ...rest },
+    site,
+  ): [Action, Site] => {
     if ([rest.passes, rest.from, rest.redo].filter(Boolean).length > 1)
       site.lint('may have only one of "passes", "from" and "redo".');
     if (restore && !rest.from) site.lint('needs "from" to say what "restore" takes back.');
@@ -67,6 +72,8 @@ const action = convert(
     ];
   },
 );
+
+const action = { ...ownAction, schema: () => requiredUnlessShared(ownAction.schema()) };
 
 export const board = record(
   {

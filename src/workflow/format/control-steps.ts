@@ -1,4 +1,4 @@
-import type { CallStep, FanOutStep, IfStep, LoopStep, SwitchStep } from "../model.js";
+import type { CallStep, FanOutStep, IfStep, LoopStep, SubWorkflowStep, SwitchStep } from "../model.js";
 import { parseNumber } from "../numbers.js";
 import type { Value } from "../value.js";
 import { anything, blankable, convert, count, filled, mapOf, oneOf, optional, record, required } from "./fields.js";
@@ -108,6 +108,13 @@ export const fanOutStep = defineStepFormat({
     atOnce,
     isolate: isolate !== undefined,
   }),
+});
+
+export const subWorkflowStep = defineStepFormat({
+  name: "sub-workflow",
+  traits,
+  keys: { steps: required(steps, "The steps to run, in order.") },
+  build: ({ steps }): OwnFields<SubWorkflowStep> => ({ steps }),
 });
 
 export const callStep = defineStepFormat({

@@ -27,8 +27,9 @@ import {
 } from "./fields.js";
 import { readStep } from "./read-step.js";
 import { FILE, type Reading, Site } from "./reading.js";
-import { step } from "./step-format.js";
+import { step, steps } from "./step-format.js";
 import { deepTemplate } from "./template-fields.js";
+import { vars } from "./vars.js";
 
 export const ID_PATTERN = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
 export const identifier = matching(ID_PATTERN, "lower-case letters, digits and inner hyphens");
@@ -105,12 +106,21 @@ const output = tolerant({
   fits: (value) => isMapping(value) && value.has("value"),
 });
 
-/** In the order in which they are read: steps need the header's defaults and the inputs. */
+/** The loader has written these out by the time the keys are read, so they are only described here. */
+const shared = plain<Value>(
+  "a mapping",
+  { type: "object", additionalProperties: { anyOf: [{ type: "object" }, steps.schema()] } },
+  () => true,
+);
+
+/** In the order in which they are read: the header and the steps need what comes before them. */
 export const DOCUMENT_KEYS = {
   schema_version: optional(version, "The version of the file format."),
+  vars: blankable(vars, "Named expressions, read as {{ vars.<name> }}."),
   workflow: required(header, "The workflow's id and name."),
   requires: optional(requires, "What the workflow was written for. It is reported, not enforced."),
   inputs: optional(mapOf(input), "The values that a run is given."),
+  shared: blankable(shared, "By name, for steps to use: a step's keys, or a list of steps."),
   steps: required(listOf(step, "a list of at least one step", 1), "The steps, in order."),
   board: optional(board, "Lanes, marks and commands of the workflow's own."),
   outputs: blankable(tolerant(mapOf(output)), "What a calling workflow receives."),
@@ -121,7 +131,7 @@ export function readDocument(
   dir: string,
   surroundings: Pick<Reading, "findings" | "stepTypes" | "customStep" | "review">,
 ): Workflow | undefined {
-  const reading: Reading = { ...surroundings, inputs: new Map(), defaults: {}, readStep };
+  const reading: Reading = { ...surroundings, inputs: new Map(), vars: new Map(), defaults: {}, readStep };
   const file = new Site(reading, document, undefined, FILE);
   const values = readKeys(DOCUMENT_KEYS, document, file, "ignored");
   if (!values) return undefined;
@@ -132,6 +142,7 @@ export function readDocument(
     dir,
     requires,
     inputs: reading.inputs,
+    vars: reading.vars,
     outputs,
     steps,
     board: boardOf(values.board ?? {}, steps, file),

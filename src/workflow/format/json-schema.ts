@@ -1,14 +1,26 @@
 import { DOCUMENT_KEYS } from "./document.js";
 import { keysSchema, type Schema } from "./fields.js";
-import { COMMON_KEYS, DEFAULT_STEP_TYPE, type StepFormat, type StepFormats } from "./step-format.js";
+import {
+  COMMON_KEYS,
+  DEFAULT_STEP_TYPE,
+  requiredUnlessShared,
+  type StepFormat,
+  type StepFormats,
+} from "./step-format.js";
 
 /** For editors. It knows each value's shape; rules across values are left to `towpath validate`. */
 export function workflowSchema(stepTypes: StepFormats): Schema {
-  const byType = [...stepTypes].map(([type, format]) => ({
-    if: { properties: { type: { const: type } }, required: type === DEFAULT_STEP_TYPE ? [] : ["type"] },
-    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
-    then: stepSchema(format),
-  }));
+  const byType = [...stepTypes].map(
+    ([type, format]): Schema => ({
+      if: {
+        properties: { type: { const: type } },
+        // A step that uses a shared one may get its type from there.
+        ...(type === DEFAULT_STEP_TYPE ? { dependencies: { use: ["type"] } } : { required: ["type"] }),
+      },
+      // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+      then: requiredUnlessShared(stepSchema(format)),
+    }),
+  );
   const type: Schema = {
     anyOf: [{ enum: [...stepTypes.keys()] }, { type: "string", description: "A custom step type." }],
   };
@@ -16,7 +28,12 @@ export function workflowSchema(stepTypes: StepFormats): Schema {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "Towpath workflow",
     ...keysSchema(DOCUMENT_KEYS, "ignored"),
-    definitions: { step: { ...keysSchema(COMMON_KEYS, "ignored"), allOf: [{ properties: { type } }, ...byType] } },
+    definitions: {
+      step: {
+        ...requiredUnlessShared(keysSchema(COMMON_KEYS, "ignored")),
+        allOf: [{ properties: { type } }, ...byType],
+      },
+    },
   };
 }
 

@@ -10,6 +10,7 @@ import type { StepFormats } from "./step-format.js";
 export interface Reading {
   findings: Findings;
   inputs: Map<string, InputDefinition>;
+  vars: Map<string, Template>;
   defaults: { integration?: Template; model?: Template; options?: Mapping };
   stepTypes: StepFormats;
   /** The entry file of a custom step type, or why there is none. */
@@ -21,7 +22,9 @@ export interface Reading {
 
 /** Sees what is read, to check the rules that reach beyond one value's shape. */
 export interface Review {
-  block(block: Block, site: Site): void;
+  /** Whether the block parses. */
+  block(block: Block, site: Site): boolean;
+  declareVars(vars: { check(name: string): void }): void;
   step(source: Mapping, read: () => Step | undefined): Step | undefined;
   /** Runs a check that looks at other steps, once all are read. */
   later(check: (step: Placed, steps: StepIndex) => void): void;

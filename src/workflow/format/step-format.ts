@@ -18,6 +18,7 @@ import {
   optional,
   readKeys,
   required,
+  type Schema,
   text,
   type Values,
 } from "./fields.js";
@@ -30,12 +31,28 @@ const lane = either(
   mapOf(condition),
 );
 
+/** The loader takes the key out when it writes a shared step out, so one that is still here had no effect. */
+const unused: Field<undefined> = {
+  ...anything,
+  schema: text.schema,
+  read: (_, site) => {
+    const type = String((site.container as Mapping).get("type") ?? DEFAULT_STEP_TYPE);
+    if (site.reading.stepTypes.has(type)) site.warn('is ignored, because the file has no "shared".');
+    return undefined;
+  },
+};
+
 /** The type of a step that names none. */
 export const DEFAULT_STEP_TYPE = "command";
 
 export const COMMON_KEYS = {
   id: required(matching(/^[^:]+$/, 'text without ":"'), "A name that no other step has."),
   type: optional(text, "The kind of step. The default is command."),
+  use: optional(unused, "An entry of shared: keys to take from it, or a list of steps to run."),
+  override: optional(
+    { ...anything, schema: mapOf(anyMapping).schema },
+    "With use: by step id, keys to change in the steps that it brings.",
+  ),
   name: blankable(convert(anything, renderValue), "A title for people."),
   continue_on_error: optional(flag, "Carry on when this step fails."),
   only_if: optional(condition, "Skip the step unless this holds."),
@@ -45,6 +62,11 @@ export const COMMON_KEYS = {
   ),
   blocked_lane: optional(text, "The lane while this step is stopped for a person."),
 };
+
+/** For editors: whatever has `use` may get its required keys from there. */
+export function requiredUnlessShared({ required = [], anyOf, ...shape }: Schema): Schema {
+  return { ...shape, anyOf: [{ required, ...(anyOf && { anyOf }) }, { required: ["use"] }] };
+}
 
 /** How the steps of one type are written in a workflow file. */
 export interface StepFormat {

@@ -1,4 +1,4 @@
-import { splitBlocks } from "../expressions/blocks.js";
+import { loneBlock, splitBlocks } from "../expressions/blocks.js";
 import { ValueTemplate } from "../expressions/template.js";
 import type { Script, Template } from "../scope.js";
 import { ShellScript } from "../shell/script.js";
@@ -8,7 +8,7 @@ import type { Site } from "./reading.js";
 
 /** `deep`: strings inside a list or mapping are evaluated too. */
 export function templateAt(value: Value, site: Site, deep = false): Template {
-  const template = new ValueTemplate(value, site.reading.inputs, deep);
+  const template = new ValueTemplate(value, site.reading.inputs, deep, site.reading.vars);
   const { review } = site.reading;
   if (review) for (const block of template.blocks()) review.block(block, site);
   return template;
@@ -29,21 +29,32 @@ export function orExpression(field: Field<Value>): Field<Template> {
 
 export const script = convert(text, (source, site): Script => {
   templateAt(source, site);
-  return new ShellScript(source, site.reading.inputs);
+  return new ShellScript(source, site.reading.inputs, site.reading.vars);
 });
 
 export const condition = convert(either(text, flag), (value, site) => {
-  if (site.reading.review && typeof value === "string" && !/^(|\s*(true|false)\s*)$/i.test(value)) {
-    const pieces = splitBlocks(value.trim());
-    const outside = pieces.filter((piece) => typeof piece === "string");
-    if (outside.some((piece) => piece.includes("{{"))) site.error("opens {{ and never closes it.");
-    else if (outside.length > 0 || pieces.length === 0) {
-      const whole = value
-        .replace(/\{\{|\}\}/g, " ")
-        .replace(/\s+/g, " ")
-        .trim();
-      site.error(`has text outside {{ }}, so it would always be true. Put all of it in one block: "{{ ${whole} }}".`);
-    }
-  }
-  return templateAt(value, site);
+  const template = templateAt(value, site);
+  if (site.reading.review) checkCondition(value, site);
+  return template;
 });
+
+/** `through` is the named expression that the condition consists of, if `value` is its definition. */
+function checkCondition(value: Value, site: Site, through?: string): void {
+  if (typeof value !== "string" || /^(|\s*(true|false)\s*)$/i.test(value)) return;
+  const pieces = splitBlocks(value.trim(), site.reading.vars);
+  // After an error, a block may not parse and named expressions may form a cycle.
+  const node = site.reading.findings.errors.length === 0 ? loneBlock(pieces)?.expression : undefined;
+  if (node?.kind === "named") checkCondition(node.template.source, site, node.name);
+  const subject = through === undefined ? "" : `is "vars.${through}", which `;
+  const outside = pieces.filter((piece) => typeof piece === "string");
+  if (outside.some((piece) => piece.includes("{{"))) site.error(`${subject}opens {{ and never closes it.`);
+  else if (outside.length > 0 || pieces.length === 0) {
+    const whole = value
+      .replace(/\{\{|\}\}/g, " ")
+      .replace(/\s+/g, " ")
+      .trim();
+    site.error(
+      `${subject}has text outside {{ }}, so it would always be true. Put all of it in one block: "{{ ${whole} }}".`,
+    );
+  }
+}

@@ -1,5 +1,6 @@
 import { ProblemError } from "../../problem.js";
 import { type Block, isBlock, type Piece, splitBlocks } from "../expressions/blocks.js";
+import type { Vars } from "../expressions/syntax.js";
 import { evaluateBlock } from "../expressions/template.js";
 import { type Inputs, isTrusted } from "../expressions/trust.js";
 import { renderValue } from "../render.js";
@@ -25,11 +26,12 @@ export class ShellScript implements Script {
   constructor(
     readonly source: string,
     private readonly inputs: Inputs,
+    private readonly vars?: Vars,
   ) {}
 
   bind(scope: Scope): string {
     if (!this.source.includes("{{")) return this.source;
-    this.pieces ??= splitBlocks(this.source);
+    this.pieces ??= splitBlocks(this.source, this.vars);
     let parts = this.pieces.map((piece) => (isBlock(piece) ? this.evaluate(piece, scope) : piece));
     if (!this.source.includes("<<"))
       parts = parts.map((part) => (isBound(part) && part.trusted && PLAIN.test(part.text) ? part.text : part));
