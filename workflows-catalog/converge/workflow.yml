@@ -17,21 +17,105 @@ inputs:
   parallel_agents: { type: number, default: 5, enum: [1, 2, 3, 4, 5], prompt: Agents at once in parallel mode. }
   tasks_per_agent: { type: number, default: 10, prompt: The most tasks of one phase that one agent gets. }
 
+vars:
+  folder: "{{ context.feature_dir }}"
+  spec: "{{ vars.folder }}/spec.md"
+  design: "{{ vars.folder }}/design.md"
+  plan: "{{ vars.folder }}/plan.md"
+  tasks: "{{ vars.folder }}/tasks.md"
+  checklists: "{{ vars.folder }}/checklists"
+  # What was asked for. Converging adds to the tasks, so they are not part of it.
+  intent: "{{ [vars.spec, vars.design, vars.plan] }}"
+  # The spec and the design as the last design pass left them.
+  frozen: "{{ last.frozen.output.fingerprint }}"
+  found: "{{ steps.findings.output.found }}"
+  left: "{{ steps.reanalyze.output.result }}"
+  assignments: "{{ steps.due.output.assignments }}"
+  assignment: "{{ item | default(vars.assignments[0]) }}"
+
+# Keys that steps take with `use`. The two lists at the end are sub-workflows.
+shared:
+  after-spec: { timeout: 1800, report: brief, requires_files: "{{ vars.spec }}" }
+  after-tasks: { use: after-spec, requires_files: "{{ [vars.spec, vars.plan, vars.tasks] }}" }
+  planner: { use: after-spec, role: planner }
+  edit-documents: { use: after-tasks, type: prompt, role: planner }
+  fingerprint: { name: Note the spec and the design, type: inspect, files: "{{ [vars.spec, vars.design] }}" }
+  note-intent: { name: Note what was asked for, type: inspect, only_if: "{{ not issue }}", files: "{{ vars.intent }}" }
+
+  edit-spec:
+    use: after-spec
+    type: prompt
+    role: spec
+    produces: "{{ vars.spec }}"
+    paths: ["{{ vars.spec }}", "{{ vars.checklists }}/requirements.md"]
+
+  analyze:
+    use: after-tasks
+    command: speckit.analyze
+    role: qa
+    instructions_file: prompts/analyze.md
+    may_ask: false
+    read_only: true
+    result: { $ref: results/analyze.yml }
+
+  implement:
+    use: after-tasks
+    command: speckit.implement
+    role: builder
+    input: { args: "Only these tasks: {{ vars.assignment.ids | join(', ') }}" }
+    instructions_file: prompts/implement.md
+    timeout: 5400
+    paths: ["!{{ vars.folder }}/@(spec.md|design.md|plan.md|tasks.md)", "!{{ vars.checklists }}"]
+    result: { $ref: results/implement.yml }
+
+  design-pass:
+    - id: screens
+      name: Look for screens and visible text
+      use: after-spec
+      type: prompt
+      only_if: "{{ inputs.design }}"
+      role: designer
+      prompt_file: prompts/screens.md
+      read_only: true
+      result: { $ref: results/screens.yml }
+    - id: design
+      name: Write the design
+      use: after-spec
+      command: speckit.design
+      if_missing: instructions
+      only_if: "{{ steps.screens.output.result.requirements or last.design or last.redesign }}"
+      role: designer
+      instructions_file: prompts/design.md
+      produces: "{{ vars.design }}"
+      paths: "{{ vars.folder }}/design*"
+    - id: freeze
+      name: Freeze the design
+      type: gate
+      only_if: "{{ steps.design.status == 'completed' }}"
+      message: Freeze the design when it is right. Until then, send it back with a link to your mock-ups or with comments.
+      options: [freeze, reject]
+      hints: { freeze: to accept the design and go on }
+      on_reject: revise
+      rework: design
+      show_file: "{{ vars.design }}"
+    - { id: frozen, use: fingerprint }
+
+  design-check:
+    - { id: current, use: fingerprint, only_if: "{{ inputs.design }}" }
+    - id: design-again
+      use: design-pass
+      only_if: "{{ inputs.design and steps.current.output.fingerprint != vars.frozen }}"
+      override:
+        design: { id: redesign, name: Check the design against the changed spec }
+        freeze: { name: Freeze the design again, only_if: "{{ steps.redesign.status == 'completed' }}", rework: redesign }
+
 steps:
   - id: project
     name: Check the project
     type: inspect
-    commands:
-      - speckit.constitution
-      - speckit.specify
-      - speckit.clarify
-      - speckit.plan
-      - speckit.checklist
-      - speckit.tasks
-      - speckit.analyze
-      - speckit.implement
-      - speckit.converge
-    files: &constitution .specify/memory/constitution.md
+    commands: [speckit.constitution, speckit.specify, speckit.clarify, speckit.plan, speckit.checklist, speckit.tasks,
+      speckit.analyze, speckit.implement, speckit.converge]
+    files: .specify/memory/constitution.md
 
   - id: constitution
     name: Write the constitution
@@ -41,7 +125,7 @@ steps:
     input: { args: "{{ inputs.principles }}" }
     instructions_file: prompts/constitution.md
     report: brief
-    produces: *constitution
+    produces: .specify/memory/constitution.md
     paths: [.specify/memory, .specify/templates]
 
   - id: specify
@@ -52,64 +136,32 @@ steps:
     instructions_file: prompts/specify.md
     may_ask: false
     report: brief
-    produces: &spec "{{ context.feature_dir }}/spec.md"
-    paths: ["{{ context.feature_dir }}", .specify/feature.json]
+    produces: "{{ vars.spec }}"
+    paths: ["{{ vars.folder }}", .specify/feature.json]
 
   - id: clarification
     name: Clarify the spec
     type: do-while
     condition: "{{ steps.clarified.output.choice == 'more' }}"
-    limit: &as-long-as-people-like { rounds: 100 }
+    limit: { rounds: 100 }
     steps:
       # A step with `only_if: false` runs only when a gate sends a request for changes to it.
-      - id: change-spec
-        name: Change the spec
-        type: prompt
-        only_if: false
-        role: spec
-        prompt_file: prompts/change-spec.md
-        <<: &writer { timeout: 1800, report: brief, requires_files: *spec }
-        produces: *spec
-        paths: &spec-files [*spec, "{{ context.feature_dir }}/checklists/requirements.md"]
-
+      - { id: change-spec, name: Change the spec, use: edit-spec, only_if: false, prompt_file: prompts/change-spec.md }
       - id: clarify
         name: Look for open questions
+        use: after-spec
         command: speckit.clarify
         role: spec
         instructions_file: prompts/clarify.md
-        <<: *writer
         may_ask: false
         read_only: true
-        result:
-          type: object
-          required: [questions]
-          properties:
-            questions: &questions
-              type: array
-              maxItems: 8
-              items:
-                type: object
-                required: [text, options, recommended]
-                properties:
-                  text: { type: string, minLength: 1, maxLength: 1500 }
-                  options: { type: array, minItems: 2, maxItems: 5, items: &line { type: string, minLength: 1, maxLength: 300 } }
-                  recommended: { type: integer, minimum: 1 }
-
-      - id: questions
-        name: Clarify the spec
-        type: ask
-        questions: "{{ steps.clarify.output.result.questions }}"
-
+        result: { $ref: results/clarify.yml }
+      - { id: questions, name: Clarify the spec, type: ask, questions: "{{ steps.clarify.output.result.questions }}" }
       - id: write-answers
         name: Write the answers into the spec
-        type: prompt
+        use: edit-spec
         only_if: "{{ steps.questions.output.answers }}"
-        role: spec
         prompt_file: prompts/write-answers.md
-        <<: *writer
-        produces: *spec
-        paths: *spec-files
-
       - id: clarified
         name: Is the spec clear?
         type: gate
@@ -118,93 +170,45 @@ steps:
         hints: { more: for another round of questions }
         on_reject: revise
         rework: change-spec
-        show_file: *spec
+        show_file: "{{ vars.spec }}"
 
-  - &screens
-    id: screens
-    name: Look for screens and visible text
-    type: prompt
-    only_if: "{{ inputs.design }}"
-    role: designer
-    prompt_file: prompts/screens.md
-    <<: *writer
-    read_only: true
-    result:
-      type: object
-      required: [requirements]
-      properties:
-        requirements: { type: array, items: *line }
-
-  - &design
-    id: design
-    name: Write the design
-    command: speckit.design
-    if_missing: instructions
-    only_if: "{{ steps.screens.output.result.requirements }}"
-    role: designer
-    instructions_file: prompts/design.md
-    <<: *writer
-    produces: &design-file "{{ context.feature_dir }}/design.md"
-    paths: ["{{ context.feature_dir }}/design*"]
-
-  - &freeze
-    id: freeze
-    name: Freeze the design
-    type: gate
-    only_if: "{{ steps.design.status == 'completed' }}"
-    message: Freeze the design when it is right. Until then, send it back with a link to your mock-ups or with comments.
-    options: [freeze, reject]
-    hints: { freeze: to accept the design and go on }
-    on_reject: revise
-    rework: design
-    show_file: *design-file
-
-  - &fingerprint
-    id: frozen
-    name: Note the spec and the design
-    type: inspect
-    files: [*spec, *design-file]
+  - { id: first-design, use: design-pass }
 
   - id: plan
     name: Write the plan
+    use: planner
     command: speckit.plan
-    role: planner
     input: { args: "{{ inputs.stack }}" }
     instructions_file: prompts/plan.md
-    <<: *writer
-    produces: &plan "{{ context.feature_dir }}/plan.md"
+    produces: "{{ vars.plan }}"
     # Some versions of Spec Kit's plan also update the agent's context file.
-    paths: ["!{{ context.feature_dir }}/@(spec.md|design.md|checklists)"]
+    paths: "!{{ vars.folder }}/@(spec.md|design.md|checklists)"
 
   - id: checklist
     name: Write the checklist
+    use: planner
     command: speckit.checklist
-    role: planner
     input: { args: "{{ inputs.checklist_focus }}" }
     instructions_file: prompts/checklist.md
-    <<: *writer
-    produces: &checklists "{{ context.feature_dir }}/checklists/*.md"
-    paths: *checklists
+    produces: "{{ vars.checklists }}/*.md"
+    paths: "{{ vars.checklists }}/*.md"
 
   - id: change-checklist
     name: Change the checklist or what it asks about
+    use: planner
     type: prompt
     only_if: false
-    role: planner
     prompt_file: prompts/change-checklist.md
-    <<: *writer
-    produces: &feature "{{ context.feature_dir }}/**"
-    paths: [*feature, "!{{ context.feature_dir }}/design.md"]
+    produces: "{{ vars.folder }}/**"
+    paths: ["{{ vars.folder }}/**", "!{{ vars.design }}"]
 
-  - id: items
-    name: The checklist
-    type: checklists
+  - { id: items, name: The checklist, type: checklists }
 
   - id: ticking
     name: Tick the checklist
     type: do-while
     condition: "{{ steps.ticked.output.open }}"
-    limit: *as-long-as-people-like
+    limit: { rounds: 100 }
     steps:
       - id: tick
         name: Tick the checklist
@@ -220,7 +224,6 @@ steps:
           approve: once you have ticked them in the files
         on_reject: revise
         rework: change-checklist
-
       - id: ticked
         name: Record the checklist
         type: checklists
@@ -231,157 +234,82 @@ steps:
 
   - id: tasks
     name: List the tasks
+    use: planner
     command: speckit.tasks
-    role: planner
     instructions_file: prompts/tasks.md
-    <<: *writer
-    requires_files: [*spec, *plan]
-    produces: &tasks "{{ context.feature_dir }}/tasks.md"
-    paths: *tasks
+    requires_files: "{{ [vars.spec, vars.plan] }}"
+    produces: "{{ vars.tasks }}"
+    paths: "{{ vars.tasks }}"
 
-  # Goes round again whenever the spec or the design is no longer what the design step last saw.
+  # Goes round again whenever the spec or the design is no longer what the last design pass saw.
   - id: readiness
     name: Get ready to implement
     type: do-while
-    condition: >-
-      {{ steps.mode.status == 'skipped' or (inputs.design and
-        steps.decided.output.fingerprint != (last.refrozen.output.fingerprint | default(steps.frozen.output.fingerprint))) }}
+    condition: "{{ steps.mode.status == 'skipped' or (inputs.design and steps.decided.output.fingerprint != vars.frozen) }}"
     limit: { rounds: 5 }
     steps:
       - id: change
         name: Apply the change request
-        type: prompt
+        use: edit-documents
         only_if: false
-        role: planner
         prompt_file: prompts/change.md
-        <<: &planner { <<: *writer, requires_files: [*spec, *plan, *tasks] }
-        produces: *feature
-        paths: [*feature, &not-checklists "!{{ context.feature_dir }}/checklists"]
+        produces: "{{ vars.folder }}/**"
+        paths: ["{{ vars.folder }}/**", "!{{ vars.checklists }}"]
 
-      - { <<: *fingerprint, id: current }
-
-      - id: design-check
-        name: Check the design again
-        type: if
-        condition: >-
-          {{ inputs.design and
-            steps.current.output.fingerprint != (last.refrozen.output.fingerprint | default(steps.frozen.output.fingerprint)) }}
-        then:
-          - { <<: *screens, id: screens-again }
-          - <<: *design
-            id: redesign
-            name: Check the design against the changed spec
-            only_if: "{{ steps.screens-again.output.result.requirements or last.freeze or last.refreeze }}"
-          - <<: *freeze
-            id: refreeze
-            name: Freeze the design again
-            only_if: "{{ steps.redesign.status == 'completed' }}"
-            rework: redesign
-          - { <<: *fingerprint, id: refrozen }
+      - { id: design-check, use: design-check, override: { freeze: { id: refreeze } } }
 
       - id: analysis
         name: Make spec, plan and tasks agree
         type: do-while
-        condition: "{{ steps.reanalyze.output.result.mismatches or steps.reanalyze.output.result.questions }}"
+        condition: "{{ vars.left.mismatches or vars.left.questions }}"
         limit:
           rounds: "{{ inputs.analyze_attempts }}"
           note: |-
-            Found: {{ steps.findings.output.found.mismatches | map('problem') | join(' ') }} {{ steps.ambiguities.output.text }}
+            Found: {{ vars.found.mismatches | map('problem') | join(' ') }} {{ steps.ambiguities.output.text }}
             Tried: {{ steps.settle.output.report }} {{ steps.fix.output.report }}
-            Left: {{ steps.reanalyze.output.result.mismatches | map('problem') | join(' ') }} {{ steps.reanalyze.output.result.questions | map('text') | join(' ') }}
+            Left: {{ vars.left.mismatches | map('problem') | join(' ') }} {{ vars.left.questions | map('text') | join(' ') }}
         steps:
-          - &analyze
-            id: analyze
-            name: Analyze spec, plan and tasks
-            command: speckit.analyze
-            only_if: "{{ loop.round == 1 }}"
-            role: qa
-            instructions_file: prompts/analyze.md
-            <<: *planner
-            may_ask: false
-            read_only: true
-            result:
-              type: object
-              required: [mismatches, questions]
-              properties:
-                questions: *questions
-                mismatches:
-                  type: array
-                  items:
-                    type: object
-                    required: [file, problem, fix]
-                    properties:
-                      # The name becomes part of the fixer's `paths`, so it can hold no glob and no `..`.
-                      file:
-                        type: string
-                        pattern: '^((spec|design|plan|tasks|data-model|research|quickstart)\.md|contracts(/[\w-][\w.-]*)+)$'
-                      problem: &sentence { type: string, minLength: 1, maxLength: 1000 }
-                      fix: *sentence
-
+          - { id: analyze, name: "Analyze spec, plan and tasks", use: analyze, only_if: "{{ loop.round == 1 }}" }
+          # Keeps this round's findings for the note, as `reanalyze` is about to replace its own.
           - id: findings
-            name: Take the latest findings
             type: fan-in
             wait_for: [analyze]
-            output:
-              found: "{{ steps.analyze.output.result | default(steps.reanalyze.output.result) }}"
-
-          - id: ambiguities
-            name: Settle what is ambiguous
-            type: ask
-            questions: "{{ steps.findings.output.found.questions }}"
-
+            output: { found: "{{ steps.analyze.output.result | default(vars.left) }}" }
+          - { id: ambiguities, name: Settle what is ambiguous, type: ask, questions: "{{ vars.found.questions }}" }
           - id: settle
             name: Write the decisions down
-            type: prompt
+            use: edit-documents
             only_if: "{{ steps.ambiguities.output.answers }}"
-            role: planner
             prompt_file: prompts/settle.md
-            <<: *planner
-            produces: *feature
-            paths: [*spec, *plan, *tasks]
-
+            produces: "{{ vars.folder }}/**"
+            paths: "{{ [vars.spec, vars.plan, vars.tasks] }}"
           - id: fix
             name: Fix the mismatches
-            type: prompt
-            only_if: "{{ steps.findings.output.found.mismatches }}"
-            role: planner
+            use: edit-documents
+            only_if: "{{ vars.found.mismatches }}"
             prompt_file: prompts/fix.md
-            <<: *planner
-            paths: "{{ context.feature_dir }}/@({{ steps.findings.output.found.mismatches | map('file') | join('|') }})"
+            paths: "{{ vars.folder }}/@({{ vars.found.mismatches | map('file') | join('|') }})"
+          - { id: reanalyze, name: Analyze again, use: analyze, only_if: "{{ vars.found.mismatches or vars.found.questions }}" }
 
-          - <<: *analyze
-            id: reanalyze
-            name: Analyze again
-            only_if: "{{ steps.findings.output.found.mismatches or steps.findings.output.found.questions }}"
-
-      - { <<: *fingerprint, id: analyzed }
-
-      - id: workload
-        name: Count the tasks
-        type: next-tasks
-        parallel: true
-
+      - { id: analyzed, use: fingerprint }
+      - { id: workload, name: Count the tasks, type: next-tasks, parallel: true }
       - id: mode
         name: Start implementing
         type: gate
-        only_if: >-
-          {{ not inputs.design or
-            steps.analyzed.output.fingerprint == (last.refrozen.output.fingerprint | default(steps.frozen.output.fingerprint)) }}
+        only_if: "{{ not inputs.design or steps.analyzed.output.fingerprint == vars.frozen }}"
         message: >-
           Spec, plan and tasks agree. Open tasks: {{ steps.workload.output.open }}, of which
           {{ steps.workload.output.side_by_side }} can be done side by side. Read the spec, the design if there is one,
-          the plan and the tasks in `{{ context.feature_dir }}`. Should they be built?
+          the plan and the tasks in `{{ vars.folder }}`. Should they be built?
         options: [sequential, parallel, reject]
         hints:
           sequential: to approve, and build with one agent at a time
           parallel: to approve, and build independent tasks side by side
         on_reject: revise
         rework: change
-        # Converging adds to the tasks, so they are shown but not covered.
-        show_file: *tasks
-        covers: [*spec, *design-file, *plan]
-
-      - { <<: *fingerprint, id: decided }
+        show_file: "{{ vars.tasks }}"
+        covers: "{{ vars.intent }}"
+      - { id: decided, use: fingerprint }
 
   - id: cycles
     name: Converge
@@ -403,78 +331,27 @@ steps:
           stuck_if: "{{ not steps.tick-tasks.output.ticked }}"
           note: "Ticked: {{ steps.tick-tasks.output.ticked | join(', ') | default('nothing') }}. {{ steps.tick-tasks.output.left | join(' ') }}"
         steps:
-          - { <<: *fingerprint, id: midway, only_if: "{{ inputs.design }}" }
-
-          - id: design-check-midway
-            name: Check the design again
-            type: if
-            condition: >-
-              {{ inputs.design and steps.midway.output.fingerprint !=
-                (steps.frozen-midway.output.fingerprint | default(steps.decided.output.fingerprint)) }}
-            then:
-              - { <<: *screens, id: screens-midway }
-              - <<: *design
-                id: redesign-midway
-                name: Check the design against the changed spec
-                only_if: "{{ steps.screens-midway.output.result.requirements or last.freeze or last.refreeze or last.freeze-midway }}"
-              - <<: *freeze
-                id: freeze-midway
-                name: Freeze the design again
-                only_if: "{{ steps.redesign-midway.status == 'completed' }}"
-                rework: redesign-midway
-              - { <<: *fingerprint, id: frozen-midway }
-
+          - { id: design-check-midway, use: design-check, override: { freeze: { id: freeze-midway } } }
           - id: due
             name: Find the next tasks
             type: next-tasks
             parallel: "{{ steps.mode.output.choice == 'parallel' }}"
             per_agent: "{{ inputs.tasks_per_agent }}"
-
-          - &implement
-            id: implement
-            name: Implement tasks
-            command: speckit.implement
-            only_if: "{{ (steps.due.output.assignments | length) == 1 }}"
-            role: builder
-            input: { args: "Only these tasks: {{ steps.due.output.assignments[0].ids | join(', ') }}" }
-            instructions_file: prompts/implement.md
-            <<: *planner
-            timeout: 5400
-            paths: ["!{{ context.feature_dir }}/@(spec.md|design.md|plan.md|tasks.md)", *not-checklists]
-            result:
-              type: object
-              required: [tasks]
-              properties:
-                tasks:
-                  type: array
-                  items:
-                    type: object
-                    required: [id, outcome, note]
-                    properties:
-                      id: *line
-                      outcome: { enum: [built, no-change-needed, unfinished] }
-                      note: *sentence
-
+          - { id: implement, name: Implement tasks, use: implement, only_if: "{{ (vars.assignments | length) == 1 }}" }
           - id: side-by-side
             name: Implement tasks side by side
             type: fan-out
-            only_if: "{{ (steps.due.output.assignments | length) > 1 }}"
-            items: "{{ steps.due.output.assignments }}"
+            only_if: "{{ (vars.assignments | length) > 1 }}"
+            items: "{{ vars.assignments }}"
             max_concurrency: 5
             at_once: "{{ inputs.parallel_agents }}"
             isolate: worktree
-            step:
-              <<: *implement
-              id: implement-one
-              name: Implement one task
-              only_if: true
-              input: { args: "Only these tasks: {{ item.ids | join(', ') }}" }
-
+            step: { id: implement-one, name: Implement one task, use: implement }
           - id: tick-tasks
             name: Tick the finished tasks
             type: tick-tasks
-            only_if: "{{ steps.due.output.assignments }}"
-            assignments: "{{ steps.due.output.assignments }}"
+            only_if: "{{ vars.assignments }}"
+            assignments: "{{ vars.assignments }}"
             results: "{{ steps.side-by-side.output.results | default([steps.implement.output]) }}"
 
       - id: comparison
@@ -483,18 +360,8 @@ steps:
         condition: "{{ steps.verdict.output.outcome == 'inconclusive' }}"
         limit: { rounds: 2, note: "{{ steps.verdict.output.text }}" }
         steps:
-          - id: before
-            name: Note the task list
-            type: next-tasks
-            snapshot: true
-
-          - &intent
-            id: intent
-            name: Note what was asked for
-            type: inspect
-            only_if: "{{ not issue }}"
-            files: [*spec, *design-file, *plan]
-
+          - { id: before, name: Note the task list, type: next-tasks, snapshot: true }
+          - { id: intent, use: note-intent }
           - id: tests
             name: Run the project's tests
             type: shell
@@ -503,48 +370,26 @@ steps:
             timeout: 3600
             continue_on_error: true
             commit: false
-
           - id: converge
             name: Compare the code with the spec
+            use: after-tasks
             command: speckit.converge
             only_if: "{{ steps.before.output.open == 0 }}"
             role: qa
             instructions_file: prompts/converge.md
-            <<: *planner
             continue_on_error: true
             may_ask: false
-            paths: *tasks
-            result:
-              type: object
-              required: [checked, findings]
-              properties:
-                checked: { type: array, items: *line }
-                findings:
-                  type: array
-                  items:
-                    type: object
-                    required: [source, type, summary]
-                    properties:
-                      source: *line
-                      type: { enum: [missing, partial, contradicts, unrequested] }
-                      summary: *sentence
-
-          - id: verdict
-            name: Has it converged?
-            type: convergence
-            before: before
-            call: converge
-            tests: tests
-
+            paths: "{{ vars.tasks }}"
+            result: { $ref: results/converge.yml }
+          - { id: verdict, name: "Has it converged?", type: convergence, before: before, call: converge, tests: tests }
           # In a person's own folder an agent's stray edit stays, and the next comparison would be made against it.
-          - { <<: *intent, id: intent-after }
-
+          - { id: intent-after, use: note-intent }
           - id: intent-changed
             name: Look over a change to what was asked for
             type: gate
             only_if: "{{ steps.intent.output.fingerprint != steps.intent-after.output.fingerprint }}"
             message: >-
-              The spec, design or plan in `{{ context.feature_dir }}` changed while the code was being compared with
+              The spec, design or plan in `{{ vars.folder }}` changed while the code was being compared with
               them. Undo any change that is not yours, then approve.
             on_reject: retry
 
@@ -562,7 +407,7 @@ steps:
     name: The code matches the spec
     type: announce
     only_if: "{{ issue }}"
-    message: The work is on the branch `{{ steps.branch.output.stdout }}`, in this pull request. The spec is in `{{ context.feature_dir }}`.
+    message: The work is on the branch `{{ steps.branch.output.stdout }}`, in this pull request. The spec is in `{{ vars.folder }}`.
 
   - id: delivered-here
     name: The code matches the spec
@@ -570,4 +415,4 @@ steps:
     only_if: "{{ not issue }}"
     message: >-
       The work is in this folder, on the branch `{{ steps.branch.output.stdout | default('(none)') }}`, for you to commit
-      and open a pull request with. The spec is in `{{ context.feature_dir }}`.
+      and open a pull request with. The spec is in `{{ vars.folder }}`.

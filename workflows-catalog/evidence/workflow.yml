@@ -29,6 +29,33 @@ inputs:
     config_only: true
     prompt: End with the verdict. A workflow that calls this one and changes more gives it later.
 
+vars:
+  labels: "{{ issue.labels | default([]) | join(',') | lower | split(',') }}"
+  is_bug: "{{ (issue.type | default('') | lower) == 'bug' or 'bug' in vars.labels }}"
+
+shared:
+  attempts:
+    type: do-while
+    condition: "{{ steps.green.output.again }}"
+    max_iterations: 1000
+    steps:
+      - id: implement
+        name: Build
+        type: prompt
+        role: builder
+        prompt_file: prompts/build.md
+        timeout: 5400
+        session: { continue: implement, only_if: "{{ loop.round > 1 }}" }
+        result:
+          type: object
+          required: [summary]
+          properties: { summary: { type: string } }
+      - id: green
+        name: Judge the attempt
+        type: judge-green
+        task: "{{ item.id }}"
+        last: "{{ loop.round >= inputs.attempts }}"
+
 board:
   actions:
     - { command: judge, about: "Read the spec again, and test and build what is open or stale", from: read-spec }
@@ -38,9 +65,7 @@ steps:
     name: Read the spec
     type: judge-spec
     feature: "{{ inputs.feature }}"
-    bug: >-
-      {{ (issue.type | default('') | lower) == 'bug' or
-        'bug' in (issue.labels | default([]) | join(',') | lower | split(',')) }}
+    bug: "{{ vars.is_bug }}"
     task: "{{ inputs.task }}"
     parallel: "{{ inputs.parallel }}"
     check: "{{ inputs.check }}"
@@ -72,33 +97,7 @@ steps:
             prompt_file: prompts/tests.md
             timeout: 3600
             session: { continue: write-tests, only_if: "{{ loop.round > 1 }}" }
-            result:
-              type: object
-              required: [tests]
-              properties:
-                tests:
-                  type: array
-                  items:
-                    type: object
-                    required: [criterion, file, name, held_back]
-                    properties:
-                      criterion: { type: string }
-                      file: { type: string }
-                      name: { type: string, minLength: 1 }
-                      held_back: { type: string, minLength: 1 }
-                      already_met: { type: boolean }
-                stubs:
-                  type: array
-                  items:
-                    type: object
-                    required: [file, source]
-                    properties: { file: { type: string }, source: { type: string } }
-                untestable:
-                  type: array
-                  items:
-                    type: object
-                    required: [criterion, reason]
-                    properties: { criterion: { type: string }, reason: { type: string, minLength: 1 } }
+            result: { $ref: results/tests.yml }
           - id: red
             name: Show the tests failing
             type: judge-red
@@ -151,33 +150,12 @@ steps:
             items: "{{ steps.next.output.tasks }}"
             max_concurrency: 16
             isolate: worktree
-            step: &attempts
-              id: attempts
-              type: do-while
-              condition: "{{ steps.green.output.again }}"
-              max_iterations: 1000
-              steps:
-                - id: implement
-                  name: Build
-                  type: prompt
-                  role: builder
-                  prompt_file: prompts/build.md
-                  timeout: 5400
-                  session: { continue: implement, only_if: "{{ loop.round > 1 }}" }
-                  result:
-                    type: object
-                    required: [summary]
-                    properties: { summary: { type: string } }
-                - id: green
-                  name: Judge the attempt
-                  type: judge-green
-                  task: "{{ item.id }}"
-                  last: "{{ loop.round >= inputs.attempts }}"
+            step: { id: attempts, use: attempts }
         else:
           - id: alone
             type: fan-out
             items: "{{ steps.next.output.tasks }}"
-            step: *attempts
+            step: { id: attempts, use: attempts }
 
       - id: tick
         name: Record the evidence

@@ -30,6 +30,33 @@ inputs:
   qa_after_change: { type: boolean, default: true, config_only: true, prompt: Run QA again when approved code changes. }
   qa_rounds: { type: number, default: 3, config_only: true, prompt: Rounds of building and QA before a person is asked. }
 
+vars:
+  spec: "{{ context.feature_dir }}/spec.md"
+  plan: "{{ context.feature_dir }}/plan.md"
+  judge: "{{ config.workflows.evidence.inputs }}"
+
+  # An issue is a feature unless its type says otherwise, or without such a type, a label.
+  issue_type: "{{ issue.type | default('') | lower }}"
+  labels: "{{ issue.labels | default([]) | join(',') | lower | split(',') }}"
+  labelled_small: "{{ 'task' in vars.labels or 'bug' in vars.labels }}"
+  issue_is_small: "{{ vars.issue_type in ['task', 'bug'] or (vars.issue_type != 'feature' and vars.labelled_small) }}"
+  is_feature: "{{ inputs.type == 'feature' or (inputs.type == 'auto' and not vars.issue_is_small) }}"
+
+  approved: "{{ last.qa.verdict == 'approved' }}"
+  rejected: "{{ last.qa.verdict == 'rejected' }}"
+  qa_is_due: "{{ inputs.qa_after_change or not vars.approved }}"
+  # QA has approved, or the Builder has had its rounds.
+  qa_is_over: "{{ steps.qa.status == 'completed' and (vars.approved or inputs.auto_fix) }}"
+
+shared:
+  goal: { command: goal, about: Have the Builder work until the goal after it is met, goal: build, force: build }
+  reset-implementation:
+    command: reset implementation
+    about: Drop the build, and keep the spec and the plan
+    lanes: [in-progress, blocked, ai-review, human-review]
+    # The judge's evidence is about tests and code that the reset takes back.
+    restore: { keep: ["{{ context.feature_dir }}", "!{{ context.feature_dir }}/evidence.json"] }
+
 board:
   lanes:
     backlog: { name: Backlog, without: revise }
@@ -41,7 +68,7 @@ board:
     human-review: { name: Human Review }
     closed: { name: Closed, final: true }
   marks:
-    QA Rejected: &rejected "{{ last.qa.verdict == 'rejected' }}"
+    QA Rejected: "{{ vars.rejected }}"
   actions:
     - { command: spec, about: Start the Spec agent, lanes: backlog, passes: start, force: write-spec }
     - command: spec
@@ -54,7 +81,7 @@ board:
     - command: plan
       about: Start the Planner
       lanes: backlog
-      only_if: &small "{{ not steps.kind.output.condition_result }}"
+      only_if: "{{ not vars.is_feature }}"
       passes: start
       skip: write-spec
       force: write-plan
@@ -66,32 +93,34 @@ board:
       redo: write-plan
       force: write-plan
 
-    - &build-from-backlog
-      command: build
+    - command: build
       about: Start the Builder
       lanes: backlog
-      only_if: *small
+      only_if: "{{ not vars.is_feature }}"
       passes: start
       skip: [write-spec, write-plan]
-    - &build-from-spec
-      command: build
+    - command: build
       about: Approve the spec and start the Builder, without a plan
       lanes: spec-ready
-      only_if: *small
+      only_if: "{{ not vars.is_feature }}"
       passes: spec
       skip: write-plan
-    - &build-from-plan { command: build, about: Approve the plan and start the Builder, lanes: ready-for-dev, passes: plan }
+    - { command: build, about: Approve the plan and start the Builder, lanes: ready-for-dev, passes: plan }
 
-    - <<: [&goal { command: goal, about: Have the Builder work until the goal after it is met, goal: build, force: build }, *build-from-backlog]
-    - <<: [*goal, *build-from-spec]
-    - <<: [*goal, *build-from-plan]
-    - { <<: *goal, lanes: [in-progress, blocked, ai-review, human-review], from: deliver }
-    - { <<: *goal, lanes: in-progress }
+    - use: goal
+      lanes: backlog
+      only_if: "{{ not vars.is_feature }}"
+      passes: start
+      skip: [write-spec, write-plan]
+    - { use: goal, lanes: spec-ready, only_if: "{{ not vars.is_feature }}", passes: spec, skip: write-plan }
+    - { use: goal, lanes: ready-for-dev, passes: plan }
+    - { use: goal, lanes: [in-progress, blocked, ai-review, human-review], from: deliver }
+    - { use: goal, lanes: in-progress }
 
     - command: fix
       about: Have the Builder address QA's findings
       lanes: [in-progress, blocked, human-review]
-      only_if: *rejected
+      only_if: "{{ vars.rejected }}"
       from: deliver
     - { command: qa, about: Ask for a QA review, lanes: [blocked, ai-review, human-review], from: deliver, skip: build, force: qa }
     - command: judge
@@ -101,29 +130,12 @@ board:
       from: judged-build
     - { command: describe, about: Have the title and description written, lanes: human-review, redo: describe, force: describe }
 
-    - &reset-implementation
-      command: reset implementation
-      about: Drop the build, and keep the spec and the plan
-      lanes: [in-progress, blocked, ai-review, human-review]
-      only_if: "{{ last.write-plan.status == 'completed' }}"
-      from: plan
-      force: plan
-      restore: { keep: "{{ context.feature_dir }}" }
-    - { <<: *reset-implementation, only_if: "{{ last.write-spec.status == 'completed' }}", from: spec, force: spec }
-    - { <<: *reset-implementation, only_if: true, from: start, force: start }
+    - { use: reset-implementation, only_if: "{{ last.write-plan.status == 'completed' }}", from: plan, force: plan }
+    - { use: reset-implementation, only_if: "{{ last.write-spec.status == 'completed' }}", from: spec, force: spec }
+    - { use: reset-implementation, from: start, force: start }
     - { command: reset, about: Drop all of the work and start over, from: start, force: start, restore: true }
 
 steps:
-  # Its result says whether this is a feature, which is what an untyped issue is.
-  - id: kind
-    type: if
-    condition: >-
-      {{ inputs.type == 'feature' or (inputs.type == 'auto' and not (
-        (issue.type | default('') | lower) in ['task', 'bug'] or ((issue.type | default('') | lower) != 'feature' and (
-          'task' in (issue.labels | default([]) | join(',') | lower | split(',')) or
-          'bug' in (issue.labels | default([]) | join(',') | lower | split(',')))))) }}
-    then: []
-
   # Only a reset stops here: it starts nothing by itself.
   - id: start
     name: Start again
@@ -137,13 +149,13 @@ steps:
   - id: write-spec
     name: Write the spec
     type: prompt
-    only_if: "{{ steps.kind.output.condition_result or inputs.with_spec or inputs.evidence }}"
+    only_if: "{{ vars.is_feature or inputs.with_spec or inputs.evidence }}"
     lane: backlog
     role: spec
     prompt_file: prompts/spec.md
     timeout: 1800
-    produces: &spec ["{{ context.feature_dir }}/spec.md"]
-    paths: *spec
+    produces: "{{ vars.spec }}"
+    paths: "{{ vars.spec }}"
 
   - id: spec
     name: Review the spec
@@ -153,8 +165,8 @@ steps:
     message: Is this spec what you want built?
     on_reject: revise
     rework: write-spec
-    show_file: "{{ context.feature_dir }}/spec.md"
-    covers: *spec
+    show_file: "{{ vars.spec }}"
+    covers: "{{ vars.spec }}"
 
   - id: write-plan
     name: Write the plan
@@ -164,8 +176,8 @@ steps:
     role: planner
     prompt_file: prompts/plan.md
     timeout: 1800
-    produces: &plan ["{{ context.feature_dir }}/plan.md"]
-    paths: *plan
+    produces: "{{ vars.plan }}"
+    paths: "{{ vars.plan }}"
 
   - id: plan
     name: Review the plan
@@ -175,8 +187,8 @@ steps:
     message: Should the build follow this plan?
     on_reject: revise
     rework: write-plan
-    show_file: "{{ context.feature_dir }}/plan.md"
-    covers: *plan
+    show_file: "{{ vars.plan }}"
+    covers: "{{ vars.plan }}"
 
   - id: judged-build
     name: Build under the judge
@@ -188,12 +200,12 @@ steps:
     input:
       feature: "{{ context.feature_dir }}"
       conclude: false
-      attempts: "{{ config.workflows.evidence.inputs.attempts | default(3) }}"
-      runner: "{{ config.workflows.evidence.inputs.runner | default('auto') }}"
-      repeats: "{{ config.workflows.evidence.inputs.repeats | default(2) }}"
-      test_timeout: "{{ config.workflows.evidence.inputs.test_timeout | default(1800) }}"
-      test_paths: "{{ config.workflows.evidence.inputs.test_paths | default }}"
-      protect: "{{ config.workflows.evidence.inputs.protect | default }}"
+      attempts: "{{ vars.judge.attempts | default(3) }}"
+      runner: "{{ vars.judge.runner | default('auto') }}"
+      repeats: "{{ vars.judge.repeats | default(2) }}"
+      test_timeout: "{{ vars.judge.test_timeout | default(1800) }}"
+      test_paths: "{{ vars.judge.test_paths | default }}"
+      protect: "{{ vars.judge.protect | default }}"
 
   - id: deliver
     name: Build and QA
@@ -230,7 +242,7 @@ steps:
       - id: qa
         name: QA review
         type: prompt
-        only_if: "{{ inputs.auto_qa and (inputs.qa_after_change or last.qa.verdict != 'approved') }}"
+        only_if: "{{ inputs.auto_qa and vars.qa_is_due }}"
         lane: ai-review
         role: qa
         prompt_file: prompts/qa.md
@@ -250,10 +262,7 @@ steps:
   - id: describe
     name: Write the title and description
     type: prompt
-    only_if: >-
-      {{ inputs.auto_describe and issue and (
-        steps.qa.status == 'completed' and (inputs.auto_fix or last.qa.verdict == 'approved') or
-        not inputs.qa_after_change and last.qa.verdict == 'approved') }}
+    only_if: "{{ inputs.auto_describe and issue and (vars.qa_is_over or not vars.qa_is_due) }}"
     lane: human-review
     role: builder
     prompt_file: prompts/describe.md
@@ -266,8 +275,8 @@ steps:
     name: Review the code
     type: gate
     lane:
-      ai-review: "{{ steps.qa.status == 'skipped' and (inputs.qa_after_change or last.qa.verdict != 'approved') }}"
-      in-progress: "{{ last.qa.verdict == 'rejected' and not inputs.auto_fix and not last.qa.output.result.repeated }}"
+      ai-review: "{{ steps.qa.status == 'skipped' and vars.qa_is_due }}"
+      in-progress: "{{ vars.rejected and not inputs.auto_fix and not last.qa.output.result.repeated }}"
       human-review: true
     message: Is this change ready to merge?
     on_reject: revise

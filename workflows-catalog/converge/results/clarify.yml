@@ -1,0 +1,4 @@
+type: object
+required: [questions]
+properties:
+  questions: { $ref: questions.yml }
