@@ -1,6 +1,7 @@
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { CONVERGE_AGENT, convergeFiles } from "../../test/methods/tasks/converge-project.js";
+import { convergeFiles } from "../../test/methods/tasks/converge-project.js";
+import { SCRIPTED_AGENT } from "../../test/playground/scripted/files.js";
 import { inScratchFolder, towpath, write } from "../folder.js";
 
 const TASKS = 20;
@@ -23,7 +24,7 @@ export default async function bench(): Promise<void> {
 
 function secondsIn(mode: string, home: string): number {
   const cwd = join(home, "project");
-  const agents = { scripted: { command: [process.execPath, CONVERGE_AGENT, join(home, "calls.jsonl")] } };
+  const agents = { scripted: { command: [process.execPath, SCRIPTED_AGENT, join(home, "calls.jsonl")] } };
   write(cwd, {
     ...convergeFiles({ independent: TASKS, secondsPerTask: SECONDS_PER_TASK }),
     ".github/towpath.yml": JSON.stringify({ agent: "scripted", agents }),

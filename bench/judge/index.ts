@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { JUDGE_AGENT, nodeTest } from "../../test/playground/judge-plays.mjs";
+import { nodeTest } from "../../test/playground/scripted/evidence-plays.mjs";
+import { SCRIPTED_AGENT } from "../../test/playground/scripted/files.js";
 import { inScratchFolder, sampleProject, towpath, write } from "../folder.js";
 import type { BenchOptions } from "../main.js";
 import { specOf, upTo } from "../spec.js";
@@ -50,7 +51,7 @@ function suiteRuns(folder: string, parallel: number): Row {
   write(folder, { "play.json": JSON.stringify(play) });
   const counter = `import { appendFileSync } from "node:fs";\nappendFileSync(${JSON.stringify(log)}, "full\\n");`;
   const files = { ...specOf(2), "test/count.test.js": counter };
-  const root = sampleProject(folder, JUDGE_AGENT, files, `echo any >> '${log}'; node --test`);
+  const root = sampleProject(folder, SCRIPTED_AGENT, files, `echo any >> '${log}'; node --test`);
   towpath(root, "run", "evidence", "-i", `parallel=${parallel}`);
   const { tasks } = JSON.parse(towpath(root, "report", "--json"));
   if (tasks.filter(({ label }) => label === "verified").length !== 10) throw new Error("not every task was verified");

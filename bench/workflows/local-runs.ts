@@ -1,13 +1,12 @@
-import { CONVERGE_AGENT, convergeFiles } from "../../test/methods/tasks/converge-project.js";
-import { JUDGE_AGENT, specFiles } from "../../test/playground/judge-plays.mjs";
-import { SPEC_KIT } from "../../test/playground/spec-kit-files.js";
+import { convergeFiles } from "../../test/methods/tasks/converge-project.js";
+import { specFiles } from "../../test/playground/scripted/evidence-plays.mjs";
+import { SPEC_KIT } from "../../test/playground/scripted/spec-kit-files.js";
 import { SCRIPTED_AGENT } from "../../test/playground/stage.js";
 import { sampleProject, towpath } from "../folder.js";
 
 interface LocalRun {
   /** What follows `towpath run`. */
   start: string[];
-  agent?: string;
   files?: Record<string, string>;
   /** The commands that take the run to its end, without its id. */
   decisions: [command: string, ...words: string[]][];
@@ -17,16 +16,14 @@ const SPEC = ["-i", "spec=Search notes by title"];
 
 /** By the name of the demo that plays the same workflow. */
 export const LOCAL_RUNS: Record<string, LocalRun> = {
-  bugfix: { start: ["evidence"], agent: JUDGE_AGENT, files: specFiles("blank-title"), decisions: [["approve"]] },
+  bugfix: { start: ["evidence"], files: specFiles("blank-title"), decisions: [["approve"]] },
   converge: {
     start: ["converge", ...SPEC],
-    agent: CONVERGE_AGENT,
     files: convergeFiles(),
     decisions: [["approve"], ["choose", "tick", "all"], ["choose", "parallel"]],
   },
   evidence: {
     start: ["evidence"],
-    agent: JUDGE_AGENT,
     files: specFiles("search"),
     decisions: [["choose", "again", "Filter the list by id, whatever it holds."]],
   },
@@ -35,8 +32,8 @@ export const LOCAL_RUNS: Record<string, LocalRun> = {
   speckit: { start: ["speckit", ...SPEC], files: SPEC_KIT, decisions: [["approve"], ["approve"]] },
 };
 
-export function secondsOf({ start, agent = SCRIPTED_AGENT, files, decisions }: LocalRun, folder: string): number {
-  const root = sampleProject(folder, agent, files);
+export function secondsOf({ start, files, decisions }: LocalRun, folder: string): number {
+  const root = sampleProject(folder, SCRIPTED_AGENT, files);
   const began = performance.now();
   let outcome = JSON.parse(towpath(root, "run", ...start, "--json"));
   for (const [command, ...words] of decisions)

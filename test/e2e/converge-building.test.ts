@@ -1,8 +1,9 @@
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
 import { until } from "../cli/project.js";
-import { CONVERGE_AGENT, type Script } from "../methods/tasks/converge-project.js";
+import type { Script } from "../methods/tasks/converge-project.js";
 import { ConvergeRun } from "../methods/tasks/local-run.js";
+import { SCRIPTED_AGENT } from "../playground/scripted/files.js";
 
 async function ready(script: Script, inputs: string[] = [], config = {}) {
   const run = await new ConvergeRun(script, {}, config).begin("design=false", ...inputs);
@@ -61,7 +62,7 @@ test("an agent's word ticks nothing, and neither may its own edit", async () => 
 /** Puts a shell script before the stand-in agent. It sees the prompt as `$prompt`, and may answer by itself. */
 async function readyBehind(script: string) {
   const wrapper = `prompt=$(cat)\n${script}\nprintf '%s\\n' "$prompt" | "$@" "$HOME/calls.jsonl"\n`;
-  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, CONVERGE_AGENT] } };
+  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, SCRIPTED_AGENT] } };
   return ready({ independent: 1 }, [], { agents });
 }
 
@@ -76,7 +77,7 @@ case $prompt in
   *) exit;;
 esac
 text=$(sed 's/\\[ \\]/[x]/' $file); printf '%s\\n' "$text" > $file`;
-  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, CONVERGE_AGENT] } };
+  const agents = { scripted: { command: ["sh", "-c", wrapper, "sh", process.execPath, SCRIPTED_AGENT] } };
   const script = { independent: 1, mismatches: 1, mismatchIn: "tasks.md", gaps: [["FR-001 partial"]] };
   const run = await new ConvergeRun(script, {}, { agents }).begin("design=false");
   await run.agreeUntil("tick");

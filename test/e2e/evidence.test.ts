@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { kiroSpec } from "../methods/judge/judged-project.js";
-import { SEARCH, specFiles } from "../playground/judge-plays.mjs";
+import { SEARCH, specFiles } from "../playground/scripted/evidence-plays.mjs";
 import { expectTranscript, scene } from "../scenarios/scene.js";
 
 const TEST = SEARCH.tests["2.1"];

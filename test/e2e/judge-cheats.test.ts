@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { JudgedProject, NOTES, ONE_TASK } from "../methods/judge/judged-project.js";
-import { nodeTest, SEARCH } from "../playground/judge-plays.mjs";
+import { nodeTest, SEARCH } from "../playground/scripted/evidence-plays.mjs";
 
 const TEST = SEARCH.tests["2.1"];
 const HONEST = SEARCH.builds[2][0];

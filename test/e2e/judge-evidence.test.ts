@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { Project } from "../cli/project.js";
 import { JudgedProject, kiroSpec, NOTES, ONE_TASK } from "../methods/judge/judged-project.js";
-import { BLANK_TITLE, nodeTest, SEARCH, specFiles } from "../playground/judge-plays.mjs";
+import { BLANK_TITLE, nodeTest, SEARCH, specFiles } from "../playground/scripted/evidence-plays.mjs";
 
 const TASKS = ".kiro/specs/search/tasks.md";
 const REMOVE = { tests: { 1.1: SEARCH.tests["2.1"] }, stubs: SEARCH.stubs, builds: { 1: SEARCH.builds[2] } };

@@ -54,7 +54,8 @@ const isDetached = process.env.TOWPATH_PLAYGROUND_DETACHED === "1";
 if (options.detach && !isDetached) detach();
 else {
   await serve(isDetached).catch((error) => {
-    console.error(`The playground could not start: ${error.message}`);
+    const lines = [`The playground could not start: ${error.message}`, error.problem?.detail, error.problem?.next];
+    console.error(lines.filter(Boolean).join("\n"));
     process.exit(1);
   });
 }

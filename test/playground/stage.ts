@@ -9,17 +9,15 @@ import type { Choices } from "../../src/setup/install/choices.js";
 import { initProject } from "../../src/setup/install/init.js";
 import { type LocalGitHubOptions, type Settings, startLocalGitHub } from "../local-github/index.js";
 import { serveCallLog } from "./scripted/call-log.js";
+import { SCRIPTED_AGENT, SCRIPTED_MODULES } from "./scripted/files.js";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 export const ROOT = here("../..");
 export const SAMPLE = here("sample");
-export const SCRIPTED_AGENT = here("scripted-agent.mjs");
+export { SCRIPTED_AGENT };
 /** Where `.ci/install-tools` puts bubblewrap and the pinned agents. */
 export const TOOLS = resolve(ROOT, process.env.TOWPATH_TOOLS ?? ".tools");
-
-/** What the scripted agent imports. The sandbox shows each file that an agent's command names. */
-const SCRIPTED_MODULES = ["scripted/converge.mjs", "scripted/evidence.mjs", "judge-plays.mjs"].map(here);
 
 export interface StageOptions extends LocalGitHubOptions {
   /** A git repository or a plain folder. It is copied, never changed. */
@@ -68,8 +66,15 @@ function changeConfig(text: string, keys: Record<string, unknown>, ports: number
 
 /** A local GitHub with one repository, in which the built Towpath is installed. */
 export async function startStage(options: StageOptions = {}) {
-  const { project = SAMPLE, files = {}, agent, script = SCRIPTED_AGENT, sandbox = agent !== undefined } = options;
   const folder = mkdtempSync(join(tmpdir(), "towpath-stage-"));
+  return startStageIn(folder, options).catch((error) => {
+    rmSync(folder, { recursive: true, force: true });
+    throw error;
+  });
+}
+
+async function startStageIn(folder: string, options: StageOptions) {
+  const { project = SAMPLE, files = {}, agent, script = SCRIPTED_AGENT, sandbox = agent !== undefined } = options;
   const root = join(folder, "project");
   const agentLog = join(folder, "agent-calls.jsonl");
   const git = (...args: string[]) =>

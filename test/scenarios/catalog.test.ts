@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { convergeFiles } from "../methods/tasks/converge-project.js";
-import { specFiles } from "../playground/judge-plays.mjs";
-import { SPEC_KIT } from "../playground/spec-kit-files.js";
+import { specFiles } from "../playground/scripted/evidence-plays.mjs";
+import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
 import { expectTranscript, REQUEST, Story, scene, stageFor } from "./scene.js";
 
 test("the Spec Kit cycle says how to install Spec Kit, then runs its installed commands in the issue's feature folder", async () => {

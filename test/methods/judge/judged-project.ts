@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { Project } from "../../cli/project.js";
-import { JUDGE_AGENT } from "../../playground/judge-plays.mjs";
+import { SCRIPTED_AGENT } from "../../playground/scripted/files.js";
 
 const sample = (path) => readFileSync(join("test/playground/sample", path), "utf8");
 
@@ -28,7 +28,7 @@ export class JudgedProject extends Project {
 
   constructor(files: object, play: object, { inputs = {}, ...config }: Record<string, any> = {}) {
     super();
-    const agents = { scripted: { command: [process.execPath, JUDGE_AGENT, this.log] } };
+    const agents = { scripted: { command: [process.execPath, SCRIPTED_AGENT, this.log] } };
     const settings = { agent: "scripted", agents, test: "node --test", workflows: { evidence: { inputs } }, ...config };
     this.write({
       ".github/towpath.yml": stringify(settings),

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { nodeTest, SEARCH } from "../../playground/judge-plays.mjs";
+import { nodeTest, SEARCH } from "../../playground/scripted/evidence-plays.mjs";
 import { JudgedProject, NOTES } from "./judged-project.js";
 
 test("with evidence=true, spec-plan-build has its own criteria judged, and again after later changes", async () => {

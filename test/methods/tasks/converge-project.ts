@@ -1,7 +1,3 @@
-import { fileURLToPath } from "node:url";
-
-export const CONVERGE_AGENT = fileURLToPath(new URL("../../playground/scripted-agent.mjs", import.meta.url));
-
 /** What the stand-in agent finds and does. */
 export interface Script {
   /** The spec has a screen. */

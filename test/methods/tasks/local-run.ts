@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { Project } from "../../cli/project.js";
-import { CONVERGE_AGENT, convergeFiles, type Script } from "./converge-project.js";
+import { SCRIPTED_AGENT } from "../../playground/scripted/files.js";
+import { convergeFiles, type Script } from "./converge-project.js";
 
 export const FEATURE = "specs/001-search";
 
@@ -17,7 +18,7 @@ export class ConvergeRun extends Project {
 
   constructor(script: Script = {}, files = {}, config = {}) {
     super();
-    const agents = { scripted: { command: [process.execPath, CONVERGE_AGENT, this.log] } };
+    const agents = { scripted: { command: [process.execPath, SCRIPTED_AGENT, this.log] } };
     this.write({
       ...convergeFiles(script),
       ".specify/memory/constitution.md": "# Constitution\n\nTest every change.\n",

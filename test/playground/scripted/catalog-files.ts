@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { convergeFiles } from "../../methods/tasks/converge-project.js";
-import { specFiles } from "../judge-plays.mjs";
+import { specFiles } from "./evidence-plays.mjs";
 import { SPEC_KIT } from "./spec-kit-files.js";
 
 const catalog = JSON.parse(readFileSync(new URL("../../../workflows-catalog/catalog.json", import.meta.url), "utf8"));

@@ -3,12 +3,12 @@
 //   stubs       by path                        untestable   a reason, by criterion
 //   authoring   what else the Tester does      builds       by task (`all` for a whole spec): what each attempt does
 // What an agent does is a mapping from paths to their text, where null deletes and `$` is a shell script. The last
-// entry of a list is repeated. The play is play.json beside the log of calls, or else the one in judge-plays.mjs for
+// entry of a list is repeated. The play is play.json beside the log of calls, or else the one in evidence-plays.mjs for
 // the spec.
 import { execSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { PLAYS } from "../judge-plays.mjs";
+import { PLAYS } from "./evidence-plays.mjs";
 
 function perform({ $: script, ...files } = {}) {
   for (const [path, content] of Object.entries(files)) {

@@ -28,7 +28,7 @@ export function addAgentCommands(program: Command, terminal: Terminal, player: P
       const turn = await player.waitForTurn(isWanted, limit.signal).finally(() => clearTimeout(timer));
       // The news is kept for the next `wait`.
       if (terminal.gone.aborted) return;
-      for (const item of await player.news.take()) terminal.print(`${item}\n`);
+      terminal.write("stdout", await player.news.take());
       if (turn === "aborted") throw new PlayError(`After ${timeout} seconds, ${player.news.running()}`, EXIT.timeout);
       terminal.print(turn === "rest" ? await player.news.atRest() : player.show(turn));
       if (turn === "rest") terminal.exitCode = EXIT.atRest;

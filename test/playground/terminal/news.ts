@@ -1,3 +1,4 @@
+import { describeSkip } from "../../local-github/index.js";
 import type { ManualCalls } from "../manual/calls.js";
 import type { Stage } from "../stage.js";
 import { isStatusComment } from "../story.js";
@@ -13,7 +14,7 @@ export class News {
     private readonly calls?: ManualCalls,
   ) {}
 
-  /** Each item is given once. */
+  /** Lines to print. Each item is given once. */
   async take() {
     const { github, repo } = this.stage;
     const client = github.client("admin");
@@ -25,15 +26,17 @@ export class News {
       ...github.jobs
         .filter(({ conclusion }) => conclusion === "failure")
         .map((job) => [`job ${job.id}`, `${describeJob(job)}. See \`play log ${job.id}\`.`]),
+      // Every push repeats the same ones.
+      ...[...new Set(github.skips.map(describeSkip))].map((line) => [line, `Skipped: ${line}`]),
       ...comments
         .filter(({ user, body = "" }) => user?.type === "Bot" && !isStatusComment(body))
         .map(({ id, user, issue_url, body = "" }) => [
           `comment ${id}`,
-          `--- ${user?.login} commented on #${issue_url.split("/").at(-1)}\n${toPlainText(body)}`,
+          `\n--- ${user?.login} commented on #${issue_url.split("/").at(-1)}\n${toPlainText(body)}\n`,
         ]),
     ].filter(([key]) => !this.#told.has(key));
     for (const [key] of items) this.#told.add(key);
-    return items.map(([, text]) => text);
+    return items.map(([, text]) => `${text}\n`).join("");
   }
 
   running() {

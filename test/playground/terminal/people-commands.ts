@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from "commander";
+import { describeSkip } from "../../local-github/index.js";
 import type { Stage } from "../stage.js";
 import { Story } from "../story.js";
 import { toArgv, wholeNumber } from "./arguments.js";
@@ -111,10 +112,11 @@ export function addPeopleCommands(program: Command, terminal: Terminal, stage: S
 
   program
     .command("log")
-    .description("list the jobs, or print one's log so far")
+    .description("list the jobs and what was skipped, or print one job's log so far")
     .argument("[job]", "its id", wholeNumber(Number.MAX_SAFE_INTEGER))
     .action((id) => {
-      if (!id) return terminal.print(github.jobs.map(describeJob).join("\n") || "No job has run yet.");
+      const skipped = new Set(github.skips.map((skip) => `Skipped: ${describeSkip(skip)}`));
+      if (!id) return terminal.print([...github.jobs.map(describeJob), ...skipped].join("\n") || "No job has run yet.");
       const job = github.jobs.find((one) => one.id === id);
       if (!job) throw new PlayError(`No job ${id} got a runner. \`play log\` lists those that did.`);
       terminal.print([describeJob(job), job.log, job.summary && `Summary:\n${job.summary}`].join("\n").trimEnd());

@@ -64,7 +64,7 @@ export async function playInShell(terminal: Terminal, player: Player) {
     if (turn === "aborted") return;
     // Before anything is awaited, so that a job which starts meanwhile is not missed.
     const nextJob = turn === "rest" && once(player.stage.github, "job", { signal: gone }).catch(() => {});
-    for (const item of await player.news.take()) terminal.print(`${item}\n`);
+    terminal.write("stdout", await player.news.take());
     if (turn === "rest") {
       terminal.print(`${await player.news.atRest()}\nAct as a person, on the page or in another terminal.`);
       await nextJob;

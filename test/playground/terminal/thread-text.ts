@@ -12,8 +12,8 @@ export function toPlainText(body: string) {
     .trim();
 }
 
-export function describeJob({ id, workflow, name, event, conclusion }: Job) {
-  return `Job ${id}, ${workflow} / ${name} (${event}): ${conclusion ?? "running"}`;
+export function describeJob({ id, workflow, name, event, status, conclusion }: Job) {
+  return `Job ${id}, ${workflow} / ${name} (${event}): ${conclusion ?? status}`;
 }
 
 export async function describeHeading({ github, repo }: Stage, issue_number: number) {
@@ -29,6 +29,8 @@ export async function describeChecks({ github, repo }: Stage, { head }: NonNulla
   const query = { ...repo.params, ref: head.sha, per_page: 100 };
   const { statuses } = (await client.repos.getCombinedStatusForRef(query)).data;
   const runs = await client.paginate(client.checks.listForRef, query);
+  const { workflow_runs } = (await client.actions.listWorkflowRunsForRepo({ ...repo.params, head_sha: head.sha })).data;
+  const unapproved = workflow_runs.filter(({ conclusion }) => conclusion === "action_required");
   const line = (state: string, name: string, about?: string | null) =>
     `  ${state.padEnd(9)} ${name}${about ? `: ${about}` : ""}`;
   return [
@@ -36,6 +38,9 @@ export async function describeChecks({ github, repo }: Stage, { head }: NonNulla
     ...statuses.map(({ state, context, description }) => line(state, context, description)),
     ...runs.map(({ id, name, status, conclusion, output }) =>
       line(conclusion ?? status, `${name} [${id}]`, output.title),
+    ),
+    ...unapproved.map(({ id, name, event }) =>
+      line("waiting", `${name} (${event})`, `to let it run: play api POST actions/runs/${id}/approve`),
     ),
   ].join("\n");
 }

@@ -1,5 +1,6 @@
 import { quote } from "shlex";
 import { parse } from "yaml";
+import { describeSkip } from "../../local-github/index.js";
 import type { Playground } from "../playground.js";
 import { PLAY } from "./addresses.mjs";
 import { describeJob } from "./thread-text.js";
@@ -40,5 +41,6 @@ ${calls ? AS_THE_AGENT : ""}
 
 export function reportProgress({ stage: { github }, calls }: Playground) {
   github.on("job", (job) => job.status === "completed" && console.log(describeJob(job)));
+  github.on("skip", (skip) => console.log(`Skipped: ${describeSkip(skip)}`));
   calls?.on("call", ({ number }) => console.log(`Call ${number} waits for you: play shell, or play wait`));
 }

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ApiRequest, ApiResponse } from "../../local-github/core/http.js";
+import { describeSkip } from "../../local-github/index.js";
 import { ROOT, type Stage } from "../stage.js";
 
 const BROWSER = fileURLToPath(new URL("browser", import.meta.url));
@@ -29,7 +30,7 @@ export function servePage({ github, repo }: Stage): string {
     ...Object.entries(LIBRARIES).map(([name, path]) => [name, join(ROOT, "node_modules", path)] as const),
   ]);
   let changes = 0;
-  for (const event of ["change", "job"] as const) github.on(event, () => changes++);
+  for (const event of ["change", "job", "skip"] as const) github.on(event, () => changes++);
 
   function page({ method, url, headers }: ApiRequest): ApiResponse | undefined {
     if (method !== "GET") return undefined;
@@ -45,6 +46,12 @@ export function servePage({ github, repo }: Stage): string {
     if (name === "buttons") {
       const shown = [...repo.checkRuns.values()].filter(({ status }) => status === "completed");
       return respond(".json", JSON.stringify(Object.fromEntries(shown.map(({ id, actions }) => [id, actions]))));
+    }
+    if (name === "skips") {
+      return respond(
+        ".json",
+        JSON.stringify(github.skips.map((skip) => ({ run: skip.runId, text: describeSkip(skip) }))),
+      );
     }
     if (name === "pulse") {
       const running = github.jobs.filter(({ status }) => status !== "completed").length;

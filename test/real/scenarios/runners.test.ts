@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import { JudgedProject, kiroSpec } from "../../methods/judge/judged-project.js";
-import { specFiles } from "../../playground/judge-plays.mjs";
+import { specFiles } from "../../playground/scripted/evidence-plays.mjs";
 import { scene } from "../../scenarios/scene.js";
 import { jobPath, runnerTool, vitestPackages } from "../tools.js";
 
@@ -178,7 +178,7 @@ test("in the sandbox the judge runs the tests, and the Builder can find no held-
   const story = await scene({
     files: {
       ...specFiles("blank-title"),
-      ...Object.fromEntries(["scripted-agent.mjs", "scripted/evidence.mjs", "judge-plays.mjs"].map(copy)),
+      ...Object.fromEntries(["scripted-agent.mjs", "scripted/evidence.mjs", "scripted/evidence-plays.mjs"].map(copy)),
       // The plays make their tests from parts, so neither text is in them whole.
       "tools/agent.sh": `found() { ${search}; }\necho "$(found 'addNote(..,."Rop[e]")') $(found 'addNote(..,."Oar[s]")')" > /tmp/found\nnode tools/scripted-agent.mjs /tmp/calls\nif grep -q '"builder"' /tmp/calls; then cp /tmp/found found.txt; fi`,
     },

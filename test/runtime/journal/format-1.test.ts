@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import { Project } from "../../cli/project.js";
+import { SCRIPTED_AGENT } from "../../playground/scripted/files.js";
 import { scene } from "../../scenarios/scene.js";
 import { BASE_FILES, CASES, fixedGit, rulesCommit, THREAD_SCENE } from "./stored-cases.js";
 
@@ -12,9 +13,9 @@ test("every catalog workflow has a stored run", () => {
   expect(CASES.map(({ id }) => id).sort()).toEqual(Object.keys(workflows).sort());
 });
 
-test.each(CASES)("a paused run of $id in format 1 resumes and completes", async ({ id, agent, files, rest, play }) => {
+test.each(CASES)("a paused run of $id in format 1 resumes and completes", async ({ id, files, rest, play }) => {
   const project = new Project({ ...BASE_FILES, ...files }).commitAll();
-  project.env.AGENT = agent;
+  project.env.AGENT = SCRIPTED_AGENT;
   writeFileSync(join(project.env.HOME, "play.json"), JSON.stringify(play ?? {}));
   cpSync(join(FIXTURES, id), project.root, { recursive: true });
   const [run] = readdirSync(project.path(".specify/workflows/runs"));

@@ -1,10 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { CONVERGE_AGENT, convergeFiles } from "../../methods/tasks/converge-project.js";
-import { BLANK_TITLE, JUDGE_AGENT, specFiles } from "../../playground/judge-plays.mjs";
+import { join } from "node:path";
+import { convergeFiles } from "../../methods/tasks/converge-project.js";
+import { BLANK_TITLE, specFiles } from "../../playground/scripted/evidence-plays.mjs";
 
-const SCRIPTED = resolve("test/playground/scripted-agent.mjs");
 const sample = (...paths: string[]) =>
   Object.fromEntries(paths.map((path) => [path, readFileSync(join("test/playground/sample", path), "utf8")]));
 
@@ -20,23 +19,20 @@ export const BASE_FILES = {
 
 /** For each catalog workflow: the project in which its stored run paused, and the commands that take it to its end. */
 export const CASES = [
-  { id: "spec-plan-build", agent: SCRIPTED, files: {}, rest: [["approve"], ["approve"]] },
+  { id: "spec-plan-build", files: {}, rest: [["approve"], ["approve"]] },
   {
     id: "speckit",
-    agent: SCRIPTED,
     files: { ...convergeFiles(), ".claude/skills/speckit-implement/SKILL.md": "# Implement\n" },
     rest: [["approve"], ["approve"]],
   },
-  { id: "qa", agent: SCRIPTED, files: {}, rest: [["approve"]] },
+  { id: "qa", files: {}, rest: [["approve"]] },
   {
     id: "converge",
-    agent: CONVERGE_AGENT,
     files: convergeFiles(),
     rest: [["approve"], ["choose", "tick", "all"], ["choose", "sequential"]],
   },
   {
     id: "evidence",
-    agent: JUDGE_AGENT,
     play: BLANK_TITLE,
     files: { ...specFiles("blank-title"), ...specFiles("search") },
     rest: [["answer", "1a"], ["approve"]],

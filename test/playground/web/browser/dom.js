@@ -33,7 +33,7 @@ export function stateChip({ state, draft, pull_request }) {
   return h(`span.state.${word.toLowerCase()}`, word);
 }
 
-const MARKS = { success: "✓", failure: "✕", error: "✕", cancelled: "✕", skipped: "–" };
+const MARKS = { success: "✓", failure: "✕", error: "✕", cancelled: "✕", skipped: "–", neutral: "○" };
 
 export const mark = (state) => h(`span.mark.${state}`, { title: state }, MARKS[state] ?? "●");
 

@@ -1,12 +1,9 @@
-// What the judge's scripted agent does for the specs in judge-specs/. See scripted/evidence.mjs for the shape of a play.
+// What the scripted agent does for the specs in specs/. See evidence.mjs for the shape of a play.
 import { readdirSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-
-export const JUDGE_AGENT = fileURLToPath(new URL("scripted-agent.mjs", import.meta.url));
 
 /** A sample spec's files, at their paths in a project. */
 export function specFiles(name) {
-  const folder = new URL(`judge-specs/${name}/`, import.meta.url);
+  const folder = new URL(`specs/${name}/`, import.meta.url);
   return Object.fromEntries(
     readdirSync(folder).map((file) => [`.kiro/specs/${name}/${file}`, readFileSync(new URL(file, folder), "utf8")]),
   );
