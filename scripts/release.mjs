@@ -13,7 +13,12 @@ function refuse(message) {
 }
 
 // With scripts or development dependencies in it, npm would build the tag again on every install.
-const { scripts: _scripts, devDependencies: _tools, ...manifest } = JSON.parse(readFileSync("package.json", "utf8"));
+const {
+  scripts: _scripts,
+  devDependencies: _tools,
+  overrides: _types,
+  ...manifest
+} = JSON.parse(readFileSync("package.json", "utf8"));
 const tag = `v${manifest.version}`;
 if (run("git", ["status", "--porcelain"])) refuse("There are uncommitted changes. Commit or stash them first.");
 if (run("git", ["tag", "--list", tag])) refuse(`The tag ${tag} exists. Raise the version in package.json first.`);

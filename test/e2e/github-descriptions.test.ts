@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { findToolPackage } from "../local-github/core/tool-packages.js";
-import { setUp } from "../local-github/tests/fixture.js";
+import { refusal, setUp } from "../local-github/tests/fixture.js";
 
 const MANUAL = "on: workflow_dispatch\njobs: {only: {runs-on: ubuntu-latest, steps: [{run: 'true'}]}}";
 
@@ -20,12 +20,15 @@ function webhookSchemas() {
   };
 }
 
-test("in this suite, a request that GitHub's OpenAPI description forbids is a violation", async () => {
+test("in this suite, a request that GitHub's OpenAPI description forbids is refused and recorded", async () => {
   const { github, at, writer } = await setUp();
-  await writer.issues.create({ ...at, title: "One", body: 7 as any }).catch(() => {});
-  expect(github.violations.splice(0)).toContainEqual(
-    expect.objectContaining({ kind: "request", message: expect.stringContaining("body/body must be string") }),
+  await writer.issues.create({ ...at, title: "One" });
+  const comment = (body) => writer.issues.createComment({ ...at, issue_number: 1, body });
+  await expect(comment(7)).rejects.toMatchObject(refusal(422, "body/body must be string"));
+  await expect(writer.issues.listForRepo({ ...at, state: "shut" as any })).rejects.toMatchObject(
+    refusal(422, "query/state"),
   );
+  expect(github.violations.splice(0).map(({ kind }) => kind)).toEqual(["request", "request"]);
 });
 
 test("payloads match GitHub's webhook schemas", async () => {

@@ -20,11 +20,11 @@ export interface Installation {
 }
 
 // A virtual environment keeps what the job installs out of the user's Python.
-const PYTHON = `"$1" -m venv "$RUNNER_TOOL_CACHE/python"
-echo "$RUNNER_TOOL_CACHE/python/bin" >> "$GITHUB_PATH"`;
-const RUBY = `echo "GEM_HOME=$RUNNER_TOOL_CACHE/gems" >> "$GITHUB_ENV"
-echo "$RUNNER_TOOL_CACHE/gems/bin" >> "$GITHUB_PATH"
-if [ "$(printenv INPUT_BUNDLER-CACHE)" = true ]; then GEM_HOME=$RUNNER_TOOL_CACHE/gems bundle install; fi`;
+const PYTHON = `"$1" -m venv "$RUNNER_TEMP/python"
+echo "$RUNNER_TEMP/python/bin" >> "$GITHUB_PATH"`;
+const RUBY = `echo "GEM_HOME=$RUNNER_TEMP/gems" >> "$GITHUB_ENV"
+echo "$RUNNER_TEMP/gems/bin" >> "$GITHUB_PATH"
+if [ "$(printenv INPUT_BUNDLER-CACHE)" = true ]; then GEM_HOME=$RUNNER_TEMP/gems bundle install; fi`;
 // pnpm is an npm package, so the version that was asked for can be had.
 const PNPM = `manager=$("$1" -p 'require("./package.json").packageManager?.split("+")[0] ?? ""' 2>/dev/null || true)
 if [ -n "$INPUT_VERSION" ]; then manager=pnpm@$INPUT_VERSION; fi

@@ -88,19 +88,15 @@ test("labels are unique whatever their case, and deleting one takes it off its i
   expect((await writer.issues.listLabelsForRepo(at)).data).toHaveLength(1);
 });
 
-test("requests that GitHub would not take are refused, and those that break its description are recorded", async () => {
+test("requests that GitHub would not take are refused, and unserved routes and bad GraphQL are recorded", async () => {
   const { github, at, writer } = await setUp();
   await writer.issues.create({ ...at, title: "One" });
   const comment = (body) => writer.issues.createComment({ ...at, issue_number: 1, body });
   await comment("😀".repeat(65_536));
   await expect(comment("x".repeat(65_537))).rejects.toMatchObject(refusal(422, "maximum is 65536 characters"));
-  await expect(comment(7)).rejects.toMatchObject(refusal(422, "body/body must be string"));
-  await expect(writer.issues.listForRepo({ ...at, state: "shut" as any })).rejects.toMatchObject(
-    refusal(422, "query/state"),
-  );
   await expect(writer.repos.listReleases(at)).rejects.toMatchObject(refusal(404));
   await expect(writer.graphql("{ viewer { nickname } }")).rejects.toThrow('Cannot query field "nickname"');
-  expect(github.violations.splice(0).map(({ kind }) => kind)).toEqual(["request", "request", "route", "request"]);
+  expect(github.violations.splice(0).map(({ kind }) => kind)).toEqual(["route", "request"]);
 });
 
 test("GraphQL gives every revision of a body, newest first, and minimises comments", async () => {
