@@ -1,16 +1,10 @@
 import pLimit from "p-limit";
 import { Lru } from "toad-cache";
 import { type Api, ifMissing } from "../github/client/api.js";
+import { NeedsJob } from "../github/services.js";
 import { ALWAYS_READ } from "../github/thread/read-journal.js";
-import type { DefaultBranchFiles, Repository, Snapshot } from "../runtime/git/repository.js";
+import type { DefaultBranchFiles, RepositoryReader, Snapshot } from "../runtime/git/repository.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
-
-/** The App has no clone and writes no journal. Whatever would take either is left to a job. */
-export class NeedsJob extends Error {}
-
-export function needsJob(): never {
-  throw new NeedsJob();
-}
 
 /** Blob ids by path. */
 type Tree = ReadonlyMap<string, string>;
@@ -24,7 +18,7 @@ const trees = new Lru<Tree>(500);
 const LARGEST_KEPT = { blob: 64 * 1024, tree: 500 };
 
 /** As much of a repository as one event needs, read through the API. */
-export class ApiRepository implements Repository {
+export class ApiRepository implements RepositoryReader {
   private readonly loaded = new Map<string, Buffer>();
   private readonly missed = new Set<string>();
 
@@ -87,25 +81,16 @@ export class ApiRepository implements Repository {
     return { files, folder: "", version: id ?? "" };
   }
 
-  push = needsJob;
-  commitFiles = needsJob;
-  commit = needsJob;
-  merge = needsJob;
-  mergeBase = needsJob;
-  restore = needsJob;
-  patch = needsJob;
-  checkOut = needsJob;
-  worktrees = needsJob;
-
   private blob(id: string): Buffer {
     const blob = this.loaded.get(id) ?? blobs.get(this.keyOf(id));
-    if (!blob) this.missed.add(id);
-    return blob ?? needsJob();
+    if (blob) return blob;
+    this.missed.add(id);
+    throw new NeedsJob();
   }
 
   private async load(ids: readonly string[]): Promise<void> {
     const { octokit, repo } = this.api;
-    if (new Set([...this.loaded.keys(), ...ids]).size > MAX_BLOBS) needsJob();
+    if (new Set([...this.loaded.keys(), ...ids]).size > MAX_BLOBS) throw new NeedsJob();
     const download = async (file_sha: string): Promise<Buffer> => {
       const { data } = await octokit.git.getBlob({ ...repo, file_sha });
       const blob = Buffer.from(data.content, "base64");
@@ -125,7 +110,7 @@ export class ApiRepository implements Repository {
     const known = trees.get(this.keyOf(id));
     if (known) return known;
     const { data } = await this.api.octokit.git.getTree({ ...this.api.repo, tree_sha: id, recursive: "1" });
-    if (data.truncated) needsJob();
+    if (data.truncated) throw new NeedsJob();
     const tree = new Map(data.tree.filter(({ type }) => type !== "tree").map(({ path, sha }) => [path, sha]));
     if (tree.size <= LARGEST_KEPT.tree) trees.set(this.keyOf(id), tree);
     return tree;

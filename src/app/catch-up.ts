@@ -1,5 +1,5 @@
 import { isRefusal } from "../github/client/api.js";
-import { CATCH_UP_MS } from "../github/thread/store.js";
+import { CATCH_UP_MS } from "../github/thread/state.js";
 import { type Delivery, deliveries } from "./deliveries.js";
 import type { GitHubApp } from "./github-app.js";
 import type { Inbox } from "./inbox.js";

@@ -1,5 +1,5 @@
 import { dispatch } from "../github/client/dispatch.js";
-import type { Services } from "../github/services.js";
+import type { ThreadServices } from "../github/services.js";
 import type { Clock } from "../retry.js";
 
 /** An Actions run of Towpath's workflow. */
@@ -14,6 +14,8 @@ export function threadOfJob({ display_title }: ListedJob): number | undefined {
   return Number(/#(\d{1,9})$/.exec(display_title)?.[1]) || undefined;
 }
 
+type DispatchServices = Pick<ThreadServices, "api" | "clock" | "workflowFile" | "defaultBranch">;
+
 /** GitHub's times have whole seconds only. */
 const SECOND_MS = 1000;
 
@@ -21,7 +23,7 @@ const SECOND_MS = 1000;
  * Starts a job for what happened `at` that time, by GitHub's clock, unless one is sure to see it. Every job reads all
  * that is new, so a delivery that comes again, or events that come together, need no second one.
  */
-export async function dispatchOnce(services: Services, number: number, at: string | undefined): Promise<void> {
+export async function dispatchOnce(services: DispatchServices, number: number, at: string | undefined): Promise<void> {
   if (at !== undefined) {
     await waitForNextSecond(services.clock, at);
     if (await hasJobSince(services, number, at).catch(() => false)) return;
@@ -38,10 +40,14 @@ async function waitForNextSecond(clock: Clock, at: string): Promise<void> {
   if (remaining > 0) await clock.sleep(Math.min(remaining, SECOND_MS));
 }
 
-async function hasJobSince({ api, job, defaultBranch }: Services, number: number, at: string): Promise<boolean> {
+async function hasJobSince(
+  { api, workflowFile, defaultBranch }: DispatchServices,
+  number: number,
+  at: string,
+): Promise<boolean> {
   const { data } = await api.octokit.actions.listWorkflowRuns({
     ...api.repo,
-    workflow_id: job.workflowFile,
+    workflow_id: workflowFile,
     branch: defaultBranch,
     created: `>=${at}`,
     per_page: 100,

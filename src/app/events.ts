@@ -1,7 +1,7 @@
 import type { Context } from "probot";
 import { type Input, inputOf, workflowOfLabel } from "../github/commands/input.js";
-import { reportMergeGroup } from "../github/job/trigger.js";
-import { threadOfCheckRun } from "../github/publish/check-runs.js";
+import { parseExternalId } from "../github/publish/check-runs.js";
+import { reportMergeGroup } from "../github/publish/merge-group.js";
 import { buttonOf } from "../github/render/check-runs.js";
 import { issueNamedIn, queuedPull } from "../github/thread/branch-names.js";
 import type { Reaction } from "../github/thread/events.js";
@@ -10,7 +10,7 @@ import { hearClick } from "./buttons.js";
 import { threadOfJob } from "./dispatch-once.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
-import { revive, reviveWork } from "./revive.js";
+import { revive, reviveScheduledTask } from "./revive.js";
 import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
 
 export const EVENTS = [
@@ -44,7 +44,7 @@ export type Event = {
 /** What an event asks of the App. It holds only the few fields that it needs, not the payload. */
 export interface EventWork {
   number: number;
-  /** Does not wait for the thread's earlier tasks. */
+  /** Does not wait for the thread's earlier events. */
   atOnce?(services: AppServices): Promise<Reaction | undefined>;
   inTurn(services: AppServices, reacted?: Reaction): Promise<void>;
 }
@@ -55,44 +55,46 @@ export function workForEvent({ id, name, payload }: Event, app: GitHubApp): Even
   const { appId } = app.settings;
   switch (name) {
     case "issue_comment":
-      return inputTask(inputOf({ ...payload.comment, event: "commented" }, payload.issue.number));
+      return inputWork(inputOf({ ...payload.comment, event: "commented" }, payload.issue.number));
     case "issues": {
       const { number, labels = [], updated_at } = payload.issue;
       const named = payload.action === "closed" ? labels : payload.sender.type === "Bot" ? [] : [payload.label];
-      return named.some(isOurs) ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
+      return named.some(isOurs) ? changeWork(number, { action: payload.action, by, since: updated_at }) : undefined;
     }
     case "pull_request": {
       const { number, updated_at } = payload.pull_request;
-      if (payload.action === "closed") return changeTask(number, { action: "closed", by, since: updated_at });
+      if (payload.action === "closed") return changeWork(number, { action: "closed", by, since: updated_at });
       if (payload.action === "labeled" || payload.action === "unlabeled") {
         const ours = payload.sender.type !== "Bot" && isOurs(payload.label);
-        return ours ? changeTask(number, { action: payload.action, by, since: updated_at }) : undefined;
+        return ours ? changeWork(number, { action: payload.action, by, since: updated_at }) : undefined;
       }
       // The job that pushed publishes the checks too.
-      return by === app.bot ? undefined : branchTask(number, updated_at);
+      return by === app.bot ? undefined : branchWork(number, updated_at);
     }
     case "pull_request_review": {
       const { number } = payload.pull_request;
-      if (payload.action === "dismissed") return by === app.bot ? undefined : branchTask(number);
+      if (payload.action === "dismissed") return by === app.bot ? undefined : branchWork(number);
       const { submitted_at, updated_at: _, ...review } = payload.review;
-      return inputTask(inputOf({ ...review, submitted_at: submitted_at ?? "", event: "reviewed" }, number));
+      return inputWork(inputOf({ ...review, submitted_at: submitted_at ?? "", event: "reviewed" }, number));
     }
     case "merge_group": {
       const { head_ref, head_sha } = payload.merge_group;
-      return task(queuedPull(head_ref), (services, number) => reportMergeGroup(services, number, head_sha));
+      return threadWork(queuedPull(head_ref), (services, number) => reportMergeGroup(services, number, head_sha));
     }
     case "check_run": {
       const { app: owner, external_id, head_sha: commit } = payload.check_run;
-      const thread = owner?.id === appId ? threadOfCheckRun(external_id) : undefined;
-      if (payload.action === "rerequested") return branchTask(thread);
+      const thread = owner?.id === appId ? parseExternalId(external_id).thread : undefined;
+      if (payload.action === "rerequested") return branchWork(thread);
       const button = buttonOf(payload.requested_action?.identifier ?? "");
-      return button && task(thread, (services, number) => hearClick(services, number, { ...button, by, commit }, id));
+      return (
+        button && threadWork(thread, (services, number) => hearClick(services, number, { ...button, by, commit }, id))
+      );
     }
     case "check_suite": {
       const { app: owner, head_branch, updated_at } = payload.check_suite;
       // Actions also reports the end of a suite as that of a workflow run.
       const foreign = owner.id !== appId && owner.slug !== "github-actions";
-      return foreign ? branchTask(issueNamedIn(head_branch ?? ""), updated_at) : undefined;
+      return foreign ? branchWork(issueNamedIn(head_branch ?? ""), updated_at) : undefined;
     }
     case "workflow_run": {
       const {
@@ -105,12 +107,12 @@ export function workForEvent({ id, name, payload }: Event, app: GitHubApp): Even
         created_at,
         updated_at,
       } = payload.workflow_run;
-      if (path !== WORKING_PATH) return branchTask(issueNamedIn(head_branch ?? ""), updated_at);
+      if (path !== WORKING_PATH) return branchWork(issueNamedIn(head_branch ?? ""), updated_at);
       const ours = event === "workflow_dispatch" && head_branch === payload.repository.default_branch;
       if (!ours || conclusion === "success" || conclusion === "skipped") return undefined;
       const job = { id: run, display_title, conclusion };
-      const revival = task(threadOfJob(job), (services, number) => revive(services, number, job));
-      return revival ?? { number: 0, inTurn: (services) => reviveWork(services, job, created_at) };
+      const revival = threadWork(threadOfJob(job), (services, number) => revive(services, number, job));
+      return revival ?? { number: 0, inTurn: (services) => reviveScheduledTask(services, job, created_at) };
     }
   }
 }
@@ -119,22 +121,22 @@ function isOurs(label: { name: string } | null | undefined): boolean {
   return workflowOfLabel(label?.name ?? "") !== undefined;
 }
 
-function task(
+function threadWork(
   number: number | undefined,
   work: (services: AppServices, number: number) => Promise<void>,
 ): EventWork | undefined {
   return number ? { number, inTurn: (services) => work(services, number) } : undefined;
 }
 
-function branchTask(number: number | undefined, at?: string): EventWork | undefined {
-  return task(number, (services, thread) => hearBranch(services, thread, at));
+function branchWork(number: number | undefined, at?: string): EventWork | undefined {
+  return threadWork(number, (services, thread) => hearBranch(services, thread, at));
 }
 
-function changeTask(number: number, change: Change): EventWork | undefined {
-  return task(number, (services) => hearChange(services, number, change));
+function changeWork(number: number, change: Change): EventWork | undefined {
+  return threadWork(number, (services) => hearChange(services, number, change));
 }
 
-function inputTask(input: Input | undefined): EventWork | undefined {
+function inputWork(input: Input | undefined): EventWork | undefined {
   return (
     input && {
       number: input.on,

@@ -28,7 +28,7 @@ function giveWay(): Promise<void> {
 
 /** Takes deliveries at once, and works on them afterwards: one at a time for each issue or pull request. */
 export class Inbox {
-  waiting = 0;
+  private count = 0;
   private readonly queues = new Map<string, { last: Promise<unknown>; length: number }>();
   private readonly taken = new Lru<true>(REMEMBERED_DELIVERIES);
 
@@ -38,28 +38,32 @@ export class Inbox {
     private readonly log: Logger,
   ) {}
 
+  get waiting(): number {
+    return this.count;
+  }
+
   /** Throws when there is no room, so that GitHub lists the delivery as failed and it is caught up later. */
   receive(event: Event): void {
     const { repository, installation } = event.payload;
-    const task = this.has(event.id) ? undefined : workForEvent(event, this.app);
-    if (!task || !repository || !installation) return;
-    const key = `${repository.id} ${task.number}`;
+    const work = this.has(event.id) ? undefined : workForEvent(event, this.app);
+    if (!work || !repository || !installation) return;
+    const key = `${repository.id} ${work.number}`;
     const queue = this.queues.get(key) ?? { last: Promise.resolve(), length: 0 };
     if (this.waiting >= MAX_WAITING || queue.length >= MAX_WAITING_ON_THREAD)
       throw Object.assign(new Error("Too many deliveries are waiting."), { status: 503 });
     const installed = { installation: installation.id, id: repository.id, fullName: repository.full_name };
-    const log = this.log.child({ delivery: event.id, repository: installed.fullName, number: task.number });
+    const log = this.log.child({ delivery: event.id, repository: installed.fullName, number: work.number });
     this.taken.set(event.id, true);
     this.queues.set(key, queue);
-    this.waiting += 1;
+    this.count += 1;
     queue.length += 1;
     const turn = queue.last;
-    const done = this.work(task, installed, repository.default_branch, turn, log).catch((err) => {
+    const done = this.process(work, installed, repository.default_branch, turn, log).catch((err) => {
       this.taken.delete(event.id);
       log.error({ err }, "The event is left to the daily sweep, unless it is delivered again.");
     });
     queue.last = Promise.all([turn, done]).then(() => {
-      this.waiting -= 1;
+      this.count -= 1;
       if (--queue.length === 0) this.queues.delete(key);
     });
   }
@@ -72,8 +76,8 @@ export class Inbox {
     while (this.queues.size > 0) await Promise.all([...this.queues.values()].map(({ last }) => last));
   }
 
-  private work(
-    task: EventWork,
+  private process(
+    work: EventWork,
     installed: Installed,
     branch: string,
     turn: Promise<unknown>,
@@ -82,10 +86,10 @@ export class Inbox {
     const attempt = async (): Promise<void> => {
       const services = await this.repositories.servicesFor(installed, branch, (line) => log.info(line));
       if (!services) return;
-      const reacted = await task.atOnce?.(services).catch((error) => void log.warn(`No reaction: ${error.message}`));
+      const reacted = await work.atOnce?.(services).catch((error) => void log.warn(`No reaction: ${error.message}`));
       await turn;
       services.api.octokit.hook.before("request", giveWay);
-      await task.inTurn(services, reacted);
+      await work.inTurn(services, reacted);
     };
     return pRetry(attempt, {
       ...RETRIES,

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Lru } from "toad-cache";
 import { type Api, createApi, ifMissing } from "../github/client/api.js";
-import type { AppIdentity, Services } from "../github/services.js";
+import type { AppIdentity, ThreadServices } from "../github/services.js";
 import type { Clock } from "../retry.js";
 import { folderProject } from "../runtime/journal/folder-project.js";
 import { workingJobIn } from "../setup/install/actions-files.js";
 import { WORKING_FILE, WORKING_PATH } from "../setup/install/layout.js";
-import { ApiRepository, needsJob } from "./api-repository.js";
+import { ApiRepository } from "./api-repository.js";
 import type { GitHubApp, Installed } from "./github-app.js";
 import { transport } from "./transport.js";
 
-/** The services that `reconcile`'s parts need, as far as they can be had without a runner. */
-export type AppServices = Services & { repository: ApiRepository; app: AppIdentity };
+export interface AppServices extends ThreadServices {
+  repository: ApiRepository;
+  app: AppIdentity;
+}
 
 const CLOCK: Clock = { now: () => new Date(), sleep: (milliseconds) => sleep(milliseconds) };
 const MAX_REPOSITORIES = 5000;
@@ -64,13 +66,11 @@ export class Repositories {
       log(`${WORKING_PATH} does not have \`app-url: ${app.url}\`, so the event is ignored.`);
       return undefined;
     }
-    const now = CLOCK.now();
-    const { signal } = new AbortController();
     return {
       api,
       repository: new ApiRepository(api),
       clock: CLOCK,
-      job: { runId: 0, attempt: 0, workflowFile: WORKING_FILE, startedAt: now, endsAt: now, signal },
+      workflowFile: WORKING_FILE,
       url: `${app.settings.serverUrl}/${installed.fullName}`,
       defaultBranch,
       refPrefix,
@@ -78,7 +78,6 @@ export class Repositories {
       app: app.identityIn(installed),
       catalog: { files: folderProject(catalogFolder), folder: catalogFolder },
       secrets: [],
-      tools: needsJob,
       log,
     };
   }

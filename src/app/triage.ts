@@ -1,8 +1,10 @@
 import { statusOf } from "../engine/state.js";
+import type { Api } from "../github/client/api.js";
 import { statusOfError } from "../github/client/api.js";
 import { accessOf } from "../github/client/people.js";
 import { ownWords } from "../github/commands/act.js";
-import { answeredInputs, answersTo, apply, unhandledInputs } from "../github/commands/apply.js";
+import { apply, unhandledInputs } from "../github/commands/apply.js";
+import type { DecideContext } from "../github/commands/input.js";
 import {
   type CommentInput,
   type Input,
@@ -11,34 +13,47 @@ import {
   type Response,
   type Unrecorded,
 } from "../github/commands/input.js";
+import { answeredByApp, answersTo } from "../github/commands/replies.js";
 import { type Parsed, parseComment } from "../github/commands/syntax/parse-comment.js";
-import { openDesk, passUnmanaged } from "../github/job/reconcile.js";
+import { isLeasedToOther } from "../github/job/lease.js";
 import { deliver } from "../github/publish/deliver.js";
-import { Desk } from "../github/thread/desk.js";
+import { passUnmanaged } from "../github/publish/unmanaged.js";
+import type { Site } from "../github/render/view.js";
+import { NeedsJob } from "../github/services.js";
+import type { CurrentRun } from "../github/thread/current-run.js";
 import type { Reaction } from "../github/thread/events.js";
-import { ThreadStore } from "../github/thread/store.js";
-import { NeedsJob } from "./api-repository.js";
+import type { Located } from "../github/thread/locate.js";
+import { locate } from "../github/thread/locate.js";
+import { ThreadReader } from "../github/thread/reader.js";
+import type { ThreadStore } from "../github/thread/store.js";
 import { dispatchOnce } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
 
 /** What an event calls for. An answer is one that a job would have given without recording anything else. */
 type TriageResult = "nothing" | "job" | { input: Input; response: Response };
 
+/** A thread that no job holds. What the App records in it is never saved. */
+type IdleThread = DecideContext & Located;
+
 const TELLS_ONLY: readonly string[] = ["status", "help"];
 
 /** Reacts to a command before anything is known of its run. Returns the reaction, if it made one. */
 export async function acknowledge(services: AppServices, input: CommentInput): Promise<Reaction | undefined> {
   if (parseComment(input.body, false)?.kind !== "command") return undefined;
-  return react(new Desk(services, ThreadStore.create(services, input.on, "issue")), input);
+  return react(services.api, ThreadReader.withoutJournal(services, input.on), undefined, input);
 }
 
-async function react(desk: Desk, input: CommentInput): Promise<Reaction | undefined> {
-  const { services } = desk;
-  const [access] = await Promise.all([accessOf(services.api, input.by), desk.liveConfig()]);
-  const command = commandIn(desk, input);
+async function react(
+  api: Api,
+  reader: ThreadReader,
+  current: CurrentRun | undefined,
+  input: CommentInput,
+): Promise<Reaction | undefined> {
+  const [access] = await Promise.all([accessOf(api, input.by), reader.liveConfig()]);
+  const command = commandIn(current, reader.site, input);
   if (access === "none" || command?.kind !== "command") return undefined;
   const content = TELLS_ONLY.includes(command.name) ? "+1" : "eyes";
-  const { octokit, repo } = services.api;
+  const { octokit, repo } = api;
   // Only once: the command must not wait for a reaction that GitHub holds up.
   await octokit.reactions.createForIssueComment({ ...repo, comment_id: input.id, content, request: { once: true } });
   return content;
@@ -46,13 +61,14 @@ async function react(desk: Desk, input: CommentInput): Promise<Reaction | undefi
 
 /** A comment or a review, as its webhook gave it. */
 export function hearInput(services: AppServices, input: Input, reacted?: Reaction): Promise<void> {
-  const judge = async (desk: Desk): Promise<TriageResult> => {
-    const verdict = await weigh(desk, input);
+  const assess = async (context: DecideContext): Promise<TriageResult> => {
+    const result = await tryInput(context, input);
     // Only the journal tells that one of the workflow's own words is a command.
-    if (verdict === "job" && input.kind === "comment" && !reacted) await react(desk, input);
-    return verdict;
+    if (result === "job" && input.kind === "comment" && !reacted)
+      await react(services.api, context.reader, context.store.current, input);
+    return result;
   };
-  return triage(services, input.on, judge, { at: input.at, reacted });
+  return triage(services, input.on, assess, { at: input.at, reacted });
 }
 
 export interface Change {
@@ -64,32 +80,33 @@ export interface Change {
 
 export function hearChange(services: AppServices, number: number, { action, by, since }: Change): Promise<void> {
   const known: Known = {};
-  const judge = async (desk: Desk): Promise<TriageResult> => {
-    if (action !== "labeled" && !hasRun(desk)) return "nothing";
-    await readTimelines(desk);
+  const assess = async (context: DecideContext): Promise<TriageResult> => {
+    const { store, reader } = context;
+    if (action !== "labeled" && !hasRun(store)) return "nothing";
+    await reader.readOnce();
     const isChange = ({ kind }: Input): boolean => ["labeled", "unlabeled", "closed"].includes(kind);
-    const open = openInputs(desk).filter(isChange);
+    const open = openInputs(context).filter(isChange);
     known.at = open.findLast(({ at }) => Date.parse(at) >= Date.parse(since))?.at;
     const label = open.findLast((input) => input.kind === "labeled" && input.by === by);
-    if (label) return weigh(desk, label);
+    if (label) return tryInput(context, label);
     if (open.length > 0) return "job";
     // The timeline may be slower than the webhook.
-    const shown = inputsOf(desk.places, []).some(
+    const shown = inputsOf(reader.timelines, []).some(
       (input) => isChange(input) && Date.parse(input.at) >= Date.parse(since),
     );
     return shown ? "nothing" : "job";
   };
-  return triage(services, number, judge, known);
+  return triage(services, number, assess, known);
 }
 
 /** A push, a dismissed review or the end of CI: a run must look at it, and any other pull request only gets its roll-up. */
 export function hearBranch(services: AppServices, number: number, at?: string): Promise<void> {
-  const judge = async (desk: Desk): Promise<TriageResult> => {
-    if (hasRun(desk)) return "job";
-    await passUnmanaged(desk);
+  const assess = async (thread: IdleThread): Promise<TriageResult> => {
+    if (hasRun(thread.store)) return "job";
+    await passUnmanaged(services, thread);
     return "nothing";
   };
-  return triage(services, number, judge, { at });
+  return triage(services, number, assess, { at });
 }
 
 interface Known {
@@ -101,20 +118,20 @@ interface Known {
 async function triage(
   services: AppServices,
   number: number,
-  judge: (desk: Desk) => Promise<TriageResult>,
+  assess: (thread: IdleThread) => Promise<TriageResult>,
   known: Known,
 ): Promise<void> {
   let thread = number;
   try {
     const found = await services.repository.reading(async () => {
       // A job that is at work sees the event by itself. Answering beside it could answer twice.
-      const desk = await openDesk(services, number);
-      thread = desk?.store.number ?? number;
-      return desk && { desk, verdict: await judge(desk) };
+      const context = await openIdleThread(services, number);
+      thread = context?.store.number ?? number;
+      return context && { context, result: await assess(context) };
     });
-    if (!found || found.verdict === "nothing") return;
-    if (found.verdict !== "job")
-      return await answer(found.desk, found.verdict.input, found.verdict.response, known.reacted);
+    if (!found || found.result === "nothing") return;
+    if (found.result !== "job")
+      return await answer(found.context, found.result.input, found.result.response, known.reacted);
   } catch (error) {
     if (statusOfError(error) === 401) throw error;
     if (!(error instanceof NeedsJob)) services.log(`Left to a job: ${(error as Error).message}`);
@@ -122,71 +139,80 @@ async function triage(
   await dispatchOnce(services, thread, known.at);
 }
 
+/** Undefined while a job holds the thread. */
+export async function openIdleThread(services: AppServices, number: number): Promise<IdleThread | undefined> {
+  const located = await locate(services, number);
+  if (await isLeasedToOther(services, located.store)) return undefined;
+  return { ...located, services, reader: new ThreadReader(services, located.store) };
+}
+
 export async function answer(
-  desk: Desk,
+  { services, store, reader }: DecideContext,
   input: Input | Unrecorded,
   response: Response,
   reacted?: Reaction,
 ): Promise<void> {
-  const effects = answersTo(desk, input, response);
+  const effects = answersTo(store.thread, reader, input, response);
   // Past the day's few replies, an outsider cannot spend the installation's allowance on reactions either.
-  if (!effects.some(([, { kind }]) => kind === "comment")) return;
+  if (!effects.some(({ effect }) => effect.kind === "comment")) return;
   await deliver(
-    desk,
-    effects.filter(([, effect]) => effect.kind !== "reaction" || effect.content !== reacted),
+    services,
+    store,
+    reader,
+    effects.filter(({ effect }) => effect.kind !== "reaction" || effect.content !== reacted),
   );
 }
 
 /** Applies the input to a copy of the journal that is never saved, and sees whether anything but an answer comes of it. */
-async function weigh(desk: Desk, input: Input): Promise<TriageResult> {
-  const { thread, services } = desk;
+async function tryInput(context: DecideContext, input: Input): Promise<TriageResult> {
+  const { services, store, reader } = context;
+  const { thread } = store;
   if (thread.handled.has(input.key)) return "nothing";
-  if (input.kind === "comment" && !commandIn(desk, input)) return "nothing";
-  if (input.kind === "review" && !hasRun(desk)) return "nothing";
-  const [access] = await Promise.all([accessOf(services.api, input.by), readTimelines(desk), desk.liveConfig()]);
-  if (answeredInputs(desk).has(input.key)) return "nothing";
-  const command = input.kind === "comment" ? commandIn(desk, input) : undefined;
+  if (input.kind === "comment" && !commandIn(store.current, reader.site, input)) return "nothing";
+  if (input.kind === "review" && !hasRun(store)) return "nothing";
+  const [access] = await Promise.all([accessOf(services.api, input.by), reader.readOnce(), reader.liveConfig()]);
+  if (answeredByApp(services.app, reader)(input)) return "nothing";
+  const command = input.kind === "comment" ? commandIn(store.current, reader.site, input) : undefined;
   const name = command?.kind === "command" ? command.name : undefined;
   if (access !== "none" && input.kind !== "comment") return "job";
   if (access !== "none" && name !== undefined && name !== "help") {
-    if (!isAtRestFor(desk, input) || (name === "run" && !desk.active)) return "job";
-    await desk.current?.branch.refresh();
+    if (!isAtRestFor(context, input) || (name === "run" && !store.active)) return "job";
+    await store.current?.branch.refresh();
   }
-  const length = (): number => thread.length + (desk.store.run?.state.length ?? 0);
+  const length = (): number => thread.length + (store.run?.state.length ?? 0);
   const before = length();
-  const response = await apply(desk, input, [input]);
+  const response = await apply(context, input, [input]);
   if (response === LATER || length() !== before) return "job";
   if ("refused" in response || TELLS_ONLY.includes(name ?? "")) return { input, response };
   return response.reaction || response.reply ? "job" : "nothing";
 }
 
 /** Whether the journal stands as it would when a job came to this input. */
-function isAtRestFor(desk: Desk, input: Input): boolean {
-  const [first] = openInputs(desk);
-  return !isUnattended(desk) && (first === undefined || first.key === input.key);
+function isAtRestFor(context: DecideContext, input: Input): boolean {
+  const [first] = openInputs(context);
+  return !isUnattended(context.store) && (first === undefined || first.key === input.key);
 }
 
 /** For a thread that no live job holds: whether one should. */
-export function isUnattended({ thread, store: { run } }: Desk): boolean {
+export function isUnattended({ thread, run }: ThreadStore): boolean {
   return thread.holder !== undefined || (run !== undefined && statusOf(run.state) === "running");
 }
 
 /** The inputs that nobody has answered yet and that could matter, oldest first. */
-export function openInputs(desk: Desk): Input[] {
-  const answered = answeredInputs(desk);
+export function openInputs(context: DecideContext): Input[] {
+  const { services, store, reader } = context;
+  const isAnswered = answeredByApp(services.app, reader);
   const matters = (input: Input): boolean =>
-    input.kind === "comment" ? commandIn(desk, input) !== undefined : input.kind === "labeled" || hasRun(desk);
-  return unhandledInputs(desk).filter((input) => !answered.has(input.key) && matters(input));
+    input.kind === "comment"
+      ? commandIn(store.current, reader.site, input) !== undefined
+      : input.kind === "labeled" || hasRun(store);
+  return unhandledInputs(context).filter((input) => !isAnswered(input) && matters(input));
 }
 
-export async function readTimelines({ places }: Desk): Promise<void> {
-  await Promise.all(places.filter(({ isRead }) => !isRead).map((timeline) => timeline.refresh()));
-}
-
-function commandIn({ current, site }: Desk, { body }: CommentInput): Parsed | undefined {
+function commandIn(current: CurrentRun | undefined, site: Site, { body }: CommentInput): Parsed | undefined {
   return parseComment(body, site.prefixed, current ? ownWords(current.bundle) : []);
 }
 
-function hasRun({ store, thread }: Desk): boolean {
-  return store.run !== undefined || thread.pending !== undefined;
+function hasRun({ run, thread }: ThreadStore): boolean {
+  return run !== undefined || thread.pending !== undefined;
 }

@@ -28,7 +28,7 @@ function setUp() {
     if (name === "workflow_dispatch" && run)
       dispatched.push(Object.assign(run, { title: `#${payload.inputs.number}` }));
   });
-  const services = { api, clock, defaultBranch: "main", job: { workflowFile: "towpath.yml" } } as any;
+  const services = { api, clock, defaultBranch: "main", workflowFile: "towpath.yml" };
   return { repo, clock, dispatched, deliver: (at = EVENT_AT) => dispatchOnce(services, 1, at) };
 }
 

@@ -32,12 +32,7 @@ const ALLOWED = {
   "src/cli/chunk-loader.ts": ["inspect"],
 };
 
-const PENDING = [
-  "src/github/commands/act.ts",
-  "src/github/commands/apply.ts",
-  "src/github/commands/syntax/table.ts",
-  "src/github/render/check-runs.ts",
-];
+const PENDING = ["src/github/render/check-runs.ts"];
 
 /** A name counts when it is a whole string. `qa` is no English word, so it counts anywhere. */
 function findNames(source: string) {

@@ -3,14 +3,14 @@ import { dirname, join, normalize } from "node:path";
 import { expect, test } from "@jest/globals";
 import { sourceFiles } from "./files.js";
 
-/** The table in docs/architecture.md, top first. Files directly in src/ are at the bottom. */
+/** The table in docs/architecture.md, top first. Files directly in src/, and data from outside it, are at the bottom. */
 const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| (`\w+\/`.*?) \|/gm)].map(([, cell]) =>
   [...(cell as string).matchAll(/`(\w+)\/`/g)].map(([, folder]) => folder),
 );
 
 function layerOf(file: string) {
-  const [, folder, inner] = file.split("/");
-  return inner === undefined ? LAYERS.length : LAYERS.findIndex((folders) => folders.includes(folder));
+  const [top, folder, inner] = file.split("/");
+  return top !== "src" || inner === undefined ? LAYERS.length : LAYERS.findIndex((folders) => folders.includes(folder));
 }
 
 const imports = sourceFiles().flatMap((file) =>

@@ -60,7 +60,6 @@ export function startMemoryStage(config: object, agent: MemoryAgent) {
       job: {
         runId: run.id,
         attempt: 1,
-        workflowFile: "towpath.yml",
         startedAt: new Date(),
         endsAt: new Date(Date.now() + 6 * 3_600_000),
         signal: new AbortController().signal,
@@ -68,6 +67,7 @@ export function startMemoryStage(config: object, agent: MemoryAgent) {
       url: repo.htmlUrl,
       defaultBranch: "main",
       refPrefix: "refs/towpath",
+      workflowFile: "towpath.yml",
       bot: "github-actions[bot]",
       catalog: { files: folderProject(CATALOG), folder: CATALOG },
       secrets: [],

@@ -22,7 +22,7 @@ const PERMISSIONS = {
 const FAULTS = { "5xx": 4, "reply lost": 4, "rate limit": 2, outage: 1 };
 const INJECTED = /Server Error|fetch failed|other side closed|rate limit|injected/;
 
-/** One Actions job: the real `answerDoorbell`, with every effect delayed by the scheduler and open to faults. */
+/** One Actions job: the real `handleTrigger`, with every effect delayed by the scheduler and open to faults. */
 export function runJob(world: World, trigger: Trigger, run: Run = createRun(world.repo, { path: WORKFLOW_FILE })) {
   const { hub, repo, time, dice } = world;
   const job = startJob(run, PERMISSIONS);
@@ -125,13 +125,13 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
     job: {
       runId: run.id,
       attempt: 1,
-      workflowFile: "towpath.yml",
       startedAt: clock.now(),
       endsAt: new Date(time.now + span),
       signal: stop.signal,
     },
     url: repo.htmlUrl,
     defaultBranch: "main",
+    workflowFile: "towpath.yml",
     refPrefix: "refs/towpath",
     bot: "github-actions[bot]",
     catalog: { files: folderProject(CATALOG), folder: CATALOG },

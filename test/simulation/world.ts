@@ -60,7 +60,7 @@ export class World {
     this.repo = this.hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
     this.push("main", FILES);
     this.issue = addIssue(this.repo, this.hub.actor("writer"), "Search", "Add a search.");
-    this.hub.on("event", (event) => this.ring(event));
+    this.hub.on("event", (event) => this.startJobsFor(event));
   }
 
   note(line: string) {
@@ -91,7 +91,7 @@ export class World {
     this.time.after(this.dice.between(500, late ? 400_000 : 6000), () => runJob(this, trigger, run));
   }
 
-  private ring(event: GitHubEvent) {
+  private startJobsFor(event: GitHubEvent) {
     const number = numberOf(event);
     if (number === undefined) return;
     const fate = this.dice.chance(this.weather.event) ? this.dice.pick(["dropped", "doubled"]) : undefined;
@@ -104,11 +104,11 @@ export class World {
 /** The events that the installed workflow files start a job for. A relay cannot start while there are conflicts. */
 function numberOf({ name, action = "", suppressed, number, payload, mergeSha }: GitHubEvent): number | undefined {
   if (name === "workflow_dispatch") return Number(payload.inputs.number);
-  const rings = {
+  const triggers = {
     issues: ["labeled", "unlabeled", "closed"].includes(action),
     issue_comment: action === "created" && payload.comment.body.startsWith("/"),
     pull_request: mergeSha && ["opened", "reopened", "synchronize", "closed"].includes(action),
     pull_request_review: mergeSha,
   }[name];
-  return rings && !suppressed ? number : undefined;
+  return triggers && !suppressed ? number : undefined;
 }

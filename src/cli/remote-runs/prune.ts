@@ -1,6 +1,6 @@
 import { hasEnded } from "../../engine/state.js";
 import { parseHiddenRef } from "../../github/thread/hidden-refs.js";
-import { CATCH_UP_MS } from "../../github/thread/store.js";
+import { CATCH_UP_MS } from "../../github/thread/state.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import type { RefUpdate } from "../../runtime/git/repository.js";
 import { asking, type Connection } from "../../setup/connection.js";

@@ -2,11 +2,13 @@ import { optionNamed } from "../../engine/decide.js";
 import { allSteps, type Bundle, isStepOfType } from "../../workflow/model.js";
 import { resetReply } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
+import { requireClone } from "../services.js";
 import { planFor, recordPlan } from "./carry-out.js";
 import { authorise, decideByComment, waitingGate } from "./decide.js";
 import { type CommandContext, LATER, type Response, refuse, refuseNow } from "./input.js";
 import { dropDeferredRevisions, takeBackWork } from "./reset.js";
 import { tryStart } from "./start.js";
+import { commandInfo } from "./syntax/table.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 /** The words that a workflow adds to the commands: its board's actions, and its gates' options. */
@@ -20,16 +22,14 @@ export function ownWords({ root, callees }: Bundle): string[] {
 }
 
 /** A command whose meaning the run's workflow gives. */
-export async function act(order: CommandContext): Promise<Response> {
-  const { desk, input, command } = order;
+export async function act(context: CommandContext): Promise<Response> {
+  const { services, store, reader, job, input, command } = context;
   const { word, line, text } = command;
-  const current = desk.active;
-  // A review must not take the place of a run whose gates still speak for the pull request.
-  const alone = word === "qa" && (desk.current?.bundle.root.id ?? "qa") === "qa";
-  if (!current) return alone ? reviewAlone(order) : refuseNow(desk);
+  const current = store.active;
+  if (!current) return startByWord(context);
   if (optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({
-      ...order,
+      ...context,
       command: {
         ...command,
         name: "choose",
@@ -38,34 +38,33 @@ export async function act(order: CommandContext): Promise<Response> {
       },
     });
   }
-  const spell = (name: string): string => spelled(desk.site, name);
+  const spell = (name: string): string => spelled(reader.site, name);
   const request = { kind: "act", text: `${word} ${visibleText(text)}`, spell } as const;
-  const planned = planFor(desk, request, input.by);
+  const planned = planFor(context, request, input.by);
   if ("refused" in planned) return planned;
   const { action } = planned;
-  if (desk.working && (action?.from ?? action?.redo) !== undefined) {
-    if (action?.restore) desk.working.abort();
+  if (job?.isWorking && (action?.from ?? action?.redo) !== undefined) {
+    if (action?.restore) job.abortSteps();
     return LATER;
   }
 
   // With more approvals still to come, the gate's own next step follows, unless the last approver says otherwise.
-  const plan = await authorise(order, current, request);
+  const plan = await authorise(context, current, request);
   if (!("events" in plan)) return plan;
-  const left = action?.restore && (await takeBackWork(desk, current, action, input.by));
-  recordPlan(desk, plan);
-  if (action?.restore) dropDeferredRevisions(desk, current);
+  const left = action?.restore && (await takeBackWork(requireClone(services.repository), current, action, input.by));
+  recordPlan(current, plan);
+  if (action?.restore) dropDeferredRevisions(store, current);
   return { reaction: "rocket", reply: left && resetReply(input.by, left) };
 }
 
-/** On a pull request that no run is working on, `/qa` is short for `/run qa`. */
-function reviewAlone({ desk, input }: CommandContext): Response | Promise<Response> {
+/** On a pull request that no run is working on, a catalog command may be short for `/run <workflow>`. */
+function startByWord(context: CommandContext): Response | Promise<Response> {
+  const { store, input, command } = context;
+  const starts = commandInfo(command.word)?.starts;
+  // It must not take the place of another workflow's run, whose gates still speak for the pull request.
+  if (!starts || (store.current && store.current.bundle.root.id !== starts.workflow)) return refuseNow(context);
   const { by, at, on } = input;
-  if (desk.thread.kind === "issue" && on === desk.store.number) {
-    return refuse(
-      "action.not-offered",
-      "There is nothing to review on an issue without a run.",
-      "Ask on a pull request.",
-    );
-  }
-  return tryStart(desk, { workflow: "qa", inputs: {}, by, at, on }, input);
+  if (store.thread.kind === "issue" && on === store.number)
+    return refuse("action.not-offered", starts.refusalOnIssue, "Ask on a pull request.");
+  return tryStart(context, { workflow: starts.workflow, inputs: {}, by, at, on }, input);
 }

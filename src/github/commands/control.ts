@@ -9,84 +9,89 @@ import { defaultTip } from "../client/default-branch.js";
 import { budgetReply, helpReply, notNow } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { viewOf } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { carryOut } from "./carry-out.js";
 import { decide } from "./decide.js";
+import type { DecideContext } from "./input.js";
 import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 
 /** Returns whether there was anything to cancel. */
-export function cancelRun(desk: Desk, because: string): boolean {
-  const { pending } = desk.thread;
-  const { active } = desk;
-  if (pending) desk.store.record({ type: "requested" });
-  if (active) carryOut(desk, { kind: "cancel", because }, desk.services.bot, DONE);
-  if (active) desk.working?.abort();
+export function cancelRun(context: DecideContext, because: string): boolean {
+  const { services, store, job } = context;
+  const { pending } = store.thread;
+  const { active } = store;
+  if (pending) store.record({ type: "requested" });
+  if (active) carryOut(context, { kind: "cancel", because }, services.bot, DONE);
+  if (active) job?.abortSteps();
   return pending !== undefined || active !== undefined;
 }
 
-export function cancel({ desk, input }: CommandContext): Response {
-  return cancelRun(desk, `${input.by} asked for it`) ? DONE : refuseNow(desk);
+export function cancel(context: CommandContext): Response {
+  return cancelRun(context, `${context.input.by} asked for it`) ? DONE : refuseNow(context);
 }
 
-export function pause({ desk, input }: CommandContext): Response {
-  return carryOut(desk, { kind: "pause", stepIsWorking: desk.working !== undefined }, input.by, DONE);
+export function pause(context: CommandContext): Response {
+  const { job, input } = context;
+  return carryOut(context, { kind: "pause", stepIsWorking: job?.isWorking ?? false }, input.by, DONE);
 }
 
-export function resume(order: CommandContext): Response | Promise<Response> {
-  const stop = order.desk.store.run?.state.stop;
-  if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(order.desk);
-  const response = carryOut(order.desk, { kind: "continue" }, order.input.by, DONE);
+export function resume(context: CommandContext): Response | Promise<Response> {
+  const stop = context.store.run?.state.stop;
+  if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(context);
+  const response = carryOut(context, { kind: "continue" }, context.input.by, DONE);
   // After any other stop, carrying on means trying again.
-  return "refused" in response ? retry({ ...order, command: { ...order.command, line: "" } }) : response;
+  return "refused" in response ? retry({ ...context, command: { ...context.command, line: "" } }) : response;
 }
 
-export async function retry(order: CommandContext): Promise<Response> {
-  const { desk, input, command } = order;
+export async function retry(context: CommandContext): Promise<Response> {
+  const { store, job, input, command } = context;
   const given = parseArguments(command.line);
   if ("problem" in given) return { refused: given.problem };
-  const { pending } = desk.thread;
+  const { pending } = store.thread;
   if (pending) {
     const inputs = { ...pending.request.inputs, ...given.inputs };
-    return tryStart(desk, { ...pending.request, inputs, at: input.at }, input);
+    return tryStart(context, { ...pending.request, inputs, at: input.at }, input);
   }
-  const { current } = desk;
-  if (!current || isAbandoned(current.run.state)) return refuseNow(desk);
+  const { current } = store;
+  if (!current || isAbandoned(current.run.state)) return refuseNow(context);
   const status = statusOf(current.run.state);
   const names = Object.keys(given.inputs);
   const verdict = names.find((name) => verdictInputs(current.bundle).has(name));
-  if (verdict !== undefined) return decideByInput(order, current, verdict, given.inputs);
+  if (verdict !== undefined) return decideByInput(context, current, verdict, given.inputs);
   // Taking the lease has revived a run whose job died, and has put right whatever was missing.
   const idle =
     status === "running" ||
     ((status === "waiting" || status === "completed") && failedChecks(current.run.state).length === 0);
   if (idle && names.length === 0) return DONE;
-  if (desk.working || (status === "completed" && names.length > 0)) return refuseNow(desk);
-  return resumeWith(order, current, given.inputs);
+  if (job?.isWorking || (status === "completed" && names.length > 0)) return refuseNow(context);
+  return resumeWith(context, current, given.inputs);
 }
 
 async function resumeWith(
-  { desk, input, config }: CommandContext,
-  { run, bundle }: Current,
+  context: CommandContext,
+  { run, bundle }: CurrentRun,
   typed: Record<string, string>,
 ): Promise<Response> {
+  const { services, store, input, config } = context;
   const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
   if ("problem" in resolved) return { refused: resolved.problem };
   if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
   const fixed = fixedInputs(bundle.root, Object.keys(typed));
   if (fixed) return { refused: fixed };
   const live = inSamePackage(config(), run.state) as unknown as Json;
-  const rules = await defaultTip(desk.services);
-  desk.store.record({ type: "retried", rules });
-  return carryOut(desk, { kind: "retry", inputs: resolved.given, config: live }, input.by, { reaction: "rocket" });
+  const rules = await defaultTip(services);
+  store.record({ type: "retried", rules });
+  return carryOut(context, { kind: "retry", inputs: resolved.given, config: live }, input.by, { reaction: "rocket" });
 }
 
 /** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */
 function decideByInput(
-  order: CommandContext,
-  { run }: Current,
+  context: CommandContext,
+  { run }: CurrentRun,
   name: string,
   inputs: Record<string, string>,
 ): Response | Promise<Response> {
@@ -105,12 +110,13 @@ function decideByInput(
       "Send the other inputs first.",
     );
   }
-  return decide(order, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
+  return decide(context, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
 }
 
-export function budget({ desk, input, command }: CommandContext): Response {
-  const { active } = desk;
-  if (!active) return refuseNow(desk);
+export function budget(context: CommandContext): Response {
+  const { store, reader, input, command } = context;
+  const { active } = store;
+  if (!active) return refuseNow(context);
   const given = parseArguments(command.line);
   if ("problem" in given) return { refused: given.problem };
   const entries = Object.entries({ ...(given.words.length > 0 && { cost: given.words.join(" ") }), ...given.inputs });
@@ -122,27 +128,28 @@ export function budget({ desk, input, command }: CommandContext): Response {
     if (!Object.hasOwn(config.budget, cap) || amount === undefined) {
       const { problem } = unclear(`"${name}=${text}" is not a cap with a number.`);
       return {
-        refused: { ...problem, next: `For example: ${typed(desk.site, "budget cost=50 calls=100 minutes=300")}.` },
+        refused: { ...problem, next: `For example: ${typed(reader.site, "budget cost=50 calls=100 minutes=300")}.` },
       };
     }
     raised[cap] = Number(amount);
   }
   const { stop } = run.state;
-  carryOut(desk, { kind: "budget", caps: raised, configured: config.budget }, input.by, DONE);
+  carryOut(context, { kind: "budget", caps: raised, configured: config.budget }, input.by, DONE);
   if (stop && !run.state.stop) return { reaction: "rocket" };
-  return { reaction: "+1", reply: budgetReply(desk.site, run.state, capsOf(run.state, config.budget)) };
+  return { reaction: "+1", reply: budgetReply(reader.site, run.state, capsOf(run.state, config.budget)) };
 }
 
-export function status({ desk }: CommandContext): Response {
-  const { current, thread, services, working } = desk;
-  if (!current || thread.pending) return { reaction: "+1", reply: notNow(desk.site, thread, undefined).message };
-  const running = statusOf(current.run.state) === "running";
+export function status({ store, reader, job }: CommandContext): Response {
+  const { current, thread } = store;
+  if (!current || thread.pending) return { reaction: "+1", reply: notNow(reader.site, thread, undefined).message };
+  const working =
+    job && statusOf(current.run.state) === "running" ? { job: job.id, progress: job.progress } : undefined;
   return {
     reaction: "+1",
-    reply: statusComment(desk.view(current), running ? { job: services.job, progress: working?.progress } : undefined),
+    reply: statusComment(viewOf(store, reader.site), working),
   };
 }
 
-export function help({ desk }: CommandContext): Response {
-  return { reaction: "+1", reply: helpReply(desk.site) };
+export function help({ reader }: CommandContext): Response {
+  return { reaction: "+1", reply: helpReply(reader.site) };
 }

@@ -11,19 +11,19 @@ import { openQuestionsReply } from "../render/questions.js";
 import { deferredReply, movedProblem, voteReply } from "../render/replies.js";
 import { command as typed } from "../render/view.js";
 import { differenceOf, liveRules, postedAnnouncements } from "../thread/announcements.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
 import { carryOut, planFor, recordPlan } from "./carry-out.js";
+import type { DecideContext } from "./input.js";
 import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
 import { leadingCommit } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 /** Who is deciding, by comment or by review. */
-export interface Decider {
-  desk: Desk;
+export interface Decider extends DecideContext {
   input: { key: string; at: string; by: string; on: number } & (
     | { kind: "comment" | "click" | "review"; id: number }
-    | { kind: "kept" }
+    | { kind: "deferred" }
   );
   access: Access;
   config(): Config;
@@ -37,14 +37,14 @@ export interface DecisionRequest {
   fresh?: boolean;
 }
 
-export function waitingGate({ run }: Current): WaitingGate | undefined {
+export function waitingGate({ run }: CurrentRun): WaitingGate | undefined {
   return waitingGateOf(run.state);
 }
 
-export function decideByComment(order: CommandContext): Promise<Response> {
-  const { name, line, text } = order.command;
+export function decideByComment(context: CommandContext): Promise<Response> {
+  const { name, line, text } = context.command;
   if (name === "choose") {
-    const options = (order.desk.current && waitingGate(order.desk.current)?.request.options) ?? [];
+    const options = (context.store.current && waitingGate(context.store.current)?.request.options) ?? [];
     const words = line
       .replace(/[.。]$/, "")
       .replace(/[`"“”]/g, "")
@@ -53,7 +53,7 @@ export function decideByComment(order: CommandContext): Promise<Response> {
     const length =
       words.findLastIndex((_, last) => optionNamed(options, words.slice(0, last + 1).join(" "))) + 1 || words.length;
     const { commit, rest } = leadingCommit(words.slice(length).join(" ") + text.slice(line.length));
-    return decide(order, {
+    return decide(context, {
       intent: { verb: "choose", option: words.slice(0, length).join(" ") },
       text: rest.trim(),
       commit,
@@ -61,7 +61,7 @@ export function decideByComment(order: CommandContext): Promise<Response> {
   }
   const { fresh, rest: words } = freshIn(text);
   const { commit, rest } = name === "approve" ? leadingCommit(text) : { commit: undefined, rest: words };
-  return decide(order, {
+  return decide(context, {
     intent: { verb: name as "approve" },
     text: rest.trim(),
     commit,
@@ -70,15 +70,15 @@ export function decideByComment(order: CommandContext): Promise<Response> {
 }
 
 export async function decide(decider: Decider, { commit, ...given }: DecisionRequest): Promise<Response> {
-  const { desk, input } = decider;
-  const { current } = desk;
-  if (!current) return refuseNow(desk);
+  const { store } = decider;
+  const { current } = store;
+  if (!current) return refuseNow(decider);
   const command = { ...given, kind: "decide", text: visibleText(given.text) } as const;
-  if (command.intent.verb === "revise" && command.text !== "" && mustDefer(desk, current, command, input.by))
+  if (command.intent.verb === "revise" && command.text !== "" && mustDefer(decider, current, command))
     return deferRevision(decider, current, command);
   const plan = await authorise(decider, current, command, commit);
   if (!("events" in plan)) return plan;
-  recordPlan(desk, plan);
+  recordPlan(current, plan);
   return { reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes" };
 }
 
@@ -88,17 +88,17 @@ export async function decide(decider: Decider, { commit, ...given }: DecisionReq
  */
 export async function authorise(
   decider: Decider,
-  current: Current,
+  current: CurrentRun,
   command: RunCommand,
   named?: string,
 ): Promise<CommandPlan | Response> {
-  const { desk, input } = decider;
-  const plan = planFor(desk, command, input.by);
+  const { store, input } = decider;
+  const plan = planFor(decider, command, input.by);
   const waiting = waitingGate(current);
   // Someone who may not decide the gate hears that first, whatever else is wrong with their decision.
   const gate = "refused" in plan ? command.kind === "decide" && waiting : plan.gate;
   if (!gate) return plan;
-  const { count, refusal } = await standing(decider, current, gate);
+  const { count, refusal } = await checkApprover(decider, current, gate);
   if (refusal) return { refused: refusal };
   if ("refused" in plan || !waiting) return plan;
 
@@ -113,25 +113,25 @@ export async function authorise(
   const { path, asking } = waiting;
   const commit = current.branch.shown;
   const review = input.kind === "review" ? input.id : undefined;
-  desk.store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
+  store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
   const votes = votesFor(current.onGitHub, { asking, commit }).filter((vote) => vote.choice === choice);
   const voters = votes.map((vote) => vote.by) as [string, ...string[]];
   if (voters.length < count) return { reaction: "+1", reply: voteReply(voters, count, choice) };
-  return planFor(desk, command, ...voters);
+  return planFor(decider, command, ...voters);
 }
 
 /** The gate's live rules, as they bear on one person. */
-async function standing(
-  { desk, input, access, config }: Decider,
-  current: Current,
+async function checkApprover(
+  { services, input, access, config }: Decider,
+  current: CurrentRun,
   gate: Visit,
 ): Promise<{ count: number; refusal?: Problem }> {
-  const rules = await liveRules(desk, current, gate, config());
+  const rules = await liveRules(services, current, gate, config());
   const refusal = await refusalFor(rules, {
     login: input.by,
     access,
     startedTheRun: sameLogin(current.onGitHub.by, input.by),
-    inTeam: (team) => isInTeam(desk.services.api, team, input.by),
+    inTeam: (team) => isInTeam(services.api, team, input.by),
   }).catch(problemOf);
   return { count: rules.count ?? 1, refusal };
 }
@@ -143,14 +143,19 @@ function momentOf({ input }: Decider): Moment {
 /** Why the decision is not about the version of the gate that is waiting, if it is not. */
 async function findBindingProblem(
   decider: Decider,
-  current: Current,
+  current: CurrentRun,
   gate: WaitingGate,
   named?: string,
   anyCommit = false,
 ): Promise<Problem | undefined> {
-  const { desk } = decider;
+  const { services, store, reader } = decider;
   const head = current.branch.shown;
-  const binding = bind(postedAnnouncements(desk, current), { asking: gate.asking, head }, momentOf(decider), named);
+  const binding = bind(
+    postedAnnouncements(store.thread, reader),
+    { asking: gate.asking, head },
+    momentOf(decider),
+    named,
+  );
   if (binding.kind === "bound" || (binding.kind === "moved" && anyCommit)) return undefined;
   if (binding.kind === "early") {
     const message = `This was sent before the gate "${gate.stepId}" was announced, so it does not count for it.`;
@@ -158,55 +163,53 @@ async function findBindingProblem(
   }
   const seen =
     current.onGitHub.announcements.find(({ commit }) => commit?.startsWith(binding.seen))?.commit ?? binding.seen;
-  const difference = head === undefined ? undefined : await differenceOf(desk, current, seen, undefined);
-  return movedProblem(desk.site, { ...binding, seen }, head, difference);
+  const difference = head === undefined ? undefined : await differenceOf(services.repository, current, seen, undefined);
+  return movedProblem(reader.site, { ...binding, seen }, head, difference);
 }
 
 /** Whether a request for changes has nowhere to go just now. */
-function mustDefer(desk: Desk, current: Current, command: RunCommand, by: string): boolean {
+function mustDefer(decider: Decider, current: CurrentRun, command: RunCommand): boolean {
+  const { store, job, input } = decider;
   if (waitingGate(current)) return false;
   const status = statusOf(current.run.state);
-  if ((status === "failed" && desk.working) || (status === "completed" && desk.thread.pullClosed)) return true;
-  return "refused" in planFor(desk, command, by);
+  if ((status === "failed" && job?.isWorking) || (status === "completed" && store.thread.pullClosed)) return true;
+  return "refused" in planFor(decider, command, input.by);
 }
 
-/** Keeps a request for changes for the next gate. */
-function deferRevision(
-  { desk, input }: Decider,
-  { run: { state } }: Current,
-  { text, fresh }: DecisionRequest,
-): Response {
-  if (!desk.active) return refuseNow(desk);
+/** Defers a request for changes to the next gate. */
+function deferRevision(decider: Decider, { run: { state } }: CurrentRun, { text, fresh }: DecisionRequest): Response {
+  const { store, input } = decider;
+  if (!store.active) return refuseNow(decider);
   const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
-  desk.store.record({
+  store.record({
     type: "kept",
     kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest },
   });
   return { reaction: "eyes", reply: deferredReply(input.by) };
 }
 
-export function answer(order: CommandContext): Response {
-  const { desk, input, command } = order;
-  const { current } = desk;
+export function answer(context: CommandContext): Response {
+  const { store, reader, input, command } = context;
+  const { current } = store;
   const visit = current && awaited(current.run.state);
-  if (!current || visit?.request.kind !== "questions") return refuseNow(desk);
-  if (bind(postedAnnouncements(desk, current), { asking: visit.asking }, momentOf(order)).kind === "early") {
+  if (!current || visit?.request.kind !== "questions") return refuseNow(context);
+  if (bind(postedAnnouncements(store.thread, reader), { asking: visit.asking }, momentOf(context)).kind === "early") {
     return refuse(
       "answer.early",
       "This was sent before the open questions were asked.",
       "Read them, then answer again.",
     );
   }
-  const response = carryOut(desk, { kind: "answer", text: visibleText(command.text) }, input.by, {
+  const response = carryOut(context, { kind: "answer", text: visibleText(command.text) }, input.by, {
     reaction: "rocket",
   });
   if ("refused" in response || !current.run.state.stop) return response;
   const answered = new Set(visit.answers?.keys());
-  return { reaction: "+1", reply: openQuestionsReply(desk.site, visit.request.questions, answered) };
+  return { reaction: "+1", reply: openQuestionsReply(reader.site, visit.request.questions, answered) };
 }
 
-export async function override(order: CommandContext): Promise<Response> {
-  const { desk, input, command, access } = order;
+export async function override(context: CommandContext): Promise<Response> {
+  const { store, reader, job, input, command, access } = context;
   if (access !== "admin")
     return refuse("access.not-admin", "Only an admin can override.", "Ask one, or decide the gate as usual.");
   const { commit: named, rest } = leadingCommit(visibleText(command.text));
@@ -215,27 +218,27 @@ export async function override(order: CommandContext): Promise<Response> {
     return refuse(
       "override.reason-missing",
       "An override needs a reason for the record.",
-      `Send ${typed(desk.site, "override <reason>")}.`,
+      `Send ${typed(reader.site, "override <reason>")}.`,
     );
-  const { current } = desk;
-  if (!current || desk.working) return refuseNow(desk);
+  const { current } = store;
+  if (!current || job?.isWorking) return refuseNow(context);
   const gate = waitingGate(current);
   const commit = current.branch.shown;
   if (gate) {
-    const bindingProblem = await findBindingProblem(order, current, gate, named);
+    const bindingProblem = await findBindingProblem(context, current, gate, named);
     if (bindingProblem) return { refused: bindingProblem };
-    return carryOut(desk, { kind: "override", reason }, input.by, DONE);
+    return carryOut(context, { kind: "override", reason }, input.by, DONE);
   }
-  if (statusOf(current.run.state) === "running" || commit === undefined) return refuseNow(desk);
+  if (statusOf(current.run.state) === "running" || commit === undefined) return refuseNow(context);
   // No announcement says which commit the admin saw, so they must name it.
   if (named === undefined || !commit.startsWith(named)) {
-    const again = typed(desk.site, `override ${commit.slice(0, 7)} <reason>`);
+    const again = typed(reader.site, `override ${commit.slice(0, 7)} <reason>`);
     return refuse(
       "override.commit-missing",
       "No gate is waiting, so this would pass the whole roll-up for one commit.",
       `To do that for the current one, send ${again}.`,
     );
   }
-  desk.store.record({ type: "overridden", by: input.by, reason, commit });
+  store.record({ type: "overridden", by: input.by, reason, commit });
   return DONE;
 }

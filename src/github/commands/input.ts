@@ -1,9 +1,12 @@
 import type { Config } from "../../config/config.js";
 import type { Access } from "../../engine/gates/approvers.js";
 import type { Problem } from "../../problem.js";
+import type { JobState } from "../job/job-state.js";
 import { notNow } from "../render/replies.js";
-import type { Desk } from "../thread/desk.js";
+import type { ThreadServices } from "../services.js";
 import type { Reaction } from "../thread/events.js";
+import type { ThreadReader } from "../thread/reader.js";
+import type { ThreadStore } from "../thread/store.js";
 import type { Timeline, TimelineItem } from "../thread/timeline.js";
 import type { Click } from "./click.js";
 import { type Command, mayCommand } from "./syntax/parse-comment.js";
@@ -46,8 +49,8 @@ export function refuse(code: string, message: string, next: string): { refused: 
 }
 
 /** For a command that does not fit where the run stands. */
-export function refuseNow(desk: Desk): { refused: Problem } {
-  return { refused: notNow(desk.site, desk.thread, desk.store.run?.state) };
+export function refuseNow({ store, reader }: Pick<DecideContext, "store" | "reader">): { refused: Problem } {
+  return { refused: notNow(reader.site, store.thread, store.run?.state) };
 }
 
 export const NO_ACCESS = refuse(
@@ -56,9 +59,17 @@ export const NO_ACCESS = refuse(
   "Ask a maintainer to do it.",
 );
 
+/** What the deciding stage may use. It records in the journal and reads GitHub, and can neither save nor run a step. */
+export interface DecideContext {
+  services: ThreadServices;
+  store: ThreadStore;
+  reader: ThreadReader;
+  /** Absent in the App. */
+  job?: Pick<JobState, "id" | "isWorking" | "progress" | "hasUnpublishedWork" | "abortSteps">;
+}
+
 /** A command from someone with write access. */
-export interface CommandContext {
-  desk: Desk;
+export interface CommandContext extends DecideContext {
   input: CommentInput;
   command: Command;
   access: Access;
@@ -78,7 +89,7 @@ export function workflowOfLabel(label: string): string | undefined {
 export function inputsOf(timelines: readonly Timeline[], clicks: readonly ClickInput[]): Input[] {
   const inputs = timelines.flatMap(({ items, number }) => items.flatMap((item) => inputOf(item, number) ?? []));
   const inOrder = [...inputs, ...clicks].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  // Times have whole seconds only. Comment ids rise across the repository, so they settle ties between the two places.
+  // Times have whole seconds only. Comment ids rise across the repository, so they settle ties between the two timelines.
   const comments = inOrder.filter(isComment).sort((a, b) => b.id - a.id);
   return inOrder.map((input) => (isComment(input) ? (comments.pop() as Input) : input));
 }

@@ -1,6 +1,7 @@
 import type { Problem } from "../../problem.js";
+import type { Api } from "../client/api.js";
 import { accessOf } from "../client/people.js";
-import type { Desk } from "../thread/desk.js";
+import type { Timeline } from "../thread/timeline.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export interface IssueFacts {
@@ -32,19 +33,17 @@ const EDITS = `query ($owner: String!, $repo: String!, $number: Int!) {
  * write access, and such an edit since then is left out.
  */
 export async function issueText(
-  desk: Desk,
+  api: Api,
+  timeline: Timeline,
   issue: IssueFacts,
   asOf: string,
 ): Promise<{ title: string; body: string } | { problem: Problem }> {
-  const { api } = desk.services;
   const author = issue.user?.login ?? "ghost";
   let { title, body } = issue;
   if (issue.user?.type === "Bot" || (await accessOf(api, author)) === "none") {
     // Times have whole seconds, so an edit in the same second counts as later.
     const isLate = (at = ""): boolean => Date.parse(at) >= Date.parse(asOf);
-    const renames = desk
-      .timeline(issue.number)
-      .items.filter(({ event, created_at }) => event === "renamed" && isLate(created_at));
+    const renames = timeline.items.filter(({ event, created_at }) => event === "renamed" && isLate(created_at));
     if (renames.some(({ actor }) => actor?.login === author)) title = renames[0]?.rename?.from ?? title;
     type Data = { repository: { issueOrPullRequest: { userContentEdits: { nodes: Edit[] } } } };
     const data = await api.graphql<Data>(EDITS, { ...api.repo, number: issue.number });
@@ -52,7 +51,8 @@ export async function issueText(
     // The oldest entry is the text as it was first posted, unless there are more than were asked for.
     const original = edits.length < 100 ? edits.at(-1) : undefined;
     const late = edits.filter((edit) => edit !== original && isLate(edit.editedAt));
-    if (late.some(({ editor }) => !editor || author.startsWith(editor.login))) {
+    // GraphQL leaves the suffix off a bot's login.
+    if (late.some(({ editor }) => !editor || [editor.login, `${editor.login}[bot]`].includes(author))) {
       const shown = edits.find((edit) => !late.includes(edit))?.diff;
       if (typeof shown !== "string") return { problem: EDITED };
       body = shown;

@@ -1,23 +1,32 @@
 import type { Problem } from "../../problem.js";
+import type { Repository, RepositoryReader } from "../../runtime/git/repository.js";
 import { featureFolder, slugOf } from "../../slug.js";
+import type { ThreadServices } from "../services.js";
+import { requireClone } from "../services.js";
 import { isFromFork } from "../thread/branch-names.js";
-import type { Desk } from "../thread/desk.js";
 import type { Placement } from "../thread/events.js";
 import { getPull } from "../thread/locate.js";
+import type { ThreadStore } from "../thread/store.js";
 
 export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
 
 /** The branch that a run asked for on `on` works on: that pull request's, or a new one. */
 export async function chooseBranch(
-  desk: Desk,
+  services: Pick<ThreadServices, "api" | "repository" | "defaultBranch">,
+  store: Pick<ThreadStore, "number" | "thread">,
   on: number,
   title: string,
 ): Promise<BranchChoice | { problem: Problem }> {
-  const { services, thread, store } = desk;
+  const { thread } = store;
   const featureDir = featureFolder(store.number, title);
-  const pull = thread.kind === "pull" || on !== store.number ? await getPull(services, on) : undefined;
+  const pull = thread.kind === "pull" || on !== store.number ? await getPull(services.api, on) : undefined;
   if (!pull)
-    return { branch: await freeBranch(desk, title), base: services.defaultBranch, ownBranch: true, featureDir };
+    return {
+      branch: await freeBranch(services.repository, store, title),
+      base: services.defaultBranch,
+      ownBranch: true,
+      featureDir,
+    };
 
   const refusal = (code: string, message: string, next: string): { problem: Problem } => ({
     problem: { code, message, next },
@@ -44,23 +53,23 @@ export async function chooseBranch(
     // Even on a branch that an earlier run made: a later run must not mark ready or merge what that one's gates held.
     ownBranch: false,
     pull: { number: pull.number, nodeId: pull.node_id },
-    featureDir: (await featureOf(desk, branch, pull.base.ref)) ?? featureDir,
+    featureDir: (await featureOf(requireClone(services.repository), branch, pull.base.ref)) ?? featureDir,
   };
 }
 
-async function freeBranch({ services, thread, store }: Desk, title: string): Promise<string> {
+async function freeBranch(
+  repository: RepositoryReader,
+  { number, thread }: Pick<ThreadStore, "number" | "thread">,
+  title: string,
+): Promise<string> {
   for (let attempt = thread.runs + 1; ; attempt++) {
-    const name = `towpath/${store.number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
-    if ((await services.repository.fetch(`refs/heads/${name}`)) === undefined) return name;
+    const name = `towpath/${number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
+    if ((await repository.fetch(`refs/heads/${name}`)) === undefined) return name;
   }
 }
 
 /** The one feature folder that a pull request already changes, if there is just one. */
-async function featureOf(
-  { services: { repository } }: Desk,
-  branch: string,
-  base: string,
-): Promise<string | undefined> {
+async function featureOf(repository: Repository, branch: string, base: string): Promise<string | undefined> {
   const head = await repository.fetch(`refs/heads/${branch}`);
   const tip = await repository.fetch(`refs/heads/${base}`);
   const fork = head && tip && (await repository.mergeBase(head, tip));

@@ -1,18 +1,20 @@
 import { scopeAtRest, stepsFrom } from "../../engine/board.js";
 import { matcher } from "../../globs.js";
+import type { Repository } from "../../runtime/git/repository.js";
 import { revertCommits } from "../../runtime/git/revert.js";
 import { globsOf } from "../../steps/covers.js";
 import type { Action } from "../../workflow/board.js";
 import { droppedReply } from "../render/board.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import type { ThreadStore } from "../thread/store.js";
 
 /**
  * Takes back the steps' commits in one new commit, so that history and people's own commits stay.
  * Returns the files that were left as they are, because a person has changed the same lines since.
  */
 export async function takeBackWork(
-  { services: { repository } }: Desk,
-  { run, bundle, branch }: Current,
+  repository: Repository,
+  { run, bundle, branch }: CurrentRun,
   action: Action,
   by: string,
 ): Promise<string[]> {
@@ -35,8 +37,8 @@ export async function takeBackWork(
   return reverted.left;
 }
 
-export function dropDeferredRevisions({ store }: Desk, { onGitHub }: Current): void {
-  for (const { key, by, on } of onGitHub.kept) {
+export function dropDeferredRevisions(store: ThreadStore, { onGitHub }: CurrentRun): void {
+  for (const { key, by, on } of onGitHub.deferredRevisions) {
     store.record({ type: "taken", key });
     store.enqueue(`dropped-${key}`, { kind: "comment", on, body: droppedReply(by) });
   }

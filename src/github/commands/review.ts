@@ -3,32 +3,41 @@ import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isFinalStep } from "../../engine/gates/position.js";
 import { statusOf } from "../../engine/state.js";
+import type { Api } from "../client/api.js";
 import { accessOf } from "../client/people.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import type { ThreadStore } from "../thread/store.js";
 import { decide, waitingGate } from "./decide.js";
+import type { DecideContext } from "./input.js";
 import { NO_ACCESS, type Response, type ReviewInput } from "./input.js";
 
-export async function decideByReview(desk: Desk, input: ReviewInput, config: () => Config): Promise<Response> {
-  const { current } = desk;
-  if (!current || input.on !== desk.commentTarget || isAbandoned(current.run.state)) return {};
+export async function decideByReview(
+  context: DecideContext,
+  input: ReviewInput,
+  config: () => Config,
+): Promise<Response> {
+  const { services, store } = context;
+  const { current } = store;
+  if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
   const gate = waitingGate(current);
   const early = input.approves && !isOfCode(current, input.commit);
   if (input.approves && !gate && !early) return {};
-  const access = await accessOf(desk.services.api, input.by);
+  const access = await accessOf(services.api, input.by);
   if (access === "none") return gate ? NO_ACCESS : {};
-  const decider = { desk, input, access, config };
-  if (!input.approves) return decide(decider, { intent: { verb: "revise" }, text: await wholeReview(desk, input) });
+  const decider = { ...context, input, access, config };
+  if (!input.approves)
+    return decide(decider, { intent: { verb: "revise" }, text: await wholeReview(services.api, input) });
 
   const response = gate
     ? await decide(decider, { intent: { verb: "approve" }, text: input.body, commit: input.commit })
     : {};
-  if (early) desk.store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
+  if (early) store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
   return response;
 }
 
 /** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */
-function isOfCode(current: Current, commit: string): boolean {
+function isOfCode(current: CurrentRun, commit: string): boolean {
   const { onGitHub, branch, run } = current;
   const gate = waitingGate(current);
   if (gate && !isCodeGate(current, gate.path)) return false;
@@ -40,7 +49,7 @@ function isOfCode(current: Current, commit: string): boolean {
   return commit === branch.shown || shownAt.length === 0 || shownAt.some(({ path }) => isCodeGate(current, path));
 }
 
-function isCodeGate({ bundle, run }: Current, path: string): boolean {
+function isCodeGate({ bundle, run }: CurrentRun, path: string): boolean {
   const gate = run.state.visits.get(path);
   const covers = (gate?.request as GateRequest | undefined)?.covers;
   if (covers !== undefined) return covers === "diff";
@@ -48,7 +57,7 @@ function isCodeGate({ bundle, run }: Current, path: string): boolean {
 }
 
 /** The review's text with its inline comments, each under its file and line. */
-async function wholeReview({ services: { api } }: Desk, review: ReviewInput): Promise<string> {
+async function wholeReview(api: Api, review: ReviewInput): Promise<string> {
   const comments = await api.octokit.paginate(api.octokit.pulls.listCommentsForReview, {
     ...api.repo,
     pull_number: review.on,
@@ -69,8 +78,8 @@ function lastLineOf(hunk: string): number | undefined {
   return first === undefined ? undefined : Number(first) + lines.filter((line) => !/^[-\\]/.test(line)).length - 1;
 }
 
-export function withdrawReview(desk: Desk, review: number, by: string): Response {
-  const { store, thread } = desk;
+export function withdrawReview(store: ThreadStore, review: number, by: string): Response {
+  const { thread } = store;
   if (thread.outbox.has(`dismiss-${review}`)) {
     store.record({ type: "delivered", key: `dismiss-${review}` });
     // Towpath had asked for this dismissal, so it does not mean that the reviewer has changed their mind.

@@ -14,34 +14,37 @@ import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
-import type { Desk } from "../thread/desk.js";
 import type { StartRequest } from "../thread/events.js";
+import type { DecideContext } from "./input.js";
 import { type CommandContext, type Input, type Response, refuse, workflowOfLabel } from "./input.js";
 import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
-export async function startByLabel(desk: Desk, input: Input & { label: string }): Promise<Response> {
+export async function startByLabel(context: DecideContext, input: Input & { label: string }): Promise<Response> {
+  const { store, reader } = context;
   const { by, at, on, label } = input;
-  if (on !== desk.store.number) {
+  if (on !== store.number) {
     return refuse(
       "label.not-here",
-      `This pull request belongs to the run on #${desk.store.number}, so the label starts nothing.`,
-      `Send ${command(desk.site, "help")} to see what that run takes.`,
+      `This pull request belongs to the run on #${store.number}, so the label starts nothing.`,
+      `Send ${command(reader.site, "help")} to see what that run takes.`,
     );
   }
-  return tryStart(desk, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
+  return tryStart(context, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
 }
 
-export async function startByComment({ desk, input, command: { line, text } }: CommandContext): Promise<Response> {
+export async function startByComment(context: CommandContext): Promise<Response> {
+  const { input } = context;
+  const { line, text } = context.command;
   const given = parseArguments(line);
   if ("problem" in given) return { refused: given.problem };
   if (given.words.length > 1) return { refused: unclear(`"${given.words[1]}" is not a \`key=value\` pair.`).problem };
   const { by, at, on } = input;
   const more = visibleText(text.slice(line.length)) || undefined;
   return tryStart(
-    desk,
+    context,
     { workflow: given.words[0]?.toLowerCase(), inputs: given.inputs, text: more, by, at, on },
     input,
   );
@@ -52,32 +55,35 @@ const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "command.bad-
 
 /** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
 export async function tryStart(
-  desk: Desk,
+  context: DecideContext,
   request: StartRequest,
   cause: { key: string; on: number },
 ): Promise<Response> {
-  if (desk.active) {
+  const { store, reader } = context;
+  if (store.active) {
     return refuse(
       "run.active",
       "A run is under way here already.",
-      `Send ${command(desk.site, "cancel")} first to start another.`,
+      `Send ${command(reader.site, "cancel")} first to start another.`,
     );
   }
-  const outcome = await begin(desk, request).catch((error) => ({ problem: problemOf(error) }));
+  const outcome = await begin(context, request).catch((error) => ({ problem: problemOf(error) }));
   if (!("problem" in outcome)) return outcome;
   const { problem } = outcome;
   if (FINAL.includes(problem.code)) return { refused: problem };
-  desk.store.record({ type: "requested", request, problem });
-  const body = problemComment(desk.site, "The run cannot start yet", problem, request.by);
-  desk.store.enqueue(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
+  store.record({ type: "requested", request, problem });
+  const body = problemComment(reader.site, "The run cannot start yet", problem, request.by);
+  store.enqueue(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
   return { reaction: "confused" };
 }
 
-async function begin(desk: Desk, request: StartRequest): Promise<Response | { problem: Problem }> {
-  const { services, store } = desk;
+async function begin(
+  { services, store, reader }: DecideContext,
+  request: StartRequest,
+): Promise<Response | { problem: Problem }> {
   const { api, repository, catalog } = services;
   const [live, rules, { data: issue }] = await Promise.all([
-    desk.liveConfig(),
+    reader.liveConfig(),
     defaultTip(services),
     api.octokit.issues.get({ ...api.repo, issue_number: store.number }),
   ]);
@@ -90,14 +96,14 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   const config = inPackage(live.config, chosen.name);
   const part =
     config.package === undefined ? null : { name: config.package, root: config.packages[config.package]?.root ?? "." };
-  const task = request.task === undefined ? undefined : config.tasks[request.task];
-  const text = task ?? (await issueText(desk, issue, request.at));
+  const scheduled = request.task === undefined ? undefined : config.tasks[request.task];
+  const text = scheduled ?? (await issueText(api, reader.timeline(issue.number), issue, request.at));
   if ("problem" in text) return text;
-  const place = await chooseBranch(desk, request.on, text.title);
-  if ("problem" in place) return place;
+  const choice = await chooseBranch(services, store, request.on, text.title);
+  if ("problem" in choice) return choice;
 
   const { files } = await repository.rules(rules);
-  const id = request.workflow ?? task?.workflow ?? config.workflow;
+  const id = request.workflow ?? scheduled?.workflow ?? config.workflow;
   const loaded = loadBundle({ id }, { project: files, catalog: catalog.files }, STEP_TYPES);
   if ("problem" in loaded) return loaded;
   const { root } = loaded.bundle;
@@ -108,7 +114,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   if ("problem" in filled) return filled;
   const resolved = resolveInputs(root, filled.given, { integration: config.agent ?? projectIntegration(files) });
   if ("problem" in resolved) {
-    const example = command(desk.site, `retry ${resolved.missing.map((name) => `${name}="…"`).join(" ")}`);
+    const example = command(reader.site, `retry ${resolved.missing.map((name) => `${name}="…"`).join(" ")}`);
     return {
       problem:
         resolved.missing.length > 0 ? { ...resolved.problem, next: `Give it with ${example}.` } : resolved.problem,
@@ -116,7 +122,7 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
   }
 
   const runId = createHash("sha256")
-    .update(`${store.number} ${desk.thread.runs} ${request.at}`)
+    .update(`${store.number} ${store.thread.runs} ${request.at}`)
     .digest("hex")
     .slice(0, 8);
   const about = {
@@ -127,12 +133,12 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
     labels,
     type: issue.type?.name ?? null,
   };
-  const { featureDir, ...where } = place;
+  const { featureDir, ...where } = choice;
   // A folder that a pull request already has stays where it is.
   const isNew = featureDir === featureFolder(store.number, text.title);
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
-  const label = request.label ?? (desk.thread.kind === "issue" ? startLabel(id) : undefined);
+  const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   store.begin(
     { ...where, runId, by: request.by, title: text.title, label, rules },
     {
@@ -143,13 +149,15 @@ async function begin(desk: Desk, request: StartRequest): Promise<Response | { pr
       inputs: encode(resolved.inputs),
       typed: filled.typed,
       untrusted: filled.untrusted,
-      roots: encode(fromPlain({ context: { feature_dir, package: part, base: `origin/${place.base}` }, issue: about })),
+      roots: encode(
+        fromPlain({ context: { feature_dir, package: part, base: `origin/${choice.base}` }, issue: about }),
+      ),
       config: config as unknown as Json,
     },
   );
   if (label && !labels.includes(label) && !request.label)
     store.enqueue(`label-${runId}`, { kind: "label", name: label });
-  if (place.pull) await desk.current?.branch.refresh();
+  if (choice.pull) await store.current?.branch.refresh();
   const early = filled.verdicts.map((name) => `\`${name}\``).join(", ");
   return {
     reaction: "rocket",

@@ -2,11 +2,17 @@ import { stripVTControlCharacters } from "node:util";
 import type { GateRequest } from "../../engine/events.js";
 import { lastGate } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
+import type { Api } from "../client/api.js";
 import { isRefusal } from "../client/api.js";
 import { isOwnCheck } from "../render/checks.js";
 import { ciComment, ciFeedback, type Failure } from "../render/ci.js";
+import type { Site } from "../render/view.js";
+import type { ThreadServices } from "../services.js";
 import { mask } from "../services.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { viewOf } from "../thread/current-run.js";
+import { effectsAbout } from "../thread/state.js";
+import type { ThreadStore } from "../thread/store.js";
 
 export interface Ci {
   failures: Failure[];
@@ -22,8 +28,7 @@ const LOG_CHARACTERS = 6000;
 const MAX_LOGS = 3;
 
 /** The project's own checks on a commit. Towpath's are left out, its relay too. */
-export async function readCi({ services: { api } }: Desk, ref: string): Promise<Ci> {
-  const { octokit, repo } = api;
+export async function readCi({ octokit, repo }: Api, ref: string): Promise<Ci> {
   const [checks, statuses, runs] = await Promise.all([
     octokit.paginate(octokit.checks.listForRef, { ...repo, ref, per_page: 100 }),
     octokit.paginate(octokit.repos.listCommitStatusesForRef, { ...repo, ref, per_page: 100 }),
@@ -63,32 +68,39 @@ export async function readCi({ services: { api } }: Desk, ref: string): Promise<
 }
 
 /** The gate that asked to hear of failing CI: the one that waits, or the last one of a run that has completed. */
-function watchingGate({ run: { state } }: Current): GateRequest | undefined {
+function watchingGate({ run: { state } }: CurrentRun): GateRequest | undefined {
   const gate = statusOf(state) === "completed" ? lastGate(state) : awaited(state);
   return gate?.request?.kind === "gate" && gate.request.ciFixes && gate.request.rework ? gate.request : undefined;
 }
 
 /** Sends failing CI back to the agent with its log, as often as the gate allows, and after that to a person. */
-export async function answerCi(desk: Desk, current: Current): Promise<void> {
-  const { store } = desk;
+export async function answerCi(
+  services: Pick<ThreadServices, "api" | "secrets">,
+  store: ThreadStore,
+  site: Site,
+): Promise<void> {
+  const current = store.current as CurrentRun;
   const { branch, onGitHub, run } = current;
   const gate = watchingGate(current);
   const commit = branch.remote;
-  const series = `ci-${onGitHub.runId}-`;
+  const { runId } = onGitHub;
+  const key = `ci-${runId}-${commit}`;
   // A commit that is only now being pushed has no checks.
-  if (!gate?.rework || !commit || branch.unpushed || branch.pushedHere === commit || store.knows(series + commit))
-    return;
-  const { failures } = await readCi(desk, commit);
+  if (!gate?.rework || !commit || branch.unpushed || branch.pushedHere === commit || store.knows(key)) return;
+  const { failures } = await readCi(services.api, commit);
   if (failures.length === 0) return;
-  const tried = store.keysOf(series).length;
+  const tried = effectsAbout(store.thread, "ci").filter((topic) => topic.runId === runId).length;
   const attempt = tried < (gate.ciFixes ?? 0) ? { number: tried + 1, of: gate.ciFixes ?? 0 } : undefined;
-  const logged = attempt ? await Promise.all(failures.slice(0, MAX_LOGS).map((failure) => withLog(desk, failure))) : [];
-  store.enqueue(series + commit, { kind: "comment", body: ciComment(desk.view(current), commit, failures, attempt) });
+  const logged = attempt
+    ? await Promise.all(failures.slice(0, MAX_LOGS).map((failure) => withLog(services, failure)))
+    : [];
+  const body = ciComment(viewOf(store, site), commit, failures, attempt);
+  store.enqueue(key, { kind: "comment", body }, { kind: "ci", runId });
   if (attempt)
     run.record({ type: "rewound", path: gate.rework, feedback: { by: ["CI"], text: ciFeedback(commit, logged) } });
 }
 
-async function withLog({ services }: Desk, failure: Failure): Promise<Failure> {
+async function withLog(services: Pick<ThreadServices, "api" | "secrets">, failure: Failure): Promise<Failure> {
   const { octokit, repo } = services.api;
   let { log } = failure;
   try {

@@ -1,13 +1,14 @@
 import { advanceAside } from "../../engine/advance.js";
+import { isBudgetProblem } from "../../engine/budget.js";
 import type { Performer } from "../../engine/performer.js";
 import { matcher } from "../../globs.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import type { Problem } from "../../problem.js";
 import { loadBundle } from "../../workflow/load.js";
 import { mapping } from "../../workflow/value.js";
+import type { Services } from "../services.js";
 import type { Conflict } from "../thread/branch.js";
-import type { Desk } from "../thread/desk.js";
-import { parkedRef } from "../thread/store.js";
+import { hiddenRefName } from "../thread/hidden-refs.js";
 import { type JobResources, PROTECTED_PATHS } from "./resources.js";
 
 const FILE = "internal/resolve-conflicts.yml";
@@ -15,13 +16,12 @@ const MARK = /^(<{7}|>{7})( |$)/m;
 
 /** Gives a conflict to the agent, once. Returns what a person must do if that does not settle it. */
 export async function resolveConflict(
-  desk: Desk,
+  { repository, catalog, refPrefix }: Pick<Services, "repository" | "catalog" | "refPrefix">,
   resources: JobResources,
   performer: Performer,
   conflict: Conflict,
   signal: AbortSignal,
 ): Promise<Problem | undefined> {
-  const { repository, catalog, refPrefix } = desk.services;
   const { run, branch, onGitHub } = resources.current;
   const loaded = loadBundle(
     { text: catalog.files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files: catalog.files },
@@ -41,10 +41,10 @@ export async function resolveConflict(
   };
   const forAgent = !conflict.conflicts.some(matcher(PROTECTED_PATHS));
   if (forAgent && (await branch.resolve(conflict, checkout, attempt))) return undefined;
-  if (cause?.code.startsWith("budget.")) return cause;
+  if (cause && isBudgetProblem(cause)) return cause;
 
-  const ofTarget = conflict.source === onGitHub.base;
-  const parked = `${refPrefix}/${parkedRef(desk.store.number, onGitHub.runId)}`;
+  const ofTarget = conflict.withTarget;
+  const parked = `${refPrefix}/${hiddenRefName({ kind: "unpushed", number: resources.number, runId: onGitHub.runId })}`;
   return {
     code: "merge.conflict",
     message: `The work conflicts with ${ofTarget ? `\`${onGitHub.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,

@@ -74,7 +74,6 @@ export function jobServices(settings: JobSettings): Services {
     job: {
       runId: Number(required("GITHUB_RUN_ID")),
       attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1),
-      workflowFile: /([^/@]+)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "towpath.yml",
       startedAt,
       endsAt: new Date(startedAt.getTime() + settings.jobMinutes * 60_000),
       signal,
@@ -82,6 +81,7 @@ export function jobServices(settings: JobSettings): Services {
     url,
     defaultBranch: settings.defaultBranch,
     refPrefix: settings.refPrefix,
+    workflowFile: /([^/@]+)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "towpath.yml",
     bot,
     app,
     catalog: { files: folderProject(settings.catalogFolder), folder: settings.catalogFolder },

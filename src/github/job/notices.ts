@@ -2,27 +2,34 @@ import type { Run } from "../../engine/run.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import { dueReport } from "../render/due-report.js";
 import { stopComment, withheldComment } from "../render/notices.js";
+import { problemComment } from "../render/replies.js";
 import { reportComment } from "../render/report.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { RunView, Site } from "../render/view.js";
+import { viewOf } from "../thread/current-run.js";
+import type { JobId } from "../thread/events.js";
+import type { ThreadReader } from "../thread/reader.js";
+import { effectsAbout } from "../thread/state.js";
+import type { ThreadStore } from "../thread/store.js";
 
 /** The job is handing over, to a successor or to a person's `/pause`. Nobody needs to be told. */
 export const YIELD = { code: "run.yield", message: "The job made way.", next: "The run carries on by itself." };
 
 /** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
-export function enqueueNotices(desk: Desk, run: Run): void {
-  const { store } = desk;
-  const seriesOf = (step: StepKey): string => `report-${run.state.start.runId}-${encodeURIComponent(step)}/`;
+export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "site">, run: Run): void {
+  const { runId } = run.state.start;
+  const reportsOf = (step: StepKey): { key: string }[] =>
+    effectsAbout(store.thread, "report").filter((report) => report.runId === runId && report.step === step);
   const outdateLast = (step: StepKey): void => {
-    const key = store.keysOf(seriesOf(step)).at(-1);
+    const key = reportsOf(step).at(-1)?.key;
     if (key) store.enqueue(`outdate-${key}`, { kind: "outdate", key });
   };
   run.onEvent((event) => {
-    const view = (): ReturnType<Desk["view"]> => desk.view(desk.current as Current);
-    const key = `${run.state.start.runId}-${run.state.length}`;
+    const view = (): RunView => viewOf(store, reader.site);
+    const key = `${runId}-${run.state.length}`;
     // Entering and finishing quick steps can wait for the next push. What people or agents did cannot.
-    if (!["entered", "finished", "worked", "spent"].includes(event.type)) store.needsSave = true;
+    if (!["entered", "finished", "worked", "spent"].includes(event.type)) store.requireSave();
     if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
-      store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) });
+      store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) }, { kind: "stop" });
     }
     if (event.type === "worked" && event.work.withheld) {
       store.enqueue(`withheld-${key}`, { kind: "comment", body: withheldComment(event.work.withheld) });
@@ -37,15 +44,29 @@ export function enqueueNotices(desk: Desk, run: Run): void {
     if (event.type === "acted") for (const step of event.forget ?? []) outdateLast(step);
     const due = event.type === "finished" ? dueReport(run.state, event.path) : undefined;
     if (due) {
-      const file = `runs/${run.state.start.runId}/reports/${run.state.length}.md`;
+      const file = `runs/${runId}/reports/${run.state.length}.md`;
       const step = due.visit.key;
       const { body, whole } = reportComment(view(), due.visit, due.report, {
-        round: store.keysOf(seriesOf(step)).length + 1,
+        round: reportsOf(step).length + 1,
         file,
       });
       if (whole) store.files.write(file, whole);
       if (due.report.kind === "review") outdateLast(step);
-      store.enqueue(seriesOf(step) + run.state.length, { kind: "comment", body });
+      const reportKey = `report-${runId}-${encodeURIComponent(step)}/${run.state.length}`;
+      store.enqueue(reportKey, { kind: "comment", body }, { kind: "report", runId, step });
     }
   });
+}
+
+/** Tells people of an error in the job itself, once for each step that the run gets to. */
+export function enqueueFailureNotice(job: JobId, store: ThreadStore, site: Site, error: Error): void {
+  const problem = {
+    code: "job.failed",
+    message: "Towpath's job met an error. Finished steps are saved, and the daily sweep will take the run up again.",
+    next: `See [the job's log](${site.url}/actions/runs/${job.runId}).`,
+    detail: error.message,
+  };
+  const key = `fault-${store.run?.state.start.runId}-${store.run?.state.latest?.order}`;
+  store.enqueue(key, { kind: "comment", body: problemComment(site, "The job failed", problem) });
+  store.requireSave();
 }

@@ -1,7 +1,9 @@
 import type { Problem } from "../../problem.js";
 import { secretLocations } from "../../runtime/git/push-result.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { Repository } from "../../runtime/git/repository.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import type { ThreadStore } from "../thread/store.js";
 
 export const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
 
@@ -10,30 +12,30 @@ export function oversizedFiles(reason: string): string[] {
 }
 
 /** Takes out of the unpushed work what GitHub would refuse on any ref. False when the refusal is of another kind. */
-export async function dropRefused(desk: Desk, reason: string): Promise<boolean> {
-  const { current } = desk;
+export async function dropRefused(repository: Repository, store: ThreadStore, reason: string): Promise<boolean> {
+  const { current } = store;
   const oversized = oversizedFiles(reason);
-  if (secretLocations(reason).length > 0) await dropSecrets(desk, reason);
+  if (secretLocations(reason).length > 0) await dropSecrets(repository, store, reason);
   else if (current?.branch.unpushed && oversized.length > 0)
-    await dropFiles(desk, current, oversized, tooLarge(oversized, reason));
-  else if (current && WORKFLOW_REFUSED.test(reason)) await dropWorkflowChanges(desk, current, reason);
+    await dropFiles(repository, current, oversized, tooLarge(oversized, reason));
+  else if (current && WORKFLOW_REFUSED.test(reason)) await dropWorkflowChanges(repository, current, reason);
   else return false;
   return true;
 }
 
-export function pauseFor({ run }: Current, problem: Problem): void {
+export function pauseFor({ run }: CurrentRun, problem: Problem): void {
   if (!isAbandoned(run.state)) run.record({ type: "stopped", status: "paused", problem });
 }
 
-async function dropSecrets(desk: Desk, reason: string): Promise<void> {
-  const { store, current } = desk;
+async function dropSecrets(repository: Repository, store: ThreadStore, reason: string): Promise<void> {
+  const { current } = store;
   const paths = new Set<string>();
   for (const { path, line } of secretLocations(reason)) {
     const lines = store.files.read(path)?.split("\n");
     if (lines) store.files.write(path, lines.with(line - 1, withoutTokens(lines[line - 1] ?? "")).join("\n"));
     else paths.add(path);
   }
-  if (current && paths.size > 0) await dropFiles(desk, current, [...paths], foundSecret([...paths]));
+  if (current && paths.size > 0) await dropFiles(repository, current, [...paths], foundSecret([...paths]));
 }
 
 /** Blanks long words that look like keys. Commit ids have neither a capital nor an underscore. */
@@ -43,8 +45,8 @@ function withoutTokens(text: string): string {
 
 /** GitHub looks at every commit of a push, so the unpushed work becomes one commit without those files. */
 async function dropFiles(
-  { services: { repository } }: Desk,
-  current: Current,
+  repository: Repository,
+  current: CurrentRun,
   paths: readonly string[],
   problem: Problem,
 ): Promise<void> {
@@ -62,11 +64,7 @@ async function dropFiles(
  * No step may change a workflow file, but a merge can. The job's token cannot push that to any ref, so the unpushed
  * work becomes one commit that leaves those files as the branch has them.
  */
-async function dropWorkflowChanges(
-  { services: { repository } }: Desk,
-  current: Current,
-  reason: string,
-): Promise<void> {
+async function dropWorkflowChanges(repository: Repository, current: CurrentRun, reason: string): Promise<void> {
   const { branch, onGitHub } = current;
   const { head, base } = branch;
   if (head === undefined || base === undefined) return;

@@ -11,8 +11,12 @@ import { runSetUp } from "../../steps/set-up.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
 import { isRefusal } from "../client/api.js";
 import { labelNames } from "../client/label-names.js";
-import type { Current, Desk } from "../thread/desk.js";
+import type { Services } from "../services.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
+import type { ThreadStore } from "../thread/store.js";
 import { CarriedFiles } from "./carried-files.js";
+import type { StepRefs } from "./save.js";
 import { StoredSessions } from "./sessions.js";
 
 /** Whatever decides how Towpath and the project's CI run. */
@@ -26,26 +30,38 @@ export const PROTECTED_PATHS: readonly string[] = [
 /** What a job sets up to run one run's steps. Each part is made when a step first needs it. */
 export class JobResources {
   readonly carried: CarriedFiles;
-  /** Whether a step has run to its end in this job. */
-  progressed = false;
+  private finishedStep = false;
   private readonly sessions: StoredSessions;
   private readonly setUps = new Map<Workspace, Promise<void>>();
   private opened?: Promise<Checkout>;
   private tools?: { box: Box; agents: Agents; config: string };
 
   constructor(
-    private readonly desk: Desk,
-    readonly current: Current,
+    private readonly services: Services,
+    private readonly store: Pick<ThreadStore, "number" | "files" | "thread">,
+    readonly current: CurrentRun,
+    private readonly onProgress: (line: string) => void,
   ) {
-    const { store, services, thread } = desk;
     this.carried = new CarriedFiles(store.files, current.run.state);
-    this.sessions = new StoredSessions(services, thread.refs[`sessions/${store.number}`]);
-    desk.extras = () => this.hiddenRefs();
+    this.sessions = new StoredSessions(services, store.thread.refs[this.sessionsRef]);
+  }
+
+  /** The thread's. */
+  get number(): number {
+    return this.store.number;
+  }
+
+  /** Whether a step has run to its end in this job. */
+  get hasFinishedStep(): boolean {
+    return this.finishedStep;
+  }
+
+  markStepFinished(): void {
+    this.finishedStep = true;
   }
 
   async host(config: Config): Promise<StepHost> {
-    const { desk, current } = this;
-    const { services } = desk;
+    const { services, current } = this;
     const { repository } = services;
     // `/retry` may have brought a new configuration, with other hosts, agents or set-up.
     if (this.tools?.config !== JSON.stringify(config)) {
@@ -85,7 +101,7 @@ export class JobResources {
       addLabel: (target, label) => this.addLabel(target, label),
       progress: ({ visit }, line) => {
         services.log(`${visit.label}: ${line}`);
-        if (desk.working) desk.working.progress = line;
+        this.onProgress(line);
       },
     };
     return host;
@@ -103,17 +119,39 @@ export class JobResources {
     this.tools = undefined;
   }
 
-  private get worktreeRefs(): string {
-    return `work/${this.desk.store.number}/${this.current.onGitHub.runId}/item-`;
+  async hiddenRefs(): Promise<StepRefs> {
+    const refs: StepRefs = { [this.sessionsRef]: await this.sessions.commit(this.current.run.state) };
+    if (!this.current.branch.checkout) return refs;
+    for (const worktree of Object.keys(this.savedWorktrees())) refs[this.worktreeRef(worktree)] = undefined;
+    for (const [worktree, commit] of Object.entries(await this.services.repository.worktrees()))
+      refs[this.worktreeRef(worktree)] = commit;
+    return refs;
+  }
+
+  private get sessionsRef(): string {
+    return hiddenRefName({ kind: "sessions", number: this.number });
+  }
+
+  private worktreeRef(worktree: string): string {
+    return hiddenRefName({ kind: "worktree", number: this.number, runId: this.current.onGitHub.runId, worktree });
+  }
+
+  /** The commits of the run's worktrees as they were last saved, by name. */
+  private savedWorktrees(): Record<string, string> {
+    const saved = Object.entries(this.store.thread.refs).flatMap(([name, commit]) => {
+      const ref = parseHiddenRef(name);
+      return ref?.kind === "worktree" && ref.runId === this.current.onGitHub.runId ? [[ref.worktree, commit]] : [];
+    });
+    return Object.fromEntries(saved);
   }
 
   private async open(): Promise<Checkout> {
     const { branch, onGitHub } = this.current;
-    const saved = Object.entries(this.desk.thread.refs).filter(([name]) => name.startsWith(this.worktreeRefs));
+    const worktrees = this.savedWorktrees();
     const [commit, tip] = await Promise.all([branch.start(), branch.targetTip()]);
-    const checkout = await this.desk.services.repository.checkOut({
+    const checkout = await this.services.repository.checkOut({
       commit,
-      worktrees: Object.fromEntries(saved.map(([name, at]) => [name.slice(this.worktreeRefs.length), at])),
+      worktrees,
       view: () => {
         const base = branch.lastTarget ?? tip;
         return {
@@ -124,7 +162,7 @@ export class JobResources {
     });
     // The branch may have moved while the files were being written.
     if (branch.head !== commit) await checkout.checkOut(branch.head as string);
-    branch.checkout = checkout;
+    branch.attach(checkout);
     this.carried.unpack(checkout.folder);
     return checkout;
   }
@@ -135,7 +173,7 @@ export class JobResources {
       if (config.setup.length === 0) return;
       await workspace.prepareWith(async () => {
         for (const script of config.setup) {
-          this.desk.services.log(`Set-up: ${script}`);
+          this.services.log(`Set-up: ${script}`);
           await runSetUp(box, {
             script,
             folder: workspace.folder,
@@ -153,7 +191,7 @@ export class JobResources {
   }
 
   private async addLabel(target: Parameters<StepHost["addLabel"]>[0], label: string): ReturnType<StepHost["addLabel"]> {
-    const { octokit, repo } = this.desk.services.api;
+    const { octokit, repo } = this.services.api;
     const repository = `${repo.owner}/${repo.repo}`;
     const refusal = (message: string, next: string): ProblemError =>
       new ProblemError({ code: "github.label-refused", message, next });
@@ -174,17 +212,5 @@ export class JobResources {
         "Check the step's `number` and `label`.",
       );
     }
-  }
-
-  private async hiddenRefs(): Promise<Record<string, string | undefined>> {
-    const { store, services, thread } = this.desk;
-    const refs: Record<string, string | undefined> = {
-      [`sessions/${store.number}`]: await this.sessions.commit(this.current.run.state),
-    };
-    if (!this.current.branch.checkout) return refs;
-    for (const name of Object.keys(thread.refs)) if (name.startsWith(this.worktreeRefs)) refs[name] = undefined;
-    for (const [name, commit] of Object.entries(await services.repository.worktrees()))
-      refs[this.worktreeRefs + name] = commit;
-    return refs;
   }
 }

@@ -1,14 +1,19 @@
 import type { Config } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
 import { startLabel } from "../client/label-names.js";
+import type { DecideContext } from "../commands/input.js";
 import { tryStart } from "../commands/start.js";
 import type { Services } from "../services.js";
-import type { Desk } from "../thread/desk.js";
 
 const MARKER = /^<!-- towpath:task (\S+) (\S+) \d+ -->/;
 
-/** Opens the issue for a configured task, once for each Actions run. Its marker is what starts the run. */
-export async function openTaskIssue(services: Services, config: Config, name: string, by: string): Promise<number> {
+/** Opens the issue for a scheduled task, once for each Actions run. Its marker is what starts the run. */
+export async function openScheduledTaskIssue(
+  services: Services,
+  config: Config,
+  name: string,
+  by: string,
+): Promise<number> {
   const { octokit, repo, createOnce } = services.api;
   const task = Object.hasOwn(config.tasks, name) ? config.tasks[name] : undefined;
   if (!task) {
@@ -32,11 +37,12 @@ export async function openTaskIssue(services: Services, config: Config, name: st
   );
 }
 
-/** Starts the run of an issue that Towpath opened for a task. What runs comes from the configuration, not from the issue. */
-export async function startTask(desk: Desk): Promise<void> {
-  const { store, services, thread } = desk;
+/** Starts the run of an issue that Towpath opened for a scheduled task. What runs comes from the configuration, not from the issue. */
+export async function startScheduledTask(context: DecideContext): Promise<void> {
+  const { store, services, reader } = context;
+  const { thread } = store;
   if (thread.kind !== "issue" || thread.runs > 0 || thread.handled.has("task")) return;
-  const { items } = desk.timeline(store.number);
+  const { items } = reader.timeline(store.number);
   const labelled = items.find(({ event, actor }) => event === "labeled" && actor?.login === services.bot);
   if (!labelled) return;
   const { data } = await services.api.octokit.issues.get({ ...services.api.repo, issue_number: store.number });
@@ -50,6 +56,6 @@ export async function startTask(desk: Desk): Promise<void> {
     on: store.number,
     label: labelled.label?.name,
   };
-  await tryStart(desk, request, { key: "task", on: store.number });
+  await tryStart(context, request, { key: "task", on: store.number });
   store.note({ type: "handled", key: "task" });
 }

@@ -10,7 +10,7 @@ export class StoredSessions implements Sessions {
   private changed = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Pick<Services, "repository" | "sessionKey">,
     private stored: string | undefined,
   ) {}
 

@@ -7,10 +7,13 @@ import { mayCommand } from "../commands/syntax/parse-comment.js";
 import { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import type { Services } from "../services.js";
-import { Desk } from "../thread/desk.js";
+import { locate } from "../thread/locate.js";
 import { UNSIGNED } from "../thread/signing.js";
-import { CATCH_UP_MS, ThreadStore } from "../thread/store.js";
-import { openDesk, passUnmanaged, poll, refuseThread } from "./reconcile.js";
+import { CATCH_UP_MS } from "../thread/state.js";
+import { ThreadStore } from "../thread/store.js";
+import { isLeasedToOther } from "./lease.js";
+import { JobLoop } from "./loop.js";
+import { refuseThread } from "./reconcile.js";
 
 /** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
 export async function sweep(services: Services): Promise<void> {
@@ -18,11 +21,12 @@ export async function sweep(services: Services): Promise<void> {
   const served = new Set<number>();
   for (const number of await candidates(services)) {
     try {
-      const desk = served.has(number) ? undefined : await openDesk(services, number);
-      if (!desk || served.has(desk.store.number)) continue;
-      served.add(desk.store.number).add(desk.commentTarget);
-      if (await poll(desk)) await dispatch(services, number);
-      else await passUnmanaged(desk);
+      if (served.has(number)) continue;
+      const located = await locate(services, number);
+      const { store } = located;
+      if ((await isLeasedToOther(services, store, services.job.runId)) || served.has(store.number)) continue;
+      served.add(store.number).add(store.commentTarget);
+      if (await new JobLoop(services, located).poll()) await dispatch(services, number);
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
       // Runs from before the App are left alone until someone addresses them.
@@ -44,10 +48,10 @@ async function candidates(services: Services): Promise<Set<number>> {
     octokit.paginate(octokit.issues.listCommentsForRepo, { ...repo, since, per_page: 100 }),
     octokit.paginate(octokit.pulls.list, { ...repo, state: "open", per_page: 100 }),
   ]);
-  const placesOf = (some: typeof comments): Set<number> =>
+  const numbersOf = (some: typeof comments): Set<number> =>
     new Set(some.map(({ issue_url }) => Number(issue_url.split("/").at(-1))));
-  const numbers = placesOf(comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? "")));
-  const spoken = placesOf(comments.filter(({ user }) => user?.login === services.bot));
+  const numbers = numbersOf(comments.filter(({ body, user }) => user?.type !== "Bot" && mayCommand(body ?? "")));
+  const spoken = numbersOf(comments.filter(({ user }) => user?.login === services.bot));
   for (const issue of [...open, ...closed]) {
     const labelled = labelNames(issue).some((name) => workflowOfLabel(name) !== undefined);
     const recent = Date.parse(issue.updated_at) >= Date.parse(since);
@@ -55,7 +59,7 @@ async function candidates(services: Services): Promise<Set<number>> {
     if (recent && ours) numbers.add(issue.number);
     else if (recent || ours) {
       const store = await ThreadStore.open(services, issue.number).catch(() => undefined);
-      if (store && (recent ? isUnfinished : isRestless)(new Desk(services, store))) numbers.add(issue.number);
+      if (store && (recent ? isUnfinished : hasSomethingDue)(store)) numbers.add(issue.number);
     }
   }
   // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.
@@ -67,12 +71,12 @@ async function candidates(services: Services): Promise<Set<number>> {
 }
 
 /** A removed label leaves no trace in a list. Only the journal shows that a run was waiting there. */
-function isUnfinished({ thread, active }: Desk): boolean {
+function isUnfinished({ thread, active }: ThreadStore): boolean {
   return thread.holder !== undefined || active !== undefined;
 }
 
 /** For a thread on which nothing has happened lately: whether its journal alone says that something is due. */
-function isRestless({ thread, current }: Desk): boolean {
+function hasSomethingDue({ thread, current }: ThreadStore): boolean {
   const status = current && statusOf(current.run.state);
   const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
   return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds;

@@ -4,20 +4,18 @@ import { readLiveConfig } from "../client/default-branch.js";
 import { dispatch } from "../client/dispatch.js";
 import { accessOf } from "../client/people.js";
 import { NO_ACCESS } from "../commands/input.js";
-import { Statuses } from "../publish/statuses.js";
-import { mergeGroupCheck, ROLL_UP } from "../render/checks.js";
+import { reportMergeGroup } from "../publish/merge-group.js";
 import type { Services } from "../services.js";
 import { issueNamedIn, queuedPull } from "../thread/branch-names.js";
-import { getPull } from "../thread/locate.js";
 import { reconcile } from "./reconcile.js";
-import { openTaskIssue } from "./scheduled-tasks.js";
+import { openScheduledTaskIssue } from "./scheduled-tasks.js";
 import { sweep } from "./sweep.js";
 
 /** The little that is taken from an event: where to look. Everything else is read from the API. */
 export type Trigger =
   | { kind: "thread"; number: number }
   | { kind: "merge-group"; number: number; commit: string }
-  | { kind: "task"; name: string; by: string }
+  | { kind: "scheduled-task"; name: string; by: string }
   | { kind: "sweep"; cron?: string }
   | { kind: "nothing"; why: string };
 
@@ -52,7 +50,7 @@ export function triggerOf(event: string, payload: Payload): Trigger {
   if (event !== "workflow_dispatch")
     return { kind: "nothing", why: `The ${event} event names no issue or pull request.` };
   const [number, task] = [inputs?.number?.trim().replace(/^#/, ""), inputs?.task?.trim()];
-  if (task) return { kind: "task", name: task, by: sender?.login ?? "ghost" };
+  if (task) return { kind: "scheduled-task", name: task, by: sender?.login ?? "ghost" };
   if (!number) return { kind: "sweep" };
   if (/^[1-9]\d{0,8}$/.test(number)) return { kind: "thread", number: Number(number) };
   throw new ProblemError({
@@ -69,9 +67,12 @@ export async function handleTrigger(services: Services, trigger: Trigger): Promi
     case "merge-group":
       await reconcile(services, trigger.number);
       return reportMergeGroup(services, trigger.number, trigger.commit);
-    case "task":
+    case "scheduled-task":
       if ((await accessOf(services.api, trigger.by)) === "none") throw new ProblemError(NO_ACCESS.refused);
-      return reconcile(services, await openTaskIssue(services, await validConfig(services), trigger.name, trigger.by));
+      return reconcile(
+        services,
+        await openScheduledTaskIssue(services, await validConfig(services), trigger.name, trigger.by),
+      );
     case "sweep":
       return sweep(services).finally(() => startScheduled(services, trigger.cron));
     case "nothing":
@@ -91,14 +92,6 @@ async function startScheduled(services: Services, cron: string | undefined): Pro
   const fields = (line = ""): string => line.trim().split(/\s+/).join(" ");
   for (const [name, task] of Object.entries(config.tasks)) {
     if (fields(task.schedule) === fields(cron))
-      await dispatch(services, await openTaskIssue(services, config, name, services.bot));
+      await dispatch(services, await openScheduledTaskIssue(services, config, name, services.bot));
   }
-}
-
-/** A queued pull request's roll-up carries over to its merge group, whose commit no gate has seen. */
-export async function reportMergeGroup(services: Services, number: number, commit: string): Promise<void> {
-  const statuses = new Statuses(services);
-  const pull = await getPull(services, number);
-  const rollUp = pull && (await statuses.on(pull.head.sha)).get(ROLL_UP);
-  await statuses.write(commit, [mergeGroupCheck(number, rollUp?.state === "success")]);
 }

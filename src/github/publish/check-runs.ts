@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Check } from "../render/checks.js";
-import { type AppIdentity, mask, type Services } from "../services.js";
+import type { ThreadServices } from "../services.js";
+import { type AppIdentity, mask } from "../services.js";
 import type { CheckStore } from "./statuses.js";
 
 interface Known {
@@ -20,8 +21,9 @@ function externalIdOf({ thread = 0, actions = [], annotations = [] }: Check): st
   return `${thread}:${digest(actions)}:${digest(annotations)}`;
 }
 
-export function threadOfCheckRun(externalId: string): number {
-  return Number.parseInt(externalId, 10);
+export function parseExternalId(externalId: string): { thread: number; annotations?: string } {
+  const [thread, , annotations] = externalId.split(":");
+  return { thread: Number(thread), annotations };
 }
 
 function isCompleted({ state, working }: Check): boolean {
@@ -33,7 +35,7 @@ export class CheckRuns implements CheckStore {
   private readonly known = new Map<string, Known>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Pick<ThreadServices, "api" | "url" | "secrets">,
     private readonly app: AppIdentity,
   ) {}
 
@@ -47,12 +49,13 @@ export class CheckRuns implements CheckStore {
     });
     return runs
       .sort((a, b) => a.id - b.id)
-      .map(({ id, name, conclusion, external_id, output }) => {
+      .map(({ id, name, conclusion, external_id, details_url, output }) => {
         this.known.set(keyOf(ref, name), { id, completed: conclusion !== null, externalId: external_id ?? "" });
         return {
           name,
           state: conclusion ? (STATES[conclusion] ?? "error") : "pending",
           description: output.title ?? "",
+          url: details_url ?? undefined,
         };
       });
   }
@@ -78,8 +81,9 @@ export class CheckRuns implements CheckStore {
     };
     const before = this.known.get(key);
     let id: number;
+    const hasSameAnnotations = before && parseExternalId(before.externalId).annotations === digest(annotations);
     // An update can only add annotations, and cannot reopen a completed run. A new run takes the old one's place.
-    if (before?.externalId.endsWith(digest(annotations)) && (completed || !before.completed)) {
+    if (hasSameAnnotations && (completed || !before.completed)) {
       id = (await octokit.checks.update({ ...fields, check_run_id: before.id })).data.id;
     } else {
       const output = { ...fields.output, annotations: JSON.parse(mask(this.services, JSON.stringify(annotations))) };

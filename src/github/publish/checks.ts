@@ -1,53 +1,54 @@
 import { ProblemError } from "../../problem.js";
 import {
   type Check,
-  heldByOther,
-  isHeldByOther,
+  heldByOtherCheck,
   ORPHAN,
   ROLL_UP,
   runChecks,
-  STARTING,
+  startingCheck,
   UNMANAGED,
-  UNREADABLE,
 } from "../render/checks.js";
-import type { Services } from "../services.js";
+import type { Site } from "../render/view.js";
+import type { ThreadServices } from "../services.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
-import { Desk } from "../thread/desk.js";
+import { siteOf, viewOf } from "../thread/current-run.js";
+import type { Located } from "../thread/locate.js";
 import { ownsPull, threadOfBranch } from "../thread/locate.js";
 import { staleAt } from "../thread/staleness.js";
 import { ThreadStore } from "../thread/store.js";
+import type { Statuses } from "./statuses.js";
 
-export interface Wanted {
+export interface WantedChecks {
   commit: string;
   /** In the order to write them: the roll-up first when it blocks, last when it passes. */
   checks: Check[];
 }
 
 /** The checks that the thread's head commit should have, less those that it has. */
-export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
-  const { current, statuses, services, pull, thread } = desk;
+export async function outdatedChecks(
+  services: ThreadServices,
+  located: Located,
+  statuses: Statuses,
+): Promise<WantedChecks | undefined> {
+  const { store, pull } = located;
+  const { current, thread } = store;
   const commit = current ? current.branch.remote : pull?.state === "open" ? pull.head.sha : undefined;
   if (commit === undefined) return undefined;
   const existing = await statuses.on(commit);
-  const own = await checksOf(desk, commit, existing);
+  const own = await checksOf(siteOf(services), located, commit, existing);
   let [rollUp, ...others] = own as [Check, ...Check[]];
   const there = existing.get(ROLL_UP);
   if (rollUp.state === "success" && there?.state !== "success") {
     // With no run of its own, a pull request never lifts what another one's run has put on the commit.
-    const foreign =
-      !current &&
-      there &&
-      ![STARTING, UNREADABLE].some((ours) => ours.description === there.description) &&
-      !isHeldByOther(there);
-    if (foreign) return undefined;
+    if (!current && there && !there.reason) return undefined;
     const other = await gatedBy(
       services,
       commit,
-      thread.kind === "pull" ? desk.store.number : desk.commentTarget,
+      thread.kind === "pull" ? store.number : store.commentTarget,
       !current,
     );
     if (other !== undefined && !current && there) return undefined;
-    if (other !== undefined) rollUp = heldByOther(other);
+    if (other !== undefined) rollUp = heldByOtherCheck(services.url, other);
   } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") return undefined;
   const checks = rollUp.state === "success" ? [...others, rollUp] : [rollUp, ...others];
   const outdated = await statuses.outdated(commit, checks);
@@ -55,13 +56,19 @@ export async function outdatedChecks(desk: Desk): Promise<Wanted | undefined> {
 }
 
 /** A thread's own checks for a commit, the roll-up first. */
-async function checksOf(desk: Desk, commit: string, existing: ReadonlyMap<string, Check>): Promise<Check[]> {
-  const { current, thread, pull } = desk;
-  if (thread.pending && (!current || thread.pending.request.on === desk.commentTarget)) return [STARTING];
+async function checksOf(
+  site: Site,
+  { store, pull }: Located,
+  commit: string,
+  existing: ReadonlyMap<string, Check>,
+): Promise<Check[]> {
+  const { current, thread } = store;
+  if (thread.pending && (!current || thread.pending.request.on === store.commentTarget))
+    return [startingCheck(site.url, thread.pending.request.on)];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
-  const stale = await staleAt(desk, current, commit);
+  const stale = await staleAt(current, commit);
   const settled = !current.branch.unpushed && !current.branch.behind;
-  return runChecks(desk.view(current), {
+  return runChecks(viewOf(store, site), {
     commit,
     settled,
     stale: new Set(stale.map(({ visit }) => visit.path)),
@@ -73,7 +80,12 @@ async function checksOf(desk: Desk, commit: string, existing: ReadonlyMap<string
  * Another open pull request that still holds this commit back. A status belongs to a commit, so passing it here would
  * pass it there. `within` also counts the earlier commits of Towpath's own branches.
  */
-async function gatedBy(services: Services, commit: string, self: number, within: boolean): Promise<number | undefined> {
+async function gatedBy(
+  services: ThreadServices,
+  commit: string,
+  self: number,
+  within: boolean,
+): Promise<number | undefined> {
   const { octokit, repo } = services.api;
   const pulls = await octokit.paginate(octokit.repos.listPullRequestsAssociatedWithCommit, {
     ...repo,
@@ -88,17 +100,16 @@ async function gatedBy(services: Services, commit: string, self: number, within:
   return undefined;
 }
 
-async function passes(services: Services, pull: PullFacts, commit: string): Promise<boolean> {
+async function passes(services: ThreadServices, pull: PullFacts, commit: string): Promise<boolean> {
   try {
     const issue = await threadOfBranch(services, pull);
     const own = await ThreadStore.open(services, pull.number);
     const store = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
     // A second pull request from a run's branch has no say of its own.
     if (!store?.run) return !store?.thread.pending;
-    const desk = new Desk(services, store, pull);
-    await desk.current?.branch.refresh();
-    const [rollUp] = await checksOf(desk, commit, new Map());
-    return rollUp?.state === "success" && desk.current?.branch.remote === commit;
+    await store.current?.branch.refresh();
+    const [rollUp] = await checksOf(siteOf(services), { store, pull }, commit, new Map());
+    return rollUp?.state === "success" && store.current?.branch.remote === commit;
   } catch (error) {
     if (error instanceof ProblemError) return false;
     throw error;

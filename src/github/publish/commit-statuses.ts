@@ -9,8 +9,13 @@ export function commitStatuses({ octokit, repo }: Api): CheckStore {
       const checks: Check[] = [];
       for (let page = 1, more = true; more; page++) {
         const { data } = await octokit.repos.getCombinedStatusForRef({ ...repo, ref, per_page: 100, page });
-        for (const { context, state, description } of data.statuses)
-          checks.push({ name: context, state: state as Check["state"], description: description ?? "" });
+        for (const { context, state, description, target_url } of data.statuses)
+          checks.push({
+            name: context,
+            state: state as Check["state"],
+            description: description ?? "",
+            url: target_url ?? undefined,
+          });
         more = data.statuses.length === 100;
       }
       return checks;

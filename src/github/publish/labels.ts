@@ -1,7 +1,9 @@
 import { labelsOf } from "../../engine/board.js";
 import { ifMissing, isRefusal } from "../client/api.js";
 import { shownLane } from "../render/lane.js";
-import type { Desk } from "../thread/desk.js";
+import type { ThreadServices } from "../services.js";
+import type { ThreadReader } from "../thread/reader.js";
+import type { ThreadStore } from "../thread/store.js";
 
 interface LabelChanges {
   add: string[];
@@ -9,26 +11,30 @@ interface LabelChanges {
 }
 
 /** How the thread's labels differ from its run's lane and marks. Labels that the board does not name are never touched. */
-export function labelChanges(desk: Desk): LabelChanges {
-  const { current, store } = desk;
+export function labelChanges(store: ThreadStore, reader: ThreadReader): LabelChanges {
+  const { current } = store;
   if (!current) return { add: [], remove: [] };
   const { board } = current.bundle.root;
   const { state } = current.run;
   const marks = labelsOf(state, current.bundle.root).filter((name) => board.marks.has(name));
-  const wanted = [shownLane(state, current.bundle.root, desk.thread) ?? [], marks].flat();
+  const wanted = [shownLane(state, current.bundle.root, store.thread) ?? [], marks].flat();
   const ours = [...[...board.lanes.values()].map(({ name }) => name), ...board.marks.keys()];
-  const timeline = desk.timeline(store.number);
+  const timeline = reader.timeline(store.number);
   return {
     add: wanted.filter((name) => !timeline.hasLabel(name)),
     remove: ours.filter((name) => !wanted.includes(name) && timeline.hasLabel(name)),
   };
 }
 
-export async function writeLabels(desk: Desk): Promise<void> {
-  const { octokit, repo } = desk.services.api;
-  const { add, remove } = labelChanges(desk);
-  const issue = { ...repo, issue_number: desk.store.number };
-  const timeline = desk.timeline(desk.store.number);
+export async function writeLabels(
+  services: Pick<ThreadServices, "api" | "log">,
+  store: ThreadStore,
+  reader: ThreadReader,
+): Promise<void> {
+  const { octokit, repo } = services.api;
+  const { add, remove } = labelChanges(store, reader);
+  const issue = { ...repo, issue_number: store.number };
+  const timeline = reader.timeline(store.number);
   try {
     for (const name of remove) {
       await octokit.issues.removeLabel({ ...issue, name }).catch(ifMissing);
@@ -38,6 +44,6 @@ export async function writeLabels(desk: Desk): Promise<void> {
     for (const name of add) timeline.labelled(name, true);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    desk.services.log(`GitHub refused a lane's label: ${(error as Error).message}`);
+    services.log(`GitHub refused a lane's label: ${(error as Error).message}`);
   }
 }

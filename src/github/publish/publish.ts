@@ -1,47 +1,60 @@
-import { save } from "../job/save.js";
-import type { Desk } from "../thread/desk.js";
+import type { Working } from "../render/status.js";
+import type { ThreadServices } from "../services.js";
+import type { Located } from "../thread/locate.js";
+import type { ThreadReader } from "../thread/reader.js";
 import { isHalted } from "../thread/run-standing.js";
 import { outdatedChecks } from "./checks.js";
 import { deliver, dueEffects } from "./deliver.js";
 import { labelChanges, writeLabels } from "./labels.js";
+import type { PublishObstacle } from "./obstacles.js";
 import { lacksPull, openPull } from "./pull.js";
 import { staleStatusComments, writeStatusComments } from "./status-comment.js";
+import type { Statuses } from "./statuses.js";
 
-/** Whether GitHub shows anything other than what the journal says. */
-export async function isBehindJournal(desk: Desk): Promise<boolean> {
-  const { current } = desk;
-  if (dueEffects(desk).length > 0) return true;
-  if (!current) return desk.thread.pending !== undefined && (await outdatedChecks(desk)) !== undefined;
-  if (Object.values(labelChanges(desk)).flat().length > 0) return true;
-  return (
-    (lacksPull(current) && !isHalted(current.run.state)) ||
-    staleStatusComments(desk).length > 0 ||
-    (await outdatedChecks(desk)) !== undefined
-  );
+export interface PublishContext {
+  services: ThreadServices;
+  located: Located;
+  reader: ThreadReader;
+  statuses: Statuses;
+  /** What the running steps are doing. Undefined while there are none. */
+  working(): Working | undefined;
 }
 
-/** Saves what must be saved, then makes GitHub show it. Nothing is shown that a later job would not know of. */
-export async function publish(desk: Desk): Promise<void> {
-  const { store } = desk;
-  do {
-    if (store.needsSave) await save(desk, "Save the run");
-    // Steps may go on recording while this runs, so what is to be shown is fixed now.
-    const saved = store.needsSave ? [] : dueEffects(desk);
-    const { current } = desk;
-    const length = desk.thread.outbox.size;
-    const branchLost = current && lacksPull(current) && (await openPull(desk, current)) === "no branch";
-    // Someone deleted it just now. The next save pushes it again.
-    if (branchLost) store.needsSave = true;
-    if (branchLost || desk.thread.outbox.size > length) continue;
-    // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
-    const early = saved.filter(([, { kind }]) => kind === "reaction" || kind === "dismiss");
-    await deliver(desk, early);
-    const wanted = await outdatedChecks(desk);
-    if (wanted) await desk.statuses.write(wanted.commit, wanted.checks);
-    await Promise.all([writeStatusComments(desk), writeLabels(desk)]);
-    await deliver(
-      desk,
-      saved.filter((effect) => !early.includes(effect)),
-    );
-  } while (store.needsSave);
+/** Whether GitHub shows anything other than what the journal says. */
+export async function isBehindJournal({ services, located, reader, statuses }: PublishContext): Promise<boolean> {
+  const { store } = located;
+  const { current } = store;
+  if (dueEffects(store).length > 0) return true;
+  if (!current && !store.thread.pending) return false;
+  if (current && lacksPull(current) && !isHalted(current.run.state)) return true;
+  if (Object.values(labelChanges(store, reader)).flat().length > 0) return true;
+  if (staleStatusComments(services, store, reader, undefined).length > 0) return true;
+  return (await outdatedChecks(services, located, statuses)) !== undefined;
+}
+
+/**
+ * Makes GitHub show what has been saved. It notes what it has done, and never changes the run: what GitHub refuses is
+ * returned.
+ */
+export async function publish(context: PublishContext): Promise<PublishObstacle[]> {
+  const { services, located, reader, statuses } = context;
+  const { store } = located;
+  // Steps may go on recording while this runs, so what is to be shown is fixed now.
+  const saved = store.needsSave ? [] : dueEffects(store);
+  const queued = store.thread.outbox.size;
+  const obstacle = store.current && lacksPull(store.current) && (await openPull(services, store, reader));
+  if (obstacle) return [obstacle];
+  if (store.thread.outbox.size > queued) return [];
+
+  // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
+  const early = saved.filter(({ effect }) => effect.kind === "reaction" || effect.kind === "dismiss");
+  const late = saved.filter((entry) => !early.includes(entry));
+  const obstacles = await deliver(services, store, reader, early);
+  const wanted = await outdatedChecks(services, located, statuses);
+  if (wanted) await statuses.write(wanted.commit, wanted.checks);
+  await Promise.all([
+    writeStatusComments(services, store, reader, context.working()),
+    writeLabels(services, store, reader),
+  ]);
+  return [...obstacles, ...(await deliver(services, store, reader, late))];
 }

@@ -1,17 +1,23 @@
+import type { Api } from "../client/api.js";
 import { isRefusal, statusOfError } from "../client/api.js";
-import { pullBody, pullTitle } from "../render/pull.js";
-import { mask, type Services } from "../services.js";
-import type { Current, Desk } from "../thread/desk.js";
+import { isPullRefusal, pullBody, pullTitle } from "../render/pull.js";
+import type { ThreadServices } from "../services.js";
+import { mask } from "../services.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { viewOf } from "../thread/current-run.js";
 import type { Pull } from "../thread/events.js";
+import type { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, isHalted } from "../thread/run-standing.js";
+import type { ThreadStore } from "../thread/store.js";
+import type { PublishObstacle } from "./obstacles.js";
 
-export function lacksPull({ onGitHub, branch, run }: Current): boolean {
+export function lacksPull({ onGitHub, branch, run }: CurrentRun): boolean {
   const { stop } = run.state;
-  const refused = stop?.status === "failed" && stop.problem.code.startsWith("pull.");
+  const refused = stop?.status === "failed" && isPullRefusal(stop.problem);
   return !onGitHub.pull && branch.remote !== undefined && !refused && !isAbandoned(run.state);
 }
 
-async function findPull({ api: { octokit, repo } }: Services, { onGitHub, run }: Current): Promise<Pull | undefined> {
+async function findPull({ octokit, repo }: Api, { onGitHub, run }: CurrentRun): Promise<Pull | undefined> {
   const head = `${repo.owner}:${onGitHub.branch}`;
   const { data } = await octokit.pulls.list({ ...repo, head, state: "all", direction: "asc", per_page: 100 });
   const startedAt = Date.parse(run.state.start.at) - 60_000;
@@ -20,23 +26,28 @@ async function findPull({ api: { octokit, repo } }: Services, { onGitHub, run }:
 }
 
 /** A job may have died between opening the pull request and recording it. What people did there counts all the same. */
-export async function adoptPull({ current, services, store }: Desk): Promise<void> {
-  const pull = current?.onGitHub.pushed && !current.onGitHub.pull && (await findPull(services, current));
+export async function adoptPull(api: Api, store: ThreadStore): Promise<void> {
+  const { current } = store;
+  const pull = current?.onGitHub.pushed && !current.onGitHub.pull && (await findPull(api, current));
   if (pull) store.record({ type: "pull-opened", pull });
 }
 
 /** Opens the run's draft pull request, or finds the one that an earlier job or a person opened. */
-export async function openPull(desk: Desk, current: Current): Promise<"no branch" | undefined> {
-  const { services, store } = desk;
+export async function openPull(
+  services: Pick<ThreadServices, "api" | "secrets">,
+  store: ThreadStore,
+  reader: ThreadReader,
+): Promise<PublishObstacle | undefined> {
+  const current = store.current as CurrentRun;
   const { octokit, repo, createOnce } = services.api;
   const { onGitHub, branch, run } = current;
-  const find = (): Promise<Pull | undefined> => findPull(services, current);
+  const find = (): Promise<Pull | undefined> => findPull(services.api, current);
   const fields = {
     ...repo,
     head: onGitHub.branch,
     base: onGitHub.base,
     title: mask(services, pullTitle(onGitHub.title)),
-    body: pullBody(desk.view(current)),
+    body: pullBody(viewOf(store, reader.site)),
   };
   const create = (draft: boolean): Promise<Pull> =>
     createOnce(async (request) => {
@@ -51,24 +62,15 @@ export async function openPull(desk: Desk, current: Current): Promise<"no branch
     const known = await find();
     const pull = known ?? (await create(true).catch(withoutDraft));
     // Its comments must be read before anything is posted there, or an earlier job's would be posted again.
-    if (known) await desk.timeline(pull.number).refresh();
+    if (known) await reader.timeline(pull.number).refresh();
     store.note({ type: "pull-opened", pull });
+    return undefined;
   } catch (error) {
     if (!isRefusal(error)) throw error;
     if (statusOfError(error) === 422) await branch.refresh();
-    if (branch.remote === undefined) return "no branch";
+    if (branch.remote === undefined) return { kind: "branch-missing" };
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
-    if (isHalted(run.state)) return;
-    const compare = `${services.url}/compare/${encodeURI(onGitHub.base)}...${onGitHub.branch}?expand=1`;
-    const forbidden = statusOfError(error) === 403;
-    const problem = {
-      code: forbidden ? "pull.forbidden" : "pull.refused",
-      message: forbidden
-        ? "This repository does not let GitHub Actions open pull requests. The work so far is safe on its branch."
-        : "GitHub refused to open the pull request. The work so far is safe on its branch.",
-      next: `${forbidden ? 'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings → Actions → General, or' : "Mend the cause, or"} [open the pull request yourself](${compare}).`,
-      detail: forbidden ? undefined : (error as Error).message,
-    };
-    run.record({ type: "stopped", status: "failed", problem });
+    if (isHalted(run.state)) return undefined;
+    return { kind: "pull-refused", forbidden: statusOfError(error) === 403, reason: (error as Error).message };
   }
 }

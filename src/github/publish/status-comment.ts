@@ -1,50 +1,60 @@
 import { ifMissing, isRefusal } from "../client/api.js";
 import { livingComment } from "../render/report.js";
+import type { Working } from "../render/status.js";
 import { movedComment, statusComment } from "../render/status.js";
+import type { ThreadServices } from "../services.js";
+import type { WantedComment } from "../thread/comments.js";
 import { findComment, isPosted, postOnce, withMarker } from "../thread/comments.js";
-import type { Desk } from "../thread/desk.js";
-
-interface Wanted {
-  key: string;
-  on: number;
-  body: string;
-}
+import { viewOf } from "../thread/current-run.js";
+import type { ThreadReader } from "../thread/reader.js";
+import type { ThreadStore } from "../thread/store.js";
 
 /** The status comments that are missing or out of date. The live one is where people are looking. */
-export function staleStatusComments(desk: Desk): Wanted[] {
-  const { current, store, commentTarget, working, services } = desk;
+export function staleStatusComments(
+  services: Pick<ThreadServices, "secrets">,
+  store: ThreadStore,
+  reader: ThreadReader,
+  working: Working | undefined,
+): WantedComment[] {
+  const { current, commentTarget } = store;
   if (!current) return [];
-  const view = desk.view(current);
+  const view = viewOf(store, reader.site);
   const keyOn = (on: number): string => `status-${current.onGitHub.runId}-${on}`;
-  const live = statusComment(view, working && { job: services.job, progress: working.progress });
+  const live = statusComment(view, working);
   const wanted = [{ key: keyOn(commentTarget), on: commentTarget, body: live }];
-  if (commentTarget !== store.number && findComment(desk, keyOn(store.number), store.number)) {
+  if (commentTarget !== store.number && findComment(reader, keyOn(store.number), store.number)) {
     wanted.push({ key: keyOn(store.number), on: store.number, body: movedComment(view, commentTarget) });
   }
   for (const [title, result] of current.run.state.living) {
     const key = `living-${current.onGitHub.runId}-${commentTarget}-${encodeURIComponent(title)}`;
     if (result.report?.kind === "living") wanted.push({ key, on: commentTarget, body: livingComment(result.report) });
   }
-  return wanted.filter(({ key, on, body }) => !isPosted(desk, key, on, body));
+  return wanted.filter((comment) => !isPosted(services, reader, comment));
 }
 
-export async function writeStatusComments(desk: Desk): Promise<void> {
-  const { octokit, repo } = desk.services.api;
-  for (const { key, on, body } of staleStatusComments(desk)) {
-    const known = findComment(desk, key, on);
+export async function writeStatusComments(
+  services: Pick<ThreadServices, "api" | "secrets" | "log">,
+  store: ThreadStore,
+  reader: ThreadReader,
+  working: Working | undefined,
+): Promise<void> {
+  const { octokit, repo } = services.api;
+  for (const comment of staleStatusComments(services, store, reader, working)) {
+    const { key, on } = comment;
+    const known = findComment(reader, key, on);
     try {
-      if (!known) await postOnce(desk, key, on, body);
+      if (!known) await postOnce(services, reader, comment);
       else {
         const edited = await octokit.issues
-          .updateComment({ ...repo, comment_id: known.id, body: withMarker(desk, key, body) })
+          .updateComment({ ...repo, comment_id: known.id, body: withMarker(services, comment) })
           .catch(ifMissing);
         // Deleted since it was listed: an empty stand-in hides it, and the next pass posts a new one.
-        desk.timeline(on).wrote(edited?.data ?? { id: known.id });
-        if (!edited && on === desk.commentTarget) await postOnce(desk, key, on, body);
+        reader.timeline(on).wrote(edited?.data ?? { id: known.id });
+        if (!edited && on === store.commentTarget) await postOnce(services, reader, comment);
       }
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      desk.services.log(`GitHub refused the status comment: ${(error as Error).message}`);
+      services.log(`GitHub refused the status comment: ${(error as Error).message}`);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { type Check, isOwnCheck } from "../render/checks.js";
-import type { Services } from "../services.js";
+import type { ThreadServices } from "../services.js";
+import { decodeReason, encodeReason } from "./check-reasons.js";
 import { CheckRuns } from "./check-runs.js";
 import { commitStatuses } from "./commit-statuses.js";
 
@@ -16,12 +17,12 @@ export class Statuses {
   private readonly commits = new Map<string, Map<string, Check>>();
   private readonly store: CheckStore;
 
-  constructor(services: Services) {
+  constructor(services: Pick<ThreadServices, "api" | "app" | "url" | "secrets">) {
     this.store = services.app ? new CheckRuns(services, services.app) : commitStatuses(services.api);
   }
 
   /** For a commit that this job has just made, and that so has none. */
-  isNew(commit: string): void {
+  markNew(commit: string): void {
     if (!this.commits.has(commit)) this.commits.set(commit, new Map());
   }
 
@@ -43,13 +44,13 @@ export class Statuses {
 
   async write(commit: string, checks: readonly Check[]): Promise<void> {
     for (const check of await this.outdated(commit, checks)) {
-      await this.store.write(commit, check);
+      await this.store.write(commit, encodeReason(check));
       this.commits.get(commit)?.set(check.name.toLowerCase(), check);
     }
   }
 
   private async read(commit: string): Promise<Map<string, Check>> {
     const ours = (await this.store.read(commit)).filter(({ name }) => isOwnCheck(name));
-    return new Map(ours.map((check) => [check.name.toLowerCase(), check]));
+    return new Map(ours.map((check) => [check.name.toLowerCase(), decodeReason(check)]));
   }
 }

@@ -12,11 +12,17 @@ import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
 import { type RunView, titleOf } from "./view.js";
 
+/** Why a roll-up blocks when no run of its own says so. A pull request without a run may lift such a roll-up. */
+export const CHECK_REASONS = ["starting", "unreadable", "held"] as const;
+
+export type CheckReason = (typeof CHECK_REASONS)[number];
+
 export interface Check extends Extras {
   name: string;
   state: "pending" | "success" | "failure" | "error";
   description: string;
   url?: string;
+  reason?: CheckReason;
 }
 
 /** The one check that branch rules require. */
@@ -37,18 +43,21 @@ function check(name: string, state: Check["state"], description: string, url?: s
 }
 
 export const UNMANAGED = check(ROLL_UP, "success", "No Towpath run on this pull request");
-export const STARTING = check(ROLL_UP, "pending", "A run was asked for, and cannot start yet");
 export const ORPHAN = check(ROLL_UP, "failure", "This towpath/ branch belongs to no current run");
-export const UNREADABLE = check(ROLL_UP, "failure", "The saved run cannot be read");
 
-const HELD = "Held by the run on pull request";
-
-export function heldByOther(number: number): Check {
-  return check(ROLL_UP, "pending", `${HELD} ${number}, which has this commit too`);
+export function startingCheck(url: string, number: number): Check {
+  const description = "A run was asked for, and cannot start yet";
+  return { ...check(ROLL_UP, "pending", description, `${url}/issues/${number}`), reason: "starting" };
 }
 
-export function isHeldByOther({ description }: Check): boolean {
-  return description.startsWith(HELD);
+export function unreadableCheck(url: string, number: number): Check {
+  const description = "The saved run cannot be read";
+  return { ...check(ROLL_UP, "failure", description, `${url}/issues/${number}`), reason: "unreadable" };
+}
+
+export function heldByOtherCheck(url: string, pull: number): Check {
+  const description = `Held by the run on pull request ${pull}, which has this commit too`;
+  return { ...check(ROLL_UP, "pending", description, `${url}/pull/${pull}`), reason: "held" };
 }
 
 export function mergeGroupCheck(number: number, passes: boolean): Check {

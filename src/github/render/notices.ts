@@ -79,7 +79,7 @@ function wasShown(state: RunState, head: string): boolean {
   );
 }
 
-export function doneComment({ site, state, onGitHub, head, bundle, config, ciNeedsClick }: RunView): string {
+export function doneComment({ site, state, onGitHub, head, bundle, config }: RunView): string {
   const finished = `${bundle.root.name} has finished`;
   const blocking = [...failedChecks(state), ...standingRejections(state)];
   if (blocking.length > 0) {
@@ -99,7 +99,7 @@ export function doneComment({ site, state, onGitHub, head, bundle, config, ciNee
   return paragraphs(
     heading("✅", finished),
     [mention(onGitHub.by), ...passage(state), next].join(" "),
-    onGitHub.ownBranch && ciNeedsClick && WAITING_CI,
+    onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
   );
 }
 

@@ -1,3 +1,5 @@
+import type { Problem } from "../../problem.js";
+import type { RunOnGitHub } from "../thread/state.js";
 import { block, clip, defused, inline, paragraphs } from "./inert.js";
 import { command, type RunView } from "./view.js";
 
@@ -12,12 +14,12 @@ export function pullTitle(title: string): string {
   return clip(defused(title.replace(/\s+/g, " ")), 250) || "Change";
 }
 
-export function pullBody({ site, number, bundle, ciNeedsClick }: RunView): string {
+export function pullBody({ site, number, bundle }: RunView): string {
   return paragraphs(
     `Closes #${number}`,
     `${FROM}\n${TO}`,
     `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
-    ciNeedsClick && WAITING_CI,
+    site.ciNeedsClick && WAITING_CI,
   );
 }
 
@@ -26,4 +28,31 @@ export function describedBody(body: string, description: string): string {
   const [start, end] = [body.indexOf(FROM), body.indexOf(TO)];
   const ours = `${FROM}\n${block(description)}\n\n${TO}`;
   return start >= 0 && end > start ? body.slice(0, start) + ours + body.slice(end + TO.length) : paragraphs(body, ours);
+}
+
+const PULL_REFUSALS = { forbidden: "pull.forbidden", other: "pull.refused" };
+
+export function isPullRefusal({ code }: Problem): boolean {
+  return Object.values(PULL_REFUSALS).includes(code);
+}
+
+export function pullRefusedProblem(
+  url: string,
+  { base, branch }: Pick<RunOnGitHub, "base" | "branch">,
+  { forbidden, reason }: { forbidden: boolean; reason: string },
+): Problem {
+  const byHand = `[open the pull request yourself](${url}/compare/${encodeURI(base)}...${branch}?expand=1)`;
+  if (forbidden) {
+    return {
+      code: PULL_REFUSALS.forbidden,
+      message: "This repository does not let GitHub Actions open pull requests. The work so far is safe on its branch.",
+      next: `Turn on "Allow GitHub Actions to create and approve pull requests" under Settings → Actions → General, or ${byHand}.`,
+    };
+  }
+  return {
+    code: PULL_REFUSALS.other,
+    message: "GitHub refused to open the pull request. The work so far is safe on its branch.",
+    next: `Mend the cause, or ${byHand}.`,
+    detail: reason,
+  };
 }

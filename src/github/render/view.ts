@@ -10,6 +10,8 @@ export interface Site {
   url: string;
   /** Whether commands must be typed as `/towpath <command>`. */
   prefixed: boolean;
+  /** The App's pushes start the project's CI by themselves. A job's own do not. */
+  ciNeedsClick: boolean;
 }
 
 /** All that is shown of a run. */
@@ -22,8 +24,6 @@ export interface RunView {
   bundle: Bundle;
   config: Config;
   head?: string;
-  /** The App's pushes start the project's CI by themselves. A job's own do not. */
-  ciNeedsClick: boolean;
 }
 
 export interface Difference {

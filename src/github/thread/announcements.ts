@@ -6,19 +6,24 @@ import type { GateRequest } from "../../engine/events.js";
 import type { Posted } from "../../engine/gates/binding.js";
 import type { Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import { changedSince, REWRITTEN } from "../../runtime/git/coverage.js";
+import { REWRITTEN } from "../../runtime/git/coverage.js";
+import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { type Loaded, loadBundle, type Refused } from "../../workflow/load.js";
 import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../../workflow/model.js";
 import { defaultTip } from "../client/default-branch.js";
 import type { Difference } from "../render/view.js";
+import type { ThreadServices } from "../services.js";
+import { requireClone } from "../services.js";
 import { findComment } from "./comments.js";
-import type { Current, Desk } from "./desk.js";
+import type { CurrentRun } from "./current-run.js";
 import type { Announcement } from "./events.js";
+import type { ThreadReader } from "./reader.js";
+import type { Thread } from "./state.js";
 
-/** The announcements that people could have seen, with their places in GitHub's order. */
-export function postedAnnouncements(desk: Desk, { onGitHub }: Current): (Announcement & Posted)[] {
-  return onGitHub.announcements.flatMap((announcement) => {
-    const comment = desk.thread.delivered.get(announcement.key) ?? findComment(desk, announcement.key);
+/** The announcements that people could have seen, with their positions in GitHub's order. */
+export function postedAnnouncements({ onGitHub, delivered }: Thread, reader: ThreadReader): (Announcement & Posted)[] {
+  return (onGitHub?.announcements ?? []).flatMap((announcement) => {
+    const comment = delivered.get(announcement.key) ?? findComment(reader, announcement.key);
     return comment ? { ...announcement, moment: { at: comment.at, commentId: comment.id } } : [];
   });
 }
@@ -27,17 +32,17 @@ const MAX_PATCHED_FILES = 20;
 
 /** What changed between a commit and the branch as it is now. */
 export async function differenceOf(
-  desk: Desk,
-  { branch }: Current,
+  repository: RepositoryReader,
+  { branch }: CurrentRun,
   from: string,
   covers: Covers<string> | undefined,
 ): Promise<Difference | undefined> {
-  const { repository } = desk.services;
   const to = branch.shown;
   if (to === undefined) return undefined;
-  const files = await changedSince(repository, { decided: from, head: to, base: await branch.targetTip() }, covers);
+  const files = await branch.changedSince(from, to, covers);
   if (files[0] === REWRITTEN) return undefined;
-  const patch = files.length > 0 ? await repository.patch(from, to, files.slice(0, MAX_PATCHED_FILES)) : "";
+  const patch =
+    files.length > 0 ? await requireClone(repository).patch(from, to, files.slice(0, MAX_PATCHED_FILES)) : "";
   return { from, to, files, patch };
 }
 
@@ -46,12 +51,11 @@ const loaded = new Lru<Loaded | Refused>(50);
 
 /** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
 export async function liveRules(
-  desk: Desk,
-  { bundle, run }: Current,
+  services: Pick<ThreadServices, "repository" | "defaultBranch" | "catalog">,
+  { bundle, run }: CurrentRun,
   gate: Visit,
   config: Config,
 ): Promise<ApproverRules> {
-  const { services } = desk;
   const { files, version } = await services.repository.rules(await defaultTip(services));
   const { id: root } = bundle.root;
   const key = JSON.stringify([services.catalog.folder, version, root]);

@@ -1,6 +1,7 @@
 import { clip } from "../render/inert.js";
-import { mask } from "../services.js";
-import type { Desk } from "./desk.js";
+import { mask, type ThreadServices } from "../services.js";
+import { keyInMarker, marker, parseReplyKey, type ReplyTopic } from "./markers.js";
+import type { ThreadReader } from "./reader.js";
 import type { Timeline, TimelineItem } from "./timeline.js";
 
 export interface OwnComment {
@@ -10,68 +11,77 @@ export interface OwnComment {
   at: string;
 }
 
+/** A comment that is to be on an issue or pull request. */
+export interface WantedComment {
+  key: string;
+  on: number;
+  body: string;
+}
+
 /** Under GitHub's limit of 65,536 characters. Whatever is rendered is cut well before this. */
 const MAX_LENGTH = 65_000;
 
-/** The marker makes posting safe to repeat. It counts only at the very start of a comment by the bot. */
-export function withMarker(desk: Desk, key: string, body: string): string {
-  return clip(`${marker(key)}\n${mask(desk.services, body)}`, MAX_LENGTH).trimEnd();
+export function withMarker(services: Pick<ThreadServices, "secrets">, { key, body }: WantedComment): string {
+  return clip(`${marker(key)}\n${mask(services, body)}`, MAX_LENGTH).trimEnd();
 }
 
-function marker(key: string): string {
-  return `<!-- towpath:${key} -->`;
+function findItem(reader: ThreadReader, key: string, on: number): TimelineItem | undefined {
+  return reader.botComments(reader.timeline(on)).find(({ body }) => keyInMarker(body ?? "") === key);
 }
 
-function isOurs({ services }: Desk, { event, user }: TimelineItem): boolean {
-  return event === "commented" && user?.login === services.bot;
-}
-
-function findItem(desk: Desk, key: string, on: number): TimelineItem | undefined {
-  const mark = marker(key);
-  return desk.timeline(on).items.find((item) => isOurs(desk, item) && item.body?.startsWith(mark));
-}
-
-/** Looks on the issue and its pull request, unless `on` names one place. */
-export function findComment(desk: Desk, key: string, on?: number): OwnComment | undefined {
-  for (const number of on === undefined ? desk.places.map((place) => place.number) : [on]) {
-    const item = findItem(desk, key, number);
+/** Looks on the issue and its pull request, unless `on` names one of them. */
+export function findComment(reader: ThreadReader, key: string, on?: number): OwnComment | undefined {
+  for (const number of on === undefined ? reader.timelines.map((timeline) => timeline.number) : [on]) {
+    const item = findItem(reader, key, number);
     if (item) return ownComment(item, number);
   }
   return undefined;
 }
 
 /** The bot's comments, each with the key in its marker. */
-export function ownComments(desk: Desk, places: readonly Timeline[] = desk.places): (OwnComment & { key: string })[] {
-  return places.flatMap(({ items, number }) =>
-    items.flatMap((item) => {
-      const key = isOurs(desk, item) && /^<!-- towpath:(\S+) -->/.exec(item.body ?? "")?.[1];
-      return key ? { ...ownComment(item, number), key } : [];
+export function ownComments(
+  reader: ThreadReader,
+  timelines: readonly Timeline[] = reader.timelines,
+): (OwnComment & { key: string })[] {
+  return timelines.flatMap((timeline) =>
+    reader.botComments(timeline).flatMap((item) => {
+      const key = keyInMarker(item.body ?? "");
+      return key ? { ...ownComment(item, timeline.number), key } : [];
     }),
   );
 }
 
-export function isPosted(desk: Desk, key: string, on: number, body: string): boolean {
-  return findItem(desk, key, on)?.body?.trimEnd() === withMarker(desk, key, body);
+/** The replies that GitHub shows, whether the App or a job posted them. */
+export function postedReplies(reader: ThreadReader): ReplyTopic[] {
+  return ownComments(reader).flatMap(({ key }) => parseReplyKey(key) ?? []);
+}
+
+export function isPosted(
+  services: Pick<ThreadServices, "secrets">,
+  reader: ThreadReader,
+  comment: WantedComment,
+): boolean {
+  return findItem(reader, comment.key, comment.on)?.body?.trimEnd() === withMarker(services, comment);
 }
 
 /** Posts a comment unless one with this key is there already. */
-export async function postOnce(desk: Desk, key: string, on: number, body: string): Promise<OwnComment> {
-  const { octokit, repo, createOnce } = desk.services.api;
-  const timeline = desk.timeline(on);
-  const find = (): OwnComment | undefined => findComment(desk, key, on) ?? findComment(desk, key);
+export async function postOnce(
+  services: Pick<ThreadServices, "api" | "secrets">,
+  reader: ThreadReader,
+  comment: WantedComment,
+): Promise<OwnComment> {
+  const { octokit, repo, createOnce } = services.api;
+  const { key, on } = comment;
+  const timeline = reader.timeline(on);
+  const find = (): OwnComment | undefined => findComment(reader, key, on) ?? findComment(reader, key);
   const create = async (request: object): Promise<OwnComment> => {
-    const { data } = await octokit.issues.createComment({
-      ...repo,
-      issue_number: on,
-      body: withMarker(desk, key, body),
-      request,
-    });
+    const body = withMarker(services, comment);
+    const { data } = await octokit.issues.createComment({ ...repo, issue_number: on, body, request });
     timeline.wrote(data);
     return ownComment(data, on);
   };
-  // An earlier run's pull request is not among the places that every job reads.
-  // And a reply may have come from the App or from a job since this one last looked.
-  if (!timeline.isRead || (desk.services.app && /^(reply|denied)-/.test(key))) await timeline.refresh();
+  // An earlier run's pull request is not among the timelines that every job reads.
+  if (!timeline.isRead) await timeline.refresh();
   return find() ?? createOnce(create, () => timeline.refresh().then(find));
 }
 

@@ -30,6 +30,18 @@ const effect = variants<Stored.Effect, "kind">("kind", {
   ready: {},
 });
 
+const topic = variants<Stored.Topic, "kind">("kind", {
+  announcement: {},
+  stop: {},
+  completion: { runId: text, length: number },
+  report: { runId: text, step: text },
+  ci: { runId: text },
+  merge: { runId: text, commit: text },
+  held: { input: text },
+  reply: { input: text },
+  denial: { input: text, day: text, by: text },
+});
+
 const request = object<Stored.StartRequest>({
   workflow: optionalText,
   inputs: z.record(text, text),
@@ -85,7 +97,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   leased: { job: object<Stored.JobId>({ runId: number, attempt: number }) },
   released: {},
   handled: { key: text },
-  owed: { key: text, effect },
+  owed: { key: text, effect, topic: z.optional(topic) },
   delivered: { key: text, comment: z.optional(object({ id: number, nodeId: text, on: number, at: text })) },
   requested: { request: z.optional(request), problem: z.optional(problem) },
   began: { placement },

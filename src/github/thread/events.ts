@@ -1,4 +1,5 @@
 import type { Path } from "../../engine/events.js";
+import type { StepKey } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
 import type { ApproverRules } from "../../workflow/model.js";
 
@@ -25,7 +26,31 @@ export type Effect =
   | { kind: "auto-merge-off" }
   | { kind: "ready" };
 
-/** A wish to start a run, kept until the run has begun, so that `/retry` can take it up. */
+/** What an effect is about, where later decisions depend on that. Its key only tells it from other effects. */
+export type Topic =
+  /** The comment that puts a gate or questions to people. */
+  | { kind: "announcement" }
+  /** The comment that says why a run has stopped. */
+  | { kind: "stop" }
+  /** What follows a run's end. `length` is that of its journal then: any later event overtakes it. */
+  | { kind: "completion"; runId: string; length: number }
+  | { kind: "report"; runId: string; step: StepKey }
+  /** The comment on one commit's failing CI. */
+  | { kind: "ci"; runId: string }
+  | { kind: "merge"; runId: string; commit: string }
+  /** The comment that says why an input has to wait. */
+  | { kind: "held"; input: string }
+  | { kind: "reply"; input: string }
+  /** A reply to someone without write access. */
+  | { kind: "denial"; input: string; day: string; by: string };
+
+export interface QueuedEffect {
+  key: string;
+  effect: Effect;
+  topic?: Topic;
+}
+
+/** A request to start a run, kept until the run has begun, so that `/retry` can take it up. */
 export interface StartRequest {
   workflow?: string;
   /** Typed by a person with write access, or set in the configuration. */
@@ -37,7 +62,7 @@ export interface StartRequest {
   /** The issue or pull request on which it was asked. */
   on: number;
   label?: string;
-  /** The configured task that opened the issue. */
+  /** The scheduled task that opened the issue. */
   task?: string;
 }
 
@@ -62,7 +87,7 @@ export interface Pull {
   nodeId: string;
 }
 
-/** One version of a gate, or one set of questions, as it was put to people. Its comment is owed under `key`. */
+/** One version of a gate, or one set of questions, as it was put to people. Its comment is queued under `key`. */
 export interface Announcement {
   key: string;
   path: Path;
@@ -100,7 +125,8 @@ export type ThreadEvent =
   | { type: "leased"; job: JobId }
   | { type: "released" }
   | { type: "handled"; key: string }
-  | { type: "owed"; key: string; effect: Effect }
+  /** Adds an effect to the outbox. */
+  | ({ type: "owed" } & QueuedEffect)
   /** `comment` is absent when there was nothing to post, or GitHub refused it for good. */
   | { type: "delivered"; key: string; comment?: { id: number; nodeId: string; on: number; at: string } }
   | { type: "requested"; request?: StartRequest; problem?: Problem }
@@ -117,6 +143,7 @@ export type ThreadEvent =
   | { type: "announced"; announcement: Announcement }
   | { type: "voted"; vote: Vote }
   | { type: "withdrawn"; review: number }
+  /** A request for changes is deferred, until it is `taken`. */
   | { type: "kept"; kept: DeferredRevision }
   | { type: "taken"; key: string }
   | { type: "overridden"; by: string; reason: string; commit?: string };

@@ -1,13 +1,14 @@
+import type { Api } from "../client/api.js";
 import { ifMissing } from "../client/api.js";
-import type { Services } from "../services.js";
+import type { ThreadServices } from "../services.js";
 import { issueOfBranch, type PullFacts } from "./branch-names.js";
 import { ThreadStore } from "./store.js";
 
-export async function getPull({ api }: Services, number: number): Promise<PullFacts | undefined> {
+export async function getPull(api: Api, number: number): Promise<PullFacts | undefined> {
   return (await api.octokit.pulls.get({ ...api.repo, pull_number: number }).catch(ifMissing))?.data;
 }
 
-export async function threadOfBranch(services: Services, pull: PullFacts): Promise<ThreadStore | undefined> {
+export async function threadOfBranch(services: ThreadServices, pull: PullFacts): Promise<ThreadStore | undefined> {
   const number = issueOfBranch(pull);
   return number === undefined ? undefined : ThreadStore.open(services, number);
 }
@@ -23,10 +24,10 @@ export interface Located {
 }
 
 /** The thread that an issue or pull request belongs to. A new one exists only in memory until it is saved. */
-export async function locate(services: Services, number: number): Promise<Located> {
+export async function locate(services: ThreadServices, number: number): Promise<Located> {
   const own = await ThreadStore.open(services, number);
   if (own && (own.thread.kind === "issue" || own.run)) return { store: own };
-  const pull = await getPull(services, number);
+  const pull = await getPull(services.api, number);
   if (!pull) return { store: own ?? ThreadStore.create(services, number, "issue") };
   const issue = await threadOfBranch(services, pull);
   if (issue && !own && ownsPull(issue, pull)) return { store: issue };

@@ -5,6 +5,7 @@ import type { Files } from "../../runtime/journal/files.js";
 import { FileJournal, openRun, readStored } from "../../runtime/journal/journal.js";
 import { THREAD_EVENT } from "./event-schema.js";
 import type { ThreadEvent } from "./events.js";
+import { migrateThreadEvent } from "./migrate.js";
 import { foldThread, newThread, type Thread } from "./state.js";
 
 /**
@@ -42,6 +43,7 @@ export function readThread(files: Files, now: () => Date): StoredThread {
     const events = [...journal.read()];
     const [first] = events;
     if (first?.type !== "opened") throw new Error("the thread's journal has no opening event");
+    for (const event of events) migrateThreadEvent(event);
     const thread = newThread(first);
     for (const event of events.slice(1)) foldThread(thread, event);
     if (!thread.onGitHub) return { journal, events, thread };

@@ -1,4 +1,5 @@
 import { type RunState, statusOf } from "../../engine/state.js";
+import type { CurrentRun } from "./current-run.js";
 
 /** Over without having finished. */
 export function isAbandoned(state: RunState): boolean {
@@ -8,4 +9,11 @@ export function isAbandoned(state: RunState): boolean {
 /** Stopped short, until a person has it carry on. */
 export function isHalted(state: RunState): boolean {
   return ["paused", "failed"].includes(statusOf(state));
+}
+
+/** Whether steps must run, or a conflict be resolved, before the run can rest. */
+export function needsWork(current: CurrentRun | undefined): boolean {
+  const status = current && statusOf(current.run.state);
+  if (status === "waiting" || status === "completed") return current?.branch.behind === true;
+  return status === "running";
 }

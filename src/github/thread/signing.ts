@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { ProblemError } from "../../problem.js";
-import type { Repository } from "../../runtime/git/repository.js";
+import type { Repository, RepositoryReader } from "../../runtime/git/repository.js";
 import type { AppIdentity } from "../services.js";
 
 type Subject = readonly [purpose: "journal" | "click", number: number, text: string];
@@ -33,7 +33,7 @@ export const UNSIGNED = "state.unsigned";
 
 /** Throws a ProblemError unless every file at `tip` is as a signed commit of this thread has it. */
 export async function verifyJournal(
-  repository: Repository,
+  repository: RepositoryReader,
   app: AppIdentity,
   number: number,
   { ref, tip }: { ref: string; tip: string },

@@ -1,7 +1,6 @@
 import { judgements } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
-import { changedSince } from "../../runtime/git/coverage.js";
-import type { Current, Desk } from "./desk.js";
+import type { CurrentRun } from "./current-run.js";
 
 export interface Stale {
   visit: Visit;
@@ -10,11 +9,7 @@ export interface Stale {
 }
 
 /** The decisions and verdicts that do not hold for this commit. */
-export async function staleAt(
-  desk: Desk,
-  { run, onGitHub, branch }: Current,
-  head: string | undefined,
-): Promise<Stale[]> {
+export async function staleAt({ run, onGitHub, branch }: CurrentRun, head: string | undefined): Promise<Stale[]> {
   const stale: Stale[] = [];
   for (const visit of judgements(run.state)) {
     const { commit, covers } = visit.result ?? {};
@@ -26,15 +21,7 @@ export async function staleAt(
     );
     if (visit.result && withdrawn) stale.push({ visit, changed: [] });
     else if (covers && commit && head && commit !== head) {
-      const key = JSON.stringify([commit, head, covers]);
-      const changed =
-        desk.comparisons.get(key) ??
-        (await changedSince(
-          desk.services.repository,
-          { decided: commit, head, base: await branch.targetTip() },
-          covers,
-        ));
-      desk.comparisons.set(key, changed);
+      const changed = await branch.changedSince(commit, head, covers);
       if (changed.length > 0) stale.push({ visit, changed });
     }
   }

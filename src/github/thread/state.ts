@@ -6,12 +6,17 @@ import type {
   Effect,
   JobId,
   Placement,
+  QueuedEffect,
   StartRequest,
   ThreadEvent,
+  Topic,
   Vote,
 } from "./events.js";
 
 type Event<Type> = Extract<ThreadEvent, { type: Type }>;
+
+/** A thread's first job also takes up what was asked this long before, in case its event was dropped. */
+export const CATCH_UP_MS = 72 * 3600_000;
 
 /** What GitHub adds to one run. */
 export interface RunOnGitHub extends Placement {
@@ -24,7 +29,7 @@ export interface RunOnGitHub extends Placement {
   votes: Vote[];
   /** Votes whose reviews were dismissed by their own authors. */
   withdrawn: Vote[];
-  kept: DeferredRevision[];
+  deferredRevisions: DeferredRevision[];
   override?: Omit<Event<"overridden">, "type">;
 }
 
@@ -37,8 +42,10 @@ export interface Thread {
   /** Jobs in a row that died with the lease, since the last push to the work branch or input from a person. */
   deaths: number;
   handled: Set<string>;
-  outbox: Map<string, Event<"owed">>;
+  outbox: Map<string, QueuedEffect>;
   delivered: Map<string, Event<"delivered">["comment"]>;
+  /** The topics of the effects that are queued or delivered, by key, oldest first. */
+  topics: Map<string, Topic>;
   pending?: { request: StartRequest; problem?: Problem };
   runs: number;
   onGitHub?: RunOnGitHub;
@@ -55,6 +62,7 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
     handled: new Set(),
     outbox: new Map(),
     delivered: new Map(),
+    topics: new Map(),
     runs: 0,
     pullClosed: false,
     refs: {},
@@ -79,6 +87,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       return;
     case "owed":
       thread.outbox.set(event.key, event);
+      if (event.topic) thread.topics.set(event.key, event.topic);
       return;
     case "delivered":
       thread.outbox.delete(event.key);
@@ -92,7 +101,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.runs += 1;
       thread.pending = undefined;
       thread.pullClosed = false;
-      thread.onGitHub = { ...event.placement, announcements: [], votes: [], withdrawn: [], kept: [] };
+      thread.onGitHub = { ...event.placement, announcements: [], votes: [], withdrawn: [], deferredRevisions: [] };
       return;
     case "pull-closed":
       thread.pullClosed = event.closed;
@@ -107,12 +116,12 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
   }
 }
 
-/** What the last run still owes belongs on its own pull request, where a job that died may have posted it already. */
+/** What the last run still has queued belongs on its own pull request, where a job that died may have posted it already. */
 function leaveCommentsBehind({ outbox, onGitHub }: Thread): void {
-  for (const [key, owed] of outbox) {
-    const { effect } = owed;
+  for (const [key, queued] of outbox) {
+    const { effect } = queued;
     if (effect.kind === "comment")
-      outbox.set(key, { ...owed, effect: { ...effect, on: effect.on ?? onGitHub?.pull?.number } });
+      outbox.set(key, { ...queued, effect: { ...effect, on: effect.on ?? onGitHub?.pull?.number } });
   }
 }
 
@@ -149,10 +158,10 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
       onGitHub.votes = onGitHub.votes.filter(({ review }) => review !== event.review);
       return;
     case "kept":
-      onGitHub.kept.push(event.kept);
+      onGitHub.deferredRevisions.push(event.kept);
       return;
     case "taken":
-      onGitHub.kept = onGitHub.kept.filter(({ key }) => key !== event.key);
+      onGitHub.deferredRevisions = onGitHub.deferredRevisions.filter(({ key }) => key !== event.key);
       return;
     case "overridden":
       onGitHub.override = { by: event.by, reason: event.reason, commit: event.commit };
@@ -168,6 +177,16 @@ export function queuedEffects<Kind extends Effect["kind"]>(
 ): Extract<Effect, { kind: Kind }>[] {
   const effects = [...thread.outbox.values()].map(({ effect }) => effect);
   return effects.filter((effect): effect is Extract<Effect, { kind: Kind }> => effect.kind === kind);
+}
+
+/** The effects of one kind of topic, queued or delivered, oldest first. */
+export function effectsAbout<Kind extends Topic["kind"]>(
+  { topics }: Thread,
+  kind: Kind,
+): (Extract<Topic, { kind: Kind }> & { key: string })[] {
+  return [...topics].flatMap(([key, topic]) =>
+    topic.kind === kind ? { ...(topic as Extract<Topic, { kind: Kind }>), key } : [],
+  );
 }
 
 export function votesFor(onGitHub: RunOnGitHub, { asking, commit }: Pick<Announcement, "asking" | "commit">): Vote[] {

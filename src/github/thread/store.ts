@@ -1,57 +1,45 @@
 import { FORMAT, type Started } from "../../engine/events.js";
 import { Run } from "../../engine/run.js";
-import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
+import { hasEnded } from "../../engine/state.js";
+import type { PushResult, RefUpdate, Repository } from "../../runtime/git/repository.js";
 import type { FileJournal } from "../../runtime/journal/journal.js";
 import { TreeFiles } from "../../runtime/journal/tree-files.js";
-import { mask, type Services } from "../services.js";
-import type { Effect, Placement, ThreadEvent } from "./events.js";
+import { mask, type ThreadServices } from "../services.js";
+import { CurrentRun } from "./current-run.js";
+import type { Effect, Placement, ThreadEvent, Topic } from "./events.js";
+import { journalRef } from "./hidden-refs.js";
 import { readThread, runJournal, threadJournal } from "./read-journal.js";
 import { signJournal, verifyJournal } from "./signing.js";
-import { foldThread, newThread, type Thread } from "./state.js";
-
-/** A thread's first job also takes up what was asked this long before, in case its event was dropped. */
-export const CATCH_UP_MS = 72 * 3600_000;
-
-export function runRef({ refPrefix }: Pick<Services, "refPrefix">, number: number): string {
-  return `${refPrefix}/runs/${number}`;
-}
-
-/** Where work is kept that the branch would not take, under the prefix. */
-export function parkedRef(number: number, runId: string): string {
-  return `work/${number}/${runId}/unpushed`;
-}
+import { CATCH_UP_MS, foldThread, newThread, type Thread } from "./state.js";
 
 /** One hidden branch: a thread's journal and its current run's, saved together in one commit. */
 export class ThreadStore {
-  run?: Run;
-  /** Whether something was recorded that must be saved before it is acted on. */
-  needsSave = false;
+  private unsaved = false;
+  private loaded?: CurrentRun;
   private readonly listeners: ((run: Run) => void)[] = [];
 
   private constructor(
-    private readonly services: Services,
+    private readonly services: ThreadServices,
     readonly number: number,
     readonly files: TreeFiles,
     private readonly journal: FileJournal<ThreadEvent>,
     readonly thread: Thread,
-    /** Undefined until the first save. */
-    public commit?: string,
+    private latestRun?: Run,
+    private savedCommit?: string,
   ) {}
 
   /** Undefined when the thread has no hidden branch. Throws a ProblemError for one that is damaged, forged or too new. */
-  static async open(services: Services, number: number): Promise<ThreadStore | undefined> {
-    const ref = runRef(services, number);
+  static async open(services: ThreadServices, number: number): Promise<ThreadStore | undefined> {
+    const ref = journalRef(services.refPrefix, number);
     const commit = await services.repository.fetch(ref);
     if (commit === undefined) return undefined;
     if (services.app) await verifyJournal(services.repository, services.app, number, { ref, tip: commit });
     const files = new TreeFiles(await services.repository.snapshot(commit), (text) => mask(services, text));
     const { journal, thread, run } = readThread(files, services.clock.now);
-    const store = new ThreadStore(services, number, files, journal, thread, commit);
-    store.run = run;
-    return store;
+    return new ThreadStore(services, number, files, journal, thread, run, commit);
   }
 
-  static create(services: Services, number: number, kind: Thread["kind"]): ThreadStore {
+  static create(services: ThreadServices, number: number, kind: Thread["kind"]): ThreadStore {
     const files = new TreeFiles(undefined, (text) => mask(services, text));
     const journal = threadJournal(files, services.clock.now);
     const since = new Date(services.clock.now().getTime() - CATCH_UP_MS).toISOString();
@@ -59,9 +47,45 @@ export class ThreadStore {
     return new ThreadStore(services, number, files, journal, newThread(opened));
   }
 
+  get run(): Run | undefined {
+    return this.latestRun;
+  }
+
+  /** The run's workflow is compiled when this is first asked for. */
+  get current(): CurrentRun | undefined {
+    const { run, thread } = this;
+    if (!run || !thread.onGitHub) return undefined;
+    if (this.loaded?.run !== run) this.loaded = new CurrentRun(this.services.repository, run, thread.onGitHub);
+    return this.loaded;
+  }
+
+  /** The current run, unless it is over. */
+  get active(): CurrentRun | undefined {
+    return this.run && !hasEnded(this.run.state) ? this.current : undefined;
+  }
+
+  /** Where people are looking: the pull request once there is one. */
+  get commentTarget(): number {
+    return this.thread.onGitHub?.pull?.number ?? this.number;
+  }
+
+  /** Undefined until the first save. */
+  get commit(): string | undefined {
+    return this.savedCommit;
+  }
+
+  /** Whether something was recorded that must be saved before it is acted on. */
+  get needsSave(): boolean {
+    return this.unsaved;
+  }
+
+  requireSave(): void {
+    this.unsaved = true;
+  }
+
   record(event: ThreadEvent): void {
     this.note(event);
-    this.needsSave = true;
+    this.requireSave();
   }
 
   /** Records something that can be worked out again, and so may wait for the next save. */
@@ -69,24 +93,20 @@ export class ThreadStore {
     foldThread(this.thread, this.journal.append(event));
   }
 
-  /** Does nothing when the key is owed or delivered already. */
-  enqueue(key: string, effect: Effect): void {
-    if (!this.knows(key)) this.record({ type: "owed", key, effect });
+  /** Adds an effect to the outbox, unless one with this key is queued or delivered already. */
+  enqueue(key: string, effect: Effect, topic?: Topic): void {
+    if (!this.knows(key)) this.record({ type: "owed", key, effect, topic });
   }
 
   knows(key: string): boolean {
     return this.thread.outbox.has(key) || this.thread.delivered.has(key);
   }
 
-  /** The keys of one series, delivered or owed, oldest first. */
-  keysOf(series: string): string[] {
-    return [...this.thread.delivered.keys(), ...this.thread.outbox.keys()].filter((key) => key.startsWith(series));
-  }
-
   begin(placement: Placement, started: Started): void {
     this.record({ type: "began", placement });
-    this.run = Run.start(runJournal(this.files, placement.runId, this.services.clock.now), started);
-    for (const listener of this.listeners) listener(this.run);
+    const run = Run.start(runJournal(this.files, placement.runId, this.services.clock.now), started);
+    this.latestRun = run;
+    for (const listener of this.listeners) listener(run);
   }
 
   /** Calls back with the current run, and with each one that begins later. */
@@ -99,24 +119,22 @@ export class ThreadStore {
    * Pushes the journals, with other refs, all or nothing. The changes are taken before the first await, so they agree
    * with whatever the caller has just read.
    */
-  async push(others: readonly RefUpdate[], message: string): Promise<PushResult> {
-    const { repository, app } = this.services;
+  async push(repository: Repository, others: readonly RefUpdate[], message: string): Promise<PushResult> {
+    const { app, refPrefix } = this.services;
     const { files, giveBack } = this.files.take();
-    this.needsSave = false;
+    this.unsaved = false;
     let saved = false;
     try {
       const written = await repository.commitFiles(this.commit, files, message);
       const commit = app ? await signJournal(repository, app, this.number, written) : written;
-      const result = await repository.push([
-        { ref: runRef(this.services, this.number), from: this.commit, to: commit },
-        ...others,
-      ]);
+      const own = { ref: journalRef(refPrefix, this.number), from: this.commit, to: commit };
+      const result = await repository.push([own, ...others]);
       saved = result.kind === "pushed";
-      if (saved) this.commit = commit;
+      if (saved) this.savedCommit = commit;
       return result;
     } finally {
       if (!saved) giveBack();
-      this.needsSave ||= !saved;
+      this.unsaved ||= !saved;
     }
   }
 }

@@ -32,7 +32,7 @@ interface Page {
 const PAGE_SIZE = 100;
 
 /** Tells one item from its neighbours. A cross-reference has no id of any kind. */
-function placeOf(item: TimelineItem = {}): string {
+function identityOf(item: TimelineItem = {}): string {
   return item.node_id ?? JSON.stringify(item);
 }
 
@@ -64,7 +64,7 @@ export class Timeline {
     const known = this.pages[last];
     const pages = [...this.pages.slice(0, last), await this.page(last, known)];
     // A deletion further up moves later items onto pages that were read already.
-    const shifted = last > 0 && placeOf(known?.items[0]) !== placeOf(pages[last]?.items[0]);
+    const shifted = last > 0 && identityOf(known?.items[0]) !== identityOf(pages[last]?.items[0]);
     if (shifted || (last > 0 && pages[last]?.items.length === 0)) pages.length = 0;
     for (let more = (pages.at(-1)?.items.length ?? PAGE_SIZE) === PAGE_SIZE; more; ) {
       const page = await this.page(pages.length);

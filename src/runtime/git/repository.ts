@@ -36,15 +36,23 @@ export interface CheckoutOptions {
   view(): { branch: string; refs: Record<string, string> };
 }
 
-/** The repository on GitHub, through a private copy. Network faults are retried, then thrown. */
-export interface Repository {
-  /** The ref's commit, with its whole history; undefined when there is no such ref. */
+/** As much of the repository on GitHub as can be read without a clone. Network faults are retried, then thrown. */
+export interface RepositoryReader {
+  /** The ref's commit; undefined when there is no such ref. A clone fetches its whole history. */
   fetch(ref: string): Promise<string | undefined>;
   /** Whether a commit can be had, fetching it if need be. */
   has(commit: string): Promise<boolean>;
+  snapshot(commit: string): Promise<Snapshot>;
+  changedPaths(from: string, to: string): Promise<string[]>;
+  read(revision: string, path: string): Promise<string | undefined>;
+  /** A commit's workflows and commands. A clone puts them in a folder of their own. */
+  rules(commit: string): Promise<DefaultBranchFiles>;
+}
+
+/** The repository on GitHub, through a private clone. */
+export interface Repository extends RepositoryReader {
   /** All the updates, or none. */
   push(updates: readonly RefUpdate[]): Promise<PushResult>;
-  snapshot(commit: string): Promise<Snapshot>;
   /** A commit with these files written over the parent's; an undefined content deletes. */
   commitFiles(
     parent: string | undefined,
@@ -56,11 +64,7 @@ export interface Repository {
   mergeBase(a: string, b: string): Promise<string | undefined>;
   /** The tree with some of its paths as another commit has them. */
   restore(tree: string, from: string, paths: readonly string[]): Promise<string>;
-  changedPaths(from: string, to: string): Promise<string[]>;
   patch(from: string, to: string, paths: readonly string[]): Promise<string>;
-  read(revision: string, path: string): Promise<string | undefined>;
-  /** A commit's workflows and commands, in a folder of their own. */
-  rules(commit: string): Promise<DefaultBranchFiles>;
   checkOut(options: CheckoutOptions): Promise<Checkout>;
   /** The commits of the worktrees that are not merged yet, by name. */
   worktrees(): Promise<Record<string, string>>;

@@ -1,7 +1,11 @@
+import CATALOG_COMMANDS from "../../../../workflows-catalog/internal/commands.json" with { type: "json" };
+
 export interface CommandInfo {
   /** What follows the command's name. */
   usage: string;
   about: string;
+  /** The workflow that it starts on a pull request without a run, and what to say on an issue without one. */
+  starts?: { workflow: string; refusalOnIssue: string };
 }
 
 /** Every comment command. Parsing, `/help` and the reference in the docs all come from this table. */
@@ -12,9 +16,7 @@ export const COMMANDS = {
   revise: { usage: "<what to change>", about: "Send the work back to the agent, then return to the gate." },
   choose: { usage: "<option>", about: "Pick one of the gate's own options." },
   answer: { usage: "1b 2: your own words", about: "Answer the agent's questions. `recommended` takes its advice." },
-  qa: { usage: "", about: "Ask for a QA review. It also works on a pull request that has no run." },
-  goal: { usage: "<text>", about: "Have the builder work until a separate check finds the goal met." },
-  reset: { usage: "[implementation]", about: "Take back the build, or all of the work, with a new commit." },
+  ...CATALOG_COMMANDS,
   retry: { usage: "[key=value …]", about: "Carry on after a failure, with corrected inputs if you give any." },
   pause: { usage: "", about: "Stop once the current step has finished." },
   continue: { usage: "", about: "Carry on after a pause." },
@@ -26,6 +28,17 @@ export const COMMANDS = {
 } as const satisfies Record<string, CommandInfo>;
 
 export type CommandName = keyof typeof COMMANDS;
+
+/** The catalog only lists these. The run's workflow gives them their meaning, as actions of its board. */
+export type CatalogCommandName = keyof typeof CATALOG_COMMANDS;
+
+export function isCatalogCommand(word: string): word is CatalogCommandName {
+  return Object.hasOwn(CATALOG_COMMANDS, word);
+}
+
+export function commandInfo(word: string): CommandInfo | undefined {
+  return isCommandName(word) ? COMMANDS[word] : undefined;
+}
 
 export function isCommandName(word: string): word is CommandName {
   return Object.hasOwn(COMMANDS, word);

@@ -1,0 +1,74 @@
+import type { Problem } from "../../problem.js";
+import { ProblemError } from "../../problem.js";
+import { heldReply, refusalReply } from "../render/replies.js";
+import type { Site } from "../render/view.js";
+import type { AppIdentity } from "../services.js";
+import { postedReplies } from "../thread/comments.js";
+import type { QueuedEffect } from "../thread/events.js";
+import type { ReplyTopic } from "../thread/markers.js";
+import { replyKey } from "../thread/markers.js";
+import type { ThreadReader } from "../thread/reader.js";
+import type { Thread } from "../thread/state.js";
+import type { ThreadStore } from "../thread/store.js";
+import type { Input, Response, Unrecorded } from "./input.js";
+import { isComment, NO_ACCESS } from "./input.js";
+
+/** Replies to people without write access, each day: for one person, and for a whole thread. */
+const DENIALS_A_DAY = { person: 2, thread: 6 };
+
+/** A writer could edit a reply's marker in, so it counts only for inputs that a writer could delete or dismiss anyway. */
+const ANSWERABLE: readonly Input["kind"][] = ["comment", "review", "labeled"];
+
+/** Tells the inputs that the App has answered by itself, which leaves no trace in the journal. */
+export function answeredByApp(app: AppIdentity | undefined, reader: ThreadReader): (input: Input) => boolean {
+  const answered = new Set(app ? postedReplies(reader).map(({ input }) => input) : []);
+  return ({ kind, key }) => ANSWERABLE.includes(kind) && answered.has(key);
+}
+
+/** The reaction and the reply that tell a person how their input was taken. */
+export function answersTo(
+  thread: Thread,
+  reader: ThreadReader,
+  input: Input | Unrecorded,
+  response: Response,
+): QueuedEffect[] {
+  const effects: QueuedEffect[] = [];
+  const refused = "refused" in response;
+  const content = refused ? (response === NO_ACCESS ? "-1" : "confused") : response.reaction;
+  if (isComment(input) && content)
+    effects.push({ key: `react-${input.key}`, effect: { kind: "reaction", comment: input.id, content } });
+  const body = refused ? refusalReply(input.by, response.refused) : response.reply;
+  const topic: ReplyTopic | undefined =
+    response === NO_ACCESS ? denialFor(thread, reader, input) : { kind: "reply", input: input.key };
+  if (body && topic) effects.push({ key: replyKey(topic), effect: { kind: "comment", on: input.on, body }, topic });
+  return effects;
+}
+
+/** Undefined once the day's few replies are used up. */
+function denialFor(thread: Thread, reader: ThreadReader, { at, by, key }: Input | Unrecorded): ReplyTopic | undefined {
+  const day = at.slice(0, 10);
+  const deniedTo = new Map<string, string>();
+  for (const topic of [...thread.topics.values(), ...postedReplies(reader)]) {
+    if (topic.kind === "denial" && topic.day === day) deniedTo.set(topic.input, topic.by);
+  }
+  const theirs = [...deniedTo.values()].filter((login) => login === by);
+  if (deniedTo.size >= DENIALS_A_DAY.thread || theirs.length >= DENIALS_A_DAY.person) return undefined;
+  return { kind: "denial", input: key, day, by };
+}
+
+/** The input stays unhandled, so the next job takes it up. People are told once. */
+export function enqueueHeldReply(store: ThreadStore, site: Site, input: Input, error: unknown): void {
+  const problem = error instanceof ProblemError ? error.problem : unavailable(error as Error);
+  const effect = { kind: "comment", on: input.on, body: heldReply(site, input.by, problem) } as const;
+  store.enqueue(`held-${input.key}-${problem.code}`, effect, { kind: "held", input: input.key });
+}
+
+function unavailable(error: Error): Problem {
+  return {
+    code: "github.unavailable",
+    message:
+      "Towpath could not get the answers that it needs from GitHub, so it has neither accepted nor refused this.",
+    next: "Wait a moment.",
+    detail: String(error.message),
+  };
+}

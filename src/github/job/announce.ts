@@ -1,0 +1,121 @@
+import type { GateRequest } from "../../engine/events.js";
+import { judgements } from "../../engine/gates/verdicts.js";
+import { awaited } from "../../engine/state.js";
+import type { Clock } from "../../retry.js";
+import { coverMatcher } from "../../runtime/git/coverage.js";
+import type { Repository } from "../../runtime/git/repository.js";
+import type { TreeFiles } from "../../runtime/journal/tree-files.js";
+import type { ApproverRules } from "../../workflow/model.js";
+import type { Api } from "../client/api.js";
+import { ifMissing } from "../client/api.js";
+import { gateComment } from "../render/gate.js";
+import { reminderComment } from "../render/notices.js";
+import { questionsComment } from "../render/questions.js";
+import type { Site } from "../render/view.js";
+import type { ThreadServices } from "../services.js";
+import { requireClone } from "../services.js";
+import { differenceOf, liveRules, postedAnnouncements } from "../thread/announcements.js";
+import { findComment } from "../thread/comments.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { viewOf } from "../thread/current-run.js";
+import type { Announcement } from "../thread/events.js";
+import type { ThreadReader } from "../thread/reader.js";
+import type { Thread } from "../thread/state.js";
+import type { ThreadStore } from "../thread/store.js";
+
+const MAX_REMINDERS = 3;
+const DAY_MS = 24 * 3600_000;
+
+/** Puts the waiting gate or questions to people, unless this very version has been. */
+export async function announce(services: ThreadServices, store: ThreadStore, reader: ThreadReader): Promise<void> {
+  const current = store.current as CurrentRun;
+  const { run, onGitHub, branch } = current;
+  const visit = awaited(run.state);
+  if (!visit) return;
+  const { path, asking, request } = visit;
+  const commit = request.kind === "gate" ? branch.shown : undefined;
+  const last = onGitHub.announcements.at(-1);
+  if (
+    last?.asking === asking &&
+    last.commit === commit &&
+    !(await wasDeleted(services.api, store.thread, reader, last))
+  )
+    return remind(services.clock, store, reader.site, last);
+
+  const seen = postedAnnouncements(store.thread, reader).findLast((posted) => posted.path === path);
+  const replaces = seen?.asking === asking && seen.commit !== commit ? seen.commit : undefined;
+  const key = `ask-${onGitHub.runId}-${onGitHub.announcements.length}`;
+  let rules: ApproverRules | undefined;
+  const enqueueComment = (body: string): void =>
+    store.enqueue(key, { kind: "comment", body }, { kind: "announcement" });
+  if (request.kind === "questions") {
+    enqueueComment(questionsComment(viewOf(store, reader.site), visit, request.questions));
+  } else {
+    const live = await reader.liveConfig();
+    rules = await liveRules(services, current, visit, "config" in live ? live.config : current.config);
+    const since = visit.stale?.result.commit ?? seen?.commit;
+    const shown = {
+      rules,
+      ...(await filesOf(requireClone(services.repository), store.files, current, request)),
+      difference:
+        since && since !== commit
+          ? await differenceOf(services.repository, current, since, visit.stale ? request.covers : undefined)
+          : undefined,
+      replaced: replaces !== undefined,
+    };
+    enqueueComment(gateComment(viewOf(store, reader.site), visit, request, shown));
+    const names = rules.reviewers ?? [];
+    if (names.length > 0 && commit)
+      store.enqueue(`reviewers-${onGitHub.runId}-${asking}`, { kind: "reviewers", names });
+  }
+  foldAway(store, reader, last);
+  store.record({ type: "announced", announcement: { key, path, asking, commit, replaces, rules } });
+}
+
+/** Leaves in view only the commands that can still be given. */
+export function foldAway(store: ThreadStore, reader: ThreadReader, announcement: Announcement | undefined): void {
+  const key = announcement?.key;
+  if (key && findComment(reader, key)) store.enqueue(`outdate-${key}`, { kind: "outdate", key });
+}
+
+/** The files that a gate is about: those it covers, else those changed since the gate before it. */
+async function filesOf(
+  repository: Repository,
+  stored: Pick<TreeFiles, "read">,
+  { run, branch }: CurrentRun,
+  request: GateRequest,
+): Promise<{ files: string[]; shownFile?: string }> {
+  const head = branch.shown ?? (await branch.targetTip());
+  const fork = (await repository.mergeBase(head, await branch.targetTip())) ?? head;
+  const all = await repository.changedPaths(fork, head);
+  const earlier = request.covers
+    ? undefined
+    : judgements(run.state).findLast(({ stepType, result }) => stepType === "gate" && result?.commit)?.result?.commit;
+  const recent =
+    earlier && (await repository.has(earlier)) ? new Set(await repository.changedPaths(earlier, head)) : undefined;
+  const files = all.filter(coverMatcher(request.covers)).filter((path) => recent?.has(path) ?? true);
+  const path = request.showFile?.replace(/^\.\//, "");
+  // Some workflows keep the file to review in the run folder, which travels on the hidden branch.
+  const carried = path && stored.read(`runs/${run.state.start.runId}/files/${path}`);
+  return { files, shownFile: path ? (carried ?? (await repository.read(head, path))) : undefined };
+}
+
+async function wasDeleted(
+  { octokit, repo }: Api,
+  thread: Thread,
+  reader: ThreadReader,
+  { key }: Announcement,
+): Promise<boolean> {
+  const posted = thread.delivered.get(key);
+  if (!posted || findComment(reader, key)) return false;
+  return !(await octokit.issues.getComment({ ...repo, comment_id: posted.id }).catch(ifMissing));
+}
+
+function remind(clock: Clock, store: ThreadStore, site: Site, { key }: Announcement): void {
+  const every = (store.current as CurrentRun).config.remind_after_days * DAY_MS;
+  const posted = store.thread.delivered.get(key);
+  if (every === 0 || !posted) return;
+  const due = Math.min(Math.floor((clock.now().getTime() - Date.parse(posted.at)) / every), MAX_REMINDERS);
+  if (due > 0)
+    store.enqueue(`remind-${key}-${due}`, { kind: "comment", body: reminderComment(viewOf(store, site), posted) });
+}

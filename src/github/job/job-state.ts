@@ -1,0 +1,56 @@
+import pLimit from "p-limit";
+import type { JobId } from "../thread/events.js";
+
+/** What this job is doing on one thread. None of it is stored. */
+export class JobState {
+  private readonly lock = pLimit(1);
+  private steps?: AbortController;
+  private line?: string;
+  private unpublished = false;
+
+  constructor(readonly id: JobId) {}
+
+  /** Whether steps are running in this job. */
+  get isWorking(): boolean {
+    return this.steps !== undefined;
+  }
+
+  /** What the running step last reported. */
+  get progress(): string | undefined {
+    return this.line;
+  }
+
+  /** Whether steps have run since GitHub last showed the run at rest. */
+  get hasUnpublishedWork(): boolean {
+    return this.unpublished;
+  }
+
+  /** The loop and the running steps both move the branch, so they take turns. */
+  exclusive<T>(action: () => Promise<T>): Promise<T> {
+    return this.lock(action);
+  }
+
+  /** Returns the signal that `abortSteps` aborts. */
+  beginSteps(): AbortSignal {
+    this.steps = new AbortController();
+    return this.steps.signal;
+  }
+
+  reportProgress(line: string | undefined): void {
+    this.line = this.isWorking ? line : undefined;
+  }
+
+  abortSteps(): void {
+    this.steps?.abort();
+  }
+
+  endSteps(): void {
+    this.steps = undefined;
+    this.line = undefined;
+    this.unpublished = true;
+  }
+
+  markPublished(): void {
+    this.unpublished = false;
+  }
+}

@@ -1,0 +1,64 @@
+import { statusOf } from "../../engine/state.js";
+import { ifMissing } from "../client/api.js";
+import { abandonedProblem } from "../render/check-runs.js";
+import type { Services, ThreadServices } from "../services.js";
+import type { ThreadStore } from "../thread/store.js";
+
+/** Each job that dies may have paid for a step. After this many at the same place, a person is asked. */
+export const MAX_DEATHS = 3;
+
+const COMMIT_MESSAGES = { taking: "Take the lease", releasing: "Let go of the lease" };
+
+/** One job's sole right to a thread. Taking it and releasing it are events, which count once they are saved. */
+export class Lease {
+  private state: "free" | "taking" | "held" | "releasing" = "free";
+
+  constructor(
+    private readonly services: Pick<Services, "job" | "url" | "workflowFile">,
+    private readonly store: ThreadStore,
+  ) {}
+
+  get phase(): Lease["state"] {
+    return this.state;
+  }
+
+  /** For the next save. */
+  get commitMessage(): string {
+    return this.state === "taking" || this.state === "releasing" ? COMMIT_MESSAGES[this.state] : "Save the run";
+  }
+
+  take(): void {
+    const { services, store } = this;
+    store.record({ type: "leased", job: { runId: services.job.runId, attempt: services.job.attempt } });
+    this.state = "taking";
+    const { deaths } = store.thread;
+    if (deaths >= MAX_DEATHS && store.run && statusOf(store.run.state) === "running") {
+      const problem = abandonedProblem(deaths, `${services.url}/actions/workflows/${services.workflowFile}`);
+      store.run.record({ type: "stopped", status: "paused", problem });
+    }
+  }
+
+  release(): void {
+    this.store.record({ type: "released" });
+    this.state = "releasing";
+  }
+
+  markSaved(): void {
+    if (this.state === "taking") this.state = "held";
+    if (this.state === "releasing") this.state = "free";
+  }
+}
+
+/** Whether a job that is still running holds the thread. An earlier attempt of `ownRunId` is not. */
+export async function isLeasedToOther(
+  { api, log }: Pick<ThreadServices, "api" | "log">,
+  { thread: { holder }, number }: ThreadStore,
+  ownRunId?: number,
+): Promise<boolean> {
+  if (!holder || holder.runId === ownRunId) return false;
+  const attempt = { ...api.repo, run_id: holder.runId, attempt_number: holder.attempt };
+  const found = await api.octokit.actions.getWorkflowRunAttempt(attempt).catch(ifMissing);
+  if (!found || found.data.status === "completed") return false;
+  log(`Run ${holder.runId} is working on #${number}, and will see whatever is new.`);
+  return true;
+}

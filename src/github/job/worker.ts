@@ -1,0 +1,129 @@
+import { advance } from "../../engine/advance.js";
+import { statusOf } from "../../engine/state.js";
+import type { Problem } from "../../problem.js";
+import { createPerformer } from "../../steps/performer.js";
+import type { Services } from "../services.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { needsWork } from "../thread/run-standing.js";
+import type { ThreadStore } from "../thread/store.js";
+import { JobPerformer } from "./job-performer.js";
+import type { JobState } from "./job-state.js";
+import { YIELD } from "./notices.js";
+import { JobResources } from "./resources.js";
+import { RunningSteps } from "./running-steps.js";
+import type { StepRefs } from "./save.js";
+import { hasTime, millisecondsUntilGivingUp } from "./time-limit.js";
+
+/** Each round follows a decision, a push or a stale verdict. Steps that keep making each other stale would never end. */
+const MAX_ROUNDS = 25;
+
+const RESTLESS: Problem = {
+  code: "run.restless",
+  message: `The run went back over its work ${MAX_ROUNDS} times in one job without coming to rest.`,
+  next: "Look for steps with `covers` that change each other's files.",
+};
+
+const TOO_LONG: Problem = {
+  code: "job.too-short",
+  message: "A step had a whole job to itself and did not finish, so another job would fare no better.",
+  next: "Split the step, or raise `timeout-minutes` and the action's `job-minutes` in the Actions workflow file.",
+};
+
+/** The work stage, for the length of one lease: runs steps until the run stops or the job must. */
+export class Worker {
+  private resources?: JobResources;
+  private steps?: RunningSteps;
+  private rounds = 0;
+
+  constructor(
+    private readonly services: Services,
+    private readonly store: ThreadStore,
+    private readonly job: JobState,
+  ) {}
+
+  /** Whether steps are running, or are due and this job can still run them. */
+  get hasWork(): boolean {
+    const { services, store } = this;
+    return this.steps !== undefined || (needsWork(store.current) && !services.job.signal.aborted && hasTime(services));
+  }
+
+  /** Starts the steps that are due, and waits until the loop is needed. Returns the stage that it is needed for. */
+  async work(): Promise<"read" | "save"> {
+    if (!this.hasWork) return "save";
+    const current = this.store.current as CurrentRun;
+    if (!this.steps && ++this.rounds > MAX_ROUNDS) {
+      current.run.record({ type: "stopped", status: "paused", problem: RESTLESS });
+      return "read";
+    }
+    this.steps ??= await this.start(current);
+    const need = await this.steps.next();
+    if (need === "ended") await this.end(this.steps);
+    return need === "checkpoint" ? "save" : "read";
+  }
+
+  reportFailure(error: unknown): void {
+    this.steps?.reportFailure(error);
+  }
+
+  /** Ends the running steps, when nothing that they do could be saved. */
+  async abandon(error: unknown): Promise<void> {
+    this.job.abortSteps();
+    await this.steps?.abandon(error);
+  }
+
+  async stepRefs(): Promise<StepRefs> {
+    return (await this.resources?.hiddenRefs()) ?? {};
+  }
+
+  async close(): Promise<void> {
+    await this.resources?.close();
+  }
+
+  private async start(current: CurrentRun): Promise<RunningSteps> {
+    const { services, store, job } = this;
+    if (this.resources?.current !== current) {
+      await this.close();
+      this.resources = new JobResources(services, store, current, (line) => job.reportProgress(line));
+    }
+    const { resources } = this;
+    const inner = createPerformer(await resources.host(current.config));
+    if (current.branch.checkout) resources.carried.unpack(current.branch.checkout.folder);
+    const signal = AbortSignal.any([job.beginSteps(), services.job.signal]);
+    return new RunningSteps(services, store, async (checkpoints) => {
+      const performer = new JobPerformer({ services, store, job, resources, checkpoints, inner, signal });
+      await this.withinTimeLimit(resources, () => runSteps(current, performer, signal));
+    });
+  }
+
+  private async end({ done }: RunningSteps): Promise<void> {
+    this.steps = undefined;
+    this.job.endSteps();
+    this.store.requireSave();
+    await done;
+  }
+
+  private async withinTimeLimit(resources: JobResources, action: () => Promise<void>): Promise<void> {
+    const { services, job } = this;
+    const { run } = resources.current;
+    const finished = new AbortController();
+    void services.clock.sleep(millisecondsUntilGivingUp(services), finished.signal).then(() => {
+      if (finished.signal.aborted) return;
+      if (!resources.hasFinishedStep && statusOf(run.state) === "running")
+        run.record({ type: "stopped", status: "paused", problem: TOO_LONG });
+      job.abortSteps();
+    });
+    await action().finally(() => finished.abort());
+  }
+}
+
+async function runSteps(
+  { run, bundle, branch }: CurrentRun,
+  performer: JobPerformer,
+  signal: AbortSignal,
+): Promise<void> {
+  const problem = branch.behind ? await performer.catchUp(false) : undefined;
+  if (problem && !signal.aborted) run.record({ type: "stopped", status: "paused", problem });
+  if (statusOf(run.state) === "running") await advance(run, bundle, performer, signal);
+  if (run.state.stop?.status === "paused" && run.state.stop.problem.code === YIELD.code)
+    run.record({ type: "resumed" });
+}
