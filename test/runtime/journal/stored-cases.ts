@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { convergeFiles } from "../../methods/tasks/converge-project.js";
 import { BLANK_TITLE, specFiles } from "../../playground/scripted/evidence-plays.mjs";
+import { SCRIPTED_AGENT } from "../../playground/scripted/files.js";
 
 const sample = (...paths: string[]) =>
   Object.fromEntries(paths.map((path) => [path, readFileSync(join("test/playground/sample", path), "utf8")]));
@@ -55,6 +56,6 @@ export function rulesCommit(gitDir: string) {
 }
 
 export const THREAD_SCENE = {
-  files: { "agent.mjs": readFileSync(SCRIPTED, "utf8") },
+  files: { "agent.mjs": readFileSync(SCRIPTED_AGENT, "utf8") },
   config: { agents: { "*": { command: ["node", "agent.mjs"] } } },
 };
