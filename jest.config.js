@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 const shared = {
   testEnvironment: "node",
   extensionsToTreatAsEsm: [".ts"],
@@ -10,7 +12,11 @@ const slow = { ...shared, setupFiles: ["<rootDir>/test/local-github/openapi-on.t
 
 export default {
   testTimeout: 600_000,
-  maxWorkers: 2,
+  // A scenario often waits for its own processes, so one worker more than there are cores keeps them all busy.
+  maxWorkers: availableParallelism() + 1,
+  // Starting a process costs more the larger its parent has grown.
+  workerIdleMemoryLimit: "200MB",
+  testSequencer: "<rootDir>/test/sequencer.js",
   projects: [
     {
       ...shared,

@@ -18,11 +18,11 @@ const PROBES = [
   shell("numbered-descriptors", "for n in 3 4 5; do [ -e /proc/self/fd/$n ] && echo $n is open; done; :"),
   shell("late", "(sleep 0.1; echo late) &"),
   shell("large", "printf %0200000d 0 | tee /dev/stderr | wc -c"),
-  shell("slow", "(sleep 1; touch survived) & wait", { timeout: 0.2 }),
-  shell("after", "sleep 1.1; ls survived"),
 ].map((step) => ({ ...step, continue_on_error: true }));
 
 const onLinux = process.platform === "linux" ? test : test.skip;
+
+const hasEnded = (pid) => /^\s*(Z|$)/.test(String(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()]).stdout));
 
 async function outputsOf(project) {
   const { run_id } = await project.json("run", "w.yml");
@@ -52,8 +52,7 @@ onLinux.each(["SIGINT", "SIGKILL"] as const)("%s ends the working step too", asy
   await until(() => project.has("pid"));
   child.kill(signal);
   await done;
-  const state = () => spawnSync("ps", ["-o", "stat=", "-p", project.read("pid").trim()], { encoding: "utf8" }).stdout;
-  await until(() => /^\s*(Z|$)/.test(state()));
+  await until(() => hasEnded(project.read("pid")));
   expect((await project.json("status")).runs).toHaveLength(1);
 });
 
@@ -67,13 +66,17 @@ onLinux("a step's timeout spares a process that an earlier step left running", a
   expect(outputOf("client").exit_code).toBe(0);
 });
 
-onLinux("one item's timeout leaves the items beside it alone", async () => {
-  const step = shell("nap", "sleep {{ item }}; echo {{ item }} >> trace.txt", { timeout: 4, continue_on_error: true });
-  const items = [100, 2, 2.1, 2.2, 2.3];
-  const each = { id: "each", type: "fan-out", items, max_concurrency: 3, step };
+onLinux("one item's timeout ends what it started, and leaves the item beside it alone", async () => {
+  const hang = shell("hang", "sleep 100 & echo $! > pid; wait", { timeout: 2, continue_on_error: true });
+  const wait = shell("wait", "until [ -e go ]; do sleep 0.05; done; echo spared > trace.txt");
+  const step = { id: "which", type: "switch", expression: "{{ item }}", cases: { hang: [hang], wait: [wait] } };
+  const each = { id: "each", type: "fan-out", items: ["wait", "hang"], max_concurrency: 2, step };
   const project = new Project({ "w.yml": workflow([each]) });
-  await project.json("run", "w.yml");
-  expect(project.trace().sort()).toEqual(["2", "2.1", "2.2", "2.3"]);
+  const { done } = project.start("run", "w.yml");
+  await until(() => project.has("pid") && project.read("pid") !== "" && hasEnded(project.read("pid")));
+  project.write({ go: "" });
+  await done;
+  expect(project.trace()).toEqual(["spared"]);
 });
 
 onLinux("a step reads Towpath's input from where the last one stopped", async () => {

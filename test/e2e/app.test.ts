@@ -107,8 +107,9 @@ test("a job renews its token, for git too, and shows none; its pushes start CI w
   story.app.registration.tokenSeconds = 12;
   await story.label("towpath", "writer", false);
   await story.until(() => slow.attempts().length === 1);
-  const begun = Date.now();
-  await story.until(() => Date.now() - begun > 12_000);
+  const [job] = story.jobs();
+  const tokens = () => job.commands.filter(({ name, message }) => name === "add-mask" && message.startsWith("ghs_"));
+  await story.until(() => tokens().length > 2 && !github.authenticate(`token ${tokens()[0].message}`));
   slow.release();
   await story.settled();
   expect(await story.file("slow.txt")).toBe("slow");
@@ -116,9 +117,6 @@ test("a job renews its token, for git too, and shows none; its pushes start CI w
 
   expect([(await story.pull()).body, ...(await story.said())].join()).not.toContain("Approve workflows");
 
-  const [job] = story.jobs();
-  const masked = job?.commands.filter(({ name, message }) => name === "add-mask" && message.startsWith("ghs_"));
-  expect(masked?.length).toBeGreaterThan(2);
   expect(job?.log + story.app.server.lines.join()).not.toMatch(/ghs_|eyJ/);
   expect(github.requests.filter(({ job, path }) => job && path.startsWith("/repos"))).toEqual([]);
 });

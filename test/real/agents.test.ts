@@ -207,7 +207,11 @@ test("each CLI stops at a 401 and names the secret, pauses at a 429 or an outage
   const oneAtATime = pLimit(1);
   const meetTrouble = async (name: AgentName) => {
     const { model, story, hung } = await oneAtATime(async () => {
-      const { model, stage } = await stageWith(name, { steps: [ask("work")], config: { idle_minutes: 0.3 } });
+      const { model, stage } = await stageWith(name, {
+        steps: [ask("work")],
+        pollMs: 1000,
+        config: { idle_minutes: 0.3 },
+      });
       model.decide(() => ({ status: 401 }));
       const story = await (await Story.open(stage)).label();
       expect(await story.last()).toMatch(new RegExp(`Stopped.*refused the secret ${SECRETS[name]} `, "s"));

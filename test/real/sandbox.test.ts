@@ -22,6 +22,7 @@ const agent = (id: string, script: string, more: object = {}) => ({
 async function sandboxed(options: SceneOptions = {}) {
   const story = await scene({
     ...options,
+    installedAction: true,
     secrets: { ANTHROPIC_API_KEY: `${TOKEN}-model`, TOWPATH_SESSION_KEY: `${TOKEN}-session` },
     config: { sandbox: true, workflow: "own", agents: { "*": SCRIPTED }, ...options.config },
   });

@@ -16,6 +16,7 @@ test("the real Claude Code, in the sandbox, takes an issue to a green roll-up th
     { say: "The spec says MARMALADE." },
   );
   const story = await started({
+    installedAction: true,
     agent: "claude",
     files: { "CLAUDE.md": "Always rhyme.", ".gitignore": "made-by-setup\n" },
     config: { setup: "echo yes > made-by-setup", test: "test -f made-by-setup && node --test" },

@@ -38,7 +38,7 @@ test("zizmor finds nothing in them", async () => {
 });
 
 test("under act and Node 24, the shipped workflow starts a run, skips chatter, and resumes on /approve", async () => {
-  const story = await scene();
+  const story = await scene({ installedAction: true });
   const { github, repo, folder } = story.stage;
   const events: GitHubEvent[] = [];
   github.on("event", (event) => events.push(event));
