@@ -4,7 +4,7 @@ const shared = {
   testEnvironment: "node",
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
-  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
+  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", experimental: { keepImportAttributes: true } } }] },
   modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.tools"],
 };
 

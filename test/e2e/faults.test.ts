@@ -171,9 +171,9 @@ test("a merge that would change a workflow file is left to a person, and the res
 });
 
 test.each([
-  ["damaged", (text: string) => text.replace('"n":2', '"n":9')],
-  ["newer", (text: string) => text.replace(/"format":\d+/, '"format":999')],
-])("%s state is refused untouched, and the pull request's roll-up fails", async (kind, spoil) => {
+  ["damaged", "damaged-state", (text: string) => text.replace('"n":2', '"n":9')],
+  ["newer", "newer-state", (text: string) => text.replace(/"format":\d+/, '"format":999')],
+])("%s state is refused untouched, and the pull request's roll-up fails", async (_, name, spoil) => {
   const story = await started({ steps: [draft], mayFail: true });
   const ref = "refs/towpath/runs/1";
   const good = `${story.git("show", `${ref}:thread/0.jsonl`)}\n`;
@@ -185,7 +185,7 @@ test.each([
   await story.push({ "thread/0.jsonl": good }, "admin", ref);
   await story.say("/retry");
   expect((await story.checks()).towpath).toBe("success");
-  expectTranscript(story, `${kind}-state`);
+  expectTranscript(story, name);
 });
 
 test("a branch that is deleted just before its pull request is opened is pushed again", async () => {

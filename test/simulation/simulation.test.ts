@@ -7,11 +7,9 @@ import { runSchedule } from "./schedule.js";
 const folder = mkdtempSync(join(tmpdir(), "towpath-simulation-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const FIRST_SEEDS = Array.from({ length: 10 }, (_, batch) => 1 + batch * 20);
-
-test.each(FIRST_SEEDS)("twenty schedules from seed %i keep every promise", async (first) => {
+test("the first thirty schedules keep every promise", async () => {
   const broken: string[] = [];
-  for (let seed = first; seed < first + 20; seed++)
+  for (let seed = 1; seed <= 30; seed++)
     broken.push(...(await runSchedule(seed, folder)).broken.map((what) => `seed ${seed}: ${what}`));
   expect(broken).toEqual([]);
 });

@@ -33,6 +33,7 @@ export function storeRuns(gitDir: string, runs: StoredRun[]) {
       title: `Ändern ${number}`,
       branch: `towpath/${number}-change`,
       base: "main",
+      ownBranch: true,
       rules: "a",
     };
     thread.append({ type: "opened", format, kind: "issue", since: at.toISOString() });

@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
 import { startLocalGitHub } from "../local-github/index.js";
-import { assumptions } from "./assumptions.js";
-import { PROBES } from "./probes/index.js";
+import { assumptions } from "../smoke/assumptions.js";
+import { PROBES } from "../smoke/probes/index.js";
 
 let github: Awaited<ReturnType<typeof startLocalGitHub>>;
 let repo: Awaited<ReturnType<typeof github.createRepository>>;

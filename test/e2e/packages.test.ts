@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { parseConfig } from "../../../src/config/read-config.js";
-import { gate, scene, shell } from "../../scenarios/scene.js";
+import { parseConfig } from "../../src/config/read-config.js";
+import { gate, scene, shell } from "../scenarios/scene.js";
 
 const files = { "apps/web app/name": "web", "api/name": "api" };
 const config = {
