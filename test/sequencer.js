@@ -12,7 +12,7 @@ function rank({ path, context }) {
 }
 
 /** Starts the slowest files first, so that no core is left alone with one at the end. */
-export default class SlowFirst extends Sequencer.default {
+export default class SlowFirst extends Sequencer {
   async sort(tests) {
     return (await super.sort(tests)).toSorted((a, b) => rank(a) - rank(b));
   }
