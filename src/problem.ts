@@ -7,6 +7,17 @@ export interface Problem {
   next: string;
   /** Verbatim text that backs the message: validation errors, the end of a log. */
   detail?: string;
+  /** The workflow action that carries the run on, and the words of `next` around its name. */
+  action?: { command: string; before: string; after: string };
+  /** For a cap that was reached: a setting that would let the run go on, such as `cost=40`. */
+  raiseTo?: string;
+  /** `next` already gives the interface's way to carry on. */
+  saysHowToResume?: boolean;
+}
+
+/** A next step that is one of the workflow's actions. An interface may spell the action as its own command. */
+export function nextByAction(before: string, command: string, after: string): Pick<Problem, "next" | "action"> {
+  return { next: `${before}the \`${command}\` action${after}`, action: { command, before, after } };
 }
 
 /** Carries a problem out of a call stack that has no use for it on the way. */

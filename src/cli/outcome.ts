@@ -1,3 +1,4 @@
+import { isStoppedByBudget } from "../engine/budget.js";
 import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
 import type { Position, Summary } from "./local-runs/summary.js";
@@ -57,8 +58,7 @@ export function nextSteps(state: RunState): string[] {
       describeProblem(stop.problem, stop.status === "failed" || stop.status === "aborted" ? "Error" : "Reason"),
     );
   }
-  const budget =
-    stop && "problem" in stop && stop.problem.code.startsWith("budget") ? " --budget <cost|calls|minutes>=<limit>" : "";
+  const budget = isStoppedByBudget(state) ? " --budget <cost|calls|minutes>=<limit>" : "";
   return hasEnded(state) ? lines : [...lines, "", `Resume with: towpath resume ${start.runId}${budget}`];
 }
 

@@ -16,9 +16,10 @@ export function showProgress(run: Run, out: Say, quiet: boolean): void {
   });
 }
 
-export function remarksOn({ tolerated, problem, notes = [], unchecked, report }: StepResult): string[] {
+export function remarksOn({ tolerated, problem, notes = [], startedFresh, unchecked, report }: StepResult): string[] {
   return [
     ...(tolerated ? [`Failed, and the run goes on: ${problem?.message}`] : []),
+    ...(startedFresh ? ["Started fresh from a summary, as its earlier session was not stored."] : []),
     ...notes,
     ...(unchecked ? ["Unchecked: the step declares no result for Towpath to check."] : []),
     ...(report ? [describeReport(report)] : []),

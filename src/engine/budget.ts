@@ -31,9 +31,11 @@ export function budgetProblem(state: RunState, configured: Budget): Problem | un
     calls: `${caps.calls} agent calls`,
     minutes: `${caps.minutes} minutes of agent time`,
   };
+  const raiseTo = `${reached}=${Math.ceil(Math.max(caps[reached] * 2, spent[reached] + 1))}`;
   return {
     code: `budget.${reached}`,
     message: `The run has reached its cap of ${cap[reached]}.`,
-    next: `Raise the budget, for example to \`${reached}=${Math.ceil(Math.max(caps[reached] * 2, spent[reached] + 1))}\`.`,
+    next: `Raise the budget, for example to \`${raiseTo}\`.`,
+    raiseTo,
   };
 }

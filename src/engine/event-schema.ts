@@ -54,6 +54,8 @@ const result = object<Stored.StepResult>({
   report: z.optional(report),
   untrusted: optionalFlag,
   notes: optionalTexts,
+  startedFresh: optionalFlag,
+  faults: z.optional(z.array(object({ title: text, text }))),
 });
 
 const work = object<Stored.Work>({

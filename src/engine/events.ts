@@ -40,8 +40,6 @@ export type Report =
   /** Markdown that takes the place of the run's earlier report with this title, instead of being posted anew. */
   | { kind: "living"; title: string; text: string };
 
-export const STARTED_FRESH = "Started fresh from a summary, as its earlier session was not stored.";
-
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
   /** A mapping in the stored form of `encode`. */
@@ -63,6 +61,10 @@ export interface StepResult {
   untrusted?: boolean;
   /** Things that a reader should know, such as a blocked host. */
   notes?: string[];
+  /** The agent began from a summary, as the session that it was to continue was not stored. */
+  startedFresh?: boolean;
+  /** What a failed step found, one by one, for interfaces that mark each. */
+  faults?: { title: string; text: string }[];
 }
 
 /** What an attempt at a step left behind, whether or not it finished. */

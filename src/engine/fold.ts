@@ -125,9 +125,12 @@ function addFeedback(state: RunState, { path }: Visit, feedback: Feedback | unde
   if (feedback) state.feedback.set(path, [...(state.feedback.get(path) ?? []), feedback]);
 }
 
+/** The reasons for which a loop stops to ask for more rounds. */
+const LOOP_LIMITS = ["loop.limit", "loop.stuck"];
+
 function grantRounds({ stop, visits }: RunState): void {
   const round =
-    stop?.status === "paused" && stop.problem.code.startsWith("loop.") ? visits.get(stop.path ?? "") : undefined;
+    stop?.status === "paused" && LOOP_LIMITS.includes(stop.problem.code) ? visits.get(stop.path ?? "") : undefined;
   if (round) round.granted = true;
 }
 

@@ -38,7 +38,15 @@ export const optionalFlag = z.optional(z.boolean());
 export const optionalTexts = z.optional(texts);
 export const json = z.custom<Json>((value) => value !== undefined);
 
-export const problem = object<Problem>({ code: text, message: text, next: text, detail: optionalText });
+export const problem = object<Problem>({
+  code: text,
+  message: text,
+  next: text,
+  detail: optionalText,
+  action: z.optional(object({ command: text, before: text, after: text })),
+  raiseTo: optionalText,
+  saysHowToResume: optionalFlag,
+});
 
 export const approverRules = object<ApproverRules>({
   role: z.optional(z.enum(["write", "maintain", "admin"])),

@@ -28,11 +28,11 @@ const ALLOWED = {
   "src/steps/agent/reply.ts": ["evidence"],
   // A documented reason code.
   "src/runtime/git/project-repository.ts": ["judge.no-repository"],
+  // The same, in results that an earlier version stored.
+  "src/runtime/journal/migrate.ts": ["judge.not-shown"],
   // The command `towpath inspect`.
   "src/cli/chunk-loader.ts": ["inspect"],
 };
-
-const PENDING = ["src/github/render/check-runs.ts"];
 
 /** A name counts when it is a whole string. `qa` is no English word, so it counts anywhere. */
 function findNames(source: string) {
@@ -47,7 +47,7 @@ test("the search finds workflows, step types and reason codes", () => {
 });
 
 test("general code names no method and no catalog workflow", () => {
-  const found = generalFiles.filter((file) => !PENDING.includes(file)).map((file) => [file, findNames(read(file))]);
+  const found = generalFiles.map((file) => [file, findNames(read(file))]);
   expect(Object.fromEntries(found.filter(([, names]) => names.length > 0))).toEqual(ALLOWED);
 });
 

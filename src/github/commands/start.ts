@@ -114,11 +114,9 @@ async function begin(
   if ("problem" in filled) return filled;
   const resolved = resolveInputs(root, filled.given, { integration: config.agent ?? projectIntegration(files) });
   if ("problem" in resolved) {
+    if (resolved.missing.length === 0) return resolved;
     const example = command(reader.site, `retry ${resolved.missing.map((name) => `${name}="…"`).join(" ")}`);
-    return {
-      problem:
-        resolved.missing.length > 0 ? { ...resolved.problem, next: `Give it with ${example}.` } : resolved.problem,
-    };
+    return { problem: { ...resolved.problem, next: `Give it with ${example}.`, saysHowToResume: true } };
   }
 
   const runId = createHash("sha256")

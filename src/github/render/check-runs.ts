@@ -67,10 +67,8 @@ const MAX_ANNOTATIONS = 50;
 const NO_FILE = ".github";
 
 export function annotationsFor({ result }: Visit): Annotation[] {
-  if (result?.problem?.code === "judge.not-shown") {
-    const faults = result.problem.detail?.split(/\n(?! )/) ?? [];
-    return faults.slice(0, MAX_ANNOTATIONS).map((fault) => annotation("failure", "The evidence does not hold", fault));
-  }
+  const faults = result?.faults;
+  if (faults) return faults.slice(0, MAX_ANNOTATIONS).map(({ title, text }) => annotation("failure", title, text));
   if (result?.report?.kind !== "review") return [];
   const { findings, criteria } = result.report.review;
   const all = [

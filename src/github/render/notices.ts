@@ -36,17 +36,16 @@ export function stopComment(
       `${command(site, "continue")} carries on. ${inline(problem.next)}`,
     );
   }
-  const raise = /`(\w+=\d+)`/.exec(problem.next)?.[1];
-  if (problem.code.startsWith("budget.") && raise) {
-    const next = `Comment ${command(site, `budget ${raise}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
+  if (problem.raiseTo) {
+    const next = `Comment ${command(site, `budget ${problem.raiseTo}`)} to raise it and carry on, or ${command(site, "cancel")}.`;
     return problemComment(site, `Paused${at}`, { ...problem, next }, onGitHub.by, "");
   }
   const title = `${status === "failed" ? "Stopped" : "Paused"}${at}`;
-  const named = (name: string): string => `the \`${name}\` action`;
-  const action = offeredActions(state, bundle.root).find(({ command: name }) => problem.next.includes(named(name)));
-  if (!action) return problemComment(site, title, problem, onGitHub.by);
+  const { action } = problem;
+  const isOffered = offeredActions(state, bundle.root).some(({ command: name }) => name === action?.command);
+  if (!action || !isOffered) return problemComment(site, title, problem, onGitHub.by);
   // The action carries the run on by itself.
-  const next = problem.next.replace(named(action.command), command(site, action.command));
+  const next = action.before + command(site, action.command) + action.after;
   const then = `After a fix of your own, comment ${command(site, "retry")}.`;
   return problemComment(site, title, { ...problem, next }, onGitHub.by, then);
 }

@@ -47,7 +47,7 @@ export function problemComment(
   to?: string,
   then = `Then comment ${command(site, "retry")}.`,
 ): string {
-  const next = `${words(problem.next)} ${/`\/(towpath )?retry/.test(problem.next) ? "" : then}`.trim();
+  const next = `${words(problem.next)} ${problem.saysHowToResume ? "" : then}`.trim();
   return paragraphs(
     heading("⚠️", title),
     words(problem.message),

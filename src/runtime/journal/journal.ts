@@ -3,6 +3,7 @@ import { type Journal, Run } from "../../engine/run.js";
 import type { Schema } from "../../engine/schema.js";
 import { ProblemError } from "../../problem.js";
 import type { Files } from "./files.js";
+import { migrateRunEvent } from "./migrate.js";
 
 /** GitHub advises objects under 1 MB; a small segment also keeps each push small. */
 const SEGMENT_BYTES = 256 * 1024;
@@ -131,7 +132,16 @@ export function shelvedAt(stored: object, key: string): string | undefined {
 
 /** Opens a stored run, refusing one that is damaged or from a newer format. Nothing is written. */
 export function openRun(journal: Journal<RunEvent>): Run | undefined {
-  return readStored(() => Run.open(journal));
+  const migrated: Journal<RunEvent> = {
+    *read() {
+      for (const event of journal.read()) {
+        migrateRunEvent(event);
+        yield event;
+      }
+    },
+    append: (event) => journal.append(event),
+  };
+  return readStored(() => Run.open(migrated));
 }
 
 function checkFormat(format: unknown): void {

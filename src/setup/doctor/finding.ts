@@ -12,8 +12,18 @@ export const ok = (message: string): Diagnosis => ({ status: "ok", message });
 export const warning = (message: string, fix: string): Diagnosis => ({ status: "warn", message, fix });
 export const failure = (message: string, fix: string): Diagnosis => ({ status: "fail", message, fix });
 
+/** GitHub could not be asked, so nothing is known of what was to be checked. */
+const NOT_ANSWERED = [
+  "github.rate-limit",
+  "github.no-repository",
+  "github.no-token",
+  "github.unreachable",
+  "github.refused",
+  "github.bad-address",
+];
+
 export function fromProblem({ code, message, next, detail }: Problem): Diagnosis {
-  return { status: code.startsWith("github.") ? "unknown" : "fail", message, fix: next, detail };
+  return { status: NOT_ANSWERED.includes(code) ? "unknown" : "fail", message, fix: next, detail };
 }
 
 /** The faults that were found, or else the good news. */

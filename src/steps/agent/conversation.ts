@@ -1,5 +1,5 @@
 import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
-import { STARTED_FRESH, type Work } from "../../engine/events.js";
+import type { Work } from "../../engine/events.js";
 import type { VisitContext } from "../../engine/performer.js";
 import { NO_USAGE } from "../../engine/state.js";
 import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../runtime/agents/agent.js";
@@ -19,8 +19,9 @@ function timeoutOf(step: AgentStep): number | undefined {
 
 /** The calls that one visit makes to its agent: each within the budget, paid for in the journal, in one session. */
 export class Conversation {
-  readonly notes: string[] = [];
   session?: AgentSession;
+  /** The session that the step was to continue could not be. */
+  startedFresh?: true;
 
   constructor(
     private readonly step: AgentStep,
@@ -38,7 +39,7 @@ export class Conversation {
     const from = wanted.work.session === undefined ? undefined : await this.host.sessions.load(wanted.work.session);
     const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
     if (reply && reply.kind !== "no-session") return reply;
-    this.notes.push(STARTED_FRESH);
+    this.startedFresh = true;
     return this.fresh(prompt(wanted.work.summary));
   }
 

@@ -1,5 +1,5 @@
 import type { RunState } from "../../../engine/state.js";
-import { ProblemError } from "../../../problem.js";
+import { nextByAction, ProblemError } from "../../../problem.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
 import { revertCommits } from "../../../runtime/git/revert.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
@@ -39,7 +39,7 @@ export async function findAttemptOn(
     throw new ProblemError({
       code: "judge.history-rewritten",
       message: "The branch's history was rewritten during an attempt, so the judge cannot tell what the agent changed.",
-      next: "Look over the branch, then go back to the start of the judging with the `judge` action.",
+      ...nextByAction("Look over the branch, then go back to the start of the judging with ", "judge", "."),
     });
   }
   if (made.length === 0) return { commits: [], changes: [] };

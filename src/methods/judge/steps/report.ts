@@ -1,4 +1,5 @@
 import { failed, type Outcome } from "../../../engine/performer.js";
+import { nextByAction } from "../../../problem.js";
 import { describeViolation } from "../audit.js";
 import { type GreenVerdict, listTests, prepareSuiteVersion } from "../green.js";
 import { findRegressions } from "../regressions.js";
@@ -22,11 +23,15 @@ export async function judgeWholeChange(judge: JudgeContext): Promise<Outcome> {
   const problem = {
     code: "judge.not-shown",
     message: "The evidence does not hold for the whole of the work.",
-    // Each fault begins at the margin, which is how annotations tell one from the next.
     detail: faults.map((fault) => fault.replaceAll("\n", "\n  ")).join("\n"),
-    next: "Use the `judge` action to have what is open or stale tested and built again. Anything else is yours to mend.",
+    ...nextByAction(
+      "Use ",
+      "judge",
+      " to have what is open or stale tested and built again. Anything else is yours to mend.",
+    ),
   };
-  return failed(problem, asOutput({ tasks }), more);
+  const marked = faults.map((text) => ({ title: "The evidence does not hold", text }));
+  return failed(problem, asOutput({ tasks }), { ...more, faults: marked });
 }
 
 async function judgeHead(judge: JudgeContext): Promise<Pick<GreenVerdict, "faults" | "failing">> {
