@@ -54,9 +54,22 @@ const STEPS = [
   { id: "accept", type: "gate", message: "Is it good?" },
 ];
 
+const CI = {
+  name: "CI",
+  on: "pull_request",
+  jobs: {
+    test: {
+      "runs-on": "${{ matrix.os }}",
+      strategy: { matrix: { os: ["ubuntu-latest", "windows-latest"] } },
+      steps: [{ run: "npm view greeting version" }],
+    },
+  },
+};
+
 function createProject() {
   write({
     "project/package.json": JSON.stringify({ dependencies: { greeting: "1.0.0" } }),
+    "project/.github/workflows/ci.yml": stringify(CI),
     "project/.gitignore": "node_modules\n",
     "project/.specify/workflows/own/workflow.yml": stringify({
       workflow: { id: "own", name: "Own" },
@@ -115,11 +128,11 @@ test("a script plays the agent and the people on a copy of a project, in the san
   await play(0, "comment", "/retry");
   expect(await play(0, "wait")).toMatch(/Call 5 ===[\s\S]*Look (left|right)/);
   await play(0, "answer", "Looked.");
-  expect(await play(3, "wait")).toMatch(/Is it good\?[\s\S]*pending +towpath\/accept/);
+  expect(await play(3, "wait")).toMatch(/Is it good\?[\s\S]*pending +towpath\/accept[\s\S]*waiting +CI .*approve/);
 
   await play(1, "push", "--as", "reader", "echo no > docs/draft.md");
   const pushed = await play(0, "push", "-m", "Add a line", "echo More. >> docs/draft.md");
-  await play(3, "wait");
+  expect(await play(3, "wait")).toMatch(/Skipped: CI .*windows-latest[\s\S]*success +test \(ubuntu-latest\)/);
   expect(await play(0, "show", "--diff", "docs")).toContain("+It's $HOME, `as is`.\n+More.");
   await play(0, "review", "comment", "A good line.", "--line", "docs/draft.md:2", "--as", "writer2");
   await play(0, "comment", `/approve ${/^Pushed (\w+)/.exec(pushed)?.[1]}`);
