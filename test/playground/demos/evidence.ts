@@ -4,5 +4,5 @@ import { showEvidence } from "./narration/show-evidence.js";
 
 export async function play(narrator: Narrator) {
   await narrator.walkThrough(WALKTHROUGHS.evidence);
-  await showEvidence(narrator);
+  await showEvidence(narrator, "search");
 }

@@ -4,7 +4,7 @@ import { ROOT } from "../../stage.js";
 import type { Narrator } from "./narrator.js";
 
 /** Prints the branch's commits, then what the command line makes of a fresh clone. Throws unless the evidence holds. */
-export async function showEvidence({ story }: Narrator) {
+export async function showEvidence({ story }: Narrator, spec: string) {
   const { head } = await story.pull();
   const cwd = join(story.stage.folder, "checked");
   const env = { PATH: process.env.PATH };
@@ -13,7 +13,11 @@ export async function showEvidence({ story }: Narrator) {
     `\nThe commits\n${story.git("log", "--reverse", "--format=  %h %s", `main..${head.sha}`).replace(/^\s*/, "  ")}`,
   );
   for (const command of ["report", "verify"]) {
-    console.log(`\n$ towpath ${command}`);
-    execFileSync(process.execPath, [join(ROOT, "dist/cli/towpath.cjs"), command], { cwd, env, stdio: "inherit" });
+    console.log(`\n$ towpath ${command} --feature ${spec}`);
+    execFileSync(process.execPath, [join(ROOT, "dist/cli/towpath.cjs"), command, "--feature", spec], {
+      cwd,
+      env,
+      stdio: "inherit",
+    });
   }
 }
