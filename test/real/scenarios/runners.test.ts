@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
+import { Project } from "../../cli/project.js";
 import { JudgedProject, kiroSpec } from "../../methods/judge/judged-project.js";
 import { specFiles } from "../../playground/scripted/evidence-plays.mjs";
 import { scene } from "../../scenarios/scene.js";
@@ -10,6 +11,8 @@ const SPEC = kiroSpec(
   ["A number can be doubled", "A number can be halved"],
   "- [ ] 1. Double\n  - _Requirements: 1.1_\n- [ ] 2. Halve\n  - _Requirements: 1.2_\n",
 );
+/** In an empty cache Go first compiles its standard library. */
+const GOCACHE = new Project().path("go-cache");
 const UNBELIEVED = "cannot be believed";
 
 interface Language {
@@ -147,6 +150,7 @@ test.each(Object.entries(LANGUAGES))(
       ...config(),
       inputs: { attempts: attempts.length },
     });
+    project.env.GOCACHE = GOCACHE;
     const { status, problem, gate } = await project.judge();
     expect({ status, problem, gate }).toEqual({ status: "completed" });
     const told = [...cheats.map(([, finding]) => finding), "fails a held-back test"];
@@ -167,6 +171,7 @@ test("in Go, a Builder's test file cannot supply the function under test", async
   };
   const spec = kiroSpec(["A number can be doubled"], "- [ ] 1. Double\n  - _Requirements: 1.1_\n");
   const project = new JudgedProject({ ...files, ...spec }, play, config());
+  project.env.GOCACHE = GOCACHE;
   await project.judge();
   expect(project.findings("builder")).toEqual(["", expect.stringContaining("undefined: double")]);
   expect(await project.labels()).toEqual({ 1: "verified" });
