@@ -1,13 +1,24 @@
 import Sequencer from "@jest/test-sequencer";
 
-/** Jest goes by a file's size until it has timed it, and these are short files that take long. */
+/** Slowest first. Jest goes by a file's size until it has timed it, and many of these are short. */
 const SLOW = [
-  /playground|converge|simulation|real\/agents|runners/,
-  /gates|catalog\.|judge-|spec-plan-build|faults|conformance/,
+  "real/agents",
+  "real/scenarios/runners",
+  "e2e/playground",
+  "e2e/gates",
+  "e2e/converge",
+  "e2e/simulation",
+  "e2e/judge-",
+  "e2e/spec-plan-build",
+  "e2e/faults",
+  "e2e/evidence",
+  "scenarios/",
+  "conformance/",
+  "simulation/",
 ];
 
-function rank({ path, context }) {
-  const index = SLOW.findIndex((pattern) => pattern.test(path.slice(context.config.rootDir.length)));
+function rank({ path }) {
+  const index = SLOW.findIndex((start) => path.includes(`/test/${start}`));
   return index < 0 ? SLOW.length : index;
 }
 

@@ -17,6 +17,14 @@ async function judged(play: object, options: object) {
   return story;
 }
 
+test("`evidence` takes a feature from red tests to a green roll-up", async () => {
+  const story = await scene({ files: specFiles("search"), issue: { body: "Build the spec in .kiro/specs/search." } });
+  await story.label("towpath:evidence");
+  await story.say("/again Filter the list by id, whatever it holds.");
+  expectTranscript(story, "evidence");
+  expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
+});
+
 test("on a pull request: a waiver, a hand-over, one living comment, and a check that goes stale and says why", async () => {
   const count = (text) => `git cat-file --batch-all-objects --batch | grep -ac '${text}'`;
   const snoop = { $: `echo "$(${count("remove(.{ id: 1")}) $(${count("id: 7")})" > found.txt` };

@@ -57,13 +57,13 @@ test("the label `towpath:qa`, or `/qa`, reviews a pull request that has no run, 
   expectTranscript(story, "qa");
 });
 
-test.each([
-  ["a feature", "search", "/again Filter the list by id, whatever it holds.", "evidence"],
-  ["a bug", "blank-title", "/approve", "evidence-bugfix"],
-])("`evidence` takes %s from red tests to a green roll-up", async (_, spec, decision, name) => {
-  const story = await scene({ files: specFiles(spec), issue: { body: `Build the spec in .kiro/specs/${spec}.` } });
+test("`evidence` takes a bug from red tests to a green roll-up", async () => {
+  const story = await scene({
+    files: specFiles("blank-title"),
+    issue: { body: "Build the spec in .kiro/specs/blank-title." },
+  });
   await story.label("towpath:evidence");
-  await story.say(decision);
-  expectTranscript(story, name);
+  await story.say("/approve");
+  expectTranscript(story, "evidence-bugfix");
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
 });

@@ -1,0 +1,61 @@
+import { expect, test } from "@jest/globals";
+import { expectTranscript, gate, scene, shell, started } from "../scenarios/scene.js";
+
+const draft = shell("draft", "echo text > draft.md");
+
+test("with `require_prefix` a bare command is left to other bots; `/choose` and `/revise` pick a gate's own options", async () => {
+  const after = shell("after", 'echo "{{ steps.look.output.choice }} {{ steps.next.output.choice }}" > choice.txt');
+  const steps = [
+    draft,
+    gate("look", { options: ["ship it", "hold", "reject"] }),
+    gate("next", { options: ["approve", "revise", "reject"] }),
+    after,
+  ];
+  const story = await started({ steps, config: { require_prefix: true } });
+  await story.postTogether("/reject", "/towpath choose Ship It.");
+  await story.say("/towpath revise");
+  expect(await story.file("choice.txt")).toBe("ship it revise");
+  expectTranscript(story, "own-options");
+});
+
+test("`/retry` corrects an input, a typed verdict is a decision, and a finished issue can be run again", async () => {
+  const inputs = { spec: { type: "string" }, word: { type: "string", default: "bad" }, verdict: { default: "" } };
+  const look = gate("look", { verdict_input: "verdict", approvers: { users: ["writer2"] } });
+  const story = await started({ inputs, steps: [draft, shell("try", "test {{ inputs.word }} = good"), look] });
+  await story.postTogether("/retry verdict=approve", "/retry word=good");
+  await story.postTogether("/retry verdict=approve", ["/retry verdict=approve", "writer2"]);
+
+  await story.say("/run own word=good", "writer", story.issue);
+  expect(await story.pulls()).toHaveLength(2);
+  await story.say("/reject", "writer2");
+  expect(await story.checks()).toEqual({ towpath: "failure", "towpath/look": "failure" });
+  expectTranscript(story, "retry-with-input");
+});
+
+test("closing the pull request or the issue, or removing the label or the branch, cancels", async () => {
+  const story = await started({ steps: [draft, gate("look")] });
+  await story.setState("closed", (await story.pull()).number);
+  expect((await story.checks()).towpath).toBe("failure");
+
+  await story.say("/run", "writer", story.issue);
+  await story.as("writer").issues.removeLabel({ ...story.params, issue_number: story.issue, name: "towpath:own" });
+  await story.settled();
+
+  await story.say("/run", "writer", story.issue);
+  await story.as("writer").git.deleteRef({ ...story.params, ref: `heads/${(await story.pull()).head.ref}` });
+  await story.sweep();
+
+  await story.say("/run", "writer", story.issue);
+  await story.setState("closed");
+  expectTranscript(story, "closing");
+});
+
+test("closing an issue whose run could not start forgets the request", async () => {
+  const story = await scene({ steps: [draft], issue: { body: "" } });
+  expect((await story.say("/run")).reply).toContain("issue.empty");
+  await story.setState("closed");
+  await story.setState("open");
+  await story.as("writer").issues.update({ ...story.params, issue_number: story.issue, body: "Now it says." });
+  await story.say("/retry");
+  expectTranscript(story, "closed-before-start");
+});
