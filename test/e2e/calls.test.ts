@@ -1,6 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { gate, shell, started, workflowFile } from "../scenarios/scene.js";
+import { nodeTest, SEARCH } from "../playground/judge-plays.mjs";
+import { gate, scene, shell, started, workflowFile } from "../scenarios/scene.js";
 
 test("a reset takes back a called workflow's commits, and a called gate has a check of its own", async () => {
   const own = {
@@ -27,3 +30,24 @@ test("a reset takes back a called workflow's commits, and a called gate has a ch
   expect(await story.file("called.txt")).toBeUndefined();
   expect(await story.file("kept.txt")).toContain("kept");
 });
+
+test("`/reset implementation` takes back a build under the judge, which can then be done again", async () => {
+  const finds = (count) => `assert.equal(search(Array(${count}).fill({ title: "a" }), "")?.length, ${count});`;
+  const all = nodeTest("finds all", ["search", "search"], finds(2), finds(3));
+  const tests = { AC1: SEARCH.tests["1.1"], AC2: SEARCH.tests["1.2"], AC3: all };
+  const inputs = { evidence: true, auto_plan: true, auto_qa: false, auto_describe: false };
+  const story = await scene({ config: { workflows: { "spec-plan-build": { inputs } } } });
+  const play = { tests, stubs: SEARCH.stubs, builds: { all: SEARCH.builds["1.2"] } };
+  writeFileSync(join(story.stage.folder, "play.json"), JSON.stringify(play));
+  await story.label();
+  const branch = story.git("for-each-ref", "--format=%(refname)", "refs/heads/towpath/");
+  const planned = story.git("rev-parse", branch);
+
+  await story.say("/approve");
+  expect(await story.file(all.file)).toContain("finds all");
+  await story.say("/reset implementation");
+  expect(story.git("diff", "--name-only", planned, branch)).toBe("");
+
+  await story.say("/approve");
+  expect(await story.checks()).toMatchObject({ "towpath/evidence": "success", "towpath/review": "pending" });
+}, 600_000);
