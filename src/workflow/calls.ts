@@ -1,4 +1,13 @@
-import { type Bundle, type CallStep, childrenOf, isStepOfType, isWorkStep, type Step, type Workflow } from "./model.js";
+import {
+  allSteps,
+  type Bundle,
+  type CallStep,
+  childrenOf,
+  isStepOfType,
+  isWorkStep,
+  type Step,
+  type Workflow,
+} from "./model.js";
 
 /** The id of the workflow that a step calls, unless an expression chooses it. */
 export function fixedCalleeId({ workflow }: CallStep): string | undefined {
@@ -54,3 +63,20 @@ export function describeUncheckablePaths(
 }
 
 export const ISOLATE_ADVICE = 'Give that fan-out "isolate: worktree".';
+
+/** The run's inputs that decide a gate: one of its own, or one that they are passed on to by calls with a fixed id. */
+export function findVerdictInputs({ root, callees }: Bundle): Set<string> {
+  const known = new Map<Workflow, Set<string>>();
+  const inputsOf = (workflow: Workflow): Set<string> => {
+    const names = known.get(workflow) ?? new Set([...allSteps(workflow.steps)].flatMap(decidedBy));
+    known.set(workflow, names);
+    return names;
+  };
+  const decidedBy = (step: Step): string | string[] => {
+    if (isStepOfType(step, "gate")) return step.verdictInput ?? [];
+    if (!isStepOfType(step, "workflow")) return [];
+    const callee = callees.get(fixedCalleeId(step) ?? "");
+    return callee ? [...inputsOf(callee)].flatMap((name) => step.input.get(name)?.inputName ?? []) : [];
+  };
+  return inputsOf(root);
+}

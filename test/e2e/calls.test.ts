@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { nodeTest, SEARCH } from "../playground/judge-plays.mjs";
+import { nodeTest, SEARCH } from "../playground/scripted/evidence-plays.mjs";
 import { gate, scene, shell, started, workflowFile } from "../scenarios/scene.js";
 
 test("a reset takes back a called workflow's commits, and a called gate has a check of its own", async () => {
@@ -29,6 +29,16 @@ test("a reset takes back a called workflow's commits, and a called gate has a ch
   await story.say("/reset");
   expect(await story.file("called.txt")).toBeUndefined();
   expect(await story.file("kept.txt")).toContain("kept");
+});
+
+test("an input that is passed on to a called gate decides it", async () => {
+  const story = await started({
+    steps: [{ id: "part", type: "workflow", workflow: "part", input: { choice: "{{ inputs.verdict }}" } }],
+    inputs: { verdict: { default: "" } },
+    files: workflowFile("part", [gate("review", { verdict_input: "choice" })], { choice: { default: "" } }),
+  });
+  await story.say("/retry verdict=approve");
+  expect((await story.comments()).map(({ body }) => body).join()).toContain("Approved by");
 });
 
 test("`/reset implementation` takes back a build under the judge, which can then be done again", async () => {

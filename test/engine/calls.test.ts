@@ -4,6 +4,7 @@ import { actionEvents, laneOf, offeredActions, scopeAtRest } from "../../src/eng
 import { isFinalStep, isLastGate } from "../../src/engine/gates/position.js";
 import { nameJudgements } from "../../src/engine/gates/verdicts.js";
 import { awaited } from "../../src/engine/state.js";
+import { findVerdictInputs } from "../../src/workflow/calls.js";
 import { CALLEES, stepLists } from "./random-workflow.js";
 import { World } from "./world.js";
 
@@ -126,6 +127,13 @@ test.each([
   const callees = { middle: [call("deep")], inner: [shell("s", "work", { paths: "src" })] };
   const { stop }: any = (await worldOf(steps, callees).advance()).run.state;
   expect([stop.status, stop.problem?.code]).toEqual([code ? "failed" : "completed", code]);
+});
+
+test("a run's input is a verdict if it is passed on, as it is, to a called gate", () => {
+  const input = { passed: "{{ inputs.mine }}", computed: "{{ inputs.other | lower }}", plain: "{{ inputs.text }}" };
+  const inner = [gate("a", { verdict_input: "passed" }), gate("b", { verdict_input: "computed" })];
+  const { bundle } = worldOf([call("a", "inner", { input }), gate("g", { verdict_input: "own" })], { inner });
+  expect([...findVerdictInputs(bundle)]).toEqual(["mine", "own"]);
 });
 
 test("steps whose ids are `return` and `merge` are not taken for the engine's own visits", async () => {

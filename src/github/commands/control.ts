@@ -3,6 +3,7 @@ import { capsOf } from "../../engine/budget.js";
 import type { Budget } from "../../engine/events.js";
 import { failedChecks } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
+import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { type Json, mapping } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
@@ -16,7 +17,7 @@ import { carryOut } from "./carry-out.js";
 import { decide } from "./decide.js";
 import type { DecideContext } from "./input.js";
 import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
-import { fixedInputs, tryStart, unknownInputs, verdictInputs } from "./start.js";
+import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 
 /** Returns whether there was anything to cancel. */
@@ -60,7 +61,11 @@ export async function retry(context: CommandContext): Promise<Response> {
   if (!current || isAbandoned(current.run.state)) return refuseNow(context);
   const status = statusOf(current.run.state);
   const names = Object.keys(given.inputs);
-  const verdict = names.find((name) => verdictInputs(current.bundle).has(name));
+  const verdicts = findVerdictInputs(current.bundle);
+  // A gate in a workflow that an expression chose is known only once it waits.
+  const request = awaited(current.run.state)?.request;
+  if (request?.kind === "gate" && request.verdictInput) verdicts.add(request.verdictInput);
+  const verdict = names.find((name) => verdicts.has(name));
   if (verdict !== undefined) return decideByInput(context, current, verdict, given.inputs);
   // Taking the lease has revived a run whose job died, and has put right whatever was missing.
   const idle =

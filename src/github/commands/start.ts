@@ -6,9 +6,10 @@ import { FORMAT } from "../../engine/events.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { featureFolder } from "../../slug.js";
+import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
-import { allSteps, type Bundle, isStepOfType, type Workflow } from "../../workflow/model.js";
+import type { Bundle, Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
@@ -183,7 +184,7 @@ function fillInputs(
   if (unknown.length > 0) return { problem: unknownInputs(root, unknown) };
   const fixed = fixedInputs(root, names);
   if (fixed) return { problem: fixed };
-  const verdicts = names.filter((name) => verdictInputs(bundle).has(name));
+  const verdicts = names.filter((name) => findVerdictInputs(bundle).has(name));
   const typed = names.filter((name) => !verdicts.includes(name));
   const configured = { ...config.workflows[root.id]?.inputs, ...config.tasks[request.task ?? ""]?.inputs };
   const given = new Map(mapping(Object.fromEntries(Object.entries(configured).map(([name, v]) => [name, String(v)]))));
@@ -220,8 +221,4 @@ export function fixedInputs(workflow: Workflow, names: readonly string[]): Probl
     message: `"${name}" is the repository's policy, so a comment cannot set it.`,
     next,
   };
-}
-
-export function verdictInputs({ root }: Bundle): Set<string> {
-  return new Set([...allSteps(root.steps)].flatMap((step) => (isStepOfType(step, "gate") && step.verdictInput) || []));
 }
