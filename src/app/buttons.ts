@@ -5,8 +5,7 @@ import { type Click, clickKey, clickProblem, clicksOn, isSameClick, signedKey } 
 import { waitingGate } from "../github/commands/decide.js";
 import { NO_ACCESS } from "../github/commands/input.js";
 import { clickComment } from "../github/render/check-runs.js";
-import type { OwnComment } from "../github/thread/comments.js";
-import { postOnce } from "../github/thread/comments.js";
+import { type OwnComment, postOnce } from "../github/thread/comments.js";
 import type { CurrentRun } from "../github/thread/current-run.js";
 import { locate } from "../github/thread/locate.js";
 import { ThreadReader } from "../github/thread/reader.js";

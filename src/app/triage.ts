@@ -1,16 +1,15 @@
 import { statusOf } from "../engine/state.js";
-import type { Api } from "../github/client/api.js";
-import { statusOfError } from "../github/client/api.js";
+import { type Api, statusOfError } from "../github/client/api.js";
 import { accessOf } from "../github/client/people.js";
 import { ownWords } from "../github/commands/act.js";
 import { apply, unhandledInputs } from "../github/commands/apply.js";
-import type { DecideContext } from "../github/commands/input.js";
 import {
   type CommentInput,
+  type DecideContext,
   type Input,
+  type InputResponse,
   inputsOf,
   LATER,
-  type Response,
   type Unrecorded,
 } from "../github/commands/input.js";
 import { answeredByApp, answersTo } from "../github/commands/replies.js";
@@ -22,15 +21,14 @@ import type { Site } from "../github/render/view.js";
 import { NeedsJob } from "../github/services.js";
 import type { CurrentRun } from "../github/thread/current-run.js";
 import type { Reaction } from "../github/thread/events.js";
-import type { Located } from "../github/thread/locate.js";
-import { locate } from "../github/thread/locate.js";
+import { type Located, locate } from "../github/thread/locate.js";
 import { ThreadReader } from "../github/thread/reader.js";
 import type { ThreadStore } from "../github/thread/store.js";
 import { dispatchOnce } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
 
 /** What an event calls for. An answer is one that a job would have given without recording anything else. */
-type TriageResult = "nothing" | "job" | { input: Input; response: Response };
+type TriageResult = "nothing" | "job" | { input: Input; response: InputResponse };
 
 /** A thread that no job holds. What the App records in it is never saved. */
 type IdleThread = DecideContext & Located;
@@ -149,7 +147,7 @@ export async function openIdleThread(services: AppServices, number: number): Pro
 export async function answer(
   { services, store, reader }: DecideContext,
   input: Input | Unrecorded,
-  response: Response,
+  response: InputResponse,
   reacted?: Reaction,
 ): Promise<void> {
   const effects = answersTo(store.thread, reader, input, response);

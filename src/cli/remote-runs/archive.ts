@@ -11,7 +11,7 @@ import type { Connection } from "../../setup/connection.js";
 import { DEFAULT_REF_PREFIX } from "../../setup/install/layout.js";
 
 /** One hidden branch's newest commit. */
-export interface Stored {
+export interface StoredBranch {
   number: number;
   commit: string;
   /** The id of each file's content, by its name. */
@@ -57,7 +57,7 @@ export class Archive {
   }
 
   /** The newest commit holds a whole journal, so no history is fetched. */
-  async *read(threads: ReadonlyMap<number, string>): AsyncGenerator<Stored> {
+  async *read(threads: ReadonlyMap<number, string>): AsyncGenerator<StoredBranch> {
     if (threads.size === 0) return;
     const fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--stdin", "origin"];
     await this.remote(fetch, lines(threads.values()));

@@ -13,7 +13,7 @@ import { shelvedAt } from "../../runtime/journal/journal.js";
 import { asking, type Connection } from "../../setup/connection.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Workflow } from "../../workflow/model.js";
-import { Archive, type Stored, threadsIn } from "./archive.js";
+import { Archive, type StoredBranch, threadsIn } from "./archive.js";
 import { readHistory } from "./journals.js";
 import { threadFor } from "./thread-for.js";
 
@@ -69,7 +69,7 @@ async function openNumbers({ api: { octokit, repo } }: Connection): Promise<Set<
   return new Set(await asking("list the open issues", "read access to issues", request));
 }
 
-function cardsOf(stored: Stored, workflows: Map<string, Workflow>): Card[] {
+function cardsOf(stored: StoredBranch, workflows: Map<string, Workflow>): Card[] {
   const { number } = stored;
   const stuck = (status: Card["status"], who: string, { message }: Problem, since?: string): Card[] => [
     { number, title: "", lane: status, status, awaits: { who, what: message }, since, usage: NO_USAGE },

@@ -3,7 +3,7 @@ import type { RunState } from "../../engine/state.js";
 import { readThread, runJournal, type StoredThread } from "../../github/thread/read-journal.js";
 import type { Files } from "../../runtime/journal/files.js";
 import { readStored } from "../../runtime/journal/journal.js";
-import type { Stored } from "./archive.js";
+import type { StoredBranch } from "./archive.js";
 
 export interface History extends Pick<StoredThread, "thread" | "events"> {
   /** The latest run. */
@@ -12,17 +12,17 @@ export interface History extends Pick<StoredThread, "thread" | "events"> {
 }
 
 /** Throws a ProblemError for one that is damaged or too new. */
-export function readHistory(stored: Stored): History {
+export function readHistory(stored: StoredBranch): History {
   const { thread, events, run } = readThread(filesOf(stored), refuseWrite);
   const times = [events.at(-1)?.at ?? "", run?.state.updatedAt ?? ""];
   return { thread, events, state: run?.state, updatedAt: times.sort().at(-1) as string };
 }
 
-export function readRunEvents(stored: Stored, runId: string): Stamped<RunEvent>[] {
+export function readRunEvents(stored: StoredBranch, runId: string): Stamped<RunEvent>[] {
   return readStored(() => [...runJournal(filesOf(stored), runId, refuseWrite).read()]);
 }
 
-function filesOf({ read }: Stored): Files {
+function filesOf({ read }: StoredBranch): Files {
   return { read, write: refuseWrite, append: refuseWrite };
 }
 

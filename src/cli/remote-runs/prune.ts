@@ -4,7 +4,7 @@ import { CATCH_UP_MS } from "../../github/thread/state.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import type { RefUpdate } from "../../runtime/git/repository.js";
 import { asking, type Connection } from "../../setup/connection.js";
-import { type Archive, type Stored, threadsIn } from "./archive.js";
+import { type Archive, type StoredBranch, threadsIn } from "./archive.js";
 import { readHistory } from "./journals.js";
 
 const DAY_MS = 24 * 3600_000;
@@ -45,7 +45,7 @@ export async function findFinished(connection: Connection, archive: Archive, day
   return (await withoutOpenPulls(connection, found)).sort((a, b) => a.number - b.number);
 }
 
-function ifFinished(stored: Stored, owned: OwnedRefs): Finished | undefined {
+function ifFinished(stored: StoredBranch, owned: OwnedRefs): Finished | undefined {
   try {
     const { thread, events, state, updatedAt } = readHistory(stored);
     if (thread.holder || thread.pending || thread.outbox.size > 0 || (state && !hasEnded(state))) return undefined;

@@ -5,7 +5,7 @@ import { command as spelled } from "../render/view.js";
 import { requireClone } from "../services.js";
 import { planFor, recordPlan } from "./carry-out.js";
 import { authorise, decideByComment, waitingGate } from "./decide.js";
-import { type CommandContext, LATER, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
 import { dropDeferredRevisions, takeBackWork } from "./reset.js";
 import { tryStart } from "./start.js";
 import { commandInfo } from "./syntax/table.js";
@@ -22,7 +22,7 @@ export function ownWords({ root, callees }: Bundle): string[] {
 }
 
 /** A command whose meaning the run's workflow gives. */
-export async function act(context: CommandContext): Promise<Response> {
+export async function act(context: CommandContext): Promise<InputResponse> {
   const { services, store, reader, job, input, command } = context;
   const { word, line, text } = command;
   const current = store.active;
@@ -58,7 +58,7 @@ export async function act(context: CommandContext): Promise<Response> {
 }
 
 /** On a pull request that no run is working on, a catalog command may be short for `/run <workflow>`. */
-function startByWord(context: CommandContext): Response | Promise<Response> {
+function startByWord(context: CommandContext): InputResponse | Promise<InputResponse> {
   const { store, input, command } = context;
   const starts = commandInfo(command.word)?.starts;
   // It must not take the place of another workflow's run, whose gates still speak for the pull request.

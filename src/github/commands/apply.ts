@@ -10,15 +10,15 @@ import { act, ownWords } from "./act.js";
 import { clickProblem, clicksOn } from "./click.js";
 import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
 import { answer, decide, decideByComment, override } from "./decide.js";
-import type { DecideContext } from "./input.js";
 import {
   type CommandContext,
   type CommentInput,
+  type DecideContext,
   type Input,
+  type InputResponse,
   inputsOf,
   LATER,
   NO_ACCESS,
-  type Response,
   refuse,
   workflowOfLabel,
 } from "./input.js";
@@ -26,12 +26,11 @@ import { answeredByApp, answersTo, enqueueHeldReply } from "./replies.js";
 import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";
 import { parseComment } from "./syntax/parse-comment.js";
-import type { CatalogCommandName, CommandName } from "./syntax/table.js";
-import { isCatalogCommand } from "./syntax/table.js";
+import { type CatalogCommandName, type CommandName, isCatalogCommand } from "./syntax/table.js";
 
 const HANDLERS: Record<
   Exclude<CommandName, CatalogCommandName> | "own",
-  (context: CommandContext) => Response | Promise<Response>
+  (context: CommandContext) => InputResponse | Promise<InputResponse>
 > = {
   run: startByComment,
   approve: decideByComment,
@@ -95,7 +94,7 @@ export async function applyInputs(context: DecideContext): Promise<unknown> {
   return failure;
 }
 
-export async function apply(context: DecideContext, input: Input, batch: readonly Input[]): Promise<Response> {
+export async function apply(context: DecideContext, input: Input, batch: readonly Input[]): Promise<InputResponse> {
   const { services, store, reader } = context;
   const { thread } = store;
   switch (input.kind) {
@@ -152,7 +151,7 @@ async function configOf(store: ThreadStore, reader: ThreadReader): Promise<() =>
 
 class HeldBack extends ProblemError {}
 
-async function applyComment(context: DecideContext, input: CommentInput): Promise<Response> {
+async function applyComment(context: DecideContext, input: CommentInput): Promise<InputResponse> {
   const { services, store, reader } = context;
   const words = store.current ? ownWords(store.current.bundle) : [];
   if (!parseComment(input.body, false, words)) return {};
@@ -191,7 +190,7 @@ function mayPass(site: Site, input: Input): boolean {
   return input.kind === "closed" || input.kind === "unlabeled" || PASSING.includes(commandOf(site, input) ?? "");
 }
 
-function respond(store: ThreadStore, reader: ThreadReader, input: Input, response: Response): void {
+function respond(store: ThreadStore, reader: ThreadReader, input: Input, response: InputResponse): void {
   store.note({ type: "handled", key: input.key });
   for (const { key, effect, topic } of answersTo(store.thread, reader, input, response))
     store.enqueue(key, effect, topic);

@@ -1,14 +1,13 @@
 import { type CommandPlan, planCommand, type RunCommand } from "../../engine/commands.js";
 import type { CurrentRun } from "../thread/current-run.js";
-import type { DecideContext } from "./input.js";
-import { type Response, refuseNow } from "./input.js";
+import { type DecideContext, type InputResponse, refuseNow } from "./input.js";
 
 /** What a command comes to for the thread's run, or the refusal to send. Nothing is recorded. */
 export function planFor(
   context: Pick<DecideContext, "store" | "reader">,
   command: RunCommand,
   ...by: [string, ...string[]]
-): CommandPlan | Extract<Response, { refused: unknown }> {
+): CommandPlan | Extract<InputResponse, { refused: unknown }> {
   const { current } = context.store;
   const plan =
     current && planCommand(current.run.state, current.bundle.root, command, { by, commit: current.branch.shown });
@@ -25,8 +24,8 @@ export function carryOut(
   context: Pick<DecideContext, "store" | "reader">,
   command: RunCommand,
   by: string,
-  response: Response,
-): Response {
+  response: InputResponse,
+): InputResponse {
   const plan = planFor(context, command, by);
   if ("refused" in plan) return plan;
   recordPlan(context.store.current as CurrentRun, plan);

@@ -10,13 +10,11 @@ import { defaultTip } from "../client/default-branch.js";
 import { budgetReply, helpReply, notNow } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
-import type { CurrentRun } from "../thread/current-run.js";
-import { viewOf } from "../thread/current-run.js";
+import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { carryOut } from "./carry-out.js";
 import { decide } from "./decide.js";
-import type { DecideContext } from "./input.js";
-import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 
@@ -31,16 +29,16 @@ export function cancelRun(context: DecideContext, because: string): boolean {
   return pending !== undefined || active !== undefined;
 }
 
-export function cancel(context: CommandContext): Response {
+export function cancel(context: CommandContext): InputResponse {
   return cancelRun(context, `${context.input.by} asked for it`) ? DONE : refuseNow(context);
 }
 
-export function pause(context: CommandContext): Response {
+export function pause(context: CommandContext): InputResponse {
   const { job, input } = context;
   return carryOut(context, { kind: "pause", stepIsWorking: job?.isWorking ?? false }, input.by, DONE);
 }
 
-export function resume(context: CommandContext): Response | Promise<Response> {
+export function resume(context: CommandContext): InputResponse | Promise<InputResponse> {
   const stop = context.store.run?.state.stop;
   if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(context);
   const response = carryOut(context, { kind: "continue" }, context.input.by, DONE);
@@ -48,7 +46,7 @@ export function resume(context: CommandContext): Response | Promise<Response> {
   return "refused" in response ? retry({ ...context, command: { ...context.command, line: "" } }) : response;
 }
 
-export async function retry(context: CommandContext): Promise<Response> {
+export async function retry(context: CommandContext): Promise<InputResponse> {
   const { store, job, input, command } = context;
   const given = parseArguments(command.line);
   if ("problem" in given) return { refused: given.problem };
@@ -80,7 +78,7 @@ async function resumeWith(
   context: CommandContext,
   { run, bundle }: CurrentRun,
   typed: Record<string, string>,
-): Promise<Response> {
+): Promise<InputResponse> {
   const { services, store, input, config } = context;
   const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
   if ("problem" in resolved) return { refused: resolved.problem };
@@ -99,7 +97,7 @@ function decideByInput(
   { run }: CurrentRun,
   name: string,
   inputs: Record<string, string>,
-): Response | Promise<Response> {
+): InputResponse | Promise<InputResponse> {
   const request = awaited(run.state)?.request;
   if (request?.kind !== "gate" || request.verdictInput !== name) {
     return refuse(
@@ -118,7 +116,7 @@ function decideByInput(
   return decide(context, { intent: { verb: "choose", option: inputs[name] as string }, text: "" });
 }
 
-export function budget(context: CommandContext): Response {
+export function budget(context: CommandContext): InputResponse {
   const { store, reader, input, command } = context;
   const { active } = store;
   if (!active) return refuseNow(context);
@@ -144,7 +142,7 @@ export function budget(context: CommandContext): Response {
   return { reaction: "+1", reply: budgetReply(reader.site, run.state, capsOf(run.state, config.budget)) };
 }
 
-export function status({ store, reader, job }: CommandContext): Response {
+export function status({ store, reader, job }: CommandContext): InputResponse {
   const { current, thread } = store;
   if (!current || thread.pending) return { reaction: "+1", reply: notNow(reader.site, thread, undefined).message };
   const working =
@@ -155,6 +153,6 @@ export function status({ store, reader, job }: CommandContext): Response {
   };
 }
 
-export function help({ reader }: CommandContext): Response {
+export function help({ reader }: CommandContext): InputResponse {
   return { reaction: "+1", reply: helpReply(reader.site) };
 }

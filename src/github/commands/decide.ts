@@ -14,8 +14,7 @@ import { differenceOf, liveRules, postedAnnouncements } from "../thread/announce
 import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
 import { carryOut, planFor, recordPlan } from "./carry-out.js";
-import type { DecideContext } from "./input.js";
-import { type CommandContext, DONE, type Response, refuse, refuseNow } from "./input.js";
+import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
 import { leadingCommit } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
@@ -41,7 +40,7 @@ export function waitingGate({ run }: CurrentRun): WaitingGate | undefined {
   return waitingGateOf(run.state);
 }
 
-export function decideByComment(context: CommandContext): Promise<Response> {
+export function decideByComment(context: CommandContext): Promise<InputResponse> {
   const { name, line, text } = context.command;
   if (name === "choose") {
     const options = (context.store.current && waitingGate(context.store.current)?.request.options) ?? [];
@@ -69,7 +68,7 @@ export function decideByComment(context: CommandContext): Promise<Response> {
   });
 }
 
-export async function decide(decider: Decider, { commit, ...given }: DecisionRequest): Promise<Response> {
+export async function decide(decider: Decider, { commit, ...given }: DecisionRequest): Promise<InputResponse> {
   const { store } = decider;
   const { current } = store;
   if (!current) return refuseNow(decider);
@@ -91,7 +90,7 @@ export async function authorise(
   current: CurrentRun,
   command: RunCommand,
   named?: string,
-): Promise<CommandPlan | Response> {
+): Promise<CommandPlan | InputResponse> {
   const { store, input } = decider;
   const plan = planFor(decider, command, input.by);
   const waiting = waitingGate(current);
@@ -177,7 +176,11 @@ function mustDefer(decider: Decider, current: CurrentRun, command: RunCommand): 
 }
 
 /** Defers a request for changes to the next gate. */
-function deferRevision(decider: Decider, { run: { state } }: CurrentRun, { text, fresh }: DecisionRequest): Response {
+function deferRevision(
+  decider: Decider,
+  { run: { state } }: CurrentRun,
+  { text, fresh }: DecisionRequest,
+): InputResponse {
   const { store, input } = decider;
   if (!store.active) return refuseNow(decider);
   const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
@@ -188,7 +191,7 @@ function deferRevision(decider: Decider, { run: { state } }: CurrentRun, { text,
   return { reaction: "eyes", reply: deferredReply(input.by) };
 }
 
-export function answer(context: CommandContext): Response {
+export function answer(context: CommandContext): InputResponse {
   const { store, reader, input, command } = context;
   const { current } = store;
   const visit = current && awaited(current.run.state);
@@ -208,7 +211,7 @@ export function answer(context: CommandContext): Response {
   return { reaction: "+1", reply: openQuestionsReply(reader.site, visit.request.questions, answered) };
 }
 
-export async function override(context: CommandContext): Promise<Response> {
+export async function override(context: CommandContext): Promise<InputResponse> {
   const { store, reader, job, input, command, access } = context;
   if (access !== "admin")
     return refuse("access.not-admin", "Only an admin can override.", "Ask one, or decide the gate as usual.");

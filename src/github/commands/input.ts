@@ -37,12 +37,12 @@ export type Input =
 export type Unrecorded = Base & { kind: "unrecorded" };
 
 /** How an input was taken. A refusal changes nothing else. */
-export type Response = { refused: Problem } | { reaction?: Reaction; reply?: string };
+export type InputResponse = { refused: Problem } | { reaction?: Reaction; reply?: string };
 
-export const DONE: Response = { reaction: "+1" };
+export const DONE: InputResponse = { reaction: "+1" };
 
 /** The input stays unhandled until the step that is working has stopped. */
-export const LATER: Response = {};
+export const LATER: InputResponse = {};
 
 export function refuse(code: string, message: string, next: string): { refused: Problem } {
   return { refused: { code, message, next } };

@@ -1,8 +1,7 @@
 import type { Problem } from "../../problem.js";
 import type { Repository, RepositoryReader } from "../../runtime/git/repository.js";
 import { featureFolder, slugOf } from "../../slug.js";
-import type { ThreadServices } from "../services.js";
-import { requireClone } from "../services.js";
+import { requireClone, type ThreadServices } from "../services.js";
 import { isFromFork } from "../thread/branch-names.js";
 import type { Placement } from "../thread/events.js";
 import { getPull } from "../thread/locate.js";

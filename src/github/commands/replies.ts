@@ -1,17 +1,14 @@
-import type { Problem } from "../../problem.js";
-import { ProblemError } from "../../problem.js";
+import { type Problem, ProblemError } from "../../problem.js";
 import { heldReply, refusalReply } from "../render/replies.js";
 import type { Site } from "../render/view.js";
 import type { AppIdentity } from "../services.js";
 import { postedReplies } from "../thread/comments.js";
 import type { QueuedEffect } from "../thread/events.js";
-import type { ReplyTopic } from "../thread/markers.js";
-import { replyKey } from "../thread/markers.js";
+import { type ReplyTopic, replyKey } from "../thread/markers.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
-import type { Input, Response, Unrecorded } from "./input.js";
-import { isComment, NO_ACCESS } from "./input.js";
+import { type Input, type InputResponse, isComment, NO_ACCESS, type Unrecorded } from "./input.js";
 
 /** Replies to people without write access, each day: for one person, and for a whole thread. */
 const DENIALS_A_DAY = { person: 2, thread: 6 };
@@ -30,7 +27,7 @@ export function answersTo(
   thread: Thread,
   reader: ThreadReader,
   input: Input | Unrecorded,
-  response: Response,
+  response: InputResponse,
 ): QueuedEffect[] {
   const effects: QueuedEffect[] = [];
   const refused = "refused" in response;

@@ -9,14 +9,13 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 import { decide, waitingGate } from "./decide.js";
-import type { DecideContext } from "./input.js";
-import { NO_ACCESS, type Response, type ReviewInput } from "./input.js";
+import { type DecideContext, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
 
 export async function decideByReview(
   context: DecideContext,
   input: ReviewInput,
   config: () => Config,
-): Promise<Response> {
+): Promise<InputResponse> {
   const { services, store } = context;
   const { current } = store;
   if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
@@ -78,7 +77,7 @@ function lastLineOf(hunk: string): number | undefined {
   return first === undefined ? undefined : Number(first) + lines.filter((line) => !/^[-\\]/.test(line)).length - 1;
 }
 
-export function withdrawReview(store: ThreadStore, review: number, by: string): Response {
+export function withdrawReview(store: ThreadStore, review: number, by: string): InputResponse {
   const { thread } = store;
   if (thread.outbox.has(`dismiss-${review}`)) {
     store.record({ type: "delivered", key: `dismiss-${review}` });

@@ -16,14 +16,20 @@ import { labelNames, startLabel } from "../client/label-names.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
 import type { StartRequest } from "../thread/events.js";
-import type { DecideContext } from "./input.js";
-import { type CommandContext, type Input, type Response, refuse, workflowOfLabel } from "./input.js";
+import {
+  type CommandContext,
+  type DecideContext,
+  type Input,
+  type InputResponse,
+  refuse,
+  workflowOfLabel,
+} from "./input.js";
 import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 
-export async function startByLabel(context: DecideContext, input: Input & { label: string }): Promise<Response> {
+export async function startByLabel(context: DecideContext, input: Input & { label: string }): Promise<InputResponse> {
   const { store, reader } = context;
   const { by, at, on, label } = input;
   if (on !== store.number) {
@@ -36,7 +42,7 @@ export async function startByLabel(context: DecideContext, input: Input & { labe
   return tryStart(context, { workflow: workflowOfLabel(label) || undefined, inputs: {}, by, at, on, label }, input);
 }
 
-export async function startByComment(context: CommandContext): Promise<Response> {
+export async function startByComment(context: CommandContext): Promise<InputResponse> {
   const { input } = context;
   const { line, text } = context.command;
   const given = parseArguments(line);
@@ -59,7 +65,7 @@ export async function tryStart(
   context: DecideContext,
   request: StartRequest,
   cause: { key: string; on: number },
-): Promise<Response> {
+): Promise<InputResponse> {
   const { store, reader } = context;
   if (store.active) {
     return refuse(
@@ -81,7 +87,7 @@ export async function tryStart(
 async function begin(
   { services, store, reader }: DecideContext,
   request: StartRequest,
-): Promise<Response | { problem: Problem }> {
+): Promise<InputResponse | { problem: Problem }> {
   const { api, repository, catalog } = services;
   const [live, rules, { data: issue }] = await Promise.all([
     reader.liveConfig(),

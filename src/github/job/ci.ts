@@ -2,15 +2,12 @@ import { stripVTControlCharacters } from "node:util";
 import type { GateRequest } from "../../engine/events.js";
 import { lastGate } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
-import type { Api } from "../client/api.js";
-import { isRefusal } from "../client/api.js";
+import { type Api, isRefusal } from "../client/api.js";
 import { isOwnCheck } from "../render/checks.js";
 import { ciComment, ciFeedback, type Failure } from "../render/ci.js";
 import type { Site } from "../render/view.js";
-import type { ThreadServices } from "../services.js";
-import { mask } from "../services.js";
-import type { CurrentRun } from "../thread/current-run.js";
-import { viewOf } from "../thread/current-run.js";
+import { mask, type ThreadServices } from "../services.js";
+import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 

@@ -6,6 +6,7 @@ import { isBehindJournal, type PublishContext, publish } from "../publish/publis
 import { adoptPull } from "../publish/pull.js";
 import { Statuses } from "../publish/statuses.js";
 import { passUnmanaged } from "../publish/unmanaged.js";
+import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
 import type { Located } from "../thread/locate.js";
 import { ThreadReader } from "../thread/reader.js";
@@ -16,7 +17,7 @@ import { applyPending } from "./apply-pending.js";
 import { JobState } from "./job-state.js";
 import { Lease } from "./lease.js";
 import { enqueueFailureNotice, enqueueNotices } from "./notices.js";
-import { Superseded, save } from "./save.js";
+import { type PushRefusal, Superseded, save } from "./save.js";
 import { startScheduledTask } from "./scheduled-tasks.js";
 import { Worker } from "./worker.js";
 
@@ -73,14 +74,18 @@ export class JobLoop {
 
   /** The first two stages alone, which need no lease. Returns whether a job would have anything to do. */
   async poll(): Promise<boolean> {
-    await this.readAndDecide({ mustRead: true });
+    await this.read();
+    await this.decide({ mustRead: true });
     return this.isLeaseNeeded();
   }
 
   /** Undefined when the job is done. */
   private async pass(last: Handover): Promise<Handover | undefined> {
     const { services, job, lease } = this;
-    await job.exclusive(() => this.readAndDecide(last));
+    await job.exclusive(async () => {
+      if (last.mustRead) await this.read();
+      await this.decide(last);
+    });
     if (lease.phase === "free") {
       if (!(await this.isLeaseNeeded())) return undefined;
       lease.take();
@@ -90,19 +95,26 @@ export class JobLoop {
     const mayWork = lease.phase === "held" && !this.fatalError;
     // A cancelled job has only seconds left, which it needs for saving.
     if (mayWork && (await this.worker?.work()) === "read") return { mustRead: !services.job.signal.aborted };
-    return job.exclusive(() => this.saveAndPublish(last));
+    return job.exclusive(async () => {
+      const refusal = await this.save(last);
+      if (refusal) return { obstacles: [refusal] };
+      if (lease.phase === "held") return { published: true, obstacles: await publish(this.publishContext) };
+      // That save took the lease or released it.
+      lease.markSaved();
+      return lease.phase === "free" ? this.afterRelease() : {};
+    });
   }
 
-  private async readAndDecide({ mustRead, published, obstacles = [] }: Handover): Promise<void> {
-    const { services, store, reader, statuses, job } = this;
-    const isFirstLook = this.lease.phase === "free";
-    if (mustRead) {
-      if (isFirstLook) await adoptPull(services.api, store);
-      await reader.refresh();
-      // The branch comes last, so that it is never older than a command about it.
-      if (!job.isWorking) await store.current?.branch.refresh();
-    }
+  private async read(): Promise<void> {
+    const { services, store, reader, job, lease } = this;
+    if (lease.phase === "free") await adoptPull(services.api, store);
+    await reader.refresh();
+    // The branch comes last, so that it is never older than a command about it.
+    if (!job.isWorking) await store.current?.branch.refresh();
+  }
 
+  private async decide({ mustRead, published, obstacles = [] }: Handover): Promise<void> {
+    const { services, store, reader, statuses, job, lease } = this;
     for (const obstacle of obstacles) {
       if (obstacle.kind === "announcement-refused") this.deferredError ??= obstacle.error;
       else await applyObstacle(services, store, obstacle);
@@ -112,35 +124,31 @@ export class JobLoop {
     // Publishing brings news too: a pull request that was found may have commands on it, and a green roll-up allows a merge.
     if (this.fatalError || !(mustRead || isAllShown)) return;
     const context = { services, store, reader, job };
-    if (isFirstLook) await startScheduledTask(context);
+    if (lease.phase === "free") await startScheduledTask(context);
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
   }
 
-  private async saveAndPublish(last: Handover): Promise<Handover | undefined> {
+  private async save(last: Handover): Promise<PushRefusal | undefined> {
     const { services, store, lease, worker } = this;
-    if (store.needsSave) {
-      const refusal = await save(services, store, {
-        message: lease.commitMessage,
-        stepRefs: async () => (await worker?.stepRefs()) ?? {},
-        lastRefusal: last.obstacles?.find((obstacle) => obstacle.kind === "push-refused"),
-      });
-      if (refusal) return { obstacles: [refusal] };
-      const pushed = store.current?.branch.pushedHere;
-      if (pushed) this.statuses.markNew(pushed);
-    }
-    if (lease.phase === "held") return { published: true, obstacles: await publish(this.publishContext) };
-    lease.markSaved();
-    return lease.phase === "free" ? this.afterRelease() : {};
+    if (!store.needsSave) return undefined;
+    const refusal = await save(services, store, {
+      message: lease.commitMessage,
+      stepRefs: async () => (await worker?.stepRefs()) ?? {},
+      lastRefusal: last.obstacles?.find((obstacle) => obstacle.kind === "push-refused"),
+    });
+    const pushed = store.current?.branch.pushedHere;
+    if (pushed) this.statuses.markNew(pushed);
+    return refusal;
   }
 
   private get publishContext(): PublishContext {
     const { services, located, reader, statuses, job } = this;
-    const working = (): ReturnType<PublishContext["working"]> =>
-      job.isWorking ? { job: job.id, progress: job.progress } : undefined;
+    const working = (): Working | undefined => (job.isWorking ? { job: job.id, progress: job.progress } : undefined);
     return { services, located, reader, statuses, working };
   }
 
+  /** If it is not, a pull request that has no run still gets its roll-up, which takes no lease. */
   private async isLeaseNeeded(): Promise<boolean> {
     const { services, located, store, statuses } = this;
     if (store.needsSave || store.thread.holder || needsWork(store.current)) return true;
@@ -171,7 +179,11 @@ export class JobLoop {
         await dispatch(services, timeline.number);
     }
     if (services.job.signal.aborted) return undefined;
-    if (needsWork(store.current)) return dispatch(services, store.number).then(() => undefined);
+    if (needsWork(store.current)) {
+      // This job is out of time, so a successor carries on.
+      await dispatch(services, store.number);
+      return undefined;
+    }
     // A job that found this one alive has left its command to it, so it looks once more.
     return this.deferredError ? undefined : { mustRead: true };
   }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Check } from "../render/checks.js";
-import type { ThreadServices } from "../services.js";
-import { type AppIdentity, mask } from "../services.js";
+import { type AppIdentity, mask, type ThreadServices } from "../services.js";
 import type { CheckStore } from "./statuses.js";
 
 interface Known {

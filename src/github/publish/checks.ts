@@ -12,8 +12,7 @@ import type { Site } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
-import type { Located } from "../thread/locate.js";
-import { ownsPull, threadOfBranch } from "../thread/locate.js";
+import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
 import { staleAt } from "../thread/staleness.js";
 import { ThreadStore } from "../thread/store.js";
 import type { Statuses } from "./statuses.js";
@@ -67,10 +66,10 @@ async function checksOf(
     return [startingCheck(site.url, thread.pending.request.on)];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
   const stale = await staleAt(current, commit);
-  const settled = !current.branch.unpushed && !current.branch.behind;
+  const hasAllWork = !current.branch.unpushed && !current.branch.behind;
   return runChecks(viewOf(store, site), {
     commit,
-    settled,
+    hasAllWork,
     stale: new Set(stale.map(({ visit }) => visit.path)),
     existing,
   });

@@ -1,6 +1,5 @@
 import { describedBody, pullTitle } from "../render/pull.js";
-import type { ThreadServices } from "../services.js";
-import { mask } from "../services.js";
+import { mask, type ThreadServices } from "../services.js";
 import type { Effect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { Thread } from "../thread/state.js";

@@ -1,10 +1,7 @@
-import type { Api } from "../client/api.js";
-import { isRefusal, statusOfError } from "../client/api.js";
+import { type Api, isRefusal, statusOfError } from "../client/api.js";
 import { isPullRefusal, pullBody, pullTitle } from "../render/pull.js";
-import type { ThreadServices } from "../services.js";
-import { mask } from "../services.js";
-import type { CurrentRun } from "../thread/current-run.js";
-import { viewOf } from "../thread/current-run.js";
+import { mask, type ThreadServices } from "../services.js";
+import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Pull } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, isHalted } from "../thread/run-standing.js";

@@ -1,10 +1,8 @@
 import { ifMissing, isRefusal } from "../client/api.js";
 import { livingComment } from "../render/report.js";
-import type { Working } from "../render/status.js";
-import { movedComment, statusComment } from "../render/status.js";
+import { movedComment, statusComment, type Working } from "../render/status.js";
 import type { ThreadServices } from "../services.js";
-import type { WantedComment } from "../thread/comments.js";
-import { findComment, isPosted, postOnce, withMarker } from "../thread/comments.js";
+import { findComment, isPosted, postOnce, type WantedComment, withMarker } from "../thread/comments.js";
 import { viewOf } from "../thread/current-run.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";

@@ -12,7 +12,7 @@ export interface Button {
   asking: number;
 }
 
-export interface Action {
+export interface CheckAction {
   label: string;
   description: string;
   /** GitHub takes 20 characters. */
@@ -34,7 +34,7 @@ export interface Extras {
   working?: boolean;
   /** The thread that the buttons belong to. */
   thread?: number;
-  actions?: Action[];
+  actions?: CheckAction[];
   annotations?: Annotation[];
 }
 
@@ -48,7 +48,7 @@ export function buttonOf(identifier: string): Button | undefined {
   return letter ? { verb: letter === "a" ? "approve" : "reject", runId, asking: Number(asking) } : undefined;
 }
 
-export function actionsFor(view: RunView, visit: Visit): Action[] {
+export function actionsFor(view: RunView, visit: Visit): CheckAction[] {
   const gate = awaited(view.state);
   if (gate?.path !== visit.path || gate.request.kind !== "gate") return [];
   const { request, asking } = gate;

@@ -71,7 +71,7 @@ export function mergeGroupCheck(number: number, passes: boolean): Check {
 export interface Head {
   commit: string;
   /** All of the run's work is in this commit. */
-  settled: boolean;
+  hasAllWork: boolean;
   /** The visits whose results do not hold for it. */
   stale: ReadonlySet<string>;
   /** Towpath's checks that it has now, by lower-case name. */
@@ -152,7 +152,7 @@ function rollUpOf({ state, onGitHub, thread }: RunView, head: Head): Standing {
   if (status === "paused") return ["pending", "Paused"];
   if (status !== "completed") return ["failure", status === "failed" ? "A step failed" : `The run was ${status}`];
   const [blocking] = [...failedChecks(state), ...standingRejections(state)];
-  if (head.stale.size > 0 || !head.settled) return ["pending", "The branch has changed since it was approved"];
+  if (head.stale.size > 0 || !head.hasAllWork) return ["pending", "The branch has changed since it was approved"];
   if (blocking) return ["failure", `Did not pass: ${titleOf(blocking)}`];
   if (queuedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
   if (overriddenGates(state).length > 0) return ["success", "Passed, with an override"];

@@ -1,5 +1,4 @@
-import type { Api } from "../client/api.js";
-import { ifMissing } from "../client/api.js";
+import { type Api, ifMissing } from "../client/api.js";
 import type { ThreadServices } from "../services.js";
 import { issueOfBranch, type PullFacts } from "./branch-names.js";
 import { ThreadStore } from "./store.js";
