@@ -59,17 +59,26 @@ const MAX_FINDINGS = 200;
 export class Findings {
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
+  private readonly seen = new Set<string>();
 
   get full(): boolean {
     return this.errors.length >= MAX_FINDINGS;
   }
 
-  error(at: Position, message: string): undefined {
-    if (!this.full) this.errors.push(diagnosticAt(at, message));
+  /** `fault` is the message without its subject. A line that several steps share gets one message for each fault. */
+  error(at: Position, message: string, fault = message): undefined {
+    if (!this.full && this.isNew(at, fault)) this.errors.push(diagnosticAt(at, message));
   }
 
-  warn(at: Position, message: string): void {
-    if (this.warnings.length < MAX_FINDINGS) this.warnings.push(diagnosticAt(at, message));
+  warn(at: Position, message: string, fault = message): void {
+    if (this.warnings.length < MAX_FINDINGS && this.isNew(at, fault)) this.warnings.push(diagnosticAt(at, message));
+  }
+
+  private isNew({ file, offset }: Position, fault: string): boolean {
+    const key = `${file.name}:${offset}:${fault}`;
+    if (this.seen.has(key)) return false;
+    this.seen.add(key);
+    return true;
   }
 
   adopt(other: Findings): void {

@@ -2,7 +2,7 @@ import { type Findings, origins, type Position, positionOf } from "./diagnostics
 import type { StepFormats } from "./format/step-format.js";
 import { MAX_CALL_DEPTH } from "./model.js";
 import { branchesOf } from "./step-tree.js";
-import { didYouMean } from "./suggest.js";
+import { didYouMean, nearMiss } from "./suggest.js";
 import { describeValue, isList, isMapping, type Mapping, sizeOf, type Value } from "./value.js";
 
 const MAX_EXPANDED_BYTES = 8 * 1024 * 1024;
@@ -47,6 +47,7 @@ export class SharedSteps {
   private expand(step: Mapping): Mapping {
     const own = mapChildren(step, (child) => this.expand(child));
     const name = own.get("use");
+    if (name === undefined && !this.isCustom(own)) this.checkForMisspeltUse(own);
     if (name === undefined || this.isCustomKey(own, name)) return own;
     const base = this.expandEntry(name, positionOf(step, "use"), step);
     if (!base) return own;
@@ -54,13 +55,30 @@ export class SharedSteps {
     return own.has("override") ? this.override(merged, own) : merged;
   }
 
+  private checkForMisspeltUse(step: Mapping): void {
+    for (const [key, value] of step) {
+      if (typeof value !== "string" || !this.shared.has(value) || !nearMiss(key, ["use"])) continue;
+      const message = `${this.describe(step)}: "${key}" is not a known key. Did you mean "use"?`;
+      this.findings.error(positionOf(step, key, "key"), message);
+    }
+  }
+
+  private describe(step: Mapping): string {
+    if (step.has("id")) return `Step "${step.get("id")}"`;
+    return this.open.length > 0 ? `The shared entry "${this.open.at(-1)}"` : "A step or action";
+  }
+
   /** A custom step type may have a key `use` of its own. */
   private isCustomKey(step: Mapping, name: Value): boolean {
-    return step.has("type") && !this.stepTypes.has(String(step.get("type"))) && !this.shared.has(String(name));
+    return this.isCustom(step) && !this.shared.has(String(name));
+  }
+
+  private isCustom(step: Mapping): boolean {
+    return step.has("type") && !this.stepTypes.has(String(step.get("type")));
   }
 
   private expandEntry(name: Value, at: Position, user: Mapping): Mapping | undefined {
-    const refuse = (reason: string): undefined => this.findings.error(at, `${describeStep(user)}: "use" ${reason}`);
+    const refuse = (reason: string): undefined => this.findings.error(at, `${this.describe(user)}: "use" ${reason}`);
     if (typeof name !== "string") return refuse(`must be a name under "shared", not ${describeValue(name)}.`);
     const entry = this.shared.get(name);
     if (entry === undefined)
@@ -87,7 +105,7 @@ export class SharedSteps {
 
   private override(merged: Mapping, user: Mapping): Mapping {
     const refuse = (at: Position, reason: string): undefined =>
-      this.findings.error(at, `${describeStep(user)}: "override" ${reason}`);
+      this.findings.error(at, `${this.describe(user)}: "override" ${reason}`);
     const changes = user.get("override") as Value;
     if (!isMapping(changes) || ![...changes.values()].every(isMapping))
       return refuse(positionOf(user, "override"), "must give, for each step id, a mapping of keys.") ?? merged;
@@ -107,10 +125,6 @@ export class SharedSteps {
     }
     return result;
   }
-}
-
-function describeStep(step: Mapping): string {
-  return step.has("id") ? `Step "${step.get("id")}"` : "A step or action";
 }
 
 function subWorkflowOf(steps: readonly Value[]): Mapping {

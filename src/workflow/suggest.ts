@@ -14,7 +14,10 @@ export function nearMiss(word: string, candidates: Iterable<string>): string | u
     const meant = fold(candidate);
     if (Math.abs(meant.length - typed.length) > 2) continue;
     const edits = distance(typed, meant);
-    const cost = edits === 2 && sorted(typed) === sorted(meant) ? 1 : edits;
+    // One letter too many or too few at the end is a slip however short the word.
+    const endsDifferently = edits === 1 && (typed.startsWith(meant) || meant.startsWith(typed));
+    const isSwap = edits === 2 && sorted(typed) === sorted(meant);
+    const cost = isSwap ? 1 : edits - (endsDifferently && Math.min(typed.length, meant.length) > 1 ? 0.5 : 0);
     if (cost < least) [best, least] = [candidate, cost];
   }
   return best;

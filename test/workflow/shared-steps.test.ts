@@ -130,3 +130,24 @@ test.each([
 ])("a result with the files %j is refused", (beside, message) => {
   expect(withResult(beside).problem.detail).toContain(message);
 });
+
+test.each([
+  ["{id: a, uses: script}", SHARED, 'Step "a": "uses" is not a known key. Did you mean "use"?'],
+  ["{id: a, use: one}", "shared: {one: {use: two}, two: {use: one}}\n", 'The shared entry "two": "use" makes a cycle'],
+])("the slip in %s is named", (step, shared, message) => {
+  expect(load([step], shared).problem.detail).toContain(message);
+});
+
+test("a slip in a shared entry is reported once, however many steps use it", () => {
+  const steps = ["a", "b", "c"].map((id) => `{id: ${id}, use: script}`);
+  expect(load(steps, "shared: {script: {type: shell, run: x, timeout: 30m}}\n").diagnostics).toHaveLength(1);
+  expect(load(steps, "shared: {script: {type: shell, run: x, timeot: 30}}\n").warnings).toHaveLength(1);
+});
+
+test.each([
+  ["last.qaa.status", 'step "qaa", which does not exist. Did you mean "qa"?'],
+  ["var.file", 'name "var", which does not exist. Did you mean "vars"?'],
+])("reading %s gets a warning", (expression, message) => {
+  const { warnings } = load([`{id: qa, type: shell, run: "echo {{ ${expression} }}"}`], "vars: {file: x}\n");
+  expect(warnings).toMatchObject([{ message: expect.stringContaining(message) }]);
+});

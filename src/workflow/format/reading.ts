@@ -83,11 +83,11 @@ export class Site {
 
   /** `predicate` completes a sentence about this value. */
   error(predicate: string, position = this.position()): undefined {
-    return this.reading.findings.error(position, this.sentence(predicate));
+    return this.reading.findings.error(position, this.sentence(predicate), `${this.path} ${predicate}`);
   }
 
   warn(predicate: string, position = this.position()): void {
-    this.reading.findings.warn(position, this.sentence(predicate));
+    this.reading.findings.warn(position, this.sentence(predicate), `${this.path} ${predicate}`);
   }
 
   /** An error in a new file that does not stop a stored run from being read. */

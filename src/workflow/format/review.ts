@@ -50,7 +50,7 @@ export class FileReview implements Review, StepIndex {
       else if (root === "vars") this.checkVar(name, block, site);
       else if (root === "inputs" && name && !inputs.has(name))
         this.checks.push(() => inputs.has(name) || warn("input", name, inputs.keys()));
-      else if (root === "steps" && name && !name.includes(":") && !this.byId.has(name)) {
+      else if ((root === "steps" || root === "last") && name && !name.includes(":") && !this.byId.has(name)) {
         this.checks.push(() => this.byId.has(name) || warn("step", name, this.ids()));
       }
     }
