@@ -2,8 +2,8 @@ import type { Problem } from "../problem.js";
 import type { ApproverRules, BundleSource, Covers, GateStep } from "../workflow/model.js";
 import type { Json } from "../workflow/value.js";
 
-/** The stored format that this build reads and writes. docs/stored-format.md describes it. */
-export const FORMAT = 1;
+/** The stored format that this build writes. It reads older ones too. docs/stored-format.md describes it. */
+export const FORMAT = 2;
 
 /** Step ids, loop rounds and fan-out indexes joined by `:`, which no step id may hold. */
 export type Path = string;

@@ -126,7 +126,7 @@ test("a damaged or newer journal is refused and left as it is", async () => {
   const file = `.specify/workflows/runs/${run_id}/.towpath/journal/0.jsonl`;
   const journal = project.read(file);
   for (const [text, message] of [
-    [journal.replace('"format":1', '"format":99'), "format 99"],
+    [journal.replace(/"format":\d+/, '"format":99'), "format 99"],
     [journal.replace('"n":2', "?"), "damaged"],
   ]) {
     project.write({ [file]: text });

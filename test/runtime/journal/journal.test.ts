@@ -86,7 +86,7 @@ test("a field that this release does not know is kept, and a newer format is nam
       .open()
       .read(),
   ]).toMatchObject([{ later: 1 }]);
-  expect(() => [...written(RUN_EVENT, { type: "begun", format: 2 }).open().read()]).toThrow("saved in format 2");
+  expect(() => [...written(RUN_EVENT, { type: "begun", format: 99 }).open().read()]).toThrow("saved in format 99");
 });
 
 test("a large field is checked when it is read, and not read before", () => {
