@@ -85,10 +85,21 @@ export async function listBuilderGoTests({ git, head, evidence, settings }: Judg
   return listed.filter((path) => path.endsWith("_test.go") && !evidence.support.includes(path));
 }
 
+const UNDO_SUBJECT = "Undo changes that the judge does not allow";
+
 export async function undoViolations(judge: JudgeContext, violations: readonly Violation[]): Promise<void> {
   if (violations.length === 0) return;
   const tree = await judge.git.patch(judge.head, reverseChanges(violations.map(({ change }) => change)));
-  await judge.commit(tree, "Undo changes that the judge does not allow");
+  await judge.commit(tree, UNDO_SUBJECT);
+}
+
+/** What the judge undid on the way is reverted with the attempt, or it would count as a person's later change. */
+async function includeUndoCommits({ git, head, context }: JudgeContext, commits: readonly string[]): Promise<string[]> {
+  const list = async (...filter: string[]): Promise<string[]> =>
+    (await git.line(["rev-list", "--topo-order", ...filter, `${commits.at(-1)}^..${head}`])).split("\n");
+  const made = context.run.state.commits.map(({ commit }) => commit);
+  const undone = (await list(`--grep=^${UNDO_SUBJECT}$`)).filter((commit) => made.includes(commit));
+  return (await list()).filter((commit) => commits.includes(commit) || undone.includes(commit));
 }
 
 /** Keeps the work under a ref and takes it off the branch. Returns its commit, if there was any work. */
@@ -100,7 +111,7 @@ export async function setAside(judge: JudgeContext, { commits }: Attempt, task: 
     `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
     head,
   ]);
-  const { tree } = await revertCommits(git, head, commits);
+  const { tree } = await revertCommits(git, head, await includeUndoCommits(judge, commits));
   await judge.commit(tree, `Set aside the attempt at ${describeWorkUnit(judge, task)}`, [`Set-Aside: ${head}`]);
   return head;
 }
