@@ -155,35 +155,42 @@ test("instruction files, with their links and imports, and those of the run's pa
   expect(prompt.match(/@\S+/g)).toEqual(["@types/node."]);
 });
 
-test("a result of the wrong shape, a stray change and a change in a read-only step each get one repair, then fail", async () => {
-  const script = `prompt=$(cat); case $prompt in *"# Repair"*) try=second ;; *) try=first ;; esac
+// In the sandbox the read-only step cannot write at all, so it fails without a repair.
+test.each([
+  { sandbox: true, calls: 9 },
+  { sandbox: false, calls: 10 },
+])(
+  "a wrong result, a stray change and a read-only step's change get one repair, then fail (sandbox: $sandbox)",
+  async ({ sandbox, calls }) => {
+    const script = `prompt=$(cat); case $prompt in *"# Repair"*) try=second ;; *) try=first ;; esac
     eval "$(printf '%s\\n' "$prompt" | sed -n "s/^$try: //p")"`;
-  const tries = (id: string, first: string, second: string, more: object) => ({
-    ...{ id, type: "prompt", prompt: `first: ${first}\nsecond: ${second}`, continue_on_error: true },
-    ...more,
-  });
-  const says = (size: unknown) => `echo '<towpath-result>${JSON.stringify({ size })}</towpath-result>'`;
-  const result = { type: "object", required: ["size"], properties: { size: { type: "integer" } } };
-  const story = await started({
-    sandbox: true,
-    config: { agents: { "*": { command: ["sh", "-c", script] } } },
-    steps: [
-      tries("mended", says("big"), says(3), { result }),
-      tries("shapeless", says("big"), "echo Done.", { result }),
-      tries("undone", "touch stray; echo a >in.txt", "rm stray", { paths: ["in.txt"] }),
-      tries("strays", "touch stray", "true", { paths: ["in.txt"] }),
-      tries("writes", "touch stray", "true", { read_only: true }),
-      gate("look", { message: "Size {{ steps.mended.output.result.size }}." }),
-    ],
-  });
-  expect((await story.status()).match(/(✅|❌) \w+/g)).toEqual([
-    "✅ mended",
-    "❌ shapeless",
-    "✅ undone",
-    "❌ strays",
-    "❌ writes",
-  ]);
-  expect(await story.status()).toContain("10 agent calls");
-  expect(await story.last()).toContain("Size 3.");
-  expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("in.txt");
-});
+    const tries = (id: string, first: string, second: string, more: object) => ({
+      ...{ id, type: "prompt", prompt: `first: ${first}\nsecond: ${second}`, continue_on_error: true },
+      ...more,
+    });
+    const says = (size: unknown) => `echo '<towpath-result>${JSON.stringify({ size })}</towpath-result>'`;
+    const result = { type: "object", required: ["size"], properties: { size: { type: "integer" } } };
+    const story = await started({
+      sandbox,
+      config: { agents: { "*": { command: ["sh", "-c", script] } } },
+      steps: [
+        tries("mended", says("big"), says(3), { result }),
+        tries("shapeless", says("big"), "echo Done.", { result }),
+        tries("undone", "touch stray; echo a >in.txt", "rm stray", { paths: ["in.txt"] }),
+        tries("strays", "touch stray", "true", { paths: ["in.txt"] }),
+        tries("writes", "touch stray", "true", { read_only: true }),
+        gate("look", { message: "Size {{ steps.mended.output.result.size }}." }),
+      ],
+    });
+    expect((await story.status()).match(/(✅|❌) \w+/g)).toEqual([
+      "✅ mended",
+      "❌ shapeless",
+      "✅ undone",
+      "❌ strays",
+      "❌ writes",
+    ]);
+    expect(await story.status()).toContain(`${calls} agent calls`);
+    expect(await story.last()).toContain("Size 3.");
+    expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("in.txt");
+  },
+);

@@ -139,7 +139,10 @@ test("`/qa` on a person's pull request cannot be approved over a failing check, 
 });
 
 test("`/fix`, `/goal` and `/describe` each set their agents to work", async () => {
-  const story = await bug({ ...withInputs({ auto_fix: false, auto_describe: false }), marks: "[[builder: flaw]]" });
+  const story = await bug({
+    ...withInputs({ auto_fix: false, auto_describe: false }),
+    marks: "[[builder: flaw unless src/search.js]]",
+  });
   for (const command of ["/fix", "/goal It is tidy.", "/describe"]) await story.say(command);
   expect(story.roles().join(" ")).toBe("builder qa builder qa builder goal qa describe");
 });
