@@ -168,7 +168,7 @@ function normalise(text: string) {
     if (!commits.includes(id.slice(0, 7))) commits.push(id.slice(0, 7));
     return `commit${commits.indexOf(id.slice(0, 7)) + 1}`;
   };
-  // What Node.js prints for a failing test depends on its version.
+  // What Node.js prints for a failing test depends on its version, and only a slow step shows its duration.
   return text
     .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
     .replace(/AssertionError.*/g, "AssertionError")
@@ -176,6 +176,7 @@ function normalise(text: string) {
     .replace(/\b(?:[0-9a-f]{40}|[0-9a-f]{7})\b/g, numberCommit)
     .replace(/\b[0-9a-f]{8}\b/g, "RUN")
     .replace(/\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?:Z| UTC)?)?/g, "DATE")
-    .replace(/\b(?:\d+ min )?\d+(?:\.\d+)? ?(?:ms|s|min)\b/g, "DURATION")
+    .replace(/\b\d+ (?:s|min)\b/g, "DURATION")
+    .replaceAll(" · DURATION", "")
     .replace(/[ \t]+$/gm, "");
 }
