@@ -9,7 +9,7 @@ export interface Edit {
    * leaves everything as it is. Returns the commit that the work stands at, where there are commits.
    */
   end(message: string, keep: readonly Change[]): Promise<string | undefined>;
-  /** Whether another step worked in the same folder meanwhile, so that a change cannot be laid at this one's door. */
+  /** Whether another step worked in the same folder meanwhile, so that a change may not be this step's. */
   shared(): boolean;
   /** The text of a written file, as of the last look for changes. Never read from the folder, which may hold links. */
   read(change: Change): Promise<string>;

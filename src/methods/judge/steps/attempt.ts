@@ -14,6 +14,8 @@ export interface Attempt {
   /** Newest first. */
   commits: string[];
   changes: FileChange[];
+  /** What the paths of its visits begin with, to tell one fan-out item's work from its neighbours'. */
+  pathPrefix: string;
 }
 
 export function findAttemptSince(
@@ -24,7 +26,7 @@ export function findAttemptSince(
   return findAttemptOn(git, head, context.run.state, mark, within);
 }
 
-/** `within` is a visit's path, to tell one fan-out item's work from its neighbours'. */
+/** `within` is the path of a fan-out's item. */
 export async function findAttemptOn(
   git: Git,
   head: string,
@@ -42,13 +44,14 @@ export async function findAttemptOn(
       ...nextByAction("Look over the branch, then go back to the start of the judging with ", "judge", "."),
     });
   }
-  if (made.length === 0) return { commits: [], changes: [] };
-  const trailer = `--grep=Towpath-Step: ${within && `${within}:`}`;
+  const pathPrefix = within && `${within}:`;
+  if (made.length === 0) return { commits: [], changes: [], pathPrefix };
+  const trailer = `--grep=Towpath-Step: ${pathPrefix}`;
   const listed = await git.line(["rev-list", "--topo-order", "--fixed-strings", trailer, `${mark.commit}..${head}`]);
   const commits = listed.split("\n").filter((commit) => made.includes(commit));
   const touched = new Set<string>();
   for (const commit of commits) for (const { path } of await git.diff(`${commit}^`, commit)) touched.add(path);
-  return { commits, changes: (await git.diff(mark.commit, head)).filter(({ path }) => touched.has(path)) };
+  return { commits, pathPrefix, changes: (await git.diff(mark.commit, head)).filter(({ path }) => touched.has(path)) };
 }
 
 /** What agents changed after the judge's last record, in a run that stopped or went back before it was looked at. */
@@ -85,33 +88,36 @@ export async function listBuilderGoTests({ git, head, evidence, settings }: Judg
   return listed.filter((path) => path.endsWith("_test.go") && !evidence.support.includes(path));
 }
 
-const UNDO_SUBJECT = "Undo changes that the judge does not allow";
-
 export async function undoViolations(judge: JudgeContext, violations: readonly Violation[]): Promise<void> {
   if (violations.length === 0) return;
   const tree = await judge.git.patch(judge.head, reverseChanges(violations.map(({ change }) => change)));
-  await judge.commit(tree, UNDO_SUBJECT);
+  await judge.commit(tree, "Undo changes that the judge does not allow");
 }
 
-/** What the judge undid on the way is reverted with the attempt, or it would count as a person's later change. */
-async function includeUndoCommits({ git, head, context }: JudgeContext, commits: readonly string[]): Promise<string[]> {
-  const list = async (...filter: string[]): Promise<string[]> =>
-    (await git.line(["rev-list", "--topo-order", ...filter, `${commits.at(-1)}^..${head}`])).split("\n");
-  const made = context.run.state.commits.map(({ commit }) => commit);
-  const undone = (await list(`--grep=^${UNDO_SUBJECT}$`)).filter((commit) => made.includes(commit));
-  return (await list()).filter((commit) => commits.includes(commit) || undone.includes(commit));
+/**
+ * An attempt's commits with those in which the judge undid part of it, newest first. Left out, these would look like
+ * a person's later change to the same lines. The judge's records stay.
+ */
+async function listCommitsToRevert(judge: JudgeContext, { commits, pathPrefix }: Attempt): Promise<string[]> {
+  const { git, head, context, settings } = judge;
+  const range = ["rev-list", "--topo-order", "--full-history", "--fixed-strings", `${commits.at(-1)}^..${head}`];
+  const list = async (...filter: string[]): Promise<string[]> => (await git.line([...range, ...filter])).split("\n");
+  const made = new Set(context.run.state.commits.map(({ commit }) => commit));
+  const records = await list("--", evidencePath(settings.folder));
+  const own = await list(`--grep=Towpath-Step: ${pathPrefix}`, `--grep=Towpath-Judge: ${pathPrefix}`);
+  return own.filter((commit) => made.has(commit) && !records.includes(commit));
 }
 
 /** Keeps the work under a ref and takes it off the branch. Returns its commit, if there was any work. */
-export async function setAside(judge: JudgeContext, { commits }: Attempt, task: string): Promise<string | undefined> {
+export async function setAside(judge: JudgeContext, attempt: Attempt, task: string): Promise<string | undefined> {
   const { git, head, settings, scope } = judge;
-  if (commits.length === 0) return undefined;
+  if (attempt.commits.length === 0) return undefined;
   await git.run([
     "update-ref",
     `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
     head,
   ]);
-  const { tree } = await revertCommits(git, head, await includeUndoCommits(judge, commits));
+  const { tree } = await revertCommits(git, head, await listCommitsToRevert(judge, attempt));
   await judge.commit(tree, `Set aside the attempt at ${describeWorkUnit(judge, task)}`, [`Set-Aside: ${head}`]);
   return head;
 }

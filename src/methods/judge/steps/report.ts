@@ -45,7 +45,7 @@ async function judgeHead(judge: JudgeContext): Promise<Pick<GreenVerdict, "fault
   if (violations.length > 0) return { faults: violations.map(describeViolation) };
   // A later task could have broken an earlier one's code in a way that the visible tests do not show.
   const verdictOn = (ids: readonly string[]): Promise<GreenVerdict> =>
-    testAttempt(judge, { commits: [], changes: [] }, ids, false);
+    testAttempt(judge, { commits: [], changes: [], pathPrefix: "" }, ids, false);
   const { faults, failing = [] } = await verdictOn(green);
   if (faults.length > 0) {
     // A verdict stops at the first check that fails, so the other criteria may not have met their held-back tests yet.
