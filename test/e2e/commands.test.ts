@@ -59,3 +59,21 @@ test("closing an issue whose run could not start forgets the request", async () 
   await story.say("/retry");
   expectTranscript(story, "closed-before-start");
 });
+
+test("a gate that a reset returns to is not called a new version", async () => {
+  const board = { actions: [{ command: "reset", about: "Start over", from: "first", restore: true }] };
+  const steps = [shell("a", "echo a > a.txt"), gate("first"), shell("b", "echo b > b.txt"), gate("second")];
+  const files = {
+    ".specify/workflows/own/workflow.yml": JSON.stringify({ workflow: { id: "own", name: "Own" }, board, steps }),
+  };
+  const story = await started({ config: { workflow: "own" }, files });
+  await story.say("/approve");
+  await story.say("/reset");
+  expectTranscript(story, "reset-to-gate");
+});
+
+test("a review of a run with no branch is not said to be of an older commit", async () => {
+  const story = await scene();
+  await story.label("towpath:qa");
+  expect(await story.last()).toContain("rejected this version");
+});

@@ -56,7 +56,7 @@ export async function startPlayground({ project, agent, sandbox, port, app }: Pl
     ...forAgent,
     runnerEnv: { ...(sources && runnerEnvironment(sources, runnerFolder)), ...forAgent.runnerEnv },
   });
-  stage.liftMinuteLimits();
+  stage.liftRateLimits();
   await createWorkflowLabels(stage);
   servePage(stage);
   await serveTerminal(stage, calls);

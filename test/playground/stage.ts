@@ -140,9 +140,9 @@ async function startStageIn(folder: string, options: StageOptions) {
       const lines = existsSync(agentLog) ? readFileSync(agentLog, "utf8").split("\n").slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line));
     },
-    /** For playing hours in seconds, most of which would go on waiting out GitHub's limits for one minute. */
-    liftMinuteLimits() {
-      Object.assign(github.quotas.limits, { contentPerMinute: Infinity, pointsPerMinute: Infinity });
+    /** For playing days in minutes, most of which would go on waiting out GitHub's rate limits. */
+    liftRateLimits() {
+      github.quotas.enabled = false;
     },
     async stop() {
       await github.stop();

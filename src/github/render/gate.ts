@@ -82,16 +82,13 @@ function coveredFiles({ site, head }: RunView, files: readonly string[]): { subj
 function changeLine({ site }: RunView, { stale }: Visit, { difference, files, replaced }: Shown): string | undefined {
   if (stale?.changed.length === 0) return "**The earlier approval was withdrawn by its reviewer.**";
   if (!difference) return stale && "**The earlier approval no longer holds:** the branch's history was rewritten.";
-  const lead = stale
-    ? "The earlier approval no longer holds."
-    : replaced
-      ? "The branch has moved."
-      : "This is a new version.";
   const changed = difference.files;
+  const cause = changed.length === 0 ? "This gate is open again." : "This is a new version.";
+  const lead = stale ? "The earlier approval no longer holds." : replaced ? "The branch has moved." : cause;
   const more = changed.length > MAX_CHANGED_NAMES ? ` and ${changed.length - MAX_CHANGED_NAMES} more` : "";
   const what =
     changed.length === 0
-      ? "Nothing changed but tick marks or a clean merge."
+      ? "Since it was last shown, nothing has changed but tick marks or a clean merge."
       : String(changed) !== String(files) &&
         `Changed: ${changed.slice(0, MAX_CHANGED_NAMES).map(code).join(", ")}${more}.`;
   return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
@@ -100,7 +97,8 @@ function changeLine({ site }: RunView, { stale }: Visit, { difference, files, re
 function warnings({ site, state, head }: RunView, approvable: boolean): string {
   const rejected = standingRejections(state).map((visit) => {
     const { commit = head } = visit.result ?? {};
-    const version = commit && commit !== head ? `the older commit ${commitLink(site, commit)}` : "this version";
+    // A run with no branch yet has only the one version.
+    const version = commit && head && commit !== head ? `the older commit ${commitLink(site, commit)}` : "this version";
     return `⚠️ **${inline(titleOf(visit))} rejected ${version}.** Its report is above.${approvable ? " Approving accepts this one anyway." : ""}`;
   });
   const outdated = [...state.visits.values()].flatMap((visit) => {

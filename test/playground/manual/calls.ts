@@ -59,7 +59,7 @@ export class Call {
 
   whyOver() {
     if (this.state === "finished") return `Call ${this.number} has had its answer.`;
-    const causes = "a time limit passed, or the run was cancelled or paused";
+    const causes = "a time limit passed, or the run was cancelled, paused or reset";
     return `Call ${this.number} ended unanswered after ${this.#seconds} seconds: ${causes}.`;
   }
 

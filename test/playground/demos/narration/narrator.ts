@@ -29,7 +29,7 @@ export class Narrator {
 
   async #stage(options?: StageOptions) {
     const stage = await this.start(options);
-    stage.liftMinuteLimits();
+    stage.liftRateLimits();
     return stage;
   }
 
