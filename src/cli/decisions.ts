@@ -1,6 +1,7 @@
 import { type CommandPlan, planCommand, type RunCommand } from "../engine/commands.js";
 import { waitingGateOf } from "../engine/gates/resolve.js";
 import { hasEnded, type RunState } from "../engine/state.js";
+import { fullLabel } from "../engine/step-keys.js";
 import { ProblemError } from "../problem.js";
 import type { Workflow } from "../workflow/model.js";
 import type { CliContext } from "./context.js";
@@ -38,9 +39,9 @@ export function refuseIfOtherGate(state: RunState, named: string | undefined): v
   if (named === undefined) return;
   const gate = waitingGateOf(state);
   if (!gate) throw notWaiting(state, "at a gate");
-  if (named === gate.label) return;
+  if (named === gate.label || named === fullLabel(gate)) return;
   const { runId } = state.start;
-  const message = `Run ${runId} waits at "${gate.label}", not at "${named}". Nothing was decided.`;
+  const message = `Run ${runId} waits at "${fullLabel(gate)}", not at "${named}". Nothing was decided.`;
   throw new ProblemError({ code: "gate.not-this-one", message, next: `Look at \`towpath status ${runId}\`.` });
 }
 

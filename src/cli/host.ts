@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../config/config.js";
+import { fullLabel } from "../engine/step-keys.js";
 import { STEP_TYPES } from "../methods/step-registry.js";
 import type { Agents, Sessions } from "../runtime/agents/agent.js";
 import type { Workspace } from "../runtime/git/workspace.js";
@@ -99,7 +100,7 @@ export function localHost({
     mounts: [],
     setUp: async (tree) => (tree.commits ? (await loadBranchRun()).setUp(tree) : undefined),
     addLabel: labelsThroughGh(box, cli.root, signal),
-    progress: ({ visit }, line) => out(indent(`[${visit.label}] ${line}`)),
+    progress: ({ visit }, line) => out(indent(`[${fullLabel(visit)}] ${line}`)),
     async close() {
       await this.agents.close();
       await box.close();

@@ -1,6 +1,7 @@
 import type { Report, Review, StepResult } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
 import { isStepVisit } from "../engine/state.js";
+import { fullLabel } from "../engine/step-keys.js";
 import { indent, type Say } from "./terminal.js";
 
 /** Shows each step as it begins, unless `quiet`, and whatever a person should know when it ends. */
@@ -12,7 +13,7 @@ export function showProgress(run: Run, out: Say, quiet: boolean): void {
     if (event.type === "finished" && event.result.status === "skipped" && !quiet) out(indent("Skipped."));
     if (event.type === "finished") for (const remark of remarksOn(event.result)) out(indent(remark));
     else if (!quiet && visit.stepType !== "return" && !visit.decision)
-      out(`  ▸ [${visit.label}] ${visit.name ?? visit.stepType} …`);
+      out(`  ▸ [${fullLabel(visit)}] ${visit.name ?? visit.stepType} …`);
   });
 }
 

@@ -2,10 +2,13 @@ import { optionLetter } from "../engine/answers.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
 import type { Visit } from "../engine/state.js";
+import { fullLabel } from "../engine/step-keys.js";
 import { hintFor } from "../github/render/hints.js";
 
 /** What a visit waits for, with the commands that give it. */
-export function describeRequest(runId: string, { request, label, answers }: Visit): string {
+export function describeRequest(runId: string, visit: Visit): string {
+  const { request, answers } = visit;
+  const label = fullLabel(visit);
   if (request?.kind === "gate") {
     const file = request.showFile ? [`See ${request.showFile}`] : [];
     return [`Gate ${label}: ${request.message.trimEnd()}`, ...file, ...gateCommands(runId, request)].join("\n");

@@ -12,6 +12,11 @@ export function joinKey(caller: StepKey | undefined, stepId: string): StepKey {
   return caller === undefined ? stepId : `${caller}:${stepId}`;
 }
 
+/** A visit's label behind those of the steps that called its workflow, for logs and progress lines. */
+export function fullLabel({ label, caller }: Visit): string {
+  return caller ? `${fullLabel(caller)}:${label}` : label;
+}
+
 /** The key of another step in the same call of the same workflow. */
 export function siblingKey({ caller }: Visit, stepId: string): StepKey {
   return joinKey(caller?.key, stepId);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
 import { nodeTest, SEARCH } from "../playground/scripted/evidence-plays.mjs";
-import { gate, scene, shell, started, workflowFile } from "../scenarios/scene.js";
+import { expectTranscript, gate, scene, shell, started, workflowFile } from "../scenarios/scene.js";
 
 test("a reset takes back a called workflow's commits, and a called gate has a check of its own", async () => {
   const own = {
@@ -61,3 +61,20 @@ test("`/reset implementation` takes back a build under the judge, which can then
   await story.say("/approve");
   expect(await story.checks()).toMatchObject({ "towpath/evidence": "success", "towpath/review": "pending" });
 }, 600_000);
+
+test("a gate that was approved before its files reached any branch is asked again, with them", async () => {
+  const piece = [shell("write", "echo one > a.txt"), gate("review", { covers: "a.txt" })];
+  const step = { id: "part", type: "workflow", workflow: "part" };
+  const story = await started({
+    steps: [{ id: "each", type: "fan-out", items: ["a"], isolate: "worktree", step }],
+    files: workflowFile("part", piece),
+  });
+  await story.say("/approve");
+  expect((await story.checks()).towpath).toBe("pending");
+  await story.say("/approve");
+  expect((await story.checks()).towpath).toBe("success");
+  await story.push({ "a.txt": "changed" });
+  await story.say("/status");
+  expect((await story.checks()).towpath).toBe("pending");
+  expectTranscript(story, "gate-in-worktree");
+});

@@ -77,3 +77,10 @@ test("a review of a run with no branch is not said to be of an older commit", as
   await story.label("towpath:qa");
   expect(await story.last()).toContain("rejected this version");
 });
+
+test("a run that finishes in conflict with its base says so", async () => {
+  const story = await started({ steps: [draft, gate("look", { covers: "diff" })] });
+  await story.push({ "draft.md": "theirs\n" }, "writer2", "main");
+  expect((await story.say("/approve")).reply).not.toContain("Merge this pull request");
+  expectTranscript(story, "finished-in-conflict");
+});

@@ -22,12 +22,12 @@ const pickVariables = (isWanted: (name: string) => boolean) =>
 /** Only a real agent is handed a key from this environment. */
 function agentOptions(agent?: string, calls?: ManualCalls): StageOptions {
   // With a session key, sessions go on from one job to the next.
-  if (calls) return { ...calls.stageOptions, secrets: { TOWPATH_SESSION_KEY: randomBytes(32).toString("base64") } };
-  if (!agent) return {};
+  const sessionKey = { TOWPATH_SESSION_KEY: randomBytes(32).toString("base64") };
+  if (calls || !agent) return { ...calls?.stageOptions, secrets: sessionKey };
   const gateways = pickVariables((name) => /^(ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL$/.test(name));
   return {
     agent,
-    secrets: pickVariables((name) => SECRET_NAMES.includes(name)),
+    secrets: { ...sessionKey, ...pickVariables((name) => SECRET_NAMES.includes(name)) },
     runnerEnv: { ...gateways, RUNNER_TOOL_CACHE: join(TOOLS, "agents") },
   };
 }

@@ -17,6 +17,7 @@ import { findComment } from "../thread/comments.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
+import { judgedCommit } from "../thread/staleness.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 
@@ -50,7 +51,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   } else {
     const live = await reader.liveConfig();
     rules = await liveRules(services, current, visit, "config" in live ? live.config : current.config);
-    const since = visit.stale?.result.commit ?? seen?.commit;
+    const since = judgedCommit(current, visit, visit.stale?.result) ?? seen?.commit;
     const shown = {
       rules,
       ...(await filesOf(requireClone(services.repository), store.files, current, request)),

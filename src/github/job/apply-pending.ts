@@ -17,7 +17,7 @@ import { enqueueAutoMergeOff, enqueueMerge } from "./merge.js";
 
 /**
  * Brings the journal up to date with what people did, and queues what is then to be said. No step runs here. Returns the
- * error that has revision an input waiting, if one has.
+ * error that has kept an input waiting, if one has.
  */
 export async function applyPending(context: DecideContext, statuses: Statuses): Promise<unknown> {
   const error = await applyInputs(context);
@@ -51,8 +51,9 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   const key = `${topic.runId}-${topic.length}`;
   if (onGitHub.ownBranch && branch.shown !== undefined) store.enqueue(`ready-${key}`, { kind: "ready" }, topic);
   await enqueueMerge(services.api, store, statuses);
-  if (!store.knows(`done-${key}`))
-    store.enqueue(`done-${key}`, { kind: "comment", body: doneComment(viewOf(store, reader.site)) }, topic);
+  if (store.knows(`done-${key}`)) return;
+  const body = doneComment(viewOf(store, reader.site), await branch.findConflictsWithTarget());
+  store.enqueue(`done-${key}`, { kind: "comment", body }, topic);
 }
 
 /** Requests for changes that came in while a step worked take effect now, all in one round. */

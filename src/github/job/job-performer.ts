@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { isLastGate } from "../../engine/gates/position.js";
 import type { Outcome, Performer, VisitContext } from "../../engine/performer.js";
+import { fullLabel } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
 import { allSteps, isAgentStep, isWorkStep, type Step } from "../../workflow/model.js";
 import type { Services } from "../services.js";
@@ -50,7 +51,7 @@ export class JobPerformer implements Performer {
     if (problem) return { kind: "paused", problem };
     if (step.traits.cost === "none") return inner.perform(step, guarded);
 
-    log(`Step ${context.visit.label}${step.name ? `: ${step.name}` : ""}`);
+    log(`Step ${fullLabel(context.visit)}${step.name ? `: ${step.name}` : ""}`);
     const startedAt = clock.now().getTime();
     let outcome: Outcome;
     try {

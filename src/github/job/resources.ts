@@ -1,5 +1,6 @@
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
+import { fullLabel } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { ProblemError } from "../../problem.js";
 import type { Agents } from "../../runtime/agents/agent.js";
@@ -100,7 +101,7 @@ export class JobResources {
       setUp: (workspace, signal) => this.setUp(host, workspace as Checkout, signal),
       addLabel: (target, label) => this.addLabel(target, label),
       progress: ({ visit }, line) => {
-        services.log(`${visit.label}: ${line}`);
+        services.log(`${fullLabel(visit)}: ${line}`);
         this.onProgress(line);
       },
     };

@@ -78,7 +78,13 @@ function wasShown(state: RunState, head: string): boolean {
   );
 }
 
-export function doneComment({ site, state, onGitHub, head, bundle, config }: RunView): string {
+const MAX_CONFLICTS = 20;
+
+/** `conflicts` are the files in which the branch conflicts with its base. */
+export function doneComment(
+  { site, state, onGitHub, head, bundle, config }: RunView,
+  conflicts: readonly string[],
+): string {
   const finished = `${bundle.root.name} has finished`;
   const blocking = [...failedChecks(state), ...standingRejections(state)];
   if (blocking.length > 0) {
@@ -93,6 +99,16 @@ export function doneComment({ site, state, onGitHub, head, bundle, config }: Run
       heading("✅", finished),
       `${mention(onGitHub.by)} It changed no files, so there is no pull request.`,
     );
+  if (conflicts.length > 0) {
+    const { base, branch } = onGitHub;
+    const files = conflicts.slice(0, MAX_CONFLICTS).map(code).join(", ");
+    const more = conflicts.length > MAX_CONFLICTS ? ` and ${conflicts.length - MAX_CONFLICTS} more` : "";
+    return paragraphs(
+      heading("⚠️", `${finished}, but cannot be merged yet`),
+      [...passage(state), `The branch now conflicts with ${code(base)} in ${files}${more}.`].join(" "),
+      nextStep(onGitHub.by, `Merge ${code(base)} into ${code(branch)}, settle the conflicts and push.`),
+    );
+  }
   const unseen = onGitHub.ownBranch && config.merge === "never" && !wasShown(state, head);
   const next = unseen ? UNSEEN : MERGING[onGitHub.ownBranch ? config.merge : "never"];
   return paragraphs(

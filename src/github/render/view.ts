@@ -65,8 +65,9 @@ export function fileLink({ url }: Site, commit: string, path: string, line?: num
 }
 
 /** A visit's name as plain text. */
-export function titleOf({ name, stepId }: Pick<Visit, "name" | "stepId">): string {
-  return name ?? stepId;
+export function titleOf({ name, stepId, key }: Pick<Visit, "name" | "stepId"> & Partial<Pick<Visit, "key">>): string {
+  // A called step's key tells it from the caller's step of the same id.
+  return name ?? key ?? stepId;
 }
 
 export function heading(icon: string, text: string): string {

@@ -168,6 +168,14 @@ export class Branch {
     return this.conclude(conflict, remote);
   }
 
+  /** The files in which the branch conflicts with its target, as last seen. Nothing is merged. */
+  async findConflictsWithTarget(): Promise<string[]> {
+    const head = this.shown;
+    if (head === undefined) return [];
+    const tip = await this.targetTip();
+    return (await this.clone.mergeBase(head, tip)) === tip ? [] : (await this.clone.merge(head, tip)).conflicts;
+  }
+
   /** Merges the target branch in, if it has moved. */
   async mergeTarget(): Promise<Conflict | undefined> {
     const tip = await this.targetTip(true);

@@ -1,3 +1,4 @@
+import type { StepResult } from "../../engine/events.js";
 import { judgements } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
 import type { CurrentRun } from "./current-run.js";
@@ -8,11 +9,26 @@ export interface Stale {
   changed: string[];
 }
 
+/**
+ * The commit that a result holds for. A person who decided before there was a branch saw none of the run's work, so
+ * their decision holds for the commit that the run began from.
+ */
+export function judgedCommit(
+  { onGitHub }: CurrentRun,
+  visit: Visit,
+  result: StepResult | undefined,
+): string | undefined {
+  const isPersonsDecision = visit.stepType === "gate" && result !== undefined && visit.decision?.by.length !== 0;
+  return result?.commit ?? (isPersonsDecision ? onGitHub.rules : undefined);
+}
+
 /** The decisions and verdicts that do not hold for this commit. */
-export async function staleAt({ run, onGitHub, branch }: CurrentRun, head: string | undefined): Promise<Stale[]> {
+export async function staleAt(current: CurrentRun, head: string | undefined): Promise<Stale[]> {
+  const { run, onGitHub, branch } = current;
   const stale: Stale[] = [];
   for (const visit of judgements(run.state)) {
-    const { commit, covers } = visit.result ?? {};
+    const covers = visit.result?.covers;
+    const commit = judgedCommit(current, visit, visit.result);
     const withdrawn = onGitHub.withdrawn.some(
       ({ asking, by }) =>
         asking === visit.asking &&
