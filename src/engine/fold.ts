@@ -173,6 +173,7 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
   if (result.status === "failed" && !result.tolerated) return;
   const { key, path } = visit;
   if (isStepVisit(visit)) state.orders.delete(key);
+  if (result.status === "completed") state.everCompleted.set(visit.stepType, result);
   if (isStepVisit(visit) && result.status !== "skipped") {
     // Deleted first, so that the newest result is always the table's last.
     state.lastResults.delete(key);

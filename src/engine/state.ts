@@ -82,6 +82,8 @@ export interface RunState {
   lastWork: Map<string, Work & { key: StepKey }>;
   /** Each step's latest result that was not a skip, oldest first. It too outlives going back. */
   lastResults: Map<StepKey, { path: Path; type: string; result: StepResult }>;
+  /** The latest completed result of each step type. Not even a reset forgets it, since the journal still holds it. */
+  everCompleted: Map<string, StepResult>;
   /** The latest result that holds each living report, by its title. */
   living: Map<string, StepResult>;
   /** The commits that steps made, oldest first, until a reset takes them back. */
@@ -112,6 +114,7 @@ export function initialState(start: Stamped<Started>): RunState {
     guidance: [],
     lastWork: new Map(),
     lastResults: new Map(),
+    everCompleted: new Map(),
     living: new Map(),
     commits: [],
     orders: new Map(),

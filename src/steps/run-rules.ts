@@ -1,5 +1,5 @@
+import type { StepResult } from "../engine/events.js";
 import type { RunState } from "../engine/state.js";
-import type { StepEntry } from "../engine/step-table.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
@@ -16,18 +16,16 @@ export interface RunRules {
   hideActiveFeature: boolean;
 }
 
-export function findRunRules({ lastResults }: RunState, { stepTypes }: Pick<StepHost, "stepTypes">): RunRules {
-  const latestOfType = new Map<string, StepEntry>();
-  for (const entry of lastResults.values()) {
-    if (entry.result.status === "completed") latestOfType.set(entry.type, entry);
-  }
-  const all = [...latestOfType].flatMap(
-    ([type, { result }]) => stepTypes.get(type)?.runRules?.(decodeMapping(result.output)) ?? [],
-  );
+export function findRunRules(state: RunState, { stepTypes }: Pick<StepHost, "stepTypes">): RunRules {
+  const rulesOf = (latestOfType: ReadonlyMap<string, StepResult>): Partial<RunRules>[] =>
+    [...latestOfType].flatMap(([type, result]) => stepTypes.get(type)?.runRules?.(decodeMapping(result.output)) ?? []);
+  const completed = [...state.lastResults.values()].filter(({ result }) => result.status === "completed");
+  const all = rulesOf(new Map(completed.map(({ type, result }) => [type, result])));
   return {
     reservedFiles: all.flatMap((rules) => rules.reservedFiles ?? []),
     commitTrailers: all.flatMap((rules) => rules.commitTrailers ?? []),
-    hideJournal: all.some((rules) => rules.hideJournal),
+    // A reset lifts the other rules, but takes nothing out of the journal.
+    hideJournal: rulesOf(state.everCompleted).some((rules) => rules.hideJournal),
     hideActiveFeature: all.some((rules) => rules.hideActiveFeature),
   };
 }

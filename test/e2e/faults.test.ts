@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { moveRef } from "../local-github/model/refs.js";
 import { expectTranscript, gate, held, Story, scene, shell, started, writes } from "../scenarios/scene.js";
@@ -197,4 +198,25 @@ test("a branch that is deleted just before its pull request is opened is pushed 
   expect([deleted.hits, await story.file("draft.md")]).toEqual([1, "text"]);
   expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
   expect(await story.said()).toEqual([expect.stringContaining("Decide look.")]);
+});
+
+test("the roll-up does not pass when the last step ends while a request for changes is being acknowledged", async () => {
+  const last = held("last", { commit: false });
+  const story = await started({ steps: [writes("draft"), gate("look"), last.step], pollMs: 200 });
+  const { head } = await story.pull();
+  await story.post("/approve");
+  await story.until(() => last.attempts().length > 0);
+  const { id } = await story.post("/revise Shorter, please.");
+  const endStep = async () => {
+    last.release();
+    // Nothing shows that the job has seen the step end. A shorter wait only makes the test easier to pass.
+    await sleep(1500);
+  };
+  story.stage.github.faults.onRequest({ job: true, path: `/comments/${id}/reactions` }, { run: true, before: endStep });
+  await story.until(async () => (await story.reactions(id)).length > 0);
+  last.release();
+  await story.settled();
+  const { data } = await story.as("admin").repos.listCommitStatusesForRef({ ...story.params, ref: head.sha });
+  expect(data.filter(({ context, state }) => context === "towpath" && state === "success")).toEqual([]);
+  expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Shorter, please.");
 });

@@ -88,9 +88,15 @@ test("a script plays the agent and the people on a copy of a project, in the san
   write({ "home/.npmrc": `registry=http://${mirror.host}/\n//${mirror.host}/:_authToken=${SECRET}\n` });
   const env = { HOME: join(folder, "home"), HTTPS_PROXY: `http://me:${SECRET}@${mirror.host}`, OPENAI_API_KEY: SECRET };
   const args = ["--project", createProject(), "--agent", "manual"];
-  const { play, playWithInput, start, call, tokens } = await servePlayground(args, env);
+  const { play, playWithInput, start, call, tokens, cloneUrl } = await servePlayground(args, env);
   expect(Object.keys(tokens)).toEqual(["admin", "writer", "writer2", "reader", "outsider"]);
   await play(125, "run", "true");
+  const remote = cloneUrl.replace("://", `://x-access-token:${tokens.writer}@`);
+  const plainGit = (...args: string[]) =>
+    String(execFileSync("git", args, { cwd: folder, env: { PATH: process.env.PATH }, stdio: "pipe" }));
+  plainGit("clone", "--bare", remote, "clone.git");
+  plainGit("-C", "clone.git", "push", "origin", "HEAD:refs/tags/by-hand");
+  expect(plainGit("ls-remote", remote)).toContain("refs/tags/by-hand");
 
   await play(0, "issue", "Greet", "Say hello.", "--label", "towpath:own");
   expect(await play(0, "wait")).toMatch(/=== Call 1 ===\nSession: new\n[\s\S]*Draft it: Greet\s+Say hello/);

@@ -21,6 +21,7 @@ test("the demo plays the whole story and runs the delivered tests", async () => 
 // The other demos are the walkthroughs that the last test plays.
 test.each([
   ["bugfix", /Evidence has finished[\s\S]*Bug: fixed and verified/],
+  ["evidence", /Evidence has finished/],
   [
     "qa --app",
     /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*meets the spec[\s\S]*What was real: the App's server/,

@@ -17,12 +17,13 @@ const lockStep = defineStepType({
   runRules: (output) => ({ reservedFiles: [String(output.get("file"))] }),
 });
 
-/** Opens a journal in format 1 with these visits, each [id, type, output, status]. */
+/** Opens a journal in format 1 with these visits, each [id, type, output, status], or other events. */
 function rulesAfter(...visits) {
-  const events = visits.flatMap(([id, stepType, output, status = "completed"]) => [
+  const eventsOf = ([id, stepType, output, status = "completed"]) => [
     { type: "entered", path: id, stepId: id, stepType, label: id },
     { type: "finished", path: id, result: { status, output } },
-  ]);
+  ];
+  const events = visits.flatMap((visit) => (Array.isArray(visit) ? eventsOf(visit) : visit));
   const stored = [STARTED, ...events].map((event, index) => ({ n: index + 1, at: STARTED.at, ...event }));
   const { state } = Run.open({ read: () => stored } as any) as Run;
   return findRunRules(state, { stepTypes: new Map([...STEP_TYPES, ["lock", lockStep]]) });
@@ -35,6 +36,11 @@ test("a stored run that is past its judge-spec step keeps every protection", () 
     hideJournal: true,
     hideActiveFeature: true,
   });
+});
+
+test("after a reset the journal, which still has the held-back tests, stays hidden", () => {
+  const reset = { type: "acted", command: "reset", by: "ann", skip: [], force: [], forget: ["read-spec"] };
+  expect(rulesAfter(["read-spec", "judge-spec", { folder: "a" }], reset)).toEqual({ ...NO_RULES, hideJournal: true });
 });
 
 test.each(["failed", "skipped"])("a step that %s sets no rule", (status) => {

@@ -151,3 +151,13 @@ test.each([
   const { warnings } = load([`{id: qa, type: shell, run: "echo {{ ${expression} }}"}`], "vars: {file: x}\n");
   expect(warnings).toMatchObject([{ message: expect.stringContaining(message) }]);
 });
+
+test.each([
+  ["middle", 'would take back "work"'],
+  ["ok", 'would take back "ok"'],
+  ["a", undefined],
+])("a reset from %s may not take back a shared step's earlier use", (from, message) => {
+  const board = `board: {actions: [{command: reset, about: Undo, from: ${from}, restore: true}]}\n`;
+  const steps = ["{id: a, use: part}", "{id: middle, use: script}", "{id: b, use: part}"];
+  expect(load(steps, SHARED + board).problem?.detail).toEqual(message && expect.stringContaining(message));
+});

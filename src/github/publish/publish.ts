@@ -1,3 +1,4 @@
+import { ROLL_UP } from "../render/checks.js";
 import type { Working } from "../render/status.js";
 import type { ThreadServices } from "../services.js";
 import type { Located } from "../thread/locate.js";
@@ -51,7 +52,10 @@ export async function publish(context: PublishContext): Promise<PublishObstacle[
   const late = saved.filter((entry) => !early.includes(entry));
   const obstacles = await deliver(services, store, reader, early);
   const wanted = await outdatedChecks(services, located, statuses);
-  if (wanted) await statuses.write(wanted.commit, wanted.checks);
+  // The run may have ended meanwhile. It passes only once that is saved, and what people asked for has been applied.
+  const passes = wanted?.checks.some(({ name, state }) => name === ROLL_UP && state === "success");
+  const isTooEarly = passes && (store.needsSave || context.working() !== undefined);
+  if (wanted && !isTooEarly) await statuses.write(wanted.commit, wanted.checks);
   await Promise.all([
     writeStatusComments(services, store, reader, context.working()),
     writeLabels(services, store, reader),

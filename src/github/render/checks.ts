@@ -153,6 +153,8 @@ function rollUpOf({ state, onGitHub, thread }: RunView, head: Head): Standing {
   if (status !== "completed") return ["failure", status === "failed" ? "A step failed" : `The run was ${status}`];
   const [blocking] = [...failedChecks(state), ...standingRejections(state)];
   if (head.stale.size > 0 || !head.hasAllWork) return ["pending", "The branch has changed since it was approved"];
+  if (onGitHub.deferredRevisions.length > 0 && !thread.pullClosed)
+    return ["pending", "A request for changes is waiting"];
   if (blocking) return ["failure", `Did not pass: ${titleOf(blocking)}`];
   if (queuedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
   if (overriddenGates(state).length > 0) return ["success", "Passed, with an override"];

@@ -86,6 +86,14 @@ export const board = record(
 
 type Read = { lanes?: Map<string, Lane>; marks?: Board["marks"]; actions?: [Action, Site][] };
 
+/** Work is taken back by step id, and a shared step has one id in all of its uses. */
+function findStepOnBothSides(steps: readonly Step[], from: string | undefined): string | undefined {
+  const ids = [...allSteps(steps)].map(({ id }) => id);
+  const at = ids.lastIndexOf(from ?? "");
+  const before = new Set(ids.slice(0, Math.max(at, 0)));
+  return ids.slice(at).find((id) => before.has(id));
+}
+
 /** Checks what the actions name. A step that an overlay removed only takes its actions with it. */
 export function boardOf(
   { lanes = new Map(), marks = new Map(), actions = [] }: Read,
@@ -93,7 +101,12 @@ export function boardOf(
   file: Site,
 ): Board {
   const byId = new Map([...allSteps(steps)].map((step) => [step.id, step]));
-  for (const [{ lanes: named, passes, from, redo, goal, skip, force }, site] of actions) {
+  for (const [{ lanes: named, passes, from, redo, goal, skip, force, restore }, site] of actions) {
+    const shared = restore && findStepOnBothSides(steps, from);
+    if (shared)
+      site.lint(
+        `would take back "${shared}", which also stands before the place that it goes back to. Give one use of it another id with "override".`,
+      );
     for (const id of named.filter((id) => !lanes.has(id)))
       site.lint(`names the lane "${id}", which the board does not have.${didYouMean(id, lanes.keys())}`);
     for (const id of [passes, from, redo, goal, ...skip, ...force]) {
