@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import type { BundleSource, WorkflowSource } from "../workflow/model.js";
 import type * as Stored from "./events.js";
 import {
@@ -17,15 +17,15 @@ import {
   variants,
 } from "./schema.js";
 
-const covers = z.optional(z.union([z.literal("diff"), texts]));
+const covers = v.optional(v.union([v.literal("diff"), texts]));
 
 const review = object<Stored.Review>({
-  verdict: z.enum(["approved", "rejected"]),
+  verdict: v.picklist(["approved", "rejected"]),
   summary: text,
-  criteria: z.array(object({ id: text, text, met: z.boolean(), evidence: text })),
-  findings: z.array(
+  criteria: v.array(object({ id: text, text, met: v.boolean(), evidence: text })),
+  findings: v.array(
     object<Stored.Review["findings"][number]>({
-      severity: z.enum(["blocker", "major", "minor"]),
+      severity: v.picklist(["blocker", "major", "minor"]),
       title: text,
       detail: text,
       file: optionalText,
@@ -42,27 +42,27 @@ const report = variants<Stored.Report, "kind">("kind", {
 });
 
 const result = object<Stored.StepResult>({
-  status: z.enum(["completed", "skipped", "failed", "aborted"]),
+  status: v.picklist(["completed", "skipped", "failed", "aborted"]),
   output: json,
-  problem: z.optional(problem),
+  problem: v.optional(problem),
   tolerated: optionalFlag,
   verdict: optionalText,
   commit: optionalText,
   covers,
   unmet: optionalFlag,
   unchecked: optionalFlag,
-  report: z.optional(report),
+  report: v.optional(report),
   untrusted: optionalFlag,
   notes: optionalTexts,
   startedFresh: optionalFlag,
-  faults: z.optional(z.array(object({ title: text, text }))),
+  faults: v.optional(v.array(object({ title: text, text }))),
 });
 
 const work = object<Stored.Work>({
   changed: texts,
   commit: optionalText,
-  withheld: z.optional(
-    z.array(z.object({ path: text, reason: z.enum(["protected", "too-large", "secret"]), text: optionalText })),
+  withheld: v.optional(
+    v.array(v.object({ path: text, reason: v.picklist(["protected", "too-large", "secret"]), text: optionalText })),
   ),
   session: optionalText,
   summary: optionalText,
@@ -73,22 +73,22 @@ const request = variants<Stored.Request, "kind">("kind", {
     workflow: text,
     message: text,
     options: texts,
-    onReject: z.enum(["abort", "skip", "retry", "revise"]),
+    onReject: v.picklist(["abort", "skip", "retry", "revise"]),
     verdictInput: optionalText,
     showFile: optionalText,
-    hints: z.optional(z.record(text, text)),
+    hints: v.optional(v.record(text, text)),
     covers,
     approvers: approverRules,
     rework: optionalText,
     ciFixes: optionalNumber,
   },
-  questions: { questions: z.array(object<Stored.Question>({ text, options: texts, recommended: optionalNumber })) },
+  questions: { questions: v.array(object<Stored.Question>({ text, options: texts, recommended: optionalNumber })) },
 });
 
 const decision = object<Stored.Decision>({
   choice: text,
   by: texts,
-  via: z.enum(["person", "override", "input", "default"]),
+  via: v.picklist(["person", "override", "input", "default"]),
   text: optionalText,
   commit: optionalText,
 });
@@ -102,9 +102,9 @@ const usage = object<Stored.Usage>({
   unpriced: number,
 });
 
-const feedback = z.optional(object<Stored.Feedback>({ by: texts, text, fresh: optionalFlag }));
+const feedback = v.optional(object<Stored.Feedback>({ by: texts, text, fresh: optionalFlag }));
 const workflow = object<WorkflowSource>({ id: text, name: text, dir: text, document: json });
-const bundle = object<BundleSource>({ root: workflow, callees: z.array(workflow), customSteps: z.record(text, text) });
+const bundle = object<BundleSource>({ root: workflow, callees: v.array(workflow), customSteps: v.record(text, text) });
 const halt = { path: optionalText, problem };
 
 const stopped = variants<Stored.Stop, "status">(
@@ -117,7 +117,7 @@ const stopped = variants<Stored.Stop, "status">(
     aborted: halt,
     cancelled: halt,
   },
-  { type: z.literal("stopped") },
+  { type: v.literal("stopped") },
 );
 
 const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "type">("type", {
@@ -131,19 +131,19 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
     roots: json,
     config: json,
   },
-  resumed: { inputs: z.optional(json), config: z.optional(json) },
+  resumed: { inputs: v.optional(json), config: v.optional(json) },
   entered: {
     path: text,
     stepId: text,
     stepType: text,
     label: text,
     name: optionalText,
-    lane: z.optional(object<Stored.LaneChoice>({ id: text, blocked: optionalText })),
+    lane: v.optional(object<Stored.LaneChoice>({ id: text, blocked: optionalText })),
   },
   finished: { path: text, result },
   asked: { path: text, request },
   decided: { path: text, decision, spends: optionalText },
-  answered: { path: text, answers: z.record(text, text), by: text },
+  answered: { path: text, answers: v.record(text, text), by: text },
   spent: { path: text, usage },
   worked: { path: text, work },
   budgeted: {
@@ -156,10 +156,10 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
     by: text,
     skip: texts,
     force: texts,
-    goal: z.optional(object({ stepId: text, text })),
+    goal: v.optional(object({ stepId: text, text })),
     forget: optionalTexts,
     remark: optionalText,
   },
 });
 
-export const RUN_EVENT = z.discriminatedUnion("type", [otherEvents, stopped]) as Schema<Stored.RunEvent>;
+export const RUN_EVENT = v.variant("type", [otherEvents, stopped] as never) as Schema<Stored.RunEvent>;

@@ -1,55 +1,56 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import type { Problem } from "../problem.js";
 import type { ApproverRules } from "../workflow/model.js";
 import type { Json } from "../workflow/value.js";
 
-// Building blocks for the schemas of stored events. They use zod's small build, since every command loads them.
+// Building blocks for the schemas of stored events. Every command loads them, and zod, which the rest of the source
+// uses, would add about 5 ms to each.
 
-export type Schema<T> = z.ZodMiniType<T>;
+export type Schema<T> = v.GenericSchema<unknown, T>;
 
 /** A schema for every field of a type, so that the compiler asks for one when a field is added. */
 export type Shape<T> = {
-  [Key in keyof Required<T>]: undefined extends T[Key] ? z.ZodMiniOptional<Schema<T[Key]>> : Schema<T[Key]>;
+  [Key in keyof Required<T>]: undefined extends T[Key] ? v.OptionalSchema<Schema<T[Key]>, undefined> : Schema<T[Key]>;
 };
 
 /** Fields that the shape does not name are let through, so that a later release can add optional ones. */
 export function object<T>(shape: Shape<T>): Schema<T> {
-  return z.object(shape as z.core.$ZodShape) as unknown as Schema<T>;
+  return v.object(shape as v.ObjectEntries) as unknown as Schema<T>;
 }
 
 /** One of several kinds of object, told apart by the field `tag`. `common` are fields that all of them have. */
 export function variants<T extends Record<Tag, string>, Tag extends string>(
   tag: Tag,
   kinds: { [Kind in T[Tag]]: Shape<Omit<T & Record<Tag, Kind>, Tag>> },
-  common: z.core.$ZodShape = {},
-): Schema<T> & z.core.$ZodTypeDiscriminable {
-  const options = Object.entries<z.core.$ZodShape>(kinds).map(([kind, shape]) =>
-    z.object({ ...common, ...shape, [tag]: z.literal(kind) }),
+  common: v.ObjectEntries = {},
+): Schema<T> {
+  const options = Object.entries<v.ObjectEntries>(kinds).map(([kind, shape]) =>
+    v.object({ ...common, ...shape, [tag]: v.literal(kind) }),
   );
-  return z.discriminatedUnion(tag, options as [z.ZodMiniObject]) as never;
+  return v.variant(tag, options as never) as never;
 }
 
-export const text = z.string();
-export const number = z.number();
-export const texts = z.array(text);
-export const optionalText = z.optional(text);
-export const optionalNumber = z.optional(number);
-export const optionalFlag = z.optional(z.boolean());
-export const optionalTexts = z.optional(texts);
-export const json = z.custom<Json>((value) => value !== undefined);
+export const text = v.string();
+export const number = v.pipe(v.number(), v.finite());
+export const texts = v.array(text);
+export const optionalText = v.optional(text);
+export const optionalNumber = v.optional(number);
+export const optionalFlag = v.optional(v.boolean());
+export const optionalTexts = v.optional(texts);
+export const json = v.custom<Json>((value) => value !== undefined);
 
 export const problem = object<Problem>({
   code: text,
   message: text,
   next: text,
   detail: optionalText,
-  action: z.optional(object({ command: text, before: text, after: text })),
+  action: v.optional(object({ command: text, before: text, after: text })),
   raiseTo: optionalText,
   saysHowToResume: optionalFlag,
 });
 
 export const approverRules = object<ApproverRules>({
-  role: z.optional(z.enum(["write", "maintain", "admin"])),
+  role: v.optional(v.picklist(["write", "maintain", "admin"])),
   users: optionalTexts,
   teams: optionalTexts,
   count: optionalNumber,

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import {
   approverRules,
   number,
@@ -14,12 +14,12 @@ import {
 } from "../../engine/schema.js";
 import type * as Stored from "./events.js";
 
-const flag = z.boolean();
+const flag = v.boolean();
 const pull = object<Stored.Pull>({ number, nodeId: text });
 
 const effect = variants<Stored.Effect, "kind">("kind", {
   comment: { on: optionalNumber, body: text },
-  reaction: { comment: number, content: z.enum(["+1", "-1", "confused", "eyes", "rocket"]) },
+  reaction: { comment: number, content: v.picklist(["+1", "-1", "confused", "eyes", "rocket"]) },
   label: { name: text },
   reviewers: { names: texts },
   dismiss: { review: number, by: text },
@@ -44,7 +44,7 @@ const topic = variants<Stored.Topic, "kind">("kind", {
 
 const request = object<Stored.StartRequest>({
   workflow: optionalText,
-  inputs: z.record(text, text),
+  inputs: v.record(text, text),
   text: optionalText,
   by: text,
   at: text,
@@ -62,7 +62,7 @@ const placement = object<Stored.Placement>({
   base: text,
   ownBranch: flag,
   rules: text,
-  pull: z.optional(pull),
+  pull: v.optional(pull),
 });
 
 const announcement = object<Stored.Announcement>({
@@ -71,7 +71,7 @@ const announcement = object<Stored.Announcement>({
   asking: number,
   commit: optionalText,
   replaces: optionalText,
-  rules: z.optional(approverRules),
+  rules: v.optional(approverRules),
 });
 
 const vote = object<Stored.Vote>({
@@ -93,13 +93,13 @@ const revision = object<Stored.DeferredRevision>({
 });
 
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
-  opened: { format: number, kind: z.enum(["issue", "pull"]), since: text },
+  opened: { format: number, kind: v.picklist(["issue", "pull"]), since: text },
   leased: { job: object<Stored.JobId>({ runId: number, attempt: number }) },
   released: {},
   handled: { key: text },
-  owed: { key: text, effect, topic: z.optional(topic) },
-  delivered: { key: text, comment: z.optional(object({ id: number, nodeId: text, on: number, at: text })) },
-  requested: { request: z.optional(request), problem: z.optional(problem) },
+  owed: { key: text, effect, topic: v.optional(topic) },
+  delivered: { key: text, comment: v.optional(object({ id: number, nodeId: text, on: number, at: text })) },
+  requested: { request: v.optional(request), problem: v.optional(problem) },
   began: { placement },
   retried: { rules: text },
   based: {},
@@ -107,7 +107,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   "pull-closed": { closed: flag },
   pushed: { head: optionalText },
   parked: { head: text, base: text },
-  stored: { refs: z.record(text, text) },
+  stored: { refs: v.record(text, text) },
   announced: { announcement },
   voted: { vote },
   withdrawn: { review: number },

@@ -1,3 +1,4 @@
+import { safeParse } from "valibot";
 import { FORMAT, type RunEvent, type Stamped } from "../../engine/events.js";
 import { type Journal, Run } from "../../engine/run.js";
 import type { Schema } from "../../engine/schema.js";
@@ -95,8 +96,9 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
 
   /** Throws unless the event fits the schema. A field in a file of its own is checked when it is read. */
   private check(event: Fields, n: number): void {
-    const issue = this.schema.safeParse(event).error?.issues.find(({ path }) => !isShelved(event, path));
-    const field = typeof event.at === "string" ? issue?.path.join(".") : "at";
+    const { issues = [] } = safeParse(this.schema, event);
+    const paths = issues.map(({ path = [] }) => path.map(({ key }) => String(key)));
+    const field = typeof event.at === "string" ? paths.find((path) => !isShelved(event, path))?.join(".") : "at";
     if (field !== undefined) throw new Error(`event ${n} of ${this.folder} has no valid "${field}"`);
   }
 
@@ -119,8 +121,8 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
 }
 
 /** Whether the path leads to a field that is absent because it has a file of its own. */
-function isShelved(fields: Fields, [key, ...rest]: PropertyKey[]): boolean {
-  if (typeof key !== "string") return false;
+function isShelved(fields: Fields, [key, ...rest]: string[]): boolean {
+  if (key === undefined) return false;
   if (key === "result" && rest.length > 0) return isShelved(fields.result as Fields, rest);
   return !(key in fields) && shelvedAt(fields, key) !== undefined;
 }

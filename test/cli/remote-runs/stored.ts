@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { DEFAULT_CONFIG } from "../../../src/config/config.js";
 import { FORMAT } from "../../../src/engine/events.js";
 import { STEP_TYPES } from "../../../src/methods/step-registry.js";
@@ -25,7 +25,7 @@ export function storeRuns(gitDir: string, runs: StoredRun[]) {
     const at = new Date(Date.now() - daysAgo * 86_400_000);
     const files = new TreeFiles(undefined, (text) => text);
     const [thread, run] = ["thread", `runs/r${number}/journal`].map(
-      (folder) => new FileJournal<any>(files, folder, () => at, z.any()),
+      (folder) => new FileJournal<any>(files, folder, () => at, v.any()),
     );
     const placement = {
       runId: `r${number}`,

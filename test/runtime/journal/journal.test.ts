@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { RUN_EVENT } from "../../../src/engine/event-schema.js";
 import { THREAD_EVENT } from "../../../src/github/thread/event-schema.js";
 import { FileJournal } from "../../../src/runtime/journal/journal.js";
 
-function stored(schema: any = z.any()) {
+function stored(schema: any = v.any()) {
   const texts = new Map<string, string>();
   const files = {
     read: (name) => texts.get(name),
