@@ -31,7 +31,8 @@ export class Transcript {
   /** Writes down all that has changed since the last look. */
   look() {
     const views = listViews(this.repo);
-    for (const { key, text, headings } of views) {
+    for (const { key, text: shown, headings } of views) {
+      const text = withoutDurations(shown);
       if ((this.#written.get(key) ?? "") === text) continue;
       const heading = headings?.[this.#written.has(key) ? 1 : 0];
       this.#parts.push(heading ? `${heading}\n\n${text}` : text || `${key}: none`);
@@ -161,6 +162,9 @@ function viewCheckPage(number: number, { name, output, actions, annotations }: C
   return { key: heading, text: quote(parts.filter(Boolean).join("\n\n")), headings: [heading, heading] };
 }
 
+/** Only a slow step shows its duration, and a text that differs in nothing else does not count as edited. */
+const withoutDurations = (text: string) => text.replace(/\b\d+ (?:s|min)\b/g, "DURATION").replaceAll(" · DURATION", "");
+
 /** Replaces what differs from one run of a test to the next. Commits are numbered in order of appearance. */
 function normalise(text: string) {
   const commits: string[] = [];
@@ -168,15 +172,13 @@ function normalise(text: string) {
     if (!commits.includes(id.slice(0, 7))) commits.push(id.slice(0, 7));
     return `commit${commits.indexOf(id.slice(0, 7)) + 1}`;
   };
-  // What Node.js prints for a failing test depends on its version, and only a slow step shows its duration.
+  // What Node.js prints for a failing test depends on its version.
   return text
     .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
-    .replace(/AssertionError.*/g, "AssertionError")
+    .replace(/AssertionError.*(?:\n>(?! ```| \[\w).*)*/g, "AssertionError")
     .replace(/(actions\/runs\/|\/job\/|issuecomment-|pullrequestreview-)\d+/g, "$1ID")
     .replace(/\b(?:[0-9a-f]{40}|[0-9a-f]{7})\b/g, numberCommit)
     .replace(/\b[0-9a-f]{8}\b/g, "RUN")
     .replace(/\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?:Z| UTC)?)?/g, "DATE")
-    .replace(/\b\d+ (?:s|min)\b/g, "DURATION")
-    .replaceAll(" · DURATION", "")
     .replace(/[ \t]+$/gm, "");
 }
