@@ -1,4 +1,5 @@
 import { currentVisit, type RunState, type Visit } from "../../engine/state.js";
+import { fullLabel } from "../../engine/step-keys.js";
 import { decodeMapping, isList, isMapping, type Mapping } from "../../workflow/value.js";
 
 /** Spec Kit's statuses. */
@@ -53,6 +54,6 @@ export function stepStatus({ result, request }: Visit): string | undefined {
  */
 export function listedIds(state: RunState, { path, label, stepId, caller }: Visit): string[] {
   const inRound = label !== stepId && state.visits.get(path.slice(0, -stepId.length - 1))?.stepType === "round";
-  const prefix = caller ? `${listedIds(state, caller)[0]}:` : "";
+  const prefix = caller ? `${fullLabel(caller)}:` : "";
   return inRound ? [prefix + label, prefix + stepId] : [prefix + label];
 }

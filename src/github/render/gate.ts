@@ -4,7 +4,7 @@ import { standingRejections } from "../../engine/gates/verdicts.js";
 import { isSuperseded, type Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
 import { blockersOf, offers } from "./board.js";
-import { block, clip, code, fenced, folded, inline, paragraphs } from "./inert.js";
+import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
   commitLink,
   compareLink,
@@ -85,12 +85,10 @@ function changeLine({ site }: RunView, { stale }: Visit, { difference, files, re
   const changed = difference.files;
   const cause = changed.length === 0 ? "This gate is open again." : "This is a new version.";
   const lead = stale ? "The earlier approval no longer holds." : replaced ? "The branch has moved." : cause;
-  const more = changed.length > MAX_CHANGED_NAMES ? ` and ${changed.length - MAX_CHANGED_NAMES} more` : "";
   const what =
     changed.length === 0
       ? "Since it was last shown, nothing has changed but tick marks or a clean merge."
-      : String(changed) !== String(files) &&
-        `Changed: ${changed.slice(0, MAX_CHANGED_NAMES).map(code).join(", ")}${more}.`;
+      : String(changed) !== String(files) && `Changed: ${codeList(changed, MAX_CHANGED_NAMES)}.`;
   return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
 }
 

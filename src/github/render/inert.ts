@@ -84,3 +84,9 @@ export function clip(text: string, limit: number): string {
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+/** The first names as code, and how many were left out. */
+export function codeList(names: readonly string[], max: number): string {
+  const more = names.length > max ? ` and ${names.length - max} more` : "";
+  return `${names.slice(0, max).map(code).join(", ")}${more}`;
+}

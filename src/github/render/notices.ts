@@ -9,7 +9,7 @@ import {
   unpassed,
 } from "../../engine/gates/verdicts.js";
 import { awaited, type RunState, type Visit } from "../../engine/state.js";
-import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
+import { block, code, codeList, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
 import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
@@ -101,11 +101,10 @@ export function doneComment(
     );
   if (conflicts.length > 0) {
     const { base, branch } = onGitHub;
-    const files = conflicts.slice(0, MAX_CONFLICTS).map(code).join(", ");
-    const more = conflicts.length > MAX_CONFLICTS ? ` and ${conflicts.length - MAX_CONFLICTS} more` : "";
+    const files = codeList(conflicts, MAX_CONFLICTS);
     return paragraphs(
       heading("⚠️", `${finished}, but cannot be merged yet`),
-      [...passage(state), `The branch now conflicts with ${code(base)} in ${files}${more}.`].join(" "),
+      [...passage(state), `The branch now conflicts with ${code(base)} in ${files}.`].join(" "),
       nextStep(onGitHub.by, `Merge ${code(base)} into ${code(branch)}, settle the conflicts and push.`),
     );
   }
