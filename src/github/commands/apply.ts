@@ -7,9 +7,10 @@ import type { QueuedEffect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import { act, ownWords } from "./act.js";
+import { answer } from "./answer.js";
 import { clickProblem, clicksOn } from "./click.js";
 import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
-import { answer, decide, decideByComment, override } from "./decide.js";
+import { decide, decideByComment } from "./decide.js";
 import {
   type CommandContext,
   type CommentInput,
@@ -22,6 +23,7 @@ import {
   refuse,
   workflowOfLabel,
 } from "./input.js";
+import { override } from "./override.js";
 import { answeredByApp, answersTo, enqueueHeldReply } from "./replies.js";
 import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";

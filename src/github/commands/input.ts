@@ -77,6 +77,16 @@ export interface CommandContext extends DecideContext {
   config(): Config;
 }
 
+/** Who is deciding, by comment or by review. */
+export interface Decider extends DecideContext {
+  input: { key: string; at: string; by: string; on: number } & (
+    | { kind: "comment" | "click" | "review"; id: number }
+    | { kind: "deferred" }
+  );
+  access: Access;
+  config(): Config;
+}
+
 const START_LABEL = /^towpath(?:\s*:\s*(.+))?$/i;
 
 /** The workflow that a label starts: an id, or "" for the default. Undefined for any other label. */

@@ -1,0 +1,67 @@
+import type { CommandPlan, RunCommand } from "../../engine/commands.js";
+import { refusalFor, sameLogin } from "../../engine/gates/approvers.js";
+import { waitingGateOf } from "../../engine/gates/resolve.js";
+import type { Visit } from "../../engine/state.js";
+import { type Problem, problemOf } from "../../problem.js";
+import { isInTeam } from "../client/people.js";
+import { voteReply } from "../render/replies.js";
+import { liveRules } from "../thread/announcements.js";
+import type { CurrentRun } from "../thread/current-run.js";
+import { votesFor } from "../thread/state.js";
+import { findBindingProblem } from "./binding-problem.js";
+import { planFor } from "./carry-out.js";
+import type { Decider, InputResponse } from "./input.js";
+
+/**
+ * Holds a command to the rules of the gate that it decides, and to the version of it that its sender saw. Returns the
+ * plan to record, or the response when there is none: a refusal, or a vote that others must still join.
+ */
+export async function authorise(
+  decider: Decider,
+  current: CurrentRun,
+  command: RunCommand,
+  named?: string,
+): Promise<CommandPlan | InputResponse> {
+  const { store, input } = decider;
+  const plan = planFor(decider, command, input.by);
+  const waiting = waitingGateOf(current.run.state);
+  // Someone who may not decide the gate hears that first, whatever else is wrong with their decision.
+  const gate = "refused" in plan ? command.kind === "decide" && waiting : plan.gate;
+  if (!gate) return plan;
+  const { count, refusal } = await checkApprover(decider, current, gate);
+  if (refusal) return { refused: refusal };
+  if ("refused" in plan || !waiting) return plan;
+
+  const sendsBack = plan.events.some(({ type }) => type === "rewound");
+  // A request for changes approves nothing, so it holds for whatever version is there.
+  if (sendsBack && command.kind === "decide" && command.intent.verb === "revise") return plan;
+  const bindingProblem = await findBindingProblem(decider, current, waiting, named, sendsBack);
+  if (bindingProblem) return { refused: bindingProblem };
+  const choice = plan.passesWith;
+  if (choice === undefined) return plan;
+
+  const { path, asking } = waiting;
+  const commit = current.branch.shown;
+  const review = input.kind === "review" ? input.id : undefined;
+  store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
+  const votes = votesFor(current.onGitHub, { asking, commit }).filter((vote) => vote.choice === choice);
+  const voters = votes.map((vote) => vote.by) as [string, ...string[]];
+  if (voters.length < count) return { reaction: "+1", reply: voteReply(voters, count, choice) };
+  return planFor(decider, command, ...voters);
+}
+
+/** The gate's live rules, as they bear on one person. */
+async function checkApprover(
+  { services, input, access, config }: Decider,
+  current: CurrentRun,
+  gate: Visit,
+): Promise<{ count: number; refusal?: Problem }> {
+  const rules = await liveRules(services, current, gate, config());
+  const refusal = await refusalFor(rules, {
+    login: input.by,
+    access,
+    startedTheRun: sameLogin(current.onGitHub.by, input.by),
+    inTeam: (team) => isInTeam(services.api, team, input.by),
+  }).catch(problemOf);
+  return { count: rules.count ?? 1, refusal };
+}

@@ -1,0 +1,43 @@
+import { waitingGateOf } from "../../engine/gates/resolve.js";
+import { statusOf } from "../../engine/state.js";
+import { command as typed } from "../render/view.js";
+import { findBindingProblem } from "./binding-problem.js";
+import { carryOut } from "./carry-out.js";
+import { type CommandContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
+import { leadingCommit } from "./syntax/arguments.js";
+import { visibleText } from "./syntax/visible-text.js";
+
+export async function override(context: CommandContext): Promise<InputResponse> {
+  const { store, reader, job, input, command, access } = context;
+  if (access !== "admin")
+    return refuse("access.not-admin", "Only an admin can override.", "Ask one, or decide the gate as usual.");
+  const { commit: named, rest } = leadingCommit(visibleText(command.text));
+  const reason = rest.trim();
+  if (reason === "")
+    return refuse(
+      "override.reason-missing",
+      "An override needs a reason for the record.",
+      `Send ${typed(reader.site, "override <reason>")}.`,
+    );
+  const { current } = store;
+  if (!current || job?.isWorking) return refuseNow(context);
+  const gate = waitingGateOf(current.run.state);
+  const commit = current.branch.shown;
+  if (gate) {
+    const bindingProblem = await findBindingProblem(context, current, gate, named);
+    if (bindingProblem) return { refused: bindingProblem };
+    return carryOut(context, { kind: "override", reason }, input.by, DONE);
+  }
+  if (statusOf(current.run.state) === "running" || commit === undefined) return refuseNow(context);
+  // No announcement says which commit the admin saw, so they must name it.
+  if (named === undefined || !commit.startsWith(named)) {
+    const again = typed(reader.site, `override ${commit.slice(0, 7)} <reason>`);
+    return refuse(
+      "override.commit-missing",
+      "No gate is waiting, so this would pass the whole roll-up for one commit.",
+      `To do that for the current one, send ${again}.`,
+    );
+  }
+  store.record({ type: "overridden", by: input.by, reason, commit });
+  return DONE;
+}
