@@ -39,6 +39,11 @@ export class HostedRepository extends Repository {
     return { owner: this.owner.login, repo: this.name };
   }
 
+  override setDefaultBranch(branch: string): void {
+    super.setDefaultBranch(branch);
+    (this.git as RealGit).run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  }
+
   cloneUrl(login?: string): string {
     const url = new URL(`${this.htmlUrl}.git`);
     if (login) Object.assign(url, { username: "x-access-token", password: this.#github.tokenOf(login) });

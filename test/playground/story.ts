@@ -171,6 +171,16 @@ export class Story {
     await this.settled();
   }
 
+  async retarget(base: string, by = "writer") {
+    await this.as(by).pulls.update({ ...this.params, pull_number: (await this.pull()).number, base });
+    await this.settled();
+  }
+
+  async renameBranch(branch: string, new_name: string) {
+    await this.as("admin").repos.renameBranch({ ...this.params, branch, new_name });
+    await this.settled();
+  }
+
   async sweep() {
     await this.stage.repo.fireSchedule();
     await this.settled();

@@ -88,6 +88,31 @@ export function headPushed(repo: Repository, actor: Actor, issue: Pull, after: s
   announce(repo, actor, issue, "synchronize", { before, after });
 }
 
+/** `event` is the timeline's entry, which names neither branch. A renamed base leaves none. */
+export function changeBase(repo: Repository, actor: Actor, issue: Pull, base: string, event?: string): void {
+  const { pull } = issue;
+  const changes = { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
+  pull.base = base;
+  followHead(repo, issue, pull.headSha);
+  if (event) record(repo, actor, issue, event);
+  announce(repo, actor, issue, "edited", { changes });
+}
+
+/** Auto-merge stays on, since GitHub switches it off only for someone without write access. */
+export function retargetPull(repo: Repository, actor: Actor, issue: Pull, base: string): void {
+  const { headRepo, head, headSha } = issue.pull;
+  if (base === issue.pull.base) return;
+  const refused = (why: string): HttpError => invalid("PullRequest", why, "base", "invalid");
+  const tip = repo.branchTip(base);
+  if (!tip) throw refused(`Proposed base branch '${base}' was not found`);
+  if (issue.state !== "open") throw refused("Cannot change the base branch of a closed pull request.");
+  if (isAncestor(repo.git, headSha, tip))
+    throw refused(`There are no new commits between base branch '${base}' and head branch '${head}'`);
+  if (openTwin(repo, headRepo, head, base))
+    throw refused(`A pull request already exists for base branch '${base}' and head branch '${head}'`);
+  changeBase(repo, actor, issue, base, "base_ref_changed");
+}
+
 export function setState(repo: Repository, actor: Actor, issue: Issue, state?: string, reason?: string | null): void {
   if (state === "closed") close(repo, actor, issue, reason);
   if (state !== "open" || issue.state === "open") return;

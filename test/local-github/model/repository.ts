@@ -42,6 +42,8 @@ export class Repository {
   secrets: Record<string, string> = {};
   /** Pushes over HTTP that moved a ref. */
   pushes = 0;
+  /** The new name of each renamed branch, to which the API redirects. */
+  readonly renamedBranches = new Map<string, string>();
   readonly roles = new Map<string, model.Role>();
   /** Issues and pull requests; number N is at index N - 1. */
   readonly issues: model.Issue[] = [];
@@ -93,6 +95,10 @@ export class Repository {
   roleOf(user: model.User): model.Role {
     if (user === this.owner) return "admin";
     return this.roles.get(user.login) ?? (this.parent ? "none" : user.role);
+  }
+
+  setDefaultBranch(branch: string): void {
+    this.defaultBranch = branch;
   }
 
   branchTip(branch: string): string | undefined {

@@ -1,11 +1,26 @@
+import { requireRole } from "../core/access.js";
 import { found } from "../core/http.js";
-import { ok, paged, route } from "../core/route.js";
+import { created, ok, paged, route } from "../core/route.js";
 import { entryAt } from "../git/backend.js";
 import { commitJson, encodePath, fileChangeJson } from "../json/git.js";
+import { renameBranch } from "../model/refs.js";
+import type { Repository } from "../model/repository.js";
 import { rulesFor } from "../model/rules.js";
 import { commitOf } from "./lookup.js";
 
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
+function branchJson(repo: Repository, branch: string): object {
+  const self = `${repo.apiUrl}/branches/${encodePath(branch)}`;
+  return {
+    name: branch,
+    commit: commitJson(repo, found(repo.branchTip(branch), "Branch not found")),
+    protected: rulesFor(repo, `refs/heads/${branch}`).length > 0,
+    protection: { enabled: false },
+    protection_url: `${self}/protection`,
+    _links: { self, html: `${repo.htmlUrl}/tree/${encodePath(branch)}` },
+  };
+}
 
 export const commitRoutes = [
   route("GET ~/branches", "contents", "none", (call) =>
@@ -15,16 +30,14 @@ export const commitRoutes = [
       protected: rulesFor(call.repo, ref).length > 0,
     })),
   ),
-  route("GET ~/branches/{branch}", "contents", "none", ({ repo, params: { branch } }) => {
-    const self = `${repo.apiUrl}/branches/${encodePath(branch)}`;
-    return ok({
-      name: branch,
-      commit: commitJson(repo, found(repo.branchTip(branch), "Branch not found")),
-      protected: rulesFor(repo, `refs/heads/${branch}`).length > 0,
-      protection: { enabled: false },
-      protection_url: `${self}/protection`,
-      _links: { self, html: `${repo.htmlUrl}/tree/${encodePath(branch)}` },
-    });
+  // For a branch that was renamed, this is the answer that GitHub's redirect leads to.
+  route("GET ~/branches/{branch}", "contents", "none", ({ repo, params: { branch } }) =>
+    ok(branchJson(repo, repo.branchTip(branch) ? branch : (repo.renamedBranches.get(branch) ?? branch))),
+  ),
+  route("POST ~/branches/{branch}/rename", "contents", "write", ({ repo, actor, params: { branch }, body }) => {
+    if (branch === repo.defaultBranch) requireRole(repo, actor, "admin");
+    renameBranch(repo, actor, branch, body.new_name);
+    return created(branchJson(repo, body.new_name));
   }),
   route("GET ~/commits", "contents", "none", (call) => {
     const { repo, query } = call;

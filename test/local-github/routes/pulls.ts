@@ -1,12 +1,12 @@
 import { requireRole } from "../core/access.js";
-import { found, invalid } from "../core/http.js";
+import { found } from "../core/http.js";
 import { created, NO_CONTENT, ok, paged, route } from "../core/route.js";
 import { changesBetween, isAncestor } from "../git/backend.js";
 import { commitJson, fileChangeJson } from "../json/git.js";
 import { pullJson, simplePullJson } from "../json/pulls.js";
-import { announce, editText, record } from "../model/issues.js";
+import { editText } from "../model/issues.js";
 import { mergePull, updateBranch } from "../model/merging.js";
-import { openPull, setState } from "../model/pulls.js";
+import { openPull, retargetPull, setState } from "../model/pulls.js";
 import { commitOf, inState, ordered, pullOf } from "./lookup.js";
 
 export const pullRoutes = [
@@ -29,18 +29,9 @@ export const pullRoutes = [
   route("PATCH ~/pulls/{pull_number}", "pull_requests", "none", (call) => {
     const { repo, actor, body } = call;
     const issue = pullOf(call);
-    const { pull } = issue;
     if (actor.user !== issue.user) requireRole(repo, actor, "write");
-    const base = body.base ?? pull.base;
-    const baseSha = base === pull.base ? pull.baseSha : repo.branchTip(base);
-    if (!baseSha) throw invalid("PullRequest", `Proposed base branch '${base}' was not found`, "base", "invalid");
+    if (body.base) retargetPull(repo, actor, issue, body.base);
     editText(repo, actor, issue, body.title, body.body);
-    if (base !== pull.base) {
-      const changes = { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
-      Object.assign(pull, { base, baseSha });
-      record(repo, actor, issue, "base_ref_changed");
-      announce(repo, actor, issue, "edited", { changes });
-    }
     setState(repo, actor, issue, body.state);
     return ok(pullJson(repo, issue));
   }),

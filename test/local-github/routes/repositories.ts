@@ -40,7 +40,7 @@ export const repositoryRoutes = [
     if (body.default_branch && !repo.branchTip(body.default_branch)) {
       throw invalid("Repository", `The branch ${body.default_branch} was not found.`, "default_branch", "invalid");
     }
-    repo.defaultBranch = body.default_branch ?? repo.defaultBranch;
+    if (body.default_branch) repo.setDefaultBranch(body.default_branch);
     settings.private = body.private ?? (body.visibility ? body.visibility === "private" : settings.private);
     settings.description = body.description ?? settings.description;
     settings.allowAutoMerge = body.allow_auto_merge ?? settings.allowAutoMerge;

@@ -176,3 +176,29 @@ test("required reviews count only people with write access", async () => {
   await admin.pulls.createReview({ ...pull, event: "APPROVE" });
   expect((await writer.pulls.merge(pull)).data.merged).toBe(true);
 });
+
+test("a pull request follows its base when that is changed, renamed, or merged and deleted", async () => {
+  const { github, repo, at, writer, admin, openPull } = await setUp();
+  const formerBases: string[] = [];
+  github.on("event", ({ action, payload }) => action === "edited" && formerBases.push(payload.changes.base.ref.from));
+  const [lower, upper] = [await openPull(), await openPull({ "b.txt": "b\n" })];
+  await writer.pulls.update({ ...upper.pull, base: lower.branch });
+  const rename = { ...at, branch: "main", new_name: "trunk" };
+  await expect(writer.repos.renameBranch(rename)).rejects.toMatchObject({ status: 403 });
+  await admin.repos.renameBranch(rename);
+  expect(repo.branchTip("main")).toBeUndefined();
+  expect((await writer.repos.getBranch({ ...at, branch: "main" })).data.name).toBe("trunk");
+  await writer.pulls.merge(lower.pull);
+  await writer.git.deleteRef({ ...at, ref: `heads/${lower.branch}` });
+  expect((await writer.pulls.get(upper.pull)).data).toMatchObject({ state: "open", base: { ref: "trunk" } });
+  await writer.repos.renameBranch({ ...at, branch: upper.branch, new_name: "other" });
+  expect(formerBases).toEqual(["main", "main", lower.branch]);
+  expect((await writer.issues.listEventsForTimeline(upper.issue)).data.map(({ event }) => event)).toEqual([
+    "committed",
+    "base_ref_changed",
+    "base_ref_deleted",
+    "automatic_base_change_succeeded",
+    "closed",
+    "head_ref_deleted",
+  ]);
+});
