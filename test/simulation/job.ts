@@ -1,13 +1,14 @@
 import { fileURLToPath } from "node:url";
 import { NO_USAGE } from "../../src/engine/state.js";
-import { createApi } from "../../src/github/client/api.js";
+import { createApi, type Transport } from "../../src/github/client/api.js";
 import { handleTrigger, type Trigger } from "../../src/github/job/trigger.js";
 import type { Services } from "../../src/github/services.js";
 import type { Clock } from "../../src/retry.js";
 import type { AgentReply, AgentRequest } from "../../src/runtime/agents/agent.js";
 import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import type { Box } from "../../src/runtime/process/box.js";
-import { type Actor, createRun, finishRun, type Run, startJob } from "../local-github/index.js";
+import { jsonResponse } from "../local-github/core/http.js";
+import { type Actor, type ApiRequest, createRun, finishRun, type Run, startJob } from "../local-github/index.js";
 import { type MemoryCheckout, MemoryRepository, textAt } from "./memory-repository.js";
 import { WORKFLOW_FILE, type World } from "./world.js";
 
@@ -60,12 +61,14 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
     return fault ? fail(fault) : result;
   }
 
-  const fetch = (url: string | URL | Request, init?: RequestInit) =>
-    network(
-      `${init?.method} ${String(url).replace(repo.apiUrl, "")} ${String(init?.body ?? "").slice(0, 150)}`,
-      () => hub.fetch(url, init),
-      failedResponse,
-    );
+  const fetch: Transport = async (url, init) => {
+    const request = { url, method: init.method, headers: init.headers, body: init.body } as ApiRequest;
+    const what = `${request.method} ${url.replace(repo.apiUrl, "")} ${request.body?.slice(0, 150) ?? ""}`;
+    const { status, headers, body = "" } = await network(what, () => hub.handle(request), failedResponse);
+    // Node's own Response costs more than the local GitHub takes to answer.
+    const arrayBuffer = async () => new Uint8Array(Buffer.from(body)).buffer;
+    return { url, status, headers: new Map(Object.entries(headers)), arrayBuffer };
+  };
   const repository = new MemoryRepository(
     repo,
     hub.authenticate(`token ${job.token}`) as Actor,
@@ -169,9 +172,6 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
 function failedResponse(fault: string) {
   if (fault === "reply lost") throw new TypeError("fetch failed");
   return fault === "rate limit"
-    ? Response.json(
-        { message: "You have exceeded a secondary rate limit." },
-        { status: 403, headers: { "retry-after": "40" } },
-      )
-    : Response.json({ message: "Server Error" }, { status: 502 });
+    ? jsonResponse(403, { message: "You have exceeded a secondary rate limit." }, { "retry-after": "40" })
+    : jsonResponse(502, { message: "Server Error" });
 }

@@ -1,33 +1,66 @@
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { runSchedule } from "./schedule.js";
+import { Worker } from "node:worker_threads";
+import { bundleWorker } from "./bundle.js";
+import type { Played } from "./worker.js";
 
 const { values } = parseArgs({
   options: {
     schedules: { type: "string", default: "300" },
     seed: { type: "string", default: "1" },
+    workers: { type: "string", default: String(availableParallelism()) },
     trace: { type: "boolean", default: false },
   },
 });
-const [first, schedules] = [Number(values.seed), Number(values.schedules)];
-if (!Number.isInteger(first) || !(schedules >= 1))
-  throw new Error("Usage: simulate [--schedules N] [--seed S] [--trace]");
+const [first, schedules, workers] = [Number(values.seed), Number(values.schedules), Number(values.workers)];
+if (![first, schedules, workers].every(Number.isInteger) || schedules < 1 || workers < 1)
+  throw new Error("Usage: simulate [--schedules N] [--seed S] [--workers W] [--trace]");
 
 const folder = mkdtempSync(join(tmpdir(), "towpath-simulation-"));
+const workerFile = await bundleWorker(folder);
 const totals: Record<string, number> = {};
-let failures = 0;
-// The first schedule in a process waits for modules to load, which would change its order.
-await runSchedule(0, folder);
-for (let seed = first; seed < first + schedules; seed++) {
-  const { broken, counts, trace } = await runSchedule(seed, folder);
+const failed: number[] = [];
+let next = first;
+let done = 0;
+
+function startWorker() {
+  return new Worker(workerFile, {
+    workerData: { folder: mkdtempSync(join(folder, "worker-")), withTrace: values.trace },
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 192 },
+  });
+}
+
+function report(seed: number, { broken, counts, trace }: Played) {
   for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
   if (values.trace) console.log(trace.join("\n"));
-  if (broken.length > 0) console.log(`Seed ${seed}: ${broken[0]}`);
-  if (broken.length > 0) failures += 1;
-  if ((seed - first + 1) % 500 === 0) console.log(`${seed - first + 1} schedules so far, ${failures} broken`);
+  if (broken.length > 0) {
+    console.log(`Seed ${seed}: ${broken[0]}`);
+    failed.push(seed);
+  }
+  if (++done % 500 === 0) console.log(`${done} schedules so far, ${failed.length} broken`);
 }
+
+async function playSeeds() {
+  let worker = startWorker();
+  while (next < first + schedules) {
+    const seed = next++;
+    worker.postMessage(seed);
+    try {
+      const [played] = await once(worker, "message");
+      report(seed, played);
+    } catch (error) {
+      report(seed, { broken: [`an error was not caught: ${(error as Error).stack}`], counts: {}, trace: [] });
+      worker = startWorker();
+    }
+  }
+  await worker.terminate();
+}
+
+await Promise.all(Array.from({ length: Math.min(workers, schedules) }, playSeeds));
 rmSync(folder, { recursive: true });
 console.log(
   Object.entries(totals)
@@ -35,6 +68,9 @@ console.log(
     .sort()
     .join(", "),
 );
-console.log(`${schedules} schedules, ${failures} broken`);
-if (failures > 0) console.log("See one with: npm run simulate -- --schedules 1 --seed S --trace");
-process.exitCode = failures > 0 ? 1 : 0;
+console.log(`${schedules} schedules, ${failed.length} broken`);
+if (failed.length > 0) {
+  console.log(`Broken seeds: ${failed.sort((a, b) => a - b).join(" ")}`);
+  console.log("See one with: npm run simulate -- --schedules 1 --seed S --trace");
+  process.exitCode = 1;
+}
