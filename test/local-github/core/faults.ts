@@ -1,5 +1,6 @@
+import type { Refusal } from "../git/push-checks.js";
 import type { GitHubEvent, Job } from "../model/types.js";
-import { type ApiResponse, CUT, HttpError } from "./http.js";
+import { type ApiResponse, CUT, HttpError, jsonResponse } from "./http.js";
 import { primaryLimitError, secondaryLimitError } from "./quotas.js";
 
 export interface LoggedRequest {
@@ -39,11 +40,21 @@ export interface RequestMatch extends Repeats {
 }
 
 export type RequestFault =
-  | { status: number; after?: boolean }
+  | { status: number; message?: string; after?: boolean }
+  | { graphql: { type?: string; message: string } }
   | { rateLimit: "primary" | "secondary"; seconds?: number }
   | { cut: "before" | "after" }
   | { kill: "before" | "after" }
   | { before?: (request: LoggedRequest) => unknown; after?: (request: LoggedRequest) => unknown; run: true };
+
+/** GitHub gives this with status 200 and no type. */
+export const GRAPHQL_TIMEOUT = {
+  message: "Something went wrong while executing your query. This may be the result of a timeout.",
+};
+
+/** https://github.com/cli/cli/issues/13635 */
+export const WORKFLOW_CHECK_TIMEOUT =
+  "Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.";
 
 /** An event's name, or `name.action`, or a test. */
 export type EventMatch = string | ((event: GitHubEvent) => boolean);
@@ -82,7 +93,10 @@ class Rules<Subject, Effect> {
 export class Faults {
   readonly #requests = new Rules<LoggedRequest, RequestFault>();
   readonly #events = new Rules<GitHubEvent, "hold" | "drop" | "double">();
+  readonly #pushes = new Rules<string, Refusal>();
   readonly #now: () => number;
+  /** No page of a list is longer, whatever `per_page` asks. Only the `Link` header tells that more follow. */
+  longestPage = 100;
   #held: { event: GitHubEvent; deliver: () => void }[] = [];
 
   constructor(now: () => number) {
@@ -99,6 +113,17 @@ export class Faults {
       (!job || (job === true ? request.job !== undefined : request.job === job)) &&
       (!where || where(request));
     return this.#requests.add(matches, fault, match);
+  }
+
+  /** Refuses to update the refs that match, with `reason` in git's brackets. A string matches any part of the name. */
+  refusePush(ref: string | RegExp, reason: string, repeats: Repeats = {}): Rule {
+    const matches = (name: string): boolean => (typeof ref === "string" ? name.includes(ref) : ref.test(name));
+    return this.#pushes.add(matches, { reason, lines: [] }, repeats);
+  }
+
+  /** Asked once for each ref of a push. */
+  strikePush(ref: string): Refusal | undefined {
+    return this.#pushes.strike(ref);
   }
 
   #onEvent(effect: "hold" | "drop" | "double", match: EventMatch | undefined, repeats: Repeats): Rule {
@@ -138,6 +163,8 @@ export class Faults {
   clear(): void {
     this.#requests.armed.clear();
     this.#events.armed.clear();
+    this.#pushes.armed.clear();
+    this.longestPage = 100;
     this.release();
   }
 
@@ -166,9 +193,10 @@ export class Faults {
         fault.rateLimit === "primary" ? primaryLimitError(1000, reset) : secondaryLimitError(fault.seconds)
       ).toResponse();
     }
+    if ("graphql" in fault) return jsonResponse(200, { data: null, errors: [fault.graphql] });
     if ("status" in fault) {
       if (fault.after) await perform();
-      return new HttpError(fault.status, "Server Error").toResponse();
+      return new HttpError(fault.status, fault.message ?? "Server Error").toResponse();
     }
     if (("kill" in fault ? fault.kill : fault.cut) === "after") await perform();
     if ("kill" in fault) job?.kill();

@@ -67,12 +67,12 @@ export const NO_CONTENT: Reply = { status: 204 };
 
 /** Renders only the page that was asked for. */
 export function paged<T>(
-  { url, query }: Call,
+  { hub, url, query }: Call,
   items: readonly T[],
   render: (item: T) => unknown,
   wrap: (page: unknown[]) => unknown = (page) => page,
 ): Reply {
-  const size = Math.min(Math.max(Number(query.per_page) || 30, 1), 100);
+  const size = Math.min(Math.max(Number(query.per_page) || 30, 1), hub.faults.longestPage);
   const page = Math.max(Number(query.page) || 1, 1);
   const last = Math.max(Math.ceil(items.length / size), 1);
   const targets = { ...(page > 1 && { prev: page - 1, first: 1 }), ...(page < last && { next: page + 1, last }) };

@@ -91,6 +91,8 @@ function workflowRefusal(git: RealGit, tip: string): Refusal | undefined {
 /** `git` sees the pushed objects, which the repository does not hold yet. */
 export function refusalOf(repo: Repository, actor: Actor, update: RefUpdate, git: RealGit): Refusal | undefined {
   const { ref, after } = update;
+  const injected = repo.hub.faults.strikePush(ref);
+  if (injected) return injected;
   if (ref.startsWith("refs/pull/")) return { reason: "deny updating a hidden ref", lines: [] };
   if (!after && ref === `refs/heads/${repo.defaultBranch}`) {
     return { reason: `refusing to delete the current branch: ${ref}`, lines: [] };

@@ -41,7 +41,7 @@ export function threadJson(repo: Repository, issue: Issue): Json {
     assignee: assignees[0] ?? null,
     assignees,
     milestone: null,
-    locked: false,
+    locked: issue.locked ?? false,
     active_lock_reason: null,
     html_url: pageOf(repo, issue),
     comments_url: `${repo.apiUrl}/issues/${issue.number}/comments`,

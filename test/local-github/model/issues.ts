@@ -1,4 +1,4 @@
-import { invalid } from "../core/http.js";
+import { HttpError, invalid } from "../core/http.js";
 import { commentJson, issueJson, labelJson } from "../json/issues.js";
 import { pullJson } from "../json/pulls.js";
 import { raise } from "./events.js";
@@ -108,6 +108,22 @@ export function reopen(repo: Repository, actor: Actor, issue: Issue): void {
   announce(repo, actor, issue, "reopened");
 }
 
+/** An issue that has become a discussion stays readable, closed and locked. */
+export function removeIssue(
+  repo: Repository,
+  actor: Actor,
+  issue: Issue,
+  how: "deleted" | "transferred" | "converted",
+): void {
+  if (how === "converted") {
+    Object.assign(issue, { state: "closed", locked: true, closedAt: repo.hub.timestamp() });
+    record(repo, actor, issue, "converted_to_discussion");
+    return;
+  }
+  issue.removed = how;
+  for (const { id } of issue.comments) repo.comments.delete(id);
+}
+
 /** Applying a label that does not exist creates it. */
 export function labelNamed(repo: Repository, name: string): Label {
   checkLength("Label", "name", name, 50);
@@ -147,6 +163,8 @@ function announceComment(repo: Repository, actor: Actor, comment: Comment, actio
 
 export function addComment(repo: Repository, actor: Actor, issue: Issue, body: string): Comment {
   checkComment(body);
+  if (issue.locked && actor.user.type === "Bot")
+    throw new HttpError(403, "Unable to create comment because issue is locked.");
   const now = repo.hub.timestamp();
   const comment: Comment = {
     id: repo.hub.nextId("comment"),

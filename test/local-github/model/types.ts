@@ -119,6 +119,9 @@ export interface Issue {
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
+  /** Bots cannot comment, and nobody can react. */
+  locked?: boolean;
+  removed?: "deleted" | "transferred";
   pull?: PullDetails;
 }
 

@@ -1,9 +1,9 @@
 import { requireRole } from "../core/access.js";
-import { found } from "../core/http.js";
+import { found, HttpError } from "../core/http.js";
 import { type Call, created, NO_CONTENT, ok, paged, type Route, route } from "../core/route.js";
 import { commentJson, reactionJson } from "../json/issues.js";
 import { addComment, deleteComment, editComment } from "../model/issues.js";
-import type { Comment, Reaction } from "../model/types.js";
+import type { Comment, Issue } from "../model/types.js";
 import { issueOf, ordered, permitted, THREAD } from "./lookup.js";
 
 function commentOf(call: Call, level: "read" | "write"): Comment {
@@ -19,10 +19,7 @@ function editable(call: Call): Comment {
   return comment;
 }
 
-function reactionRoutes(
-  path: string,
-  subject: (call: Call, level: "read" | "write") => { reactions: Reaction[] },
-): Route[] {
+function reactionRoutes(path: string, subject: (call: Call, level: "read" | "write") => Comment | Issue): Route[] {
   return [
     route(`GET ${path}/reactions`, THREAD, "none", (call) => {
       const wanted = call.query.content;
@@ -31,7 +28,9 @@ function reactionRoutes(
     }),
     route(`POST ${path}/reactions`, THREAD, "none", (call) => {
       const { hub, repo, actor, body } = call;
-      const { reactions } = subject(call, "write");
+      const target = subject(call, "write");
+      if (("issue" in target ? target.issue : target).locked) throw new HttpError(403, "Issue is locked");
+      const { reactions } = target;
       const earlier = reactions.find(({ user, content }) => user === actor.user && content === body.content);
       if (earlier) return ok(reactionJson(repo, earlier));
       const reaction = { id: hub.nextId(), user: actor.user, content: body.content, createdAt: hub.timestamp() };

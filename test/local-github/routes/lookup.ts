@@ -13,7 +13,9 @@ export function permitted({ repo, actor }: Call, issue: Issue, level: "read" | "
 }
 
 export function issueOf(call: Call, level: "read" | "write" = "read"): Issue {
-  return permitted(call, found(call.repo.issues[call.params.issue_number - 1]), level);
+  const issue = found(call.repo.issues[call.params.issue_number - 1]);
+  if (issue.removed === "deleted") throw new HttpError(410, "This issue was deleted");
+  return permitted(call, found(!issue.removed && issue), level);
 }
 
 export function pullOf({ repo, params }: Call): Pull {
@@ -38,5 +40,5 @@ export function ordered<T extends Dated>({ query }: Call, items: T[], usual: "as
 }
 
 export function inState({ query: { state = "open" } }: Call, issue: Issue): boolean {
-  return state === "all" || issue.state === state;
+  return !issue.removed && (state === "all" || issue.state === state);
 }
