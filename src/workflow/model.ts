@@ -259,6 +259,13 @@ export function isWorkStep(step: Step): step is WorkBase {
   return "readOnly" in step;
 }
 
+/** Whether a run of the workflow may commit anything. If not, it only looks at the branch. */
+export function changesFiles({ steps }: Workflow): boolean {
+  return [...allSteps(steps)].some(
+    (step) => step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit),
+  );
+}
+
 /** Takes a name, because a stored visit has nothing more of its step type. */
 export function isAgentType(type: string): boolean {
   return type === "command" || type === "prompt";

@@ -370,6 +370,7 @@ steps:
             timeout: 3600
             continue_on_error: true
             commit: false
+            covers: diff
           - id: converge
             name: Compare the code with the spec
             use: after-tasks

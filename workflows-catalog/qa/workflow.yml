@@ -14,33 +14,40 @@ inputs:
 
 board:
   actions:
-    - { command: qa, about: Review the pull request again, from: checks }
+    - { command: qa, about: Review the pull request again, from: review, force: qa }
 
 steps:
-  - id: checks
-    name: Run the project's checks
-    type: shell
-    run: "{{ config.test | default('echo No test command is configured.') }}"
-    timeout: 3600
-    continue_on_error: true
-    commit: false
-    covers: diff
+  # Words after `/qa` go to this step, and so reach the agent inside it.
+  - id: review
+    type: sub-workflow
+    steps:
+      - id: checks
+        name: Run the project's checks
+        type: shell
+        only_if: "{{ config.test }}"
+        run: "{{ config.test }}"
+        timeout: 3600
+        continue_on_error: true
+        commit: false
+        covers: diff
 
-  - id: qa
-    name: QA review
-    type: prompt
-    role: qa
-    prompt_file: qa.md
-    timeout: 1800
-    read_only: true
-    result: review
-    report: true
+      - id: qa
+        name: QA review
+        type: prompt
+        # A push never pays for another review. Only `/qa` does.
+        only_if: "{{ not last.qa }}"
+        role: qa
+        prompt_file: qa.md
+        timeout: 1800
+        read_only: true
+        result: review
+        report: true
 
   - id: accept
     name: Act on the review
     type: gate
-    only_if: "{{ steps.qa.output.result.verdict == 'rejected' or steps.checks.status == 'failed' }}"
-    message: The last review did not pass the change. Once a fix is pushed, ask for another.
+    only_if: "{{ last.qa.verdict == 'rejected' or steps.checks.status == 'failed' }}"
+    message: The change has not passed. Once a fix is pushed, ask for another review.
     options: [approve]
     hints: { approve: to accept the change as it is }
     on_reject: skip

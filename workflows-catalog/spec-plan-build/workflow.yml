@@ -232,8 +232,9 @@ steps:
       - id: checks
         name: Run the project's checks
         type: shell
+        only_if: "{{ config.test }}"
         lane: ai-review
-        run: "{{ config.test | default('echo No test command is configured.') }}"
+        run: "{{ config.test }}"
         timeout: 3600
         continue_on_error: true
         commit: false

@@ -1,7 +1,15 @@
 import { findStepThroughCalls } from "../../workflow/calls.js";
-import { allSteps, type Bundle, isStepOfType, type Step, type Workflow } from "../../workflow/model.js";
+import {
+  allSteps,
+  type Bundle,
+  isAgentStep,
+  isStepOfType,
+  isWorkStep,
+  type Step,
+  type Workflow,
+} from "../../workflow/model.js";
 import { decodeMapping } from "../../workflow/value.js";
-import type { Visit } from "../state.js";
+import { isSuperseded, type RunState, type Visit } from "../state.js";
 
 /** The workflow whose step this is. */
 export function workflowOf({ root, callees }: Bundle, { caller }: Visit): Workflow {
@@ -31,4 +39,13 @@ export function isFinalStep(bundle: Bundle, visit: Visit): boolean {
 function finalPathIn(steps: readonly Step[]): string | undefined {
   const last = steps.at(-1);
   return isStepOfType(last, "sub-workflow") ? `${last.id}:${finalPathIn(last.steps)}` : last?.id;
+}
+
+/** Programs that would have checked the work, since they declare `covers`, but were skipped. */
+export function skippedChecks(bundle: Bundle, state: RunState): Visit[] {
+  return [...state.visits.values()].filter((visit) => {
+    if (visit.result?.status !== "skipped" || isSuperseded(state, visit.path)) return false;
+    const step = [...allSteps(workflowOf(bundle, visit).steps)].find(({ id }) => id === visit.stepId);
+    return step !== undefined && isWorkStep(step) && !isAgentStep(step) && step.covers !== undefined;
+  });
 }

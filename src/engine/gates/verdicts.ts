@@ -1,6 +1,7 @@
-import { allSteps, type Workflow } from "../../workflow/model.js";
-import { isRejection } from "../decide.js";
-import { isSuperseded, type RunState, type Visit } from "../state.js";
+import { allSteps, type Covers, isAgentType, type Workflow } from "../../workflow/model.js";
+import { approvingOption, isRejection } from "../decide.js";
+import type { StepResult } from "../events.js";
+import { enclosingItems, isStepVisit, isSuperseded, type RunState, type Visit } from "../state.js";
 
 /** Gates, reviews and steps that declare `covers`: the visits whose results the roll-up rests on. */
 export function judgements(state: RunState): Visit[] {
@@ -17,7 +18,8 @@ export function judgements(state: RunState): Visit[] {
  */
 export function nameJudgements(state: RunState, root: Workflow): [Visit, string][] {
   const owners = new Map([...allSteps(root.steps)].map(({ id }) => [id.toLowerCase(), id.toLowerCase()]));
-  return judgements(state).map((visit) => {
+  const shown = new Set([...judgements(state), ...reviews(state).map(({ visit }) => visit)]);
+  return [...shown].map((visit) => {
     // GitHub ignores the case of a check's name.
     const [id, key] = [visit.stepId.toLowerCase(), visit.key.toLowerCase()];
     if (!owners.has(id)) owners.set(id, key);
@@ -29,36 +31,99 @@ export function lastGate(state: RunState): Visit | undefined {
   return judgements(state).findLast(({ request }) => request?.kind === "gate");
 }
 
-/** Failed checks. No approval passes over one; only an override after it does. */
+/** Whether a program gave the result. It then holds for the very files that the program ran on, and for no others. */
+export function isProgramResult({ stepType, result }: Visit): boolean {
+  return stepType !== "gate" && !isAgentType(stepType) && result?.verdict === undefined;
+}
+
+export interface GivenReview {
+  visit: Visit;
+  /** The visit's own result, or the step's last one if it was skipped this time. */
+  result: StepResult;
+}
+
+/** The latest verdict of each step that is not a gate. */
+export function reviews(state: RunState): GivenReview[] {
+  return [...state.visits.values()].flatMap((visit) => {
+    if (visit.stepType === "gate" || !isStepVisit(visit)) return [];
+    // A fan-out's items share one last result, which may be another item's.
+    const keepsLast = visit.result?.status === "skipped" && enclosingItems(state, visit.path).length === 0;
+    const result = keepsLast ? state.lastResults.get(visit.key)?.result : visit.result;
+    return result?.verdict !== undefined && !isSuperseded(state, visit.path) ? { visit, result } : [];
+  });
+}
+
+export type OlderReview = GivenReview & { commit: string };
+
+/** Verdicts on another commit than `head` that nothing renews: the step has no `covers`, or was skipped this time. */
+export function olderReviews(state: RunState, head: string | undefined): OlderReview[] {
+  return reviews(state).flatMap(({ visit, result }) => {
+    const { commit } = result;
+    const isRenewed = visit.result?.covers !== undefined;
+    return !isRenewed && commit && head && commit !== head ? { visit, result, commit } : [];
+  });
+}
+
+/** Failed checks. No approval passes over one; only an override does. */
 export function failedChecks(state: RunState): Visit[] {
-  const all = judgements(state);
-  return all.filter(
+  return judgements(state).filter(
     (visit) =>
       visit.result?.status === "failed" &&
-      !all.some((gate) => follows(gate, visit) && gate.decision?.via === "override"),
+      !acceptances(state, visit).some(({ decision }) => decision?.via === "override"),
   );
 }
 
-/** Rejections by a reviewing agent that no person has since decided to accept. */
+/** Rejections that no person has since decided to accept: a reviewing agent's, or a person's of the whole change. */
 export function standingRejections(state: RunState): Visit[] {
-  const all = judgements(state);
-  const isRejected = ({ stepType, result }: Visit): boolean => stepType !== "gate" && result?.verdict === "rejected";
-  return all.filter(
-    (visit) => isRejected(visit) && !all.some((gate) => follows(gate, visit) && gate.decision?.by.length),
-  );
+  const byAgents = reviews(state).flatMap(({ visit, result }) => (result.verdict === "rejected" ? visit : []));
+  const byPeople = judgements(state).filter((gate) => isRejectedGate(gate) && gate.result?.covers === "diff");
+  return [...byAgents, ...byPeople].filter((visit) => acceptances(state, visit).length === 0);
 }
 
-/** Checks that failed, and reviews and gates that said no, whether or not the run was then let past them. */
+export function isRejectedGate({ decision }: Visit): boolean {
+  return decision !== undefined && isRejection(decision.choice);
+}
+
+/** Steps that failed, and reviews and gates that said no, whether or not the run was then let past them. */
 export function unpassed(state: RunState): Visit[] {
-  return judgements(state).filter(({ decision, result }) =>
-    decision ? isRejection(decision.choice) : result?.status === "failed" || result?.verdict === "rejected",
-  );
+  const rejected = new Set(reviews(state).flatMap(({ visit, result }) => (result.verdict === "rejected" ? visit : [])));
+  return [...state.visits.values()].filter((visit) => {
+    const failed = visit.result?.status === "failed" || visit.result?.unmet;
+    return (failed || rejected.has(visit) || isRejectedGate(visit)) && !isSuperseded(state, visit.path);
+  });
 }
 
 export function overriddenGates(state: RunState): Visit[] {
   return judgements(state).filter(({ decision }) => decision?.via === "override");
 }
 
-function follows(gate: Visit, visit: Visit): boolean {
-  return gate.order > visit.order && gate.result !== undefined;
+/**
+ * Whether a gate puts an earlier result to people. A gate on the whole change always does. Any other does only if it is
+ * the next one, and is not about a few files when the result is about them all.
+ */
+export function isAbout(state: RunState, gate: Visit, visit: Visit): boolean {
+  const covers = coversOf(gate);
+  if (gate.order <= visit.order) return false;
+  if (covers === "diff") return true;
+  if (covers !== undefined && visit.result?.covers === "diff") return false;
+  const next = judgements(state).find(({ stepType, order }) => stepType === "gate" && order > visit.order);
+  return next?.path === gate.path;
+}
+
+function coversOf({ request, result }: Visit): Covers<string> | undefined {
+  return request?.kind === "gate" ? request.covers : result?.covers;
+}
+
+/** The gates at which people saw this very result and let the work through. */
+function acceptances(state: RunState, visit: Visit): Visit[] {
+  return judgements(state).filter((gate) => {
+    // A step that was done again keeps its place before the gates that followed it, so only the times tell.
+    const cameLater = gate.result !== undefined && (gate.endedAt ?? "") >= (visit.endedAt ?? "");
+    return isApproval(gate) && cameLater && isAbout(state, gate, visit);
+  });
+}
+
+function isApproval({ request, decision }: Visit): boolean {
+  if (request?.kind !== "gate" || !decision?.by.length) return false;
+  return decision.via === "override" || decision.choice === approvingOption(request.options);
 }

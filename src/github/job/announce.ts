@@ -1,5 +1,5 @@
 import type { GateRequest } from "../../engine/events.js";
-import { judgements } from "../../engine/gates/verdicts.js";
+import { judgements, olderReviews } from "../../engine/gates/verdicts.js";
 import { awaited } from "../../engine/state.js";
 import type { Clock } from "../../retry.js";
 import { coverMatcher } from "../../runtime/git/coverage.js";
@@ -33,9 +33,11 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   const { path, asking, request } = visit;
   const commit = request.kind === "gate" ? branch.shown : undefined;
   const last = onGitHub.announcements.at(-1);
+  // Someone who works on their own pull request after a review is not written to at each push.
+  const isQuiet = !onGitHub.ownBranch && olderReviews(run.state, commit).length > 0;
   if (
     last?.asking === asking &&
-    last.commit === commit &&
+    (last.commit === commit || (isQuiet && store.thread.delivered.get(last.key))) &&
     !(await wasDeleted(services.api, store.thread, reader, last))
   )
     return remind(services.clock, store, reader.site, last);

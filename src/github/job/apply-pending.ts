@@ -5,15 +5,15 @@ import { cancelRun } from "../commands/control.js";
 import { decide, waitingGate } from "../commands/decide.js";
 import type { DecideContext } from "../commands/input.js";
 import type { Statuses } from "../publish/statuses.js";
-import { doneComment } from "../render/notices.js";
 import { refusalReply } from "../render/replies.js";
-import { type CurrentRun, viewOf } from "../thread/current-run.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import type { DeferredRevision } from "../thread/events.js";
 import { needsWork } from "../thread/run-standing.js";
 import { staleAt } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { answerCi } from "./ci.js";
-import { enqueueAutoMergeOff, enqueueMerge } from "./merge.js";
+import { enqueueCompletion } from "./completion.js";
+import { enqueueAutoMergeOff } from "./merge.js";
 
 /**
  * Brings the journal up to date with what people did, and queues what is then to be said. No step runs here. Returns the
@@ -45,15 +45,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   enqueueAutoMergeOff(store, current);
   const status = statusOf(run.state);
   if (status === "waiting") await announce(services, store, reader);
-  if (status !== "completed") return;
-
-  const topic = { kind: "completion", runId: onGitHub.runId, length: run.state.length } as const;
-  const key = `${topic.runId}-${topic.length}`;
-  if (onGitHub.ownBranch && branch.shown !== undefined) store.enqueue(`ready-${key}`, { kind: "ready" }, topic);
-  await enqueueMerge(services.api, store, statuses);
-  if (store.knows(`done-${key}`)) return;
-  const body = doneComment(viewOf(store, reader.site), await branch.findConflictsWithTarget());
-  store.enqueue(`done-${key}`, { kind: "comment", body }, topic);
+  if (status === "completed") await enqueueCompletion(services, store, reader.site, statuses);
 }
 
 /** Requests for changes that came in while a step worked take effect now, all in one round. */

@@ -3,7 +3,7 @@ import { isLastGate } from "../../engine/gates/position.js";
 import type { Outcome, Performer, VisitContext } from "../../engine/performer.js";
 import { fullLabel } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
-import { allSteps, isAgentStep, isWorkStep, type Step } from "../../workflow/model.js";
+import { changesFiles, isAgentStep, type Step } from "../../workflow/model.js";
 import type { Services } from "../services.js";
 import type { ThreadStore } from "../thread/store.js";
 import { type Checkpoints, SAVE_AFTER_MS } from "./checkpoints.js";
@@ -34,9 +34,7 @@ export class JobPerformer implements Performer {
   constructor(private readonly parts: JobPerformerParts) {
     const { inner, resources } = parts;
     this.folderOf = inner.folderOf;
-    this.writes = [...allSteps(resources.current.bundle.root.steps)].some(
-      (step) => step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit),
-    );
+    this.writes = changesFiles(resources.current.bundle.root);
   }
 
   async perform(step: Step, context: VisitContext): Promise<Outcome> {

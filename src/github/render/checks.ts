@@ -1,16 +1,23 @@
 import { isRejection } from "../../engine/decide.js";
+import { skippedChecks } from "../../engine/gates/position.js";
 import {
   failedChecks,
+  isRejectedGate,
+  judgements,
   nameJudgements,
+  olderReviews,
   overriddenGates,
+  reviews,
   standingRejections,
   unpassed,
 } from "../../engine/gates/verdicts.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../../engine/state.js";
+import { isAgentType } from "../../workflow/model.js";
 import { queuedEffects } from "../thread/state.js";
+import { describeOlderReview, findOlderReview, findReviewCommand } from "./caveats.js";
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
-import { type RunView, titleOf } from "./view.js";
+import { command, type RunView, short, titleOf } from "./view.js";
 
 /** Why a roll-up blocks when no run of its own says so. A pull request without a run may lift such a roll-up. */
 export const CHECK_REASONS = ["starting", "unreadable", "held"] as const;
@@ -81,14 +88,16 @@ export interface Head {
 const WORST_FIRST: readonly Check["state"][] = ["error", "failure", "pending", "success"];
 
 /** The roll-up, then one check for each gate and verdict that the run has reached. */
-export function runChecks(view: RunView, head: Head): Check[] {
+export function runChecks(run: RunView, head: Head): Check[] {
+  // The run's own head may be a commit that is not pushed yet.
+  const view = { ...run, head: head.commit };
   const url = `${view.site.url}/${view.onGitHub.pull ? `pull/${view.onGitHub.pull.number}` : `issues/${view.number}`}`;
   const checks = new Map<string, Check>();
   for (const [visit, name] of nameJudgements(view.state, view.bundle.root)) {
     const one = {
       ...check(`${ROLL_UP}/${name}`, ...standingOf(view, visit, head), url),
       actions: actionsFor(view, visit),
-      annotations: head.stale.has(visit.path) ? [] : annotationsFor(visit),
+      annotations: head.stale.has(visit.path) || findOlderReview(view, visit) ? [] : annotationsFor(visit),
     };
     const other = checks.get(one.name.toLowerCase());
     if (!other || WORST_FIRST.indexOf(one.state) <= WORST_FIRST.indexOf(other.state))
@@ -114,19 +123,34 @@ export function runChecks(view: RunView, head: Head): Check[] {
 
 type Standing = [Check["state"], string];
 
-function standingOf({ state }: RunView, visit: Visit, { stale }: Head): Standing {
-  const { result } = visit;
+function standingOf(view: RunView, visit: Visit, { stale, commit }: Head): Standing {
+  const { state } = view;
+  const result = reviews(state).find((review) => review.visit === visit)?.result ?? visit.result;
   if (!result)
     return hasEnded(state)
       ? ["failure", "The run ended before this was decided"]
       : ["pending", visit.stepType === "gate" ? "Waiting for a decision" : "To be done again"];
   if (stale.has(visit.path)) return ["pending", "What it covered has changed"];
-  if (visit.stepType === "gate") return [result.status === "completed" ? "success" : "failure", decisionText(visit)];
+  if (visit.stepType === "gate") {
+    const isOlder = !result.covers && result.commit && result.commit !== commit;
+    const text = `${decisionText(visit)}${isOlder ? `, at the older commit ${short(result.commit ?? "")}` : ""}`;
+    return [result.status === "completed" && !isRejectedGate(visit) ? "success" : "failure", text];
+  }
   const rejected = result.verdict === "rejected";
-  if (result.status !== "failed" && !rejected) return ["success", result.verdict ? "Approved" : "Passed"];
   const stands = [...failedChecks(state), ...standingRejections(state)].includes(visit);
-  const word = rejected ? "Rejected" : "Failed";
-  return stands ? ["failure", word] : ["success", `${word}, and accepted by a person`];
+  const older = findOlderReview(view, visit);
+  if (older) return ["pending", `Not reviewed: it ${describeOlderReview(older)}${offerReview(view, visit)}`];
+  if (rejected) return stands ? ["failure", "Rejected"] : ["success", "Rejected, and accepted by a person"];
+  if (result.status === "failed")
+    return stands ? ["failure", "Failed"] : ["success", "Failed, and overridden by an admin"];
+  if (result.verdict) return ["success", result.verdict.replace(/^./, (first) => first.toUpperCase())];
+  return ["success", isAgentType(visit.stepType) ? "Done, with no verdict" : "Passed"];
+}
+
+function offerReview(view: RunView, visit: Visit): string {
+  const again = findReviewCommand(view, visit);
+  // A check's description is plain text.
+  return again ? `. ${command(view.site, again).replaceAll("`", "")} reviews this one` : "";
 }
 
 /** Who decided a gate and how, as plain text. */
@@ -142,7 +166,8 @@ export function decisionText({ decision }: Visit): string {
   return `${verb} by ${by.length > 0 ? by.join(", ") : "the workflow's default"}`;
 }
 
-function rollUpOf({ state, onGitHub, thread }: RunView, head: Head): Standing {
+function rollUpOf(view: RunView, head: Head): Standing {
+  const { state, onGitHub, thread } = view;
   if (onGitHub.override?.commit === head.commit)
     return ["success", `Overridden by ${onGitHub.override.by}: ${onGitHub.override.reason}`];
   const status = statusOf(state);
@@ -155,8 +180,25 @@ function rollUpOf({ state, onGitHub, thread }: RunView, head: Head): Standing {
   if (head.stale.size > 0 || !head.hasAllWork) return ["pending", "The branch has changed since it was approved"];
   if (onGitHub.deferredRevisions.length > 0 && !thread.pullClosed)
     return ["pending", "A request for changes is waiting"];
+  const older = blocking && findOlderReview(view, blocking);
+  if (older) return ["pending", `${titleOf(blocking)} ${describeOlderReview(older)}${offerReview(view, blocking)}`];
   if (blocking) return ["failure", `Did not pass: ${titleOf(blocking)}`];
   if (queuedEffects(thread, "dismiss").length > 0) return ["pending", "An early review must be dismissed"];
-  if (overriddenGates(state).length > 0) return ["success", "Passed, with an override"];
-  return ["success", unpassed(state).length > 0 ? "Passed, in spite of a rejection" : "Every gate has passed"];
+  return ["success", describePass(view)];
+}
+
+/** A roll-up that passes claims no more than happened. */
+function describePass({ state, bundle, config, head }: RunView): string {
+  const isUntested = !config.test && skippedChecks(bundle, state).length > 0;
+  const exceptions = new Set([
+    ...(isUntested
+      ? ["no tests were run"]
+      : skippedChecks(bundle, state).map((one) => `"${titleOf(one)}" was skipped`)),
+    ...(overriddenGates(state).length > 0 ? ["an admin overrode a gate"] : []),
+    ...olderReviews(state, head).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
+    ...unpassed(state).map((visit) => `"${titleOf(visit)}" did not pass`),
+  ]);
+  if (exceptions.size > 0) return `Finished, but ${[...exceptions].join("; ")}`;
+  const wasDecided = judgements(state).some(({ decision }) => decision?.by.length);
+  return wasDecided ? "Every gate has passed" : "Finished; no person was asked to approve";
 }

@@ -1,9 +1,12 @@
+import { approvingOption } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
-import { standingRejections } from "../../engine/gates/verdicts.js";
-import { isSuperseded, type Visit } from "../../engine/state.js";
+import { isLastGate } from "../../engine/gates/position.js";
+import { isAbout, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
+import type { Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
 import { blockersOf, offers } from "./board.js";
+import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
   commitLink,
@@ -41,6 +44,8 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const { decisions, actions } = offers(view, visit);
   const { subject, allFiles } = coveredFiles(view, shown.files);
   const blockers = blockersOf(view, visit);
+  // Those who are asked have been told already, and no review has anything new for them.
+  const isRepeat = shown.replaced && olderReviews(view.state, view.head).length > 0;
   return paragraphs(
     heading("✋", titleOf(visit)),
     block(clip(gate.message, 4000)),
@@ -49,9 +54,10 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
       (check) =>
         `❌ **"${inline(titleOf(check))}" failed**, so this cannot be approved yet. Push a fix, or use a command below.`,
     ),
-    gate.covers === "diff" && warnings(view, blockers.length === 0),
+    warnings(view, visit, blockers.length === 0 && approvingOption(gate.options) !== undefined),
+    ...(gate.covers === "diff" || isLastGate(view.bundle, visit) ? skippedCheckLines(view) : []),
     subject,
-    invitation(shown.rules, view.onGitHub.by),
+    invitation(shown.rules, view.onGitHub.by, isRepeat ? code : mention),
     decisions,
     ...blockers.map(
       (check) =>
@@ -92,37 +98,37 @@ function changeLine({ site }: RunView, { stale }: Visit, { difference, files, re
   return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
 }
 
-function warnings({ site, state, head }: RunView, approvable: boolean): string {
-  const rejected = standingRejections(state).map((visit) => {
-    const { commit = head } = visit.result ?? {};
-    // A run with no branch yet has only the one version.
-    const version = commit && head && commit !== head ? `the older commit ${commitLink(site, commit)}` : "this version";
-    return `⚠️ **${inline(titleOf(visit))} rejected ${version}.** Its report is above.${approvable ? " Approving accepts this one anyway." : ""}`;
+/** What reviews have said that approving this gate would pass over. */
+function warnings(view: RunView, gate: Visit, approvable: boolean): string {
+  const { site, state, head } = view;
+  const rejections = standingRejections(state).filter((visit) => isAbout(state, gate, visit));
+  const rejected = rejections.map((visit) => {
+    const older = findOlderReview(view, visit);
+    const version = older ? `the older commit ${commitLink(site, older.commit)}` : "this version";
+    const fact =
+      visit.stepType === "gate"
+        ? `**"${inline(titleOf(visit))}" was rejected.**`
+        : `**${inline(titleOf(visit))} rejected ${version}.** Its report is above.`;
+    return `⚠️ ${fact}${approvable ? " Approving accepts this one anyway." : ""}`;
   });
-  const outdated = [...state.visits.values()].flatMap((visit) => {
-    const last =
-      visit.result?.status === "skipped" &&
-      !isSuperseded(state, visit.path) &&
-      state.lastResults.get(visit.key)?.result;
-    return last && last.report?.kind === "review" && last.commit
-      ? `ℹ️ The last report of **${inline(titleOf(visit))}** covers the older commit ${commitLink(site, last.commit)}.`
-      : [];
-  });
-  return paragraphs(...rejected, ...outdated);
+  const others = olderReviews(state, head).filter(
+    ({ visit }) => !rejections.includes(visit) && isAbout(state, gate, visit),
+  );
+  return paragraphs(...rejected, ...others.map((older) => olderReviewLine(view, older)));
 }
 
 /** Mentions those who are asked, or the run's starter if nobody is, and says who may decide. */
-function invitation(rules: ApproverRules, starter: string): string {
+function invitation(rules: ApproverRules, starter: string, show: (name: string) => string): string {
   const { count = 1, reviewers = [], users = [], teams = [] } = rules;
   const named = [...users, ...teams];
-  const asked = reviewers.filter((name) => !named.includes(name)).map(mention);
+  const asked = reviewers.filter((name) => !named.includes(name)).map((name) => show(name));
   const nudge =
     asked.length > 0
       ? `Review requested from ${asked.join(", ")}. `
       : named.length === 0 && rules.starter !== false
-        ? `${mention(starter)} `
+        ? `${show(starter)} `
         : "";
-  const who = whoMayDecide(rules, mention).replace(/^a/, "A");
+  const who = whoMayDecide(rules, show).replace(/^a/, "A");
   const limits = [
     count > 1 && `${count} must approve`,
     rules.starter === false && `not ${code(starter)}, who started the run`,

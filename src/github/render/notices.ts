@@ -1,16 +1,7 @@
 import { offeredActions } from "../../engine/board.js";
 import type { Stop, Work } from "../../engine/events.js";
-import {
-  failedChecks,
-  judgements,
-  lastGate,
-  overriddenGates,
-  standingRejections,
-  unpassed,
-} from "../../engine/gates/verdicts.js";
-import { awaited, type RunState, type Visit } from "../../engine/state.js";
-import { block, code, codeList, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
-import { WAITING_CI } from "./pull.js";
+import { awaited } from "../../engine/state.js";
+import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
 import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
@@ -48,73 +39,6 @@ export function stopComment(
   const next = action.before + command(site, action.command) + action.after;
   const then = `After a fix of your own, comment ${command(site, "retry")}.`;
   return problemComment(site, title, { ...problem, next }, onGitHub.by, then);
-}
-
-const MERGING = {
-  never: "Merge this pull request when you are ready.",
-  "when-green": "Nothing more to do: Towpath merges this pull request once its CI is green.",
-  auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
-};
-
-const UNSEEN = "No gate has shown the final changes to a person. Review them, then merge this pull request.";
-
-function titles(visits: readonly Visit[]): string {
-  return [...new Set(visits.map((visit) => `"${inline(titleOf(visit))}"`))].join(" and ");
-}
-
-/** How a finished run came to pass. */
-function passage(state: RunState): string[] {
-  const [overridden, accepted] = [overriddenGates(state), unpassed(state)];
-  const exceptions = [
-    ...(accepted.length > 0 ? [`It finished although ${titles(accepted)} did not pass.`] : []),
-    ...(overridden.length > 0 ? [`An admin overrode ${titles(overridden)}.`] : []),
-  ];
-  return exceptions.length === 0 && lastGate(state) ? ["Every gate has passed."] : exceptions;
-}
-
-function wasShown(state: RunState, head: string): boolean {
-  return judgements(state).some(
-    ({ decision, result }) => decision?.by.length && (result?.commit === head || result?.covers === "diff"),
-  );
-}
-
-const MAX_CONFLICTS = 20;
-
-/** `conflicts` are the files in which the branch conflicts with its base. */
-export function doneComment(
-  { site, state, onGitHub, head, bundle, config }: RunView,
-  conflicts: readonly string[],
-): string {
-  const finished = `${bundle.root.name} has finished`;
-  const blocking = [...failedChecks(state), ...standingRejections(state)];
-  if (blocking.length > 0) {
-    return paragraphs(
-      heading("⚠️", `${finished}, but does not pass`),
-      `${titles(blocking)} did not pass on this commit.`,
-      nextStep(onGitHub.by, `Push a fix, or run a failed check again with ${command(site, "retry")}.`),
-    );
-  }
-  if (head === undefined)
-    return paragraphs(
-      heading("✅", finished),
-      `${mention(onGitHub.by)} It changed no files, so there is no pull request.`,
-    );
-  if (conflicts.length > 0) {
-    const { base, branch } = onGitHub;
-    const files = codeList(conflicts, MAX_CONFLICTS);
-    return paragraphs(
-      heading("⚠️", `${finished}, but cannot be merged yet`),
-      [...passage(state), `The branch now conflicts with ${code(base)} in ${files}.`].join(" "),
-      nextStep(onGitHub.by, `Merge ${code(base)} into ${code(branch)}, settle the conflicts and push.`),
-    );
-  }
-  const unseen = onGitHub.ownBranch && config.merge === "never" && !wasShown(state, head);
-  const next = unseen ? UNSEEN : MERGING[onGitHub.ownBranch ? config.merge : "never"];
-  return paragraphs(
-    heading("✅", finished),
-    [mention(onGitHub.by), ...passage(state), next].join(" "),
-    onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
-  );
 }
 
 export function reminderComment({ site, state, onGitHub }: RunView, asked: { id: number; on: number }): string {

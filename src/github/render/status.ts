@@ -1,9 +1,11 @@
 import { rulesFor } from "../../config/gate-rules.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
+import { failedChecks, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
 import type { JobId } from "../thread/events.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
+import { olderReviewLine } from "./caveats.js";
 import { code, inline, paragraphs } from "./inert.js";
 import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
@@ -69,11 +71,16 @@ function lead(view: RunView, working: Working | undefined): string[] {
     ];
   }
   switch (statusOf(state)) {
-    case "completed":
+    case "completed": {
+      const older = olderReviews(state, view.head).map((review) => olderReviewLine(view, review));
+      if (failedChecks(state).length + standingRejections(state).length > 0)
+        return [title("⚠️", "finished, but does not pass"), ...older];
+      const asksToMerge = older.length === 0 && awaitsMerge(state, view.thread);
       return [
         title("✅", "finished"),
-        ...(awaitsMerge(state, view.thread) ? ["Merge this pull request once its checks are green."] : []),
+        ...(asksToMerge ? ["Merge this pull request once its checks are green."] : older),
       ];
+    }
     case "failed":
       return [
         title("⚠️", "stopped"),

@@ -1,6 +1,9 @@
+import { skippedChecks } from "../../engine/gates/position.js";
+import { olderReviews } from "../../engine/gates/verdicts.js";
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
+import { describeOlderReview, findOlderReview } from "./caveats.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { notesOf } from "./notes.js";
@@ -14,9 +17,14 @@ const NEAR_ROWS = 4;
 /** Steps done, then steps to come. A loop shows its latest round, and a fan-out's items share a row. */
 export function stepList(view: RunView): string {
   const { state, bundle } = view;
+  const notable = new Set([
+    ...skippedChecks(bundle, state),
+    ...olderReviews(state, view.head).map(({ visit }) => visit),
+  ]);
   const groups = new Map<string, Visit[]>();
   for (const visit of state.visits.values()) {
-    if (isHidden(visit) || visit.result?.status === "skipped" || isSuperseded(state, visit.path)) continue;
+    const isLeftOut = visit.result?.status === "skipped" && !notable.has(visit);
+    if (isHidden(visit) || isLeftOut || isSuperseded(state, visit.path)) continue;
     const site = siteOf(visit);
     const group = groups.get(site) ?? [];
     groups.set(site, group);
@@ -44,9 +52,13 @@ function isHidden(visit: Visit): boolean {
   return isEngineVisit(visit) || STEP_TYPES.get(visit.stepType)?.traits.hidden === true;
 }
 
-function row({ state }: RunView, visits: readonly Visit[]): string {
+function row(view: RunView, visits: readonly Visit[]): string {
+  const { state } = view;
   const visit = visits.find(({ result }) => result?.status !== "completed") ?? (visits.at(-1) as Visit);
   const { result, usage } = visit;
+  const older = findOlderReview(view, visit);
+  if (older || result?.status === "skipped")
+    return `- ➖ ${inline(titleOf(visit))} · ${older ? describeOlderReview(older) : "not run"}`;
   const bad =
     result?.status === "failed" || result?.status === "aborted" || result?.verdict === "rejected" || result?.unmet;
   const halted = statusOf(state) !== "running" && !(awaited(state) === visit);

@@ -1,4 +1,4 @@
-import { changedSince } from "../../runtime/git/coverage.js";
+import { changedSince, differingFiles } from "../../runtime/git/coverage.js";
 import type { Merged } from "../../runtime/git/git.js";
 import type { Checkout, Repository, RepositoryReader } from "../../runtime/git/repository.js";
 import type { Covers } from "../../workflow/model.js";
@@ -108,6 +108,14 @@ export class Branch {
     const changed =
       this.comparisons.get(key) ??
       (await changedSince(this.clone, { decided, head, base: await this.targetTip() }, covers));
+    this.comparisons.set(key, changed);
+    return changed;
+  }
+
+  /** The covered files in which two commits differ at all, even by a tick mark or a clean merge. */
+  async differsFrom(tested: string, head: string, covers: Covers<string>): Promise<string[]> {
+    const key = JSON.stringify(["exact", tested, head, covers]);
+    const changed = this.comparisons.get(key) ?? (await differingFiles(this.clone, tested, head, covers));
     this.comparisons.set(key, changed);
     return changed;
   }

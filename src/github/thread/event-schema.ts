@@ -33,7 +33,7 @@ const effect = variants<Stored.Effect, "kind">("kind", {
 const topic = variants<Stored.Topic, "kind">("kind", {
   announcement: {},
   stop: {},
-  completion: { runId: text, length: number },
+  completion: { runId: text, length: number, news: optionalText },
   report: { runId: text, step: text },
   ci: { runId: text },
   merge: { runId: text, commit: text },

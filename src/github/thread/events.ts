@@ -32,8 +32,11 @@ export type Topic =
   | { kind: "announcement" }
   /** The comment that says why a run has stopped. */
   | { kind: "stop" }
-  /** What follows a run's end. `length` is that of its journal then: any later event overtakes it. */
-  | { kind: "completion"; runId: string; length: number }
+  /**
+   * What follows a run's end. `length` is that of its journal then: any later event overtakes it. Two comments with the
+   * same `news` would say the same.
+   */
+  | { kind: "completion"; runId: string; length: number; news?: string }
   | { kind: "report"; runId: string; step: StepKey }
   /** The comment on one commit's failing CI. */
   | { kind: "ci"; runId: string }

@@ -1,5 +1,5 @@
 import type { StepResult } from "../../engine/events.js";
-import { judgements } from "../../engine/gates/verdicts.js";
+import { isProgramResult, judgements } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
 import type { CurrentRun } from "./current-run.js";
 
@@ -37,7 +37,9 @@ export async function staleAt(current: CurrentRun, head: string | undefined): Pr
     );
     if (visit.result && withdrawn) stale.push({ visit, changed: [] });
     else if (covers && commit && head && commit !== head) {
-      const changed = await branch.changedSince(commit, head, covers);
+      const changed = isProgramResult(visit)
+        ? await branch.differsFrom(commit, head, covers)
+        : await branch.changedSince(commit, head, covers);
       if (changed.length > 0) stale.push({ visit, changed });
     }
   }

@@ -31,6 +31,17 @@ export async function changedSince(
   return changed;
 }
 
+/** The covered files that a fresh clone of the head has otherwise than one of the tested commit. */
+export async function differingFiles(
+  repository: Repository,
+  tested: string,
+  head: string,
+  covers: Covers<string>,
+): Promise<string[]> {
+  if (!(await repository.has(tested))) return [REWRITTEN];
+  return (await repository.changedPaths(tested, head)).filter(coverMatcher(covers));
+}
+
 const TICK = /^([ \t>#]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]/gm;
 
 async function onlyTicked(repository: Repository, from: string, to: string, path: string): Promise<boolean> {

@@ -1,0 +1,40 @@
+import { failedChecks, judgements, standingRejections } from "../../engine/gates/verdicts.js";
+import type { Statuses } from "../publish/statuses.js";
+import { doneComment } from "../render/completion.js";
+import type { Site } from "../render/view.js";
+import type { ThreadServices } from "../services.js";
+import { type CurrentRun, viewOf } from "../thread/current-run.js";
+import { effectsAbout } from "../thread/state.js";
+import type { ThreadStore } from "../thread/store.js";
+import { enqueueMerge } from "./merge.js";
+
+/** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
+export async function enqueueCompletion(
+  services: Pick<ThreadServices, "api">,
+  store: ThreadStore,
+  site: Site,
+  statuses: Statuses,
+): Promise<void> {
+  const { run, branch, onGitHub } = store.current as CurrentRun;
+  const topic = { kind: "completion", runId: onGitHub.runId, length: run.state.length } as const;
+  const key = `${topic.runId}-${topic.length}`;
+  if (onGitHub.ownBranch && branch.shown !== undefined) store.enqueue(`ready-${key}`, { kind: "ready" }, topic);
+  await enqueueMerge(services.api, store, statuses);
+  if (store.knows(`done-${key}`)) return;
+  const conflicts = await branch.findConflictsWithTarget();
+  const news = summarizeOutcome(store, conflicts);
+  const posted = effectsAbout(store.thread, "completion").findLast((one) => store.thread.delivered.get(one.key));
+  // Noted as delivered, so that a later job does not work it out again.
+  if (posted?.news === news) return store.note({ type: "delivered", key: `done-${key}` });
+  const body = doneComment(viewOf(store, site), conflicts);
+  store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
+}
+
+/** It differs once someone has decided anew, the run has stopped on the way, or something else keeps it from merging. */
+function summarizeOutcome({ current, thread }: ThreadStore, conflicts: readonly string[]): string {
+  const { run, onGitHub } = current as CurrentRun;
+  const { state } = run;
+  const lastAsking = Math.max(0, ...judgements(state).map(({ asking = 0 }) => asking));
+  const blocking = [...failedChecks(state), ...standingRejections(state)].map(({ endedAt }) => endedAt);
+  return [onGitHub.runId, lastAsking, effectsAbout(thread, "stop").length, conflicts.length > 0, ...blocking].join(" ");
+}

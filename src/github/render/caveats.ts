@@ -1,0 +1,40 @@
+import { offeredActions } from "../../engine/board.js";
+import { skippedChecks } from "../../engine/gates/position.js";
+import { type OlderReview, olderReviews } from "../../engine/gates/verdicts.js";
+import { hasEnded, type Visit } from "../../engine/state.js";
+import { changesFiles } from "../../workflow/model.js";
+import { COMMANDS, commandInfo } from "../commands/syntax/table.js";
+import { inline } from "./inert.js";
+import { command, commitLink, type RunView, short, titleOf } from "./view.js";
+
+export function findOlderReview({ state, head }: RunView, { path }: Visit): OlderReview | undefined {
+  return olderReviews(state, head).find(({ visit }) => visit.path === path);
+}
+
+/** As in "approved the older commit 1a2b3c4". */
+export function describeOlderReview({ result, commit }: OlderReview): string {
+  return `${result.verdict} the older commit ${short(commit)}`;
+}
+
+/** The command that has a step review again, if there is one that works now. */
+export function findReviewCommand({ state, bundle: { root }, thread }: RunView, { key }: Visit): string | undefined {
+  if (!hasEnded(state))
+    return offeredActions(state, root).find(({ force, redo }) => force.includes(key) || redo === key)?.command;
+  // Only a new run can, and one that also builds is too much to offer for a review.
+  if (thread.kind !== "pull" || changesFiles(root)) return undefined;
+  return Object.keys(COMMANDS).find((name) => commandInfo(name)?.starts?.workflow === root.id) ?? `run ${root.id}`;
+}
+
+export function olderReviewLine(view: RunView, { visit, result, commit }: OlderReview): string {
+  const again = findReviewCommand(view, visit);
+  const fact = `**${inline(titleOf(visit))}** ${result.verdict} the older commit ${commitLink(view.site, commit)}, and has not seen this one.`;
+  return `ℹ️ ${fact}${again ? ` ${command(view.site, again)} reviews it.` : ""}`;
+}
+
+export function skippedCheckLines({ bundle, state, config }: RunView): string[] {
+  const names = new Set(skippedChecks(bundle, state).map((visit) => `"${inline(titleOf(visit))}"`));
+  if (names.size === 0) return [];
+  const skipped = `${[...names].join(" and ")} ${names.size > 1 ? "were" : "was"} skipped`;
+  if (config.test) return [`⚠️ **${skipped}.**`];
+  return [`⚠️ **No tests were run.** ${skipped}, and \`.github/towpath.yml\` has no \`test\` command.`];
+}
