@@ -6,6 +6,9 @@ export interface Clock {
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
 }
 
+/** The other side was away or busy, so the same request may work later. */
+export class PassingFault extends Error {}
+
 const RETRIES = 4;
 
 /** `waitFor` gives the milliseconds to wait after an error, or undefined when trying again cannot help. */

@@ -41,7 +41,7 @@ export class CatchUp {
     const due = open.filter(({ guid }) => (this.asked.get(guid)?.notBefore ?? 0) <= now).slice(0, MAX_REDELIVERIES);
     for (const { id, guid } of due.toReversed()) {
       await this.app.octokit.request(`POST /app/hook/deliveries/${id}/attempts`).catch((error) => {
-        if (!isRefusal(error) && error.status !== 400) throw error;
+        if (!isRefusal(error)) throw error;
       });
       const tries = this.asked.get(guid)?.tries ?? 0;
       this.asked.set(guid, { id, tries: tries + 1, notBefore: now + TRIES.firstPauseMs * 2 ** tries });

@@ -153,12 +153,13 @@ export async function answer(
   const effects = answersTo(store.thread, reader, input, response);
   // Past the day's few replies, an outsider cannot spend the installation's allowance on reactions either.
   if (!effects.some(({ effect }) => effect.kind === "comment")) return;
-  await deliver(
+  const obstacles = await deliver(
     services,
     store,
     reader,
     effects.filter(({ effect }) => effect.kind !== "reaction" || effect.content !== reacted),
   );
+  for (const obstacle of obstacles) if (obstacle.kind === "publishing-failed") throw obstacle.error;
 }
 
 /** Applies the input to a copy of the journal that is never saved, and sees whether anything but an answer comes of it. */

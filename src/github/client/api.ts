@@ -1,5 +1,5 @@
 import { Octokit } from "@octokit/rest";
-import { type Clock, retrying } from "../../retry.js";
+import { type Clock, PassingFault, retrying } from "../../retry.js";
 
 export interface Api {
   octokit: Octokit;
@@ -33,6 +33,21 @@ interface HttpError extends Error {
   response?: { headers: Record<string, string | undefined> };
 }
 
+interface GraphqlError {
+  type?: string;
+  message: string;
+  extensions?: { code?: string };
+}
+
+/** The statuses that REST would give for these types of GraphQL error. Any other type is a refusal. */
+const GRAPHQL_STATUSES: Record<string, number> = {
+  RATE_LIMITED: 429,
+  RATE_LIMIT: 429,
+  INTERNAL: 500,
+  SERVICE_UNAVAILABLE: 503,
+  TIMEOUT: 504,
+};
+
 const REQUEST_TIMEOUT_MS = 30_000;
 /** The primary limit resets within the hour. Waiting for it is cheaper than losing the job's work. */
 const LONGEST_WAIT_MS = 61 * 60_000;
@@ -54,9 +69,7 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = 
       Object.assign(options.headers, { authorization: `token ${token()}`, "x-github-api-version": "2022-11-28" });
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
       const response = await send(options);
-      // GraphQL reports its rate limit in the body of a 200.
-      const limited = response.data?.errors?.some?.(({ type }: { type?: string }) => type === "RATE_LIMITED");
-      if (limited) throw Object.assign(new Error("GraphQL rate limit exceeded"), { status: 429, response });
+      if (options.url === graphqlUrl) throwIfPassing(response);
       return response;
     };
     return options.request?.once ? attempt() : retrying(clock, waitFor, attempt);
@@ -69,6 +82,15 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = 
     createOnce: (create, find) =>
       retrying(clock, waitFor, async (attempt) => (attempt > 1 ? await find() : undefined) ?? create({ once: true })),
   };
+}
+
+/** GraphQL reports its rate limit and its outages in the body of a 200. */
+function throwIfPassing(response: { data?: { errors?: GraphqlError[] } }): void {
+  for (const { type, message, extensions } of response.data?.errors ?? []) {
+    // A time-out has no type. Nor has a mistake in the query, but that has a code.
+    const status = type === undefined && !extensions?.code ? 500 : GRAPHQL_STATUSES[type ?? ""];
+    if (status) throw Object.assign(new Error(message), { status, response });
+  }
 }
 
 /** Octokit takes an answer that breaks off for an empty one, which could read as "no access" or "no configuration". */
@@ -95,7 +117,18 @@ export function statusOfError(error: unknown): number | undefined {
 export function isRefusal(error: unknown): boolean {
   if ((error as Error).name === "GraphqlResponseError") return true;
   const status = statusOfError(error) ?? 0;
-  return status >= 403 && status < 500 && rateLimitWait(error as Error, new Date(0), 0) === undefined;
+  return status >= 400 && !isPassing(error);
+}
+
+/** GitHub was busy or away, or the token had run out. An error that is neither this nor a refusal is Towpath's own. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof PassingFault || statusOfError(error) === 401) return true;
+  return isOutage(error as Error) || rateLimitWait(error as Error, new Date(0), 0) !== undefined;
+}
+
+/** A page can be short, or even empty, and still not be the last. */
+export function hasNextPage({ headers }: { headers: { link?: string } }): boolean {
+  return headers.link?.includes('rel="next"') ?? false;
 }
 
 /** For a catch clause: undefined for a 404 or 410, and anything else thrown on. */
@@ -106,7 +139,7 @@ export function ifMissing(error: unknown): undefined {
 
 /** Octokit reports a broken connection or a time-out as a 500 too. */
 function isOutage(error: HttpError): boolean {
-  return (error.status ?? 0) >= 500;
+  return (error.status ?? 0) >= 500 || error.status === 408;
 }
 
 /** https://docs.github.com/rest/using-the-rest-api/best-practices-for-using-the-rest-api#handle-rate-limit-errors-appropriately */

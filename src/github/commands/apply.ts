@@ -2,8 +2,6 @@ import type { Config } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
 import { accessOf } from "../client/people.js";
 import { unknownCommand } from "../render/replies.js";
-import type { Site } from "../render/view.js";
-import type { QueuedEffect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import { act, ownWords } from "./act.js";
@@ -18,13 +16,11 @@ import {
   type Input,
   type InputResponse,
   inputsOf,
-  LATER,
   NO_ACCESS,
   refuse,
   workflowOfLabel,
 } from "./input.js";
 import { override } from "./override.js";
-import { answeredByApp, answersTo, enqueueHeldReply } from "./replies.js";
 import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";
 import { parseComment } from "./syntax/parse-comment.js";
@@ -52,7 +48,7 @@ const HANDLERS: Record<
 };
 
 /** These may pass a command that is held back, since they need nothing that it waits for. */
-const PASSING: readonly string[] = ["cancel", "pause", "status", "help"];
+export const PASSING: readonly string[] = ["cancel", "pause", "status", "help"];
 
 export function unhandledInputs(
   { services, store: { thread }, reader }: DecideContext,
@@ -62,38 +58,6 @@ export function unhandledInputs(
   return inputsOf(timelines, clicksOn(services.app, reader, timelines)).filter(
     ({ key, at }) => !thread.handled.has(key) && Date.parse(at) >= since,
   );
-}
-
-/**
- * Applies each new input once, in order. Nothing happens on GitHub here: what is due is queued. Returns the first error
- * that has kept an input waiting.
- */
-export async function applyInputs(context: DecideContext): Promise<unknown> {
-  const { services, store, reader, job } = context;
-  const inputs = unhandledInputs(context);
-  const isAnswered = answeredByApp(services.app, reader);
-  let held = false;
-  let failure: unknown;
-  for (const input of inputs) {
-    if (isAnswered(input)) {
-      store.note({ type: "handled", key: input.key });
-      continue;
-    }
-    // Whatever follows a cancel waits until the cancelled step has stopped.
-    if (job?.isWorking && !store.active) break;
-    if (isEnding(context) && (input.kind === "labeled" || commandOf(reader.site, input) === "run")) break;
-    if (held && !(store.active && mayPass(reader.site, input))) continue;
-    try {
-      const response = await apply(context, input, inputs);
-      if (response === LATER) held = true;
-      else respond(store, reader, input, response);
-    } catch (error) {
-      if (!(error instanceof HeldBack)) failure ??= error;
-      enqueueHeldReply(store, reader.site, input, error);
-      held = true;
-    }
-  }
-  return failure;
 }
 
 export async function apply(context: DecideContext, input: Input, batch: readonly Input[]): Promise<InputResponse> {
@@ -151,15 +115,19 @@ async function configOf(store: ThreadStore, reader: ThreadReader): Promise<() =>
   };
 }
 
-class HeldBack extends ProblemError {}
+/** The configuration is invalid. The input waits for as long as that lasts. */
+export class HeldBack extends ProblemError {}
 
 async function applyComment(context: DecideContext, input: CommentInput): Promise<InputResponse> {
   const { services, store, reader } = context;
   const words = store.current ? ownWords(store.current.bundle) : [];
   if (!parseComment(input.body, false, words)) return {};
-  await reader.liveConfig();
+  // The run's own configuration says whether commands need a prefix, so `/cancel` works without the live one.
+  const [live] = await Promise.allSettled([reader.liveConfig()]);
   const command = parseComment(input.body, reader.site.prefixed, words);
   if (!command) return {};
+  const isPassing = command.kind === "command" && PASSING.includes(command.name);
+  if (live.status === "rejected" && !isPassing) throw live.reason;
   const access = await accessOf(services.api, input.by);
   if (access === "none") return NO_ACCESS;
   if (command.kind === "unknown") return { refused: unknownCommand(reader.site, command) };
@@ -171,29 +139,10 @@ async function applyComment(context: DecideContext, input: CommentInput): Promis
     input,
     command,
     access,
-    config: await configOf(store, reader),
+    config: live.status === "rejected" ? () => rethrow(live.reason) : await configOf(store, reader),
   });
 }
 
-/** The last run's work, checks and comments must be in place before another run takes over the thread. */
-function isEnding({ store, job }: Pick<DecideContext, "store" | "job">): boolean {
-  if (!store.run || store.active) return false;
-  const isLastComment = ({ effect, topic }: QueuedEffect): boolean =>
-    effect.kind === "comment" && (topic?.kind === "stop" || topic?.kind === "completion");
-  return job?.hasUnpublishedWork || [...store.thread.outbox.values()].some(isLastComment);
-}
-
-function commandOf(site: Site, input: Input): string | undefined {
-  const command = input.kind === "comment" ? parseComment(input.body, site.prefixed) : undefined;
-  return command?.kind === "command" ? command.name : undefined;
-}
-
-function mayPass(site: Site, input: Input): boolean {
-  return input.kind === "closed" || input.kind === "unlabeled" || PASSING.includes(commandOf(site, input) ?? "");
-}
-
-function respond(store: ThreadStore, reader: ThreadReader, input: Input, response: InputResponse): void {
-  store.note({ type: "handled", key: input.key });
-  for (const { key, effect, topic } of answersTo(store.thread, reader, input, response))
-    store.enqueue(key, effect, topic);
+function rethrow(error: unknown): never {
+  throw error;
 }

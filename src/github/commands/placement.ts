@@ -1,5 +1,5 @@
 import type { Problem } from "../../problem.js";
-import type { Repository, RepositoryReader } from "../../runtime/git/repository.js";
+import type { Repository } from "../../runtime/git/repository.js";
 import { featureFolder, slugOf } from "../../slug.js";
 import { requireClone, type ThreadServices } from "../services.js";
 import { isFromFork } from "../thread/branch-names.js";
@@ -8,6 +8,13 @@ import { getPull } from "../thread/locate.js";
 import type { ThreadStore } from "../thread/store.js";
 
 export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
+
+const FOLDER_TAKEN: Problem = {
+  code: "branch.name-clash",
+  message:
+    "This repository has a branch named `towpath`, and git cannot have that beside Towpath's own branches, whose names begin with `towpath/`.",
+  next: "Rename or delete the branch `towpath`.",
+};
 
 /** The branch that a run asked for on `on` works on: that pull request's, or a new one. */
 export async function chooseBranch(
@@ -19,13 +26,11 @@ export async function chooseBranch(
   const { thread } = store;
   const featureDir = featureFolder(store.number, title);
   const pull = thread.kind === "pull" || on !== store.number ? await getPull(services.api, on) : undefined;
-  if (!pull)
-    return {
-      branch: await freeBranch(services.repository, store, title),
-      base: services.defaultBranch,
-      ownBranch: true,
-      featureDir,
-    };
+  if (!pull) {
+    const branch = await findFreeBranch(services, store, title);
+    if (branch === undefined) return { problem: FOLDER_TAKEN };
+    return { branch, base: services.defaultBranch, ownBranch: true, featureDir };
+  }
 
   const refusal = (code: string, message: string, next: string): { problem: Problem } => ({
     problem: { code, message, next },
@@ -56,14 +61,21 @@ export async function chooseBranch(
   };
 }
 
-async function freeBranch(
-  repository: RepositoryReader,
+/** Git keeps branches like files, so `a` and `a/b` cannot both exist. Undefined when that rules out every name. */
+async function findFreeBranch(
+  { api: { octokit, repo }, repository }: Pick<ThreadServices, "api" | "repository">,
   { number, thread }: Pick<ThreadStore, "number" | "thread">,
   title: string,
-): Promise<string> {
+): Promise<string | undefined> {
+  const stem = `towpath/${number}-${slugOf(title)}`;
+  const [folder, { data: taken }] = await Promise.all([
+    repository.fetch("refs/heads/towpath"),
+    octokit.git.listMatchingRefs({ ...repo, ref: `heads/${stem}` }),
+  ]);
+  if (folder !== undefined) return undefined;
   for (let attempt = thread.runs + 1; ; attempt++) {
-    const name = `towpath/${number}-${slugOf(title)}${attempt > 1 ? `-${attempt}` : ""}`;
-    if ((await repository.fetch(`refs/heads/${name}`)) === undefined) return name;
+    const name = attempt > 1 ? `${stem}-${attempt}` : stem;
+    if (!taken.some(({ ref }) => `${ref}/`.startsWith(`refs/heads/${name}/`))) return name;
   }
 }
 

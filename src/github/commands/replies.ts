@@ -1,4 +1,4 @@
-import { type Problem, ProblemError } from "../../problem.js";
+import type { Problem } from "../../problem.js";
 import { heldReply, refusalReply } from "../render/replies.js";
 import type { Site } from "../render/view.js";
 import type { AppIdentity } from "../services.js";
@@ -54,18 +54,21 @@ function denialFor(thread: Thread, reader: ThreadReader, { at, by, key }: Input 
 }
 
 /** The input stays unhandled, so the next job takes it up. People are told once. */
-export function enqueueHeldReply(store: ThreadStore, site: Site, input: Input, error: unknown): void {
-  const problem = error instanceof ProblemError ? error.problem : unavailable(error as Error);
+export function enqueueHeldReply(store: ThreadStore, site: Site, input: Input, problem: Problem): void {
   const effect = { kind: "comment", on: input.on, body: heldReply(site, input.by, problem) } as const;
-  store.enqueue(`held-${input.key}-${problem.code}`, effect, { kind: "held", input: input.key });
+  store.enqueue(heldKey(input, problem), effect, { kind: "held", input: input.key });
 }
 
-function unavailable(error: Error): Problem {
-  return {
-    code: "github.unavailable",
-    message:
-      "Towpath could not get the answers that it needs from GitHub, so it has neither accepted nor refused this.",
-    next: "Wait a moment.",
-    detail: String(error.message),
-  };
+export function wasHeldFor({ delivered }: Thread, input: Input, problem: Problem): boolean {
+  return delivered.has(heldKey(input, problem));
+}
+
+function heldKey({ key }: Input, { code }: Problem): string {
+  return `held-${key}-${code}`;
+}
+
+export function respond(store: ThreadStore, reader: ThreadReader, input: Input, response: InputResponse): void {
+  store.note({ type: "handled", key: input.key });
+  for (const { key, effect, topic } of answersTo(store.thread, reader, input, response))
+    store.enqueue(key, effect, topic);
 }

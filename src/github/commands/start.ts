@@ -89,10 +89,12 @@ async function begin(
   request: StartRequest,
 ): Promise<InputResponse | { problem: Problem }> {
   const { api, repository, catalog } = services;
+  // Once the issue is gone, its pull request is all that says what is wanted.
+  const issue_number = reader.timeline(store.number).isGone ? request.on : store.number;
   const [live, rules, { data: issue }] = await Promise.all([
     reader.liveConfig(),
     defaultTip(services),
-    api.octokit.issues.get({ ...api.repo, issue_number: store.number }),
+    api.octokit.issues.get({ ...api.repo, issue_number }),
   ]);
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };

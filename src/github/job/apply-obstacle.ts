@@ -1,12 +1,13 @@
 import { type Problem, ProblemError } from "../../problem.js";
+import { isNameClash } from "../../runtime/git/push-result.js";
 import type { PublishObstacle } from "../publish/obstacles.js";
 import { unmergedComment } from "../render/ci.js";
+import { addSentence, describeFault } from "../render/faults.js";
 import { undismissedComment } from "../render/notices.js";
 import { pullRefusedProblem } from "../render/pull.js";
-import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { isHalted } from "../thread/run-standing.js";
-import type { ThreadStore } from "../thread/store.js";
+import { dropEffect, type FailureContext } from "./failures.js";
 import { dropRefused, pauseFor } from "./refused-work.js";
 import type { PushRefusal } from "./save.js";
 
@@ -14,17 +15,17 @@ export type Obstacle = PushRefusal | PublishObstacle;
 
 /** Records what follows from something that saving or publishing met. */
 export async function applyObstacle(
-  services: Pick<Services, "repository" | "refPrefix" | "url">,
-  store: ThreadStore,
-  obstacle: Exclude<Obstacle, { kind: "announcement-refused" }>,
+  context: FailureContext,
+  obstacle: Exclude<Obstacle, { kind: "publishing-failed" }>,
 ): Promise<void> {
+  const { services, store } = context;
   switch (obstacle.kind) {
     case "push-refused":
-      if (await dropRefused(services.repository, store, obstacle.reason)) return;
+      if (!obstacle.error && (await dropRefused(services.repository, store, obstacle.reason))) return;
       if (!obstacle.work) throw new ProblemError(stateRefused(services.refPrefix, obstacle.reason));
       // The next save puts the work under a hidden ref.
       store.note({ type: "parked", ...obstacle.work });
-      return pauseFor(store.current as CurrentRun, branchRefused(obstacle.reason));
+      return pauseFor(store.current as CurrentRun, describeUnpushed(context, obstacle));
     case "branch-missing":
       // The next save pushes it again.
       return store.requireSave();
@@ -37,6 +38,8 @@ export async function applyObstacle(
     case "merge-refused":
       store.note({ type: "delivered", key: obstacle.key });
       return store.enqueue(`un${obstacle.key}`, { kind: "comment", body: unmergedComment(obstacle.reason) });
+    case "effect-refused":
+      return dropEffect(context, obstacle.key, obstacle.error);
     case "dismissal-refused":
       return store.enqueue(`undismissed-${obstacle.review}`, {
         kind: "comment",
@@ -45,20 +48,38 @@ export async function applyObstacle(
   }
 }
 
-function branchRefused(reason: string): Problem {
+const PARKED = "The work is saved under a hidden ref, and nothing is lost.";
+
+function describeUnpushed({ services, store }: FailureContext, { reason, error }: PushRefusal): Problem {
+  if (error) {
+    const cause = describeFault(error, services.url, services.job.runId);
+    return { ...addSentence(cause, `So the work branch could not be pushed. ${PARKED}`), code: "push.failed" };
+  }
+  if (isNameClash(reason)) {
+    const branch = store.thread.onGitHub?.branch;
+    return {
+      code: "branch.name-clash",
+      message: `Git cannot have the branch \`${branch}\` beside one named \`towpath\`, or one whose name begins with \`${branch}/\`. ${PARKED}`,
+      next: "Rename or delete that other branch.",
+      detail: reason,
+    };
+  }
   return {
     code: "push.refused",
-    message: "GitHub refused the push to the work branch. The work is saved under a hidden ref, and nothing is lost.",
-    next: "Let Towpath push to its branches: exempt `towpath/**` from the rule named below.",
+    message: `GitHub refused the push to the work branch. ${PARKED}`,
+    next: "Fix what GitHub names below. If that is a rule, exempt `towpath/**` from it.",
     detail: reason,
   };
 }
 
 function stateRefused(prefix: string, reason: string): Problem {
+  const name = prefix.replace(/^refs\/heads\//, "");
   return {
     code: "state.refused",
     message: `GitHub refused to store the run under \`${prefix}\`.`,
-    next: "Give the job `contents: write`, and exempt these refs from the rule named below.",
+    next: isNameClash(reason)
+      ? `Rename or delete the branch or ref named \`${name}\`, \`${name}/runs\` or \`${name}/work\`: git cannot have it beside Towpath's own.`
+      : "Fix what GitHub names below: the job needs `contents: write`, and these refs must be exempt from rules.",
     detail: reason,
   };
 }

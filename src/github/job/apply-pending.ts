@@ -1,6 +1,6 @@
 import { hasEnded, statusOf } from "../../engine/state.js";
 import { accessOf } from "../client/people.js";
-import { applyInputs } from "../commands/apply.js";
+import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
 import { decide, waitingGate } from "../commands/decide.js";
 import type { DecideContext } from "../commands/input.js";

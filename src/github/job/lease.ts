@@ -2,9 +2,11 @@ import { statusOf } from "../../engine/state.js";
 import { ifMissing } from "../client/api.js";
 import { abandonedProblem } from "../render/check-runs.js";
 import type { Services, ThreadServices } from "../services.js";
+import { needsWork } from "../thread/run-standing.js";
+import { countDeaths } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 
-/** Each job that dies may have paid for a step. After this many at the same place, a person is asked. */
+/** Each job that dies or fails may have paid for a step. After this many at the same place, a person is asked. */
 export const MAX_DEATHS = 3;
 
 const COMMIT_MESSAGES = { taking: "Take the lease", releasing: "Let go of the lease" };
@@ -29,17 +31,20 @@ export class Lease {
 
   take(): void {
     const { services, store } = this;
-    store.record({ type: "leased", job: { runId: services.job.runId, attempt: services.job.attempt } });
-    this.state = "taking";
-    const { deaths } = store.thread;
-    if (deaths >= MAX_DEATHS && store.run && statusOf(store.run.state) === "running") {
+    const deaths = countDeaths(store.thread, describePlace(store));
+    if (deaths >= MAX_DEATHS && needsWork(store.current)) {
       const problem = abandonedProblem(deaths, `${services.url}/actions/workflows/${services.workflowFile}`);
-      store.run.record({ type: "stopped", status: "paused", problem });
+      store.run?.record({ type: "stopped", status: "paused", problem });
     }
+    const { runId, attempt } = services.job;
+    store.record({ type: "leased", job: { runId, attempt }, place: describePlace(store) });
+    this.state = "taking";
   }
 
-  release(): void {
-    this.store.record({ type: "released" });
+  /** A job that leaves steps to be done counts like one that died, whatever has stopped it. */
+  release(hasFailed: boolean): void {
+    const unfinished = hasFailed || needsWork(this.store.current);
+    this.store.record({ type: "released", ...(unfinished && { unfinished }) });
     this.state = "releasing";
   }
 
@@ -47,6 +52,15 @@ export class Lease {
     if (this.state === "taking") this.state = "held";
     if (this.state === "releasing") this.state = "free";
   }
+}
+
+/** Changes when the run gets anywhere. A comment, a merge of the base or a half-done step does not change it. */
+function describePlace({ run }: ThreadStore): string {
+  if (!run) return "no run";
+  const { state } = run;
+  const results = [...state.visits.values()].filter(({ result }) => result !== undefined);
+  const newest = results.reduce((order, visit) => Math.max(order, visit.order), 0);
+  return `${state.start.runId} ${results.length} ${newest} ${statusOf(state)}`;
 }
 
 /** Whether a job that is still running holds the thread. An earlier attempt of `ownRunId` is not. */

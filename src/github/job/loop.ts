@@ -1,7 +1,12 @@
 import { ProblemError } from "../../problem.js";
+import { isPassing } from "../client/api.js";
 import { dispatch } from "../client/dispatch.js";
 import { unhandledInputs } from "../commands/apply.js";
+import { applyInputs } from "../commands/apply-inputs.js";
+import { cancelRun } from "../commands/control.js";
 import { outdatedChecks } from "../publish/checks.js";
+import { deliver, dueAnswers } from "../publish/deliver.js";
+import type { PublishObstacle } from "../publish/obstacles.js";
 import { isBehindJournal, type PublishContext, publish } from "../publish/publish.js";
 import { adoptPull } from "../publish/pull.js";
 import { Statuses } from "../publish/statuses.js";
@@ -10,13 +15,14 @@ import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
 import type { Located } from "../thread/locate.js";
 import { ThreadReader } from "../thread/reader.js";
-import { needsWork } from "../thread/run-standing.js";
+import { isAbandoned, needsWork } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 import { applyObstacle, type Obstacle } from "./apply-obstacle.js";
 import { applyPending } from "./apply-pending.js";
+import { type FailureContext, postUnsavedFailure, recordFailedEffect, recordFailure, WorkLost } from "./failures.js";
 import { JobState } from "./job-state.js";
 import { Lease } from "./lease.js";
-import { enqueueFailureNotice, enqueueNotices } from "./notices.js";
+import { enqueueNotices } from "./notices.js";
 import { type PushRefusal, Superseded, save } from "./save.js";
 import { startScheduledTask } from "./scheduled-tasks.js";
 import { Worker } from "./worker.js";
@@ -42,6 +48,10 @@ export class JobLoop {
   private readonly lease: Lease;
   private worker?: Worker;
   private hasHeldLease = false;
+  private hasReadBranch = false;
+  private hasUnsavedWork = false;
+  /** The job leaves something undone that the next one will try again. */
+  private isUnfinished = false;
   /** An error that did not stop the job, but must fail it at the end. */
   private deferredError?: unknown;
   /** An error that has stopped the job. What is left to do is to save, tell people and release the lease. */
@@ -60,16 +70,22 @@ export class JobLoop {
     store.onRun((run) => enqueueNotices(store, this.reader, run));
   }
 
-  /** Throws Superseded when another job has written to the journal. */
-  async run(): Promise<void> {
+  /**
+   * Returns the error that must fail the job, if people have been told of one. Throws Superseded when another job has
+   * written to the journal, and WorkLost when steps' work cannot be saved. A new loop that is given that error as
+   * `lost` records it, on the journal as it was last saved.
+   */
+  async run(lost?: WorkLost): Promise<unknown> {
     try {
-      let last: Handover | undefined = { mustRead: true };
+      // The push may have landed after all, with only its reply lost.
+      const isLost = lost !== undefined && lost.commit === this.store.commit;
+      if (isLost) await this.read();
+      let last: Handover | undefined = isLost ? await this.recover(lost) : { mustRead: true };
       while (last) last = await this.pass(last).catch((error) => this.recover(error));
     } finally {
       await this.worker?.close();
     }
-    const error = this.fatalError ?? this.deferredError;
-    if (error) throw error;
+    return this.fatalError ?? this.deferredError;
   }
 
   /** The first two stages alone, which need no lease. Returns whether a job would have anything to do. */
@@ -94,11 +110,12 @@ export class JobLoop {
 
     const mayWork = lease.phase === "held" && !this.fatalError;
     // A cancelled job has only seconds left, which it needs for saving.
+    if (mayWork && this.worker?.hasWork) this.hasUnsavedWork = true;
     if (mayWork && (await this.worker?.work()) === "read") return { mustRead: !services.job.signal.aborted };
     return job.exclusive(async () => {
       const refusal = await this.save(last);
       if (refusal) return { obstacles: [refusal] };
-      if (lease.phase === "held") return { published: true, obstacles: await publish(this.publishContext) };
+      if (lease.phase === "held") return { published: true, obstacles: await this.publish() };
       // That save took the lease or released it.
       lease.markSaved();
       return lease.phase === "free" ? this.afterRelease() : {};
@@ -109,21 +126,27 @@ export class JobLoop {
     const { services, store, reader, job, lease } = this;
     if (lease.phase === "free") await adoptPull(services.api, store);
     await reader.refresh();
+    if (reader.isDeserted && !store.commit) {
+      const message = `There is no issue or pull request #${store.number}.`;
+      throw new ProblemError({ code: "issue.not-found", message, next: "Check the number." });
+    }
     // The branch comes last, so that it is never older than a command about it.
     if (!job.isWorking) await store.current?.branch.refresh();
+    this.hasReadBranch = true;
   }
 
   private async decide({ mustRead, published, obstacles = [] }: Handover): Promise<void> {
     const { services, store, reader, statuses, job, lease } = this;
     for (const obstacle of obstacles) {
-      if (obstacle.kind === "announcement-refused") this.deferredError ??= obstacle.error;
-      else await applyObstacle(services, store, obstacle);
+      if (obstacle.kind === "publishing-failed") this.notePublishingFailure(obstacle);
+      else await applyObstacle(this.failureContext, obstacle);
     }
     const isAllShown = published && !store.needsSave && !job.isWorking;
     if (isAllShown) job.markPublished();
     // Publishing brings news too: a pull request that was found may have commands on it, and a green roll-up allows a merge.
     if (this.fatalError || !(mustRead || isAllShown)) return;
     const context = { services, store, reader, job };
+    if (reader.isDeserted) cancelRun(context, "its issue is gone");
     if (lease.phase === "free") await startScheduledTask(context);
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
@@ -139,7 +162,33 @@ export class JobLoop {
     });
     const pushed = store.current?.branch.pushedHere;
     if (pushed) this.statuses.markNew(pushed);
+    if (!refusal && !this.job.isWorking) this.hasUnsavedWork = false;
     return refusal;
+  }
+
+  /** After a fatal error, which may lie in publishing itself, at least the replies and the notice of it go out. */
+  private async publish(): Promise<PublishObstacle[]> {
+    const { services, store, reader } = this;
+    if (!this.fatalError) return publish(this.publishContext);
+    try {
+      if (this.hasReadBranch) return await publish(this.publishContext);
+    } catch (error) {
+      services.log(`Left for the next job: ${(error as Error).message}`);
+    }
+    return deliver(services, store, reader, dueAnswers(store));
+  }
+
+  private notePublishingFailure({ key, error }: Extract<Obstacle, { kind: "publishing-failed" }>): void {
+    // Every pass tries again, so it counts only once the job has nothing else to do.
+    if (!this.fatalError && this.worker?.hasWork) return;
+    this.deferredError ??= error;
+    const isGivenUp = key !== undefined && recordFailedEffect(this.failureContext, key, error);
+    this.isUnfinished ||= !isGivenUp;
+  }
+
+  private get failureContext(): FailureContext {
+    const { services, store, reader } = this;
+    return { services, store, reader };
   }
 
   private get publishContext(): PublishContext {
@@ -164,14 +213,14 @@ export class JobLoop {
   }
 
   private async release(): Promise<void> {
-    this.lease.release();
+    this.lease.release(this.isUnfinished);
     await this.worker?.close();
   }
 
   private async afterRelease(): Promise<Handover | undefined> {
     const { services, store, reader } = this;
     this.hasHeldLease = true;
-    if (this.fatalError) return undefined;
+    if (this.fatalError) return this.handOverNewInputs();
     // Once a new run has begun, the last one's pull request is a thread of its own. Its commands were left to this job.
     for (const timeline of reader.formerTimelines) {
       await timeline.refresh();
@@ -185,28 +234,60 @@ export class JobLoop {
       return undefined;
     }
     // A job that found this one alive has left its command to it, so it looks once more.
-    return this.deferredError ? undefined : { mustRead: true };
+    return { mustRead: true };
+  }
+
+  /** A command that came while this job was failing was left to it. */
+  private async handOverNewInputs(): Promise<undefined> {
+    const { services, store, reader } = this;
+    const listKeys = (): string[] => unhandledInputs({ services, store, reader }).map(({ key }) => key);
+    const known = listKeys();
+    await reader.refresh();
+    if (listKeys().some((key) => !known.includes(key))) await dispatch(services, store.number);
+    return undefined;
   }
 
   /** After an error the finished work is still saved, and people are told, so that nobody waits for a job that is gone. */
   private async recover(error: unknown): Promise<Handover> {
-    const { services, store, worker } = this;
-    if (error instanceof Superseded) await worker?.abandon(error);
-    else if (this.job.isWorking) {
+    const { services, store, reader, job, lease, worker } = this;
+    if (error instanceof Superseded) {
+      await worker?.abandon(error);
+      throw error;
+    }
+    if (job.isWorking) {
       // This must not cost the step that is running. What was left undone is done in a later pass.
       services.log(`Will try again: ${(error as Error).message}`);
       worker?.reportFailure(error);
       return {};
     }
-    if (error instanceof Superseded || this.lease.phase !== "held" || (this.fatalError && store.needsSave)) {
-      if (this.fatalError) services.log("The lease is left to lapse.");
-      throw this.fatalError ?? error;
-    }
-    if (this.fatalError) services.log("What could not be published is left for the next job.");
-    // A ProblemError is posted by the caller, with no journal.
-    if (this.fatalError || error instanceof ProblemError) await this.release();
-    else enqueueFailureNotice(services.job, store, this.reader.site, error as Error);
-    this.fatalError ??= error;
+    if (this.fatalError || lease.phase === "releasing") return this.giveUp(error);
+    if (lease.phase === "free" && !this.isWorthRecording(error)) throw error;
+    this.fatalError = error instanceof WorkLost ? error.cause : error;
+    await applyInputs({ services, store, reader, job }, { passingOnly: true });
+    const isCancelled = store.run !== undefined && isAbandoned(store.run.state) && !this.hasReadBranch;
+    this.isUnfinished = isCancelled || !recordFailure(this.failureContext, error);
+    if (lease.phase === "held") store.requireSave();
     return {};
+  }
+
+  /** For an error before the lease. A ProblemError may mean that the journal is damaged, so the caller posts that. */
+  private isWorthRecording(error: unknown): boolean {
+    const { services, store, reader } = this;
+    if (error instanceof ProblemError || !reader.timelines.every(({ isRead }) => isRead)) return false;
+    if (store.needsSave) return true;
+    if (!store.run) return false;
+    return !isPassing(error) || unhandledInputs({ services, store, reader }).length > 0;
+  }
+
+  /** Not even the first error could be recorded. */
+  private async giveUp(error: unknown): Promise<never> {
+    const { services, store, lease } = this;
+    if (this.hasUnsavedWork) throw new WorkLost(error, store.commit);
+    // A ProblemError is posted by the caller.
+    if (error instanceof ProblemError) throw error;
+    if (store.needsSave && lease.phase !== "releasing")
+      await postUnsavedFailure(this.failureContext, error).catch(({ message }) => services.log(message));
+    if (lease.phase !== "free") services.log("The lease is left to lapse.");
+    throw this.fatalError ?? error;
   }
 }

@@ -2,11 +2,9 @@ import type { Run } from "../../engine/run.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import { dueReport } from "../render/due-report.js";
 import { stopComment, withheldComment } from "../render/notices.js";
-import { problemComment } from "../render/replies.js";
 import { reportComment } from "../render/report.js";
-import type { RunView, Site } from "../render/view.js";
+import type { RunView } from "../render/view.js";
 import { viewOf } from "../thread/current-run.js";
-import type { JobId } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -56,17 +54,4 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
       store.enqueue(reportKey, { kind: "comment", body }, { kind: "report", runId, step });
     }
   });
-}
-
-/** Tells people of an error in the job itself, once for each step that the run gets to. */
-export function enqueueFailureNotice(job: JobId, store: ThreadStore, site: Site, error: Error): void {
-  const problem = {
-    code: "job.failed",
-    message: "Towpath's job met an error. Finished steps are saved, and the daily sweep will take the run up again.",
-    next: `See [the job's log](${site.url}/actions/runs/${job.runId}).`,
-    detail: error.message,
-  };
-  const key = `fault-${store.run?.state.start.runId}-${store.run?.state.latest?.order}`;
-  store.enqueue(key, { kind: "comment", body: problemComment(site, "The job failed", problem) });
-  store.requireSave();
 }

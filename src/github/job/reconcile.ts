@@ -1,4 +1,5 @@
 import { type Problem, ProblemError } from "../../problem.js";
+import { isRefusal } from "../client/api.js";
 import { Statuses } from "../publish/statuses.js";
 import { unreadableCheck } from "../render/checks.js";
 import { problemComment } from "../render/replies.js";
@@ -7,6 +8,7 @@ import { issueOfBranch } from "../thread/branch-names.js";
 import { postOnce } from "../thread/comments.js";
 import { locate } from "../thread/locate.js";
 import { ThreadReader } from "../thread/reader.js";
+import { WorkLost } from "./failures.js";
 import { isLeasedToOther } from "./lease.js";
 import { JobLoop } from "./loop.js";
 import { Superseded } from "./save.js";
@@ -16,24 +18,32 @@ import { Superseded } from "./save.js";
  * Running it again, late or twice is always safe.
  */
 export async function reconcile(services: Services, number: number): Promise<void> {
+  let lost: WorkLost | undefined;
+  let failure: unknown;
   for (;;) {
     try {
       const located = await locate(services, number);
       if (await isLeasedToOther(services, located.store, services.job.runId)) return;
-      return await new JobLoop(services, located).run();
+      failure = await new JobLoop(services, located).run(lost);
+      break;
     } catch (error) {
-      if (error instanceof Superseded) continue;
+      lost = error instanceof WorkLost ? error : undefined;
+      if (lost || error instanceof Superseded) continue;
       if (error instanceof ProblemError) await refuseThread(services, number, error.problem);
       throw error;
     }
   }
+  if (failure) throw failure;
 }
 
 /** The journal cannot be read or written, so nothing is recorded: people are told once, and the roll-up fails closed. */
 export async function refuseThread(services: ThreadServices, number: number, problem: Problem): Promise<void> {
   const reader = ThreadReader.withoutJournal(services, number);
   const body = problemComment(reader.site, "Towpath cannot go on here", problem);
-  await postOnce(services, reader, { key: `unreadable-${problem.code}`, on: number, body });
+  // The conversation may be locked or gone, and the roll-up must fail all the same.
+  await postOnce(services, reader, { key: `unreadable-${problem.code}`, on: number, body }).catch((error) => {
+    if (!isRefusal(error)) throw error;
+  });
   const { octokit, repo } = services.api;
   const statuses = new Statuses(services);
   // The journal cannot say which pull request is the run's, but its branch is named after the issue.

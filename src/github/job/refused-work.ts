@@ -5,7 +5,7 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 
-export const WORKFLOW_REFUSED = /create or update workflow|`workflows` (permission|scope)/;
+export const WORKFLOW_REFUSED = /create or update workflow/;
 
 export function oversizedFiles(reason: string): string[] {
   return [...reason.matchAll(/^error: File (.+) is [\d.]+ \w+; this exceeds/gm)].map(([, path = ""]) => path);

@@ -1,5 +1,5 @@
 import { hasEnded } from "../../engine/state.js";
-import type { RefUpdate } from "../../runtime/git/repository.js";
+import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, journalRef, parseHiddenRef } from "../thread/hidden-refs.js";
@@ -9,10 +9,12 @@ import type { ThreadStore } from "../thread/store.js";
 /** Another job wrote to the journal first. Whatever this one has recorded since is void. */
 export class Superseded extends Error {}
 
-/** A rule of GitHub's refused the push, so nothing was saved. */
+/** GitHub refused the push, or a push with work in it kept failing. Nothing was saved. */
 export interface PushRefusal {
   kind: "push-refused";
   reason: string;
+  /** Set when the push failed without being refused. */
+  error?: unknown;
   /** The commits that were to go to the work branch, if any were. */
   work?: { head: string; base: string };
   attempt: number;
@@ -32,32 +34,50 @@ type Remote = Pick<Services, "repository" | "refPrefix">;
 
 const MAX_ATTEMPTS = 6;
 
+/** After these, the branch is left alone until a person has the run carry on. */
+const PARKING_CODES: readonly string[] = ["push.refused", "push.failed", "branch.name-clash"];
+
 /** Moves the hidden branch and the work branch in one push. It never changes the run. */
 export async function save(
   remote: Remote,
   store: ThreadStore,
   { message, stepRefs, lastRefusal }: SaveOptions,
 ): Promise<PushRefusal | undefined> {
+  const sessions = hiddenRefName({ kind: "sessions", number: store.number });
+  let keepsSessions = true;
+  let hasFailed = false;
   for (let attempt = (lastRefusal?.attempt ?? 0) + 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const refs = await stepRefs();
+    if (!keepsSessions) delete refs[sessions];
     const branch = store.current?.branch;
     // The last attempts leave out a work branch that keeps moving.
     const plan = planPush(remote.refPrefix, store, refs, attempt >= MAX_ATTEMPTS - 1);
-    const result = await store.push(remote.repository, plan.updates, message).catch((error) => {
+    let result: PushResult;
+    try {
+      result = await store.push(remote.repository, plan.updates, message);
+    } catch (error) {
       plan.undo();
-      throw error;
-    });
+      if (!plan.work) throw error;
+      if (hasFailed) return { kind: "push-refused", reason: (error as Error).message, error, work: plan.work, attempt };
+      hasFailed = true;
+      continue;
+    }
     if (result.kind === "pushed") {
       if (plan.work) branch?.markPushed(plan.work.head);
       return undefined;
     }
     plan.undo();
+    // An agent can do without its session, so that must not cost the work.
+    if (result.kind === "refused" && keepsSessions && result.ref === `${remote.refPrefix}/${sessions}`) {
+      keepsSessions = false;
+      continue;
+    }
     if (result.kind === "refused") return { kind: "push-refused", reason: result.reason, work: plan.work, attempt };
     if (result.ref === journalRef(remote.refPrefix, store.number)) throw new Superseded();
     if (result.ref === branch?.ref) await branch.refresh();
     else await adoptRef(remote, store, result.ref);
   }
-  throw new Error("the run could not be saved, because its refs keep changing");
+  throw new Error(`The run could not be saved: ${lastRefusal?.reason ?? "its refs keep changing."}`);
 }
 
 interface PushPlan extends Pick<PushRefusal, "work"> {
@@ -109,7 +129,7 @@ function isStillNeeded(name: string, { onGitHub, run }: CurrentRun): boolean {
 }
 
 function mayPush({ branch, onGitHub, run: { state } }: CurrentRun): boolean {
-  const refused = state.stop?.status === "paused" && state.stop.problem.code === "push.refused";
+  const refused = state.stop?.status === "paused" && PARKING_CODES.includes(state.stop.problem.code);
   const abandoned = onGitHub.parked !== undefined && isAbandoned(state);
   return !branch.behind && !branch.deleted && !refused && !abandoned;
 }

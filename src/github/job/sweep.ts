@@ -1,5 +1,5 @@
 import { statusOf } from "../../engine/state.js";
-import { ProblemError } from "../../problem.js";
+import { ProblemError, problemOf } from "../../problem.js";
 import { dispatch } from "../client/dispatch.js";
 import { labelNames } from "../client/label-names.js";
 import { workflowOfLabel } from "../commands/input.js";
@@ -7,6 +7,7 @@ import { mayCommand } from "../commands/syntax/parse-comment.js";
 import { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import type { Services } from "../services.js";
+import { issueOfBranch } from "../thread/branch-names.js";
 import { locate } from "../thread/locate.js";
 import { UNSIGNED } from "../thread/signing.js";
 import { CATCH_UP_MS } from "../thread/state.js";
@@ -20,22 +21,37 @@ export async function sweep(services: Services): Promise<void> {
   const faults: unknown[] = [];
   const served = new Set<number>();
   for (const number of await candidates(services)) {
+    if (served.has(number)) continue;
     try {
-      if (served.has(number)) continue;
-      const located = await locate(services, number);
-      const { store } = located;
-      if ((await isLeasedToOther(services, store, services.job.runId)) || served.has(store.number)) continue;
-      served.add(store.number).add(store.commentTarget);
-      if (await new JobLoop(services, located).poll()) await dispatch(services, number);
+      await serve(services, number, served).catch((error) => reportUnreadable(services, number, error));
     } catch (error) {
       services.log(`#${number} could not be checked: ${(error as Error).message}`);
-      // Runs from before the App are left alone until someone addresses them.
-      if (error instanceof ProblemError && error.problem.code === UNSIGNED) continue;
       faults.push(error);
-      if (error instanceof ProblemError) await refuseThread(services, number, error.problem).catch(() => undefined);
     }
   }
+  // Only what nobody has been told of fails the sweep, and only after every other thread has had its turn.
   if (faults.length > 0) throw faults[0];
+}
+
+async function serve(services: Services, number: number, served: Set<number>): Promise<void> {
+  const located = await locate(services, number);
+  const { store } = located;
+  if ((await isLeasedToOther(services, store, services.job.runId)) || served.has(store.number)) return;
+  served.add(store.number).add(store.commentTarget);
+  const needsJob = await new JobLoop(services, located).poll().catch((error) => {
+    if (error instanceof ProblemError || !(store.run || store.needsSave)) throw error;
+    // A job can tell the thread's own people.
+    services.log(`#${number} is left to a job: ${error.message}`);
+    return true;
+  });
+  if (needsJob) await dispatch(services, number);
+}
+
+async function reportUnreadable(services: Services, number: number, error: unknown): Promise<void> {
+  const problem = problemOf(error);
+  services.log(`#${number} cannot be read: ${problem.message}`);
+  // Runs from before the App are left alone until someone addresses them.
+  if (problem.code !== UNSIGNED) await refuseThread(services, number, problem);
 }
 
 /** Never lists the stored runs, so the cost follows what is open and recent, not how many runs there have been. */
@@ -64,8 +80,12 @@ async function candidates(services: Services): Promise<Set<number>> {
   }
   // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.
   const statuses = new Statuses(services);
-  for (const { number, head } of pulls) {
-    if (!numbers.has(number) && !(await statuses.on(head.sha)).has(ROLL_UP)) numbers.add(number);
+  const listed = new Set(open.map(({ number }) => number));
+  for (const pull of pulls.filter(({ number }) => !numbers.has(number))) {
+    const checks = await statuses.on(pull.head.sha).catch(() => undefined);
+    // A run outlives an issue that is deleted or transferred, which no list shows.
+    const issue = issueOfBranch(pull);
+    if (!checks?.has(ROLL_UP) || (issue !== undefined && !listed.has(issue))) numbers.add(pull.number);
   }
   return numbers;
 }

@@ -1,4 +1,4 @@
-import type { Api } from "../client/api.js";
+import { type Api, hasNextPage } from "../client/api.js";
 import type { Check } from "../render/checks.js";
 import type { CheckStore } from "./statuses.js";
 
@@ -8,15 +8,15 @@ export function commitStatuses({ octokit, repo }: Api): CheckStore {
     async read(ref) {
       const checks: Check[] = [];
       for (let page = 1, more = true; more; page++) {
-        const { data } = await octokit.repos.getCombinedStatusForRef({ ...repo, ref, per_page: 100, page });
-        for (const { context, state, description, target_url } of data.statuses)
+        const response = await octokit.repos.getCombinedStatusForRef({ ...repo, ref, per_page: 100, page });
+        for (const { context, state, description, target_url } of response.data.statuses)
           checks.push({
             name: context,
             state: state as Check["state"],
             description: description ?? "",
             url: target_url ?? undefined,
           });
-        more = data.statuses.length === 100;
+        more = hasNextPage(response);
       }
       return checks;
     },

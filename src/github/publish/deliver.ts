@@ -1,10 +1,10 @@
 import { awaited } from "../../engine/state.js";
 import { type Api, isRefusal } from "../client/api.js";
+import { redirectedComment } from "../render/faults.js";
 import { DISMISSAL } from "../render/notices.js";
 import { STATE_COMMIT } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
 import { findComment, type OwnComment, postOnce } from "../thread/comments.js";
-import type { CurrentRun } from "../thread/current-run.js";
 import type { Effect, QueuedEffect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isHalted } from "../thread/run-standing.js";
@@ -19,13 +19,22 @@ export function dueEffects({ thread, run }: ThreadStore): QueuedEffect[] {
   return run && isHalted(run.state) ? queued.filter((entry) => !waitsWhileHalted(entry)) : queued;
 }
 
+/** The replies and notices, which can be given without knowing where the branch stands. */
+export function dueAnswers(store: ThreadStore): QueuedEffect[] {
+  const isAnswer = ({ effect }: QueuedEffect): boolean => effect.kind === "reaction" || effect.kind === "comment";
+  return dueEffects(store).filter((entry) => isAnswer(entry) && !waitsWhileHalted(entry));
+}
+
 /** An announcement waits while the run has stopped short of it, as when its pull request could not be opened. */
 function waitsWhileHalted({ effect, topic }: QueuedEffect): boolean {
   return effect.kind === "reviewers" || topic?.kind === "announcement" || topic?.kind === "completion";
 }
 
 /** Whether the run has moved on since this was queued, so that it would only mislead. */
-function isOvertaken({ onGitHub, run, branch }: CurrentRun, { key, topic }: QueuedEffect): boolean {
+function isOvertaken({ thread, current }: ThreadStore, { key, topic }: QueuedEffect): boolean {
+  if (topic?.kind === "failure") return topic.effect !== undefined && !thread.outbox.has(topic.effect);
+  if (!current) return false;
+  const { onGitHub, run, branch } = current;
   if (topic?.kind === "completion") return topic.runId !== onGitHub.runId || topic.length !== run.state.length;
   if (topic?.kind !== "announcement") return false;
   const last = onGitHub.announcements.at(-1);
@@ -33,7 +42,7 @@ function isOvertaken({ onGitHub, run, branch }: CurrentRun, { key, topic }: Queu
   return !stands || (last.commit !== undefined && last.commit !== branch.remote);
 }
 
-/** Carries out effects in order. Each is noted as delivered, unless an obstacle is returned for it. */
+/** Carries out effects in order. Each is noted as delivered, unless an obstacle is returned for it. None holds up the rest. */
 export async function deliver(
   services: ThreadServices,
   store: ThreadStore,
@@ -43,19 +52,21 @@ export async function deliver(
   const obstacles: PublishObstacle[] = [];
   for (const queued of effects) {
     const { key, effect } = queued;
+    // A merge cannot be taken back, and may need what has just failed.
+    if (effect.kind === "merge" && obstacles.some(({ kind }) => kind === "publishing-failed")) continue;
     // An earlier job may have posted it, and people may have answered it, so where it is must still be recorded.
     let comment = findComment(reader, key);
     let obstacle: PublishObstacle | undefined;
     try {
-      if (!comment && !(store.current && isOvertaken(store.current, queued))) {
+      if (!comment && !isOvertaken(store, queued)) {
         if (effect.kind === "comment") comment = await postComment(services, store, reader, { ...queued, effect });
         else if (effect.kind === "merge") obstacle = await mergePull(services.api, store, { ...effect, key });
         else await carryOut(services, store, reader, effect);
       }
     } catch (error) {
-      if (!isRefusal(error)) throw error;
-      services.log(`GitHub refused to ${effect.kind} (${key}): ${(error as Error).message}`);
-      obstacle = await obstacleFor(services.api, store.commentTarget, queued, error);
+      services.log(`Could not deliver ${effect.kind} (${key}): ${(error as Error).message}`);
+      const failed = { kind: "publishing-failed", key, error } as const;
+      obstacle = isRefusal(error) ? await obstacleFor(services.api, store, queued, error).catch(() => failed) : failed;
     }
     if (obstacle) obstacles.push(obstacle);
     else store.note({ type: "delivered", key, comment });
@@ -72,7 +83,15 @@ async function postComment(
   const on = effect.on ?? commentTarget;
   // The App and a job may each have replied since the other last looked.
   if (services.app && (topic?.kind === "reply" || topic?.kind === "denial")) await reader.timeline(on).refresh();
-  return postOnce(services, reader, { key, on, body: effect.body.replaceAll(STATE_COMMIT, commit) });
+  const body = effect.body.replaceAll(STATE_COMMIT, commit);
+  try {
+    return await postOnce(services, reader, { key, on, body });
+  } catch (error) {
+    // A bot cannot write in a locked conversation, nor on an issue that is gone.
+    const other = reader.timelines.find(({ number, isGone }) => number !== on && !isGone);
+    if (!isRefusal(error) || !other) throw error;
+    return postOnce(services, reader, { key, on: other.number, body: redirectedComment(body, on, error as Error) });
+  }
 }
 
 async function carryOut(
@@ -135,11 +154,17 @@ async function requestReviews(
 /** Undefined for a refused effect that is not worth trying again. */
 async function obstacleFor(
   { octokit, repo }: Api,
-  pull_number: number,
-  { effect, topic }: QueuedEffect,
+  { commentTarget: pull_number }: ThreadStore,
+  { key, effect, topic }: QueuedEffect,
   error: unknown,
 ): Promise<PublishObstacle | undefined> {
-  if (topic?.kind === "announcement") return { kind: "announcement-refused", error };
+  // Nobody can decide a gate that they were not told of.
+  if (topic?.kind === "announcement") return { kind: "publishing-failed", key, error };
+  if (effect.kind === "ready" || effect.kind === "auto-merge-off") {
+    const { data } = await octokit.pulls.get({ ...repo, pull_number });
+    const isUndone = data.state === "open" && (effect.kind === "ready" ? data.draft : data.auto_merge);
+    return isUndone ? { kind: "effect-refused", key, error } : undefined;
+  }
   if (effect.kind !== "dismiss") return undefined;
   const { data } = await octokit.pulls.getReview({ ...repo, pull_number, review_id: effect.review });
   return data.state === "DISMISSED" ? undefined : { kind: "dismissal-refused", review: effect.review, by: effect.by };

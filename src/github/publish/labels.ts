@@ -13,7 +13,7 @@ interface LabelChanges {
 /** How the thread's labels differ from its run's lane and marks. Labels that the board does not name are never touched. */
 export function labelChanges(store: ThreadStore, reader: ThreadReader): LabelChanges {
   const { current } = store;
-  if (!current) return { add: [], remove: [] };
+  if (!current || reader.timeline(store.number).isGone) return { add: [], remove: [] };
   const { board } = current.bundle.root;
   const { state } = current.run;
   const marks = labelsOf(state, current.bundle.root).filter((name) => board.marks.has(name));

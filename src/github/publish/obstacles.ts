@@ -7,5 +7,7 @@ export type PublishObstacle =
   | { kind: "merge-refused"; key: string; reason: string }
   /** The dismissal stays queued, which holds the roll-up, until someone who may has dismissed the review. */
   | { kind: "dismissal-refused"; review: number; by: string }
-  /** The comment stays queued, since nobody can decide a gate that they were not told of. */
-  | { kind: "announcement-refused"; error: unknown };
+  /** GitHub will never carry out the effect with this key, and people must know. */
+  | { kind: "effect-refused"; key: string; error: unknown }
+  /** Something that may work later. If it was an effect, that is still queued under `key`. */
+  | { kind: "publishing-failed"; key?: string; error: unknown };

@@ -56,9 +56,11 @@ export async function publish(context: PublishContext): Promise<PublishObstacle[
   const passes = wanted?.checks.some(({ name, state }) => name === ROLL_UP && state === "success");
   const isTooEarly = passes && (store.needsSave || context.working() !== undefined);
   if (wanted && !isTooEarly) await statuses.write(wanted.commit, wanted.checks);
-  await Promise.all([
+  const written = await Promise.allSettled([
     writeStatusComments(services, store, reader, context.working()),
     writeLabels(services, store, reader),
   ]);
+  for (const result of written)
+    if (result.status === "rejected") obstacles.push({ kind: "publishing-failed", error: result.reason });
   return [...obstacles, ...(await deliver(services, store, reader, late))];
 }

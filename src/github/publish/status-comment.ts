@@ -15,7 +15,7 @@ export function staleStatusComments(
   working: Working | undefined,
 ): WantedComment[] {
   const { current, commentTarget } = store;
-  if (!current) return [];
+  if (!current || reader.isDeserted) return [];
   const view = viewOf(store, reader.site);
   const keyOn = (on: number): string => `status-${current.onGitHub.runId}-${on}`;
   const live = statusComment(view, working);

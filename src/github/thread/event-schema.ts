@@ -38,6 +38,7 @@ const topic = variants<Stored.Topic, "kind">("kind", {
   ci: { runId: text },
   merge: { runId: text, commit: text },
   held: { input: text },
+  failure: { effect: optionalText },
   reply: { input: text },
   denial: { input: text, day: text, by: text },
 });
@@ -94,8 +95,8 @@ const revision = object<Stored.DeferredRevision>({
 
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
   opened: { format: number, kind: v.picklist(["issue", "pull"]), since: text },
-  leased: { job: object<Stored.JobId>({ runId: number, attempt: number }) },
-  released: {},
+  leased: { job: object<Stored.JobId>({ runId: number, attempt: number }), place: optionalText },
+  released: { unfinished: optionalFlag },
   handled: { key: text },
   owed: { key: text, effect, topic: v.optional(topic) },
   delivered: { key: text, comment: v.optional(object({ id: number, nodeId: text, on: number, at: text })) },

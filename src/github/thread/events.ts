@@ -43,6 +43,8 @@ export type Topic =
   | { kind: "merge"; runId: string; commit: string }
   /** The comment that says why an input has to wait. */
   | { kind: "held"; input: string }
+  /** The comment that says what a job could not do. It is void once the `effect` with that key has left the outbox. */
+  | { kind: "failure"; effect?: string }
   | { kind: "reply"; input: string }
   /** A reply to someone without write access. */
   | { kind: "denial"; input: string; day: string; by: string };
@@ -125,8 +127,10 @@ export interface DeferredRevision {
 export type ThreadEvent =
   /** What people did before `since` is older than Towpath's interest in the thread. */
   | { type: "opened"; format: number; kind: "issue" | "pull"; since: string }
-  | { type: "leased"; job: JobId }
-  | { type: "released" }
+  /** Two jobs with the same `place` began with the run at the same point. */
+  | { type: "leased"; job: JobId; place?: string }
+  /** `unfinished`: the job leaves something for the next one to do. */
+  | { type: "released"; unfinished?: boolean }
   | { type: "handled"; key: string }
   /** Adds an effect to the outbox. */
   | ({ type: "owed" } & QueuedEffect)

@@ -25,6 +25,11 @@ export class ThreadReader {
     return [...new Set([this.thread.number, this.thread.commentTarget])].map((number) => this.timeline(number));
   }
 
+  /** The issue is gone and there is no pull request, so nobody can see the run or direct it. */
+  get isDeserted(): boolean {
+    return this.timelines.every(({ isGone }) => isGone);
+  }
+
   /** What has been read of earlier runs' pull requests. */
   get formerTimelines(): Timeline[] {
     const { timelines } = this;

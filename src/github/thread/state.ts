@@ -39,8 +39,10 @@ export interface Thread {
   since: string;
   length: number;
   holder?: JobId;
-  /** Jobs in a row that died with the lease, since the last push to the work branch or input from a person. */
+  /** Jobs in a row that died or left their work unfinished at one place, before the latest job. */
   deaths: number;
+  /** Where the latest job began, until it has finished its work. */
+  unfinished?: { place?: string };
   handled: Set<string>;
   outbox: Map<string, QueuedEffect>;
   delivered: Map<string, Event<"delivered">["comment"]>;
@@ -69,21 +71,28 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
   };
 }
 
+/** What `deaths` comes to for a job that begins at this place. */
+export function countDeaths({ unfinished, deaths }: Thread, place: string | undefined): number {
+  if (!unfinished) return 0;
+  return unfinished.place === place ? deaths + 1 : 1;
+}
+
 export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
   thread.length += 1;
   switch (event.type) {
     case "opened":
       throw new Error("a thread is opened only once");
     case "leased":
-      thread.deaths = thread.holder ? thread.deaths + 1 : 0;
+      thread.deaths = countDeaths(thread, event.place);
+      thread.unfinished = { place: event.place };
       thread.holder = event.job;
       return;
     case "released":
       thread.holder = undefined;
+      if (!event.unfinished) thread.unfinished = undefined;
       return;
     case "handled":
       thread.handled.add(event.key);
-      thread.deaths = 0;
       return;
     case "owed":
       thread.outbox.set(event.key, event);
@@ -111,7 +120,6 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       return;
     default:
       if (!thread.onGitHub) throw new Error(`event "${event.type}" comes before any run`);
-      if (event.type === "pushed") thread.deaths = 0;
       foldRunOnGitHub(thread.onGitHub, event);
   }
 }

@@ -1,5 +1,4 @@
-import { ProblemError } from "../../problem.js";
-import { type Api, ifMissing, statusOfError } from "../client/api.js";
+import { type Api, hasNextPage, ifMissing, statusOfError } from "../client/api.js";
 
 interface Account {
   login: string;
@@ -27,18 +26,31 @@ export interface TimelineItem {
 interface Page {
   items: TimelineItem[];
   etag?: string;
+  hasNext: boolean;
 }
 
 const PAGE_SIZE = 100;
+const MAX_REREADS = 3;
 
 /** Tells one item from its neighbours. A cross-reference has no id of any kind. */
-function identityOf(item: TimelineItem = {}): string {
+function identityOf(item: TimelineItem): string {
   return item.node_id ?? JSON.stringify(item);
 }
 
-/** All that happened on an issue or pull request, in GitHub's order. Reading it again costs one conditional request. */
+/** Whether each page after the first begins with the same item. A deletion further up moves items between pages. */
+function isAligned(before: readonly Page[], after: readonly Page[]): boolean {
+  const firstItems = (pages: readonly Page[]): string =>
+    pages
+      .slice(1)
+      .flatMap(({ items }) => items.slice(0, 1).map(identityOf))
+      .join();
+  return firstItems(before) === firstItems(after);
+}
+
+/** All that happened on an issue or pull request, in GitHub's order. Reading it again takes conditional requests only. */
 export class Timeline {
   private pages: Page[] = [];
+  private isMissing = false;
   /** Comments as Towpath wrote them, which a list may be slow to show. */
   private readonly written = new Map<number, TimelineItem>();
 
@@ -53,6 +65,11 @@ export class Timeline {
     return this.pages.length > 0;
   }
 
+  /** The issue was deleted, moved to another repository or made a discussion, or there never was one. */
+  get isGone(): boolean {
+    return this.isMissing || this.items.some(({ event }) => event === "converted_to_discussion");
+  }
+
   get items(): TimelineItem[] {
     const listed = this.pages.flatMap(({ items }) => items);
     const isWritten = ({ event, id = 0 }: TimelineItem): boolean => event === "commented" && this.written.has(id);
@@ -60,18 +77,22 @@ export class Timeline {
   }
 
   async refresh(): Promise<void> {
-    const last = Math.max(this.pages.length - 1, 0);
-    const known = this.pages[last];
-    const pages = [...this.pages.slice(0, last), await this.page(last, known)];
-    // A deletion further up moves later items onto pages that were read already.
-    const shifted = last > 0 && identityOf(known?.items[0]) !== identityOf(pages[last]?.items[0]);
-    if (shifted || (last > 0 && pages[last]?.items.length === 0)) pages.length = 0;
-    for (let more = (pages.at(-1)?.items.length ?? PAGE_SIZE) === PAGE_SIZE; more; ) {
-      const page = await this.page(pages.length);
-      if (page.items.length > 0 || pages.length === 0) pages.push(page);
-      more = page.items.length === PAGE_SIZE;
+    if (this.isMissing) return;
+    try {
+      let before = this.pages;
+      const last = before.findLastIndex(({ items }) => items.length > 0);
+      let pages = await this.readFrom(Math.max(last, 0), before);
+      for (let count = 0; count < MAX_REREADS && !isAligned(before, pages); count++) {
+        before = pages;
+        pages = await this.readFrom(0, before);
+      }
+      this.pages = pages;
+    } catch (error) {
+      ifMissing(error);
+      if (await this.exists()) throw error;
+      this.isMissing = true;
+      this.pages = [{ items: [], hasNext: false }];
     }
-    this.pages = pages;
   }
 
   hasLabel(name: string): boolean {
@@ -88,24 +109,38 @@ export class Timeline {
     this.written.set(comment.id, { ...comment, event: "commented" });
   }
 
-  private async page(index: number, known?: Page): Promise<Page> {
+  private async readFrom(start: number, known: readonly Page[]): Promise<Page[]> {
+    const pages = known.slice(0, start);
+    for (let more = true; more; ) {
+      const before = known[pages.length];
+      const page = await this.readPage(pages.length, before);
+      pages.push(page);
+      // An ETag covers one page's items, so "not modified" does not say that no page has been added after it.
+      more = page.hasNext || (page === before && page.items.length > 0);
+    }
+    return pages;
+  }
+
+  private async readPage(index: number, known?: Page): Promise<Page> {
     try {
-      const { data, headers } = await this.api.octokit.issues.listEventsForTimeline({
+      const response = await this.api.octokit.issues.listEventsForTimeline({
         ...this.api.repo,
         issue_number: this.number,
         per_page: PAGE_SIZE,
         page: index + 1,
         headers: known?.etag ? { "if-none-match": known.etag } : {},
       });
-      return { items: data as TimelineItem[], etag: headers.etag };
+      return { items: response.data as TimelineItem[], etag: response.headers.etag, hasNext: hasNextPage(response) };
     } catch (error) {
       if (known && statusOfError(error) === 304) return known;
-      ifMissing(error);
-      throw new ProblemError({
-        code: "issue.not-found",
-        message: `There is no issue or pull request #${this.number}.`,
-        next: "Check the number. A deleted issue's run cannot go on.",
-      });
+      throw error;
     }
+  }
+
+  /** One stray 404 must not end a run. An issue that was transferred redirects to its new repository. */
+  private async exists(): Promise<boolean> {
+    const { octokit, repo } = this.api;
+    const issue = await octokit.issues.get({ ...repo, issue_number: this.number }).catch(ifMissing);
+    return issue?.data.repository_url.toLowerCase().endsWith(`/${repo.owner}/${repo.repo}`.toLowerCase()) ?? false;
   }
 }

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Clock, retrying } from "../../retry.js";
+import { type Clock, PassingFault, retrying } from "../../retry.js";
 import { folderProject } from "../journal/folder-project.js";
 import { credentialsFor } from "./credentials.js";
 import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
-import { readPush } from "./push-result.js";
+import { findConnectionError, readPush } from "./push-result.js";
 import type {
   Checkout,
   CheckoutOptions,
@@ -29,8 +29,6 @@ export interface RemoteOptions {
 
 /** All source history comes at once, so that `git log -p` works in the sandbox. Large old files stay behind. */
 const FILTER = "blob:limit=1m";
-const PASSING =
-  /unable to access|RPC failed|hung up|early EOF|HTTP 5|error: 5\d\d|error: 429|timed out|Connection|unexpected disconnect|expected flush|remote failure/i;
 
 export class Remote implements Repository {
   private readonly git: Git;
@@ -74,13 +72,16 @@ export class Remote implements Repository {
       // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
       const [first] = updates;
       if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
-      const result = readPush(
-        await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]),
-      );
-      if (result.kind !== "refused" || result.reason !== "") return result;
-      // When two pushes meet on the server, it may say only that the transaction failed.
-      for (const { ref, from } of updates) if ((await this.fetch(ref)) !== from) return { kind: "moved", ref };
-      throw new Error("git push failed: remote failure in the transaction");
+      const output = await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]);
+      const result = readPush(output);
+      if (result.kind === "pushed" || (result.kind === "refused" && result.reason !== "")) return result;
+      // When two pushes meet on the server, it may say only that the transaction failed. And a ref that it could not
+      // lock need not have moved.
+      const suspects = updates.filter(({ ref }) => result.kind !== "moved" || ref === result.ref);
+      for (const { ref, from } of suspects) if ((await this.fetch(ref)) !== from) return { kind: "moved", ref };
+      const clash = await this.findNameClash(updates);
+      if (clash) return clash;
+      throw new PassingFault(`git push failed: ${output.stdout}${output.stderr}`.trim());
     });
   }
 
@@ -170,6 +171,18 @@ export class Remote implements Repository {
     );
   }
 
+  /** A server need not say that a new ref's name is a folder in another's, or the other way round. */
+  private async findNameClash(updates: readonly RefUpdate[]): Promise<PushResult | undefined> {
+    for (const { ref } of updates.filter(({ from }) => from === undefined)) {
+      const parts = ref.split("/");
+      const folders = parts.slice(2).map((_, index) => parts.slice(0, index + 2).join("/"));
+      const { stdout } = await this.git.attempt(["ls-remote", "origin", `${ref}/*`, ...folders]);
+      const other = stdout.split(/\s/).find((name) => folders.includes(name) || name.startsWith(`${ref}/`));
+      if (other) return { kind: "refused", ref, reason: `'${other}' exists; cannot create '${ref}'` };
+    }
+    return undefined;
+  }
+
   private remember(commit: string): string {
     this.present.add(commit);
     return commit;
@@ -198,9 +211,8 @@ export class Remote implements Repository {
         "origin",
         spec,
       ]);
-      if (result.code !== 0 && PASSING.test(result.stderr) && !result.stderr.includes("not our ref")) {
-        throw new Error(`git fetch failed: ${result.stderr.trim()}`);
-      }
+      const error = result.code === 0 ? undefined : findConnectionError("fetch", result.stderr);
+      if (error && !result.stderr.includes("not our ref")) throw error;
       return result;
     });
   }
@@ -208,7 +220,7 @@ export class Remote implements Repository {
   private retrying<T>(attempt: (number: number) => Promise<T>): Promise<T> {
     return retrying(
       this.options.clock,
-      (error, backoff) => (PASSING.test(error.message) ? backoff : undefined),
+      (error, backoff) => (error instanceof PassingFault ? backoff : undefined),
       attempt,
     );
   }

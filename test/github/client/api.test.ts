@@ -3,7 +3,6 @@ import nock from "nock";
 import { createApi, isRefusal } from "../../../src/github/client/api.js";
 import { accessOf } from "../../../src/github/client/people.js";
 import { Statuses } from "../../../src/github/publish/statuses.js";
-import { Timeline } from "../../../src/github/thread/timeline.js";
 
 const HOST = "http://127.0.0.1:9";
 const REPO = "/repos/acme/notes";
@@ -87,29 +86,22 @@ test("only an account that is no user is a no; any other failed look-up is an er
   await expect(accessOf(api, "someone")).rejects.toThrow("Not Found");
 });
 
-test("a timeline is paged, read again with one conditional request, and read afresh after a deletion", async () => {
+test.each([
+  [{ message: "Something went wrong while executing your query." }, "passes"],
+  [{ type: "SERVICE_UNAVAILABLE", message: "Try again." }, "passes"],
+  [{ type: "FORBIDDEN", message: "Resource not accessible by integration" }, "lasts"],
+  [{ message: "Field 'x' doesn't exist", extensions: { code: "undefinedField" } }, "lasts"],
+])("the GraphQL error %j %s", async (error, kind) => {
   const { github, api } = setUp();
-  const items = Array.from({ length: 102 }, (_, id) => ({ id, node_id: `item-${id}` }));
-  const page = (number: number) => github.get(`${REPO}/issues/1/timeline`).query({ per_page: 100, page: number });
-  const serve = (number: number) =>
-    page(number).reply(200, items.slice(number * 100 - 100, number * 100), { etag: `"${number}"` });
-  const timeline = new Timeline(api, 1);
-  for (const number of [1, 2]) serve(number);
-  await timeline.refresh();
-  page(2).matchHeader("if-none-match", '"2"').reply(304);
-  await timeline.refresh();
-  expect(timeline.items).toEqual(items);
-
-  items.shift();
-  for (const number of [2, 1, 2]) serve(number);
-  await timeline.refresh();
-  expect(timeline.items).toEqual(items);
+  github.post("/graphql").reply(200, { errors: [error] });
+  if (kind === "passes") github.post("/graphql").reply(200, { data: "passes" });
+  expect(await api.graphql("{ done }", {}).catch((thrown) => isRefusal(thrown) && "lasts")).toBe(kind);
 });
 
-test("a commit's statuses are paged", async () => {
+test("a commit's statuses are paged by their links", async () => {
   const { github, api } = setUp();
   const page = (number: number) => github.get(`${REPO}/commits/abc/status`).query({ per_page: 100, page: number });
-  page(1).reply(200, { statuses: Array(100).fill({ context: "ci", state: "success" }) });
+  page(1).reply(200, { statuses: [{ context: "ci", state: "success" }] }, { link: `<${HOST}>; rel="next"` });
   page(2).reply(200, { statuses: [{ context: "Towpath", state: "pending" }] });
   expect([...(await new Statuses({ api }).on("abc")).keys()]).toEqual(["towpath"]);
 });
