@@ -16,6 +16,7 @@ import { Summary } from "./local-runs/summary.js";
 import { Views } from "./local-runs/views.js";
 import { reportOutcome } from "./outcome.js";
 import { showProgress } from "./progress.js";
+import { advanceUntilSettled, warnOfOutdatedWork } from "./stale-work.js";
 import { say, tell } from "./terminal.js";
 
 export interface Drive {
@@ -25,13 +26,15 @@ export interface Drive {
   bundle: Bundle;
   /** What this command adds to the run before it goes on. */
   events: readonly LaterEvent[];
+  /** Why the command was refused, when that may be out of date because the files have changed. */
+  refusal?: Error;
   json?: boolean;
 }
 
 const PAUSING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Works on a held run until it stops, asking the person at the terminal on the way. Returns the exit code. */
-export async function drive({ cli, local, run, bundle, events, json }: Drive): Promise<number> {
+export async function drive({ cli, local, run, bundle, events, refusal, json }: Drive): Promise<number> {
   const { state } = run;
   const { signal, release } = pauseOnSignals();
   const out = json ? tell : say;
@@ -53,9 +56,15 @@ export async function drive({ cli, local, run, bundle, events, json }: Drive): P
   new Views(local.folder, summary, performer.folderOf(bundle.root)).follow(run);
   showProgress(run, out, json === true && !canAsk());
   try {
+    if (refusal) {
+      await host.reopenStale(run);
+      if (state.stop) throw refusal;
+      out("The files have changed since the check failed, so it runs again. Nothing was decided.");
+    }
     for (const event of events) run.record(event);
     for (;;) {
-      if (!state.stop) await advance(run, bundle, performer, signal);
+      if (!state.stop) await advanceUntilSettled(run, host, () => advance(run, bundle, performer, signal));
+      await warnOfOutdatedWork(state, host, out);
       if (!canAsk() || !awaited(state)) break;
       const replies = await (await import("./prompts.js")).promptFor(state, bundle.root, cli, signal);
       for (const reply of replies) run.record(reply);

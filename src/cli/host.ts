@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../config/config.js";
+import type { Run } from "../engine/run.js";
+import { hasVersions } from "../engine/state.js";
 import { fullLabel } from "../engine/step-keys.js";
 import { STEP_TYPES } from "../methods/step-registry.js";
 import type { Agents, Sessions } from "../runtime/agents/agent.js";
@@ -12,6 +14,7 @@ import type { StepHost } from "../steps/host.js";
 import type { BranchRun } from "./branch-run.js";
 import type { CliContext } from "./context.js";
 import { labelsThroughGh } from "./labels.js";
+import type { LocalVersions } from "./local-versions.js";
 import { indent, type Say } from "./terminal.js";
 
 export interface HostOptions {
@@ -25,21 +28,21 @@ export interface HostOptions {
   signal: AbortSignal;
 }
 
+export interface LocalHost extends StepHost {
+  /** Has the run do again whatever no longer holds for the files as they are now. */
+  reopenStale(run: Run): Promise<void>;
+  close(): Promise<void>;
+}
+
 const STANDARD_INPUT = 0;
 
 /** Steps on a person's own computer. What only some steps need is loaded when the first of them runs. */
-export function localHost({
-  cli,
-  storage,
-  config,
-  env,
-  out,
-  signal,
-}: HostOptions): StepHost & { close(): Promise<void> } {
+export function localHost({ cli, storage, config, env, out, signal }: HostOptions): LocalHost {
   const box = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT });
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;
+  let versions: Promise<LocalVersions> | undefined;
   const branchStorage = join(storage, "branch");
   let isOnBranch = existsSync(join(branchStorage, "name"));
 
@@ -48,6 +51,11 @@ export function localHost({
       ({ BranchRun }) => new BranchRun(cli, branchStorage, { config, box, signal }),
     );
     return branchRun;
+  };
+  const loadVersions = (): Promise<LocalVersions> => {
+    const openBranch = () => (isOnBranch ? loadBranchRun().then((branch) => branch.workspace()) : undefined);
+    versions ??= import("./local-versions.js").then(({ LocalVersions }) => new LocalVersions(cli, storage, openBranch));
+    return versions;
   };
   const loadAgents = (): Promise<Agents> => {
     agents ??= import("../runtime/agents/agents.js").then(({ createAgents }) =>
@@ -77,6 +85,14 @@ export function localHost({
     sessions: {
       save: async (session) => (await sessions()).save(session),
       load: async (name) => (await sessions()).load(name),
+    },
+    versions: {
+      snapshot: async () => (await loadVersions()).snapshot(),
+      changedSince: async (commit, covers) => (await loadVersions()).changedSince(commit, covers),
+      describeChange: async (commit, covers) => (await loadVersions()).describeChange(commit, covers),
+    },
+    async reopenStale(run) {
+      if (hasVersions(run.state)) await (await loadVersions()).reopenStale(run);
     },
     async ownBranch(request) {
       await (await loadBranchRun()).start(request);

@@ -1,12 +1,14 @@
 import type { Report, Review, StepResult } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
-import { isStepVisit } from "../engine/state.js";
+import { isStepVisit, type LaterEvent } from "../engine/state.js";
 import { fullLabel } from "../engine/step-keys.js";
 import { indent, type Say } from "./terminal.js";
 
 /** Shows each step as it begins, unless `quiet`, and whatever a person should know when it ends. */
 export function showProgress(run: Run, out: Say, quiet: boolean): void {
   run.onEvent((event) => {
+    const change = describeChange(event);
+    if (change) out(change);
     if (event.type !== "entered" && event.type !== "finished") return;
     const visit = run.state.visits.get(event.path);
     if (!visit || !isStepVisit(visit)) return;
@@ -15,6 +17,21 @@ export function showProgress(run: Run, out: Say, quiet: boolean): void {
     else if (!quiet && visit.stepType !== "return" && !visit.decision)
       out(`  ▸ [${fullLabel(visit)}] ${visit.name ?? visit.stepType} …`);
   });
+}
+
+const MAX_NAMED_FILES = 5;
+
+function describeChange(event: LaterEvent): string | undefined {
+  const name = (files: readonly string[]): string =>
+    `${files.slice(0, MAX_NAMED_FILES).join(", ")}${files.length > MAX_NAMED_FILES ? " and more" : ""}`;
+  if (event.type === "outdated")
+    return `${name(event.changed)} changed, so the work from "${event.path}" on is revised.`;
+  if (event.type === "reopened" && event.changed.length > 0)
+    return `${name(event.changed)} changed, so the result of "${event.path}" no longer holds.`;
+  const unseen = event.type === "asked" && event.request.kind === "gate" && event.request.shown?.changed;
+  return unseen
+    ? `${name(unseen)} changed after the gate was shown, so it is not passed. Look again, then decide.`
+    : undefined;
 }
 
 export function remarksOn({ tolerated, problem, notes = [], startedFresh, unchecked, report }: StepResult): string[] {

@@ -10,6 +10,7 @@ export type Dispatch = <Module>(
 export const JSON_OPTION = ["--json", "print the result as one JSON object"] as const;
 const INPUT_OPTION = ["-i, --input <key=value>", "give an input; may be repeated", collect] as const;
 const FRESH_OPTION = ["--fresh", "have the agent start a new session for this"] as const;
+const KEEP_OPTION = ["--keep", "the work done before the approved files changed still holds"] as const;
 const GATE_OPTION = ["--gate <id>", "refuse unless the run waits at this gate"] as const;
 
 export function addRunCommands(program: Command, dispatch: Dispatch): void {
@@ -40,6 +41,7 @@ export function addRunCommands(program: Command, dispatch: Dispatch): void {
   ] as const) {
     const decision = command(usage, description).option(...GATE_OPTION);
     if (name === "reject" || name === "revise") decision.option(...FRESH_OPTION);
+    else decision.option(...KEEP_OPTION);
     decision.action(dispatch(later, name));
   }
   command("answer <run> <answer...>", "answer an agent's questions: 1b 2: keep both").action(dispatch(later, "answer"));

@@ -9,6 +9,8 @@ import { approvingOption, type Intent, isRejection } from "./decide.js";
 import type { Budget, Decision, GateRequest } from "./events.js";
 import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
 import { failedChecks, lastGate } from "./gates/verdicts.js";
+import { namedCoversOf } from "./staleness/documents.js";
+import { keepIn } from "./staleness/keep.js";
 import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
 
 /** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
@@ -79,7 +81,9 @@ function planDecision(state: RunState, workflow: Workflow, command: Command<"dec
   if ("problem" in resolution) return resolution;
   if ("rework" in resolution) return { gate, events: [rewindTo(resolution.rework, command, sender)] };
   const { choice } = resolution;
-  const event = decidedEvent(gate, { choice, via: "person", text: command.text || undefined }, sender);
+  const { keep, rest } = keepIn(command.text);
+  const keptBy = keep && passes(resolution) && namedCoversOf(gate) ? sender.by.at(-1) : undefined;
+  const event = decidedEvent(gate, { choice, via: "person", text: rest || undefined, keptBy }, sender);
   return { gate, events: [event], passesWith: passes(resolution) ? choice : undefined };
 }
 
@@ -102,7 +106,8 @@ function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Send
 }
 
 function decidedEvent(gate: WaitingGate, decision: Omit<Decision, "by" | "commit">, sender: Sender): LaterEvent {
-  return { type: "decided", path: gate.path, decision: { ...decision, by: [...sender.by], commit: sender.commit } };
+  const commit = sender.commit ?? gate.request.shown?.commit;
+  return { type: "decided", path: gate.path, decision: { ...decision, by: [...sender.by], commit } };
 }
 
 function planOverride(state: RunState, reason: string, sender: Sender): PlanResult {

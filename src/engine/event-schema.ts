@@ -49,6 +49,8 @@ const result = object<Stored.StepResult>({
   verdict: optionalText,
   commit: optionalText,
   covers,
+  produced: optionalTexts,
+  leftBehind: optionalTexts,
   unmet: optionalFlag,
   unchecked: optionalFlag,
   report: v.optional(report),
@@ -81,6 +83,7 @@ const request = variants<Stored.Request, "kind">("kind", {
     approvers: approverRules,
     rework: optionalText,
     ciFixes: optionalNumber,
+    shown: v.optional(v.object({ commit: text, changed: optionalTexts })),
   },
   questions: { questions: v.array(object<Stored.Question>({ text, options: texts, recommended: optionalNumber })) },
 });
@@ -91,6 +94,7 @@ const decision = object<Stored.Decision>({
   via: v.picklist(["person", "override", "input", "default"]),
   text: optionalText,
   commit: optionalText,
+  keptBy: optionalText,
 });
 
 const usage = object<Stored.Usage>({
@@ -151,6 +155,8 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
   },
   rewound: { path: text, feedback },
   reopened: { path: text, changed: texts, feedback },
+  outdated: { path: text, since: text, changed: texts },
+  upheld: { path: text },
   acted: {
     command: text,
     by: text,

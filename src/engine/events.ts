@@ -52,6 +52,10 @@ export interface StepResult {
   /** The work branch's commit when the step ended, and what of it the result holds for. */
   commit?: string;
   covers?: Covers<string>;
+  /** The files that `produces` names one by one. Later work rests on them. */
+  produced?: string[];
+  /** In a person's own folder: the files that a step with `covers` changed, such as a test report. */
+  leftBehind?: string[];
   /** The step did its work, which was to check something, and that did not pass. */
   unmet?: boolean;
   /** An agent step that declared nothing for Towpath to check. */
@@ -97,6 +101,8 @@ export interface GateRequest {
   /** The visit that a request for changes goes back to. */
   rework?: Path;
   ciFixes?: number;
+  /** On a person's computer: the files as they were shown, and the covered ones that had changed since the last showing. */
+  shown?: { commit: string; changed?: string[] };
 }
 
 export interface Question {
@@ -119,6 +125,8 @@ export interface Decision {
   via: "person" | "override" | "input" | "default";
   text?: string;
   commit?: string;
+  /** Who said that the work done before the covered files changed still holds. */
+  keptBy?: string;
 }
 
 export interface Feedback {
@@ -185,6 +193,10 @@ export type RunEvent =
   | { type: "rewound"; path: Path; feedback?: Feedback }
   /** The visit alone is to be done again, because these files that it covered have changed. */
   | { type: "reopened"; path: Path; changed: string[]; feedback?: Feedback }
+  /** These documents have changed since the commit, so the visit and all that followed it are to be revised. */
+  | { type: "outdated"; path: Path; since: string; changed: string[] }
+  /** The gate passes on the approval that it had before `outdated`, as what it covers has not changed. */
+  | { type: "upheld"; path: Path }
   | Acted
   | ({ type: "stopped" } & Stop);
 

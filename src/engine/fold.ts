@@ -1,6 +1,7 @@
 import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
+import { forgetApproval, noteKept, noteOutdated, noteResult, noteWrites, uphold } from "./staleness/fold-changes.js";
 import {
   awaited,
   type Exchange,
@@ -66,15 +67,18 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   switch (event.type) {
     case "finished":
       finish(state, visit, event.result);
+      noteResult(state, visit, event.result);
       visit.endedAt = event.at;
       return;
     case "asked":
       visit.request = event.request;
       visit.asking = state.length;
       visit.result = visit.decision = visit.answers = undefined;
+      forgetApproval(state, visit);
       return;
     case "decided":
       visit.decision = event.decision;
+      noteKept(state, visit, event.decision);
       if (event.spends !== undefined) state.spentVerdicts.add(event.spends);
       state.stop = undefined;
       return;
@@ -89,6 +93,13 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       visit.work = event.work;
       if (event.work.commit) state.commits.push({ key: visit.key, commit: event.work.commit });
       rememberWork(state, visit, event.work);
+      noteWrites(state, visit, event.work);
+      return;
+    case "outdated":
+      goBackForDocuments(state, visit, event.since);
+      return;
+    case "upheld":
+      uphold(state, visit);
       return;
     case "rewound":
       dropAfter(state, visit);
@@ -102,6 +113,16 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       addFeedback(state, visit, event.feedback);
       state.stop = undefined;
   }
+}
+
+function goBackForDocuments(state: RunState, from: Visit, since: string): void {
+  noteOutdated(state, from, since);
+  // The work is revised and not replaced, so what people asked of it still holds.
+  const feedback = new Map(state.feedback);
+  dropAfter(state, from);
+  state.visits.delete(from.path);
+  state.feedback = feedback;
+  state.stop = undefined;
 }
 
 function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
@@ -137,7 +158,8 @@ function grantRounds({ stop, visits }: RunState): void {
 function act(state: RunState, { command, by, skip, force, goal, remark, forget = [] }: Acted): void {
   const forgotten = new Set(forget);
   for (const table of [state.lastResults, state.orders, state.goals]) for (const key of forgotten) table.delete(key);
-  for (const [workKey, { key }] of state.lastWork) if (forgotten.has(key)) state.lastWork.delete(workKey);
+  for (const table of [state.lastWork, state.revisions, state.earlierApprovals])
+    for (const [workKey, { key }] of table) if (forgotten.has(key)) table.delete(workKey);
   for (const path of state.feedback.keys()) if (forgotten.has(keyAtPath(state, path))) state.feedback.delete(path);
   state.commits = state.commits.filter(({ key }) => !forgotten.has(key));
   state.guidance = state.guidance.filter(({ key }) => !forgotten.has(key));

@@ -3,6 +3,7 @@ import type {
   Budget,
   Decision,
   Feedback,
+  GateRequest,
   LaneChoice,
   Path,
   Request,
@@ -37,6 +38,8 @@ export interface Visit {
   order: number;
   startedAt: string;
   endedAt?: string;
+  /** How many events the run had when the visit last ended. */
+  endedAfter?: number;
   result?: StepResult;
   /** What the step waits for or last waited for, with a number that is unique in the run. */
   request?: Request;
@@ -53,6 +56,16 @@ export interface Visit {
   lane?: LaneChoice;
   /** For a loop's round: a person let it begin although the limit was reached. */
   granted?: boolean;
+}
+
+/** One attempt's writing of some files. */
+export interface Write {
+  /** The order of its visit, and how many events the run had by then. */
+  order: number;
+  after: number;
+  files: readonly string[];
+  /** The first commit that is known to have them as written. */
+  commit?: string;
 }
 
 export interface RunState {
@@ -88,6 +101,18 @@ export interface RunState {
   living: Map<string, StepResult>;
   /** The commits that steps made, oldest first, until a reset takes them back. */
   commits: { key: StepKey; commit: string }[];
+  /** The run's own latest write of each file. It outlives going back. */
+  lastWrites: Map<string, Write>;
+  /** The writes that have no commit yet. */
+  unsettledWrites: Write[];
+  /** By file: the commit that has it as a check left it in a person's folder. */
+  leftBehind: Map<string, string>;
+  /** The versions of documents for which a person has said that the earlier work still holds, oldest first. */
+  kept: { covers: readonly string[]; commit: string; after: number }[];
+  /** The agent steps that have yet to hear of changed documents, with the commit that they last saw. Keyed as `lastWork` is. */
+  revisions: Map<string, { key: StepKey; since: string }>;
+  /** The approvals of gates that the run went back over for a changed document. Keyed as `lastWork` is. */
+  earlierApprovals: Map<string, { key: StepKey; request: GateRequest; decision: Decision; asking?: number }>;
   /** What an action decided for a step's next visit. */
   orders: Map<StepKey, "skip" | "force">;
   goals: Map<StepKey, string>;
@@ -117,6 +142,12 @@ export function initialState(start: Stamped<Started>): RunState {
     everCompleted: new Map(),
     living: new Map(),
     commits: [],
+    lastWrites: new Map(),
+    unsettledWrites: [],
+    leftBehind: new Map(),
+    kept: [],
+    revisions: new Map(),
+    earlierApprovals: new Map(),
     orders: new Map(),
     goals: new Map(),
     usage: NO_USAGE,
@@ -184,6 +215,16 @@ export function resultTypeOf({ stepType }: Visit): string {
 /** Whether a visit's result is its step's. A loop's round and a worktree's merge only borrow the step's id. */
 export function isStepVisit({ stepType }: Visit): boolean {
   return stepType !== "round" && stepType !== "merge";
+}
+
+/** Whether any result names the version of the files that it was given on. */
+export function hasVersions({ lastResults }: RunState): boolean {
+  return [...lastResults.values()].some(({ result }) => result.commit !== undefined);
+}
+
+/** Whether the visit is no part of the workflow, as when a conflict is resolved. */
+export function isAside({ path }: Visit): boolean {
+  return path.startsWith(":aside:");
 }
 
 export type LaterEvent = Exclude<RunEvent, Started>;

@@ -1,5 +1,6 @@
 import type { Feedback, Work } from "../engine/events.js";
 import type { VisitContext } from "../engine/performer.js";
+import { workKeyOf } from "../engine/staleness/fold-changes.js";
 import { isWithin, workKeys } from "../engine/state.js";
 import { siblingKey } from "../engine/step-keys.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
@@ -13,6 +14,11 @@ export function listFeedback({ run, visit }: VisitContext): Feedback[] {
 export function findLastWork({ run: { state }, visit }: VisitContext, stepId: string): Work | undefined {
   const key = workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
   return key === undefined ? undefined : state.lastWork.get(key);
+}
+
+/** Set when the step is done again because a document has changed, with the commit that it last saw. */
+export function findRevision({ run: { state }, visit }: VisitContext): { since: string } | undefined {
+  return state.revisions.get(workKeyOf(state, visit));
 }
 
 /** What this step gave at its last visit. */

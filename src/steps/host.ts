@@ -8,6 +8,7 @@ import type { Box, Mount } from "../runtime/process/box.js";
 import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 import type { StepRegistry } from "./step-type.js";
+import type { Versions } from "./versions.js";
 
 /** What steps need from the place where they run: a person's computer, or a runner. */
 export interface StepHost {
@@ -17,6 +18,7 @@ export interface StepHost {
   agents: Agents;
   sessions: Sessions;
   workspace(): Promise<Workspace>;
+  versions: Versions;
   /** On a person's computer: moves the run out of their folder, onto a branch where each step is committed. */
   ownBranch?(request: BranchRequest): Promise<void>;
   /** The project's workflows and commands. On a runner they are the default branch's. */

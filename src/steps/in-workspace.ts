@@ -1,11 +1,12 @@
 import type { Work } from "../engine/events.js";
 import type { Outcome, VisitContext } from "../engine/performer.js";
+import { hasVersions } from "../engine/state.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
 import type { WorkBase } from "../workflow/model.js";
 import { isMapping } from "../workflow/value.js";
-import { coverageOf } from "./covers.js";
 import type { StepHost } from "./host.js";
+import { recordVersion } from "./record-version.js";
 import { hideJournalIfRequired } from "./run-rules.js";
 
 /** A step that runs programs, with whichever rules about files it declares. */
@@ -46,14 +47,20 @@ export async function inWorkspace(
     readOnly: step.readOnly ?? false,
     signal: context.signal,
   };
-  if (workspace.commits || step.produces?.length || step.paths || step.readOnly) {
-    return (await import("./check-changes.js")).runAndCheckChanges(step, context, host, workspace, program, work);
+  if (workspace.commits || isWatched(step, context)) {
+    const { runAndCheckChanges } = await import("./check-changes.js");
+    const run = (): Promise<Outcome> => runAndCheckChanges(step, context, host, workspace, program, work);
+    return workspace.commits ? run() : recordVersion(step, context, host.versions, run);
   }
   const stepWorkspace: StepWorkspace = { program, faults: async () => [], remember: {} };
   const outcome = await work(stepWorkspace);
   if (stepWorkspace.remember.summary !== undefined) {
     context.run.record({ type: "worked", path: context.visit.path, work: { changed: [], ...stepWorkspace.remember } });
   }
-  if (outcome.kind !== "finished" || !step.covers) return outcome;
-  return { ...outcome, result: { ...outcome.result, covers: coverageOf(step.covers, context.scope) } };
+  return outcome;
+}
+
+/** Once a result rests on a version of the files, every step is watched, so that its changes are not taken for a person's. */
+function isWatched(step: FileRules, { run }: VisitContext): boolean {
+  return Boolean(step.produces?.length || step.paths || step.readOnly || step.covers) || hasVersions(run.state);
 }

@@ -108,7 +108,7 @@ export class World {
     folderOf: () => "/",
     merge: async () => true,
     perform: async (step: any, context) => {
-      if (step.type === "gate") return runGate(step, context, undefined as never);
+      if (step.type === "gate") return runGate(step, context, { versions: {} } as never);
       const { path, result } = context.visit;
       const script = step.run.bind(context.scope);
       if (script === "fail") return this.fail(context);

@@ -3,13 +3,14 @@ import type { Intent } from "../../engine/decide.js";
 import type { Budget } from "../../engine/events.js";
 import type { RunState } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
+import { ProblemError } from "../../problem.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Bundle } from "../../workflow/model.js";
 import type { Json } from "../../workflow/value.js";
 import type { CliContext } from "../context.js";
 import { personAt, planLocally, refuseIfEnded, refuseIfMoved, refuseIfOtherGate } from "../decisions.js";
-import { drive } from "../drive.js";
+import { type Drive, drive } from "../drive.js";
 import { completeInputs, typedInputs } from "../inputs.js";
 import { LocalRun } from "../local-runs/run.js";
 import { readConfig, refuseIfDisabled } from "../settings.js";
@@ -18,6 +19,7 @@ interface Options {
   json?: boolean;
   gate?: string;
   fresh?: boolean;
+  keep?: boolean;
   input?: string[];
   budget?: Partial<Budget>;
 }
@@ -54,11 +56,11 @@ function decide(
   id: string,
   intent: Intent,
   words: string[],
-  { gate, fresh, json }: Options,
+  { gate, fresh, keep, json }: Options,
 ): Promise<number> {
   return carryOn(cli, id, json, (state) => {
     refuseIfOtherGate(state, gate);
-    return { kind: "decide", intent, text: words.join(" "), fresh };
+    return { kind: "decide", intent, text: [...(keep ? ["--keep"] : []), ...words].join(" "), fresh };
   });
 }
 
@@ -79,6 +81,22 @@ export function cancel(cli: CliContext, id: string, { json }: Options): Promise<
   return carryOn(cli, id, json, () => ({ kind: "cancel", because: `${personAt(cli)} asked for it` }));
 }
 
+/** A failed check refuses an approval only for the files that it ran on, and the person may have fixed those since. */
+function planOrDoubt(
+  state: RunState,
+  { root }: Bundle,
+  command: RunCommand,
+  cli: CliContext,
+): Pick<Drive, "events" | "refusal"> {
+  try {
+    return { events: planLocally(state, root, command, cli).events };
+  } catch (error) {
+    if (error instanceof ProblemError && error.problem.code === "gate.checks-failing")
+      return { events: [], refusal: error };
+    throw error;
+  }
+}
+
 /** Holds a run, adds what a command comes to, and works on. A refused command leaves the run untouched. */
 async function carryOn(
   cli: CliContext,
@@ -93,9 +111,9 @@ async function carryOn(
     refuseIfEnded(run.state);
     const bundle = compileBundle(run.state.start.workflow, STEP_TYPES);
     const command = await commandFor(run.state, bundle);
-    const { events } = planLocally(run.state, bundle.root, command, cli);
+    const planned = planOrDoubt(run.state, bundle, command, cli);
     if (command.kind !== "cancel") refuseIfDisabled(bundle.root, folderProject(cli.root));
-    return await drive({ cli, local, run, bundle, events, json });
+    return await drive({ cli, local, run, bundle, ...planned, json });
   } finally {
     local.close();
   }

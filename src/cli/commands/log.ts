@@ -50,9 +50,10 @@ function describe(event: RunEvent, withOutput: boolean): string {
     case "asked":
       return `${event.path} asked: ${event.request.kind === "gate" ? event.request.message : event.request.questions.map(({ text }) => text).join(" ")}`;
     case "decided": {
-      const { choice, by, via, text, commit } = event.decision;
+      const { choice, by, via, text, commit, keptBy } = event.decision;
+      const kept = keptBy ? `, and ${keptBy} said that the later work still holds` : "";
       const at = commit ? ` at ${commit.slice(0, 7)}` : "";
-      return `${event.path} decided "${choice}" by ${by.join(", ") || via}${at}${text ? `: ${text}` : ""}`;
+      return `${event.path} decided "${choice}" by ${by.join(", ") || via}${at}${kept}${text ? `: ${text}` : ""}`;
     }
     case "answered":
       return `${event.path} answered by ${event.by}: ${Object.values(event.answers).join("; ")}`;
@@ -72,6 +73,10 @@ function describe(event: RunEvent, withOutput: boolean): string {
       return `${event.by} took the action "${event.command}"`;
     case "reopened":
       return `${event.path} reopened, because ${event.changed.join(", ")} changed`;
+    case "outdated":
+      return `went back to ${event.path}, because ${event.changed.join(", ")} changed`;
+    case "upheld":
+      return `${event.path} passed on its earlier approval, as what it covers has not changed`;
     case "stopped":
       return `run ${event.status}${"problem" in event ? `: ${event.problem.message}` : ""}`;
   }

@@ -47,7 +47,7 @@ export class Views {
     const visit = (event.type === "finished" || event.type === "asked") && this.summary.state.visits.get(event.path);
     if (visit && isStepVisit(visit))
       for (const key of listedIds(this.summary.state, visit)) this.changed.set(key, visit);
-    this.outdated ||= ["resumed", "rewound", "reopened"].includes(event.type);
+    this.outdated ||= ["resumed", "rewound", "reopened", "outdated"].includes(event.type);
   }
 
   private flush(): void {

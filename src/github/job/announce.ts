@@ -1,5 +1,6 @@
 import type { GateRequest } from "../../engine/events.js";
 import { judgements, olderReviews } from "../../engine/gates/verdicts.js";
+import { namedCoversOf } from "../../engine/staleness/documents.js";
 import { awaited } from "../../engine/state.js";
 import type { Clock } from "../../retry.js";
 import { coverMatcher } from "../../runtime/git/coverage.js";
@@ -17,7 +18,7 @@ import { findComment } from "../thread/comments.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
-import { judgedCommit } from "../thread/staleness.js";
+import { judgedCommit, outdatedAt } from "../thread/staleness.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 
@@ -62,6 +63,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
           ? await differenceOf(services.repository, current, since, visit.stale ? request.covers : undefined)
           : undefined,
       replaced: replaces !== undefined,
+      outdated: namedCoversOf(visit) && (await outdatedAt(current, commit)),
     };
     enqueueComment(gateComment(viewOf(store, reader.site), visit, request, shown));
     const names = rules.reviewers ?? [];

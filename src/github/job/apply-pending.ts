@@ -9,7 +9,7 @@ import { refusalReply } from "../render/replies.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { DeferredRevision } from "../thread/events.js";
 import { needsWork } from "../thread/run-standing.js";
-import { staleAt } from "../thread/staleness.js";
+import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { answerCi } from "./ci.js";
 import { enqueueCompletion } from "./completion.js";
@@ -37,9 +37,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   if (hasEnded(run.state)) foldAway(store, reader, onGitHub.announcements.at(-1));
   if (needsWork(current) || !["waiting", "completed"].includes(statusOf(run.state))) return;
 
-  for (const { visit, changed } of await staleAt(current, branch.shown)) {
-    run.record({ type: "reopened", path: visit.path, changed: changed.slice(0, 100) });
-  }
+  await reopenStaleWork(current);
   await applyDeferredRevisions(context, current);
   await answerCi(services, store, reader.site);
   enqueueAutoMergeOff(store, current);

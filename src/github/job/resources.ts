@@ -13,8 +13,10 @@ import { decodeMapping, isMapping } from "../../workflow/value.js";
 import { isRefusal } from "../client/api.js";
 import { labelNames } from "../client/label-names.js";
 import type { Services } from "../services.js";
+import { differenceOf } from "../thread/announcements.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
+import { compareWith } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { CarriedFiles } from "./carried-files.js";
 import type { StepRefs } from "./save.js";
@@ -81,6 +83,10 @@ export class JobResources {
       agents,
       sessions: this.sessions,
       workspace: () => this.checkout(),
+      versions: {
+        changedSince: (commit, covers) => compareWith(current, current.branch.shown).changedSince(commit, covers),
+        describeChange: (commit, covers) => differenceOf(repository, current, commit, covers),
+      },
       rules: rules.files,
       rulesFolder: rules.folder,
       defaultBranch: () => {

@@ -1,10 +1,12 @@
 import { advance } from "../../engine/advance.js";
+import { MAX_ROUNDS, RESTLESS } from "../../engine/staleness/restless.js";
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { createPerformer } from "../../steps/performer.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { needsWork } from "../thread/run-standing.js";
+import { reopenStaleWork } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { JobPerformer } from "./job-performer.js";
 import type { JobState } from "./job-state.js";
@@ -13,15 +15,6 @@ import { JobResources } from "./resources.js";
 import { RunningSteps } from "./running-steps.js";
 import type { StepRefs } from "./save.js";
 import { hasTime, millisecondsUntilGivingUp } from "./time-limit.js";
-
-/** Each round follows a decision, a push or a stale verdict. Steps that keep making each other stale would never end. */
-const MAX_ROUNDS = 25;
-
-const RESTLESS: Problem = {
-  code: "run.restless",
-  message: `The run went back over its work ${MAX_ROUNDS} times in one job without coming to rest.`,
-  next: "Look for steps with `covers` that change each other's files.",
-};
 
 const TOO_LONG: Problem = {
   code: "job.too-short",
@@ -116,13 +109,12 @@ export class Worker {
   }
 }
 
-async function runSteps(
-  { run, bundle, branch }: CurrentRun,
-  performer: JobPerformer,
-  signal: AbortSignal,
-): Promise<void> {
+async function runSteps(current: CurrentRun, performer: JobPerformer, signal: AbortSignal): Promise<void> {
+  const { run, bundle, branch } = current;
   const problem = branch.behind ? await performer.catchUp(false) : undefined;
   if (problem && !signal.aborted) run.record({ type: "stopped", status: "paused", problem });
+  // No step is paid for on the strength of an approval or a document that has changed meanwhile.
+  if (statusOf(run.state) === "running") await reopenStaleWork(current);
   if (statusOf(run.state) === "running") await advance(run, bundle, performer, signal);
   if (run.state.stop?.status === "paused" && run.state.stop.problem.code === YIELD.code)
     run.record({ type: "resumed" });

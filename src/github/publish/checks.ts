@@ -1,3 +1,4 @@
+import { statusOf } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
 import {
   type Check,
@@ -13,7 +14,7 @@ import type { ThreadServices } from "../services.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
 import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
-import { staleAt } from "../thread/staleness.js";
+import { outdatedAt, staleAt } from "../thread/staleness.js";
 import { ThreadStore } from "../thread/store.js";
 import type { Statuses } from "./statuses.js";
 
@@ -66,11 +67,12 @@ async function checksOf(
     return [startingCheck(site.url, thread.pending.request.on)];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
   const stale = await staleAt(current, commit);
+  const outdated = statusOf(current.run.state) === "completed" ? await outdatedAt(current, commit) : undefined;
   const hasAllWork = !current.branch.unpushed && !current.branch.behind;
   return runChecks(viewOf(store, site), {
     commit,
     hasAllWork,
-    stale: new Set(stale.map(({ visit }) => visit.path)),
+    stale: new Set([...stale.map(({ visit }) => visit), ...(outdated?.derived ?? [])].map(({ path }) => path)),
     existing,
   });
 }

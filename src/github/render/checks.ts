@@ -156,14 +156,15 @@ function offerReview(view: RunView, visit: Visit): string {
 /** Who decided a gate and how, as plain text. */
 export function decisionText({ decision }: Visit): string {
   if (!decision) return "Not decided";
-  const { choice, by, via, text } = decision;
+  const { choice, by, via, text, keptBy } = decision;
   if (via === "override") return `Overridden by ${by.join(", ")}: ${text}`;
   const verb = isRejection(choice)
     ? "Rejected"
     : choice.toLowerCase() === "approve"
       ? "Approved"
       : `"${choice}" chosen`;
-  return `${verb} by ${by.length > 0 ? by.join(", ") : "the workflow's default"}`;
+  const kept = keptBy ? `; ${keptBy} said that the later work still holds` : "";
+  return `${verb} by ${by.length > 0 ? by.join(", ") : "the workflow's default"}${kept}`;
 }
 
 function rollUpOf(view: RunView, head: Head): Standing {

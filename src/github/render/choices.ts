@@ -14,7 +14,7 @@ const AFTER_REJECTION = {
 };
 
 /** An option of one word is a command of its own, unless Towpath already has that command. */
-function typed(option: string): string {
+export function typed(option: string): string {
   const word = option.toLowerCase();
   const isOwn = word === "approve" || (/^[a-z-]+$/.test(word) && word !== "towpath" && !isCommandName(word));
   return isOwn ? word : `choose ${option.replace(/[`\s]+/g, " ")}`;

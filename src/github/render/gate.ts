@@ -3,11 +3,13 @@ import type { GateRequest } from "../../engine/events.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { isLastGate } from "../../engine/gates/position.js";
 import { isAbout, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
+import type { Outdated } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
 import { blockersOf, offers } from "./board.js";
 import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
+import { outdatedWarning } from "./outdated.js";
 import {
   commitLink,
   compareLink,
@@ -30,6 +32,8 @@ export interface Shown {
   difference?: Difference;
   /** The branch moved while the gate was waiting. */
   replaced: boolean;
+  /** Work that was done before a document changed. */
+  outdated?: Outdated;
 }
 
 const MAX_FILE_CHARACTERS = 25_000;
@@ -50,6 +54,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     heading("✋", titleOf(visit)),
     block(clip(gate.message, 4000)),
     changeLine(view, visit, shown),
+    shown.outdated?.gates.includes(visit) && outdatedWarning(view.site, gate, shown.outdated),
     ...blockers.map(
       (check) =>
         `❌ **"${inline(titleOf(check))}" failed**, so this cannot be approved yet. Push a fix, or use a command below.`,

@@ -15,7 +15,7 @@ export interface LocalWorkspaceOptions {
 export function localWorkspace(options: LocalWorkspaceOptions): Workspace {
   let opened: Promise<WorkTree> | undefined;
   const tree = (): Promise<WorkTree> => {
-    opened ??= open(options);
+    opened ??= openOwnFolder(options);
     return opened;
   };
   return {
@@ -28,7 +28,7 @@ export function localWorkspace(options: LocalWorkspaceOptions): Workspace {
   };
 }
 
-async function open({ folder, storage, env }: LocalWorkspaceOptions): Promise<WorkTree> {
+export async function openOwnFolder({ folder, storage, env }: LocalWorkspaceOptions): Promise<WorkTree> {
   const { BARE_CONFIG, Git, layOutRepository, RUN_FILES } = await import("./git.js");
   const { WorkTree } = await import("./work-tree.js");
   const dir = join(storage, "git");

@@ -13,6 +13,7 @@ import type { StepHost, StepRunner } from "../host.js";
 import { inWorkspace, openWorkspace } from "../in-workspace.js";
 import { describeBlockedHosts } from "../program-problem.js";
 import { addChangedFiles, shortenReport } from "./brief-report.js";
+import { addProducedFiles, describeChangedDocuments, relaxForRevision } from "./changed-documents.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
 import { buildFullPrompt } from "./full-prompt.js";
@@ -49,17 +50,18 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   await Promise.race([prepared, opening]);
   const { commits } = await opening;
   const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config);
-  const ended = await inWorkspace(step, context, host, async (stepWorkspace) => {
+  const changedDocuments = await describeChangedDocuments(step, context, host);
+  const ended = await inWorkspace(relaxForRevision(step, context), context, host, async (stepWorkspace) => {
     await prepared;
     const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
     const prompt = (summary?: string): string =>
-      buildFullPrompt(stepPrompt, step, context, host, { commits, instructions, summary });
+      buildFullPrompt(stepPrompt, step, context, host, { commits, instructions, summary, changedDocuments });
     const agentVisit = { step, context, host, stepWorkspace, conversation, prompt };
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
-  return addChangedFiles(ended, step, context.visit);
+  return addChangedFiles(addProducedFiles(ended, step, context), step, context.visit);
 };
 
 function chooseStepAgent(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {

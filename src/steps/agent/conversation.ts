@@ -6,7 +6,7 @@ import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../
 import type { AgentStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { isList } from "../../workflow/value.js";
-import { findLastWork, listFeedback } from "../history.js";
+import { findLastWork, findRevision, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
 
@@ -54,8 +54,9 @@ export class Conversation {
     if (context.visit.exchanges && context.visit.work) return { mode: "continue", work: context.visit.work };
     const revising = listFeedback(context).at(-1);
     if (revising?.fresh || step.session?.onlyIf?.test(context.scope) === false) return undefined;
+    const revises = revising !== undefined || findRevision(context) !== undefined;
     const source =
-      step.session ?? (revising && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
+      step.session ?? (revises && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
     const work = source && findLastWork(context, source.step);
     return source && work && { mode: source.mode, work };
   }

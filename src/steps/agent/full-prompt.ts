@@ -15,6 +15,8 @@ export interface PromptOptions {
   instructions?: string;
   /** The last words of a session that was meant to be continued, but could not be opened. */
   summary?: string;
+  /** The section for a step that is done again because a document has changed. */
+  changedDocuments?: string;
 }
 
 /** The step's own prompt, with all that the agent needs to know around it. */
@@ -32,6 +34,7 @@ export function buildFullPrompt(
     options.summary &&
       `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${options.summary}`,
     describeEarlierAttempt(context),
+    options.changedDocuments,
     describeRequestedChanges(step, context),
     describeAnswers(context),
     goal && buildGoalSection(goal),

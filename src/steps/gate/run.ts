@@ -1,19 +1,48 @@
 import { isRejection, optionNamed } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
+import { globFor } from "../../engine/staleness/documents.js";
+import { workKeyOf } from "../../engine/staleness/fold-changes.js";
 import { type Problem, ProblemError } from "../../problem.js";
 import type { GateStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { mapping } from "../../workflow/value.js";
 import { coverageOf } from "../covers.js";
 import type { StepRunner } from "../host.js";
+import type { Versions } from "../versions.js";
 
-export const runGate: StepRunner<GateStep> = async (step, context) => {
-  const { visit } = context;
+export const runGate: StepRunner<GateStep> = async (step, context, { versions }) => {
+  const { run, visit } = context;
+  if (!visit.request && (await holdsEarlierApproval(context, versions)))
+    run.record({ type: "upheld", path: visit.path });
   if (!visit.decision) takeVerdict(step, context);
-  const request = visit.request?.kind === "gate" ? visit.request : buildRequest(step, context);
+  const asked = visit.request?.kind === "gate" ? visit.request : undefined;
+  const request = asked ?? (await noteShown(buildRequest(step, context), versions));
+  const isApproved = visit.decision !== undefined && !isRejection(visit.decision.choice);
+  if (asked?.shown && asked.covers && (isApproved || !visit.decision)) {
+    // An approval is for what was shown. A new request is a new asking, which the decision does not count for.
+    const changed = await versions.changedSince(asked.shown.commit, asked.covers);
+    if (changed.length > 0) return { kind: "waiting", request: await noteShown(asked, versions, changed) };
+  }
   return visit.decision ? buildOutcome(step, context, request) : { kind: "waiting", request };
 };
+
+/** When the run comes this way again for a changed document, a gate whose own files are as they were is not asked. */
+async function holdsEarlierApproval({ run: { state }, visit }: VisitContext, versions: Versions): Promise<boolean> {
+  const earlier = state.earlierApprovals.size > 0 && state.earlierApprovals.get(workKeyOf(state, visit));
+  if (!earlier || earlier.decision.commit === undefined) return false;
+  const { covers, showFile } = earlier.request;
+  const subject = covers ?? (showFile === undefined ? undefined : [globFor(showFile)]);
+  if (subject === undefined || subject === "diff") return false;
+  return (await versions.changedSince(earlier.decision.commit, subject)).length === 0;
+}
+
+const MAX_STORED_NAMES = 100;
+
+async function noteShown(request: GateRequest, versions: Versions, changed?: string[]): Promise<GateRequest> {
+  if (!request.covers || !versions.snapshot) return request;
+  return { ...request, shown: { commit: await versions.snapshot(), changed: changed?.slice(0, MAX_STORED_NAMES) } };
+}
 
 function buildRequest(step: GateStep, context: VisitContext): GateRequest {
   return {
@@ -48,7 +77,10 @@ function takeVerdict(step: GateStep, context: VisitContext): void {
 }
 
 function buildOutcome(step: GateStep, { visit }: VisitContext, request: GateRequest): Outcome {
-  const { choice, commit, by, text } = visit.decision as NonNullable<typeof visit.decision>;
+  const decision = visit.decision as NonNullable<typeof visit.decision>;
+  const { choice, by, text, via } = decision;
+  // A workflow's default approves whatever is there, so it cannot go stale.
+  const commit = decision.commit ?? (via === "default" ? undefined : request.shown?.commit);
   const output = mapping({
     message: request.message,
     options: step.options,

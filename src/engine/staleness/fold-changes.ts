@@ -1,0 +1,60 @@
+import { isAgentType } from "../../workflow/model.js";
+import { isRejection } from "../decide.js";
+import type { Decision, GateRequest, StepResult, Work } from "../events.js";
+import { enclosingItems, isAside, isSuperseded, type RunState, type Visit, workKeys } from "../state.js";
+
+/** Noted so that a change by the run itself can be told from a person's. */
+export function noteWrites(state: RunState, visit: Visit, { changed, commit }: Work): void {
+  if (isAside(visit)) return;
+  // The commit of a fan-out's item need not have the file as it will be once all items are merged.
+  const isItem = enclosingItems(state, visit.path).length > 0;
+  const write = { order: visit.order, after: state.length, files: changed, commit: isItem ? undefined : commit };
+  for (const file of changed) state.lastWrites.set(file, write);
+  if (write.commit === undefined && changed.length > 0) state.unsettledWrites.push(write);
+}
+
+export function noteResult(state: RunState, visit: Visit, { status, commit, leftBehind = [] }: StepResult): void {
+  visit.endedAfter = state.length;
+  if (state.revisions.size > 0 && status === "completed") state.revisions.delete(workKeyOf(state, visit));
+  if (commit === undefined || visit.stepType === "gate") return;
+  for (const file of leftBehind) state.leftBehind.set(file, commit);
+  if (enclosingItems(state, visit.path).length > 0) return;
+  for (const write of state.unsettledWrites.splice(0)) write.commit = commit;
+}
+
+export function noteKept(state: RunState, { request }: Visit, { keptBy, commit }: Decision): void {
+  const covers = (request as GateRequest | undefined)?.covers;
+  if (keptBy === undefined || commit === undefined || covers === undefined || covers === "diff") return;
+  state.kept.push({ covers, commit, after: state.length });
+}
+
+/** Before the run goes back for a changed document: remembers what its agents last saw, and what people approved. */
+export function noteOutdated(state: RunState, from: Visit, since: string): void {
+  for (const visit of state.visits.values()) {
+    if (visit.order < from.order || isAside(visit)) continue;
+    const { request, decision, asking, key } = visit;
+    const workKey = workKeyOf(state, visit);
+    const commit = (visit.result ?? visit.stale?.result)?.commit;
+    if (isAgentType(visit.stepType))
+      state.revisions.set(workKey, { key, since: commit ?? state.revisions.get(workKey)?.since ?? since });
+    if (request?.kind === "gate" && decision && !isRejection(decision.choice) && !isSuperseded(state, visit.path))
+      state.earlierApprovals.set(workKey, { key, request, decision, asking });
+  }
+}
+
+export function uphold(state: RunState, visit: Visit): void {
+  const approval = state.earlierApprovals.get(workKeyOf(state, visit));
+  if (!approval) throw new Error(`the gate ${visit.path} has no earlier approval to uphold`);
+  visit.request = approval.request;
+  visit.decision = approval.decision;
+  visit.asking = approval.asking;
+  forgetApproval(state, visit);
+}
+
+export function forgetApproval(state: RunState, visit: Visit): void {
+  if (state.earlierApprovals.size > 0) state.earlierApprovals.delete(workKeyOf(state, visit));
+}
+
+export function workKeyOf(state: RunState, { path, key }: Visit): string {
+  return workKeys(state, path, key)[0];
+}
