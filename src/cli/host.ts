@@ -7,6 +7,7 @@ import { hasVersions } from "../engine/state.js";
 import { fullLabel } from "../engine/step-keys.js";
 import { STEP_TYPES } from "../methods/step-registry.js";
 import type { Agents, Sessions } from "../runtime/agents/agent.js";
+import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import { folderProject } from "../runtime/journal/folder-project.js";
 import { createDirectBox } from "../runtime/process/direct-box.js";
@@ -114,7 +115,11 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
     },
     env: () => env,
     mounts: [],
-    setUp: async (tree) => (tree.commits ? (await loadBranchRun()).setUp(tree) : undefined),
+    async withSetUp(tree, _user, _signal, work) {
+      if (tree.commits) await (await loadBranchRun()).setUp(tree as WorkTree);
+      return work({});
+    },
+    freshClones: async () => (isOnBranch ? (await loadBranchRun()).freshClones() : undefined),
     addLabel: labelsThroughGh(box, cli.root, signal),
     progress: ({ visit }, line) => out(indent(`[${fullLabel(visit)}] ${line}`)),
     async close() {

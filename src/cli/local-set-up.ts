@@ -2,11 +2,13 @@ import { constants } from "node:fs";
 import { cp, lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../config/config.js";
+import { FileUse } from "../runtime/folders/file-use.js";
 import type { ProjectRepository } from "../runtime/git/project-repository.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Box } from "../runtime/process/box.js";
 import { realPath } from "../runtime/process/paths.js";
-import { runSetUp } from "../steps/set-up.js";
+import { FreshClones } from "../steps/fresh-clones.js";
+import { runSetUp, type SetUpResult } from "../steps/set-up.js";
 
 const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
 
@@ -18,11 +20,24 @@ export interface LocalSetUp {
 }
 
 /** Makes a scratch checkout ready for tests: with `setup`, or else with copies of the packages that the person installed. */
-export function setUpLocally(tree: WorkTree, { project, config, box, signal }: LocalSetUp): Promise<void> {
-  return tree.prepareWith(async () => {
-    if (config.setup.length === 0) await copyPackages(project, tree.folder);
-    for (const script of config.setup) await runSetUp(box, { script, folder: tree.folder, env: {}, signal });
-  });
+export async function setUpLocally(
+  { folder }: WorkTree,
+  { project, config, box, signal }: LocalSetUp,
+): Promise<SetUpResult> {
+  if (config.setup.length === 0) {
+    await copyPackages(project, folder);
+    return {};
+  }
+  const use = await FileUse.watch(folder);
+  for (const script of config.setup) {
+    const { ran, problem } = await runSetUp(box, { script, folder, env: {}, signal });
+    if (problem) return { failure: { ran, problem }, dependsOn: use.findDependence() };
+  }
+  return { dependsOn: use.findDependence() };
+}
+
+export function createLocalClones(origin: WorkTree, setUp: LocalSetUp): FreshClones {
+  return new FreshClones(origin, ({ tree }) => setUpLocally(tree, setUp));
 }
 
 /** Copies and not links, so that an agent which changes a package changes it in no other folder. */

@@ -49,7 +49,8 @@ export interface Services extends ThreadServices {
   sessionKey?: string;
   /** How often a working job looks for commands. Only tests set it. */
   pollMs?: number;
-  tools(config: Config): { box: Box; agents: Agents };
+  /** `scratch` is a new folder for the steps' HOMEs. Without it steps have no real files, and nothing is set up. */
+  tools(config: Config): { box: Box; agents: Agents; scratch?: string };
 }
 
 /** The App has met something that only a job can work out. */

@@ -10,7 +10,7 @@ import { isMapping, toPlain } from "../workflow/value.js";
 import { RESULT_MARK, RUNNER, type RunnerRequest } from "./custom-runner.js";
 import type { StepContext } from "./custom-types.js";
 import type { StepRunner } from "./host.js";
-import { inWorkspace } from "./in-workspace.js";
+import { inSetUpWorkspace } from "./in-workspace.js";
 import { describeBlockedHosts, findProgramProblem } from "./program-problem.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
@@ -27,7 +27,7 @@ export const runCustom: StepRunner<CustomStep> = async (step, context, host) => 
   const folder = realpathSync(join(host.rulesFolder, STEP_PACKAGE.exec(step.entry)?.[0] ?? dirname(step.entry)));
   const entry = pathToFileURL(realpathSync(join(host.rulesFolder, step.entry))).href;
   const stripped = await stripTypes(folder);
-  return inWorkspace(step, context, host, async ({ program }) => {
+  return inSetUpWorkspace(step, context, host, async ({ program }) => {
     const given: StepContext = {
       runId: context.run.state.start.runId,
       stepId: step.id,

@@ -7,8 +7,22 @@ import type { Workspace } from "../runtime/git/workspace.js";
 import type { Box, Mount } from "../runtime/process/box.js";
 import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
+import type { FreshClones } from "./fresh-clones.js";
+import type { SetUpResult } from "./set-up.js";
 import type { StepRegistry } from "./step-type.js";
 import type { Versions } from "./versions.js";
+
+/** A script is a program that a person wrote: a shell step, a custom step or Spec Kit's `init`. */
+export type FolderUser = "agent" | "script";
+
+/** The run folder and Spec Kit's active-feature pointer, which are in no commit. */
+export interface RunFiles {
+  unpack(root: string): void;
+  /** Only the run's inputs and the name of its feature. */
+  unpackPointers(root: string): void;
+  /** Adds what a step wrote in one root's run folder to another's. */
+  carryOver(from: string, to: string): void;
+}
 
 /** What steps need from the place where they run: a person's computer, or a runner. */
 export interface StepHost {
@@ -36,8 +50,20 @@ export interface StepHost {
   /** Variables and mounts that every program gets, such as Spec Kit's active feature. */
   env(): Record<string, string>;
   mounts: readonly Mount[];
-  /** Runs the configuration's `setup` commands in a workspace, once. Throws a ProblemError. */
-  setUp(workspace: Workspace, signal: AbortSignal): Promise<void>;
+  /**
+   * Does a step's work once `setup` has run in the workspace. A failure that the work's files cause is handed to the
+   * work; any other is thrown as a ProblemError.
+   */
+  withSetUp<T>(
+    workspace: Workspace,
+    user: FolderUser,
+    signal: AbortSignal,
+    work: (setUp: SetUpResult) => Promise<T>,
+  ): Promise<T>;
+  /** Undefined in a person's own folder, which has no commits to clone. */
+  freshClones(): Promise<FreshClones | undefined>;
+  /** On a runner. */
+  runFiles?: RunFiles;
   /** Returns whether the label is new. Throws a ProblemError. */
   addLabel(
     target: { repository?: string; kind: "issue" | "pull_request"; number: number },

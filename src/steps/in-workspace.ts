@@ -1,27 +1,38 @@
 import type { Work } from "../engine/events.js";
-import type { Outcome, VisitContext } from "../engine/performer.js";
+import { failed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { hasVersions } from "../engine/state.js";
+import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
-import type { WorkBase } from "../workflow/model.js";
-import { isMapping } from "../workflow/value.js";
+import { isAgentType, type WorkBase } from "../workflow/model.js";
+import { isMapping, mapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
 import { recordVersion } from "./record-version.js";
 import { hideJournalIfRequired } from "./run-rules.js";
+import type { SetUpFailure } from "./set-up.js";
 
-/** A step that runs programs, with whichever rules about files it declares. */
-export type FileRules = { id: string; type: string; name?: string; session?: { step: string } } & Partial<
-  Pick<WorkBase, "produces" | "paths" | "readOnly" | "commit" | "covers">
->;
+/** A step that works on files, with whichever rules about them it declares. */
+export type FileRules = {
+  id: string;
+  type: string;
+  name?: string;
+  session?: { step: string };
+  /** It runs the configuration's test command. */
+  runsTests?: boolean;
+} & Partial<Pick<WorkBase, "produces" | "paths" | "readOnly" | "commit" | "covers">>;
 
 export interface StepWorkspace {
   /** What every program of the step is run with. */
-  program: Required<Pick<Program, "folder" | "env" | "mounts" | "readOnly" | "signal">>;
+  program: Required<Pick<Program, "folder" | "env" | "mounts" | "readOnly" | "signal">> &
+    Pick<Program, "userFolders" | "disposable">;
   /** The ways in which the files break the step's rules just now, each as a sentence. */
   faults(): Promise<string[]>;
   /** What the step wants kept with the record of its work. */
   remember: Pick<Work, "session" | "summary">;
 }
+
+/** Only an agent's work begins after set-up has failed, since it may be able to fix that. */
+export type StepWork = (stepWorkspace: StepWorkspace, setUpFailure?: SetUpFailure) => Promise<Outcome>;
 
 export async function openWorkspace(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
   let workspace = await host.workspace();
@@ -29,24 +40,77 @@ export async function openWorkspace(host: StepHost, isolation: readonly string[]
   return workspace;
 }
 
-/** Runs a step's work in its workspace, then holds what it changed to the step's rules. */
+/** For a step that runs no program: does its work in its workspace, then holds what it changed to the step's rules. */
 export async function inWorkspace(
   step: FileRules,
   context: VisitContext,
   host: StepHost,
-  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
+  work: StepWork,
 ): Promise<Outcome> {
   const workspace = await openWorkspace(host, context.isolation);
   hideJournalIfRequired(workspace, context.run.state, host);
-  await host.setUp(workspace, context.signal);
+  return runUnderRules(step, context, host, workspace, buildProgram(step, context, host, workspace), work);
+}
+
+/** As `inWorkspace`, after the project's set-up. A check or a read-only step gets a fresh clone, where there are commits. */
+export async function inSetUpWorkspace(
+  step: FileRules,
+  context: VisitContext,
+  host: StepHost,
+  work: StepWork,
+): Promise<Outcome> {
+  const workspace = await openWorkspace(host, context.isolation);
+  hideJournalIfRequired(workspace, context.run.state, host);
+  const isAgent = isAgentType(step.type);
+  const clones = step.readOnly || (isCheck(step) && !isAgent) ? await host.freshClones() : undefined;
+  if (clones) {
+    const { inFreshClone } = await import("./in-fresh-clone.js");
+    return inFreshClone(step, context, host, { workspace: workspace as WorkTree, clones }, work);
+  }
+  return host.withSetUp(workspace, isAgent ? "agent" : "script", context.signal, ({ userFolders, failure }) => {
+    const program = { ...buildProgram(step, context, host, workspace), userFolders };
+    return runUnderRules(step, context, host, workspace, program, withSetUpFailure(step, failure, work));
+  });
+}
+
+/** Whether all that counts of the step is its verdict on the commit. */
+export function isCheck({ readOnly, commit, covers, runsTests }: FileRules): boolean {
+  return (readOnly || commit === false) && (covers !== undefined || runsTests === true);
+}
+
+export function buildProgram(
+  step: FileRules,
+  context: VisitContext,
+  host: StepHost,
+  workspace: Workspace,
+): StepWorkspace["program"] {
   const runContext = context.scope.roots.get("context");
-  const program: StepWorkspace["program"] = {
+  return {
     folder: workspace.folder,
     env: { ...host.env(), SPECKIT_WORKFLOW_DIR: String(isMapping(runContext) ? runContext.get("workflow_dir") : "") },
     mounts: [...workspace.mounts, ...host.mounts],
     readOnly: step.readOnly ?? false,
     signal: context.signal,
   };
+}
+
+/** Tells an agent of a failed set-up. Any other step fails with the set-up's output as its own. */
+export function withSetUpFailure(step: FileRules, failure: SetUpFailure | undefined, work: StepWork): StepWork {
+  if (!failure || isAgentType(step.type)) return (stepWorkspace) => work(stepWorkspace, failure);
+  const { problem, ran, needsPerson } = failure;
+  const stderr = `${ran.stderr}\n${problem.message}\n`.trimStart();
+  const output = mapping({ exit_code: BigInt(ran.exitCode || 1), stdout: ran.stdout, stderr });
+  return async () => ({ ...failed(problem, output), ...(needsPerson && { fatal: true }) });
+}
+
+async function runUnderRules(
+  step: FileRules,
+  context: VisitContext,
+  host: StepHost,
+  workspace: Workspace,
+  program: StepWorkspace["program"],
+  work: StepWork,
+): Promise<Outcome> {
   if (workspace.commits || isWatched(step, context)) {
     const { runAndCheckChanges } = await import("./check-changes.js");
     const run = (): Promise<Outcome> => runAndCheckChanges(step, context, host, workspace, program, work);

@@ -9,7 +9,7 @@ import { renderValue } from "../workflow/render.js";
 import type { Scope, Script, Template } from "../workflow/scope.js";
 import { isList, isMapping, mapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
-import { inWorkspace } from "./in-workspace.js";
+import { inSetUpWorkspace } from "./in-workspace.js";
 import { describeBlockedHosts, findProgramProblem } from "./program-problem.js";
 import { defineStepType } from "./step-type.js";
 import { buildWorkFields, WORK_KEYS } from "./work-keys.js";
@@ -17,11 +17,13 @@ import { buildWorkFields, WORK_KEYS } from "./work-keys.js";
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Linux refuses to start a program with a longer variable. */
 const MAX_VARIABLE_BYTES = 128_000;
+const TEST_COMMAND = /\bconfig\.test\b/;
 
 interface ShellStep extends WorkBase {
   run: Script;
   env: ReadonlyMap<string, Template>;
   json: boolean;
+  runsTests: boolean;
 }
 
 const environment = convert(mapOf(template), (variables, site) => {
@@ -47,7 +49,8 @@ export const shellStep = defineStepType({
     const { run, env = new Map(), strict, output_format } = values;
     if (strict && run.source.includes("{{"))
       site.at("run").lint('holds {{, which "strict" forbids. Pass the value through "env".');
-    return { run, env, json: output_format === "json", ...buildWorkFields(values, site) };
+    const runsTests = TEST_COMMAND.test(run.source);
+    return { run, env, runsTests, json: output_format === "json", ...buildWorkFields(values, site) };
   },
   run: runShell,
   describeCode: ({ id, env, run }) => {
@@ -60,7 +63,7 @@ function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promi
   const script = step.run.bind(context.scope);
   const env = evaluateVariables(step, context.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-  return inWorkspace(step, context, host, async ({ program }) => {
+  return inSetUpWorkspace(step, context, host, async ({ program }) => {
     const ran = await host.box.shell({
       ...program,
       env: { ...program.env, ...env },

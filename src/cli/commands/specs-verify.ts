@@ -10,7 +10,7 @@ import { WorkTree } from "../../runtime/git/work-tree.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
 import type { CliContext } from "../context.js";
-import { setUpLocally } from "../local-set-up.js";
+import { createLocalClones } from "../local-set-up.js";
 import { readConfig } from "../settings.js";
 import { say, sayJson } from "../terminal.js";
 import { commitAt, type Evidence, type EvidenceOptions, withEvidence } from "./specs-evidence.js";
@@ -55,15 +55,14 @@ async function rerun(
   const origin = new WorkTree({ git, folder: join(scratch, "files"), storage: scratch, kind: "runner" });
   const box = createDirectBox({ env: cli.env });
   const { signal } = new AbortController();
-  const setUp = (tree: WorkTree): Promise<void> => setUpLocally(tree, { project, config, box, signal });
+  const clones = createLocalClones(origin, { project, config, box, signal });
   try {
     const checkout = new TestCheckout({
-      origin,
+      clones,
       box,
       command,
       timeoutSeconds: Number(test_timeout),
       mounts: [],
-      setUp,
       signal,
     });
     return await replay(new TestRunner(checkout), specStatus, head, criteria);

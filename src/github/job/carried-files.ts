@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { RunState } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
 import type { TreeFiles } from "../../runtime/journal/tree-files.js";
+import type { RunFiles } from "../../steps/host.js";
 import { stringifyJson } from "../../workflow/json.js";
 import { mapping } from "../../workflow/value.js";
 
@@ -11,7 +12,7 @@ const MAX_BYTES = 20 * 1024 * 1024;
 const MAX_FILES = 2000;
 
 /** The files that are in no commit but travel with a run: its run folder, and Spec Kit's active-feature pointer. */
-export class CarriedFiles {
+export class CarriedFiles implements RunFiles {
   private readonly stored: string;
   private readonly runFolder: string;
 
@@ -37,16 +38,36 @@ export class CarriedFiles {
         name.slice(this.stored.length + 1),
         this.files.readBytes(name) as Buffer,
       ]);
-    entries.push([`${this.runFolder}/inputs.json`, stringifyJson(mapping({ inputs: this.state.inputs }), 2)]);
-    for (const [path, content] of entries) {
-      if (!isPlain(root, path)) continue;
-      mkdirSync(dirname(join(root, path)), { recursive: true });
-      writeFileSync(join(root, path), content);
-    }
+    writePlain(root, [...entries, this.inputsFile]);
   }
 
-  /** Likewise. Links are never followed. */
+  unpackPointers(root: string): void {
+    const { feature } = this;
+    writePlain(root, [this.inputsFile]);
+    if (feature !== undefined) writePlain(root, [[POINTER, `${JSON.stringify({ feature_directory: feature })}\n`]]);
+  }
+
+  carryOver(from: string, to: string): void {
+    const paths = this.listCarried(from).filter((path) => path !== POINTER);
+    writePlain(
+      to,
+      paths.map((path) => [path, readFileSync(join(from, path))]),
+    );
+  }
+
+  /** Only while no step is running. Links are never followed. */
   pack(root: string): void {
+    const paths = this.listCarried(root);
+    const names = new Set(paths.map((path) => `${this.stored}/${path}`));
+    for (const name of this.files.namesUnder(this.stored)) if (!names.has(name)) this.files.writeBytes(name, undefined);
+    for (const path of paths) this.files.writeBytes(`${this.stored}/${path}`, readFileSync(join(root, path)));
+  }
+
+  private get inputsFile(): [string, string] {
+    return [`${this.runFolder}/inputs.json`, stringifyJson(mapping({ inputs: this.state.inputs }), 2)];
+  }
+
+  private listCarried(root: string): string[] {
     const paths = [POINTER, ...this.walk(root, this.runFolder)].filter(
       (path) =>
         path !== `${this.runFolder}/inputs.json` &&
@@ -62,9 +83,7 @@ export class CarriedFiles {
         next: "Keep large files elsewhere, such as in /tmp.",
       });
     }
-    const names = new Set(paths.map((path) => `${this.stored}/${path}`));
-    for (const name of this.files.namesUnder(this.stored)) if (!names.has(name)) this.files.writeBytes(name, undefined);
-    for (const path of paths) this.files.writeBytes(`${this.stored}/${path}`, readFileSync(join(root, path)));
+    return paths;
   }
 
   private walk(root: string, folder: string): string[] {
@@ -74,6 +93,14 @@ export class CarriedFiles {
       .flatMap((entry) =>
         entry.isDirectory() ? this.walk(root, `${folder}/${entry.name}`) : `${folder}/${entry.name}`,
       );
+  }
+}
+
+function writePlain(root: string, entries: readonly [string, Buffer | string][]): void {
+  for (const [path, content] of entries) {
+    if (!isPlain(root, path)) continue;
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
   }
 }
 

@@ -93,7 +93,8 @@ export function jobServices(settings: JobSettings): Services {
         ? createSandbox({ env, scratch: own, network: config.network, log })
         : createDirectBox({ env: Object.fromEntries(Object.entries(env).filter(([name]) => HANDED_ON.test(name))) });
       const toolCache = env.RUNNER_TOOL_CACHE ?? join(scratch, "tool-cache");
-      return { box, agents: createAgents({ box, env, config, scratch: own, toolCache, mode: "runner", log }) };
+      const agents = createAgents({ box, env, config, scratch: own, toolCache, mode: "runner", log });
+      return { box, agents, scratch: mkdtempSync(join(own, "folders-")) };
     },
     log,
   };

@@ -2,23 +2,20 @@ import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
 import { fullLabel } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import { ProblemError } from "../../problem.js";
-import type { Agents } from "../../runtime/agents/agent.js";
 import type { Checkout, Snapshot } from "../../runtime/git/repository.js";
-import type { Workspace } from "../../runtime/git/workspace.js";
-import type { Box } from "../../runtime/process/box.js";
+import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { StepHost } from "../../steps/host.js";
-import { runSetUp } from "../../steps/set-up.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
-import { isRefusal } from "../client/api.js";
-import { labelNames } from "../client/label-names.js";
 import type { Services } from "../services.js";
 import { differenceOf } from "../thread/announcements.js";
+import { issueNamedIn } from "../thread/branch-names.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
 import { compareWith } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
+import { addLabel } from "./add-label.js";
 import { CarriedFiles } from "./carried-files.js";
+import { JobFolders } from "./folders/job-folders.js";
 import type { StepRefs } from "./save.js";
 import { StoredSessions } from "./sessions.js";
 
@@ -35,9 +32,9 @@ export class JobResources {
   readonly carried: CarriedFiles;
   private finishedStep = false;
   private readonly sessions: StoredSessions;
-  private readonly setUps = new Map<Workspace, Promise<void>>();
+  private folders?: JobFolders;
   private opened?: Promise<Checkout>;
-  private tools?: { box: Box; agents: Agents; config: string };
+  private tools?: ReturnType<Services["tools"]> & { config: string };
 
   constructor(
     private readonly services: Services,
@@ -68,9 +65,11 @@ export class JobResources {
     const { repository } = services;
     // `/retry` may have brought a new configuration, with other hosts, agents or set-up.
     if (this.tools?.config !== JSON.stringify(config)) {
+      await this.folders?.clearSharedFolder();
       await this.close();
       this.tools = { ...services.tools(config), config: JSON.stringify(config) };
     }
+    await this.folders?.forgetFailures();
     const { box, agents } = this.tools;
     await repository.has(current.onGitHub.rules);
     const rules = await repository.rules(current.onGitHub.rules);
@@ -104,8 +103,13 @@ export class JobResources {
         return { SPECIFY_FEATURE_DIRECTORY: feature, SPECIFY_FEATURE: feature.split("/").at(-1) as string };
       },
       mounts: [rules.folder, services.catalog.folder].map((path) => ({ path, writable: false })),
-      setUp: (workspace, signal) => this.setUp(host, workspace as Checkout, signal),
-      addLabel: (target, label) => this.addLabel(target, label),
+      withSetUp: async (workspace, user, signal, work) => {
+        const folders = await this.openFolders(host);
+        return folders ? folders.sharedFolder(workspace as WorkTree).use(user, signal, work) : work({});
+      },
+      freshClones: async () => (await this.openFolders(host))?.clones,
+      runFiles: this.carried,
+      addLabel: (target, label) => addLabel(services.api, target, label),
       progress: ({ visit }, line) => {
         services.log(`${fullLabel(visit)}: ${line}`);
         this.onProgress(line);
@@ -120,7 +124,8 @@ export class JobResources {
   }
 
   async close(): Promise<void> {
-    this.setUps.clear();
+    await this.folders?.close();
+    this.folders = undefined;
     await this.tools?.agents.close();
     await this.tools?.box.close();
     this.tools = undefined;
@@ -174,50 +179,21 @@ export class JobResources {
     return checkout;
   }
 
-  private setUp({ config, box, env, mounts }: StepHost, workspace: Checkout, signal: AbortSignal): Promise<void> {
-    const run = async (): Promise<void> => {
-      await box.prepare();
-      if (config.setup.length === 0) return;
-      await workspace.prepareWith(async () => {
-        for (const script of config.setup) {
-          this.services.log(`Set-up: ${script}`);
-          await runSetUp(box, {
-            script,
-            folder: workspace.folder,
-            env: env(),
-            mounts: [...workspace.mounts, ...mounts],
-            signal,
-          });
-        }
-      });
-    };
-    const done = this.setUps.get(workspace) ?? run();
-    this.setUps.set(workspace, done);
-    done.catch(() => this.setUps.delete(workspace));
-    return done;
+  /** Undefined where steps have no real files. */
+  private async openFolders({ config, box, env, mounts }: StepHost): Promise<JobFolders | undefined> {
+    const origin = (await this.checkout()) as WorkTree;
+    const scratch = this.tools?.scratch;
+    if (scratch === undefined) return undefined;
+    const { log } = this.services;
+    const findBase = (commit: string): Promise<string> => this.findApprovedBase(commit);
+    this.folders ??= new JobFolders({ origin, scratch, box, commands: config.setup, env, mounts, log, findBase });
+    return this.folders;
   }
 
-  private async addLabel(target: Parameters<StepHost["addLabel"]>[0], label: string): ReturnType<StepHost["addLabel"]> {
-    const { octokit, repo } = this.services.api;
-    const repository = `${repo.owner}/${repo.repo}`;
-    const refusal = (message: string, next: string): ProblemError =>
-      new ProblemError({ code: "github.label-refused", message, next });
-    if (target.repository && target.repository.toLowerCase() !== repository.toLowerCase()) {
-      throw refusal(`A run can add labels only in ${repository}.`, "Remove the step's `repository`.");
-    }
-    try {
-      const { data } = await octokit.issues.get({ ...repo, issue_number: target.number });
-      if (Boolean(data.pull_request) !== (target.kind === "pull_request"))
-        throw refusal(`#${target.number} is not a ${target.kind}.`, "Correct the step's `target`.");
-      const added = !labelNames(data).some((known) => known.toLowerCase() === label.toLowerCase());
-      if (added) await octokit.issues.addLabels({ ...repo, issue_number: target.number, labels: [label] });
-      return { repository, added };
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      throw refusal(
-        `GitHub refused to label #${target.number}: ${(error as Error).message}`,
-        "Check the step's `number` and `label`.",
-      );
-    }
+  /** Another run's branch holds agents' work, so a pull request that is stacked on one falls back on the default branch. */
+  private async findApprovedBase(commit: string): Promise<string> {
+    const { branch, onGitHub } = this.current;
+    const tip = issueNamedIn(onGitHub.base) === undefined ? await branch.targetTip() : onGitHub.rules;
+    return (await this.services.repository.mergeBase(commit, tip)) ?? tip;
   }
 }

@@ -2,10 +2,10 @@ import { closeSync, constants, fstatSync, mkdtempSync, openSync, readdirSync, re
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { ProblemError, problemOf } from "../../problem.js";
-import type { WorkTree } from "../../runtime/git/work-tree.js";
 import { type Box, MAX_OUTPUT_BYTES, type Mount } from "../../runtime/process/box.js";
 import { removeFolder } from "../../runtime/process/paths.js";
-import { isManifest } from "./file-kinds.js";
+import type { FreshClone, FreshClones } from "../../steps/fresh-clones.js";
+import { describeSetUpFailure } from "../../steps/set-up.js";
 import { readReport } from "./reports/read-report.js";
 import type { TestCase } from "./reports/test-case.js";
 import { buildTestScript, REPORTS, type TestCommand, type TestSelection } from "./test-command.js";
@@ -25,12 +25,11 @@ export interface TestRun {
 }
 
 export interface TestCheckoutOptions {
-  origin: WorkTree;
+  clones: FreshClones;
   box: Box;
   command: TestCommand;
   timeoutSeconds: number;
   mounts: readonly Mount[];
-  setUp(tree: WorkTree): Promise<void>;
   signal: AbortSignal;
 }
 
@@ -40,68 +39,48 @@ const MAX_REPORT_BYTES = 256 * 1024 * 1024;
 /** Runners write no snapshots and watch no files in CI. Python would reuse a compiled file of the same size and second. */
 const ENVIRONMENT = { CI: "true", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
 
-/**
- * Where the judge runs tests: a folder that no agent has worked in. It holds only tracked files and what set-up
- * installed, so nothing that an agent left in its own folder counts.
- */
+/** Runs the judge's tests, each time in a fresh clone: nothing counts that an agent or an earlier run has left. */
 export class TestCheckout {
   private readonly exclusive = pLimit(1);
-  private prepared?: { tree: WorkTree; manifests: string; installed: string[] };
 
   constructor(readonly options: TestCheckoutOptions) {}
 
   run(version: CodeVersion, only?: TestSelection): Promise<TestRun> {
-    return this.exclusive(async () => {
-      const { box, command, timeoutSeconds, mounts, signal } = this.options;
-      const tree = await this.checkOut(version);
-      const reports = mkdtempSync(join(dirname(tree.folder), "reports-"));
-      const ran = await box.shell({
-        script: `exec </dev/null\n${buildTestScript(command, only)}`,
-        folder: tree.folder,
-        env: { ...ENVIRONMENT, [REPORTS]: reports, TOWPATH_TESTS: only?.files.join(" ") ?? "" },
-        mounts: [...tree.mounts, ...mounts, { path: reports, writable: true }],
-        timeoutSeconds,
-        maxOutputBytes: MAX_OUTPUT_BYTES,
-        signal,
-      });
-      if (signal.aborted) throw new ProblemError(INTERRUPTED);
-      const isPrinted = command.runner === "go" && !command.expanded.includes(REPORTS);
-      const printed = [isPrinted ? "" : ran.stdout, ran.stderr].map((text) => text.slice(-TAIL_CHARACTERS).trim());
-      const blocked = ran.blockedHosts.map((host) => `The sandbox blocked ${host}.`);
-      const result = { exitCode: ran.exitCode, tail: [...printed, ...blocked].filter(Boolean).join("\n") };
-      try {
-        if (ran.ended === "timeout")
-          return { ...result, tail: `The tests did not end within ${timeoutSeconds} seconds.` };
-        const texts = isPrinted ? [ran.stdout] : readReportFiles(reports);
-        if (ran.ended || texts.length === 0) return result;
-        return { ...result, cases: texts.flatMap((text) => readReport(command.runner, text, tree.folder)) };
-      } catch (error) {
-        return { ...result, tail: `${problemOf(error).message}\n${result.tail}` };
-      } finally {
-        await removeFolder(reports);
-      }
-    });
+    const { clones, signal } = this.options;
+    return this.exclusive(() => clones.use(version, signal, (clone) => this.runIn(clone, only)));
   }
 
-  private async checkOut({ commit, tree: files }: CodeVersion): Promise<WorkTree> {
-    const { origin, setUp } = this.options;
-    const manifests = JSON.stringify([...(await origin.git.files(commit))].filter(([path]) => isManifest(path)));
-    if (this.prepared?.manifests !== manifests) {
-      if (this.prepared) await removeFolder(dirname(this.prepared.tree.folder));
-      this.prepared = undefined;
-      const tree = await origin.spare(commit);
-      await setUp(tree);
-      this.prepared = { tree, manifests, installed: await tree.untracked() };
+  private async runIn({ tree, userFolders, failure }: FreshClone, only?: TestSelection): Promise<TestRun> {
+    if (failure?.needsPerson) throw new ProblemError(failure.problem);
+    if (failure) return { exitCode: failure.ran.exitCode || 1, tail: describeSetUpFailure(failure) };
+    const { box, command, timeoutSeconds, mounts, signal } = this.options;
+    const reports = mkdtempSync(join(dirname(tree.folder), "reports-"));
+    const ran = await box.shell({
+      script: `exec </dev/null\n${buildTestScript(command, only)}`,
+      folder: tree.folder,
+      userFolders,
+      env: { ...ENVIRONMENT, [REPORTS]: reports, TOWPATH_TESTS: only?.files.join(" ") ?? "" },
+      mounts: [...tree.mounts, ...mounts, { path: reports, writable: true }],
+      timeoutSeconds,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      signal,
+    });
+    if (signal.aborted) throw new ProblemError(INTERRUPTED);
+    const isPrinted = command.runner === "go" && !command.expanded.includes(REPORTS);
+    const printed = [isPrinted ? "" : ran.stdout, ran.stderr].map((text) => text.slice(-TAIL_CHARACTERS).trim());
+    const blocked = ran.blockedHosts.map((host) => `The sandbox blocked ${host}.`);
+    const result = { exitCode: ran.exitCode, tail: [...printed, ...blocked].filter(Boolean).join("\n") };
+    try {
+      if (ran.ended === "timeout")
+        return { ...result, tail: `The tests did not end within ${timeoutSeconds} seconds.` };
+      const texts = isPrinted ? [ran.stdout] : readReportFiles(reports);
+      if (ran.ended || texts.length === 0) return result;
+      return { ...result, cases: texts.flatMap((text) => readReport(command.runner, text, tree.folder)) };
+    } catch (error) {
+      return { ...result, tail: `${problemOf(error).message}\n${result.tail}` };
+    } finally {
+      await removeFolder(reports);
     }
-    const { tree, installed } = this.prepared;
-    await tree.overlay(commit, files);
-    for (const path of await tree.untracked()) {
-      const isInstalled = installed.some(
-        (kept) => kept.startsWith(path) || (kept.endsWith("/") && path.startsWith(kept)),
-      );
-      if (!isInstalled) await removeFolder(join(tree.folder, path));
-    }
-    return tree;
   }
 }
 

@@ -31,7 +31,7 @@ export class TestRunner {
   private readonly partialRuns = new Map<string, Promise<Map<string, TestResult>>>();
 
   constructor(private readonly checkout: TestCheckout) {
-    this.git = checkout.options.origin.git;
+    this.git = checkout.options.clones.origin.git;
   }
 
   /** The whole suite. Each `round` is a run of its own. */

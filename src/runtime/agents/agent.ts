@@ -1,6 +1,6 @@
 import type { Usage } from "../../engine/events.js";
 import type { Problem } from "../../problem.js";
-import type { Mount } from "../process/box.js";
+import type { Mount, Program } from "../process/box.js";
 
 /** The agent that a step resolved to. */
 export interface AgentChoice {
@@ -29,7 +29,7 @@ export interface Sessions {
   load(name: string): Promise<AgentSession | undefined>;
 }
 
-export interface AgentRequest {
+export interface AgentRequest extends Pick<Program, "userFolders" | "disposable"> {
   agent: AgentChoice;
   prompt: string;
   folder: string;

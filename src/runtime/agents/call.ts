@@ -192,12 +192,13 @@ function specKitScripts(folder: string): string[] {
 }
 
 function program({ agent, request, options, home, proxy }: Stage, launch: Launch, args: readonly string[]): Program {
-  const { folder, readOnly, signal } = request;
+  const { folder, readOnly, disposable, userFolders, signal } = request;
   const { sandboxed } = options.box;
   const exposed = agent.credential?.kind === "exposed" ? agent.credential : undefined;
   const needs = agent.needs.filter((path) => !within(folder, path)).map((path) => ({ path, writable: false }));
   return {
     ...{ folder, readOnly, signal, home, timeoutSeconds: TRANSFER_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES },
+    ...{ disposable, userFolders },
     argv: [...agent.argv, ...args],
     env: {
       ...(options.mode === "runner" && !sandboxed && withoutTheJob(options.env, home)),

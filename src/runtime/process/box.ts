@@ -5,11 +5,15 @@ export interface Program {
   /** Added to the box's own environment. */
   env: Readonly<Record<string, string>>;
   stdin?: string;
-  /** Mounts the work tree read-only. */
+  /** Mounts the work tree read-only, unless it is `disposable`. */
   readOnly?: boolean;
+  /** The work tree is a copy that is thrown away, so tools may write their caches there. */
+  disposable?: boolean;
+  /** Without them, the program shares a HOME and /tmp with every other that has none. */
+  userFolders?: UserFolders;
   /** Further paths that the program must see, each at its own path. */
   mounts?: readonly Mount[];
-  /** `open` is for set-up commands alone. Others reach only what the configuration lists, and `ports`. */
+  /** `open` is for set-up commands on the base's files alone. Others reach only what the configuration lists, and `ports`. */
   network?: "open";
   /** Loopback ports of the trusted process that the program may reach at the same address. */
   ports?: readonly number[];
@@ -17,7 +21,7 @@ export interface Program {
   hosts?: readonly string[];
   /** Existing paths in the work tree whose content the sandbox hides. Git does not see that as a change. */
   hidden?: readonly string[];
-  /** A folder to stand in for the job's HOME in the sandbox. What set-up installed is linked into it. */
+  /** A folder to be the program's HOME in the sandbox. What set-up installed in the usual HOME is linked into it. */
   home?: string;
   timeoutSeconds?: number;
   /** Of each stream. The program is ended when it prints more, unless `onLine` consumes its output. */
@@ -29,6 +33,14 @@ export interface Program {
 
 /** A script for `/bin/sh`, of any length. */
 export type ShellProgram = Omit<Program, "argv" | "stdin"> & { script: string };
+
+/** What a program can write outside its work tree. Without a sandbox only `tmp` has an effect, as TMPDIR. */
+export interface UserFolders {
+  home: string;
+  tmp: string;
+  /** Where the work tree was when these were filled. Installed programs name that path, so it leads to the present one. */
+  formerFolder?: string;
+}
 
 export interface Mount {
   path: string;

@@ -21,8 +21,9 @@ export function createDirectBox({ env, shellInput }: DirectBoxOptions): Box {
   const base = { ...env };
   const orphanKiller = new OrphanKiller();
   const run = async (program: Omit<Program, "stdin"> & Pick<Start, "stdin">): Promise<ProgramResult> => {
+    const tmp = program.userFolders && { TMPDIR: program.userFolders.tmp };
     const result = await orphanKiller.guard((onStart) =>
-      runProcess({ ...program, cwd: program.folder, env: { ...base, ...program.env }, onStart }),
+      runProcess({ ...program, cwd: program.folder, env: { ...base, ...tmp, ...program.env }, onStart }),
     );
     return { ...result, blockedHosts: [] };
   };

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { UserFolders } from "../process/box.js";
 import { findProgram } from "../process/paths.js";
 import { type Layer, readOnly, writable } from "./layers.js";
 import type { Machine } from "./machine.js";
@@ -93,11 +94,11 @@ const INSTALLED = [
   ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "ms-playwright", "Cypress"].map((to) => `.cache/${to}`),
 ];
 
-/** Adds what Towpath itself puts in the sandbox: a user, a HOME and /tmp that last for the job, and its own programs. */
+/** Adds what Towpath itself puts in the sandbox: a user, and its own programs. */
 export function prepareRuntimeFiles(
   machine: Machine,
   scratch: string,
-): { layers: Layer[]; env: Record<string, string> } {
+): { layers: Layer[]; env: Record<string, string>; userFolders: UserFolders } {
   const own = join(scratch, "own");
   for (const folder of ["own/bin", "home", "tmp"]) mkdirSync(join(scratch, folder), { recursive: true });
   const realGit = findProgram("git", machine.path.join(":"));
@@ -122,10 +123,9 @@ export function prepareRuntimeFiles(
       readOnly(OWN, own),
       readOnly("/etc/passwd", join(own, "passwd")),
       readOnly("/etc/group", join(own, "group")),
-      writable(HOME, join(scratch, "home")),
-      writable("/tmp", join(scratch, "tmp")),
       { kind: "blank", at: "/var/tmp" },
     ],
+    userFolders: { home: join(scratch, "home"), tmp: join(scratch, "tmp") },
     env: {
       LANG: "C.UTF-8",
       ...machine.env,
@@ -137,17 +137,24 @@ export function prepareRuntimeFiles(
       GIT_CONFIG_SYSTEM: `${OWN}/gitconfig`,
       GIT_TERMINAL_PROMPT: "0",
       NPM_CONFIG_PREFIX: `${HOME}/.local`,
+      // In HOME, an environment would keep the base's packages after the work has dropped them.
+      POETRY_VIRTUALENVS_IN_PROJECT: "true",
+      PIPENV_VENV_IN_PROJECT: "1",
     },
   };
+}
+
+export function listUserLayers({ home, tmp }: UserFolders): Layer[] {
+  return [writable(HOME, home), writable("/tmp", tmp)];
 }
 
 export function behindForwarder(ports: readonly number[], argv: readonly string[]): string[] {
   return ["/bin/sh", `${OWN}/enter`, process.execPath, ports.join(" "), ...argv];
 }
 
-/** Makes what set-up installed in the job's HOME show in a new one, which no program has been in yet. */
-export function linkInstalled(scratch: string, home: string): void {
-  for (const path of INSTALLED.filter((one) => existsSync(join(scratch, "home", one)))) {
+/** Makes what set-up installed in the usual HOME show in a new one, which no program has been in yet. */
+export function linkInstalled(usual: UserFolders, home: string): void {
+  for (const path of INSTALLED.filter((one) => existsSync(join(usual.home, one)))) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(join(HOME, path), join(home, path));
   }

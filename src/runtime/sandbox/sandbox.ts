@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
-import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult } from "../process/box.js";
+import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult, type UserFolders } from "../process/box.js";
 import { type Environment, realPath, removeFolder } from "../process/paths.js";
 import { runProcess } from "../process/process.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
@@ -10,7 +10,14 @@ import { openGateway, PROXY_ENV } from "./gateway.js";
 import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
 import { inspectMachine } from "./machine.js";
 import { masks } from "./masks.js";
-import { behindForwarder, linkInstalled, PROGRAM_FOLDER, prepareRuntimeFiles, USER_ID } from "./runtime-files.js";
+import {
+  behindForwarder,
+  linkInstalled,
+  listUserLayers,
+  PROGRAM_FOLDER,
+  prepareRuntimeFiles,
+  USER_ID,
+} from "./runtime-files.js";
 
 export interface SandboxOptions {
   /** The job's environment. Only listed variables go into the sandbox. */
@@ -26,6 +33,8 @@ interface Ground {
   folder: string;
   /** Those that programs have been in, and that may hold links which lead anywhere. */
   homes: Set<string>;
+  /** For programs that bring none of their own. */
+  userFolders: UserFolders;
   layers: Layer[];
   env: Record<string, string>;
 }
@@ -102,13 +111,13 @@ async function enter(
   program: Program,
   script?: string,
 ): Promise<ProgramResult> {
-  const { home } = program;
+  const { home, userFolders = ground.userFolders } = program;
   const open = program.network === "open";
   const own = mkdtempSync(join(ground.folder, "program-"));
   if (script !== undefined) writeFileSync(join(own, "step.sh"), script);
   if (home && !ground.homes.has(home)) {
     ground.homes.add(home);
-    linkInstalled(ground.folder, home);
+    linkInstalled(userFolders, home);
   }
   const gateway = open
     ? undefined
@@ -126,6 +135,7 @@ async function enter(
       ...(open ? ["--share-net"] : []),
       ...mountArguments([
         ...ground.layers,
+        ...listUserLayers(userFolders),
         readOnly(PROGRAM_FOLDER, own),
         ...layersOf(program),
         ...masks(program, own),
@@ -145,11 +155,21 @@ async function enter(
 function layersOf(program: Program): Layer[] {
   const folder = resolve(program.folder);
   const resolver = program.network === "open" ? realPath("/etc/resolv.conf") : undefined;
+  const former = program.userFolders?.formerFolder;
   return [
-    { kind: "bind", at: folder, from: folder, writable: !program.readOnly, untrusted: true },
+    { kind: "bind", at: folder, from: folder, writable: !program.readOnly || !!program.disposable, untrusted: true },
+    ...(former ? linkFormerFolder(former, folder) : []),
     ...(program.home ? [writable(program.home)] : []),
     ...(resolver ? [readOnly(resolver)] : []),
     ...(program.mounts ?? []).map((mount) => (mount.writable ? writable : readOnly)(resolve(mount.path))),
+  ];
+}
+
+/** The link is made in a folder of its own, since its path may lie in /tmp, which outlasts the program. */
+function linkFormerFolder(former: string, folder: string): Layer[] {
+  return [
+    { kind: "blank", at: dirname(former) },
+    { kind: "link", at: former, to: folder },
   ];
 }
 

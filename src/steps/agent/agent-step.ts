@@ -10,7 +10,7 @@ import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
 import type { StepHost, StepRunner } from "../host.js";
-import { inWorkspace, openWorkspace } from "../in-workspace.js";
+import { inSetUpWorkspace, openWorkspace } from "../in-workspace.js";
 import { describeBlockedHosts } from "../program-problem.js";
 import { addChangedFiles, shortenReport } from "./brief-report.js";
 import { addProducedFiles, describeChangedDocuments, relaxForRevision } from "./changed-documents.js";
@@ -51,11 +51,18 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   const { commits } = await opening;
   const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config);
   const changedDocuments = await describeChangedDocuments(step, context, host);
-  const ended = await inWorkspace(relaxForRevision(step, context), context, host, async (stepWorkspace) => {
+  const rules = relaxForRevision(step, context);
+  const ended = await inSetUpWorkspace(rules, context, host, async (stepWorkspace, setUpFailure) => {
     await prepared;
     const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
     const prompt = (summary?: string): string =>
-      buildFullPrompt(stepPrompt, step, context, host, { commits, instructions, summary, changedDocuments });
+      buildFullPrompt(stepPrompt, step, context, host, {
+        commits,
+        instructions,
+        setUpFailure,
+        summary,
+        changedDocuments,
+      });
     const agentVisit = { step, context, host, stepWorkspace, conversation, prompt };
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);

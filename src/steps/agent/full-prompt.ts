@@ -4,6 +4,7 @@ import { globsOf } from "../covers.js";
 import { listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import { findRunRules } from "../run-rules.js";
+import { describeSetUpFailure, type SetUpFailure } from "../set-up.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { buildGoalSection } from "./goal.js";
 import { describeResultFormat, getResultSchema } from "./reply.js";
@@ -13,6 +14,7 @@ export interface PromptOptions {
   commits: boolean;
   /** On a runner, where the CLI is kept from reading the work branch's instruction files. */
   instructions?: string;
+  setUpFailure?: SetUpFailure;
   /** The last words of a session that was meant to be continued, but could not be opened. */
   summary?: string;
   /** The section for a step that is done again because a document has changed. */
@@ -37,6 +39,7 @@ export function buildFullPrompt(
     options.changedDocuments,
     describeRequestedChanges(step, context),
     describeAnswers(context),
+    options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure),
     goal && buildGoalSection(goal),
     `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
     step.mayAsk && questionFormat,
@@ -49,6 +52,14 @@ export function buildRepairPrompt(faults: readonly string[], step: AgentStep): s
   const list = faults.map((fault) => `- ${fault}`).join("\n");
   const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
   return `${[ask, describeResultFormat(getResultSchema(step))].filter(Boolean).join("\n\n")}\n`;
+}
+
+function describeBrokenSetUp({ readOnly }: AgentStep, failure: SetUpFailure): string {
+  const ask = readOnly
+    ? "Take that into account, and say so in your summary."
+    : "Fix the cause if this step may change those files, and otherwise say so in your summary.";
+  const lead = `The project's set-up failed, so packages may be missing here, and no check can pass. ${ask}`;
+  return `# Set-up fails\n\n${lead}\n\n<output>\n${describeSetUpFailure(failure)}\n</output>`;
 }
 
 function describeEarlierAttempt({ visit }: VisitContext): string {
@@ -90,6 +101,7 @@ function listRules(
       `People read that summary as your report: at most ${BRIEF_LINES} short lines, the most important first. Towpath adds the list of files.`,
     feature && `The active feature is set: SPECIFY_FEATURE_DIRECTORY is \`${feature}\`. Use that folder, and no other.`,
     step.readOnly && "This step is read-only: change no file.",
+    commits && step.readOnly && "This folder is a copy that is thrown away, so tests and tools may add files to it.",
     produces.length > 0 && `You must write: ${quoted(produces)}`,
     step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
     commits && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",

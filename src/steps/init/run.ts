@@ -5,7 +5,7 @@ import { MAX_OUTPUT_BYTES } from "../../runtime/process/box.js";
 import { renderValue } from "../../workflow/render.js";
 import { type Mapping, mapping, type Value } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
-import { inWorkspace } from "../in-workspace.js";
+import { inSetUpWorkspace } from "../in-workspace.js";
 import { findProgramProblem } from "../program-problem.js";
 import type { InitStep } from "./step-type.js";
 
@@ -35,7 +35,7 @@ export const runInit: StepRunner<InitStep> = (step, context, host) => {
   const ignoresTools = field("ignore_agent_tools") === null || flag("ignore_agent_tools");
   const target = here ? "--here" : renderValue(project) || ".";
 
-  return inWorkspace(step, context, host, async ({ program }) => {
+  return inSetUpWorkspace(step, context, host, async ({ program }) => {
     const present = target === "--here" || target === "." ? readdirSync(program.folder) : [];
     // A folder that holds only this run's own files counts as empty.
     const force = flag("force") || (present.length === 1 && present[0] === ".specify");

@@ -2,6 +2,7 @@ import type { Report } from "../../../engine/events.js";
 import type { Outcome, VisitContext } from "../../../engine/performer.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
+import type { FreshClones } from "../../../steps/fresh-clones.js";
 import type { StepHost } from "../../../steps/host.js";
 import { openWorkspace } from "../../../steps/in-workspace.js";
 import { hideJournalIfRequired } from "../../../steps/run-rules.js";
@@ -36,7 +37,7 @@ export class JudgeContext {
     readonly host: StepHost,
     readonly settings: JudgeSettings,
     private readonly workspace: WorkTree,
-    origin: WorkTree,
+    clones: FreshClones,
     readonly files: SpecFiles,
   ) {
     const { feature, folder, project, file } = settings;
@@ -57,13 +58,10 @@ export class JudgeContext {
     const known = testRunners.get(host);
     const { box, mounts } = host;
     const { signal } = context;
-    const setUp = (tree: WorkTree): Promise<void> => host.setUp(tree, signal);
     this.testRunner =
       known?.key === key
         ? known.testRunner
-        : new TestRunner(
-            new TestCheckout({ origin, box, command, timeoutSeconds: settings.timeout, mounts, setUp, signal }),
-          );
+        : new TestRunner(new TestCheckout({ clones, box, command, timeoutSeconds: settings.timeout, mounts, signal }));
     testRunners.set(host, { key, testRunner: this.testRunner });
   }
 
@@ -116,7 +114,7 @@ export class JudgeContext {
   }
 }
 
-/** One for as long as a job works, so that set-up and a baseline are paid for once. */
+/** One for as long as a job works, so that a baseline is paid for once. */
 const testRunners = new WeakMap<StepHost, { key: string; testRunner: TestRunner }>();
 
 export async function withJudgeContext(
@@ -125,14 +123,14 @@ export async function withJudgeContext(
   work: (judge: JudgeContext) => Promise<Outcome>,
   settings: JudgeSettings = getLatestOutput(context.run.state, "judge-spec"),
 ): Promise<Outcome> {
-  const origin = (await host.workspace()) as WorkTree;
+  const clones = (await host.freshClones()) as FreshClones;
   const workspace = (await openWorkspace(host, context.isolation)) as WorkTree;
-  hideJournalIfRequired(origin, context.run.state, host);
+  hideJournalIfRequired(workspace, context.run.state, host);
   // While a step is open in the folder, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {
     const files = await commitFiles(workspace.git, await restoreRuleFiles(workspace, context, settings));
-    return await work(new JudgeContext(context, host, settings, workspace, origin, files));
+    return await work(new JudgeContext(context, host, settings, workspace, clones, files));
   } finally {
     await edit.end("", []);
   }

@@ -1,0 +1,78 @@
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { copyEntry, toBytePath } from "../../../runtime/folders/entries.js";
+import type { Dependence, FileUse } from "../../../runtime/folders/file-use.js";
+import type { WorkTree } from "../../../runtime/git/work-tree.js";
+import type { Box, Mount, UserFolders } from "../../../runtime/process/box.js";
+import { runSetUp, type SetUpFailure } from "../../../steps/set-up.js";
+
+/** Without these, package managers ask the registry for things that their caches cannot hold, or hold already. */
+const PREFER_CACHES = {
+  NPM_CONFIG_PREFER_OFFLINE: "true",
+  NPM_CONFIG_AUDIT: "false",
+  NPM_CONFIG_UPDATE_NOTIFIER: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+};
+
+export interface SetUpTools {
+  box: Box;
+  /** The configuration's `setup`. */
+  commands: readonly string[];
+  env(): Record<string, string>;
+  mounts: readonly Mount[];
+  log(line: string): void;
+}
+
+export interface CommandsRequest {
+  tree: WorkTree;
+  use: FileUse;
+  userFolders: UserFolders;
+  commands: readonly string[];
+  /** Only `approved` code has the open network. Whatever else is for set-up alone, such as a secret, follows this too. */
+  code: "approved" | "unapproved";
+  /** What the log calls the files. */
+  subject: string;
+  signal: AbortSignal;
+}
+
+export interface CommandsResult {
+  /** For each command that passed, what it and those before it depend on. */
+  passed: Dependence[];
+  failure?: SetUpFailure;
+  wasBlocked: boolean;
+}
+
+/** Runs set-up commands in order, up to the first that fails. */
+export async function runCommands(tools: SetUpTools, request: CommandsRequest): Promise<CommandsResult> {
+  const { tree, use, userFolders, signal } = request;
+  const isApproved = request.code === "approved";
+  const result: CommandsResult = { passed: [], wasBlocked: false };
+  for (const script of request.commands) {
+    tools.log(`Set-up${request.subject && ` of ${request.subject}`}: ${script}`);
+    const { ran, problem } = await runSetUp(tools.box, {
+      script,
+      folder: tree.folder,
+      env: { ...(!isApproved && tools.box.sandboxed && PREFER_CACHES), ...tools.env() },
+      mounts: [...tree.mounts, ...tools.mounts],
+      network: isApproved ? "open" : undefined,
+      userFolders,
+      signal,
+    });
+    result.wasBlocked ||= ran.blockedHosts.length > 0;
+    if (problem) return { ...result, failure: { problem, ran } };
+    result.passed.push(use.findDependence());
+  }
+  return result;
+}
+
+/** A new HOME and /tmp under `storage`. Each is a copy of the one given, or else empty. */
+export async function makeUserFolders(storage: string, from: Partial<UserFolders> = {}): Promise<UserFolders> {
+  const root = mkdtempSync(join(storage, "user-"));
+  const made = { home: join(root, "home"), tmp: join(root, "tmp"), formerFolder: from.formerFolder };
+  for (const key of ["home", "tmp"] as const) {
+    const source = from[key];
+    if (source) await copyEntry(toBytePath(source), toBytePath(made[key]));
+    else mkdirSync(made[key]);
+  }
+  return made;
+}

@@ -1,0 +1,152 @@
+import { mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import { type BytePath, copyMissing, removeEntry, removeUnder, toBytePath } from "../../../runtime/folders/entries.js";
+import type { WorkTree } from "../../../runtime/git/work-tree.js";
+import type { UserFolders } from "../../../runtime/process/box.js";
+import type { FolderUser } from "../../../steps/host.js";
+import type { SetUpResult } from "../../../steps/set-up.js";
+import type { ProjectSetUp, WorkSetUp } from "./project-set-up.js";
+import { makeUserFolders } from "./set-up-commands.js";
+import { listDiffering, listUncommittedFiles, type UncommittedFiles } from "./uncommitted-files.js";
+
+interface Prepared extends WorkSetUp {
+  commit: string;
+  base?: string;
+  /** What set-up made, as it made it. */
+  made: UncommittedFiles;
+  /** That is no longer all there, as when an agent has changed some of it. */
+  isDamaged?: boolean;
+}
+
+/** The time from an agent's step to the next script. */
+interface AgentTurn {
+  userFolders: UserFolders;
+  before: UncommittedFiles;
+  /** What scripts had made, and the folder that holds copies of it. */
+  saved: BytePath[];
+  copies: BytePath;
+  /** A script ran beside an agent, so nobody can tell whose a change is. */
+  isMixed?: boolean;
+}
+
+/**
+ * The folder that a job's steps share. Scripts hand each other ignored files, HOME and /tmp, and agents see those too.
+ * But a script may be a test, so of an agent's work it sees only what was committed.
+ */
+export class SharedFolder {
+  private readonly exclusive = pLimit(1);
+  private readonly active = { agent: 0, script: 0 };
+  private prepared?: Prepared;
+  private turn?: AgentTurn;
+  private hasRunScript = false;
+
+  constructor(
+    private readonly tree: WorkTree,
+    private readonly setUp: ProjectSetUp,
+    private readonly storage: string,
+  ) {}
+
+  async use<T>(user: FolderUser, signal: AbortSignal, work: (setUp: SetUpResult) => Promise<T>): Promise<T> {
+    const result = await this.exclusive(() => this.enter(user, signal));
+    try {
+      return await work(result);
+    } finally {
+      this.active[user] -= 1;
+    }
+  }
+
+  forgetFailure(): void {
+    if (this.prepared?.failure) this.prepared.isDamaged = true;
+  }
+
+  /** Takes away what agents and set-up have left outside the commit. Returns what stays, which is the scripts' own. */
+  async clear(): Promise<UncommittedFiles> {
+    await this.undoAgents();
+    const files = await listUncommittedFiles(this.tree);
+    if (!this.prepared) return files;
+    this.prepared.isDamaged = true;
+    for (const [path, state] of this.prepared.made) {
+      if (files.get(path) !== state) continue;
+      await removeUnder(toBytePath(this.tree.folder), path);
+      files.delete(path);
+    }
+    return files;
+  }
+
+  private async enter(user: FolderUser, signal: AbortSignal): Promise<SetUpResult> {
+    const isIdle = this.active.agent + this.active.script === 0 && !this.tree.busy;
+    if (isIdle && user === "script") await this.undoAgents();
+    if (!this.prepared || (isIdle && (await this.isOutdated(this.prepared, user))))
+      this.prepared = await this.prepare(signal);
+    const { prepared } = this;
+    if (user === "script") {
+      this.hasRunScript = true;
+      if (this.turn) this.turn.isMixed = true;
+    } else if (this.active.script === 0) this.turn ??= await this.beginAgents(prepared);
+    this.active[user] += 1;
+    if (user === "script") return prepared;
+    const failure = prepared.failure ?? this.setUp.findFailure(this.tree.head as string);
+    return { userFolders: (this.turn ?? prepared).userFolders, failure };
+  }
+
+  /** An agent keeps the folder up to date with its own changes, and nothing rests on whether it does. */
+  private async isOutdated(prepared: Prepared, user: FolderUser): Promise<boolean> {
+    const head = this.tree.head as string;
+    if (!prepared.dependsOn) return false;
+    if (prepared.isDamaged) return true;
+    if (head === prepared.commit) return false;
+    if (prepared.failure || (await this.setUp.findBase(head)) !== prepared.base) return true;
+    return user === "script" && prepared.dependsOn(await this.tree.git.diff(prepared.commit, head));
+  }
+
+  private async prepare(signal: AbortSignal): Promise<Prepared> {
+    const { tree, setUp, storage, prepared: earlier } = this;
+    const commit = tree.head as string;
+    const target = { tree, files: commit, storage };
+    const base = await setUp.findBase(commit);
+    if (base === undefined) return { ...(await setUp.run(target, signal)), commit, made: new Map() };
+
+    const kept = await this.clear();
+    let result: WorkSetUp | undefined;
+    await tree.prepareWith(async () => {
+      result = await setUp.run(target, signal);
+    });
+    const done = result as WorkSetUp;
+    if (earlier) await this.moveScriptsFiles(earlier.userFolders, done.userFolders);
+    const now = await listUncommittedFiles(tree);
+    const made = new Map([...now].filter(([path, state]) => kept.get(path) !== state));
+    return { ...done, commit, base, made };
+  }
+
+  private async moveScriptsFiles(from: UserFolders, to: UserFolders): Promise<void> {
+    const [source, target] = [toBytePath(dirname(from.home)), toBytePath(dirname(to.home))];
+    if (this.hasRunScript) await copyMissing(source, target, "" as BytePath);
+    await removeEntry(source);
+  }
+
+  private async beginAgents({ userFolders, made }: Prepared): Promise<AgentTurn> {
+    const before = await listUncommittedFiles(this.tree);
+    const saved = listDiffering(before, made);
+    const copies = toBytePath(mkdtempSync(join(this.storage, "saved-")));
+    for (const path of saved) await copyMissing(toBytePath(this.tree.folder), copies, path);
+    return { userFolders: await makeUserFolders(this.storage, userFolders), before, saved, copies };
+  }
+
+  /** Puts back what scripts had made. What set-up had made is not copied beforehand, since few jobs come this far. */
+  private async undoAgents(): Promise<void> {
+    const { turn, tree, prepared } = this;
+    if (!turn || !prepared) return;
+    if (!turn.isMixed) {
+      const folder = toBytePath(tree.folder);
+      const now = await listUncommittedFiles(tree);
+      for (const path of listDiffering(now, turn.before)) await removeUnder(folder, path);
+      for (const path of listDiffering(turn.before, now)) {
+        if (turn.saved.includes(path)) await copyMissing(turn.copies, folder, path);
+        else prepared.isDamaged = true;
+      }
+    }
+    this.turn = undefined;
+    for (const path of [turn.copies, toBytePath(dirname(turn.userFolders.home))]) await removeEntry(path);
+  }
+}

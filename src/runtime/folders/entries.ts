@@ -1,0 +1,128 @@
+import {
+  type BigIntStats,
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+/** A path with one character for each byte, since a name on disk need not be UTF-8. */
+export type BytePath = string & { readonly bytes: true };
+
+/** A walk of a large folder must not keep the job from renewing its lease and answering commands. */
+const ENTRIES_PER_TURN = 500;
+let entriesSeen = 0;
+
+export function toBytePath(path: string): BytePath {
+  return Buffer.from(path).toString("latin1") as BytePath;
+}
+
+export function toBuffer(path: BytePath): Buffer {
+  return Buffer.from(path, "latin1");
+}
+
+export function childOf(folder: BytePath, name: BytePath): BytePath {
+  return [folder, name].filter(Boolean).join("/") as BytePath;
+}
+
+/** Undefined for a path that is missing, out of reach or too long, or that has a file in the place of a folder. */
+export function statEntry(path: BytePath): BigIntStats | undefined {
+  try {
+    return lstatSync(toBuffer(path), { bigint: true, throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Differs after any write. A program can set a file's other times, but not its ctime. */
+export function stampOf(stats: BigIntStats): string {
+  return `${stats.ino} ${stats.ctimeNs}`;
+}
+
+/** A program may have taken its own rights to a folder away. They are given back. */
+export function listFolder(folder: BytePath, stats: BigIntStats): BytePath[] {
+  if ((stats.mode & 0o500n) !== 0o500n) chmodSync(toBuffer(folder), Number(stats.mode) | 0o500);
+  return readdirSync(toBuffer(folder), "latin1") as BytePath[];
+}
+
+/** An entry and all below it, by path from that entry, parents first. Links are not followed. */
+export async function statTree(root: BytePath): Promise<Map<BytePath, BigIntStats>> {
+  const found = new Map<BytePath, BigIntStats>();
+  const pending = ["" as BytePath];
+  for (const path of pending) {
+    const stats = statEntry(childOf(root, path));
+    if (!stats) continue;
+    found.set(path, stats);
+    if (stats.isDirectory())
+      for (const name of listFolder(childOf(root, path), stats)) pending.push(childOf(path, name));
+    await takeTurns();
+  }
+  return found;
+}
+
+/**
+ * Copies to a path that is free, with modes and times. The copy shares no inode with its source, links stay links,
+ * and sockets and pipes are left out. No program may be running in the source.
+ */
+export async function copyEntry(from: BytePath, to: BytePath): Promise<void> {
+  const stats = statEntry(from);
+  if (!stats) return;
+  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(toBuffer(from), "buffer"), toBuffer(to));
+  else if (stats.isFile()) {
+    if ((stats.mode & 0o400n) === 0n) chmodSync(toBuffer(from), Number(stats.mode) | 0o400);
+    copyFileSync(toBuffer(from), toBuffer(to), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+  } else if (stats.isDirectory()) {
+    mkdirSync(toBuffer(to));
+    for (const name of listFolder(from, stats)) await copyEntry(childOf(from, name), childOf(to, name));
+    chmodSync(toBuffer(to), Number(stats.mode));
+  } else return;
+  lutimesSync(toBuffer(to), toSeconds(stats.atimeNs), toSeconds(stats.mtimeNs));
+  await takeTurns();
+}
+
+/** Copies a path from one root to the same place under another. What is there stays, and no link is written through. */
+export async function copyMissing(fromRoot: BytePath, toRoot: BytePath, path: BytePath): Promise<void> {
+  const [name, ...rest] = path.split("/").filter(Boolean) as BytePath[];
+  if (name === undefined) {
+    for (const child of listFolder(fromRoot, statEntry(fromRoot) as BigIntStats))
+      await copyMissing(fromRoot, toRoot, child);
+    return;
+  }
+  const [from, to] = [childOf(fromRoot, name), childOf(toRoot, name)];
+  if (rest.length === 0 && !statEntry(to)) return copyEntry(from, to);
+  if (!statEntry(from)?.isDirectory()) return;
+  if (!statEntry(to)) mkdirSync(toBuffer(to));
+  if (statEntry(to)?.isDirectory()) await copyMissing(from, to, rest.join("/") as BytePath);
+}
+
+export async function removeEntry(path: BytePath): Promise<void> {
+  // Go's module cache, for one, has folders that are read-only.
+  for (const [inner, stats] of await statTree(path)) {
+    const isLocked = stats.isDirectory() && (stats.mode & 0o700n) !== 0o700n;
+    if (isLocked) chmodSync(toBuffer(childOf(path, inner)), 0o700);
+  }
+  rmSync(toBuffer(path), { recursive: true, force: true });
+}
+
+/** Removes a path under a root, unless a link lies on the way to it. */
+export async function removeUnder(root: BytePath, path: BytePath): Promise<void> {
+  const [name, ...rest] = path.split("/") as [BytePath, ...BytePath[]];
+  const entry = childOf(root, name);
+  if (rest.length === 0) await removeEntry(entry);
+  else if (statEntry(entry)?.isDirectory()) await removeUnder(entry, rest.join("/") as BytePath);
+}
+
+export function toSeconds(nanoseconds: bigint): number {
+  return Number(nanoseconds) / 1e9;
+}
+
+async function takeTurns(): Promise<void> {
+  if (++entriesSeen % ENTRIES_PER_TURN === 0) await nextTurn();
+}
