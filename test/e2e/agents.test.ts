@@ -155,13 +155,9 @@ test("instruction files, with their links and imports, and those of the run's pa
   expect(prompt.match(/@\S+/g)).toEqual(["@types/node."]);
 });
 
-// In the sandbox the read-only step cannot write at all, so it fails without a repair.
-test.each([
-  { sandbox: true, calls: 9 },
-  { sandbox: false, calls: 10 },
-])(
+test.each([{ sandbox: true }, { sandbox: false }])(
   "a wrong result, a stray change and a read-only step's change get one repair, then fail (sandbox: $sandbox)",
-  async ({ sandbox, calls }) => {
+  async ({ sandbox }) => {
     const script = `prompt=$(cat); case $prompt in *"# Repair"*) try=second ;; *) try=first ;; esac
     eval "$(printf '%s\\n' "$prompt" | sed -n "s/^$try: //p")"`;
     const tries = (id: string, first: string, second: string, more: object) => ({
@@ -178,7 +174,8 @@ test.each([
         tries("shapeless", says("big"), "echo Done.", { result }),
         tries("undone", "touch stray; echo a >in.txt", "rm stray", { paths: ["in.txt"] }),
         tries("strays", "touch stray", "true", { paths: ["in.txt"] }),
-        tries("writes", "touch stray", "true", { read_only: true }),
+        tries("writes", "echo more >>README.md", "true", { read_only: true }),
+        tries("caches", "touch .eslintcache", "false", { read_only: true }),
         gate("look", { message: "Size {{ steps.mended.output.result.size }}." }),
       ],
     });
@@ -188,8 +185,9 @@ test.each([
       "✅ undone",
       "❌ strays",
       "❌ writes",
+      "✅ caches",
     ]);
-    expect(await story.status()).toContain(`${calls} agent calls`);
+    expect(await story.status()).toContain("11 agent calls");
     expect(await story.last()).toContain("Size 3.");
     expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("in.txt");
   },

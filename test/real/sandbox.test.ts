@@ -91,8 +91,8 @@ test.each([
 
   await story.run(
     step("escape", script.join("\n")),
-    step("look", "touch new 2>/tmp/refusal; true", { read_only: true }),
-    step("after", recorded("after", "cat /tmp/refusal link; cat .git/config; ls .git/hooks")),
+    step("look", "touch new /tmp/new", { read_only: true }),
+    step("after", recorded("after", "cat new /tmp/new link; cat .git/config; ls .git/hooks")),
     gate("end"),
   );
 
@@ -105,7 +105,7 @@ test.each([
 
   expect(found.files.match(/^cat: .*No such file/gm)).toHaveLength(targets.length);
   expect(found.rules.match(/(workflow\.yml|catalog\.json): Read-only file system/g)).toHaveLength(2);
-  expect(found.after).toMatch(/Read-only file system\ncat: link: No such file/);
+  expect(found.after).toMatch(/new: No such file.*\n.*tmp\/new: No such file.*\ncat: link: No such file/);
   for (const path of planted) expect(readFileSync(path, "utf8")).toBe(TOKEN);
   expect(await story.file("link")).toBe(planted[0]);
 
@@ -160,7 +160,7 @@ test("a blocked host is named in the step's report, beside its questions, and wh
   expect(await story.said()).toEqual(["Reported", "What now", "exit code 3"].map(named));
 });
 
-test("set-up alone reaches the network, once in each job that has a step to run, and later steps have what it installed", async () => {
+test("the base's set-up alone reaches the network, once in each job that has a step to run, and later steps have what it installed", async () => {
   const server = await serve("127.0.0.2");
   const install = `mkdir -p ~/.local/bin; echo "echo $(curl -s ${server.url})" >~/.local/bin/tool; chmod +x ~/.local/bin/tool`;
   const story = await sandboxed({ config: { setup: [install, "echo kept >/tmp/note; touch ~/.profile"] } });

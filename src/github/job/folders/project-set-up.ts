@@ -77,24 +77,22 @@ export class ProjectSetUp {
   }
 
   private async runInSandbox(job: Job): Promise<WorkSetUp> {
-    const { base, changes, signal, target } = job;
+    const { base, changes, signal } = job;
     const onBase = await this.bases.get(base, signal);
     if (changes.length === 0) return this.reuse(job, onBase);
 
     const attempt = await this.attempt(job, { ...onBase.userFolders, tmp: undefined });
     const { failure, result } = attempt;
     const unaffected = onBase.passed.filter((dependsOn) => !dependsOn(changes)).length;
-    if (!failure) {
-      // `curl … | sh` passes even when nothing was downloaded.
-      const isMissing = onBase.outputs.some((path) => !statEntry(childOf(toBytePath(target.tree.folder), path)));
-      const cameShort = attempt.wasBlocked && isMissing && unaffected === this.tools.commands.length;
-      return cameShort ? this.reuse(job, onBase, attempt) : result;
-    }
+    const reuseUnaffected = async (): Promise<WorkSetUp> =>
+      this.reuse(job, await this.bases.get(base, signal, unaffected), attempt);
+    // `curl … | sh` passes even when nothing was downloaded.
+    if (!failure) return unaffected > (attempt.lastBlocked ?? unaffected) ? reuseUnaffected() : result;
     throwIfFailed(onBase);
     const failedAt = attempt.passed.length;
     if (failedAt < (await this.bases.countRepeatable(base, signal))) return result;
     // The command always downloads, or cannot run twice. Its failure says nothing about the work.
-    if (unaffected > failedAt) return this.reuse(job, await this.bases.get(base, signal, unaffected), attempt);
+    if (unaffected > failedAt) return reuseUnaffected();
     return { ...result, failure: explainUnrepeatable(failure) };
   }
 

@@ -39,14 +39,15 @@ export interface CommandsResult {
   /** For each command that passed, what it and those before it depend on. */
   passed: Dependence[];
   failure?: SetUpFailure;
-  wasBlocked: boolean;
+  /** The index of the last command that asked for a host in vain. */
+  lastBlocked?: number;
 }
 
 /** Runs set-up commands in order, up to the first that fails. */
 export async function runCommands(tools: SetUpTools, request: CommandsRequest): Promise<CommandsResult> {
   const { tree, use, userFolders, signal } = request;
   const isApproved = request.code === "approved";
-  const result: CommandsResult = { passed: [], wasBlocked: false };
+  const result: CommandsResult = { passed: [] };
   for (const script of request.commands) {
     tools.log(`Set-up${request.subject && ` of ${request.subject}`}: ${script}`);
     const { ran, problem } = await runSetUp(tools.box, {
@@ -58,7 +59,7 @@ export async function runCommands(tools: SetUpTools, request: CommandsRequest): 
       userFolders,
       signal,
     });
-    result.wasBlocked ||= ran.blockedHosts.length > 0;
+    if (ran.blockedHosts.length > 0) result.lastBlocked = result.passed.length;
     if (problem) return { ...result, failure: { problem, ran } };
     result.passed.push(use.findDependence());
   }

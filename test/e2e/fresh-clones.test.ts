@@ -1,0 +1,159 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { afterEach, expect, test } from "@jest/globals";
+import { gate, type SceneOptions, type Story, shell, started } from "../scenarios/scene.js";
+
+/** An agent that runs the prompt's `do:` lines, then repeats what it was told of set-up. */
+const AGENT = `prompt=$(cat); eval "$(printf '%s\\n' "$prompt" | sed -n 's/^do: //p')" || exit 1
+printf '%s\\n' "$prompt" | sed -n '/^# Set-up fails/,/^<.output>/p'; echo Done.`;
+
+const agent = (id: string, script: string, more: object = {}) => ({
+  ...{ id, type: "prompt", prompt: `do: ${script}` },
+  ...more,
+});
+const check = (id: string, script: string, more: object = {}) =>
+  shell(id, script, { commit: false, covers: "diff", continue_on_error: true, ...more });
+
+function run({ config, ...options }: SceneOptions) {
+  return started({
+    sandbox: true,
+    config: { agents: { "*": { command: ["sh", "-c", AGENT] } }, ...config },
+    ...options,
+  });
+}
+
+const results = async (story: Story) => (await story.status()).match(/(✅|❌) \w+/g)?.join(" ");
+const setUps = (story: Story) => story.jobs().flatMap(({ log }) => log.match(/Set-up of [^:]*/g) ?? []);
+
+const servers: { close(): void }[] = [];
+afterEach(() => {
+  for (const server of servers.splice(0)) server.close();
+});
+
+/** A registry on an address that the sandbox's proxy is asked for. It serves each path as its own content. */
+async function serveRegistry() {
+  const asked: string[] = [];
+  const server = createServer(({ url = "" }, answer) => {
+    asked.push(url);
+    answer.end(url.slice(1));
+  });
+  servers.push(server);
+  await once(server.listen(0, "127.0.0.2"), "listening");
+  const { port } = server.address() as AddressInfo;
+  const get = `node -e 'const p = process.env.http_proxy && new URL(process.env.http_proxy), u = "http://127.0.0.2:${port}/" + process.argv[1];
+    http.get(p ? { host: p.hostname, port: p.port, path: u } : u, (r) => r.statusCode === 200 ? r.pipe(process.stdout) : process.exit(7))'`;
+  return { asked, get };
+}
+
+test.each([{ sandbox: true }, { sandbox: false }])(
+  "checks, read-only steps and plain scripts see nothing that an agent left outside its commit (sandbox: $sandbox)",
+  async ({ sandbox }) => {
+    const tmp = sandbox ? "/tmp" : "$TMPDIR";
+    const outside = [
+      `${tmp}/left`,
+      "deps/left",
+      "out/left",
+      ...(sandbox ? ["/home/towpath/left", "/var/tmp/left"] : []),
+    ];
+    const leave = `mkdir -p out && touch ${outside.join(" ")} && echo edited >deps/a`;
+    const isClean = `${outside.map((path) => `test ! -e ${path}`).join(" && ")} && test "$(cat deps/a)" = two`;
+    const runFolder = ".specify/workflows/runs/*";
+    const story = await run({
+      sandbox,
+      files: { ".gitignore": "deps/\nout/\n", lock: "one\n" },
+      config: { setup: "mkdir -p deps && cp lock deps/a", test: `${isClean} && test ! -e out` },
+      steps: [
+        shell("make", `mkdir out && echo built >out/app && echo note >${tmp}/note`),
+        agent("build", `test -f ${tmp}/note && echo two >lock && ${leave} && echo broken >out/app`),
+        agent("notes", `cd ${runFolder} && touch notes`),
+        check("first", `${isClean} && test ! -e out && ${leave} && cd ${runFolder} && test ! -e notes && touch log`),
+        check("second", `${isClean} && test -f ${runFolder}/inputs.json`),
+        shell("tests", "{{ config.test }}", { commit: false }),
+        agent("qa", `${isClean} && test -f ${runFolder}/notes && ${leave} && touch .eslintcache`, { read_only: true }),
+        shell(
+          "plain",
+          `${isClean} && test "$(cat out/app ${tmp}/note | xargs)" = "built note" && test -f ${runFolder}/log`,
+        ),
+        gate("end"),
+      ],
+    });
+
+    expect(await results(story)).toBe("✅ make ✅ build ✅ notes ✅ first ✅ second ✅ tests ✅ qa ✅ plain");
+    expect(story.git("diff", "--name-only", "main", (await story.pull()).head.sha)).toBe("lock");
+    // The shared folder, one clone for all that look at the commit, and the shared folder once more.
+    expect(setUps(story)).toEqual(
+      [sandbox ? "the base" : "the work", "the work", "the work"].map((of) => `Set-up of ${of}`),
+    );
+  },
+);
+
+test("only the base's set-up has the open network; a new package needs a listed host", async () => {
+  const { asked, get } = await serveRegistry();
+  const install = `mkdir -p ~/cache deps
+    for name in $(cat lock); do [ -s ~/cache/$name ] || ${get} $name >~/cache/$name || exit 1; cp ~/cache/$name deps; done`;
+  const story = await run({
+    files: { ".gitignore": "deps/\n", lock: "old\n", "install.sh": install },
+    config: { setup: "sh install.sh" },
+    steps: [
+      agent("edit", "echo text >>README.md && echo poison >/home/towpath/cache/old"),
+      check("cached", 'test "$(cat deps/old)" = old'),
+      agent("add", "echo new >>lock"),
+      check("added", 'test "$(cat deps/new)" = new', { continue_on_error: false }),
+      gate("end"),
+    ],
+  });
+  expect(asked).toEqual(["/old"]);
+  expect(await results(story)).toBe("✅ edit ✅ cached ✅ add ❌ added");
+  expect(await story.last()).toMatch(/fails on this work's files.*list `127\.0\.0\.2` under `network\.hosts`/s);
+
+  await story.configure({ network: { hosts: ["127.0.0.2"] } });
+  expect((await story.say("/retry")).reply).toContain("Decide end");
+  expect(await story.checks()).toMatchObject({ "towpath/added": "success" });
+});
+
+test("a command that always downloads keeps working until the work changes what it reads", async () => {
+  const { get } = await serveRegistry();
+  // Like a virtual environment's, the installed program names its folder.
+  const install = `mkdir env && ${get} $(cat wanted) >env/package && echo "cat $PWD/env/package $PWD/built" >env/run`;
+  const story = await run({
+    files: { ".gitignore": "env/\nbuilt\n", wanted: "one\n", source: "-old\n" },
+    config: { setup: [install, "cp source built"] },
+    steps: [
+      agent("docs", "echo text >notes.md"),
+      check("reused", 'test "$(sh env/run)" = one-old', { covers: "notes.md" }),
+      agent("code", "echo -new >source"),
+      check("rebuilt", 'test "$(sh env/run)" = one-new', { covers: "source" }),
+      agent("upgrade", "echo two >wanted"),
+      check("stopped", "true"),
+      gate("end"),
+    ],
+  });
+  expect(await results(story)).toBe("✅ docs ✅ reused ✅ code ✅ rebuilt ✅ upgrade ❌ stopped");
+  expect(await story.last()).toMatch(/the work changed files that it reads.*list `127\.0\.0\.2`/s);
+});
+
+test.each([{ sandbox: true }, { sandbox: false }])(
+  "a set-up that the work broke fails the check and reaches the agent; one that the base fails pays no agent (sandbox: $sandbox)",
+  async ({ sandbox }) => {
+    const story = await run({
+      sandbox,
+      files: { broken: "" },
+      config: { setup: "if [ -e broken ]; then echo The lock file is bad; exit 3; fi" },
+      steps: [
+        agent("build", "[ -e broken ] && rm broken || touch broken; date +%N >work", { report: true }),
+        check("checks", "true"),
+        gate("end", { message: "Printed {{ steps.checks.output.stdout }}", revise: "build" }),
+      ],
+    });
+    expect((await story.said()).join()).toMatch(/That is on the base branch.*The lock file is bad/s);
+    expect(await story.status()).not.toContain("agent call");
+
+    await story.push({ broken: null }, "admin", "main");
+    expect((await story.say("/retry")).reply).toContain("Printed The lock file is bad");
+    expect(await story.checks()).toMatchObject({ "towpath/checks": "failure" });
+
+    expect((await story.say("/revise Fix it.")).reply).toMatch(/Set-up fails.*The lock file is bad/s);
+    expect(await story.checks()).toMatchObject({ "towpath/checks": "success" });
+  },
+);
