@@ -39,6 +39,10 @@ jobs:
       (github.event_name == 'issue_comment' && github.event.comment.user.type != 'Bot' && (
         startsWith(github.event.comment.body, '/') ||
         startsWith(github.event.comment.body, fromJSON('"\uff0f"')) ||
+        (startsWith(github.event.comment.body, '>') && (
+          contains(github.event.comment.body, fromJSON('"\n/"')) ||
+          contains(github.event.comment.body, fromJSON('"\n\uff0f"'))
+        )) ||
         ((contains(github.event.comment.body, '/') || contains(github.event.comment.body, fromJSON('"\uff0f"'))) && (
           startsWith(github.event.comment.body, ' ') ||
           (startsWith(toJSON(github.event.comment.body), '"\') && !startsWith(github.event.comment.body, '"')) ||

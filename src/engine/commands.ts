@@ -5,7 +5,7 @@ import { encode, type Json, type Mapping } from "../workflow/value.js";
 import { parseAnswers } from "./answers.js";
 import { actionEvents, chooseAction } from "./board.js";
 import { budgetProblem, isStoppedByBudget } from "./budget.js";
-import { approvingOption, type Intent, isRejection } from "./decide.js";
+import { approvingOption, type Intent, isRejection, sendBack } from "./decide.js";
 import type { Budget, Decision, GateRequest } from "./events.js";
 import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
 import { failedChecks, lastGate } from "./gates/verdicts.js";
@@ -15,7 +15,8 @@ import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, status
 
 /** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
 export type RunCommand =
-  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean }
+  /** `passedGate` sends back the work of a gate that has passed already, in place of the waiting one's. */
+  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean; passedGate?: Visit }
   | { kind: "override"; reason: string }
   | { kind: "answer"; text: string }
   /** `text` is the action without a slash. `spell` writes a command as the interface takes it. */
@@ -75,6 +76,7 @@ type Command<Kind extends RunCommand["kind"]> = Extract<RunCommand, { kind: Kind
 
 /** A decision is one event, so that a crash can never leave half of it. */
 function planDecision(state: RunState, workflow: Workflow, command: Command<"decide">, sender: Sender): PlanResult {
+  if (command.passedGate) return planRevisionAt(command.passedGate, command, sender);
   const gate = waitingGateOf(state);
   if (!gate) return command.intent.verb === "revise" ? planRevisionWithoutGate(state, command, sender) : undefined;
   const resolution = resolveAt(state, workflow, gate, command.intent, command.text);
@@ -85,6 +87,11 @@ function planDecision(state: RunState, workflow: Workflow, command: Command<"dec
   const keptBy = keep && passes(resolution) && namedCoversOf(gate) ? sender.by.at(-1) : undefined;
   const event = decidedEvent(gate, { choice, via: "person", text: rest || undefined, keptBy }, sender);
   return { gate, events: [event], passesWith: passes(resolution) ? choice : undefined };
+}
+
+function planRevisionAt(gate: Visit, command: Command<"decide">, sender: Sender): PlanResult {
+  const resolution = sendBack(gate.request as GateRequest, command.text);
+  return "problem" in resolution ? resolution : { gate, events: [rewindTo(resolution.rework, command, sender)] };
 }
 
 /** With no gate waiting, a request for changes goes to the agent step that failed, or back from the last gate. */

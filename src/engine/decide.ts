@@ -45,7 +45,7 @@ function optionFor(options: readonly string[], intent: Intent): string | undefin
   return optionNamed(options, intent.verb) ?? (intent.verb === "reject" ? options.find(isRejection) : undefined);
 }
 
-function sendBack(gate: GateRequest, text: string): Resolution {
+export function sendBack(gate: GateRequest, text: string): Exclude<Resolution, { choice: string }> {
   if (gate.rework === undefined) {
     const message = "No agent step comes before this gate, so there is nothing to revise.";
     return {

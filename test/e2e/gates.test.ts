@@ -18,7 +18,7 @@ test("the workflow's own rules hold, a team that cannot be read decides nothing,
   await story.postTogether(["/approve", "writer"], ["/approve", "maintainer"]);
 
   await story.postTogether("/approve", "/override Urgent.", ["/override", "admin"]);
-  await story.say("/override Urgent.", "admin");
+  await story.say("/override look: Urgent.", "admin");
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/look": "success" });
 
   const head = (await story.pull()).head.sha.slice(0, 7);
@@ -32,7 +32,7 @@ test("the workflow's own rules hold, a team that cannot be read decides nothing,
 test("the last comment does not say that a rejected or overridden gate has passed", async () => {
   const story = await started({ steps: [draft, gate("advice", { on_reject: "skip" }), gate("last")] });
   await story.say("/reject");
-  await story.say("/override Urgent.", "admin");
+  await story.say("/override last: Urgent.", "admin");
   expectTranscript(story, "rejected-and-overridden");
 });
 
@@ -220,4 +220,25 @@ describe.each(MODES)("$mode", ({ app }) => {
     expect((await story.checks()).towpath).toBe("pending");
     expectTranscript(story, "reminder");
   });
+});
+
+test("an approval meant for the spec never passes the plan, and a late request for changes goes back to the spec", async () => {
+  const document = (id: string) => [
+    writes(`write-${id}`, `${id}.txt`),
+    gate(id, { name: `Review the ${id}`, covers: `${id}.txt` }),
+  ];
+  const story = await started({ steps: [...document("spec"), ...document("plan")] });
+  const [specComment, { head }] = [await story.last(), await story.pull()];
+  await story.say("/approve");
+  const mail = `/approve\n\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\n> ${specComment.split("\n")[1]}`;
+  await story.postTogether(["/approve", "writer2"], mail, ["/approve `Spec`", "writer2"], "/pause");
+  await story.review("APPROVE", "admin");
+  await story.say("/continue");
+
+  await story.review("REQUEST_CHANGES", "writer2", { commit_id: head.sha, body: "Add paging." });
+  expect(await story.file("spec.txt")).toContain("Add paging.");
+  await story.say("> Decide spec.\n\n/approve", "writer2");
+  await story.say("/approve plan, thanks");
+  expect((await story.checks()).towpath).toBe("success");
+  expectTranscript(story, "crossing-approvals");
 });

@@ -32,13 +32,13 @@ afterAll(() => rmSync(folder, { recursive: true }));
 export type MemoryAgent = (call: { prompt: string; written: Record<string, string> }) => string;
 
 /**
- * A stage with no process, socket or git, for tables of variations: a job takes milliseconds. Each label and command
- * starts the real `handleTrigger`. Every shell step succeeds and does nothing. A `Story` on it has no git methods.
+ * A stage with no process, socket or git, for tables of variations: a job takes milliseconds. Each label, command
+ * and review starts the real `handleTrigger`. Every shell step succeeds and does nothing. A `Story` on it has no git methods.
  */
-export function startMemoryStage(config: object, agent: MemoryAgent) {
-  const hub = new Hub({ openApi: false, quotas: false });
+export function startMemoryStage(config: object, agent: MemoryAgent, { files = {}, now = Date.now } = {}) {
+  const hub = new Hub({ openApi: false, quotas: false, now });
   const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
-  const tree = repo.git.writeTree(undefined, { [CONFIG_PATH]: stringify({ agent: "claude", ...config }) });
+  const tree = repo.git.writeTree(undefined, { ...files, [CONFIG_PATH]: stringify({ agent: "claude", ...config }) });
   moveRef(repo, hub.actor("admin"), "refs/heads/main", commitOn(repo, [], tree, "Start"));
 
   async function runJob(number: number) {
@@ -88,7 +88,8 @@ export function startMemoryStage(config: object, agent: MemoryAgent) {
   }
 
   hub.deliveries.subscribe(async ({ name, action, suppressed, number }) => {
-    if (!suppressed && number && (name === "issue_comment" || action === "labeled")) await runJob(number);
+    const starts = name === "issue_comment" || name === "pull_request_review" || action === "labeled";
+    if (!suppressed && number && starts) await runJob(number);
   });
   const client = (login: string) =>
     new Octokit({ auth: hub.tokens[login], baseUrl: hub.url, request: { fetch: hub.fetch } });

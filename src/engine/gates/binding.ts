@@ -1,3 +1,5 @@
+import { sameLogin } from "./approvers.js";
+
 /** A place in GitHub's order. Comment ids rise across a repository; reviews have only their second. */
 export interface Moment {
   at: string;
@@ -43,12 +45,48 @@ export function bind(posted: readonly Posted[], waiting: Waiting, sent: Moment, 
   // Naming the head commit shows that its sender has seen it, even when its announcement is still to come.
   if (named !== undefined) return { kind: "bound" };
   if (seen.commit !== waiting.head) return { kind: "moved", seen: seen.commit ?? "" };
-  const seconds = (Date.parse(sent.at) - Date.parse(seen.moment.at)) / 1000;
+  const seconds = secondsBetween(seen.moment, sent);
   if (seen.replaces && seconds < JUST_REPLACED_SECONDS) return { kind: "moved", seen: seen.replaces, justNow: true };
   return { kind: "bound" };
 }
 
-function isBefore(a: Moment, b: Moment): boolean {
+export function isBefore(a: Moment, b: Moment): boolean {
   if (a.commentId !== undefined && b.commentId !== undefined) return a.commentId < b.commentId;
   return Date.parse(a.at) <= Date.parse(b.at);
+}
+
+/** Who made a gate or a set of questions stop waiting, and when, by GitHub's clock. */
+export interface GateResponse {
+  asking: number;
+  by: string;
+  at: string;
+}
+
+/** Someone who is still reading the last gate may decide it this long after another person has. */
+const FOLLOWS_SECONDS = 10 * 60;
+/** A decision this soon after a new gate's comment may have been written before its sender saw that comment. */
+const JUST_ANNOUNCED_SECONDS = 60;
+
+/**
+ * The earlier announcement that a decision may have been meant for, because it crossed with the waiting one's.
+ * `posted` are of one kind: all gates, or all questions. `voters` are those who had a part in a decision, by asking.
+ */
+export function findCrossed<Announced extends Posted>(
+  posted: readonly Announced[],
+  asking: number,
+  sent: Moment & { by: string },
+  history: { responses: readonly GateResponse[]; voters: readonly Pick<GateResponse, "asking" | "by">[] },
+): Announced | undefined {
+  const first = posted.findIndex((announcement) => announcement.asking === asking);
+  const [earlier, waiting] = [posted[first - 1], posted[first]];
+  if (!earlier || !waiting || secondsBetween(waiting.moment, sent) >= JUST_ANNOUNCED_SECONDS) return undefined;
+  const response = history.responses.findLast((given) => given.asking === earlier.asking);
+  if (response && secondsBetween(response, waiting.moment) > FOLLOWS_SECONDS) return undefined;
+  // Whoever moved the run on last is expecting what comes next, also when a push or CI has ended a gate since.
+  const expecting = [response, history.responses.at(-1), ...history.voters.filter((v) => v.asking === earlier.asking)];
+  return expecting.some((person) => person && sameLogin(person.by, sent.by)) ? undefined : earlier;
+}
+
+function secondsBetween(from: Moment, to: Moment): number {
+  return (Date.parse(to.at) - Date.parse(from.at)) / 1000;
 }

@@ -1,23 +1,28 @@
+import { commandIn } from "../../engine/board.js";
+import type { CommandPlan, RunCommand } from "../../engine/commands.js";
 import { optionNamed } from "../../engine/decide.js";
-import { allSteps, type Bundle, isStepOfType } from "../../workflow/model.js";
+import type { Action } from "../../workflow/board.js";
+import type { Bundle } from "../../workflow/model.js";
 import { resetReply } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
 import { requireClone } from "../services.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import { authorise } from "./authorise.js";
 import { planFor, recordPlan } from "./carry-out.js";
 import { decideByComment, waitingGate } from "./decide.js";
 import { type CommandContext, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
+import { listGateSteps, listNamedGates } from "./named-gates.js";
 import { dropDeferredRevisions, takeBackWork } from "./reset.js";
 import { tryStart } from "./start.js";
 import { commandInfo } from "./syntax/table.js";
+import { readTarget } from "./syntax/target.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 /** The words that a workflow adds to the commands: its board's actions, and its gates' options. */
-export function ownWords({ root, callees }: Bundle): string[] {
-  const steps = [root, ...callees.values()].flatMap((workflow) => [...allSteps(workflow.steps)]);
-  const options = steps.flatMap((step) => (isStepOfType(step, "gate") ? step.options : []));
+export function ownWords(bundle: Bundle): string[] {
+  const options = listGateSteps(bundle).flatMap((step) => step.options);
   return [
-    ...root.board.actions.map(({ command }) => command.split(" ")[0] as string),
+    ...bundle.root.board.actions.map(({ command }) => command.split(" ")[0] as string),
     ...options.map((option) => option.toLowerCase()),
   ];
 }
@@ -50,12 +55,30 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   }
 
   // With more approvals still to come, the gate's own next step follows, unless the last approver says otherwise.
-  const plan = await authorise(context, current, request);
+  const plan = await authoriseAction(context, current, request, planned.gate && action);
   if (!("events" in plan)) return plan;
   const left = action?.restore && (await takeBackWork(requireClone(services.repository), current, action, input.by));
   recordPlan(current, plan);
   if (action?.restore) dropDeferredRevisions(store, current);
   return { reaction: "rocket", reply: left && resetReply(input.by, left) };
+}
+
+/** An action that passes a gate may name it, as `/approve` may. `passing` is that action. */
+function authoriseAction(
+  context: CommandContext,
+  current: CurrentRun,
+  request: Extract<RunCommand, { kind: "act" }>,
+  passing: Action | undefined,
+): Promise<CommandPlan | InputResponse> {
+  const { root } = current.bundle;
+  const { command = "", rest: text = "" } = commandIn(root, request.text) ?? {};
+  const retype = (target: string): string => `${command} ${target}${passing?.needsText ? ": <text>" : ""}`;
+  if (!passing) return authorise(context, current, request, { retype });
+  const words = { line: context.command.line === "" ? "" : (text.split("\n", 1)[0] ?? ""), text };
+  const { rest, ...target } = readTarget(words, listNamedGates(current), { text: "reason", bareCommit: false });
+  const fitsGate = (id: string): boolean =>
+    root.board.actions.some((action) => action.command === command && action.passes === id);
+  return authorise(context, current, { ...request, text: `${command} ${rest}` }, { ...target, retype, fitsGate });
 }
 
 /** On a pull request that no run is working on, a catalog command may be short for `/run <workflow>`. */

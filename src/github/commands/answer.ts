@@ -1,10 +1,14 @@
+import { sameLogin } from "../../engine/gates/approvers.js";
 import { bind } from "../../engine/gates/binding.js";
 import { awaited } from "../../engine/state.js";
+import { otherQuestionsProblem } from "../render/binding.js";
 import { openQuestionsReply } from "../render/questions.js";
 import { postedAnnouncements } from "../thread/announcements.js";
-import { momentOf } from "./binding-problem.js";
+import { ownComments } from "../thread/comments.js";
+import { parseReplyKey } from "../thread/markers.js";
 import { carryOut } from "./carry-out.js";
-import { type CommandContext, type InputResponse, refuse, refuseNow } from "./input.js";
+import { type CommandContext, type InputResponse, inputsOf, refuse, refuseNow } from "./input.js";
+import { findOtherAnnouncement, momentOf } from "./other-announcement.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export function answer(context: CommandContext): InputResponse {
@@ -19,10 +23,21 @@ export function answer(context: CommandContext): InputResponse {
       "Read them, then answer again.",
     );
   }
+  const other = findOtherAnnouncement(context, current, visit);
+  if (other && (other.because === "quoted" || !wasTold(context)))
+    return { refused: otherQuestionsProblem(reader.site, other.because) };
   const response = carryOut(context, { kind: "answer", text: visibleText(command.text) }, input.by, {
     reaction: "rocket",
   });
   if ("refused" in response || !current.run.state.stop) return response;
   const answered = new Set(visit.answers?.keys());
   return { reaction: "+1", reply: openQuestionsReply(reader.site, visit.request.questions, answered) };
+}
+
+/** Questions have no name to give, so a sender whom Towpath has replied to since they were asked counts as knowing them. */
+function wasTold({ store, reader, input }: CommandContext): boolean {
+  const askedIn = postedAnnouncements(store.thread, reader).at(-1)?.moment.commentId ?? 0;
+  const since = ownComments(reader).filter(({ id }) => id > askedIn && id < input.id);
+  const answered = new Set(since.map(({ key }) => parseReplyKey(key)?.input));
+  return inputsOf(reader.timelines, []).some(({ key, by }) => answered.has(key) && sameLogin(by, input.by));
 }

@@ -1,4 +1,5 @@
 import type { Config } from "../../config/config.js";
+import { awaited, statusOf } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
 import { accessOf } from "../client/people.js";
 import { unknownCommand } from "../render/replies.js";
@@ -61,6 +62,16 @@ export function unhandledInputs(
 }
 
 export async function apply(context: DecideContext, input: Input, batch: readonly Input[]): Promise<InputResponse> {
+  const { store } = context;
+  const state = store.run?.state;
+  const asking = state && awaited(state)?.asking;
+  const response = await applyByKind(context, input, batch);
+  if (state && asking !== undefined && statusOf(state) === "running")
+    store.record({ type: "responded", response: { asking, by: input.by, at: input.at } });
+  return response;
+}
+
+async function applyByKind(context: DecideContext, input: Input, batch: readonly Input[]): Promise<InputResponse> {
   const { services, store, reader } = context;
   const { thread } = store;
   switch (input.kind) {

@@ -8,7 +8,7 @@ import { voteReply } from "../render/replies.js";
 import { liveRules } from "../thread/announcements.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
-import { findBindingProblem } from "./binding-problem.js";
+import { type Aim, findBindingProblem, findUnnamedGateProblem, findWrongGateProblem } from "./binding-problem.js";
 import { planFor } from "./carry-out.js";
 import type { Decider, InputResponse } from "./input.js";
 
@@ -20,22 +20,29 @@ export async function authorise(
   decider: Decider,
   current: CurrentRun,
   command: RunCommand,
-  named?: string,
+  aim: Aim,
 ): Promise<CommandPlan | InputResponse> {
   const { store, input } = decider;
   const plan = planFor(decider, command, input.by);
   const waiting = waitingGateOf(current.run.state);
+  const goesBack = command.kind === "decide" && command.passedGate !== undefined;
+  const wrongGate = waiting && !goesBack && findWrongGateProblem(decider, current, waiting, aim);
+  if (wrongGate) return { refused: wrongGate };
   // Someone who may not decide the gate hears that first, whatever else is wrong with their decision.
-  const gate = "refused" in plan ? command.kind === "decide" && waiting : plan.gate;
+  const gate = "refused" in plan ? command.kind === "decide" && (command.passedGate ?? waiting) : plan.gate;
   if (!gate) return plan;
   const { count, refusal } = await checkApprover(decider, current, gate);
   if (refusal) return { refused: refusal };
-  if ("refused" in plan || !waiting) return plan;
+  if ("refused" in plan || !waiting || goesBack) return plan;
 
   const sendsBack = plan.events.some(({ type }) => type === "rewound");
-  // A request for changes approves nothing, so it holds for whatever version is there.
-  if (sendsBack && command.kind === "decide" && command.intent.verb === "revise") return plan;
-  const bindingProblem = await findBindingProblem(decider, current, waiting, named, sendsBack);
+  const isRevision = sendsBack && command.kind === "decide" && command.intent.verb === "revise";
+  // A request for changes approves nothing, so it holds for whatever version is there. A review's commit and comments
+  // have told already which gate it is about.
+  if (isRevision && input.kind === "review") return plan;
+  const bindingProblem = isRevision
+    ? findUnnamedGateProblem(decider, current, waiting, aim, true)
+    : await findBindingProblem(decider, current, waiting, aim, sendsBack);
   if (bindingProblem) return { refused: bindingProblem };
   const choice = plan.passesWith;
   if (choice === undefined) return plan;

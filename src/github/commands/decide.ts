@@ -1,14 +1,16 @@
-import type { RunCommand } from "../../engine/commands.js";
 import { freshIn, type Intent, optionNamed } from "../../engine/decide.js";
+import type { GateRequest } from "../../engine/events.js";
 import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
-import { statusOf } from "../../engine/state.js";
-import { deferredReply } from "../render/replies.js";
+import type { RunState, Visit } from "../../engine/state.js";
+import { wentBackReply } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { authorise } from "./authorise.js";
-import { planFor, recordPlan } from "./carry-out.js";
-import type { Decider } from "./input.js";
-import { type CommandContext, type InputResponse, refuseNow } from "./input.js";
-import { leadingCommit } from "./syntax/arguments.js";
+import { recordPlan } from "./carry-out.js";
+import { type CommandContext, type Decider, type InputResponse, refuseNow } from "./input.js";
+import { listGateSteps, listNamedGates } from "./named-gates.js";
+import { deferRevision, findPassedGate, mustDefer } from "./revise.js";
+import { splitOption } from "./syntax/option.js";
+import { readTarget } from "./syntax/target.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export interface DecisionRequest {
@@ -16,6 +18,8 @@ export interface DecisionRequest {
   text: string;
   /** The commit that the decision names. */
   commit?: string;
+  /** The id of the gate that it names. */
+  gate?: string;
   fresh?: boolean;
 }
 
@@ -24,67 +28,73 @@ export function waitingGate({ run }: CurrentRun): WaitingGate | undefined {
 }
 
 export function decideByComment(context: CommandContext): Promise<InputResponse> {
-  const { name, line, text } = context.command;
-  if (name === "choose") {
-    const options = (context.store.current && waitingGate(context.store.current)?.request.options) ?? [];
-    const words = line
-      .replace(/[.。]$/, "")
-      .replace(/[`"“”]/g, "")
-      .split(/\s+/);
-    // An option may have several words; whatever follows it is a commit or a remark.
-    const length =
-      words.findLastIndex((_, last) => optionNamed(options, words.slice(0, last + 1).join(" "))) + 1 || words.length;
-    const { commit, rest } = leadingCommit(words.slice(length).join(" ") + text.slice(line.length));
-    return decide(context, {
-      intent: { verb: "choose", option: words.slice(0, length).join(" ") },
-      text: rest.trim(),
-      commit,
-    });
+  const { store, command } = context;
+  const gates = listNamedGates(store.current);
+  if (command.name === "choose") {
+    const options = (store.current && waitingGate(store.current)?.request.options) ?? [];
+    const { option, after } = splitOption(command, options);
+    const { rest, ...target } = readTarget(after, gates, { text: "reason", bareCommit: true });
+    return decide(context, { intent: { verb: "choose", option }, text: rest, ...target });
   }
-  const { fresh, rest: words } = freshIn(text);
-  const { commit, rest } = name === "approve" ? leadingCommit(text) : { commit: undefined, rest: words };
-  return decide(context, {
-    intent: { verb: name as "approve" },
-    text: rest.trim(),
-    commit,
-    fresh,
+  const verb = command.name as "approve" | "reject" | "revise";
+  const approves = verb === "approve";
+  const { rest, ...target } = readTarget(command, gates, {
+    text: approves ? "remark" : "reason",
+    bareCommit: approves,
   });
+  const { fresh, rest: text } = freshIn(rest);
+  return decide(context, { intent: { verb }, text: text.trim(), fresh, ...target });
 }
 
-export async function decide(decider: Decider, { commit, ...given }: DecisionRequest): Promise<InputResponse> {
-  const { store } = decider;
+export async function decide(decider: Decider, { commit, gate, ...given }: DecisionRequest): Promise<InputResponse> {
+  const { store, input } = decider;
   const { current } = store;
   if (!current) return refuseNow(decider);
-  const command = { ...given, kind: "decide", text: visibleText(given.text) } as const;
-  if (command.intent.verb === "revise" && command.text !== "" && mustDefer(decider, current, command))
+  const { state } = current.run;
+  const { intent } = given;
+  const passedGate = sendsBackAt(state, gate, intent);
+  const command = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
+  if ((intent.verb === "revise" || passedGate) && command.text !== "" && mustDefer(decider, current, command))
     return deferRevision(decider, current, command);
-  const plan = await authorise(decider, current, command, commit);
-  if (!("events" in plan)) return plan;
-  recordPlan(current, plan);
-  return { reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes" };
-}
-
-/** Whether a request for changes has nowhere to go just now. */
-function mustDefer(decider: Decider, current: CurrentRun, command: RunCommand): boolean {
-  const { store, job, input } = decider;
-  if (waitingGate(current)) return false;
-  const status = statusOf(current.run.state);
-  if ((status === "failed" && job?.isWorking) || (status === "completed" && store.thread.pullClosed)) return true;
-  return "refused" in planFor(decider, command, input.by);
-}
-
-/** Defers a request for changes to the next gate. */
-function deferRevision(
-  decider: Decider,
-  { run: { state } }: CurrentRun,
-  { text, fresh }: DecisionRequest,
-): InputResponse {
-  const { store, input } = decider;
-  if (!store.active) return refuseNow(decider);
-  const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
-  store.record({
-    type: "kept",
-    kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest },
+  const wasWaiting = waitingGate(current) !== undefined;
+  const plan = await authorise(decider, current, command, {
+    commit,
+    // A deferred request's gate may have been taken back since. Its words then go to the gate that waits.
+    gate: input.kind === "deferred" ? undefined : gate,
+    retype: (target) => retypeDecision(intent, target),
+    fitsGate: (id) => intent.verb !== "choose" || hasOption(current, id, intent.option),
   });
-  return { reaction: "eyes", reply: deferredReply(input.by) };
+  if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, command.text);
+  if (!("events" in plan)) return plan;
+  const rewound = plan.events.find((event) => event.type === "rewound");
+  const step = rewound && state.visits.get(rewound.path);
+  // A review has no reaction to show that it was taken, and without a gate its sender cannot know where it went.
+  const needsReply = passedGate !== undefined || (input.kind === "review" && !wasWaiting);
+  recordPlan(current, plan);
+  return {
+    reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes",
+    reply: needsReply && step ? wentBackReply(input.by, step, passedGate) : undefined,
+  };
+}
+
+/** The passed gate of this id, if the intent would have sent its work back. */
+function sendsBackAt(state: RunState, id: string | undefined, { verb }: Intent): Visit | undefined {
+  const gate = findPassedGate(state, id);
+  const rejectionRevises = (gate?.request as GateRequest | undefined)?.onReject === "revise";
+  return verb === "revise" || (verb === "reject" && rejectionRevises) ? gate : undefined;
+}
+
+function retypeDecision(intent: Intent, target: string): string {
+  if (intent.verb === "choose") return `choose ${intent.option} ${target}`;
+  const text = { approve: "", reject: ": <reason>", revise: ": <what to change>" }[intent.verb];
+  return `${intent.verb} ${target}${text}`;
+}
+
+function hasOption({ bundle }: CurrentRun, gate: string, option: string): boolean {
+  return listGateSteps(bundle).some(({ id, options }) => id === gate && optionNamed(options, option) !== undefined);
+}
+
+/** Gives a person's words to the agents that work after this. */
+export function passOnRemark({ run }: CurrentRun, command: string, by: string, remark: string): void {
+  if (remark !== "") run.record({ type: "acted", command, by, skip: [], force: [], remark });
 }

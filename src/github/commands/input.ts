@@ -80,7 +80,8 @@ export interface CommandContext extends DecideContext {
 /** Who is deciding, by comment or by review. */
 export interface Decider extends DecideContext {
   input: { key: string; at: string; by: string; on: number } & (
-    | { kind: "comment" | "click" | "review"; id: number }
+    | { kind: "comment"; id: number; body: string }
+    | { kind: "click" | "review"; id: number }
     | { kind: "deferred" }
   );
   access: Access;

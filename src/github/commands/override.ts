@@ -1,18 +1,21 @@
 import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf } from "../../engine/state.js";
 import { command as typed } from "../render/view.js";
-import { findBindingProblem } from "./binding-problem.js";
+import { findBindingProblem, findWrongGateProblem } from "./binding-problem.js";
 import { carryOut } from "./carry-out.js";
 import { type CommandContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
-import { leadingCommit } from "./syntax/arguments.js";
+import { listNamedGates } from "./named-gates.js";
+import { readTarget } from "./syntax/target.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export async function override(context: CommandContext): Promise<InputResponse> {
   const { store, reader, job, input, command, access } = context;
   if (access !== "admin")
     return refuse("access.not-admin", "Only an admin can override.", "Ask one, or decide the gate as usual.");
-  const { commit: named, rest } = leadingCommit(visibleText(command.text));
-  const reason = rest.trim();
+  const gates = listNamedGates(store.current);
+  const { rest, ...target } = readTarget(command, gates, { text: "reason", bareCommit: true });
+  const reason = visibleText(rest);
+  const named = target.commit;
   if (reason === "")
     return refuse(
       "override.reason-missing",
@@ -24,7 +27,9 @@ export async function override(context: CommandContext): Promise<InputResponse> 
   const gate = waitingGateOf(current.run.state);
   const commit = current.branch.shown;
   if (gate) {
-    const bindingProblem = await findBindingProblem(context, current, gate, named);
+    const aim = { ...target, retype: (about: string): string => `override ${about}: <reason>` };
+    const bindingProblem =
+      findWrongGateProblem(context, current, gate, aim) ?? (await findBindingProblem(context, current, gate, aim));
     if (bindingProblem) return { refused: bindingProblem };
     return carryOut(context, { kind: "override", reason }, input.by, DONE);
   }

@@ -2,14 +2,23 @@ import type { Config } from "../../config/config.js";
 import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isFinalStep } from "../../engine/gates/position.js";
-import { statusOf } from "../../engine/state.js";
-import type { Api } from "../client/api.js";
+import { statusOf, type Visit } from "../../engine/state.js";
 import { accessOf } from "../client/people.js";
+import {
+  lateApprovalProblem,
+  noGateToApproveProblem,
+  withCommandHint,
+  withRemarksPassedOn,
+} from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
-import { decide, waitingGate } from "./decide.js";
-import { type DecideContext, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
+import { decide, passOnRemark, waitingGate } from "./decide.js";
+import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
+import { listGateSteps } from "./named-gates.js";
+import { type InlineComment, joinReviewText, listInlineComments } from "./review-text.js";
+import { findReviewedGate, matchOwnFiles } from "./reviewed-gate.js";
+import { visibleText } from "./syntax/visible-text.js";
 
 export async function decideByReview(
   context: DecideContext,
@@ -19,19 +28,60 @@ export async function decideByReview(
   const { services, store } = context;
   const { current } = store;
   if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
-  const gate = waitingGate(current);
   const early = input.approves && !isOfCode(current, input.commit);
-  if (input.approves && !gate && !early) return {};
+  const hasGateToCome = store.active && (waitingGate(current) || listGateSteps(current.bundle).length > 0);
+  // Then an approval of the code is an ordinary one, which GitHub itself counts.
+  if (input.approves && !hasGateToCome && !early) return {};
   const access = await accessOf(services.api, input.by);
-  if (access === "none") return gate ? NO_ACCESS : {};
-  const decider = { ...context, input, access, config };
-  if (!input.approves)
-    return decide(decider, { intent: { verb: "revise" }, text: await wholeReview(services.api, input) });
-
-  const response = gate
-    ? await decide(decider, { intent: { verb: "approve" }, text: input.body, commit: input.commit })
-    : {};
+  if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
+  const reviewer = { ...context, input, access, config };
+  const comments = await listInlineComments(services.api, input);
+  const response = await (input.approves ? approve : requestChanges)(reviewer, current, comments);
   if (early) store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
+  return response;
+}
+
+type Reviewer = Decider & { input: ReviewInput };
+
+/** An approval that only came at the wrong time. Each of these replies has a command of its own. */
+const MISTIMED = ["review.not-counted", "gate.moved", "gate.not-announced", "gate.unnamed"];
+
+async function approve(reviewer: Reviewer, current: CurrentRun, comments: InlineComment[]): Promise<InputResponse> {
+  const { store, reader, input } = reviewer;
+  if (!store.active) return { refused: lateApprovalProblem(reader.site) };
+  const text = visibleText(joinReviewText(input.body, comments));
+  const response = waitingGate(current)
+    ? await decide(reviewer, { intent: { verb: "approve" }, text, commit: input.commit })
+    : { refused: noGateToApproveProblem(reader.site, current.run.state, findPausedGate(current)) };
+  if (!("refused" in response)) return response;
+  if (!MISTIMED.includes(response.refused.code)) return { refused: withCommandHint(reader.site, response.refused) };
+  passOnRemark(current, "approve", input.by, text);
+  return text === "" ? response : { refused: withRemarksPassedOn(response.refused) };
+}
+
+function findPausedGate({ run, onGitHub }: CurrentRun): Visit | undefined {
+  const visit = run.state.visits.get(onGitHub.announcements.at(-1)?.path ?? "");
+  return visit?.request?.kind === "gate" && !visit.decision ? visit : undefined;
+}
+
+async function requestChanges(
+  reviewer: Reviewer,
+  current: CurrentRun,
+  comments: InlineComment[],
+): Promise<InputResponse> {
+  const { reader, input } = reviewer;
+  const gate = findReviewedGate(
+    reviewer,
+    current,
+    comments.map(({ path }) => path),
+  );
+  const isOwnFile = matchOwnFiles(gate);
+  const text = joinReviewText(input.body, comments);
+  const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate: gate?.stepId });
+  if ("refused" in response) return { refused: withCommandHint(reader.site, response.refused) };
+  // The step that the review goes back to cannot change later steps' files, so those steps must hear these.
+  const onLaterFiles = isOwnFile ? comments.filter(({ path }) => !isOwnFile(path)) : [];
+  passOnRemark(current, "revise", input.by, visibleText(joinReviewText("", onLaterFiles)));
   return response;
 }
 
@@ -53,28 +103,6 @@ function isCodeGate({ bundle, run }: CurrentRun, path: string): boolean {
   const covers = (gate?.request as GateRequest | undefined)?.covers;
   if (covers !== undefined) return covers === "diff";
   return gate ? isFinalStep(bundle, gate) : bundle.root.steps.at(-1)?.id === path;
-}
-
-/** The review's text with its inline comments, each under its file and line. */
-async function wholeReview(api: Api, review: ReviewInput): Promise<string> {
-  const comments = await api.octokit.paginate(api.octokit.pulls.listCommentsForReview, {
-    ...api.repo,
-    pull_number: review.on,
-    review_id: review.id,
-    per_page: 100,
-  });
-  const inline = comments.map(({ path, line, original_line, diff_hunk, body }) => {
-    const at = original_line ?? line ?? lastLineOf(diff_hunk);
-    return `On \`${path}${at ? `:${at}` : ""}\`:\n${body}`;
-  });
-  return [review.body, ...inline].filter(Boolean).join("\n\n");
-}
-
-/** This endpoint may leave the line out. A comment's hunk ends at the line that it is about. */
-function lastLineOf(hunk: string): number | undefined {
-  const [header = "", ...lines] = hunk.split("\n");
-  const first = /\+(\d+)/.exec(header)?.[1];
-  return first === undefined ? undefined : Number(first) + lines.filter((line) => !/^[-\\]/.test(line)).length - 1;
 }
 
 export function withdrawReview(store: ThreadStore, review: number, by: string): InputResponse {

@@ -55,8 +55,11 @@ async function applyDeferredRevisions(context: DecideContext, current: CurrentRu
   const isDue = ({ after }: DeferredRevision): boolean =>
     statusOf(run.state) === "completed" || (waitingGate(current)?.order ?? -1) >= after;
   while (onGitHub.deferredRevisions[0] && isDue(onGitHub.deferredRevisions[0])) {
-    const { key, by, on, fresh } = onGitHub.deferredRevisions[0];
-    const theirs = onGitHub.deferredRevisions.filter((revision) => revision.by === by);
+    // Requests about the waiting gate go first, since going back to an earlier one would hand them to the wrong step.
+    const { key, by, on, fresh, gate } =
+      onGitHub.deferredRevisions.find((revision) => revision.gate === undefined && isDue(revision)) ??
+      onGitHub.deferredRevisions[0];
+    const theirs = onGitHub.deferredRevisions.filter((revision) => revision.by === by && revision.gate === gate);
     const access = await accessOf(services.api, by);
     const input = { kind: "deferred", key, by, on, at: run.state.updatedAt } as const;
     const text = theirs.map((revision) => revision.text).join("\n\n");
@@ -65,7 +68,7 @@ async function applyDeferredRevisions(context: DecideContext, current: CurrentRu
         ? {}
         : await decide(
             { ...context, input, access, config: () => live.config },
-            { intent: { verb: "revise" }, text, fresh },
+            { intent: { verb: "revise" }, text, fresh, gate },
           );
     for (const revision of theirs) store.record({ type: "taken", key: revision.key });
     if ("refused" in response)

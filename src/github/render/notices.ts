@@ -73,7 +73,7 @@ export function withheldComment(withheld: NonNullable<Work["withheld"]>): string
 }
 
 export const DISMISSAL =
-  "Towpath has taken note of this review. It was given before the code was final, and is dismissed only so that it does not count as the code's approval.";
+  "This review was given before the code was final, and is dismissed only so that it does not count as the code's approval. It did count for its gate, unless Towpath has replied otherwise.";
 
 export function undismissedComment(reviewer: string): string {
   return paragraphs(

@@ -82,7 +82,7 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (thread.pending)
     return say(
       `The run has not started: ${thread.pending.problem?.message ?? ""}`,
-      `Mend that and send ${c("retry")}, or ${c("cancel")}.`,
+      `Fix that and send ${c("retry")}, or ${c("cancel")}.`,
     );
   if (!state) return say("There is no run here.", `Start one with ${c("run")}.`);
   const visit = awaited(state);
@@ -120,10 +120,6 @@ export function voteReply(by: readonly string[], count: number, choice: string):
   return block(
     `Counted: ${by.length} of ${count} for "${choice}" (${by.join(", ")}). Waiting for ${count - by.length} more.`,
   );
-}
-
-export function deferredReply(to: string): string {
-  return `${mention(to)} Kept. The agent gets this when the run reaches its next gate.`;
 }
 
 export function budgetReply(site: Site, state: RunState, caps: Budget): string {

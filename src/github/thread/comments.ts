@@ -38,6 +38,11 @@ export function findComment(reader: ThreadReader, key: string, on?: number): Own
   return undefined;
 }
 
+/** Empty for a comment that was deleted. */
+export function readCommentBody(reader: ThreadReader, key: string): string {
+  return reader.timelines.map(({ number }) => findItem(reader, key, number)?.body ?? "").join("");
+}
+
 /** The bot's comments, each with the key in its marker. */
 export function ownComments(
   reader: ThreadReader,

@@ -91,6 +91,7 @@ const revision = object<Stored.DeferredRevision>({
   text,
   fresh: optionalFlag,
   after: number,
+  gate: optionalText,
 });
 
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
@@ -111,6 +112,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   stored: { refs: v.record(text, text) },
   announced: { announcement },
   voted: { vote },
+  responded: { response: object({ asking: number, by: text, at: text }) },
   withdrawn: { review: number },
   kept: { kept: revision },
   taken: { key: text },

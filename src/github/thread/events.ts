@@ -1,4 +1,5 @@
 import type { Path } from "../../engine/events.js";
+import type { GateResponse } from "../../engine/gates/binding.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
 import type { ApproverRules } from "../../workflow/model.js";
@@ -122,6 +123,8 @@ export interface DeferredRevision {
   fresh?: boolean;
   /** The order of the run's furthest visit at the time. A gate before that one is about other work. */
   after: number;
+  /** The id of the gate whose work it is about, if that gate had passed already. */
+  gate?: string;
 }
 
 export type ThreadEvent =
@@ -149,6 +152,8 @@ export type ThreadEvent =
   | { type: "stored"; refs: Record<string, string> }
   | { type: "announced"; announcement: Announcement }
   | { type: "voted"; vote: Vote }
+  /** A person's command or review ended the wait at a gate or at questions. */
+  | { type: "responded"; response: GateResponse }
   | { type: "withdrawn"; review: number }
   /** A request for changes is deferred, until it is `taken`. */
   | { type: "kept"; kept: DeferredRevision }

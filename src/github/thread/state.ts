@@ -1,4 +1,5 @@
 import type { Stamped } from "../../engine/events.js";
+import type { GateResponse } from "../../engine/gates/binding.js";
 import type { Problem } from "../../problem.js";
 import type {
   Announcement,
@@ -27,6 +28,7 @@ export interface RunOnGitHub extends Placement {
   wantsBase?: boolean;
   announcements: Announcement[];
   votes: Vote[];
+  responses: GateResponse[];
   /** Votes whose reviews were dismissed by their own authors. */
   withdrawn: Vote[];
   deferredRevisions: DeferredRevision[];
@@ -110,7 +112,14 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.runs += 1;
       thread.pending = undefined;
       thread.pullClosed = false;
-      thread.onGitHub = { ...event.placement, announcements: [], votes: [], withdrawn: [], deferredRevisions: [] };
+      thread.onGitHub = {
+        ...event.placement,
+        announcements: [],
+        votes: [],
+        responses: [],
+        withdrawn: [],
+        deferredRevisions: [],
+      };
       return;
     case "pull-closed":
       thread.pullClosed = event.closed;
@@ -160,6 +169,9 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
         ...onGitHub.votes.filter((v) => v.by !== event.vote.by || v.asking !== event.vote.asking),
         event.vote,
       ];
+      return;
+    case "responded":
+      onGitHub.responses.push(event.response);
       return;
     case "withdrawn":
       onGitHub.withdrawn.push(...onGitHub.votes.filter(({ review }) => review === event.review));

@@ -60,6 +60,7 @@ test("case, a full stop, CRLF, odd spaces, a prefix and the tail of a mail chang
 
 const ORDINARY = [
   "> /approve",
+  "> Quoted\n\nSee src/a.ts",
   "```\n/approve\n```",
   "`/approve`",
   "Fine.\n/approve",
@@ -101,6 +102,21 @@ test("the shipped job's condition admits every command", () => {
     SEEDED,
   );
 });
+
+test.each(["> ### Review\n> `/cancel`\n\n/approve", "> Review\r\n\r\n\r\n／Approve"])(
+  "a command may follow a quote: %j",
+  (body) => {
+    expect(parseComment(body, false)).toMatchObject({ name: "approve", text: "" });
+    expect([mayCommand(body), startsJob(body)]).toEqual([true, true]);
+  },
+);
+
+test.each(["> Review\n/approve", "> Review\n\n    /approve", "> Review\n\nFine.\n/approve"])(
+  "%j does not command",
+  (body) => {
+    expect(parseComment(body, false)).toBeUndefined();
+  },
+);
 
 test("the shipped job's condition admits no ordinary comment, and no bot", () => {
   for (const body of [...ORDINARY, '"Quoted", see src/a.ts']) expect([body, startsJob(body)]).toEqual([body, false]);

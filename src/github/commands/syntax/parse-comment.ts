@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { withoutEmailTail } from "./email-tail.js";
+import { splitLeadingQuote } from "./quotes.js";
 import { COMMANDS, type CommandName, isCommandName } from "./table.js";
 
 export interface Command {
@@ -21,7 +22,7 @@ const WORD = /^([\p{L}-]+)(?:[.!。,:]+(?=\s|$)|。|(?=\s|$))\s*(.*)$/u;
 
 /** A cheap test that says no to nearly every ordinary comment. */
 export function mayCommand(body: string): boolean {
-  return /^[\s\u200b]*[/／]/.test(body);
+  return /^[\s\u200b]*[/／]/.test(splitLeadingQuote(body).rest);
 }
 
 /** Undefined when the comment is not meant for Towpath. */
@@ -31,7 +32,7 @@ export function parseComment(
   ownWords: readonly string[] = [],
 ): Parsed | undefined {
   const clean = body.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
-  const [, firstLine, below = ""] = FIRST_LINE.exec(clean) ?? [];
+  const [, firstLine, below = ""] = FIRST_LINE.exec(splitLeadingQuote(clean).rest) ?? [];
   const first = firstLine === undefined ? undefined : wordOf(firstLine.replace(/\p{Zs}/gu, " "));
   if (!first) return undefined;
   const prefixed = first.word === "towpath";

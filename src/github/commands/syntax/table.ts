@@ -11,7 +11,7 @@ export interface CommandInfo {
 /** Every comment command. Parsing, `/help` and the reference in the docs all come from this table. */
 export const COMMANDS = {
   run: { usage: "[workflow] [key=value …]", about: "Start a workflow on this issue or pull request." },
-  approve: { usage: "[commit]", about: "Pass the waiting gate." },
+  approve: { usage: "[gate] [commit]", about: "Pass the waiting gate." },
   reject: { usage: "[reason]", about: "Reject the waiting gate. The gate's comment says what follows." },
   revise: { usage: "<what to change>", about: "Send the work back to the agent, then return to the gate." },
   choose: { usage: "<option>", about: "Pick one of the gate's own options." },
