@@ -1,8 +1,8 @@
 import { ISOLATE_ADVICE } from "../workflow/calls.js";
-import { convert, filled, flag, oneOrMore, optional, plain, type Values } from "../workflow/format/fields.js";
+import { convert, flag, optional, plain, type Values } from "../workflow/format/fields.js";
 import { findSharingFanOut, type Site } from "../workflow/format/reading.js";
 import type { OwnFields } from "../workflow/format/step-format.js";
-import { evaluated } from "../workflow/format/template-fields.js";
+import { globs } from "../workflow/format/template-fields.js";
 import type { Covers, WorkBase } from "../workflow/model.js";
 import type { Template } from "../workflow/scope.js";
 import type { Value } from "../workflow/value.js";
@@ -13,8 +13,6 @@ const seconds = convert(
   }),
   Number,
 );
-
-const globs = oneOrMore(evaluated(filled));
 
 export const covers = convert(globs, (list, site): Covers<Template> | undefined => {
   if (list.length === 0) return site.error('is empty. Give "diff" or some globs, or leave the key out.');

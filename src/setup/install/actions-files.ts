@@ -1,6 +1,6 @@
-import picomatch from "picomatch";
 import { type Document, parseDocument } from "yaml";
 import * as z from "zod/mini";
+import { matchGlob } from "../../globs.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
 import { DEFAULT_REF_PREFIX, RELAY_FILE, SAMPLE_BRANCH, WORKFLOWS, WORKING_FILE } from "./layout.js";
 
@@ -98,7 +98,7 @@ function seesWorkBranch(push: Trigger | undefined): boolean {
   // The last pattern that matches decides. Unlike picomatch's, GitHub's `**` crosses slashes wherever it stands.
   const matches = (patterns: string[]): boolean => {
     const last = patterns.findLast((pattern) =>
-      picomatch.isMatch(SAMPLE_BRANCH, pattern.replace(/^!/, "").replace(/\*\*$/, "{*,*/**}") || "!"),
+      matchGlob(pattern.replace(/^!/, "").replace(/\*\*$/, "{*,*/**}") || "!")(SAMPLE_BRANCH),
     );
     return last !== undefined && !last.startsWith("!");
   };

@@ -17,7 +17,7 @@ import {
 } from "./fields.js";
 import type { Site } from "./reading.js";
 import { COMMON_KEYS, requiredUnlessShared } from "./step-format.js";
-import { condition, evaluated } from "./template-fields.js";
+import { condition, globs } from "./template-fields.js";
 
 /** GitHub's limit for a label's name. One that began with `towpath` would start a run. */
 const label = matching(/^(?![Tt]owpath)\S.{0,49}$/, 'at most 50 characters, not starting with "towpath"');
@@ -34,10 +34,7 @@ const lane = convert(
   ({ name, final = false, without = [] }): Lane => ({ name, final, without }),
 );
 
-const restore = either(
-  flag,
-  record({ keep: required(oneOrMore(evaluated(filled)), "Files that stay as they are.") }, "refused"),
-);
+const restore = either(flag, record({ keep: required(globs, "Files that stay as they are.") }, "refused"));
 
 const ownAction = convert(
   record(

@@ -1,9 +1,10 @@
+import { findGlobFault, GLOB_ADVICE } from "../../glob-limits.js";
 import { loneBlock, splitBlocks } from "../expressions/blocks.js";
 import { ValueTemplate } from "../expressions/template.js";
 import type { Script, Template } from "../scope.js";
 import { ShellScript } from "../shell/script.js";
 import type { Value } from "../value.js";
-import { anything, convert, either, type Field, flag, matching, text } from "./fields.js";
+import { anything, convert, either, type Field, filled, flag, matching, oneOrMore, text } from "./fields.js";
 import type { Site } from "./reading.js";
 
 /** `deep`: strings inside a list or mapping are evaluated too. */
@@ -21,6 +22,14 @@ export function evaluated(field: Field<Value>, depth: "shallow" | "deep" = "shal
 export const template = evaluated(text);
 export const anyTemplate = evaluated(anything);
 export const deepTemplate = evaluated(anything, "deep");
+
+/** One glob or a list. What an expression gives is held to the limits when the step runs. */
+export const globs = oneOrMore(
+  convert(filled, (text, site) => {
+    const fault = text.includes("{{") ? undefined : findGlobFault(text);
+    return fault ? site.error(`${fault}. ${GLOB_ADVICE}`) : templateAt(text, site);
+  }),
+);
 
 /** A value of one shape, or an expression that gives one. */
 export function orExpression(field: Field<Value>): Field<Template> {
