@@ -7,14 +7,15 @@ import type { PackageSources } from "./package-sources.js";
 
 /**
  * Towpath passes no mirror's variable into the sandbox, and the project must not name this machine's. So the runner
- * gets a `bwrap` that adds them for the programs that have the whole network, which are the `setup` commands alone.
+ * gets a `bwrap` that adds them for the `setup` commands alone: the base's have the whole network, and the work's are
+ * told to prefer their caches, whose entries are named after the mirror.
  */
 function wrapBubblewrap(real: string, variables: Record<string, string>) {
   const added = Object.entries(variables).flatMap((pair) => ["--setenv", ...pair]);
   return `#!/bin/sh
 for word; do
   [ "$word" = -- ] && break
-  [ "$word" = --share-net ] && exec ${[real, ...added].map(quote).join(" ")} "$@"
+  case $word in --share-net | NPM_CONFIG_PREFER_OFFLINE) exec ${[real, ...added].map(quote).join(" ")} "$@" ;; esac
 done
 exec ${quote(real)} "$@"
 `;
