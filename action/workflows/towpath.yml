@@ -13,6 +13,7 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [completed]
   check_suite:
     types: [completed]
+  status:
   schedule:
     - cron: "43 5 * * *"
   workflow_dispatch:
@@ -58,6 +59,11 @@ jobs:
       (github.event.workflow.name == 'Towpath relay' && github.event.workflow_run.conclusion == 'success') ||
       (github.event.workflow.name != 'Towpath relay' && startsWith(github.event.workflow_run.head_branch, 'towpath/')) ||
       startsWith(github.event.check_suite.head_branch, 'towpath/') ||
+      (github.event_name == 'status' && github.event.state != 'pending' &&
+        github.event.context != 'towpath' && !startsWith(github.event.context, 'towpath/') &&
+        contains(join(github.event.branches.*.name, ' '), 'towpath/') &&
+        contains(github.event.branches.*.commit.sha, github.event.sha) &&
+        !contains(github.event.branches.*.name, github.event.repository.default_branch)) ||
       (github.event_name == 'workflow_dispatch' && github.ref_name == github.event.repository.default_branch) ||
       github.event_name == 'schedule'
     runs-on: ubuntu-latest

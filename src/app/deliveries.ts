@@ -27,7 +27,8 @@ export async function* deliveries(
       if (at < since()) return;
       // An older Enterprise Server ignores the filter.
       const arrived = status_code >= 200 && status_code < 300;
-      if ((EVENTS as readonly string[]).includes(`${event}.${action}`)) yield { id: String(id), guid, at, arrived };
+      if ((EVENTS as readonly string[]).includes(action ? `${event}.${action}` : event))
+        yield { id: String(id), guid, at, arrived };
     }
     if (++pages === MAX_PAGES) return;
   }

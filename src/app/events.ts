@@ -1,5 +1,6 @@
 import type { Context } from "probot";
 import { type Input, inputOf, workflowOfLabel } from "../github/commands/input.js";
+import { findThreadOfStatus } from "../github/job/status-event.js";
 import { parseExternalId } from "../github/publish/check-runs.js";
 import { reportMergeGroup } from "../github/publish/merge-group.js";
 import { buttonOf } from "../github/render/check-runs.js";
@@ -30,13 +31,14 @@ export const EVENTS = [
   "pull_request.unlabeled",
   "pull_request_review.dismissed",
   "pull_request_review.submitted",
+  "status",
   "workflow_run.completed",
 ] as const;
 
 export type Event = {
   [Type in (typeof EVENTS)[number]]: {
     id: string;
-    name: Type extends `${infer Name}.${string}` ? Name : never;
+    name: Type extends `${infer Name}.${string}` ? Name : Type;
     payload: Context<Type>["payload"];
   };
 }[(typeof EVENTS)[number]];
@@ -96,6 +98,8 @@ export function workForEvent({ id, name, payload }: Event, app: GitHubApp): Even
       const foreign = owner.id !== appId && owner.slug !== "github-actions";
       return foreign ? branchWork(issueNamedIn(head_branch ?? ""), updated_at) : undefined;
     }
+    case "status":
+      return branchWork(findThreadOfStatus(payload), payload.updated_at);
     case "workflow_run": {
       const {
         id: run,

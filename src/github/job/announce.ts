@@ -21,6 +21,7 @@ import type { ThreadReader } from "../thread/reader.js";
 import { judgedCommit, outdatedAt } from "../thread/staleness.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
+import { describeCiAt } from "./ci.js";
 
 const MAX_REMINDERS = 3;
 const DAY_MS = 24 * 3600_000;
@@ -64,6 +65,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
           : undefined,
       replaced: replaces !== undefined,
       outdated: namedCoversOf(visit) && (await outdatedAt(current, commit)),
+      ci: await describeCiAt(services.api, current, visit),
     };
     enqueueComment(gateComment(viewOf(store, reader.site), visit, request, shown));
     const names = rules.reviewers ?? [];

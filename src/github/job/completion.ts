@@ -1,12 +1,15 @@
 import { failedChecks, judgements, standingRejections } from "../../engine/gates/verdicts.js";
 import type { Statuses } from "../publish/statuses.js";
+import { ROLL_UP } from "../render/checks.js";
+import { type CiStanding, ciAdvice } from "../render/ci.js";
 import { doneComment } from "../render/completion.js";
 import type { Site } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
-import { enqueueMerge } from "./merge.js";
+import { readCiStanding } from "./ci-standing.js";
+import { enqueueMerge, keyOfAdvice, wantsMerge } from "./merge.js";
 
 /** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
 export async function enqueueCompletion(
@@ -15,19 +18,28 @@ export async function enqueueCompletion(
   site: Site,
   statuses: Statuses,
 ): Promise<void> {
-  const { run, branch, onGitHub } = store.current as CurrentRun;
+  const current = store.current as CurrentRun;
+  const { run, branch, onGitHub } = current;
   const topic = { kind: "completion", runId: onGitHub.runId, length: run.state.length } as const;
   const key = `${topic.runId}-${topic.length}`;
   if (onGitHub.ownBranch && branch.shown !== undefined) store.enqueue(`ready-${key}`, { kind: "ready" }, topic);
-  await enqueueMerge(services.api, store, statuses);
-  if (store.knows(`done-${key}`)) return;
-  const conflicts = await branch.findConflictsWithTarget();
-  const news = summarizeOutcome(store, conflicts);
-  const posted = effectsAbout(store.thread, "completion").findLast((one) => store.thread.delivered.get(one.key));
-  // Noted as delivered, so that a later job does not work it out again.
-  if (posted?.news === news) return store.note({ type: "delivered", key: `done-${key}` });
-  const body = doneComment(viewOf(store, site), conflicts);
-  store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
+  let ci: CiStanding | undefined;
+  if (!store.knows(`done-${key}`)) {
+    const conflicts = await branch.findConflictsWithTarget();
+    const news = summarizeOutcome(store, conflicts);
+    const posted = effectsAbout(store.thread, "completion").findLast((one) => store.thread.delivered.get(one.key));
+    // Noted as delivered, so that a later job does not work it out again.
+    if (posted?.news === news) store.note({ type: "delivered", key: `done-${key}` });
+    else {
+      ci = wantsMerge(store) ? await readCiStanding(services.api, current) : undefined;
+      const body = doneComment(viewOf(store, site), conflicts, ci);
+      store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
+      if (ci && ciAdvice(site, ci)) store.note({ type: "delivered", key: keyOfAdvice(current, ci) });
+    }
+  }
+  if (!wantsMerge(store) || !onGitHub.pull || branch.unpushed) return;
+  const rollUp = (await statuses.on(branch.shown as string)).get(ROLL_UP);
+  if (rollUp?.state === "success") enqueueMerge(store, site, ci ?? (await readCiStanding(services.api, current)));
 }
 
 /** It differs once someone has decided anew, the run has stopped on the way, or something else keeps it from merging. */

@@ -1,27 +1,36 @@
-import type { Api } from "../client/api.js";
-import type { Statuses } from "../publish/statuses.js";
-import { ROLL_UP } from "../render/checks.js";
-import { unmergedComment } from "../render/ci.js";
-import type { CurrentRun } from "../thread/current-run.js";
+import { type CiStanding, ciAdvice, mergeWaitsComment } from "../render/ci.js";
+import type { Site } from "../render/view.js";
+import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
-import { readCi } from "./ci.js";
 
-/** Queues a merge when the configuration asks for one and the published roll-up is green. */
-export async function enqueueMerge(api: Api, store: ThreadStore, statuses: Statuses): Promise<void> {
+/** Whether the configuration asks for a merge that has not been queued for this commit yet. */
+export function wantsMerge(store: ThreadStore): boolean {
   const { onGitHub, branch, config } = store.current as CurrentRun;
-  const commit = branch.remote;
-  const key = `merge-${onGitHub.runId}-${commit}`;
-  if (config.merge === "never" || !onGitHub.ownBranch || !onGitHub.pull || !commit || store.knows(key)) return;
-  if ((await statuses.on(commit)).get(ROLL_UP)?.state !== "success") return;
-  const { failures, abandoned, pending } = await readCi(api, commit);
-  if (abandoned.length > 0) {
-    const body = unmergedComment(`These checks ended without a result. Run them again:\n${abandoned.join("\n")}`);
-    return store.enqueue(`abandoned-${key}`, { kind: "comment", body });
-  }
-  // GitHub refuses auto-merge for a pull request that it could merge at once.
-  if (failures.length === 0 && (!pending || config.merge === "auto"))
-    store.enqueue(key, { kind: "merge", commit, auto: pending }, { kind: "merge", runId: onGitHub.runId, commit });
+  const isQueued = store.knows(`merge-${onGitHub.runId}-${branch.shown}`);
+  return config.merge !== "never" && onGitHub.ownBranch && branch.shown !== undefined && !isQueued;
+}
+
+/** For a commit whose published roll-up is green. Queues its merge, or says once what a person must do for that. */
+export function enqueueMerge(store: ThreadStore, site: Site, ci: CiStanding): void {
+  const current = store.current as CurrentRun;
+  const { runId } = current.onGitHub;
+  const commit = current.branch.shown as string;
+  // Auto-merge waits only for required checks, and GitHub refuses it for a pull request that it could merge at once.
+  const auto = current.config.merge === "auto" && ci.isHeldByRules === true;
+  if (auto || ci.kind === "green" || ci.kind === "tested-only")
+    store.enqueue(`merge-${runId}-${commit}`, { kind: "merge", commit, auto }, { kind: "merge", runId, commit });
+  const advice = ciAdvice(site, ci);
+  if (advice)
+    store.enqueue(keyOfAdvice(current, ci), { kind: "comment", body: mergeWaitsComment(viewOf(store, site), advice) });
+}
+
+/** Advice on how to start CI holds for the whole run. What CI came to is news for each commit. */
+export function keyOfAdvice({ onGitHub, branch }: CurrentRun, { kind }: CiStanding): string {
+  // The comment on failing CI that goes back to the agent has this key too, so only one of the two is posted.
+  if (kind === "failed") return `ci-${onGitHub.runId}-${branch.shown}`;
+  const isResult = kind === "abandoned" || kind === "all-skipped";
+  return `ci-${kind}-${onGitHub.runId}${isResult ? `-${branch.shown}` : ""}`;
 }
 
 /** GitHub's auto-merge would take later commits too, so it is switched off as soon as the run no longer passes. */

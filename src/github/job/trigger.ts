@@ -9,6 +9,7 @@ import type { Services } from "../services.js";
 import { issueNamedIn, queuedPull } from "../thread/branch-names.js";
 import { reconcile } from "./reconcile.js";
 import { openScheduledTaskIssue } from "./scheduled-tasks.js";
+import { findThreadOfStatus, type StatusPayload } from "./status-event.js";
 import { sweep } from "./sweep.js";
 
 /** The little that is taken from an event: where to look. Everything else is read from the API. */
@@ -19,7 +20,7 @@ export type Trigger =
   | { kind: "sweep"; cron?: string }
   | { kind: "nothing"; why: string };
 
-export interface Payload {
+export interface Payload extends StatusPayload {
   issue?: { number: number };
   sender?: { login: string };
   schedule?: string;
@@ -36,7 +37,7 @@ export function triggerOf(event: string, payload: Payload): Trigger {
   if (issue) return { kind: "thread", number: issue.number };
   // The project's own CI has finished on a work branch.
   const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
-  const owner = issueNamedIn(ci?.head_branch ?? "");
+  const owner = event === "status" ? findThreadOfStatus(payload) : issueNamedIn(ci?.head_branch ?? "");
   if (owner) return { kind: "thread", number: owner };
   if (relay?.event === "merge_group") {
     const number = queuedPull(relay.head_branch ?? "");

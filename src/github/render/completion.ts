@@ -8,22 +8,18 @@ import {
 } from "../../engine/gates/verdicts.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
+import { type CiStanding, ciAdvice } from "./ci.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
-const MERGING = {
-  never: "Merge this pull request when you are ready.",
-  "when-green": "Nothing more to do: Towpath merges this pull request once its CI is green.",
-  auto: "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge.",
-};
-
+const BY_HAND = "Merge this pull request when you are ready.";
 const UNSEEN = "No gate has shown the final changes to a person. Review them, then merge this pull request.";
 const MAX_CONFLICTS = 20;
 
-/** `conflicts` are the files in which the branch conflicts with its base. */
-export function doneComment(view: RunView, conflicts: readonly string[]): string {
-  const { site, state, onGitHub, head, bundle, config } = view;
+/** `conflicts` are the files in which the branch conflicts with its base. `ci` is given if Towpath is to merge. */
+export function doneComment(view: RunView, conflicts: readonly string[], ci?: CiStanding): string {
+  const { site, state, onGitHub, head, bundle } = view;
   const finished = `${bundle.root.name} has finished`;
   const caveats = [...skippedCheckLines(view), ...olderReviews(state, head).map((one) => olderReviewLine(view, one))];
   const blocking = [...failedChecks(state), ...standingRejections(state)];
@@ -51,14 +47,24 @@ export function doneComment(view: RunView, conflicts: readonly string[]): string
       nextStep(onGitHub.by, `Merge ${code(base)} into ${code(branch)}, settle the conflicts and push.`),
     );
   }
-  const unseen = onGitHub.ownBranch && config.merge === "never" && !wasShown(state, head);
-  const next = unseen ? UNSEEN : MERGING[onGitHub.ownBranch ? config.merge : "never"];
+  const next = ci ? describeMerging(view, ci) : undefined;
+  const unseen = onGitHub.ownBranch && !wasShown(state, head);
   return paragraphs(
     heading("✅", finished),
-    [mention(onGitHub.by), ...passage(state), next].join(" "),
+    [mention(onGitHub.by), ...passage(state), next ?? (unseen ? UNSEEN : BY_HAND)].join(" "),
     ...caveats,
-    onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
+    !ci && onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
   );
+}
+
+function describeMerging({ site, config }: RunView, ci: CiStanding): string {
+  const advice = ciAdvice(site, ci);
+  if (advice) return advice;
+  if (ci.kind === "tested-only")
+    return "This repository has no CI. The run's own checks passed on this commit, so Towpath merges it.";
+  return config.merge === "auto" && ci.isHeldByRules
+    ? "Nothing more to do: Towpath hands this pull request to GitHub's auto-merge."
+    : "Nothing more to do: Towpath merges this pull request once its CI is green.";
 }
 
 function describeWayOn({ site, state, bundle }: RunView, blocking: readonly Visit[]): string {

@@ -34,6 +34,8 @@ export interface Shown {
   replaced: boolean;
   /** Work that was done before a document changed. */
   outdated?: Outdated;
+  /** What there is to say of the project's CI. */
+  ci?: string;
 }
 
 const MAX_FILE_CHARACTERS = 25_000;
@@ -61,6 +63,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     ),
     warnings(view, visit, blockers.length === 0 && approvingOption(gate.options) !== undefined),
     ...(gate.covers === "diff" || isLastGate(view.bundle, visit) ? skippedCheckLines(view) : []),
+    shown.ci,
     subject,
     invitation(shown.rules, view.onGitHub.by, isRepeat ? code : mention),
     decisions,

@@ -1,12 +1,13 @@
 import { found, HttpError, invalid } from "../core/http.js";
 import { type Call, counted, created, NO_CONTENT, ok, paged, type Reply, route, undescribed } from "../core/route.js";
+import { isAncestor } from "../git/backend.js";
 import { appJson, type Json, nodeId, repositoryJson, userJson } from "../json/accounts.js";
 import { commitJson } from "../json/git.js";
 import { minimalPullsJson } from "../json/pulls.js";
 import { raise } from "../model/events.js";
 import { checkLength } from "../model/issues.js";
 import type { Repository } from "../model/repository.js";
-import { latestCheckRuns, latestStatuses } from "../model/rules.js";
+import { latestCheckRuns, latestStatuses, rulesFor } from "../model/rules.js";
 import type { Actor, App, CheckRun, Status } from "../model/types.js";
 import { commitOf } from "./lookup.js";
 
@@ -32,6 +33,19 @@ function signedStatusJson(repo: Repository, sha: string, status: Status): Json {
 function listStatuses(call: Call): Reply {
   const sha = commitOf(call, call.params.ref, 404);
   return paged(call, call.repo.statuses.get(sha) ?? [], (status) => signedStatusJson(call.repo, sha, status));
+}
+
+/** As on GitHub: at most ten, and the commit need not be their head. */
+function branchesWith(repo: Repository, sha: string): Json[] {
+  return repo.git
+    .refs("refs/heads/")
+    .filter(([, tip]) => isAncestor(repo.git, sha, tip))
+    .slice(0, 10)
+    .map(([ref, tip]) => ({
+      name: ref.slice("refs/heads/".length),
+      commit: { sha: tip, url: `${repo.apiUrl}/commits/${tip}` },
+      protected: rulesFor(repo, ref).length > 0,
+    }));
 }
 
 function createStatus(call: Call): Reply {
@@ -67,7 +81,7 @@ function createStatus(call: Call): Reply {
     sha,
     name: repo.fullName,
     commit: commitJson(repo, sha),
-    branches: [],
+    branches: branchesWith(repo, sha),
   }));
   return created(json);
 }
