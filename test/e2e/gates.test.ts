@@ -69,7 +69,10 @@ describe.each(MODES)("$mode", ({ app }) => {
     await story.post("/approve", "writer2");
     await story.say("/approve", "writer2");
 
-    const outage = story.stage.github.faults.onRequest({ path: "/permission", times: Infinity }, { status: 403 });
+    const outage = story.stage.github.faults.onRequest(
+      { path: "/permission", times: Infinity },
+      { status: 403, message: "Forbidden" },
+    );
     const unanswered = await story.say("/approve", "admin");
     expect(unanswered).toMatchObject({
       reactions: [],

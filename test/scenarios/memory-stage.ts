@@ -8,7 +8,7 @@ import { stringify } from "yaml";
 import { CONFIG_PATH } from "../../src/config/config.js";
 import { NO_USAGE } from "../../src/engine/state.js";
 import { createApi } from "../../src/github/client/api.js";
-import { handleTrigger } from "../../src/github/job/trigger.js";
+import { handleTrigger, type Trigger, triggerOf } from "../../src/github/job/trigger.js";
 import type { Services } from "../../src/github/services.js";
 import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { type Actor, createRun, finishRun, Hub, MemoryGit, moveRef, startJob } from "../local-github/index.js";
@@ -31,18 +31,28 @@ afterAll(() => rmSync(folder, { recursive: true }));
 /** Answers a prompt. What it puts in `written` is what it changed. */
 export type MemoryAgent = (call: { prompt: string; written: Record<string, string> }) => string;
 
+interface MemoryOptions {
+  files?: Record<string, string>;
+  now?: () => number;
+  /** Collects the errors of jobs that fail. Without it, they fail the test. */
+  failures?: Error[];
+}
+
 /**
  * A stage with no process, socket or git, for tables of variations: a job takes milliseconds. Each label, command
  * and review starts the real `handleTrigger`. Every shell step succeeds and does nothing. A `Story` on it has no git methods.
  */
-export function startMemoryStage(config: object, agent: MemoryAgent, { files = {}, now = Date.now } = {}) {
+export function startMemoryStage(
+  config: object,
+  agent: MemoryAgent,
+  { files = {}, now = Date.now, failures }: MemoryOptions = {},
+) {
   const hub = new Hub({ openApi: false, quotas: false, now });
   const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
   const tree = repo.git.writeTree(undefined, { ...files, [CONFIG_PATH]: stringify({ agent: "claude", ...config }) });
   moveRef(repo, hub.actor("admin"), "refs/heads/main", commitOn(repo, [], tree, "Start"));
 
-  async function runJob(number: number) {
-    const run = createRun(repo, { path: ".github/workflows/towpath.yml" });
+  async function runJob(trigger: Trigger, run = createRun(repo, { path: ".github/workflows/towpath.yml" })) {
     const { token } = startJob(run, PERMISSIONS);
     const actor = hub.authenticate(`token ${token}`) as Actor;
     const repository = new MemoryRepository(repo, actor, folder, async (_, effect) => effect());
@@ -83,18 +93,29 @@ export function startMemoryStage(config: object, agent: MemoryAgent, { files = {
       }),
       log() {},
     };
-    await handleTrigger(services, { kind: "thread", number });
-    finishRun(run, "success");
+    try {
+      await handleTrigger(services, trigger);
+      finishRun(run, "success");
+    } catch (error) {
+      if (!failures) throw error;
+      failures.push(error as Error);
+      finishRun(run, "failure");
+    }
   }
 
-  hub.deliveries.subscribe(async ({ name, action, suppressed, number }) => {
+  hub.deliveries.subscribe(async ({ name, action, suppressed, number, payload, run }) => {
+    if (name === "workflow_dispatch") await runJob(triggerOf(name, payload), run);
     const starts = name === "issue_comment" || name === "pull_request_review" || action === "labeled";
-    if (!suppressed && number && starts) await runJob(number);
+    if (!suppressed && number && starts) await runJob({ kind: "thread", number });
   });
   const client = (login: string) =>
     new Octokit({ auth: hub.tokens[login], baseUrl: hub.url, request: { fetch: hub.fetch } });
   return {
     github: Object.assign(hub, { client }),
     repo: Object.assign(repo, { params: { owner: "acme", repo: "notes" } }),
-  } as unknown as Stage;
+    async sweep() {
+      await runJob({ kind: "sweep" });
+      await hub.deliveries.settled();
+    },
+  } as unknown as Stage & { sweep(): Promise<void> };
 }

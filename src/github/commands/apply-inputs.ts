@@ -66,7 +66,7 @@ function answerFault(context: DecideContext, input: Input, error: unknown, holds
   const isStuck = holdsOthers && wasHeldFor(store.thread, input, cause) && !(error instanceof HeldBack);
   if (isStuck || !mayBeFixed) return { refused: setAsideProblem(reader.site, nameInput(reader.site, input), cause) };
   const problem =
-    error instanceof ProblemError ? cause : addSentence(cause, "So it has neither accepted nor refused this.");
+    error instanceof ProblemError ? cause : addSentence(cause, "So Towpath has neither accepted nor refused this.");
   enqueueHeldReply(store, reader.site, input, problem);
   return LATER;
 }

@@ -1,4 +1,5 @@
 import { hasEnded, statusOf } from "../../engine/state.js";
+import { isPassing } from "../client/api.js";
 import { accessOf } from "../client/people.js";
 import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
@@ -13,6 +14,7 @@ import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { answerCi } from "./ci.js";
 import { enqueueCompletion } from "./completion.js";
+import { isLastTry } from "./lease.js";
 import { enqueueAutoMergeOff } from "./merge.js";
 
 /**
@@ -60,7 +62,11 @@ async function applyDeferredRevisions(context: DecideContext, current: CurrentRu
       onGitHub.deferredRevisions.find((revision) => revision.gate === undefined && isDue(revision)) ??
       onGitHub.deferredRevisions[0];
     const theirs = onGitHub.deferredRevisions.filter((revision) => revision.by === by && revision.gate === gate);
-    const access = await accessOf(services.api, by);
+    const access = await accessOf(services.api, by).catch((error) => {
+      if (isPassing(error) && !isLastTry(store)) throw error;
+      // They had write access when the request was kept. Dropping it could let the run merge without their change.
+      return "write" as const;
+    });
     const input = { kind: "deferred", key, by, on, at: run.state.updatedAt } as const;
     const text = theirs.map((revision) => revision.text).join("\n\n");
     const response =

@@ -11,8 +11,9 @@ import type { Services } from "../services.js";
 import { ownComments, postOnce } from "../thread/comments.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { needsWork } from "../thread/run-standing.js";
+import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
-import { MAX_DEATHS } from "./lease.js";
+import { isLastTry } from "./lease.js";
 
 export interface FailureContext {
   services: Services;
@@ -88,14 +89,12 @@ export async function postUnsavedFailure({ services, store, reader }: FailureCon
   await postOnce(services, reader, { key: prefix + services.job.runId, on: store.commentTarget, body });
 }
 
-function isLastTry({ thread }: ThreadStore): boolean {
-  return thread.deaths + 1 >= MAX_DEATHS;
-}
-
-/** Once for each cause and place. A command counts as a new place, so that a `/retry` that fails is answered. */
+/** Once for each cause and place. A command that got no reply counts as a new place, so a `/retry` that fails is told. */
 function enqueueFailureNotice({ store, reader }: FailureContext, problem: Problem, effect?: string): void {
   const { thread, run } = store;
-  const key = `fault-${run?.state.start.runId}-${run?.state.latest?.order}-${thread.handled.size}-${problem.code}`;
+  const replies = effectsAbout(thread, "reply").length + effectsAbout(thread, "denial").length;
+  const place = `${run?.state.start.runId}-${run?.state.latest?.order}-${thread.handled.size - replies}`;
+  const key = `fault-${place}-${problem.code}`;
   const body = failureComment(reader.site, problem, thread.onGitHub?.by);
   store.enqueue(key, { kind: "comment", body }, { kind: "failure", effect });
 }

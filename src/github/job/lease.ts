@@ -54,6 +54,11 @@ export class Lease {
   }
 }
 
+/** Whether enough jobs have failed here that nothing more should be left to the next. */
+export function isLastTry({ thread }: ThreadStore): boolean {
+  return thread.deaths + 1 >= MAX_DEATHS;
+}
+
 /** Changes when the run gets anywhere. A comment, a merge of the base or a half-done step does not change it. */
 function describePlace({ run }: ThreadStore): string {
   if (!run) return "no run";
