@@ -5,9 +5,10 @@ import { GRAPHQL_TIMEOUT, type RequestFault, type RequestMatch, removeIssue } fr
 import { startMemoryStage } from "./memory-stage.js";
 import { gate, Story, workflowFile, writes } from "./scene.js";
 
+const STEPS = [writes("draft", "work.md"), gate("first"), writes("code", "work.md"), gate("last")];
 const FILES = {
   ".github/workflows/towpath.yml": readFileSync(new URL("../../action/workflows/towpath.yml", import.meta.url), "utf8"),
-  ...workflowFile("own", [writes("draft"), gate("first"), writes("code"), gate("last")], { spec: { type: "string" } }),
+  ...workflowFile("own", STEPS, { spec: { type: "string" } }),
 };
 const OUTAGE = { status: 502 };
 const FORBIDDEN = { status: 403, message: "Resource not accessible by integration" };
@@ -21,7 +22,7 @@ async function open() {
     ({ written }) => {
       agent.calls += 1;
       agent.onCall();
-      written[stage.repo.pulls.length === 0 ? "draft.md" : "code.md"] = `Version ${agent.calls}`;
+      written["work.md"] = `Version ${agent.calls}`;
       return "Done.";
     },
     { files: FILES, failures },
