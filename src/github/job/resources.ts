@@ -104,8 +104,8 @@ export class JobResources {
       },
       mounts: [rules.folder, services.catalog.folder].map((path) => ({ path, writable: false })),
       withSetUp: async (workspace, user, signal, work) => {
-        const folders = await this.openFolders(host);
-        return folders ? folders.sharedFolder(workspace as WorkTree).use(user, signal, work) : work({});
+        const folder = await (await this.openFolders(host))?.openSharedFolder(workspace as WorkTree);
+        return folder ? folder.use(user, signal, work) : work({});
       },
       freshClones: async () => (await this.openFolders(host))?.clones,
       runFiles: this.carried,

@@ -8,9 +8,9 @@ import {
   mkdirSync,
   readdirSync,
   readlinkSync,
-  rmSync,
   symlinkSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** A path with one character for each byte, since a name on disk need not be UTF-8. */
@@ -103,12 +103,13 @@ export async function copyMissing(fromRoot: BytePath, toRoot: BytePath, path: By
 }
 
 export async function removeEntry(path: BytePath): Promise<void> {
-  // Go's module cache, for one, has folders that are read-only.
-  for (const [inner, stats] of await statTree(path)) {
-    const isLocked = stats.isDirectory() && (stats.mode & 0o700n) !== 0o700n;
-    if (isLocked) chmodSync(toBuffer(childOf(path, inner)), 0o700);
-  }
-  rmSync(toBuffer(path), { recursive: true, force: true });
+  const remove = (): Promise<void> => rm(toBuffer(path), { recursive: true, force: true });
+  await remove().catch(async () => {
+    // Go's module cache, for one, has folders that are read-only.
+    for (const [inner, stats] of await statTree(path))
+      if (stats.isDirectory()) chmodSync(toBuffer(childOf(path, inner)), 0o700);
+    await remove();
+  });
 }
 
 /** Removes a path under a root, unless a link lies on the way to it. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import { removeFolder } from "../../../runtime/process/paths.js";
 import { FreshClones } from "../../../steps/fresh-clones.js";
@@ -27,9 +28,14 @@ export class JobFolders {
     this.clones = new FreshClones(options.origin, (target, signal) => this.setUp.run(target, signal));
   }
 
-  sharedFolder(tree: WorkTree): SharedFolder {
+  async openSharedFolder(tree: WorkTree): Promise<SharedFolder> {
     const folder = this.shared.get(tree) ?? new SharedFolder(tree, this.setUp, this.options.scratch);
     this.shared.set(tree, folder);
+    // The copies of HOME of a long fan-out's merged worktrees would fill the disk.
+    for (const [merged, old] of [...this.shared].filter(([other]) => !existsSync(other.folder))) {
+      this.shared.delete(merged);
+      await old.close();
+    }
     return folder;
   }
 

@@ -37,6 +37,7 @@ interface AgentTurn {
 export class SharedFolder {
   private readonly exclusive = pLimit(1);
   private readonly active = { agent: 0, script: 0 };
+  private readonly storage: string;
   private prepared?: Prepared;
   private turn?: AgentTurn;
   private hasRunScript = false;
@@ -44,8 +45,10 @@ export class SharedFolder {
   constructor(
     private readonly tree: WorkTree,
     private readonly setUp: ProjectSetUp,
-    private readonly storage: string,
-  ) {}
+    scratch: string,
+  ) {
+    this.storage = mkdtempSync(join(scratch, "shared-"));
+  }
 
   async use<T>(user: FolderUser, signal: AbortSignal, work: (setUp: SetUpResult) => Promise<T>): Promise<T> {
     const result = await this.exclusive(() => this.enter(user, signal));
@@ -72,6 +75,10 @@ export class SharedFolder {
       files.delete(path);
     }
     return files;
+  }
+
+  close(): Promise<void> {
+    return removeEntry(toBytePath(this.storage));
   }
 
   private async enter(user: FolderUser, signal: AbortSignal): Promise<SetUpResult> {
