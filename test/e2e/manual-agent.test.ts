@@ -127,7 +127,7 @@ test("a script plays the agent and the people on a copy of a project, in the san
   await playWithInput("Drafted.", "answer");
 
   expect(await play(0, "wait", "--call", "4")).toMatch(/\(read-only\)[\s\S]*Also waiting: call 3/);
-  expect((await playWithInput("x", "write", "spoiled.md")).stderr).toContain("Read-only file system");
+  expect((await playWithInput("x", "write", "thrown-away.md")).stderr).toBe("");
   await play(0, "answer", "--call", "3", "Looked.");
   await play(0, "fail", "The model is away.", "--code", "75");
   expect(await play(3, "wait")).toMatch(/The model is away[\s\S]*agent\.unavailable/);
