@@ -50,7 +50,10 @@ async function promptGate(
   const canRevise = gate.rework !== undefined && optionNamed(gate.options, "revise") === undefined;
   const options = canRevise ? [...gate.options, "revise"] : gate.options;
   tell(`\n${gate.message.trimEnd()}`);
-  if (gate.showFile) tell(`\n${gate.showFile}:\n${indent(await excerpt(pathFrom(cli.root, gate.showFile)), "  │ ")}\n`);
+  if (gate.showFile)
+    tell(
+      `\n${gate.showFile}:\n${indent(await excerpt(pathFrom(gate.item?.folder ?? cli.root, gate.showFile)), "  │ ")}\n`,
+    );
   for (const [index, option] of options.entries()) {
     const { takes, does } = hintFor(gate, option);
     tell(`  [${index + 1}] ${option}${takes}${does ? `: ${does}` : ""}`);

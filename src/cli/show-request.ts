@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { optionLetter } from "../engine/answers.js";
 import { approvingOption, isRejection } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
@@ -10,7 +11,9 @@ export function describeRequest(runId: string, visit: Visit): string {
   const { request, answers } = visit;
   const label = fullLabel(visit);
   if (request?.kind === "gate") {
-    const file = request.showFile ? [`See ${request.showFile}`] : [];
+    const { showFile, item } = request;
+    const place = item?.folder ? resolve(item.folder, showFile ?? "") : showFile;
+    const file = place ? [`See ${place}`] : [];
     return [`Gate ${label}: ${request.message.trimEnd()}`, ...file, ...gateCommands(runId, request)].join("\n");
   }
   const open = [...(request?.questions.entries() ?? [])].filter(([index]) => !answers?.has(index));

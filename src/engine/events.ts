@@ -63,6 +63,8 @@ export interface StepResult {
   report?: Report;
   /** A fan-out whose items came from text that may never become code. */
   untrusted?: boolean;
+  /** A fan-out whose items each work in a worktree. */
+  isolated?: boolean;
   /** Things that a reader should know, such as a blocked host. */
   notes?: string[];
   /** The agent began from a summary, as the session that it was to continue was not stored. */
@@ -103,6 +105,8 @@ export interface GateRequest {
   ciFixes?: number;
   /** On a person's computer: the files as they were shown, and the covered ones that had changed since the last showing. */
   shown?: { commit: string; changed?: string[] };
+  /** In an isolated fan-out item that is not merged yet: the item's commit on GitHub, or its folder on a person's computer. */
+  item?: { commit?: string; folder?: string };
 }
 
 export interface Question {

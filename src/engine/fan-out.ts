@@ -106,7 +106,8 @@ function listItems(step: FanOutStep, { scope }: Frame): Outcome {
   const output = (list: readonly Value[]): Mapping =>
     mapping({ items: list, max_concurrency: width, item_count: BigInt(list.length) });
   if (isList(items) && items.length <= MAX_ITEMS) {
-    return completed(output(items), step.items.trusted(scope) ? undefined : { untrusted: true });
+    const untrusted = !step.items.trusted(scope);
+    return completed(output(items), { ...(untrusted && { untrusted }), ...(step.isolate && { isolated: true }) });
   }
   const problem = isList(items)
     ? {

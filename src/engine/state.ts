@@ -200,6 +200,14 @@ export function enclosingItems(state: RunState, path: Path): { fanOut: Path; ite
     .map(({ fanOut, part }) => ({ fanOut, item: `${fanOut}:${part}` }));
 }
 
+/** Whether a visit's files are still only in the worktree of an isolated fan-out item. */
+export function isUnmerged(state: RunState, path: Path): boolean {
+  const { visits } = state;
+  return enclosingItems(state, path).some(
+    ({ fanOut, item }) => visits.get(fanOut)?.result?.isolated && !visits.get(`${item}:merge:`)?.result,
+  );
+}
+
 /** The keys of `lastWork` under which a visit finds a step's work, nearest first. */
 export function workKeys(state: RunState, path: Path, key: StepKey): [string, ...string[]] {
   const keys: [string, ...string[]] = [key];

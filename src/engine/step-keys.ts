@@ -1,3 +1,4 @@
+import { decodeMapping } from "../workflow/value.js";
 import type { Path } from "./events.js";
 import type { RunState, Visit } from "./state.js";
 
@@ -15,6 +16,12 @@ export function joinKey(caller: StepKey | undefined, stepId: string): StepKey {
 /** A visit's label behind those of the steps that called its workflow, for logs and progress lines. */
 export function fullLabel({ label, caller }: Visit): string {
   return caller ? `${fullLabel(caller)}:${label}` : label;
+}
+
+/** The ids of the run's own workflow and of each that was called on the way to a visit, outermost first. */
+export function workflowIdsOf(state: RunState, { caller }: Visit): string[] {
+  if (!caller) return [state.start.workflow.root.id];
+  return [...workflowIdsOf(state, caller), String(decodeMapping(caller.result?.output ?? {}).get("workflow"))];
 }
 
 /** The key of another step in the same call of the same workflow. */

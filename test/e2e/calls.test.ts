@@ -62,15 +62,14 @@ test("`/reset implementation` takes back a build under the judge, which can then
   expect(await story.checks()).toMatchObject({ "towpath/evidence": "success", "towpath/review": "pending" });
 }, 600_000);
 
-test("a gate that was approved before its files reached any branch is asked again, with them", async () => {
-  const piece = [shell("write", "echo one > a.txt"), gate("review", { covers: "a.txt" })];
+test("a gate in an isolated item shows the item's files, and holds for them once they are merged", async () => {
+  const piece = [shell("write", "echo one > a.txt"), gate("review", { covers: "a.txt", show_file: "a.txt" })];
   const step = { id: "part", type: "workflow", workflow: "part" };
   const story = await started({
     steps: [{ id: "each", type: "fan-out", items: ["a"], isolate: "worktree", step }],
     files: workflowFile("part", piece),
   });
-  await story.say("/approve");
-  expect((await story.checks()).towpath).toBe("pending");
+  expect(await story.last()).toMatch(/Not on the branch yet: \[`a.txt`\].*\none\n/s);
   await story.say("/approve");
   expect((await story.checks()).towpath).toBe("success");
   await story.push({ "a.txt": "changed" });

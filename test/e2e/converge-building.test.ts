@@ -119,16 +119,24 @@ test("a comparison that edits the spec does not go on to converge on it unseen",
     `case $prompt in *"# Role: Converge"*) [ -f "$HOME/once" ] || { touch "$HOME/once"; echo Dropped >> ${spec}; exit 1; };; esac`,
   );
   await run.send("choose", "sequential");
+  expect(run.gate).toBe("mode");
+  run.edit("spec.md", (text) => text.replace("Dropped\n", ""));
+  await run.send("resume");
+  await run.send("choose", "sequential");
   expect(run.gate).toBe("intent-changed");
   expect((await run.send("approve")).status).toBe("completed");
 });
 
-test("a spec edited after the start has the design checked before more is built", async () => {
+test("a spec edited after the start is approved again, and even with `--keep` has the design checked", async () => {
   const run = await new ConvergeRun({ ui: true, gaps: [["FR-002 partial"]] }).begin("converge_cycles=1");
   expect((await run.agreeUntil()).problem.code).toBe("loop.limit");
   run.edit("spec.md", (text) => `${text}- **FR-004**: The list screen MUST count the matches.\n`);
   const before = run.roles().length;
   await run.send("resume");
+  expect(run.gate).toBe("mode");
+  await run.send("choose", "sequential", "--keep");
+  expect(run.gate).toBe("mode");
+  await run.send("choose", "sequential");
   expect(run.gate).toBe("freeze-midway");
   expect(run.calls("design")[1]?.prompt).toContain("FR-003, FR-004");
   expect((await run.agreeUntil()).status).toBe("completed");

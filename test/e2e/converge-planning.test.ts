@@ -67,19 +67,21 @@ test("checklist items are ticked by command or in the file, and the rest block u
   expect(run.doc("checklists/search.md")).toContain("[ ] CHK003");
 });
 
-test("the project's design command is used, and a spec edited after the freeze has the design checked again", async () => {
+test("the project's design command is used, and a spec edited after the freeze has all that followed it revised", async () => {
   const run = await new ConvergeRun({ ui: true }, commandFile("design")).begin();
   await run.agreeUntil("mode");
   expect(run.calls("design")[0]?.prompt).toContain("The project's design command");
 
   run.edit("spec.md", (text) => `${text}- **FR-004**: The list screen MUST count the matches.\n`);
+  expect((await run.towpath("resume", run.id)).stdout).toContain('Approving has it revised: "Write the design"');
   await run.send("choose", "sequential");
-  expect(run.gate).toBe("refreeze");
+  expect(run.gate).toBe("freeze");
   expect(run.calls("design")[1]?.prompt).toContain("FR-003, FR-004");
   expect(run.calls("implement")).toEqual([]);
 
   expect((await run.agreeUntil()).status).toBe("completed");
-  expect(run.roles().slice(7, 11)).toEqual(["analyze", "screens", "design", "analyze"]);
+  expect(run.roles().slice(8).join(" ")).toMatch(/^screens design plan checklist tasks analyze implement/);
+  expect(run.calls("plan")[1]?.prompt).toContain("+- **FR-004**");
 });
 
 test("a fix to a spec without screens has it looked at for screens again, and the mode is asked once", async () => {

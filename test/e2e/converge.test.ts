@@ -31,8 +31,8 @@ test("a job killed at every stop, and amid parallel tasks, repeats no finished w
   await killedAt("still open in the list", say("/freeze"));
   await story.push({ [`${FEATURE}/spec.md`]: `${await story.file(`${FEATURE}/spec.md`)}\n\nEdited by a person.\n` });
   story.skip(600);
-  await killedAt("Freeze the design again", say("/tick all"));
-  await killedAt("Left: Module 2", say("/freeze"));
+  await story.say("/freeze");
+  await killedAt("Left: Module 2", say("/tick all"));
   await killedAt("Spec, plan and tasks agree", say("/retry"));
   await killedAt("Tried: T003, T004", async () => {
     await story.post("/parallel");
@@ -45,7 +45,7 @@ test("a job killed at every stop, and amid parallel tasks, repeats no finished w
 
   expect((await story.checks()).towpath).toBe("success");
   expect(story.roles().join(" ")).toBe(
-    "constitution specify clarify answers screens design plan checklist tasks screens design analyze fix analyze fix analyze " +
+    "constitution specify clarify answers screens design plan checklist screens design plan checklist tasks analyze fix analyze fix analyze " +
       "implement implement implement implement converge implement converge",
   );
 }, 900_000);

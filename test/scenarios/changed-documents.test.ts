@@ -1,4 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
+import { globFor } from "../../src/engine/staleness/documents.js";
+import { matcher } from "../../src/globs.js";
 import { moveRef } from "../local-github/index.js";
 import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
 import { Story } from "../playground/story.js";
@@ -240,4 +242,8 @@ test("each agent is told what changed since its own work", async () => {
   const [spec, plan] = [`- ${SPEC}`, `- ${PLAN}`];
   expect(told).toEqual([[], [], [], [], [spec], [spec, plan], [spec, plan]]);
   expect(calls.at(-1)?.prompt).toMatch(/<changes>.*\+Edited.*\+Revised.*<\/changes>/s);
+});
+
+test.each(["specs/[a] (b)/c*.md", "!x/{a,b}+@|?.md", "a\\b.md"])("the document %s is matched by its name", (file) => {
+  expect([file, "specs/a (b)/cd.md", "x/a.md"].filter(matcher([globFor(file)]))).toEqual([file]);
 });

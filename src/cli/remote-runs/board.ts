@@ -3,6 +3,7 @@ import { rulesFor } from "../../config/gate-rules.js";
 import type { Usage } from "../../engine/events.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { awaited, hasEnded, NO_USAGE, type RunState, type RunStatus, statusOf } from "../../engine/state.js";
+import { workflowIdsOf } from "../../engine/step-keys.js";
 import { awaitsMerge, shownLane } from "../../github/render/lane.js";
 import { titleOf } from "../../github/render/view.js";
 import { runJournalFolder } from "../../github/thread/read-journal.js";
@@ -104,6 +105,11 @@ function awaitedIn(state: RunState, onGitHub: RunOnGitHub): Card["awaits"] {
   if (request.kind === "questions") return { who: WRITERS, what: `questions from ${titleOf(visit)}` };
   const rules =
     onGitHub.announcements.findLast(({ asking }) => asking === visit.asking)?.rules ??
-    rulesFor({ ...DEFAULT_CONFIG, ...(state.config as object) }, request.workflow, stepId, request.approvers);
+    rulesFor(
+      { ...DEFAULT_CONFIG, ...(state.config as object) },
+      workflowIdsOf(state, visit),
+      stepId,
+      request.approvers,
+    );
   return { who: whoMayDecide(rules, (name) => `@${name}`), what: titleOf(visit) };
 }

@@ -1,6 +1,6 @@
 import { isProgramResult, judgements } from "../gates/verdicts.js";
 import type { Run } from "../run.js";
-import { type RunState, statusOf, type Visit } from "../state.js";
+import { isUnmerged, type RunState, statusOf, type Visit } from "../state.js";
 import { globFor, namedCoversOf } from "./documents.js";
 import { type ChangedSince, findKept, findOutdated } from "./outdated.js";
 
@@ -29,7 +29,7 @@ export async function findStale(
   const stale: Stale[] = [];
   for (const visit of judgements(state)) {
     const [covers, commit] = [visit.result?.covers, commitOf(visit)];
-    if (covers === undefined || commit === undefined) continue;
+    if (covers === undefined || commit === undefined || isUnmerged(state, visit.path)) continue;
     const compare = isProgramResult(visit) ? comparisons.differsFrom : comparisons.changedSince;
     const changed: string[] = [];
     for (const file of await compare(commit, covers)) {

@@ -89,7 +89,8 @@ async function filesOf(
   { run, branch }: CurrentRun,
   request: GateRequest,
 ): Promise<{ files: string[]; shownFile?: string }> {
-  const head = branch.shown ?? (await branch.targetTip());
+  const item = request.item?.commit;
+  const head = item && (await repository.has(item)) ? item : (branch.shown ?? (await branch.targetTip()));
   const fork = (await repository.mergeBase(head, await branch.targetTip())) ?? head;
   const all = await repository.changedPaths(fork, head);
   const earlier = request.covers

@@ -163,7 +163,7 @@ export function decisionText({ decision }: Visit): string {
     : choice.toLowerCase() === "approve"
       ? "Approved"
       : `"${choice}" chosen`;
-  const kept = keptBy ? `; ${keptBy} said that the later work still holds` : "";
+  const kept = keptBy ? `${by.length > 1 ? `; ${keptBy}` : ", who"} said that the later work still holds` : "";
   return `${verb} by ${by.length > 0 ? by.join(", ") : "the workflow's default"}${kept}`;
 }
 

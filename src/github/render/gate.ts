@@ -48,7 +48,7 @@ const MAX_CHANGED_NAMES = 5;
 export function gateComment(view: RunView, visit: Visit, gate: GateRequest, shown: Shown): string {
   const { difference } = shown;
   const { decisions, actions } = offers(view, visit);
-  const { subject, allFiles } = coveredFiles(view, shown.files);
+  const { subject, allFiles } = coveredFiles(view, gate, shown.files);
   const blockers = blockersOf(view, visit);
   // Those who are asked have been told already, and no review has anything new for them.
   const isRepeat = shown.replaced && olderReviews(view.state, view.head).length > 0;
@@ -79,9 +79,16 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   );
 }
 
-function coveredFiles({ site, head }: RunView, files: readonly string[]): { subject?: string; allFiles?: string } {
+function coveredFiles(
+  view: RunView,
+  { item }: GateRequest,
+  files: readonly string[],
+): { subject?: string; allFiles?: string } {
+  const { site } = view;
+  const head = item?.commit ?? view.head;
   if (!head) return {};
-  const at = `At commit ${commitLink(site, head)}`;
+  // An item's commit is not named, since a decision that names a commit is about the branch.
+  const at = item?.commit ? "Not on the branch yet" : `At commit ${commitLink(site, head)}`;
   const links = files.slice(0, MAX_LINKED_FILES).map((path) => fileLink(site, head, path));
   if (files.length === 0) return { subject: `${at}.` };
   if (files.length <= MAX_UNFOLDED_FILES) return { subject: `${at}: ${links.join(" and ")}` };
@@ -144,7 +151,9 @@ function invitation(rules: ApproverRules, starter: string, show: (name: string) 
   return `${nudge}${who} can reply${limits.length > 0 ? ` (${limits.join("; ")})` : ""}:`;
 }
 
-function fileSection({ site, head }: RunView, { showFile }: GateRequest, text: string | undefined): string | undefined {
+function fileSection(view: RunView, { showFile, item }: GateRequest, text: string | undefined): string | undefined {
+  const { site } = view;
+  const head = item?.commit ?? view.head;
   if (showFile === undefined) return undefined;
   if (text === undefined) return `The file to show, ${code(showFile)}, does not exist.`;
   const cut = clip(text, MAX_FILE_CHARACTERS);

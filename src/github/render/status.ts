@@ -2,6 +2,7 @@ import { rulesFor } from "../../config/gate-rules.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { failedChecks, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
+import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
@@ -59,7 +60,7 @@ function lead(view: RunView, working: Working | undefined): string[] {
   if (visit?.request.kind === "gate") {
     const rules =
       onGitHub.announcements.at(-1)?.rules ??
-      rulesFor(config, visit.request.workflow, visit.stepId, visit.request.approvers);
+      rulesFor(config, workflowIdsOf(view.state, visit), visit.stepId, visit.request.approvers);
     const votes = votesFor(onGitHub, { asking: visit.asking, commit: view.head }).map(({ by }) => by);
     const tally =
       (rules.count ?? 1) > 1

@@ -6,6 +6,7 @@ import type { GateRequest } from "../../engine/events.js";
 import type { Posted } from "../../engine/gates/binding.js";
 import { REWRITTEN } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
+import { workflowIdsOf } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { type Loaded, loadBundle, type Refused } from "../../workflow/load.js";
@@ -67,7 +68,7 @@ export async function liveRules(
       ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow)
       : undefined;
   const own = (now && gateIn(now, gate.stepId)?.approvers) ?? approvers;
-  return rulesFor(inSamePackage(config, run.state), workflow, gate.stepId, own);
+  return rulesFor(inSamePackage(config, run.state), workflowIdsOf(run.state, gate), gate.stepId, own);
 }
 
 function gateIn(workflow: Workflow, id: string): GateStep | undefined {

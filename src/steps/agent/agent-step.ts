@@ -68,7 +68,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });
-  return addChangedFiles(addProducedFiles(ended, step, context), step, context.visit);
+  return addChangedFiles(addProducedFiles(ended, step, context), step, context.visit, host.ownBranch !== undefined);
 };
 
 function chooseStepAgent(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {

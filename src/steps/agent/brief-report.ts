@@ -14,13 +14,13 @@ export function shortenReport(prose: string): string {
 }
 
 /** Adds what is known only once the step's files are checked: `output.changed`, and a brief report's links. */
-export function addChangedFiles(outcome: Outcome, step: AgentStep, { work }: Visit): Outcome {
+export function addChangedFiles(outcome: Outcome, step: AgentStep, { work }: Visit, isLocal: boolean): Outcome {
   if (outcome.kind !== "finished" || !(step.paths || step.produces.length > 0)) return outcome;
   const { output, report, commit } = outcome.result;
   const changed = work?.changed ?? [];
   const linked =
     step.report === "brief" && report?.kind === "text" && changed.length > 0
-      ? { ...report, text: `${report.text}\n\n${renderFileLinks(changed, commit)}` }
+      ? { ...report, text: `${report.text}\n\n${renderFileLinks(changed, isLocal ? undefined : commit)}` }
       : report;
   return { ...outcome, result: { ...outcome.result, output: new Map(output).set("changed", changed), report: linked } };
 }

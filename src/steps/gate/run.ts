@@ -3,21 +3,25 @@ import type { GateRequest } from "../../engine/events.js";
 import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import { globFor } from "../../engine/staleness/documents.js";
 import { workKeyOf } from "../../engine/staleness/fold-changes.js";
+import { isUnmerged } from "../../engine/state.js";
 import { type Problem, ProblemError } from "../../problem.js";
+import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { GateStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { mapping } from "../../workflow/value.js";
 import { coverageOf } from "../covers.js";
-import type { StepRunner } from "../host.js";
+import type { StepHost, StepRunner } from "../host.js";
+import { openWorkspace } from "../in-workspace.js";
 import type { Versions } from "../versions.js";
 
-export const runGate: StepRunner<GateStep> = async (step, context, { versions }) => {
+export const runGate: StepRunner<GateStep> = async (step, context, host) => {
+  const { versions } = host;
   const { run, visit } = context;
   if (!visit.request && (await holdsEarlierApproval(context, versions)))
     run.record({ type: "upheld", path: visit.path });
   if (!visit.decision) takeVerdict(step, context);
   const asked = visit.request?.kind === "gate" ? visit.request : undefined;
-  const request = asked ?? (await noteShown(buildRequest(step, context), versions));
+  const request = asked ?? (await noteShown(await noteItem(buildRequest(step, context), context, host), versions));
   const isApproved = visit.decision !== undefined && !isRejection(visit.decision.choice);
   if (asked?.shown && asked.covers && (isApproved || !visit.decision)) {
     // An approval is for what was shown. A new request is a new asking, which the decision does not count for.
@@ -35,6 +39,15 @@ async function holdsEarlierApproval({ run: { state }, visit }: VisitContext, ver
   const subject = covers ?? (showFile === undefined ? undefined : [globFor(showFile)]);
   if (subject === undefined || subject === "diff") return false;
   return (await versions.changedSince(earlier.decision.commit, subject)).length === 0;
+}
+
+/** An isolated item's files are not with the rest of the work yet, so people must be shown them where they are. */
+async function noteItem(request: GateRequest, context: VisitContext, host: StepHost): Promise<GateRequest> {
+  if (context.isolation.length === 0 || !isUnmerged(context.run.state, context.visit.path)) return request;
+  const { folder, head, commits } = (await openWorkspace(host, context.isolation)) as WorkTree;
+  if (!commits) return { ...request, item: { folder } };
+  // A local run's own branch is checked out in a folder that lasts only as long as the command.
+  return host.ownBranch ? request : { ...request, item: { commit: head } };
 }
 
 const MAX_STORED_NAMES = 100;
@@ -80,7 +93,7 @@ function buildOutcome(step: GateStep, { visit }: VisitContext, request: GateRequ
   const decision = visit.decision as NonNullable<typeof visit.decision>;
   const { choice, by, text, via } = decision;
   // A workflow's default approves whatever is there, so it cannot go stale.
-  const commit = decision.commit ?? (via === "default" ? undefined : request.shown?.commit);
+  const commit = via === "default" ? undefined : (request.item?.commit ?? decision.commit ?? request.shown?.commit);
   const output = mapping({
     message: request.message,
     options: step.options,

@@ -1,0 +1,50 @@
+import { expect, test } from "@jest/globals";
+import { JudgedProject, NOTES } from "../methods/judge/judged-project.js";
+import { nodeTest, SEARCH } from "../playground/scripted/evidence-plays.mjs";
+import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
+import { expectTranscript, scene } from "../scenarios/scene.js";
+
+test("speckit: a spec edited after the build is kept once, and then has the work revised", async () => {
+  const story = await scene({ files: SPEC_KIT, config: { workflow: "speckit" } });
+  const spec = "specs/001-search-notes-by-title/spec.md";
+  const edit = async (line: string) => story.push({ [spec]: `${await story.file(spec)}\n${line}\n` });
+  await story.label();
+  await story.say("/approve");
+  await story.say("/approve");
+
+  await edit("A typo is gone.");
+  await story.say("/approve --keep");
+  expect([story.roles().length, (await story.checks()).towpath]).toEqual([4, "success"]);
+  expect(await story.status()).toContain("writer, who said that the later work still holds");
+
+  const edited = await edit("4. Accents do not matter.");
+  await story.say("/approve");
+  expect(story.roles().slice(4)).toEqual(["planner", "tasks", "builder"]);
+  for (const { prompt } of story.stage.agentCalls().slice(4)) expect(prompt).toContain("+4. Accents do not matter.");
+  expect([(await story.checks(edited)).towpath, (await story.checks()).towpath]).toEqual(["pending", "success"]);
+  expectTranscript(story, "speckit");
+}, 600_000);
+
+test("with evidence, a criterion that is changed on a local run's own branch is tested and built again", async () => {
+  const finds = (count) => `assert.equal(search(Array(${count}).fill({ title: "a" }), "")?.length, ${count});`;
+  const tests = {
+    AC1: SEARCH.tests["1.1"],
+    AC2: SEARCH.tests["1.2"],
+    AC3: nodeTest("finds all", ["search", "search"], finds(2), finds(3)),
+  };
+  const project = new JudgedProject(NOTES, { tests, stubs: SEARCH.stubs, builds: { all: SEARCH.builds["1.2"] } });
+  const { run_id } = await project.json("run", "spec-plan-build", "-i", "spec=Search", "-i", "evidence=true");
+  await project.json("approve", run_id);
+  expect((await project.json("approve", run_id)).gate.step_id).toBe("review");
+  const before = project.calls().length;
+
+  const spec = "specs/001-search/spec.md";
+  project.git("checkout", "--quiet", "--force", project.git("branch", "--list", "towpath/*").trim());
+  project.write({ [spec]: project.read(spec).replace("every note", "all of the notes") });
+  project.git("commit", "--quiet", "--all", "--message=Reword");
+  expect((await project.json("approve", run_id)).gate.step_id).toBe("spec");
+  const revised = await project.towpath("approve", run_id);
+  const roles = project.calls().map(({ role }) => role);
+  expect(roles.slice(before)).toEqual(["planner", "tester", "builder", "builder", "qa"]);
+  expect(revised.stdout).toMatch(/3 of 3 criteria green.*ready to merge/s);
+}, 600_000);
