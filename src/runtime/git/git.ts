@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { decodeNames, encodeList } from "./file-names.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -9,6 +10,8 @@ export interface GitOptions {
   input?: string | Buffer;
   env?: Env;
   cwd?: string;
+  /** An exit code that is no failure. */
+  allow?: number;
 }
 
 export interface GitResult {
@@ -16,6 +19,8 @@ export interface GitResult {
   stdout: string;
   stderr: string;
 }
+
+type RawResult = Omit<GitResult, "stdout"> & { stdout: Buffer };
 
 export interface Merged {
   /** With conflict markers in the files that `conflicts` lists. */
@@ -29,6 +34,8 @@ export interface FileChange {
   before?: { mode: string; blob: string };
   after?: { mode: string; blob: string };
 }
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 const TIMEOUT_MS = 30 * 60 * 1000;
 const IDENTITY = { name: "Towpath", email: "41898282+github-actions[bot]@users.noreply.github.com" };
@@ -61,7 +68,17 @@ export class Git {
   /** Further settings for every command, such as a remote's credentials, which partial clones need at any time. */
   settings: () => Env = () => ({});
 
-  async attempt(args: readonly string[], { input, env, cwd }: GitOptions = {}): Promise<GitResult> {
+  /** Another private repository, without this one's further settings. */
+  at(dir: string): Git {
+    return new Git(dir, this.env);
+  }
+
+  async attempt(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    const { stdout, ...result } = await this.spawn(args, options);
+    return { ...result, stdout: stdout.toString() };
+  }
+
+  private async spawn(args: readonly string[], { input, env, cwd }: GitOptions = {}): Promise<RawResult> {
     const options = { env: { ...this.env, ...this.settings(), ...env }, cwd: cwd ?? this.dir, timeout: TIMEOUT_MS };
     const child = spawn("git", args, options);
     // Git may exit before it has read its input; its exit code then tells why.
@@ -70,13 +87,17 @@ export class Git {
       child.on("error", reject).on("close", (code) => resolve(code ?? -1));
     });
     const [code, stdout, stderr] = await Promise.all([exit, buffer(child.stdout), buffer(child.stderr)]);
-    return { code, stdout: stdout.toString(), stderr: stderr.toString() };
+    return { code, stdout, stderr: stderr.toString() };
   }
 
   async run(args: readonly string[], options?: GitOptions): Promise<string> {
-    const { code, stdout, stderr } = await this.attempt(args, options);
-    if (code !== 0) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`);
-    return stdout;
+    return (await this.output(args, options)).toString();
+  }
+
+  private async output(args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const { code, stdout, stderr } = await this.spawn(args, options);
+    if (code === 0 || code === options?.allow) return stdout;
+    throw new Error(`git ${args[args[0] === "-c" ? 2 : 0]} failed: ${stderr.trim()}`);
   }
 
   async line(args: readonly string[], options?: GitOptions): Promise<string> {
@@ -85,7 +106,9 @@ export class Git {
 
   /** The fields of output that `-z` separates. */
   async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split("\0").slice(0, -1);
+    return decodeNames(await this.output(args, options))
+      .split("\0")
+      .slice(0, -1);
   }
 
   readSync(object: string): Buffer {
@@ -111,8 +134,8 @@ export class Git {
       ? await Promise.all([ours, theirs].map((side) => this.commit(side, [base], "side")))
       : [ours, theirs];
     const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
-    const { code, stdout, stderr } = await this.attempt([...args, ...sides]);
-    const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
+    const { code, stdout, stderr } = await this.spawn([...args, ...sides]);
+    const [tree, ...conflicts] = decodeNames(stdout).split("\0").filter(Boolean);
     if (code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${stderr.trim()}`);
     return { tree, conflicts };
   }
@@ -130,8 +153,8 @@ export class Git {
   async patch(tree: string, changes: readonly FileChange[]): Promise<string> {
     const env = { GIT_INDEX_FILE: join(this.dir, `index-${crypto.randomUUID()}`) };
     await this.run(["read-tree", tree], { env });
-    const entries = changes.map(({ path, after }) => `${after?.mode ?? 0} ${after?.blob ?? "0".repeat(40)}\t${path}\0`);
-    await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { env, input: entries.join("") });
+    const entries = changes.map(({ path, after }) => `${after?.mode ?? 0} ${after?.blob ?? "0".repeat(40)}\t${path}`);
+    await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { env, input: encodeList(entries) });
     const patched = await this.line(["write-tree"], { env });
     rmSync(env.GIT_INDEX_FILE);
     return patched;
