@@ -88,7 +88,10 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
       load: async (name) => (await sessions()).load(name),
     },
     versions: {
-      snapshot: async () => (await loadVersions()).snapshot(),
+      snapshots: {
+        take: async () => (await loadVersions()).take(),
+        compare: async (from, to) => (await loadVersions()).compare(from, to),
+      },
       changedSince: async (commit, covers) => (await loadVersions()).changedSince(commit, covers),
       describeChange: async (commit, covers) => (await loadVersions()).describeChange(commit, covers),
     },

@@ -5,14 +5,14 @@ import { changedFiles, differingFiles, type FileHistory } from "../runtime/git/c
 import type { Git } from "../runtime/git/git.js";
 import { openOwnFolder } from "../runtime/git/local-workspace.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
-import type { Versions } from "../steps/versions.js";
+import type { Snapshots, Versions } from "../steps/versions.js";
 import type { CliContext } from "./context.js";
 
 /**
  * The versions of a local run's files. A person's folder has no commits of the run's, so snapshots of it are committed
  * to a private repository. Once the run has a branch of its own, that branch counts.
  */
-export class LocalVersions implements Versions {
+export class LocalVersions implements Versions, Snapshots {
   private readonly storage: string;
   private folder?: Promise<WorkTree>;
 
@@ -24,25 +24,35 @@ export class LocalVersions implements Versions {
     this.storage = join(storage, "versions");
   }
 
-  async snapshot(): Promise<string> {
+  async take(): Promise<string> {
     return (await this.look()).head;
   }
 
+  async compare(from: string, to: string): Promise<{ path: string; isNew: boolean }[]> {
+    const { git } = await this.openFolder();
+    return (await git.diff(from, to)).map(({ path, before }) => ({ path, isNew: before === undefined }));
+  }
+
   readonly changedSince: Versions["changedSince"] = async (commit, covers) =>
-    compare(await this.look()).changedSince(commit, covers);
+    compareWith(await this.look()).changedSince(commit, covers);
 
   async describeChange(commit: string, covers: readonly string[]): Promise<{ files: string[]; patch?: string }> {
     const now = await this.look();
     if (!(await historyOf(now.git).has(commit))) return { files: [] };
-    const files = await compare(now).changedSince(commit, covers);
+    const files = await compareWith(now).changedSince(commit, covers);
     if (files.length === 0) return { files };
     return { files, patch: await now.git.run(["diff", "--no-ext-diff", commit, now.head, "--", ...files]) };
   }
 
   /** Has the run do again whatever no longer holds for the files as they are now. */
   async reopenStale(run: Run): Promise<void> {
-    const comparisons = compare(await this.look());
+    const comparisons = compareWith(await this.look());
     await reopenStale(run, await findStale(run.state, comparisons), comparisons.changedSince);
+  }
+
+  private openFolder(): Promise<WorkTree> {
+    this.folder ??= openOwnFolder({ folder: this.cli.root, storage: this.storage, env: this.cli.env });
+    return this.folder;
   }
 
   private async look(): Promise<Present> {
@@ -54,8 +64,7 @@ export class LocalVersions implements Versions {
       });
       return { git: branch.git, head: branch.head as string };
     }
-    this.folder ??= openOwnFolder({ folder: this.cli.root, storage: this.storage, env: this.cli.env });
-    const folder = await this.folder;
+    const folder = await this.openFolder();
     await (await folder.begin()).end("", []);
     return { git: folder.git, head: folder.head as string };
   }
@@ -66,7 +75,7 @@ interface Present {
   head: string;
 }
 
-function compare({ git, head }: Present): Comparisons {
+function compareWith({ git, head }: Present): Comparisons {
   const history = historyOf(git);
   return {
     changedSince: (commit, covers) => changedFiles(history, commit, head, covers),

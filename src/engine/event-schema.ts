@@ -50,7 +50,7 @@ const result = object<Stored.StepResult>({
   commit: optionalText,
   covers,
   produced: optionalTexts,
-  leftBehind: optionalTexts,
+  leftBehind: v.optional(object<Stored.LeftBehind>({ commit: text, changed: texts, own: texts })),
   unmet: optionalFlag,
   unchecked: optionalFlag,
   report: v.optional(report),

@@ -40,6 +40,15 @@ export type Report =
   /** Markdown that takes the place of the run's earlier report with this title, instead of being posted anew. */
   | { kind: "living"; title: string; text: string };
 
+/** The files that changed in a person's own folder while a check ran. */
+export interface LeftBehind {
+  /** The snapshot from when it ended. */
+  commit: string;
+  changed: string[];
+  /** Those that are taken for the check's own, such as a test report. */
+  own: string[];
+}
+
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
   /** A mapping in the stored form of `encode`. */
@@ -54,8 +63,7 @@ export interface StepResult {
   covers?: Covers<string>;
   /** The files that `produces` names one by one. Later work rests on them. */
   produced?: string[];
-  /** In a person's own folder: the files that a step with `covers` changed, such as a test report. */
-  leftBehind?: string[];
+  leftBehind?: LeftBehind;
   /** The step did its work, which was to check something, and that did not pass. */
   unmet?: boolean;
   /** An agent step that declared nothing for Towpath to check. */

@@ -114,7 +114,8 @@ async function runUnderRules(
   if (workspace.commits || isWatched(step, context)) {
     const { runAndCheckChanges } = await import("./check-changes.js");
     const run = (): Promise<Outcome> => runAndCheckChanges(step, context, host, workspace, program, work);
-    return workspace.commits ? run() : recordVersion(step, context, host.versions, run);
+    const { snapshots } = host.versions;
+    return workspace.commits || !snapshots ? run() : recordVersion(step, context, snapshots, run);
   }
   const stepWorkspace: StepWorkspace = { program, faults: async () => [], remember: {} };
   const outcome = await work(stepWorkspace);

@@ -35,6 +35,16 @@ test("a check runs again for uncommitted changes, but not for what checks leave 
   expect(project.git("status", "--porcelain", "--untracked-files=no")).toBe(" M code.txt\n");
 });
 
+test("a file that is saved while a check runs is checked too", async () => {
+  const saveOnce = "cat code.txt >> trace.txt; echo saved > code.txt";
+  const project = new Project({
+    "code.txt": "old\n",
+    "w.yml": workflow([shell("test", saveOnce, { covers: "diff" })]),
+  });
+  expect((await project.json("run", "w.yml")).status).toBe("completed");
+  expect(project.trace()).toEqual(["old", "saved"]);
+});
+
 test("an edited document has the later work revised, unless `--keep` says that it holds", async () => {
   const agents = { copy: { command: ["sh", "-c", 'cat > "$HOME/prompt"; echo built >> trace.txt; cp spec.md code'] } };
   const steps = [

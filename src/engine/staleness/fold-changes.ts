@@ -13,11 +13,13 @@ export function noteWrites(state: RunState, visit: Visit, { changed, commit }: W
   if (write.commit === undefined && changed.length > 0) state.unsettledWrites.push(write);
 }
 
-export function noteResult(state: RunState, visit: Visit, { status, commit, leftBehind = [] }: StepResult): void {
+export function noteResult(state: RunState, visit: Visit, result: StepResult): void {
+  const { status, leftBehind } = result;
+  const commit = leftBehind?.commit ?? result.commit;
   visit.endedAfter = state.length;
   if (state.revisions.size > 0 && status === "completed") state.revisions.delete(workKeyOf(state, visit));
   if (commit === undefined || visit.stepType === "gate") return;
-  for (const file of leftBehind) state.leftBehind.set(file, commit);
+  for (const file of leftBehind?.own ?? []) state.leftBehind.set(file, commit);
   if (enclosingItems(state, visit.path).length > 0) return;
   for (const write of state.unsettledWrites.splice(0)) write.commit = commit;
 }

@@ -53,8 +53,11 @@ async function noteItem(request: GateRequest, context: VisitContext, host: StepH
 const MAX_STORED_NAMES = 100;
 
 async function noteShown(request: GateRequest, versions: Versions, changed?: string[]): Promise<GateRequest> {
-  if (!request.covers || !versions.snapshot) return request;
-  return { ...request, shown: { commit: await versions.snapshot(), changed: changed?.slice(0, MAX_STORED_NAMES) } };
+  if (!request.covers || !versions.snapshots) return request;
+  return {
+    ...request,
+    shown: { commit: await versions.snapshots.take(), changed: changed?.slice(0, MAX_STORED_NAMES) },
+  };
 }
 
 function buildRequest(step: GateStep, context: VisitContext): GateRequest {
