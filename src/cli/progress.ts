@@ -2,11 +2,13 @@ import type { Report, Review, StepResult } from "../engine/events.js";
 import type { Run } from "../engine/run.js";
 import { isStepVisit, type LaterEvent } from "../engine/state.js";
 import { fullLabel } from "../engine/step-keys.js";
+import { listWithheldLines } from "../steps/withheld.js";
 import { indent, type Say } from "./terminal.js";
 
 /** Shows each step as it begins, unless `quiet`, and whatever a person should know when it ends. */
 export function showProgress(run: Run, out: Say, quiet: boolean): void {
   run.onEvent((event) => {
+    if (event.type === "worked") for (const line of listWithheldLines(event.work.withheld ?? [])) out(indent(line));
     const change = describeChange(event);
     if (change) out(change);
     if (event.type !== "entered" && event.type !== "finished") return;

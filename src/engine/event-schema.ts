@@ -61,12 +61,34 @@ const result = object<Stored.StepResult>({
   faults: v.optional(v.array(object({ title: text, text }))),
 });
 
+const withheld = object<Stored.Withheld>({
+  path: text,
+  reason: v.picklist([
+    "protected",
+    "too-large",
+    "secret",
+    "filter",
+    "refused",
+    "submodule",
+    "side-commit",
+    "dropped-commit",
+    "damaged-git",
+    "outside",
+    "newly-ignored",
+    "ignored",
+    "set-up",
+    "special",
+    "nested-repository",
+  ]),
+  text: optionalText,
+  count: v.optional(v.number()),
+  commit: optionalText,
+});
+
 const work = object<Stored.Work>({
   changed: texts,
   commit: optionalText,
-  withheld: v.optional(
-    v.array(v.object({ path: text, reason: v.picklist(["protected", "too-large", "secret"]), text: optionalText })),
-  ),
+  withheld: v.optional(v.array(withheld)),
   session: optionalText,
   summary: optionalText,
 });

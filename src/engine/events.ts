@@ -81,14 +81,40 @@ export interface StepResult {
   faults?: { title: string; text: string }[];
 }
 
+/** A change that is in no commit of the branch. */
+export interface Withheld {
+  /** A file, or with `count` the folder around that many. */
+  path: string;
+  reason:
+    | "protected"
+    | "too-large"
+    | "secret"
+    | "filter"
+    | "refused"
+    | "submodule"
+    | "side-commit"
+    | "dropped-commit"
+    | "damaged-git"
+    | "outside"
+    | "newly-ignored"
+    | "ignored"
+    | "set-up"
+    | "special"
+    | "nested-repository";
+  /** A protected file as the step wrote it, for a person to apply. For other reasons, a few words of detail. */
+  text?: string;
+  count?: number;
+  /** The commit, on no branch, that keeps it. */
+  commit?: string;
+}
+
 /** What an attempt at a step left behind, whether or not it finished. */
 export interface Work {
   /** The files that it wrote or deleted, with those of the visit's earlier attempts. */
   changed: string[];
   /** The commit that this attempt made. */
   commit?: string;
-  /** Changes that could not be kept. `text` is the file as the step wrote it, when a person may want to apply it. */
-  withheld?: { path: string; reason: "protected" | "too-large" | "secret"; text?: string }[];
+  withheld?: Withheld[];
   /** The name of the agent's stored session, and its last words for when that cannot be opened. */
   session?: string;
   summary?: string;

@@ -10,12 +10,13 @@ export function takeLock(file: string): { release(): void } | { holder: number }
   const me = `${process.pid} ${birthOf(process.pid)}`;
   const release = (): void => {
     try {
-      appendFileSync(file, `-${me}\n`);
+      appendFileSync(file, `\n-${me}\n`);
     } catch {
       // The claim ends with this process in any case.
     }
   };
-  appendFileSync(file, `+${me}\n`);
+  // A full disk may have left a line without its end.
+  appendFileSync(file, `\n+${me}\n`);
   const holder = lockHolder(file);
   if (holder === undefined || holder === process.pid) return { release };
   release();

@@ -44,7 +44,9 @@ export class StateFile {
     const end = from + Buffer.byteLength(text);
     const descriptor = openSync(this.path, "r+");
     try {
-      writeSync(descriptor, text + " ".repeat(Math.max(0, this.size - end)), from);
+      const bytes = Buffer.from(text + " ".repeat(Math.max(0, this.size - end)));
+      // On a full disk, the first write is cut short without an error.
+      for (let done = 0; done < bytes.length; ) done += writeSync(descriptor, bytes, done, undefined, from + done);
       // The extra byte is the comma after it.
       for (const { at, bytes } of replaced) writeSync(descriptor, " ".repeat(bytes + 1), at);
     } finally {

@@ -1,10 +1,10 @@
-import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Stamped, StepResult } from "../../engine/events.js";
 import type { Run } from "../../engine/run.js";
 import { isStepVisit, type LaterEvent, resultTypeOf, type Visit } from "../../engine/state.js";
 import { recordOf } from "../../engine/step-table.js";
-import { inFolder, replaceFile } from "../../runtime/journal/folder-files.js";
+import { inFolder, readIfPresent, replaceFile } from "../../runtime/journal/folder-files.js";
 import { shelvedAt } from "../../runtime/journal/journal.js";
 import { stringifyJson } from "../../workflow/json.js";
 import { mapping } from "../../workflow/value.js";
@@ -31,6 +31,10 @@ export class Views {
     private readonly workflowDir: string,
   ) {
     this.stateFile = new StateFile(join(folder, "state.json"));
+    // A full disk may have left a line without its end.
+    const log = readIfPresent(join(folder, "log.jsonl")) ?? "";
+    if (!log.endsWith("\n") && log !== "")
+      replaceFile(join(folder, "log.jsonl"), log.slice(0, log.lastIndexOf("\n") + 1));
   }
 
   follow(run: Run): void {
@@ -73,7 +77,7 @@ export class Views {
     replaceFile(join(this.folder, "inputs.json"), `${stringifyJson(mapping({ inputs: state.inputs }), 2)}\n`);
     const workflow = join(this.folder, "workflow.yml");
     // JSON is YAML, and writing it takes no YAML library.
-    if (!existsSync(workflow)) writeFileSync(workflow, `${stringifyJson(document, 2)}\n`);
+    if (!existsSync(workflow)) replaceFile(workflow, `${stringifyJson(document, 2)}\n`);
   }
 
   private fields(): object {

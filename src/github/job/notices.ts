@@ -1,9 +1,10 @@
 import type { Run } from "../../engine/run.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import { dueReport } from "../render/due-report.js";
-import { stopComment, withheldComment } from "../render/notices.js";
+import { stopComment } from "../render/notices.js";
 import { reportComment } from "../render/report.js";
 import type { RunView } from "../render/view.js";
+import { withheldComment } from "../render/withheld.js";
 import { viewOf } from "../thread/current-run.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
@@ -29,9 +30,8 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
       store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) }, { kind: "stop" });
     }
-    if (event.type === "worked" && event.work.withheld) {
-      store.enqueue(`withheld-${key}`, { kind: "comment", body: withheldComment(event.work.withheld) });
-    }
+    const withheld = event.type === "worked" && withheldComment(event.work.withheld ?? []);
+    if (withheld) store.enqueue(`withheld-${key}`, { kind: "comment", body: withheld });
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
     const report = visit?.result?.report;

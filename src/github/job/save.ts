@@ -1,5 +1,6 @@
 import { hasEnded } from "../../engine/state.js";
 import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
+import { SIDE_WORK_PREFIX } from "../../runtime/git/workspace.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, journalRef, parseHiddenRef } from "../thread/hidden-refs.js";
@@ -125,7 +126,8 @@ function planPush(refPrefix: string, store: ThreadStore, stepRefs: StepRefs, par
 function isStillNeeded(name: string, { onGitHub, run }: CurrentRun): boolean {
   const ref = parseHiddenRef(name);
   if (!ref || ("runId" in ref && ref.runId !== onGitHub.runId)) return false;
-  return ref.kind === "unpushed" || !hasEnded(run.state);
+  const isSideWork = ref.kind === "worktree" && ref.worktree.startsWith(SIDE_WORK_PREFIX);
+  return ref.kind === "unpushed" || isSideWork || !hasEnded(run.state);
 }
 
 function mayPush({ branch, onGitHub, run: { state } }: CurrentRun): boolean {

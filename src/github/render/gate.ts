@@ -22,6 +22,7 @@ import {
   type RunView,
   titleOf,
 } from "./view.js";
+import { withheldNote } from "./withheld.js";
 
 export interface Shown {
   rules: ApproverRules;
@@ -75,6 +76,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     difference?.files[0] && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
     allFiles,
+    withheldNote(view.state),
     actions,
   );
 }

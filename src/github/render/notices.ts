@@ -1,7 +1,7 @@
 import { offeredActions } from "../../engine/board.js";
-import type { Stop, Work } from "../../engine/events.js";
+import type { Stop } from "../../engine/events.js";
 import { awaited } from "../../engine/state.js";
-import { block, code, fenced, folded, inline, paragraphs, quoted } from "./inert.js";
+import { block, inline, paragraphs, quoted } from "./inert.js";
 import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
@@ -47,29 +47,6 @@ export function reminderComment({ site, state, onGitHub }: RunView, asked: { id:
   const people = [...new Set([...(rules.reviewers ?? []), ...(rules.users ?? []), ...(rules.teams ?? [])])];
   const link = `[${inline(visit ? titleOf(visit) : "The run")}](${site.url}/issues/${asked.on}#issuecomment-${asked.id})`;
   return `${(people.length > 0 ? people : [onGitHub.by]).map(mention).join(" ")} ${link} is still waiting for you. Nothing is decided until someone answers.`;
-}
-
-export function withheldComment(withheld: NonNullable<Work["withheld"]>): string {
-  const why = {
-    protected: "agents may not change it. If you want the change, commit it yourself.",
-    "too-large": "it is over GitHub's limit of 100 MiB. If it is needed, add it with Git LFS.",
-    secret: "it holds one of the job's secrets. Replace that secret, and find out how a step came by it.",
-  };
-  const entries = withheld
-    .slice(0, 20)
-    .map(({ path, reason, text }, index) =>
-      paragraphs(
-        `${code(path)}: ${why[reason]}`,
-        index < 2 && text !== undefined && folded("The file as the step wrote it", fenced(text)),
-      ),
-    );
-  const more = withheld.length > 20 && `And ${withheld.length - 20} more.`;
-  return paragraphs(
-    heading("⚠️", "Some changes were left out"),
-    "The rest of the step's work is kept.",
-    ...entries,
-    more,
-  );
 }
 
 export const DISMISSAL =

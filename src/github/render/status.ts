@@ -12,6 +12,7 @@ import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
 import { stepList } from "./steps.js";
 import { command, heading, plural, type RunView, short, spending, titleOf } from "./view.js";
+import { withheldNote } from "./withheld.js";
 
 export interface Working {
   job: JobId;
@@ -38,6 +39,7 @@ export function statusComment(view: RunView, working?: Working): string {
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view),
+    withheldNote(state),
     `<sub>${footer}</sub>`,
     sessions && `<sub>${sessions}</sub>`,
   );

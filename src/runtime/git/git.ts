@@ -2,7 +2,8 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { decodeNames, encodeList } from "./file-names.js";
+import { readIfPresent } from "../journal/folder-files.js";
+import { decodeNames, encodeList, statIfPresent } from "./file-names.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -197,8 +198,13 @@ export class Git {
 export function layOutRepository(dir: string, files: Record<string, string>): void {
   for (const folder of ["objects/info", "refs", "info"]) mkdirSync(join(dir, folder), { recursive: true });
   for (const [name, text] of Object.entries({ HEAD: "ref: refs/heads/work\n", ...files })) {
-    writeFileSync(join(dir, name), text);
+    if (readIfPresent(join(dir, name)) !== text) writeFileSync(join(dir, name), text);
   }
+}
+
+/** One process at a time uses a private repository, so a lock from before this one began was left by a killed git. */
+export function removeStaleLock(file: string): void {
+  if ((statIfPresent(file)?.mtimeMs ?? Infinity) < performance.timeOrigin) rmSync(file, { force: true });
 }
 
 /** With `workers = 0`, a checkout uses every core. */

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Env } from "./git.js";
 import type { WorkTree } from "./work-tree.js";
 import type { Workspace } from "./workspace.js";
@@ -10,6 +9,9 @@ export interface LocalWorkspaceOptions {
   storage: string;
   env: Env;
 }
+
+/** Nothing here is committed for the person. So files are compared and copied byte for byte, whatever their attributes. */
+const NO_CONVERSIONS = "* -text -eol -crlf -ident !working-tree-encoding -filter\n";
 
 /** A person's own folder. Git is not touched until a step declares rules about files, or asks for a worktree. */
 export function localWorkspace(options: LocalWorkspaceOptions): Workspace {
@@ -29,26 +31,10 @@ export function localWorkspace(options: LocalWorkspaceOptions): Workspace {
 }
 
 export async function openOwnFolder({ folder, storage, env }: LocalWorkspaceOptions): Promise<WorkTree> {
-  const { BARE_CONFIG, Git, layOutRepository, RUN_FILES } = await import("./git.js");
+  const { ProjectRepository } = await import("./project-repository.js");
   const { WorkTree } = await import("./work-tree.js");
-  const dir = join(storage, "git");
-  if (!existsSync(join(dir, "HEAD"))) {
-    layOutRepository(dir, {
-      config: BARE_CONFIG,
-      "info/exclude": RUN_FILES,
-      "objects/info/alternates": projectObjects(folder, env),
-      "../.gitignore": "*\n",
-    });
-  }
-  return new WorkTree({ git: new Git(dir, env), folder, storage, kind: "own", ref: "refs/heads/work" });
-}
-
-/** Borrowing the project's objects means that unchanged files are not copied. A plain folder has none. */
-function projectObjects(folder: string, env: Env): string {
-  try {
-    const args = ["rev-parse", "--git-path", "objects"];
-    return resolve(folder, execFileSync("git", args, { cwd: folder, env, encoding: "utf8", stdio: "pipe" }));
-  } catch {
-    return "";
-  }
+  const project = new ProjectRepository(folder, env);
+  const git = project.borrower(join(storage, "git"), NO_CONVERSIONS);
+  writeFileSync(join(storage, ".gitignore"), "*\n");
+  return new WorkTree({ git, folder, storage, kind: "own", ref: "refs/heads/work", forced: project.listForcedFiles() });
 }

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ProblemError } from "../../problem.js";
-import type { Git } from "./git.js";
+import { replaceFile } from "../journal/folder-files.js";
+import type { Git, GitResult } from "./git.js";
 import type { ProjectRepository } from "./project-repository.js";
 import { SET_ASIDE_REFS, WorkTree } from "./work-tree.js";
 
@@ -74,7 +75,7 @@ export class OwnBranch {
       head = await git.commit(tree, [head], "Add what the run has written so far");
     }
     await git.run(["update-ref", WORK, head]);
-    writeFileSync(this.nameFile, name);
+    replaceFile(this.nameFile, name);
   }
 
   /** The branch's files in a new folder, with whatever the person has committed to it meanwhile. */
@@ -100,13 +101,15 @@ export class OwnBranch {
     if (!existsSync(this.nameFile)) return undefined;
     const { git, project, name } = this;
     const head = await git.resolve(WORK);
-    const fetch = (spec: string): number =>
-      project.attempt("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", git.dir, spec).code;
+    const fetch = (spec: string): GitResult =>
+      project.attempt("fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", git.dir, spec);
     fetch(`+${SET_ASIDE_REFS}*:refs/towpath/set-aside/*`);
     const isCheckedOut = project.line("symbolic-ref", "--quiet", "HEAD") === `refs/heads/${name}`;
     const spare = `refs/towpath/unmerged/${name}`;
-    if (isCheckedOut || fetch(`${WORK}:refs/heads/${name}`) !== 0) {
-      fetch(`+${WORK}:${spare}`);
+    if (isCheckedOut || fetch(`${WORK}:refs/heads/${name}`).code !== 0) {
+      const { code, stderr } = fetch(`+${WORK}:${spare}`);
+      if (code !== 0)
+        return `The work is safe, but git could not copy it to your repository:\n${stderr.trim()}\nFix that, then take the work with: git pull --no-rebase "${git.dir}" work`;
       if (
         !isCheckedOut ||
         project.attempt("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", head as string).code !== 0

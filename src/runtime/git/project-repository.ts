@@ -1,8 +1,19 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, existsSync } from "node:fs";
+import { constants, copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ProblemError } from "../../problem.js";
-import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES } from "./git.js";
+import { readIfPresent } from "../journal/folder-files.js";
+import { permitted } from "../process/paths.js";
+import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES, removeStaleLock } from "./git.js";
+import { moveIgnorePatterns } from "./inherited-ignores.js";
+
+interface Place {
+  /** The repository's own folder, which all its worktrees share. */
+  common: string;
+  top: string;
+  /** The folders from the top down to the project. */
+  names: string[];
+}
 
 /** A person's own repository, used as they would use it: with their configuration and credentials. */
 export class ProjectRepository {
@@ -38,16 +49,58 @@ export class ProjectRepository {
     });
   }
 
-  /** A repository of Towpath's own that reads this one's objects, and writes nothing to it. */
-  borrower(dir: string): Git {
-    const own = (name: string): string => resolve(this.root, this.line("rev-parse", "--git-path", name) ?? name);
-    if (!existsSync(join(dir, "HEAD")))
-      layOutRepository(dir, {
-        config: BARE_CONFIG,
-        "info/exclude": RUN_FILES,
-        "objects/info/alternates": own("objects"),
-      });
-    if (existsSync(own("shallow"))) copyFileSync(own("shallow"), join(dir, "shallow"));
+  /**
+   * A repository of Towpath's own that reads this one's objects and follows its rules, and writes nothing to it. It is
+   * laid out again each time, which also repairs what a full disk or a killed process left. The caller holds its lock.
+   */
+  borrower(dir: string, attributes?: string): Git {
+    const place = this.locate();
+    const globalAttributes = place && this.line("config", "--path", "--get", "core.attributesFile");
+    const config = globalAttributes && `[core]\n\tattributesFile = ${JSON.stringify(globalAttributes)}\n`;
+    layOutRepository(dir, {
+      config: BARE_CONFIG + (config ?? ""),
+      "info/exclude": (place ? this.readInheritedIgnores(place) : "") + RUN_FILES,
+      "info/attributes": attributes ?? (place ? readIfPresent(join(place.common, "info/attributes")) : "") ?? "",
+      "objects/info/alternates": place ? join(place.common, "objects") : "",
+    });
+    const shallow = place && join(place.common, "shallow");
+    if (shallow && existsSync(shallow)) copyFileSync(shallow, join(dir, "shallow"));
+    const refs = readdirSync(join(dir, "refs"), { recursive: true }).map((name) => `refs/${name}`);
+    const names = [...readdirSync(dir), ...refs];
+    for (const name of names) if (name.endsWith(".lock")) removeStaleLock(join(dir, name));
     return new Git(dir, this.env);
+  }
+
+  /** The files that were added although a pattern ignores them. */
+  listForcedFiles(): string[] {
+    return this.inspect("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+      .stdout.split("\0")
+      .slice(0, -1);
+  }
+
+  /** A step may have written the configuration, so the one program that a read of the index would start is turned off. */
+  private inspect(...args: string[]): GitResult {
+    return this.attempt("-c", "core.fsmonitor=false", ...args);
+  }
+
+  /** Undefined for a folder that is in no repository. */
+  private locate(): Place | undefined {
+    const { code, stdout } = this.attempt("rev-parse", "--git-common-dir", "--show-toplevel", "--show-prefix");
+    const [common = "", top = "", prefix = ""] = stdout.split("\n");
+    return code === 0 ? { common: resolve(this.root, common), top, names: prefix.split("/").slice(0, -1) } : undefined;
+  }
+
+  /** The rules from outside the folder, weakest first. */
+  private readInheritedIgnores({ common, top, names }: Place): string {
+    // A project in a folder that an outer repository ignores is no part of that repository.
+    if (names.length > 0 && this.inspect("check-ignore", "--quiet", "--no-index", `../${names.at(-1)}`).code === 0)
+      return "";
+    const { XDG_CONFIG_HOME, HOME = "/" } = this.env;
+    const configured = this.line("config", "--path", "--get", "core.excludesFile");
+    const global = resolve(top, configured ?? join(XDG_CONFIG_HOME || join(HOME, ".config"), "git/ignore"));
+    const read = (file: string, depth: number): string =>
+      moveIgnorePatterns(permitted(file, constants.R_OK) ? readFileSync(file, "utf8") : "", names.slice(depth));
+    const parents = names.map((_, depth) => read(join(top, ...names.slice(0, depth), ".gitignore"), depth));
+    return [read(global, 0), read(join(common, "info/exclude"), 0), ...parents].join("");
   }
 }

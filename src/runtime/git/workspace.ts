@@ -1,14 +1,31 @@
+import type { Withheld } from "../../engine/events.js";
 import type { Mount } from "../process/box.js";
+
+/** How the names of the worktrees begin that `Edit.setAside` makes. */
+export const SIDE_WORK_PREFIX = "set-aside-step-";
 
 /** One step's time in a workspace. */
 export interface Edit {
   /** The files added, changed or deleted since the step began. Ignored files do not count. */
   changes(): Promise<Change[]>;
   /**
+   * What the step has written that the last look for changes did not show. It takes time to look inside large ignored
+   * folders, so that is done only when asked for.
+   */
+  leftOut?(options: { inIgnoredFolders: boolean }): Promise<Withheld[]>;
+  /** The work that is in the step's git, and was not in the folder at the last look. */
+  sideWork?(): Promise<SideWork[]>;
+  /** Keeps changes in a commit that is on no branch, and returns it. */
+  setAside?(message: string, changes: readonly Change[]): Promise<string>;
+  /**
    * Ends the step. On a runner, commits the listed files and undoes every other change; in a person's own folder,
    * leaves everything as it is. Returns the commit that the work stands at, where there are commits.
    */
   end(message: string, keep: readonly Change[]): Promise<string | undefined>;
+  /** The commit that `end` made, even if it then failed to tidy the folder. */
+  readonly committed?: string;
+  /** After the end: deletes the ignored files that the step added. */
+  dropIgnored?(): Promise<void>;
   /** Whether another step worked in the same folder meanwhile, so that a change may not be this step's. */
   shared(): boolean;
   /** The text of a written file, as of the last look for changes. Never read from the folder, which may hold links. */
@@ -22,6 +39,17 @@ export interface Change {
   kind: "written" | "deleted";
   /** In bytes. */
   size: number;
+  after?: { mode: string; blob: string };
+  /** The `filter` attribute, such as `lfs`, of a file that git would not store as it is. */
+  filter?: string;
+}
+
+export interface SideWork {
+  /** Such as "a stash". */
+  place: string;
+  /** The step moved every ref away from it, perhaps on purpose. */
+  dropped: boolean;
+  changes: Change[];
 }
 
 /** The files that steps work on. */
@@ -33,8 +61,6 @@ export interface Workspace {
   readonly commits: boolean;
   /** From now on, programs can read only the history of the work, and no other object of the repository. */
   confine?(): void;
-  /** On a runner: notes the ignored files, and gives a function that deletes and names those that have appeared since. */
-  noteIgnored?(): Promise<(() => Promise<string[]>) | undefined>;
   begin(): Promise<Edit>;
   /** The worktree of this name, made from the present files when it is first asked for. */
   worktree(name: string): Promise<Workspace>;

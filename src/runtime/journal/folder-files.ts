@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Files } from "./files.js";
 
@@ -42,7 +42,12 @@ export function readIfPresent(path: string): string | undefined {
 /** Readers see the old text or the new, never a part. */
 export function replaceFile(path: string, text: string): void {
   const draft = `${path}.${process.pid}.tmp`;
-  inFolder(draft, () => writeFileSync(draft, text));
+  try {
+    inFolder(draft, () => writeFileSync(draft, text));
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
   renameSync(draft, path);
 }
 

@@ -64,31 +64,39 @@ export class FileJournal<Event extends { type: string }> implements Journal<Even
     const stamped = { at: this.now().toISOString(), ...event };
     // An event that could not be read again would leave the whole run unreadable.
     this.check(stamped, this.length + 1);
-    const n = ++this.length;
-    const stored = this.shelve(stamped, String(n));
+    const n = this.length + 1;
+    const stored = this.shelve(stamped, n);
     const line = `${JSON.stringify({ n, ...stored })}\n`;
     if (this.bytes >= SEGMENT_BYTES) {
       this.segment += 1;
       this.bytes = 0;
     }
-    this.files.append(`${this.folder}/${this.segment}.jsonl`, line);
+    const file = `${this.folder}/${this.segment}.jsonl`;
+    try {
+      this.files.append(file, line);
+    } catch (error) {
+      // A full disk may have taken part of the line. No later event may be joined to that.
+      if (/[^\n]$/.test(this.files.read(file) ?? "")) this.bytes = SEGMENT_BYTES;
+      throw error;
+    }
+    this.length = n;
     this.bytes += Buffer.byteLength(line);
     return this.link(stored, () => {}) as Stamped<Given>;
   }
 
   /** Moves large fields, of the event or of its result, to files that `$files` names. */
-  private shelve(fields: Fields, name: string): Fields {
+  private shelve(fields: Fields, n: number): Fields {
     const kept: Fields = {};
     const shelved: Record<string, string> = {};
     for (const [key, value] of Object.entries(fields)) {
       const text = key === "result" ? "" : (JSON.stringify(value) ?? "");
       if (text.length > INLINE_BYTES) {
         // A thousand events a folder keeps each under GitHub's advice of 3,000 entries.
-        shelved[key] = `parts/${Math.floor(this.length / 1000)}/${name}-${key}.json`;
+        shelved[key] = `parts/${Math.floor(n / 1000)}/${n}-${key}.json`;
         kept.$files = shelved;
         this.files.write(`${this.folder}/${shelved[key]}`, text);
       } else {
-        kept[key] = key === "result" ? this.shelve(value as Fields, name) : value;
+        kept[key] = key === "result" ? this.shelve(value as Fields, n) : value;
       }
     }
     return kept;

@@ -5,6 +5,7 @@ import { listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import { findRunRules } from "../run-rules.js";
 import { describeSetUpFailure, type SetUpFailure } from "../set-up.js";
+import { buildWithheldSection } from "../withheld.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { buildGoalSection } from "./goal.js";
 import { describeResultFormat, getResultSchema } from "./reply.js";
@@ -36,6 +37,7 @@ export function buildFullPrompt(
     options.summary &&
       `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${options.summary}`,
     describeEarlierAttempt(context),
+    !step.readOnly && buildWithheldSection(context.run.state),
     options.changedDocuments,
     describeRequestedChanges(step, context),
     describeAnswers(context),

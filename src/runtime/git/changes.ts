@@ -1,0 +1,44 @@
+import type { FolderIndex } from "./folder-index.js";
+import { EMPTY_TREE, type FileChange, type Git } from "./git.js";
+import type { Change } from "./workspace.js";
+
+const LINK_MODE = "120000";
+
+/** Adds each file's size, and the filter that any of these indexes or their folders gives it. */
+export async function describeChanges(
+  files: readonly FileChange[],
+  indexes: readonly [FolderIndex, ...FolderIndex[]],
+): Promise<Change[]> {
+  const paths = files.map(({ path }) => path);
+  const [sizes, ...attributes] = await Promise.all([
+    readSizes(indexes[0].git, files),
+    ...indexes.map((index) => index.readAttributes(paths, ["filter"])),
+  ]);
+  const filters = new Map(attributes.flatMap((some) => [...some]));
+  // No filter runs here, so a file that is only moved is still as its filter stored it.
+  const stored = new Set(files.flatMap(({ path, before }) => (before ? `${filters.get(path)} ${before.blob}` : [])));
+  return files.map(({ path, after }) => {
+    if (!after) return { path, kind: "deleted", size: 0 };
+    const filter = filters.get(path);
+    const needsFilter = after.mode !== LINK_MODE && !stored.has(`${filter} ${after.blob}`);
+    return { path, kind: "written", size: sizes.get(after.blob) || 0, after, filter: needsFilter ? filter : undefined };
+  });
+}
+
+async function readSizes(git: Git, files: readonly FileChange[]): Promise<Map<string | undefined, number>> {
+  const blobs = files.flatMap(({ after }) => (after ? [after.blob] : []));
+  if (blobs.length === 0) return new Map();
+  const lines = await git.line(["cat-file", "--batch-check=%(objectsize)"], { input: `${blobs.join("\n")}\n` });
+  return new Map(lines.split("\n").map((size, index) => [blobs[index], Number(size)]));
+}
+
+/** The paths of the written files that hold any of the texts. */
+export async function findHolding(git: Git, texts: readonly string[], changes: readonly Change[]): Promise<string[]> {
+  const input = texts.flatMap((text) => text.split("\n").filter((line) => line.length >= 8)).join("\n");
+  if (input === "" || changes.length === 0) return [];
+  // `git grep` skips symbolic links, whose targets are text too.
+  const asFiles = changes.map(({ path, after }) => ({ path, after: after && { ...after, mode: "100644" } }));
+  const tree = await git.patch(EMPTY_TREE, asFiles);
+  const names = await git.fields(["grep", "-l", "-z", "-F", "-f", "-", tree], { input, allow: 1 });
+  return names.map((name) => name.slice(tree.length + 1));
+}

@@ -1,0 +1,58 @@
+import type { VisitContext } from "../engine/performer.js";
+import { matcher } from "../globs.js";
+import type { Change, Edit } from "../runtime/git/workspace.js";
+import { globsOf } from "./covers.js";
+import { findLastWork, listFeedback } from "./history.js";
+import type { FileRules } from "./in-workspace.js";
+
+const MAX_NAMED_FILES = 10;
+
+/** What a step's `paths`, `produces`, `read_only` and `commit` make of its changes. */
+export interface ChangeRules {
+  keeps(change: Change): boolean;
+  faults(changes: readonly Change[]): string[];
+}
+
+export function createChangeRules(step: FileRules, context: VisitContext, edit: Edit): ChangeRules {
+  const paths = step.readOnly ? [] : step.paths && globsOf(step.paths, context.scope);
+  const inPaths = paths ? matcher(paths) : (): boolean => true;
+  const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
+  const attempted = context.visit.work?.changed ?? [];
+  const revised = isRevision(step, context) ? (findLastWork(context, step.id)?.changed ?? []) : [];
+  return {
+    keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
+    faults(changes) {
+      const strays = changes.filter((change) => !allows(change)).map(({ path }) => path);
+      const own = changes.filter(allows);
+      const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
+      const known = [...revised, ...attempted, ...own.map(({ path }) => path)];
+      const missing = globsOf(step.produces ?? [], context.scope).filter((glob) => {
+        // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
+        const anything = glob === "**" || glob.startsWith("!");
+        return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
+      });
+      const limit = step.readOnly ? "is read-only" : `may change only ${listPaths(paths ?? [])}`;
+      return [
+        ...missing.map(describeMissingFile),
+        ...(strays.length > 0 ? [`It ${limit}, but changed ${listPaths(strays)}.`] : []),
+      ];
+    },
+  };
+}
+
+/** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
+function isRevision({ id, session }: FileRules, context: VisitContext): boolean {
+  const again = context.run.state.lastResults.get(context.visit.key)?.path === context.visit.path;
+  return again || session?.step === id || listFeedback(context).length > 0;
+}
+
+function describeMissingFile(glob: string): string {
+  if (glob === "**") return "It changed no file.";
+  return glob.startsWith("!") ? `It changed no file outside \`${glob.slice(1)}\`.` : `It did not write \`${glob}\`.`;
+}
+
+function listPaths(paths: readonly string[]): string {
+  const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : "";
+  const named = paths.slice(0, MAX_NAMED_FILES).map((path) => `\`${path}\``);
+  return `${named.join(", ") || "nothing"}${more}`;
+}
