@@ -5,7 +5,7 @@ run-name: "Towpath relay ${{ github.event.pull_request.number }}"
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, closed, labeled, unlabeled]
+    types: [opened, reopened, synchronize, edited, closed, labeled, unlabeled]
   pull_request_review:
     types: [submitted, dismissed]
   merge_group:
@@ -17,6 +17,7 @@ jobs:
     name: Wake Towpath
     if: >-
       github.event.review.state != 'commented' && github.event.review.user.type != 'Bot' &&
+      (github.event.action != 'edited' || github.event.changes.base) &&
       (!github.event.label || startsWith(github.event.label.name, 'towpath'))
     runs-on: ubuntu-latest
     timeout-minutes: 2

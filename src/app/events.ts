@@ -24,6 +24,7 @@ export const EVENTS = [
   "issues.unlabeled",
   "merge_group.checks_requested",
   "pull_request.closed",
+  "pull_request.edited",
   "pull_request.labeled",
   "pull_request.opened",
   "pull_request.reopened",
@@ -70,6 +71,7 @@ export function workForEvent({ id, name, payload }: Event, app: GitHubApp): Even
         const ours = payload.sender.type !== "Bot" && isOurs(payload.label);
         return ours ? changeWork(number, { action: payload.action, by, since: updated_at }) : undefined;
       }
+      if (payload.action === "edited") return payload.changes.base ? branchWork(number, updated_at) : undefined;
       // The job that pushed publishes the checks too.
       return by === app.bot ? undefined : branchWork(number, updated_at);
     }

@@ -19,6 +19,7 @@ import { deliver } from "../github/publish/deliver.js";
 import { passUnmanaged } from "../github/publish/unmanaged.js";
 import type { Site } from "../github/render/view.js";
 import { NeedsJob } from "../github/services.js";
+import { listNewBaseChanges } from "../github/thread/base-changes.js";
 import type { CurrentRun } from "../github/thread/current-run.js";
 import type { Reaction } from "../github/thread/events.js";
 import { type Located, locate } from "../github/thread/locate.js";
@@ -97,7 +98,7 @@ export function hearChange(services: AppServices, number: number, { action, by, 
   return triage(services, number, assess, known);
 }
 
-/** A push, a dismissed review or the end of CI: a run must look at it, and any other pull request only gets its roll-up. */
+/** A push, a new base, a dismissed review or the end of CI: a run must look at it, and any other pull request only gets its roll-up. */
 export function hearBranch(services: AppServices, number: number, at?: string): Promise<void> {
   const assess = async (thread: IdleThread): Promise<TriageResult> => {
     if (hasRun(thread.store)) return "job";
@@ -189,6 +190,7 @@ async function tryInput(context: DecideContext, input: Input): Promise<TriageRes
 /** Whether the journal stands as it would when a job came to this input. */
 function isAtRestFor(context: DecideContext, input: Input): boolean {
   const [first] = openInputs(context);
+  if (listNewBaseChanges(context.store, context.reader).length > 0) return false;
   return !isUnattended(context.store) && (first === undefined || first.key === input.key);
 }
 

@@ -115,6 +115,7 @@ const monorepoPackage = section({
 export const configSchema = section({
   ...choice,
   workflow: key(filled, "What the plain towpath label starts."),
+  base: key(filled, "The branch that new runs start from and merge into. Rules still come from the default branch."),
   agents: key(named(agent), "Agents of your own, and settings for the built-in ones."),
   roles: key(named(section(choice)), "The agent and model for steps with each role."),
   workflows: key(

@@ -46,6 +46,8 @@ export interface Package {
 export interface Config extends AgentSetting {
   /** What the plain `towpath` label starts. */
   workflow: string;
+  /** The branch that new runs start from and merge into. Without it, the default branch. */
+  base?: string;
   agents: Record<string, AgentDefinition>;
   roles: Record<string, AgentSetting>;
   workflows: Record<string, WorkflowSetting>;

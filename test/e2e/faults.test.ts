@@ -189,15 +189,14 @@ test.each([
   expectTranscript(story, name);
 });
 
-test("a branch that is deleted just before its pull request is opened is pushed again", async () => {
+test("a branch that is deleted just before its pull request is opened is not brought back", async () => {
   const story = await scene({ steps: [draft, gate("look")] });
   const { github, repo } = story.stage;
   const before = () => moveRef(repo, github.actor("writer"), repo.git.refs("refs/heads/towpath/")[0][0], undefined);
   const deleted = github.faults.onRequest({ job: true, method: "POST", path: "/pulls" }, { before, run: true });
   await story.label();
-  expect([deleted.hits, await story.file("draft.md")]).toEqual([1, "text"]);
-  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/look": "pending" });
-  expect(await story.said()).toEqual([expect.stringContaining("Decide look.")]);
+  expect([deleted.hits, repo.git.refs("refs/heads/towpath/"), story.hiddenRefs()]).toEqual([1, [], ["runs/1"]]);
+  expect(await story.said()).toEqual([expect.stringContaining("its branch was deleted")]);
 });
 
 test("the roll-up does not pass when the last step ends while a request for changes is being acknowledged", async () => {

@@ -11,7 +11,7 @@
 // that file is missing.
 // Its answers for `converge` and `evidence` are in scripted/, and take no marks. They are loaded only when needed, so
 // that this file works alone in a sandbox that shows no other.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -147,12 +147,18 @@ function goal() {
   return result({ met, reason: met ? "It is done." : "Look at it again." });
 }
 
-/** Settles each conflict by keeping both sides. */
+/** Settles each marked conflict by keeping both sides, and declines the others. */
 function merge() {
-  for (const path of between("files")[0]?.split("\n") ?? []) {
-    write(path, readFileSync(path, "utf8").replace(/^(<{7}|={7}|>{7}).*\n/gm, ""));
-  }
-  return "Kept both sides.";
+  const resolutions = between("conflicts")[0]
+    .split("\n")
+    .map((line) => {
+      const { path } = JSON.parse(line);
+      const text = existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
+      if (!/^<{7} /m.test(text)) return { path, take: "declined", reason: "Both sides cannot hold." };
+      write(path, text.replace(/^(<{7}|={7}|>{7}).*\n/gm, ""));
+      return { path, take: "combined", reason: "Both sides are kept." };
+    });
+  return result({ resolutions });
 }
 
 /** The simplest value that fits a JSON Schema. */

@@ -1,3 +1,4 @@
+import type { Conflict } from "../../src/runtime/git/merge.js";
 import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository } from "../../src/runtime/git/repository.js";
 import type { Change, Edit } from "../../src/runtime/git/workspace.js";
 import type { ProjectFiles } from "../../src/workflow/project-files.js";
@@ -77,13 +78,13 @@ export class MemoryRepository implements Repository {
 
   async merge(ours: string, theirs: string, base = this.git.mergeBase(ours, theirs) ?? "") {
     const changes: Files = {};
-    const conflicts: string[] = [];
+    const conflicts: Conflict[] = [];
     for (const path of await this.changedPaths(base, theirs)) {
       const [old, mine, other] = [base, ours, theirs].map((commit) => textAt(this.repo, commit, path));
       if (mine === old) changes[path] = other ?? null;
       else if (mine !== other) {
         changes[path] = `<<<<<<< ours\n${mine ?? ""}=======\n${other ?? ""}>>>>>>> theirs\n`;
-        conflicts.push(path);
+        conflicts.push({ path, paths: [path], kind: "contents", notes: [] });
       }
     }
     return { tree: this.git.writeTree(ours, changes), conflicts };

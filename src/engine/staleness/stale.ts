@@ -1,3 +1,4 @@
+import type { Covers } from "../../workflow/model.js";
 import { isProgramResult, judgements } from "../gates/verdicts.js";
 import type { Run } from "../run.js";
 import { isUnmerged, type RunState, statusOf, type Visit } from "../state.js";
@@ -12,12 +13,15 @@ export interface Stale {
 
 const MAX_STORED_NAMES = 100;
 
+/** `judged` is given when the commit is that of this visit's result, which also holds only for its base. */
+type Comparison = (commit: string, covers: Covers<string>, judged?: Visit) => Promise<string[]>;
+
 /** How an interface compares a commit with the work as it is now. */
 export interface Comparisons {
   /** Tick marks and a clean merge of the base are no change. */
-  changedSince: ChangedSince;
+  changedSince: Comparison;
   /** Any difference counts. */
-  differsFrom: ChangedSince;
+  differsFrom: Comparison;
 }
 
 /** The decisions and verdicts whose files have changed. `commitOf` gives the commit that a result holds for. */
@@ -32,7 +36,7 @@ export async function findStale(
     if (covers === undefined || commit === undefined || isUnmerged(state, visit.path)) continue;
     const compare = isProgramResult(visit) ? comparisons.differsFrom : comparisons.changedSince;
     const changed: string[] = [];
-    for (const file of await compare(commit, covers)) {
+    for (const file of await compare(commit, covers, visit)) {
       const excused = findExcusedCommit(state, visit, file);
       if (excused === undefined || (await compare(excused, [globFor(file)])).length > 0) changed.push(file);
     }

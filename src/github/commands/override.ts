@@ -1,6 +1,7 @@
 import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf } from "../../engine/state.js";
 import { command as typed } from "../render/view.js";
+import { listBaseChanges } from "../thread/base-changes.js";
 import { findBindingProblem, findWrongGateProblem } from "./binding-problem.js";
 import { carryOut } from "./carry-out.js";
 import { type CommandContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
@@ -43,6 +44,14 @@ export async function override(context: CommandContext): Promise<InputResponse> 
       `To do that for the current one, send ${again}.`,
     );
   }
-  store.record({ type: "overridden", by: input.by, reason, commit });
+  if (listBaseChanges(store, reader).some(({ created_at = "" }) => Date.parse(created_at) >= Date.parse(input.at))) {
+    return refuse(
+      "override.base-changed",
+      "The base has changed since this was sent, so the diff may be another one.",
+      "Look at the diff, then send the command again.",
+    );
+  }
+  const fork = await current.branch.target.forkOf(commit);
+  store.record({ type: "overridden", by: input.by, reason, commit, fork });
   return DONE;
 }

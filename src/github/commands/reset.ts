@@ -25,7 +25,7 @@ export async function takeBackWork(
   for (const { key, commit } of run.state.commits.toReversed()) {
     if (keys.has(key) && (await repository.has(commit))) commits.push(commit);
   }
-  const reverted = await revertCommits(repository, head, commits);
+  const reverted = await revertCommits(repository, head, commits, await branch.target.forkOf(head));
   const isKept = matcher(globsOf(action.restore?.keep ?? [], scopeAtRest(run.state)));
   const kept = (await repository.changedPaths(head, reverted.tree)).filter(isKept);
   const tree = await repository.restore(reverted.tree, head, kept);

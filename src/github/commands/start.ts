@@ -13,9 +13,11 @@ import type { Bundle, Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
+import { paragraphs } from "../render/inert.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
 import type { StartRequest } from "../thread/events.js";
+import { chooseBase } from "./base-choice.js";
 import {
   type CommandContext,
   type DecideContext,
@@ -58,7 +60,7 @@ export async function startByComment(context: CommandContext): Promise<InputResp
 }
 
 /** Problems that no change to the repository would mend, so the request is not kept. */
-const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "command.bad-input"];
+const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "pull.other-base", "command.bad-input"];
 
 /** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
 export async function tryStart(
@@ -116,10 +118,12 @@ async function begin(
   const loaded = loadBundle({ id }, { project: files, catalog: catalog.files }, STEP_TYPES);
   if ("problem" in loaded) return loaded;
   const { root } = loaded.bundle;
+  const based = await chooseBase(services, reader.site, { request, config, workflow: root, choice });
+  if ("problem" in based) return based;
   const asked = [text.body, request.text].filter(Boolean).join("\n\n");
   const body =
     asked && part ? `${asked}\n\nThis is for the package "${part.name}", in the folder ${part.root}.` : asked;
-  const filled = fillInputs(loaded.bundle, request, config, { title: text.title, body });
+  const filled = fillInputs(loaded.bundle, { ...request, inputs: based.inputs }, config, { title: text.title, body });
   if ("problem" in filled) return filled;
   const resolved = resolveInputs(root, filled.given, { integration: config.agent ?? projectIntegration(files) });
   if ("problem" in resolved) {
@@ -147,7 +151,7 @@ async function begin(
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   store.begin(
-    { ...where, runId, by: request.by, title: text.title, label, rules },
+    { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules },
     {
       type: "started",
       format: FORMAT,
@@ -157,7 +161,7 @@ async function begin(
       typed: filled.typed,
       untrusted: filled.untrusted,
       roots: encode(
-        fromPlain({ context: { feature_dir, package: part, base: `origin/${choice.base}` }, issue: about }),
+        fromPlain({ context: { feature_dir, package: part, base: `origin/${based.placement.base}` }, issue: about }),
       ),
       config: config as unknown as Json,
     },
@@ -166,10 +170,9 @@ async function begin(
     store.enqueue(`label-${runId}`, { kind: "label", name: label });
   if (choice.pull) await store.current?.branch.refresh();
   const early = filled.verdicts.map((name) => `\`${name}\``).join(", ");
-  return {
-    reaction: "rocket",
-    reply: early ? `The run has started without ${early}: a verdict counts only while its gate is waiting.` : undefined,
-  };
+  const withoutVerdicts =
+    early && `The run has started without ${early}: a verdict counts only while its gate is waiting.`;
+  return { reaction: "rocket", reply: paragraphs(withoutVerdicts, based.note) || undefined };
 }
 
 interface Filled {

@@ -18,7 +18,7 @@ import { findComment } from "../thread/comments.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
-import { judgedCommit, outdatedAt } from "../thread/staleness.js";
+import { judgedVersion, outdatedAt } from "../thread/staleness.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { describeCiAt } from "./ci.js";
@@ -45,7 +45,8 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
     return remind(services.clock, store, reader.site, last);
 
   const seen = postedAnnouncements(store.thread, reader).findLast((posted) => posted.path === path);
-  const replaces = seen?.asking === asking && seen.commit !== commit ? seen.commit : undefined;
+  let replaces = seen?.asking === asking && seen.commit !== commit ? seen.commit : undefined;
+  const fork = commit && (await branch.target.forkOf(commit));
   const key = `ask-${onGitHub.runId}-${onGitHub.announcements.length}`;
   let rules: ApproverRules | undefined;
   const enqueueComment = (body: string): void =>
@@ -55,14 +56,17 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   } else {
     const live = await reader.liveConfig();
     rules = await liveRules(services, current, visit, "config" in live ? live.config : current.config);
-    const since = judgedCommit(current, visit, visit.stale?.result) ?? seen?.commit;
+    const since = (await judgedVersion(current, visit, visit.stale?.result)) ?? seen;
+    const covers = visit.stale ? request.covers : undefined;
+    const difference =
+      since?.commit && (since.commit !== commit || (onGitHub.retargeted && since.fork !== fork))
+        ? await differenceOf(services.repository, current, since.commit, covers, since.fork)
+        : undefined;
+    if (difference?.byBase[0] && !visit.stale) replaces = seen?.commit;
     const shown = {
       rules,
-      ...(await filesOf(requireClone(services.repository), store.files, current, request)),
-      difference:
-        since && since !== commit
-          ? await differenceOf(services.repository, current, since, visit.stale ? request.covers : undefined)
-          : undefined,
+      ...(await filesOf(requireClone(services.repository), store.files, current, request, fork)),
+      difference,
       replaced: replaces !== undefined,
       outdated: namedCoversOf(visit) && (await outdatedAt(current, commit)),
       ci: await describeCiAt(services.api, current, visit),
@@ -73,7 +77,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
       store.enqueue(`reviewers-${onGitHub.runId}-${asking}`, { kind: "reviewers", names });
   }
   foldAway(store, reader, last);
-  store.record({ type: "announced", announcement: { key, path, asking, commit, replaces, rules } });
+  store.record({ type: "announced", announcement: { key, path, asking, commit, fork, replaces, rules } });
 }
 
 /** Leaves in view only the commands that can still be given. */
@@ -86,18 +90,23 @@ export function foldAway(store: ThreadStore, reader: ThreadReader, announcement:
 async function filesOf(
   repository: Repository,
   stored: Pick<TreeFiles, "read">,
-  { run, branch }: CurrentRun,
+  { run, branch, onGitHub }: CurrentRun,
   request: GateRequest,
+  fork: string | undefined,
 ): Promise<{ files: string[]; shownFile?: string }> {
   const item = request.item?.commit;
-  const head = item && (await repository.has(item)) ? item : (branch.shown ?? (await branch.targetTip()));
-  const fork = (await repository.mergeBase(head, await branch.targetTip())) ?? head;
-  const all = await repository.changedPaths(fork, head);
+  const head = item && (await repository.has(item)) ? item : (branch.shown ?? (await branch.target.tip()));
+  const all = await repository.changedPaths((head === item ? await branch.target.forkOf(head) : fork) ?? head, head);
   const earlier = request.covers
     ? undefined
-    : judgements(run.state).findLast(({ stepType, result }) => stepType === "gate" && result?.commit)?.result?.commit;
-  const recent =
-    earlier && (await repository.has(earlier)) ? new Set(await repository.changedPaths(earlier, head)) : undefined;
+    : judgements(run.state).findLast(({ stepType, result }) => stepType === "gate" && result?.commit);
+  const commit = earlier?.result?.commit;
+  let recent: Set<string> | undefined;
+  if (commit && (await repository.has(commit))) {
+    const shown = onGitHub.announcements.findLast(({ asking }) => asking === earlier.asking);
+    const byBase = await branch.target.changedByBase({ commit, fork: shown?.fork }, undefined);
+    recent = new Set([...(await repository.changedPaths(commit, head)), ...byBase]);
+  }
   const files = all.filter(coverMatcher(request.covers)).filter((path) => recent?.has(path) ?? true);
   const path = request.showFile?.replace(/^\.\//, "");
   // Some workflows keep the file to review in the run folder, which travels on the hidden branch.

@@ -27,7 +27,7 @@ export async function applyObstacle(
       store.note({ type: "parked", ...obstacle.work });
       return pauseFor(store.current as CurrentRun, describeUnpushed(context, obstacle));
     case "branch-missing":
-      // The next save pushes it again.
+      // The next pass ends the run if it was the work branch, and opens the pull request if the base has a new name.
       return store.requireSave();
     case "pull-refused": {
       const { run, onGitHub } = store.current as CurrentRun;

@@ -12,6 +12,7 @@ import type { DeferredRevision } from "../thread/events.js";
 import { needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
+import { applyBaseChange } from "./base-change.js";
 import { answerCi } from "./ci.js";
 import { enqueueCompletion } from "./completion.js";
 import { isLastTry } from "./lease.js";
@@ -22,9 +23,12 @@ import { enqueueAutoMergeOff } from "./merge.js";
  * error that has kept an input waiting, if one has.
  */
 export async function applyPending(context: DecideContext, statuses: Statuses): Promise<unknown> {
+  const { store, job } = context;
+  if (store.current?.onGitHub.retargeted && !store.thread.pullClosed && !job?.isWorking)
+    await applyBaseChange(store, store.current);
   const error = await applyInputs(context);
-  const { current, thread } = context.store;
-  if (current && !thread.pullClosed && !context.job?.isWorking) await applyToStoppedRun(context, current, statuses);
+  const { current, thread } = store;
+  if (current && !thread.pullClosed && !job?.isWorking) await applyToStoppedRun(context, current, statuses);
   return error;
 }
 

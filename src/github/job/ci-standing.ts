@@ -79,7 +79,7 @@ async function readExpectedCi(api: Api, current: CurrentRun, ci: Ci): Promise<Ex
     if (checks.length > 0) return { required, usual: checks.map(({ name }) => name), actions: false };
   }
   if (required.length > 0) return { required, usual: [], actions: false };
-  const tip = await branch.targetTip();
+  const tip = await branch.target.tip();
   const base = await readCi(api, tip);
   // The base also has jobs that no pull request gets, such as deployments, so Actions is not expected by their names.
   const usual = base.checks.filter(({ job }) => job === undefined).map(({ name }) => name);

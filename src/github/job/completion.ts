@@ -8,12 +8,13 @@ import type { ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
+import { findConflictsWithTarget } from "../thread/target-merge.js";
 import { readCiStanding } from "./ci-standing.js";
 import { enqueueMerge, keyOfAdvice, wantsMerge } from "./merge.js";
 
 /** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
 export async function enqueueCompletion(
-  services: Pick<ThreadServices, "api">,
+  services: Pick<ThreadServices, "api" | "repository">,
   store: ThreadStore,
   site: Site,
   statuses: Statuses,
@@ -25,7 +26,7 @@ export async function enqueueCompletion(
   if (onGitHub.ownBranch && branch.shown !== undefined) store.enqueue(`ready-${key}`, { kind: "ready" }, topic);
   let ci: CiStanding | undefined;
   if (!store.knows(`done-${key}`)) {
-    const conflicts = await branch.findConflictsWithTarget();
+    const conflicts = await findConflictsWithTarget(services.repository, branch);
     const news = summarizeOutcome(store, conflicts);
     const posted = effectsAbout(store.thread, "completion").findLast((one) => store.thread.delivered.get(one.key));
     // Noted as delivered, so that a later job does not work it out again.

@@ -1,54 +1,84 @@
 import { advanceAside } from "../../engine/advance.js";
 import { isBudgetProblem } from "../../engine/budget.js";
 import type { Performer } from "../../engine/performer.js";
+import type { Visit } from "../../engine/state.js";
 import { matcher } from "../../globs.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import type { Problem } from "../../problem.js";
+import { isSpareName } from "../../runtime/git/merge.js";
+import { checkResolutions, type Resolution, type Settlement } from "../../runtime/git/resolutions.js";
 import { loadBundle } from "../../workflow/load.js";
-import { mapping } from "../../workflow/value.js";
+import type { Bundle } from "../../workflow/model.js";
+import { decodeMapping, type Mapping, mapping, toPlain } from "../../workflow/value.js";
+import { conflictProblem, type FailedAttempt, settledComment } from "../render/conflicts.js";
 import type { Services } from "../services.js";
-import type { Conflict } from "../thread/branch.js";
+import type { PendingMerge } from "../thread/branch.js";
 import { hiddenRefName } from "../thread/hidden-refs.js";
+import type { ThreadStore } from "../thread/store.js";
 import { type JobResources, PROTECTED_PATHS } from "./resources.js";
 
 const FILE = "internal/resolve-conflicts.yml";
-const MARK = /^(<{7}|>{7})( |$)/m;
 
-/** Gives a conflict to the agent, once. Returns what a person must do if that does not settle it. */
-export async function resolveConflict(
-  { repository, catalog, refPrefix }: Pick<Services, "repository" | "catalog" | "refPrefix">,
-  resources: JobResources,
-  performer: Performer,
-  conflict: Conflict,
-  signal: AbortSignal,
-): Promise<Problem | undefined> {
-  const { run, branch, onGitHub } = resources.current;
-  const loaded = loadBundle(
-    { text: catalog.files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files: catalog.files },
-    { project: catalog.files, catalog: catalog.files },
-    STEP_TYPES,
-  );
+export interface ConflictContext {
+  services: Pick<Services, "repository" | "catalog" | "refPrefix">;
+  store: Pick<ThreadStore, "enqueue">;
+  resources: JobResources;
+  /** Performs the agent's step. */
+  inner: Performer;
+  signal: AbortSignal;
+}
+
+/** Gives a merge's conflicts to the agent, once. Returns what a person must do if that does not settle them all. */
+export async function resolveConflicts(context: ConflictContext, merge: PendingMerge): Promise<Problem | undefined> {
+  const { services, store, resources } = context;
+  const { branch, onGitHub } = resources.current;
+  const parked = hiddenRefName({ kind: "unpushed", number: resources.number, runId: onGitHub.runId });
+  const from = merge.base ?? `${services.refPrefix}/${parked}`;
+  if (merge.conflicts.flatMap(({ paths }) => paths).some(matcher(PROTECTED_PATHS)))
+    return conflictProblem(merge, onGitHub.branch, from);
+
+  const outcome = await branch.resolve(merge, await resources.checkout(), () => askAgent(context, merge));
+  if (!("tree" in outcome)) {
+    const { cause } = outcome;
+    return cause && isBudgetProblem(cause) ? cause : conflictProblem(merge, onGitHub.branch, from, outcome);
+  }
+  store.enqueue(`settled-${branch.head}`, { kind: "comment", body: settledComment(merge, outcome) });
+  return undefined;
+}
+
+async function askAgent(
+  { services, resources, inner, signal }: ConflictContext,
+  merge: PendingMerge,
+): Promise<Settlement | (FailedAttempt & { cause?: Problem })> {
+  const { run } = resources.current;
+  const before = run.state.latest;
+  const halt = await advanceAside(run, loadResolver(services), inner, signal, buildInputs(merge));
+  const visit = run.state.latest === before ? undefined : run.state.latest;
+  if (halt) {
+    const cause = "problem" in halt ? halt.problem : undefined;
+    return { unsettled: [], cause, said: [cause?.message, visit?.work?.summary] };
+  }
+  const edited = (await resources.checkout()).head as string;
+  const checked = await checkResolutions(services.repository, { ...merge, edited }, readResolutions(visit));
+  return "tree" in checked ? checked : { ...checked, said: [visit?.work?.summary] };
+}
+
+function loadResolver({ catalog: { files } }: ConflictContext["services"]): Bundle {
+  const source = { text: files.read(FILE) ?? "", file: FILE, dir: "catalog:internal", files };
+  const loaded = loadBundle(source, { project: files, catalog: files }, STEP_TYPES);
   if ("problem" in loaded) throw new Error(loaded.problem.detail);
+  return loaded.bundle;
+}
 
-  let cause: Problem | undefined;
-  const checkout = await resources.checkout();
-  const attempt = async (): Promise<boolean> => {
-    const inputs = mapping({ files: conflict.conflicts.join("\n"), source: conflict.source });
-    const halt = await advanceAside(run, loaded.bundle, performer, signal, inputs);
-    cause = halt && "problem" in halt ? halt.problem : undefined;
-    const texts = await Promise.all(conflict.conflicts.map((path) => repository.read(checkout.head as string, path)));
-    return !halt && !texts.some((text) => MARK.test(text ?? ""));
-  };
-  const forAgent = !conflict.conflicts.some(matcher(PROTECTED_PATHS));
-  if (forAgent && (await branch.resolve(conflict, checkout, attempt))) return undefined;
-  if (cause && isBudgetProblem(cause)) return cause;
+function buildInputs({ conflicts, base, ours, theirs }: PendingMerge): Mapping {
+  const lines = conflicts.map(({ path, kind, paths, notes }) =>
+    JSON.stringify({ path, kind, git: notes.join(" "), temporary: paths.find(isSpareName) }),
+  );
+  return mapping({ conflicts: lines.join("\n"), source: base ?? "commits that a person pushed", ours, theirs });
+}
 
-  const ofTarget = conflict.withTarget;
-  const parked = `${refPrefix}/${hiddenRefName({ kind: "unpushed", number: resources.number, runId: onGitHub.runId })}`;
-  return {
-    code: "merge.conflict",
-    message: `The work conflicts with ${ofTarget ? `\`${onGitHub.base}\`` : conflict.source}${forAgent ? ", and the agent could not settle it" : ""}. Nothing is lost.`,
-    next: `On \`${onGitHub.branch}\`, run \`git pull --no-rebase origin ${ofTarget ? onGitHub.base : parked}\`, settle the conflicts and push.`,
-    detail: [...conflict.conflicts.slice(0, 50), cause?.message].filter(Boolean).join("\n"),
-  };
+/** The step has checked the result against its schema. */
+function readResolutions(visit: Visit | undefined): Resolution[] {
+  const result = decodeMapping(visit?.result?.output ?? {}).get("result");
+  return result ? (toPlain(result) as unknown as { resolutions: Resolution[] }).resolutions : [];
 }

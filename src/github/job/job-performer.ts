@@ -4,10 +4,14 @@ import type { Outcome, Performer, VisitContext } from "../../engine/performer.js
 import { fullLabel } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
 import { changesFiles, isAgentStep, type Step } from "../../workflow/model.js";
+import type { Value } from "../../workflow/value.js";
+import { goneBaseProblem } from "../render/base.js";
 import type { Services } from "../services.js";
+import { siteOf } from "../thread/current-run.js";
 import type { ThreadStore } from "../thread/store.js";
+import { mergeTarget } from "../thread/target-merge.js";
 import { type Checkpoints, SAVE_AFTER_MS } from "./checkpoints.js";
-import { resolveConflict } from "./conflicts.js";
+import { resolveConflicts } from "./conflicts.js";
 import type { JobState } from "./job-state.js";
 import { YIELD } from "./notices.js";
 import type { JobResources } from "./resources.js";
@@ -37,6 +41,10 @@ export class JobPerformer implements Performer {
     this.writes = changesFiles(resources.current.bundle.root);
   }
 
+  contextValue(name: string): Value | undefined {
+    return name === "base" ? `origin/${this.parts.resources.current.onGitHub.base}` : undefined;
+  }
+
   async perform(step: Step, context: VisitContext): Promise<Outcome> {
     const { services, job, resources, checkpoints, inner, signal } = this.parts;
     const { clock, log } = services;
@@ -47,7 +55,9 @@ export class JobPerformer implements Performer {
     };
     const problem = await this.preparing(() => this.prepare(step, context));
     if (problem) return { kind: "paused", problem };
-    if (step.traits.cost === "none") return inner.perform(step, guarded);
+    // The base may change while the step works.
+    const tip = resources.current.branch.target.lastTip;
+    if (step.traits.cost === "none") return this.noteFork(context, await inner.perform(step, guarded), tip);
 
     log(`Step ${fullLabel(context.visit)}${step.name ? `: ${step.name}` : ""}`);
     const startedAt = clock.now().getTime();
@@ -62,26 +72,42 @@ export class JobPerformer implements Performer {
     if (!signal.aborted) resources.markStepFinished();
     const { checkout } = resources.current.branch;
     if (checkout && !checkout.busy) resources.carried.pack(checkout.folder);
-    return outcome;
+    return this.noteFork(context, outcome, tip);
   }
 
   merge(isolation: readonly string[]): Promise<boolean> {
-    const { job, inner } = this.parts;
-    return job.exclusive(() => inner.merge(isolation));
+    const { job, inner, resources } = this.parts;
+    return job.exclusive(async () => {
+      const merged = await inner.merge(isolation);
+      await resources.current.branch.removeDropped();
+      return merged;
+    });
   }
 
   /** Takes in people's commits, and the base's if asked. */
   async catchUp(withBase: boolean): Promise<Problem | undefined> {
-    const { services, store, job, resources, inner, signal } = this.parts;
+    const { services, store, job, resources } = this.parts;
     const { branch, onGitHub } = resources.current;
-    for (const take of withBase ? [() => branch.refresh(), () => branch.mergeTarget()] : [() => branch.refresh()]) {
-      const conflict = await job.exclusive(take);
-      const problem = conflict && (await resolveConflict(services, resources, inner, conflict, signal));
+    const merges = [() => branch.refresh(), ...(withBase ? [() => mergeTarget(services.repository, branch)] : [])];
+    for (const merge of merges) {
+      const conflicting = await job.exclusive(merge);
+      const problem = conflicting && (await resolveConflicts(this.parts, conflicting));
       if (problem) return problem;
-      if (conflict) store.requireSave();
     }
     if (withBase && onGitHub.wantsBase) store.note({ type: "based" });
     return undefined;
+  }
+
+  /** A result holds for its commit's diff against the base that the step saw, or that the gate showed. */
+  private async noteFork({ visit }: VisitContext, outcome: Outcome, tip: string | undefined): Promise<Outcome> {
+    const { services, store, resources } = this.parts;
+    const { branch, onGitHub } = resources.current;
+    const commit = outcome.kind === "finished" && outcome.result.covers && outcome.result.commit;
+    if (!commit) return outcome;
+    const shown = onGitHub.announcements.findLast((one) => one.asking === visit.asking && one.commit === commit);
+    const fork = shown?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));
+    if (fork) store.note({ type: "judged", path: visit.path, commit, fork });
+    return outcome;
   }
 
   private async prepare(step: Step, { run, visit }: VisitContext): Promise<Problem | undefined> {
@@ -98,6 +124,10 @@ export class JobPerformer implements Performer {
       const withBase = (onGitHub.wantsBase || judges) && (onGitHub.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;
       if (problem) return problem;
+      if (slow) await branch.target.tip();
+      // GitHub closes a pull request whose base is deleted, which ends the run.
+      if (branch.target.isGone && !onGitHub.pull)
+        return goneBaseProblem(siteOf(services, resources.current.config), onGitHub.base);
     }
     if (!slow) return undefined;
     await checkpoints.beforeStep(isAgentStep(step));

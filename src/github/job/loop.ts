@@ -13,6 +13,7 @@ import { Statuses } from "../publish/statuses.js";
 import { passUnmanaged } from "../publish/unmanaged.js";
 import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
+import { followBase } from "../thread/base-changes.js";
 import type { Located } from "../thread/locate.js";
 import { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, needsWork } from "../thread/run-standing.js";
@@ -48,6 +49,7 @@ export class JobLoop {
   private readonly lease: Lease;
   private worker?: Worker;
   private hasHeldLease = false;
+  private hasReadBase = false;
   private hasReadBranch = false;
   private hasUnsavedWork = false;
   /** The job leaves something undone that the next one will try again. */
@@ -126,6 +128,12 @@ export class JobLoop {
     const { services, store, reader, job, lease } = this;
     if (lease.phase === "free") await adoptPull(services.api, store);
     await reader.refresh();
+    await followBase(
+      store,
+      reader,
+      this.hasReadBase ? undefined : { pull: this.located.pull ?? this.located.runsPull },
+    );
+    this.hasReadBase = true;
     if (reader.isDeserted && !store.commit) {
       const message = `There is no issue or pull request #${store.number}.`;
       throw new ProblemError({ code: "issue.not-found", message, next: "Check the number." });

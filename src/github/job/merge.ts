@@ -7,7 +7,7 @@ import type { ThreadStore } from "../thread/store.js";
 /** Whether the configuration asks for a merge that has not been queued for this commit yet. */
 export function wantsMerge(store: ThreadStore): boolean {
   const { onGitHub, branch, config } = store.current as CurrentRun;
-  const isQueued = store.knows(`merge-${onGitHub.runId}-${branch.shown}`);
+  const isQueued = store.knows(keyOfMerge(store.current as CurrentRun));
   return config.merge !== "never" && onGitHub.ownBranch && branch.shown !== undefined && !isQueued;
 }
 
@@ -19,10 +19,15 @@ export function enqueueMerge(store: ThreadStore, site: Site, ci: CiStanding): vo
   // Auto-merge waits only for required checks, and GitHub refuses it for a pull request that it could merge at once.
   const auto = current.config.merge === "auto" && ci.isHeldByRules === true;
   if (auto || ci.kind === "green" || ci.kind === "tested-only")
-    store.enqueue(`merge-${runId}-${commit}`, { kind: "merge", commit, auto }, { kind: "merge", runId, commit });
+    store.enqueue(keyOfMerge(current), { kind: "merge", commit, auto }, { kind: "merge", runId, commit });
   const advice = ciAdvice(site, ci);
   if (advice)
     store.enqueue(keyOfAdvice(current, ci), { kind: "comment", body: mergeWaitsComment(viewOf(store, site), advice) });
+}
+
+/** A run can finish twice at one commit, as after a retarget, and the first merge may have been called off. */
+function keyOfMerge({ onGitHub, branch, run }: CurrentRun): string {
+  return `merge-${onGitHub.runId}-${branch.shown}-${run.state.length}`;
 }
 
 /** Advice on how to start CI holds for the whole run. What CI came to is news for each commit. */

@@ -53,7 +53,7 @@ async function dropFiles(
   const { branch } = current;
   const { head, base } = branch;
   if (head === undefined || base === undefined) return;
-  const fork = await repository.mergeBase(head, await branch.targetTip());
+  const fork = await branch.target.forkOf(head);
   const parents = fork === undefined || (await repository.mergeBase(base, fork)) === fork ? [base] : [base, fork];
   const tree = await repository.restore(head, base, paths);
   await branch.moveTo(await repository.commit(tree, parents, "Keep the work, without the files that GitHub refuses"));
@@ -69,7 +69,8 @@ async function dropWorkflowChanges(repository: Repository, current: CurrentRun, 
   const { head, base } = branch;
   if (head === undefined || base === undefined) return;
   // GitHub may also refuse a new branch whose workflow files are older than the default branch's.
-  const onto = branch.remote === undefined ? await branch.targetTip(true) : base;
+  branch.target.forgetTip();
+  const onto = branch.remote === undefined ? await branch.target.tip() : base;
   const moved = await repository.merge(head, onto);
   const [parent, work] = moved.conflicts.length === 0 ? [onto, moved.tree] : [base, head];
   const files = (await repository.changedPaths(parent, work)).filter((path) => path.startsWith(".github/workflows/"));

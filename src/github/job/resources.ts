@@ -7,11 +7,10 @@ import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { StepHost } from "../../steps/host.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
 import type { Services } from "../services.js";
-import { differenceOf } from "../thread/announcements.js";
+import { differenceOf, findShownVersion } from "../thread/announcements.js";
 import { issueNamedIn } from "../thread/branch-names.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
-import { compareWith } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { addLabel } from "./add-label.js";
 import { CarriedFiles } from "./carried-files.js";
@@ -83,7 +82,10 @@ export class JobResources {
       sessions: this.sessions,
       workspace: () => this.checkout(),
       versions: {
-        changedSince: (commit, covers) => compareWith(current, current.branch.shown).changedSince(commit, covers),
+        async changedSince(commit, covers) {
+          const { shown, target } = current.branch;
+          return shown ? target.changedSince(findShownVersion(current.onGitHub, commit), shown, covers) : [];
+        },
         describeChange: (commit, covers) => differenceOf(repository, current, commit, covers),
       },
       rules: rules.files,
@@ -160,12 +162,12 @@ export class JobResources {
   private async open(): Promise<Checkout> {
     const { branch, onGitHub } = this.current;
     const worktrees = this.savedWorktrees();
-    const [commit, tip] = await Promise.all([branch.start(), branch.targetTip()]);
+    const [commit, tip] = await Promise.all([branch.start(), branch.target.tip()]);
     const checkout = await this.services.repository.checkOut({
       commit,
       worktrees,
       view: () => {
-        const base = branch.lastTarget ?? tip;
+        const base = branch.target.lastTip ?? tip;
         return {
           branch: onGitHub.branch,
           refs: { [`refs/heads/${onGitHub.base}`]: base, [`refs/remotes/origin/${onGitHub.base}`]: base },
@@ -193,7 +195,7 @@ export class JobResources {
   /** Another run's branch holds agents' work, so a pull request that is stacked on one falls back on the default branch. */
   private async findApprovedBase(commit: string): Promise<string> {
     const { branch, onGitHub } = this.current;
-    const tip = issueNamedIn(onGitHub.base) === undefined ? await branch.targetTip() : onGitHub.rules;
+    const tip = issueNamedIn(onGitHub.base) === undefined ? await branch.target.tip() : onGitHub.rules;
     return (await this.services.repository.mergeBase(commit, tip)) ?? tip;
   }
 }

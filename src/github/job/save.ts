@@ -3,7 +3,7 @@ import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
 import { SIDE_WORK_PREFIX } from "../../runtime/git/workspace.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
-import { hiddenRefName, journalRef, parseHiddenRef } from "../thread/hidden-refs.js";
+import { hasWorktreeRefs, hiddenRefName, journalRef, parseHiddenRef } from "../thread/hidden-refs.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 
@@ -48,11 +48,12 @@ export async function save(
   let keepsSessions = true;
   let hasFailed = false;
   for (let attempt = (lastRefusal?.attempt ?? 0) + 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    const refs = await stepRefs();
+    const refs = await moveWorktrees(store, await stepRefs());
     if (!keepsSessions) delete refs[sessions];
     const branch = store.current?.branch;
+    const movedWork = await branch?.findWithoutDropped();
     // The last attempts leave out a work branch that keeps moving.
-    const plan = planPush(remote.refPrefix, store, refs, attempt >= MAX_ATTEMPTS - 1);
+    const plan = planPush(remote.refPrefix, store, refs, movedWork, attempt >= MAX_ATTEMPTS - 1);
     let result: PushResult;
     try {
       result = await store.push(remote.repository, plan.updates, message);
@@ -81,6 +82,16 @@ export async function save(
   throw new Error(`The run could not be saved: ${lastRefusal?.reason ?? "its refs keep changing."}`);
 }
 
+/** No hidden ref may keep commits that a force-push has dropped. */
+async function moveWorktrees({ thread, current }: ThreadStore, stepRefs: StepRefs): Promise<StepRefs> {
+  const refs = { ...stepRefs };
+  for (const [name, commit] of Object.entries({ ...thread.refs, ...stepRefs })) {
+    if (current && commit && parseHiddenRef(name)?.kind === "worktree")
+      refs[name] = await current.branch.rewrites.moveWork(commit);
+  }
+  return refs;
+}
+
 interface PushPlan extends Pick<PushRefusal, "work"> {
   updates: RefUpdate[];
   /** Records that the refs stand where they did. */
@@ -88,18 +99,27 @@ interface PushPlan extends Pick<PushRefusal, "work"> {
 }
 
 /** Nothing is awaited between this and the push, so the journal and the commits are of the same moment. */
-function planPush(refPrefix: string, store: ThreadStore, stepRefs: StepRefs, parkAnyway: boolean): PushPlan {
+function planPush(
+  refPrefix: string,
+  store: ThreadStore,
+  stepRefs: StepRefs,
+  movedWork: PushRefusal["work"],
+  parkAnyway: boolean,
+): PushPlan {
   const { thread, current, number } = store;
   const before = thread.refs;
   const wanted: StepRefs = { ...before, ...stepRefs };
-  const { head, base, remote } = current?.branch ?? {};
+  const { head, base } = movedWork ?? current?.branch ?? {};
+  const remote = current?.branch.remote;
   const parked = current?.onGitHub.parked;
   const pushed = current?.onGitHub.pushed;
-  const unpushed = current?.branch.unpushed === true && head !== undefined && base !== undefined;
-  const withBranch = unpushed && !parkAnyway && mayPush(current);
+  const unpushed = current !== undefined && head !== undefined && base !== undefined && head !== base;
+  // A later job tells by this tip whether the worktrees build on dropped commits.
+  const isTipNeeded = parked !== undefined || (hasWorktreeRefs(wanted) && pushed !== remote);
+  const withBranch = unpushed && !parkAnyway && !movedWork && mayPush(current);
   if (withBranch) store.note({ type: "pushed", head });
   else if (unpushed && (parked?.head !== head || parked.base !== base)) store.note({ type: "parked", head, base });
-  else if (!unpushed && parked && remote) store.note({ type: "pushed", head: remote });
+  else if (!unpushed && isTipNeeded && remote) store.note({ type: "pushed", head: remote });
   if (current && (head !== undefined || !parked)) {
     const name = hiddenRefName({ kind: "unpushed", number, runId: current.onGitHub.runId });
     wanted[name] = unpushed && !withBranch ? head : undefined;

@@ -1,6 +1,7 @@
 import { awaited } from "../../engine/state.js";
 import { type Api, isRefusal } from "../client/api.js";
 import { redirectedComment } from "../render/faults.js";
+import { withoutFenced } from "../render/fences.js";
 import { DISMISSAL } from "../render/notices.js";
 import { STATE_COMMIT } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
@@ -76,14 +77,15 @@ export async function deliver(
 
 async function postComment(
   services: ThreadServices,
-  { commit = "", commentTarget }: ThreadStore,
+  { commit = "", commentTarget, current }: ThreadStore,
   reader: ThreadReader,
-  { key, effect, topic }: QueuedEffect & { effect: { kind: "comment" } },
+  { key, effect, topic, quotes }: QueuedEffect & { effect: { kind: "comment" } },
 ): Promise<OwnComment> {
   const on = effect.on ?? commentTarget;
   // The App and a job may each have replied since the other last looked.
   if (services.app && (topic?.kind === "reply" || topic?.kind === "denial")) await reader.timeline(on).refresh();
-  const body = effect.body.replaceAll(STATE_COMMIT, commit);
+  const isPurged = quotes !== undefined && (await current?.branch.hasDropped(quotes));
+  const body = (isPurged ? withoutFenced(effect.body) : effect.body).replaceAll(STATE_COMMIT, commit);
   try {
     return await postOnce(services, reader, { key, on, body });
   } catch (error) {

@@ -18,7 +18,9 @@ async function findPull({ octokit, repo }: Api, { onGitHub, run }: CurrentRun): 
   const head = `${repo.owner}:${onGitHub.branch}`;
   const { data } = await octokit.pulls.list({ ...repo, head, state: "all", direction: "asc", per_page: 100 });
   const startedAt = Date.parse(run.state.start.at) - 60_000;
-  const found = data.find(({ created_at, base }) => Date.parse(created_at) >= startedAt && base.ref === onGitHub.base);
+  const recent = data.filter(({ created_at }) => Date.parse(created_at) >= startedAt);
+  // It may have been retargeted, or opened by a person with another base.
+  const found = recent.find(({ base }) => base.ref === onGitHub.base) ?? recent[0];
   return found && { number: found.number, nodeId: found.node_id };
 }
 
@@ -61,11 +63,16 @@ export async function openPull(
     // Its comments must be read before anything is posted there, or an earlier job's would be posted again.
     if (known) await reader.timeline(pull.number).refresh();
     store.note({ type: "pull-opened", pull });
+    if (known) await branch.target.follow();
     return undefined;
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    if (statusOfError(error) === 422) await branch.refresh();
-    if (branch.remote === undefined) return { kind: "branch-missing" };
+    if (statusOfError(error) === 422) {
+      await branch.refresh();
+      branch.target.forgetTip();
+      await branch.target.tip();
+    }
+    if (branch.remote === undefined || onGitHub.base !== fields.base) return { kind: "branch-missing" };
     // A run that has stopped for another reason has said so already; this comes up again when it is retried.
     if (isHalted(run.state)) return undefined;
     return { kind: "pull-refused", forbidden: statusOfError(error) === 403, reason: (error as Error).message };

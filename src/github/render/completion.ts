@@ -7,6 +7,7 @@ import {
   unpassed,
 } from "../../engine/gates/verdicts.js";
 import type { RunState, Visit } from "../../engine/state.js";
+import { describeOpenIssue } from "./base.js";
 import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
 import { type CiStanding, ciAdvice } from "./ci.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
@@ -53,6 +54,7 @@ export function doneComment(view: RunView, conflicts: readonly string[], ci?: Ci
     heading("✅", finished),
     [mention(onGitHub.by), ...passage(state), next ?? (unseen ? UNSEEN : BY_HAND)].join(" "),
     ...caveats,
+    describeOpenIssue(view),
     !ci && onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
   );
 }

@@ -6,6 +6,7 @@ import { isAbout, olderReviews, standingRejections } from "../../engine/gates/ve
 import type { Outdated } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
+import { describeBaseChange } from "./base.js";
 import { blockersOf, offers } from "./board.js";
 import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
@@ -73,7 +74,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
         check.result?.problem?.detail &&
         folded(`Output of "${inline(titleOf(check))}"`, fenced(check.result.problem.detail)),
     ),
-    difference?.files[0] && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
+    difference?.patch && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
     allFiles,
     withheldNote(view.state),
@@ -102,10 +103,26 @@ function coveredFiles(
 }
 
 /** Why the gate is asked again, if it is. */
-function changeLine({ site }: RunView, { stale }: Visit, { difference, files, replaced }: Shown): string | undefined {
+function changeLine(
+  { site, onGitHub }: RunView,
+  { stale }: Visit,
+  { difference, files, replaced }: Shown,
+): string | undefined {
   if (stale?.changed.length === 0) return "**The earlier approval was withdrawn by its reviewer.**";
   if (!difference) return stale && "**The earlier approval no longer holds:** the branch's history was rewritten.";
   const changed = difference.files;
+  if (difference.byBase.length > 0) {
+    const others = changed.filter((path) => !difference.byBase.includes(path));
+    return [
+      stale ? "**The earlier approval no longer holds.**" : "**This is a new version.**",
+      describeBaseChange(onGitHub.base, difference.byBase),
+      ...(others.length > 0 ? [`Also changed: ${codeList(others, MAX_CHANGED_NAMES)}.`] : []),
+    ].join(" ");
+  }
+  if (stale && difference.patch === "" && changed.length > 0) {
+    const what = `The approved version of ${codeList(changed, MAX_CHANGED_NAMES)} now replaces a change on ${code(onGitHub.base)}.`;
+    return `**The earlier approval no longer holds.** ${what}`;
+  }
   const cause = changed.length === 0 ? "This gate is open again." : "This is a new version.";
   const lead = stale ? "The earlier approval no longer holds." : replaced ? "The branch has moved." : cause;
   const what =

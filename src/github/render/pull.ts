@@ -1,5 +1,6 @@
 import type { Problem } from "../../problem.js";
 import type { RunOnGitHub } from "../thread/state.js";
+import { describeOpenIssue } from "./base.js";
 import { block, clip, defused, inline, paragraphs } from "./inert.js";
 import { command, type RunView } from "./view.js";
 
@@ -14,9 +15,11 @@ export function pullTitle(title: string): string {
   return clip(defused(title.replace(/\s+/g, " ")), 250) || "Change";
 }
 
-export function pullBody({ site, number, bundle }: RunView): string {
+export function pullBody(view: RunView): string {
+  const { site, number, bundle } = view;
   return paragraphs(
     `Closes #${number}`,
+    describeOpenIssue(view),
     `${FROM}\n${TO}`,
     `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
     site.ciNeedsClick && WAITING_CI,

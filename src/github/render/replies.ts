@@ -108,12 +108,13 @@ export function movedProblem(
   difference?: Difference,
 ): Problem {
   const now = head === undefined ? "nothing is committed yet" : `the branch is at \`${short(head)}\``;
-  const link = difference ? ` ${compareLink(site, difference)}.` : "";
+  const isSameCommit = moved.seen === head;
+  const link = difference && !isSameCommit ? ` ${compareLink(site, difference)}.` : "";
   const message = moved.justNow
-    ? `A push replaced the gate's version only seconds before this, so it was not counted: ${now}.${link}`
+    ? `${isSameCommit ? "A change of base" : "A push"} replaced the gate's version only seconds before this, so it was not counted: ${now}.${link}`
     : `This is about ${moved.seen ? `\`${short(moved.seen)}\`` : "an earlier version"}, but ${now}, so it was not counted.${link}`;
   const next = `To approve what is there now, send ${command(site, `approve ${short(head ?? "")}`.trim())}.`;
-  return { code: "gate.moved", message, next, detail: difference && hunksOf(difference) };
+  return { code: "gate.moved", message, next, detail: difference?.patch && hunksOf(difference) };
 }
 
 export function voteReply(by: readonly string[], count: number, choice: string): string {

@@ -8,6 +8,7 @@ import { code, inline } from "./inert.js";
 export interface Site {
   /** The repository's page. */
   url: string;
+  defaultBranch: string;
   /** Whether commands must be typed as `/towpath <command>`. */
   prefixed: boolean;
   /** The App's pushes start the project's CI by themselves. A job's own do not. */
@@ -30,7 +31,10 @@ export interface Difference {
   from: string;
   to: string;
   files: string[];
-  patch: string;
+  /** Absent when a force-push has dropped `from`, whose content is then neither shown nor linked. */
+  patch?: string;
+  /** The files in which the diff differs because its base has changed. */
+  byBase: string[];
 }
 
 /** Stands for the hidden branch's commit in a link, which is not known until the comment has been saved. */
@@ -48,12 +52,13 @@ export function commitLink({ url }: Site, commit: string): string {
   return `[\`${short(commit)}\`](${url}/commit/${commit})`;
 }
 
-export function compareLink({ url }: Site, { from, to }: Difference): string {
+export function compareLink({ url }: Site, { from, to, patch }: Difference): string {
+  if (patch === undefined) return "The earlier version was dropped by a force-push, so the difference is not shown";
   return `[See the difference](${url}/compare/${from}..${to})`;
 }
 
 /** The patch without the lines that only git reads. */
-export function hunksOf({ patch }: Difference): string {
+export function hunksOf({ patch = "" }: Difference): string {
   return patch.replace(/^(diff --git|index) .*\n/gm, "");
 }
 

@@ -8,6 +8,8 @@ import { REWRITTEN } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
 import { workflowIdsOf } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
+import type { Version } from "../../runtime/git/coverage.js";
+import { showablePatch } from "../../runtime/git/dropped.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { type Loaded, loadBundle, type Refused } from "../../workflow/load.js";
 import { type ApproverRules, allSteps, type Covers, type GateStep, type Workflow } from "../../workflow/model.js";
@@ -18,7 +20,7 @@ import { findComment } from "./comments.js";
 import type { CurrentRun } from "./current-run.js";
 import type { Announcement } from "./events.js";
 import type { ThreadReader } from "./reader.js";
-import type { Thread } from "./state.js";
+import type { RunOnGitHub, Thread } from "./state.js";
 
 /** The announcements that people could have seen, with their positions in GitHub's order. */
 export function postedAnnouncements({ onGitHub, delivered }: Thread, reader: ThreadReader): (Announcement & Posted)[] {
@@ -28,22 +30,31 @@ export function postedAnnouncements({ onGitHub, delivered }: Thread, reader: Thr
   });
 }
 
+/** A commit with the base that its diff was last shown against. */
+export function findShownVersion({ announcements }: RunOnGitHub, commit: string): Version {
+  return { commit, fork: announcements.findLast((shown) => shown.commit === commit)?.fork };
+}
+
 const MAX_PATCHED_FILES = 20;
 
-/** What changed between a commit and the branch as it is now. */
+/** What changed between a version and the branch as it is now. */
 export async function differenceOf(
   repository: RepositoryReader,
-  { branch }: CurrentRun,
+  { branch, onGitHub }: CurrentRun,
   from: string,
   covers: Covers<string> | undefined,
+  fork = findShownVersion(onGitHub, from).fork,
 ): Promise<Difference | undefined> {
   const to = branch.shown;
-  if (to === undefined) return undefined;
-  const files = await branch.changedSince(from, to, covers);
+  if (to === undefined || branch.rewrites.hasDropped(branch.base)) return undefined;
+  const files = await branch.target.changedSince({ commit: from, fork }, to, covers);
   if (files[0] === REWRITTEN) return undefined;
-  const patch =
-    files.length > 0 ? await requireClone(repository).patch(from, to, files.slice(0, MAX_PATCHED_FILES)) : "";
-  return { from, to, files, patch };
+  const clone = requireClone(repository);
+  // Before there was a branch, the run had changed nothing.
+  const start = (from === fork && (await branch.target.forkOf(to))) || from;
+  const patch = await showablePatch(clone, { from: start, to }, files.slice(0, MAX_PATCHED_FILES));
+  const byBase = from === fork ? [] : await branch.target.changedByBase({ commit: from, fork }, covers);
+  return { from: start, to, files, patch, byBase };
 }
 
 /** The App asks at every decision, and most repositories use the same few workflows. */

@@ -1,18 +1,19 @@
-import { changedSince, differingFiles } from "../../runtime/git/coverage.js";
-import type { Merged } from "../../runtime/git/git.js";
+import { isDropped } from "../../runtime/git/dropped.js";
+import type { Merged } from "../../runtime/git/merge.js";
 import type { Checkout, Repository, RepositoryReader } from "../../runtime/git/repository.js";
-import type { Covers } from "../../workflow/model.js";
 import { requireClone } from "../services.js";
+import type { Rewrites } from "./rewrites.js";
 import type { RunOnGitHub } from "./state.js";
+import type { Target } from "./target.js";
 
-/** A merge that needs someone's judgement. */
-export interface Conflict extends Merged {
+/** A merge that is not committed yet. With conflicts, it needs someone's judgement. */
+export interface PendingMerge extends Merged {
+  ours: string;
+  theirs: string;
   parents: string[];
   message: string;
-  /** What was being merged in, for people. */
-  source: string;
-  /** Whether that is the target branch. Otherwise it is what people pushed. */
-  withTarget: boolean;
+  /** The name of the target, if that is being merged in. Otherwise it is what people pushed. */
+  base?: string;
 }
 
 /** The work branch: what GitHub has, and what this job has on top of it. */
@@ -21,17 +22,15 @@ export class Branch {
   private buildsOn?: string;
   private attached?: Checkout;
   private lastPushed?: string;
-  private lastTargetTip?: string;
   private own?: string;
   /** While a conflict is being resolved, the checkout holds marks that must never be saved. */
   private held?: string;
-  private target?: Promise<string>;
-  /** The covered files that differ between two commits, which never changes. */
-  private readonly comparisons = new Map<string, string[]>();
 
   constructor(
     private readonly repository: RepositoryReader,
     readonly onGitHub: RunOnGitHub,
+    readonly target: Target,
+    readonly rewrites: Rewrites,
   ) {
     this.own = onGitHub.parked?.head;
     this.buildsOn = onGitHub.parked?.base;
@@ -60,11 +59,6 @@ export class Branch {
     return this.lastPushed;
   }
 
-  /** The target's tip, as last seen. */
-  get lastTarget(): string | undefined {
-    return this.lastTargetTip;
-  }
-
   get head(): string | undefined {
     return this.held ?? this.checkout?.head ?? this.own;
   }
@@ -78,9 +72,9 @@ export class Branch {
     return this.remote !== undefined && this.remote !== this.base;
   }
 
-  /** Its pull request is closed with it, so it is not made again. */
+  /** It is never made again: its pull request is closed with it, and it may have been deleted for what it held. */
   get deleted(): boolean {
-    return this.remote === undefined && this.onGitHub.pull !== undefined;
+    return this.remote === undefined && (this.onGitHub.pull ?? this.onGitHub.pushed) !== undefined;
   }
 
   /** The commit that people see, or will after the next save. Undefined while there is no branch. */
@@ -101,120 +95,91 @@ export class Branch {
     this.remoteTip = this.buildsOn = this.lastPushed = commit;
   }
 
-  /** The covered files that differ between a decided commit and a later one. */
-  async changedSince(decided: string, head: string, covers: Covers<string> | undefined): Promise<string[]> {
-    if (decided === head) return [];
-    const key = JSON.stringify([decided, head, covers]);
-    const changed =
-      this.comparisons.get(key) ??
-      (await changedSince(this.clone, { decided, head, base: await this.targetTip() }, covers));
-    this.comparisons.set(key, changed);
-    return changed;
-  }
-
-  /** The covered files in which two commits differ at all, even by a tick mark or a clean merge. */
-  async differsFrom(tested: string, head: string, covers: Covers<string>): Promise<string[]> {
-    const key = JSON.stringify(["exact", tested, head, covers]);
-    const changed = this.comparisons.get(key) ?? (await differingFiles(this.clone, tested, head, covers));
-    this.comparisons.set(key, changed);
-    return changed;
-  }
-
-  /** The tip of the branch that the work is to be merged into. If that is gone, the rules' commit stands in. */
-  targetTip(fresh = false): Promise<string> {
-    if (fresh || !this.target) {
-      const { repository, onGitHub } = this;
-      this.target = repository.fetch(`refs/heads/${onGitHub.base}`).then(async (tip) => {
-        if (tip === undefined) await repository.has(onGitHub.rules);
-        this.lastTargetTip = tip ?? onGitHub.rules;
-        return this.lastTargetTip;
-      });
-      this.target.catch(() => {
-        this.target = undefined;
-      });
-    }
-    return this.target;
+  /** Whether a commit that the branch once had is no longer in its history. */
+  async hasDropped(commit: string): Promise<boolean> {
+    const { remote } = this;
+    if (remote === undefined || remote === commit) return false;
+    return isDropped(this.clone, commit, remote);
   }
 
   /** The head, starting from the target's tip when there are no commits yet. */
   async start(): Promise<string> {
-    if (this.head === undefined) this.own = this.buildsOn = await this.targetTip();
+    if (this.head === undefined) this.own = this.buildsOn = await this.target.tip();
     return this.head as string;
   }
 
-  /** Takes in what people pushed. Returns the conflict if that takes more than a clean merge. */
-  async refresh(): Promise<Conflict | undefined> {
-    const { repository, onGitHub } = this;
+  /** Takes in what people pushed. Returns the merge if that has conflicts. */
+  async refresh(): Promise<PendingMerge | undefined> {
+    const { repository, onGitHub, target, rewrites } = this;
     const remote = await repository.fetch(this.ref);
-    if (remote !== this.remote) this.target = undefined;
-    this.remoteTip = remote;
+    const former = this.remote;
+    if (remote !== former) target.forgetTip();
     if (onGitHub.parked) await repository.has(onGitHub.parked.head);
-    if (remote === undefined) {
-      const lost = onGitHub.pushed !== undefined && !onGitHub.pull && !onGitHub.parked;
-      if (lost && (await repository.has(onGitHub.pushed as string))) {
-        this.own ??= onGitHub.pushed;
-        this.buildsOn = await this.clone.mergeBase(this.head as string, await this.targetTip());
-      }
-      return undefined;
-    }
-    if (!this.behind || this.busy) return undefined;
+    // With no pull request to keep them, a deleted branch's commits are dropped too.
+    const isOrphaned = remote === undefined && !onGitHub.pull && onGitHub.pushed !== undefined && this.unpushed;
+    const tip = isOrphaned ? await target.tip() : remote;
+    // With no work of its own, a branch just follows. Only a clone can have any.
+    const hasWork = this.unpushed || this.checkout !== undefined;
+    if (tip !== undefined) await rewrites.look(tip, hasWork ? [former, this.base] : []);
+    this.remoteTip = remote;
+    if (this.busy) return undefined;
+    const clean = await this.findWithoutDropped();
+    if (clean) return this.moveTo(clean.head, clean.base);
+    if (remote === undefined || !this.behind) return undefined;
+
     const { head, base } = this;
     const common = head === undefined || head === base ? head : await this.clone.mergeBase(head, remote);
     if (head === undefined || base === undefined || common === head) return this.moveTo(remote, remote);
-    const grew = (await this.clone.mergeBase(base, remote)) === base;
-    if (grew && common === remote) return this.moveTo(head, remote);
-    // After a force-push our commits are laid on top as one. Merging them would bring back what the person removed.
-    const merged = await this.clone.merge(head, remote, grew ? undefined : base);
+    if (common === remote) return this.moveTo(head, remote);
     const message = "Bring Towpath's work together with commits pushed meanwhile";
-    const conflict = {
-      ...merged,
-      parents: grew ? [remote, head] : [remote],
-      message,
-      source: "commits that a person pushed",
-      withTarget: false,
-    };
-    return this.conclude(conflict, remote);
+    const merged = await this.clone.merge(head, remote);
+    return this.conclude({ ...merged, ours: head, theirs: remote, parents: [remote, head], message }, remote);
   }
 
-  /** The files in which the branch conflicts with its target, as last seen. Nothing is merged. */
-  async findConflictsWithTarget(): Promise<string[]> {
-    const head = this.shown;
-    if (head === undefined) return [];
-    const tip = await this.targetTip();
-    return (await this.clone.mergeBase(head, tip)) === tip ? [] : (await this.clone.merge(head, tip)).conflicts;
+  /** If the head builds on dropped commits: the same work on the new history. Only that may be stored. */
+  async findWithoutDropped(): Promise<{ head: string; base: string } | undefined> {
+    const { head, base, rewrites } = this;
+    const { tip } = rewrites;
+    if (head === undefined || tip === undefined || !rewrites.hasDropped(base)) return undefined;
+    const moved = head === base ? tip : await rewrites.moveHead(head);
+    // A step may have ended meanwhile.
+    return head === this.head ? { head: moved, base: tip } : this.findWithoutDropped();
   }
 
-  /** Merges the target branch in, if it has moved. */
-  async mergeTarget(): Promise<Conflict | undefined> {
-    const tip = await this.targetTip(true);
-    const head = await this.start();
-    if (this.shown === undefined) return this.moveTo(tip, tip);
-    if ((await this.clone.mergeBase(head, tip)) === tip) return undefined;
-    const merged = await this.clone.merge(head, tip);
-    const { base, branch } = this.onGitHub;
-    return this.conclude({
-      ...merged,
-      parents: [head, tip],
-      message: `Merge ${base} into ${branch}`,
-      source: base,
-      withTarget: true,
-    });
+  /** After a worktree is merged, which may have been made before a force-push. */
+  async removeDropped(): Promise<void> {
+    const { head, rewrites } = this;
+    if (head === undefined || this.busy) return;
+    const moved = await rewrites.moveWork(head);
+    if (moved !== head) await this.moveTo(moved, rewrites.tip);
   }
 
-  /** Lets `resolve` work on the checkout with the conflict marks in it, and keeps the outcome if it returns true. */
-  async resolve(conflict: Conflict, checkout: Checkout, resolve: () => Promise<boolean>): Promise<boolean> {
+  /** Lets `settle` work on the checkout with the conflicts in it. If it gives a tree, that becomes the merge's. */
+  async resolve<Outcome extends object>(
+    merge: PendingMerge,
+    checkout: Checkout,
+    settle: () => Promise<Outcome>,
+  ): Promise<Outcome> {
     const before = this.head as string;
     let after = before;
     this.held = before;
     try {
-      await checkout.checkOut(await this.clone.commit(conflict.tree, conflict.parents, conflict.message));
-      if (await resolve()) after = await this.clone.commit(checkout.head as string, conflict.parents, conflict.message);
+      await checkout.checkOut(await this.clone.commit(merge.tree, merge.parents, merge.message));
+      const outcome = await settle();
+      if (!("tree" in outcome)) return outcome;
+      after = await this.clone.commit(outcome.tree as string, merge.parents, merge.message);
+      return outcome;
     } finally {
       await checkout.checkOut(after);
       this.held = undefined;
+      if (after !== before && merge.base === undefined) this.buildsOn = merge.theirs;
     }
-    if (after !== before && conflict.parents[0] !== before) this.buildsOn = conflict.parents[0];
-    return after !== before;
+  }
+
+  /** Commits a merge, unless it has conflicts: then it is returned. */
+  async conclude(merge: PendingMerge, base = this.base): Promise<PendingMerge | undefined> {
+    if (merge.conflicts.length > 0) return merge;
+    return this.moveTo(await this.clone.commit(merge.tree, merge.parents, merge.message), base);
   }
 
   async moveTo(head: string, base = this.base): Promise<undefined> {
@@ -226,10 +191,5 @@ export class Branch {
 
   private get clone(): Repository {
     return requireClone(this.repository);
-  }
-
-  private async conclude(merge: Conflict, base = this.base): Promise<Conflict | undefined> {
-    if (merge.conflicts.length > 0) return merge;
-    return this.moveTo(await this.clone.commit(merge.tree, merge.parents, merge.message), base);
   }
 }

@@ -1,14 +1,15 @@
 import { type Config, DEFAULT_CONFIG } from "../../config/config.js";
 import type { Run } from "../../engine/run.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { compileBundle } from "../../workflow/compile.js";
 import type { Bundle } from "../../workflow/model.js";
 import type { RunView, Site } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
 import { Branch } from "./branch.js";
+import { Rewrites } from "./rewrites.js";
 import type { RunOnGitHub } from "./state.js";
 import type { ThreadStore } from "./store.js";
+import { Target } from "./target.js";
 
 /** A thread's latest run, with its workflow and its work branch. */
 export class CurrentRun {
@@ -16,11 +17,14 @@ export class CurrentRun {
   readonly bundle: Bundle;
 
   constructor(
-    repository: RepositoryReader,
+    services: ThreadServices,
+    store: ThreadStore,
     readonly run: Run,
     readonly onGitHub: RunOnGitHub,
   ) {
-    this.branch = new Branch(repository, onGitHub);
+    const { repository } = services;
+    const target = new Target(services, onGitHub, (event) => store.record(event));
+    this.branch = new Branch(repository, onGitHub, target, new Rewrites(repository, store));
     this.bundle = compileBundle(run.state.start.workflow, STEP_TYPES);
   }
 
@@ -30,8 +34,11 @@ export class CurrentRun {
   }
 }
 
-export function siteOf({ url, app }: Pick<ThreadServices, "url" | "app">, config?: Config): Site {
-  return { url, prefixed: config?.require_prefix ?? false, ciNeedsClick: !app };
+export function siteOf(
+  { url, app, defaultBranch }: Pick<ThreadServices, "url" | "app" | "defaultBranch">,
+  config?: Config,
+): Site {
+  return { url, defaultBranch, prefixed: config?.require_prefix ?? false, ciNeedsClick: !app };
 }
 
 /** For a thread that has a run. */

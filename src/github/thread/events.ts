@@ -54,6 +54,8 @@ export interface QueuedEffect {
   key: string;
   effect: Effect;
   topic?: Topic;
+  /** For a comment that shows code or output: the work branch's commit at the time. */
+  quotes?: string;
 }
 
 /** A request to start a run, kept until the run has begun, so that `/retry` can take it up. */
@@ -80,7 +82,10 @@ export interface Placement {
   /** Removing this label cancels the run. */
   label?: string;
   branch: string;
+  /** The branch to merge into. Once there is a pull request, it follows that one's base. */
   base: string;
+  /** The base was named, so the default branch never takes its place. */
+  chosenBase?: boolean;
   /** Whether Towpath made the branch, and so opens its pull request. */
   ownBranch: boolean;
   /** The default branch's commit that the run's rules come from. */
@@ -99,6 +104,8 @@ export interface Announcement {
   path: Path;
   asking: number;
   commit?: string;
+  /** The base's commit that the diff was against. */
+  fork?: string;
   /** It took the place of an earlier version because the branch moved. */
   replaces?: string;
   /** Who it said may decide. For display only: each decision is held to the rules of its own moment. */
@@ -143,6 +150,10 @@ export type ThreadEvent =
   | { type: "began"; placement: Placement }
   | { type: "retried"; rules: string }
   | { type: "based" }
+  /** The base is another branch, has another name, or was force-pushed. `former` is the old one's tip, if it has one. */
+  | { type: "retargeted"; base: string; former?: string }
+  /** The base's commit that a visit's result was judged against. */
+  | { type: "judged"; path: Path; commit: string; fork: string }
   | { type: "pull-opened"; pull: Pull }
   | { type: "pull-closed"; closed: boolean }
   | { type: "pushed"; head?: string }
@@ -158,4 +169,5 @@ export type ThreadEvent =
   /** A request for changes is deferred, until it is `taken`. */
   | { type: "kept"; kept: DeferredRevision }
   | { type: "taken"; key: string }
-  | { type: "overridden"; by: string; reason: string; commit?: string };
+  | { type: "override-lapsed" }
+  | { type: "overridden"; by: string; reason: string; commit?: string; fork?: string };

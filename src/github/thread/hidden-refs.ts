@@ -31,6 +31,10 @@ export function parseHiddenRef(name: string): HiddenRef | undefined {
   return worktree === undefined ? { kind: "unpushed", ...run } : { kind: "worktree", ...run, worktree };
 }
 
+export function hasWorktreeRefs(refs: Readonly<Record<string, string | undefined>>): boolean {
+  return Object.entries(refs).some(([name, commit]) => commit && parseHiddenRef(name)?.kind === "worktree");
+}
+
 export function journalRef(refPrefix: string, number: number): string {
   return `${refPrefix}/${hiddenRefName({ kind: "journal", number })}`;
 }

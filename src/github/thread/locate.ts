@@ -20,6 +20,8 @@ export interface Located {
   store: ThreadStore;
   /** Set for a pull request that is a thread of its own. */
   pull?: PullFacts;
+  /** Set for the pull request of an issue's run, when that is what was asked about. */
+  runsPull?: PullFacts;
 }
 
 /** The thread that an issue or pull request belongs to. A new one exists only in memory until it is saved. */
@@ -29,7 +31,7 @@ export async function locate(services: ThreadServices, number: number): Promise<
   const pull = await getPull(services.api, number);
   if (!pull) return { store: own ?? ThreadStore.create(services, number, "issue") };
   const issue = await threadOfBranch(services, pull);
-  if (issue && !own && ownsPull(issue, pull)) return { store: issue };
+  if (issue && !own && ownsPull(issue, pull)) return { store: issue, runsPull: pull };
   const store = own ?? ThreadStore.create(services, number, "pull");
   // An earlier run's pull request: what its issue's thread did there must not be done again.
   if (!own) for (const key of issue?.thread.handled ?? []) store.note({ type: "handled", key });

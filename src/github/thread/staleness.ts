@@ -3,19 +3,29 @@ import { judgements } from "../../engine/gates/verdicts.js";
 import { findOutdated, type Outdated } from "../../engine/staleness/outdated.js";
 import { type Comparisons, findStale, reopenStale, type Stale } from "../../engine/staleness/stale.js";
 import type { Visit } from "../../engine/state.js";
+import type { Version } from "../../runtime/git/coverage.js";
 import type { CurrentRun } from "./current-run.js";
 
 /**
  * The commit that a result holds for. A person who decided before there was a branch saw none of the run's work, so
  * their decision holds for the commit that the run began from.
  */
-export function judgedCommit(
-  { onGitHub }: CurrentRun,
-  visit: Visit,
-  result: StepResult | undefined,
-): string | undefined {
+function judgedCommit({ onGitHub }: CurrentRun, visit: Visit, result: StepResult | undefined): string | undefined {
   const isPersonsDecision = visit.stepType === "gate" && result !== undefined && visit.decision?.by.length !== 0;
   return result?.commit ?? (isPersonsDecision ? onGitHub.rules : undefined);
+}
+
+/** That commit, with the base that its diff was against. Before there was a branch, the diff was empty. */
+export async function judgedVersion(
+  current: CurrentRun,
+  visit: Visit,
+  result: StepResult | undefined,
+): Promise<Version | undefined> {
+  const commit = judgedCommit(current, visit, result);
+  if (commit === undefined) return undefined;
+  if (result?.commit === undefined) return { commit, fork: commit };
+  const judged = current.onGitHub.judged?.get(visit.path);
+  return judged?.commit === commit ? judged : { commit, fork: await current.branch.target.findFormerFork(commit) };
 }
 
 /** The decisions and verdicts that do not hold for this commit. */
@@ -49,9 +59,17 @@ export async function reopenStaleWork(current: CurrentRun): Promise<void> {
   await reopenStale(run, await staleAt(current, head), compareWith(current, head).changedSince);
 }
 
-export function compareWith({ branch }: CurrentRun, head: string | undefined): Comparisons {
+export function compareWith(current: CurrentRun, head: string | undefined): Comparisons {
+  const { target } = current.branch;
+  const findVersion = async (visit?: Visit): Promise<Version | undefined> =>
+    visit && judgedVersion(current, visit, visit.result);
   return {
-    changedSince: async (commit, covers) => (head && commit !== head ? branch.changedSince(commit, head, covers) : []),
-    differsFrom: async (commit, covers) => (head && commit !== head ? branch.differsFrom(commit, head, covers) : []),
+    changedSince: async (commit, covers, visit) =>
+      head ? target.changedSince((await findVersion(visit)) ?? { commit }, head, covers) : [],
+    async differsFrom(commit, covers, visit) {
+      const changed = head ? await target.differsFrom(commit, head, covers) : [];
+      const version = changed.length === 0 && (await findVersion(visit));
+      return version ? target.changedByBase(version, covers) : changed;
+    },
   };
 }

@@ -26,6 +26,10 @@ export interface RunOnGitHub extends Placement {
   parked?: { head: string; base: string };
   /** `/retry` asks for the base to be merged in, since what was mended may be there. */
   wantsBase?: boolean;
+  /** Set once the base has changed, with the first base's tip at that time. Until then, only a push changes the diff. */
+  retargeted?: { former?: string };
+  /** By visit: the commit of its last result, and where that commit's diff began. */
+  judged?: Map<string, { commit: string; fork: string }>;
   announcements: Announcement[];
   votes: Vote[];
   responses: GateResponse[];
@@ -151,6 +155,14 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
     case "based":
       onGitHub.wantsBase = false;
       return;
+    case "retargeted":
+      onGitHub.base = event.base;
+      onGitHub.retargeted = { former: onGitHub.retargeted?.former ?? event.former };
+      return;
+    case "judged":
+      onGitHub.judged ??= new Map();
+      onGitHub.judged.set(event.path, { commit: event.commit, fork: event.fork });
+      return;
     case "pull-opened":
       onGitHub.pull = event.pull;
       return;
@@ -184,7 +196,10 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
       onGitHub.deferredRevisions = onGitHub.deferredRevisions.filter(({ key }) => key !== event.key);
       return;
     case "overridden":
-      onGitHub.override = { by: event.by, reason: event.reason, commit: event.commit };
+      onGitHub.override = { by: event.by, reason: event.reason, commit: event.commit, fork: event.fork };
+      return;
+    case "override-lapsed":
+      onGitHub.override = undefined;
       return;
     default:
       throw new Error(`unknown event "${event.type}"`);

@@ -4,6 +4,7 @@ import { hasEnded } from "../../engine/state.js";
 import type { PushResult, RefUpdate, Repository } from "../../runtime/git/repository.js";
 import type { FileJournal } from "../../runtime/journal/journal.js";
 import { TreeFiles } from "../../runtime/journal/tree-files.js";
+import { hasFence } from "../render/fences.js";
 import { mask, type ThreadServices } from "../services.js";
 import { CurrentRun } from "./current-run.js";
 import type { Effect, Placement, ThreadEvent, Topic } from "./events.js";
@@ -55,7 +56,7 @@ export class ThreadStore {
   get current(): CurrentRun | undefined {
     const { run, thread } = this;
     if (!run || !thread.onGitHub) return undefined;
-    if (this.loaded?.run !== run) this.loaded = new CurrentRun(this.services.repository, run, thread.onGitHub);
+    if (this.loaded?.run !== run) this.loaded = new CurrentRun(this.services, this, run, thread.onGitHub);
     return this.loaded;
   }
 
@@ -95,7 +96,9 @@ export class ThreadStore {
 
   /** Adds an effect to the outbox, unless one with this key is queued or delivered already. */
   enqueue(key: string, effect: Effect, topic?: Topic): void {
-    if (!this.knows(key)) this.record({ type: "owed", key, effect, topic });
+    if (this.knows(key)) return;
+    const quotes = effect.kind === "comment" && hasFence(effect.body) ? this.loaded?.branch.remote : undefined;
+    this.record({ type: "owed", key, effect, topic, quotes });
   }
 
   knows(key: string): boolean {

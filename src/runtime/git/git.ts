@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { readIfPresent } from "../journal/folder-files.js";
 import { decodeNames, encodeList, statIfPresent } from "./file-names.js";
+import { type Merged, mergeCommits } from "./merge.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -22,12 +23,6 @@ export interface GitResult {
 }
 
 type RawResult = Omit<GitResult, "stdout"> & { stdout: Buffer };
-
-export interface Merged {
-  /** With conflict markers in the files that `conflicts` lists. */
-  tree: string;
-  conflicts: string[];
-}
 
 export interface FileChange {
   path: string;
@@ -128,17 +123,21 @@ export class Git {
     });
   }
 
-  /** Merges two commits, from their own merge base unless one is given. */
-  async merge(ours: string, theirs: string, base?: string): Promise<Merged> {
-    // `--merge-base` needs git 2.40; two throwaway children of the base have the same effect.
-    const sides = base
-      ? await Promise.all([ours, theirs].map((side) => this.commit(side, [base], "side")))
-      : [ours, theirs];
-    const args = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "--name-only", "--no-messages", "-z"];
-    const { code, stdout, stderr } = await this.spawn([...args, ...sides]);
-    const [tree, ...conflicts] = decodeNames(stdout).split("\0").filter(Boolean);
-    if (code > 1 || tree === undefined) throw new Error(`git merge-tree failed: ${stderr.trim()}`);
-    return { tree, conflicts };
+  merge(ours: string, theirs: string, base?: string): Promise<Merged> {
+    return mergeCommits(this, ours, theirs, base);
+  }
+
+  async mergeBase(a: string, b: string): Promise<string | undefined> {
+    return (await this.attempt(["merge-base", a, b])).stdout.trim() || undefined;
+  }
+
+  async read(revision: string, path: string): Promise<string | undefined> {
+    const { code, stdout } = await this.attempt(["cat-file", "blob", `${revision}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return (await this.diff(from, to)).map(({ path }) => path);
   }
 
   async diff(from: string, to: string): Promise<FileChange[]> {

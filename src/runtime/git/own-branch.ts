@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ProblemError } from "../../problem.js";
 import { replaceFile } from "../journal/folder-files.js";
 import type { Git, GitResult } from "./git.js";
+import { listConflictPaths } from "./merge.js";
 import type { ProjectRepository } from "./project-repository.js";
 import { SET_ASIDE_REFS, WorkTree } from "./work-tree.js";
 
@@ -129,7 +130,7 @@ export class OwnBranch {
     throw new ProblemError({
       code: "branch.conflict",
       message: `The earlier work on ${name} conflicts with what you have committed since.`,
-      detail: conflicts.join("\n"),
+      detail: listConflictPaths(conflicts).join("\n"),
       next: "Merge the two, or delete that branch if you no longer need it.",
     });
   }

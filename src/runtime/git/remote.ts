@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { type Clock, PassingFault, retrying } from "../../retry.js";
 import { folderProject } from "../journal/folder-project.js";
 import { credentialsFor } from "./credentials.js";
-import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, type Merged, RUN_FILES } from "./git.js";
+import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES } from "./git.js";
+import type { Merged } from "./merge.js";
 import { findConnectionError, readPush } from "./push-result.js";
 import type {
   Checkout,
@@ -120,25 +121,24 @@ export class Remote implements Repository {
     return this.git.merge(ours, theirs, base);
   }
 
-  async mergeBase(a: string, b: string): Promise<string | undefined> {
-    return (await this.git.attempt(["merge-base", a, b])).stdout.trim() || undefined;
+  mergeBase(a: string, b: string): Promise<string | undefined> {
+    return this.git.mergeBase(a, b);
   }
 
   restore(tree: string, from: string, paths: readonly string[]): Promise<string> {
     return this.git.restore(tree, from, paths);
   }
 
-  async changedPaths(from: string, to: string): Promise<string[]> {
-    return (await this.git.diff(from, to)).map(({ path }) => path);
+  changedPaths(from: string, to: string): Promise<string[]> {
+    return this.git.changedPaths(from, to);
   }
 
   patch(from: string, to: string, paths: readonly string[]): Promise<string> {
     return this.git.run(["diff-tree", "-p", "-U1", "--no-ext-diff", "--no-textconv", from, to, "--", ...paths]);
   }
 
-  async read(revision: string, path: string): Promise<string | undefined> {
-    const { code, stdout } = await this.git.attempt(["cat-file", "blob", `${revision}:${path}`]);
-    return code === 0 ? stdout : undefined;
+  read(revision: string, path: string): Promise<string | undefined> {
+    return this.git.read(revision, path);
   }
 
   rules(commit: string): Promise<DefaultBranchFiles> {

@@ -1,5 +1,5 @@
 import type { ProjectFiles } from "../../workflow/project-files.js";
-import type { Merged } from "./git.js";
+import type { Merged } from "./merge.js";
 import type { Workspace } from "./workspace.js";
 
 /** Applied only if the ref still stands at `from`. An absent side means no ref. */

@@ -1,0 +1,68 @@
+import { takeSide } from "./merge.js";
+import type { Repository } from "./repository.js";
+
+/*
+ * People force-push to purge a secret. So content that only a dropped commit has is never shown, stored or brought
+ * back. Whatever starts from an earlier commit of a branch goes through this file.
+ */
+
+/** Whether a commit is missing from a branch's history. */
+export async function isDropped(git: Pick<Repository, "mergeBase">, commit: string, head: string): Promise<boolean> {
+  return commit !== head && (await git.mergeBase(commit, head)) !== commit;
+}
+
+/** The patch from an earlier commit to the head. Undefined if that commit was dropped: then only name the files. */
+export async function showablePatch(
+  git: Pick<Repository, "mergeBase" | "patch">,
+  { from, to }: { from: string; to: string },
+  paths: readonly string[],
+): Promise<string | undefined> {
+  if (await isDropped(git, from, to)) return undefined;
+  return paths.length > 0 ? git.patch(from, to, paths) : "";
+}
+
+/** A branch's tip before a force-push, and now. */
+export interface Rewrite {
+  former: string;
+  tip: string;
+}
+
+export interface Moved {
+  commit: string;
+  /** The paths that stay as the new history has them, because the work conflicts with it there. */
+  leftOut: string[];
+}
+
+/**
+ * Lays work that builds on dropped commits on top of the new history, as one commit. Undefined if it builds on none.
+ * A conflict goes to nobody, since the work's side of it may hold what was purged.
+ */
+export async function moveOffDropped(
+  git: Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit">,
+  work: string,
+  { former, tip }: Rewrite,
+): Promise<Moved | undefined> {
+  const start = await git.mergeBase(work, former);
+  if (start === undefined || !(await isDropped(git, start, tip))) return undefined;
+  const { tree, conflicts } = await git.merge(work, tip, start);
+  const settled = await takeSide(git, tree, tip, conflicts);
+  const isEmpty = (await git.changedPaths(tip, settled)).length === 0;
+  const commit = isEmpty ? tip : await git.commit(settled, [tip], "Keep Towpath's work after a force-push");
+  return { commit, leftOut: conflicts.map(({ path }) => path) };
+}
+
+/** For a tree made with dropped commits: its changes to the head that have a line found in none of the kept commits. */
+export async function findDroppedContent(
+  git: Pick<Repository, "changedPaths" | "read">,
+  tree: string,
+  kept: readonly [head: string, ...others: string[]],
+): Promise<string[]> {
+  const readLines = async (revision: string, path: string): Promise<string[]> =>
+    (await git.read(revision, path))?.split("\n").filter(Boolean) ?? [];
+  const found: string[] = [];
+  for (const path of await git.changedPaths(kept[0], tree)) {
+    const known = new Set((await Promise.all(kept.map((commit) => readLines(commit, path)))).flat());
+    if ((await readLines(tree, path)).some((line) => !known.has(line))) found.push(path);
+  }
+  return found;
+}

@@ -1,0 +1,77 @@
+import { expect, test } from "@jest/globals";
+import { expectTranscript, gate, held, type Story, shell, started } from "../scenarios/scene.js";
+
+const SECRET = "made-up-password";
+/** In two parts, so that the workflow file does not hold it. */
+const leak = shell("leak", "printf '%s%s\\nport\\n' made-up- password > local.env; echo one > code.js");
+
+/** It changes no file, and answers each conflict as the commit message of the other side says. */
+const AGENT = `
+const prompt = require("fs").readFileSync(0, "utf8");
+const theirs = /other people's work, at (\\w+)/.exec(prompt)[1];
+const takes = JSON.parse(require("child_process").execSync("git log -1 --format=%s " + theirs));
+const conflicts = /<conflicts>\\n(.*)\\n<\\/conflicts>/s.exec(prompt)[1].split("\\n").map(JSON.parse);
+const resolutions = conflicts.map(({ path, kind }) => ({ path, take: takes[path], reason: "Its kind is " + kind + "." }));
+console.log("<towpath-result>" + JSON.stringify({ resolutions }) + "</towpath-result>");`;
+
+test("conflicts without marks go to a person unless each is settled, and then people see how", async () => {
+  const change = shell("change", "printf '\\000run' > data.db; echo run >> old.txt");
+  const story = await started({
+    files: { "data.db": "\0base", "old.txt": "old\n" },
+    config: { agents: { "*": { command: [process.execPath, "-e", AGENT] } } },
+    steps: [change, gate("data", { covers: ["data.db"] }), gate("last", { covers: "diff" })],
+  });
+  const pushToMain = (files: Record<string, string | null>, takes: object) =>
+    story.stage.repo.push("writer2", { files, message: JSON.stringify(takes) });
+  await pushToMain({ "data.db": "\0colleague", "old.txt": null }, { "data.db": "declined", "old.txt": "combined" });
+  await story.say("/approve");
+  await pushToMain({ "note.md": "note\n" }, { "data.db": "ours", "old.txt": "theirs" });
+  await story.say("/retry");
+  expect([await story.file("data.db"), await story.file("old.txt")]).toEqual(["\0run", undefined]);
+  expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/data": "pending" });
+  expectTranscript(story, "markless");
+});
+
+async function purge(story: Story) {
+  const files = { "local.env": "port\n", "code.js": "one\n" };
+  await story.stage.repo.push("writer", { branch: (await story.pull()).head.ref, from: "main", force: true, files });
+}
+
+async function expectNoSecret(story: Story) {
+  expect(JSON.stringify(await story.comments())).not.toContain(SECRET);
+  expect(story.git("log", "-p", "--branches", "--glob=refs/towpath/*")).not.toContain(SECRET);
+}
+
+test("after a force-push, no comment or ref shows what was dropped", async () => {
+  const story = await started({ steps: [leak, gate("last", { covers: "diff" })] });
+  const { head } = await story.pull();
+  await purge(story);
+  await story.settled();
+  await story.say(`/approve ${head.sha.slice(0, 7)}`);
+  await expectNoSecret(story);
+  expectTranscript(story, "purged");
+});
+
+test("work in hand and in worktrees is moved off the dropped commits", async () => {
+  const work = held("work");
+  const edit = { ...work.step, run: `${work.step.run}; sed -i s/port/host/ local.env; echo two > code.js` };
+  const inner = [shell("make", "echo made > made.txt"), gate("look")];
+  const step = { id: "one", type: "do-while", condition: "{{ false }}", max_iterations: 1, steps: inner };
+  const each = { id: "each", type: "fan-out", items: "{{ ['a'] }}", isolate: "worktree", step };
+  const story = await started({ steps: [leak, gate("first"), edit, each] });
+  await story.post("/approve");
+  await story.until(() => work.attempts().length > 0);
+  await purge(story);
+  work.release();
+  await story.settled();
+  expect([await story.file("local.env"), await story.file("code.js")]).toEqual(["port", "two"]);
+  expect(await story.said()).toContainEqual(expect.stringContaining("newest changes to `local.env`"));
+  await expectNoSecret(story);
+
+  await purge(story);
+  await story.settled();
+  expect(story.git("log", "-p", "--glob=refs/towpath/work/*")).toMatch(/^(?!.*\+two).*\+made/s);
+  story.skip(120);
+  await story.say("/approve");
+  expect([await story.file("made.txt"), await story.file("code.js")]).toEqual(["made", "one"]);
+});
