@@ -11,7 +11,7 @@ function stored(schema: any = v.any()) {
     write: (name, text) => void texts.set(name, text),
     append: (name, text) => void texts.set(name, (texts.get(name) ?? "") + text),
   };
-  return { texts, open: () => new FileJournal<any>(files, "run", () => new Date(0), schema) };
+  return { texts, files, open: () => new FileJournal<any>(files, "run", () => new Date(0), schema) };
 }
 
 const note = (index, size = 3000) => ({ type: "note", format: 1, index, text: "é".repeat(size) });
@@ -99,4 +99,19 @@ test("a large field is checked when it is read, and not read before", () => {
   const [, { result }] = open().read();
   expect(result.output).toBe(long);
   expect(() => result.notes).toThrow("The saved run is damaged");
+});
+
+test.each([0, 5])("an event that a full disk cut off after %i bytes does not damage the next", (bytes) => {
+  const { files, open } = stored();
+  const journal = open();
+  journal.append(note(0, 1));
+  const { append } = files;
+  files.append = (name, text) => {
+    files.append = append;
+    append(name, text.slice(0, bytes));
+    throw new Error("ENOSPC");
+  };
+  expect(() => journal.append(note(1, 1))).toThrow("ENOSPC");
+  journal.append(note(2, 1));
+  expect([...open().read()].map(({ index }) => index)).toEqual([0, 2]);
 });
