@@ -28,7 +28,9 @@ export const runGate: StepRunner<GateStep> = async (step, context, host) => {
     const changed = await versions.changedSince(asked.shown.commit, asked.covers);
     if (changed.length > 0) return { kind: "waiting", request: await noteShown(asked, versions, changed) };
   }
-  return visit.decision ? buildOutcome(step, context, request) : { kind: "waiting", request };
+  if (!visit.decision) return { kind: "waiting", request };
+  // A request in format 1 has no snapshot, so its approval holds for the files as they are now.
+  return buildOutcome(step, context, request.shown ? request : await noteShown(request, versions));
 };
 
 /** When the run comes this way again for a changed document, a gate whose own files are as they were is not asked. */

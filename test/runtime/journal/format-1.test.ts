@@ -25,6 +25,17 @@ test.each(CASES)("a paused run of $id in format 1 resumes and completes", async 
   expect(statuses).toEqual([...rest.map(() => "paused"), "completed"]);
 });
 
+test("a spec that is edited in a run of format 1 is approved again, and has the plan revised", async () => {
+  const project = new Project({ ...BASE_FILES, ...CASES.find(({ id }) => id === "speckit")?.files }).commitAll();
+  project.env.AGENT = SCRIPTED_AGENT;
+  cpSync(join(FIXTURES, "speckit"), project.root, { recursive: true });
+  const [run] = readdirSync(project.path(".specify/workflows/runs"));
+  await project.json("approve", run);
+  const spec = `specs/${readdirSync(project.path("specs"))[0]}/spec.md`;
+  project.write({ [spec]: `${project.read(spec)}Edited.\n` });
+  expect((await project.towpath("approve", run)).stdout).toMatch(/revised: "Write the plan".*Gate review-spec/s);
+});
+
 test("a hidden branch in format 1 resumes on GitHub", async () => {
   const story = await scene(THREAD_SCENE);
   const { gitDir } = story.stage.repo;
