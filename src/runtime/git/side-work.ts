@@ -4,6 +4,7 @@ import { describeChanges } from "./changes.js";
 import type { DotGit, Tip } from "./dot-git.js";
 import { FolderIndex, SUBMODULE_MODE } from "./folder-index.js";
 import { BARE_CONFIG, EMPTY_TREE, type FileChange, type Git, layOutRepository } from "./git.js";
+import { listConflictPaths } from "./merge.js";
 import type { SideWork } from "./workspace.js";
 
 export interface SideWorkSearch {
@@ -101,7 +102,10 @@ async function listMissingFiles({ index: { git }, base, tree }: SideWorkSearch, 
   const [own, edited] = await Promise.all([git.diff(fork, theirs), git.diff(base, tree)]);
   const inFolder = new Set(edited.map(({ path }) => path));
   const merged = await git.merge(tree, theirs, fork);
-  const differing = new Set([...(await git.diff(tree, merged.tree)).map(({ path }) => path), ...merged.conflicts]);
+  const differing = new Set([
+    ...(await git.diff(tree, merged.tree)).map(({ path }) => path),
+    ...listConflictPaths(merged.conflicts),
+  ]);
   // A file that the step changed again after dropping a commit has its last word in the folder.
   const isMissing = (path: string): boolean => differing.has(path) && !(tip.dropped && inFolder.has(path));
   return own.filter(({ path, after }) => after?.mode !== SUBMODULE_MODE && isMissing(path));
