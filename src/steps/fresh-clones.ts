@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { removeEntry, toBytePath } from "../runtime/folders/entries.js";
+import { removeEntry } from "../runtime/folders/entries.js";
 import { FolderBackup } from "../runtime/folders/folder-backup.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { SetUpResult } from "./set-up.js";
@@ -108,7 +108,7 @@ export async function checkOutClone(origin: WorkTree, commit: string, files = co
 }
 
 export async function removeClone({ folder }: WorkTree): Promise<void> {
-  for (const path of [dirname(folder), `${dirname(folder)}-backup`]) await removeEntry(toBytePath(path));
+  for (const path of [dirname(folder), `${dirname(folder)}-backup`]) await removeEntry(path);
 }
 
 function describeObjects({ mounts }: WorkTree): string {

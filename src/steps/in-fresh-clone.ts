@@ -1,6 +1,6 @@
-import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Outcome, VisitContext } from "../engine/performer.js";
+import { statWithoutLinks } from "../runtime/git/file-names.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";
@@ -76,6 +76,6 @@ async function watchChanges({ git, folder, head }: WorkTree, step: FileRules): P
 }
 
 function describe({ folder }: WorkTree, path: string): Change {
-  const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
+  const stats = statWithoutLinks(folder, path);
   return { path, kind: stats ? "written" : "deleted", size: stats?.size ?? 0 };
 }

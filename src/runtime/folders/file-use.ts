@@ -1,54 +1,60 @@
 import { type BigIntStats, lutimesSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import { encodeNames } from "../git/file-names.js";
 import type { FileChange } from "../git/git.js";
-import { type BytePath, childOf, listFolder, stampOf, statEntry, toBuffer, toBytePath, toSeconds } from "./entries.js";
+import { childOf, listFolder, stampOf, statEntry, toSeconds } from "./entries.js";
 
 /** Whether programs that ran on one version of the files could have done otherwise after these changes. */
 export type Dependence = (changes: readonly FileChange[]) => boolean;
 
 /** Through these, git tells of every file without opening one. */
-const GIT_FILES = [".git/index", ".git/packed-refs"] as BytePath[];
-const PROBE = ".git/HEAD" as BytePath;
+const GIT_FILES = [".git/index", ".git/packed-refs"];
+const PROBE = ".git/HEAD";
 
 /**
  * Watches which files of a checkout its programs read, write or list, by their access times. A program that only asks
  * whether a path exists leaves no trace, so this never stands in for a command that can be run.
  */
 export class FileUse {
-  private readonly before = new Map<BytePath, BigIntStats>();
+  private readonly before = new Map<string, BigIntStats>();
   private hasAccessTimes = false;
 
   private constructor(
-    private readonly root: BytePath,
-    private readonly skipped: ReadonlySet<BytePath>,
+    private readonly root: string,
+    private readonly skipped: ReadonlySet<string>,
   ) {}
 
   /** `skipped` are entries that are no part of the checkout, such as an earlier step's output. */
   static async watch(folder: string, skipped: readonly string[] = []): Promise<FileUse> {
-    const use = new FileUse(toBytePath(folder), new Set(skipped.map((path) => toBytePath(path.replace(/\/$/, "")))));
+    const use = new FileUse(folder, new Set(skipped.map((path) => path.replace(/\/$/, ""))));
     const probe = use.mark(PROBE);
-    if (probe) readFileSync(toBuffer(childOf(use.root, PROBE)));
+    if (probe) readFileSync(encodeNames(childOf(use.root, PROBE)));
     use.hasAccessTimes = probe !== undefined && use.wasRead(PROBE, probe);
-    await use.markTree("" as BytePath);
+    await use.markTree("");
     return use;
   }
 
   /** What the programs so far depend on. */
   findDependence(): Dependence {
-    const used = new Set<BytePath>();
+    const used = new Set<string>();
     for (const [path, then] of this.before) {
       const isUsed = this.wasRead(path, then) || (!then.isDirectory() && this.wasWritten(path, then));
       if (isUsed) used.add(path);
     }
     if (!this.hasAccessTimes || GIT_FILES.some((path) => used.has(path))) return (changes) => changes.length > 0;
-    // A name that did not survive decoding could be any file's.
-    const isUnknown = ({ path, before }: FileChange): boolean => !!before && !this.before.has(toBytePath(path));
+    const mattersAtTop = this.judgeTopListing(used);
     return (changes) =>
-      changes.some((one) => isUnknown(one) || this.listPathsBehind(one).some((path) => used.has(path)));
+      changes.some((change) => {
+        if (change.before && !this.before.has(change.path)) return true;
+        return this.listPathsBehind(change).some(
+          (path) => used.has(path) && (path !== "" || mattersAtTop(change.path)),
+        );
+      });
   }
 
   /** The checkout's files that the programs changed or deleted, and the outermost entries that they added. */
-  listOutputs(): BytePath[] {
-    const outputs: BytePath[] = [];
+  listOutputs(): string[] {
+    const outputs: string[] = [];
     for (const [path, then] of this.before) {
       if (path.split("/")[0] === ".git") continue;
       const now = statEntry(childOf(this.root, path));
@@ -60,16 +66,26 @@ export class FileUse {
     return outputs;
   }
 
-  /** The file, and each folder whose list of names the change may alter. */
-  private listPathsBehind({ path, before, after }: FileChange): BytePath[] {
-    const own = toBytePath(path);
-    if (before && after) return [own];
-    const parts = own.split("/");
-    const folders = parts.map((_, count) => parts.slice(0, count).join("/") as BytePath);
-    return after ? folders.filter((folder) => this.before.has(folder)).slice(-1) : [own, ...folders];
+  /**
+   * Python lists the working folder whenever it runs a module, as in `python -m venv`. So a name there counts only if
+   * the programs went on into a folder, or read a file of the same type.
+   */
+  private judgeTopListing(used: ReadonlySet<string>): (path: string) => boolean {
+    const top = [...used].filter((path) => path !== "" && path !== ".git" && !path.includes("/"));
+    const wentDeeper = top.some((path) => this.before.get(path)?.isDirectory());
+    const types = new Set(top.map((path) => extname(path)));
+    return (path) => wentDeeper || (!path.includes("/") && types.has(extname(path)));
   }
 
-  private async markTree(path: BytePath): Promise<void> {
+  /** The file, and each folder whose list of names the change may alter. */
+  private listPathsBehind({ path, before, after }: FileChange): string[] {
+    if (before && after) return [path];
+    const parts = path.split("/");
+    const folders = parts.map((_, count) => parts.slice(0, count).join("/"));
+    return after ? folders.filter((folder) => this.before.has(folder)).slice(-1) : [path, ...folders];
+  }
+
+  private async markTree(path: string): Promise<void> {
     const stats = statEntry(childOf(this.root, path));
     if (!stats || this.skipped.has(path)) return;
     if (stats.isDirectory())
@@ -79,19 +95,19 @@ export class FileUse {
   }
 
   /** Linux notes a read only while the access time is no later than the last write. */
-  private mark(path: BytePath): BigIntStats | undefined {
+  private mark(path: string): BigIntStats | undefined {
     const full = childOf(this.root, path);
     const stats = statEntry(full);
     if (!stats || (stats.atimeNs <= stats.mtimeNs && path !== PROBE)) return stats;
-    lutimesSync(toBuffer(full), 0, toSeconds(stats.mtimeNs));
+    lutimesSync(encodeNames(full), 0, toSeconds(stats.mtimeNs));
     return statEntry(full);
   }
 
-  private wasRead(path: BytePath, then: BigIntStats): boolean {
+  private wasRead(path: string, then: BigIntStats): boolean {
     return statEntry(childOf(this.root, path))?.atimeNs !== then.atimeNs;
   }
 
-  private wasWritten(path: BytePath, then: BigIntStats): boolean {
+  private wasWritten(path: string, then: BigIntStats): boolean {
     const now = statEntry(childOf(this.root, path));
     return !now || stampOf(now) !== stampOf(then);
   }

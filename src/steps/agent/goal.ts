@@ -1,5 +1,6 @@
 import { chooseAgent } from "../../runtime/agents/choose.js";
 import { projectIntegration } from "../../workflow/registry.js";
+import { inThrowawayCopy } from "../throwaway-copy.js";
 import { Conversation, type Reply } from "./conversation.js";
 import { describeResultFormat, readReply } from "./reply.js";
 import type { AgentVisit } from "./run-conversation.js";
@@ -35,8 +36,9 @@ ${goal}
 
 ${describeResultFormat(CHECK)}
 `;
-  const program = { ...stepWorkspace.program, readOnly: true };
-  const reply = await new Conversation(step, agent, context, host, program, conversation.blockedHosts).fresh(prompt);
+  const reply = await inThrowawayCopy(host.box, stepWorkspace.program, (program) =>
+    new Conversation(step, agent, context, host, program, conversation.blockedHosts).fresh(prompt),
+  );
   if (reply.kind !== "answered") return { stopped: reply };
   const { result, faults } = readReply(reply.text, CHECK);
   const { met, reason } =

@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import type { BytePath } from "../../../runtime/folders/entries.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
@@ -10,7 +9,7 @@ import { type CommandsResult, makeUserFolders, runCommands, type SetUpTools } fr
 export interface BaseSetUp extends CommandsResult {
   tree: WorkTree;
   userFolders: UserFolders;
-  outputs: BytePath[];
+  outputs: string[];
 }
 
 /** Set-up on the commits that the work branched from. People have approved those, so they have the open network. */

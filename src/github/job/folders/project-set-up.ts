@@ -1,14 +1,7 @@
 import { dirname } from "node:path";
 import { CONFIG_PATH } from "../../../config/config.js";
 import { ProblemError } from "../../../problem.js";
-import {
-  childOf,
-  copyMissing,
-  removeEntry,
-  removeUnder,
-  statEntry,
-  toBytePath,
-} from "../../../runtime/folders/entries.js";
+import { childOf, copyMissing, removeEntry, removeUnder, statEntry } from "../../../runtime/folders/entries.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import type { FileChange } from "../../../runtime/git/git.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
@@ -100,10 +93,9 @@ export class ProjectSetUp {
   private async reuse(job: Job, onBase: BaseSetUp, earlier?: Attempt): Promise<WorkSetUp> {
     throwIfFailed(onBase);
     const { tree, files } = job.target;
-    const folder = toBytePath(tree.folder);
     if (earlier) {
-      for (const path of earlier.use.listOutputs()) await removeUnder(folder, path);
-      await removeEntry(toBytePath(dirname(earlier.result.userFolders.home)));
+      for (const path of earlier.use.listOutputs()) await removeUnder(tree.folder, path);
+      await removeEntry(dirname(earlier.result.userFolders.home));
       await tree.overlay(tree.head as string, files);
       this.tools.log(`Set-up: taking what ${onBase.passed.length} of the commands made of the base.`);
     }
@@ -128,8 +120,8 @@ export class ProjectSetUp {
 }
 
 async function copyOutputs({ tree, outputs }: BaseSetUp, { target, changes, untracked }: Job): Promise<void> {
-  const [from, to] = [toBytePath(tree.folder), toBytePath(target.tree.folder)];
-  const owned = [...changes.map(({ path }) => path), ...untracked].map((path) => `${toBytePath(path)}/`);
+  const [from, to] = [tree.folder, target.tree.folder];
+  const owned = [...changes.map(({ path }) => path), ...untracked].map((path) => `${path}/`);
   for (const path of outputs) {
     // What the work itself has put at that path stays.
     if (!owned.some((own) => own.startsWith(`${path}/`))) await removeUnder(to, path);

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { copyEntry, toBytePath } from "../../../runtime/folders/entries.js";
+import { copyEntry } from "../../../runtime/folders/entries.js";
 import type { Dependence, FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { Box, Mount, UserFolders } from "../../../runtime/process/box.js";
@@ -72,7 +72,7 @@ export async function makeUserFolders(storage: string, from: Partial<UserFolders
   const made = { home: join(root, "home"), tmp: join(root, "tmp"), formerFolder: from.formerFolder };
   for (const key of ["home", "tmp"] as const) {
     const source = from[key];
-    if (source) await copyEntry(toBytePath(source), toBytePath(made[key]));
+    if (source) await copyEntry(source, made[key]);
     else mkdirSync(made[key]);
   }
   return made;

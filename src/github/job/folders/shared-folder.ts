@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { type BytePath, copyMissing, removeEntry, removeUnder, toBytePath } from "../../../runtime/folders/entries.js";
+import { copyMissing, removeEntry, removeUnder } from "../../../runtime/folders/entries.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
 import type { FolderUser } from "../../../steps/host.js";
@@ -24,8 +24,8 @@ interface AgentTurn {
   userFolders: UserFolders;
   before: UncommittedFiles;
   /** What scripts had made, and the folder that holds copies of it. */
-  saved: BytePath[];
-  copies: BytePath;
+  saved: string[];
+  copies: string;
   /** A script ran beside an agent, so nobody can tell whose a change is. */
   isMixed?: boolean;
 }
@@ -71,18 +71,20 @@ export class SharedFolder {
     this.prepared.isDamaged = true;
     for (const [path, state] of this.prepared.made) {
       if (files.get(path) !== state) continue;
-      await removeUnder(toBytePath(this.tree.folder), path);
+      await removeUnder(this.tree.folder, path);
       files.delete(path);
     }
     return files;
   }
 
   close(): Promise<void> {
-    return removeEntry(toBytePath(this.storage));
+    return removeEntry(this.storage);
   }
 
   private async enter(user: FolderUser, signal: AbortSignal): Promise<SetUpResult> {
-    const isIdle = this.active.agent + this.active.script === 0 && !this.tree.busy;
+    // Nothing is copied or removed under a running program, which could swap a file for a link meanwhile.
+    const isUnused = this.active.agent + this.active.script === 0;
+    const isIdle = isUnused && !this.tree.busy;
     if (isIdle && user === "script") await this.undoAgents();
     if (!this.prepared || (isIdle && (await this.isOutdated(this.prepared, user))))
       this.prepared = await this.prepare(signal);
@@ -90,7 +92,7 @@ export class SharedFolder {
     if (user === "script") {
       this.hasRunScript = true;
       if (this.turn) this.turn.isMixed = true;
-    } else if (this.active.script === 0) this.turn ??= await this.beginAgents(prepared);
+    } else if (isUnused) this.turn ??= await this.beginAgents(prepared);
     this.active[user] += 1;
     if (user === "script") return prepared;
     const failure = prepared.failure ?? this.setUp.findFailure(this.tree.head as string);
@@ -127,16 +129,16 @@ export class SharedFolder {
   }
 
   private async moveScriptsFiles(from: UserFolders, to: UserFolders): Promise<void> {
-    const [source, target] = [toBytePath(dirname(from.home)), toBytePath(dirname(to.home))];
-    if (this.hasRunScript) await copyMissing(source, target, "" as BytePath);
+    const [source, target] = [dirname(from.home), dirname(to.home)];
+    if (this.hasRunScript) await copyMissing(source, target, "");
     await removeEntry(source);
   }
 
   private async beginAgents({ userFolders, made }: Prepared): Promise<AgentTurn> {
     const before = await listUncommittedFiles(this.tree);
     const saved = listDiffering(before, made);
-    const copies = toBytePath(mkdtempSync(join(this.storage, "saved-")));
-    for (const path of saved) await copyMissing(toBytePath(this.tree.folder), copies, path);
+    const copies = mkdtempSync(join(this.storage, "saved-"));
+    for (const path of saved) await copyMissing(this.tree.folder, copies, path);
     return { userFolders: await makeUserFolders(this.storage, userFolders), before, saved, copies };
   }
 
@@ -145,7 +147,7 @@ export class SharedFolder {
     const { turn, tree, prepared } = this;
     if (!turn || !prepared) return;
     if (!turn.isMixed) {
-      const folder = toBytePath(tree.folder);
+      const { folder } = tree;
       const now = await listUncommittedFiles(tree);
       for (const path of listDiffering(now, turn.before)) await removeUnder(folder, path);
       for (const path of listDiffering(turn.before, now)) {
@@ -154,6 +156,6 @@ export class SharedFolder {
       }
     }
     this.turn = undefined;
-    for (const path of [turn.copies, toBytePath(dirname(turn.userFolders.home))]) await removeEntry(path);
+    for (const path of [turn.copies, dirname(turn.userFolders.home)]) await removeEntry(path);
   }
 }
