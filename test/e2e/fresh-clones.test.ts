@@ -2,6 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterEach, expect, test } from "@jest/globals";
+import { JudgedProject, NOTES, ONE_TASK } from "../methods/judge/judged-project.js";
+import { SEARCH } from "../playground/scripted/evidence-plays.mjs";
+import { SCRIPTED_AGENT } from "../playground/scripted/files.js";
 import { gate, type SceneOptions, type Story, shell, started } from "../scenarios/scene.js";
 
 /** An agent that runs the prompt's `do:` lines, then repeats what it was told of set-up. */
@@ -157,3 +160,33 @@ test.each([{ sandbox: true }, { sandbox: false }])(
     expect(await story.checks()).toMatchObject({ "towpath/checks": "success" });
   },
 );
+
+test("the check of a goal sees uncommitted work, in a copy where it can write", async () => {
+  const script = `prompt=$(cat); case $prompt in *"# Role: Goal"*) test -f src/search.js && touch cache || exit 1 ;; esac
+    printf %s "$prompt" | "$0" "$1"`;
+  const story = await started({
+    sandbox: true,
+    issue: { type: "Bug" },
+    config: {
+      agents: { "*": { command: ["sh", "-c", script, process.execPath, SCRIPTED_AGENT] } },
+      workflows: { "spec-plan-build": { inputs: { auto_qa: false, auto_describe: false } } },
+    },
+  });
+  expect((await story.say("/goal It is tidy.")).reply).toContain("Review the code");
+  expect(await story.file("cache")).toBeUndefined();
+});
+
+test("the judge tests what set-up builds from the very commit", async () => {
+  const play = { tests: { 1.1: SEARCH.tests["2.1"] }, stubs: SEARCH.stubs };
+  const build = {
+    "parts/remove.js": SEARCH.builds[2][0]["src/remove.js"],
+    "src/remove.js": 'export * from "../build/remove.js";',
+  };
+  const project = new JudgedProject(
+    { ...NOTES, ...ONE_TASK, "parts/remove.js": "export const remove = (notes) => notes;\n" },
+    { ...play, builds: { 1: [build] } },
+    { setup: "cp -R parts build" },
+  );
+  expect(await project.judge()).toMatchObject({ status: "completed" });
+  expect(project.calls("builder")).toHaveLength(1);
+});
