@@ -1,6 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterEach, expect, test } from "@jest/globals";
 import { JudgedProject, NOTES, ONE_TASK } from "../methods/judge/judged-project.js";
 import { SEARCH } from "../playground/scripted/evidence-plays.mjs";
@@ -29,10 +33,19 @@ function run({ config, ...options }: SceneOptions) {
 const results = async (story: Story) => (await story.status()).match(/(✅|❌) \w+/g)?.join(" ");
 const setUps = (story: Story) => story.jobs().flatMap(({ log }) => log.match(/Set-up of [^:]*/g) ?? []);
 
-const servers: { close(): void }[] = [];
+const resources: { close(): void }[] = [];
 afterEach(() => {
-  for (const server of servers.splice(0)) server.close();
+  for (const resource of resources.splice(0)) resource.close();
 });
+
+function createProjectWithSubmodule() {
+  const folder = mkdtempSync(join(tmpdir(), "towpath-project-"));
+  resources.push({ close: () => rmSync(folder, { recursive: true }) });
+  const script = `git init -qb main && git update-index --add --cacheinfo 160000,${"1".repeat(40)},sub &&
+    git -c user.name=a -c user.email=a@example.com commit -qm Start`;
+  execFileSync("sh", ["-c", script], { cwd: folder, env: { PATH: process.env.PATH } });
+  return folder;
+}
 
 /** A registry on an address that the sandbox's proxy is asked for. It serves each path as its own content. */
 async function serveRegistry() {
@@ -41,7 +54,7 @@ async function serveRegistry() {
     asked.push(url);
     answer.end(url.slice(1));
   });
-  servers.push(server);
+  resources.push(server);
   await once(server.listen(0, "127.0.0.2"), "listening");
   const { port } = server.address() as AddressInfo;
   const get = `node -e 'const p = process.env.http_proxy && new URL(process.env.http_proxy), u = "http://127.0.0.2:${port}/" + process.argv[1];
@@ -57,6 +70,7 @@ test.each([{ sandbox: true }, { sandbox: false }])(
       `${tmp}/left`,
       "deps/left",
       "out/left",
+      "sub/left",
       ...(sandbox ? ["/home/towpath/left", "/var/tmp/left"] : []),
     ];
     const leave = `mkdir -p out && touch ${outside.join(" ")} && echo edited >deps/a`;
@@ -64,6 +78,7 @@ test.each([{ sandbox: true }, { sandbox: false }])(
     const runFolder = ".specify/workflows/runs/*";
     const story = await run({
       sandbox,
+      project: createProjectWithSubmodule(),
       files: { ".gitignore": "deps/\nout/\n", lock: "one\n" },
       config: { setup: "mkdir -p deps && cp lock deps/a", test: `${isClean} && test ! -e out` },
       steps: [

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { childOf, stampOf, statTree } from "../../../runtime/folders/entries.js";
+import { childOf, listFolder, stampOf, statEntry, statTree } from "../../../runtime/folders/entries.js";
+import { statWithoutLinks } from "../../../runtime/git/file-names.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 
 /** The outermost entries of a folder that no commit holds, each with a value that any change below it alters. */
@@ -7,8 +8,9 @@ export type UncommittedFiles = Map<string, string>;
 
 export async function listUncommittedFiles(tree: WorkTree): Promise<UncommittedFiles> {
   const found: UncommittedFiles = new Map();
+  const names = (await Promise.all([tree.untracked(), listInSubmodules(tree)])).flat();
   // The run folder is how steps are meant to hand files to each other.
-  for (const name of (await tree.untracked()).filter((path) => !path.startsWith(".specify/"))) {
+  for (const name of names.filter((path) => !path.startsWith(".specify/"))) {
     const path = name.replace(/\/$/, "");
     const hash = createHash("sha1");
     for (const [inner, stats] of await statTree(childOf(tree.folder, path)))
@@ -16,6 +18,15 @@ export async function listUncommittedFiles(tree: WorkTree): Promise<UncommittedF
     found.set(path, hash.digest("hex"));
   }
   return found;
+}
+
+/** Git lists nothing under a submodule's path. */
+async function listInSubmodules({ git, head, folder }: WorkTree): Promise<string[]> {
+  const submodules = [...(await git.files(head as string))].filter(([, { mode }]) => mode === "160000");
+  return submodules.flatMap(([path]) => {
+    const stats = statWithoutLinks(folder, path)?.isDirectory() && statEntry(childOf(folder, path));
+    return stats ? listFolder(childOf(folder, path), stats).map((name) => childOf(path, name)) : [];
+  });
 }
 
 /** The entries of `files` that `others` lacks, or has in another state. */
