@@ -1,5 +1,5 @@
-import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, Story, shell, stageFor, started, writes } from "../scenarios/scene.js";
+import { describe, expect, test } from "@jest/globals";
+import { expectTranscript, gate, MODES, Story, shell, stageFor, started, writes } from "../scenarios/scene.js";
 
 const FLAWED = { "src/search.js": "export const search = (notes) => notes.filter(Boolean);\n" };
 const FIXED = { "src/search.js": "export const search = (notes, text) => text.toLowerCase();\n" };
@@ -51,4 +51,65 @@ test("without a `test` command, nothing says that tests passed", async () => {
   await story.say("/approve");
   expect(await story.checks()).toEqual({ towpath: "success", "towpath/qa": "success", "towpath/review": "success" });
   expectTranscript(story, "no-tests");
+});
+
+describe.each(MODES)("$mode", ({ app }) => {
+  test("withdrawing a review lets a person's pull request pass as one without a run, at later pushes too", async () => {
+    const story = await Story.onPull(await stageFor({ app }), "mine", FLAWED);
+    await story.label("towpath:qa");
+    if (app) await story.say("/cancel");
+    else {
+      await story.as("writer").issues.removeLabel({ ...story.params, issue_number: story.issue, name: "towpath:qa" });
+      await story.settled();
+    }
+    expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
+    await story.push(FIXED);
+    expect([await story.checks(), story.roles()]).toEqual([{ towpath: "success" }, ["qa"]]);
+    expectTranscript(story, "withdrawn");
+  });
+});
+
+test("withdrawing is no way around a gate's rules, a required check or another workflow's run", async () => {
+  const stage = await stageFor({
+    config: { gates: { accept: { role: "admin" } } },
+    steps: [writes("build"), gate("review")],
+  });
+  const story = await Story.onPull(stage, "mine", FLAWED);
+  await story.say("/qa");
+  expect((await story.say("/cancel")).reply).toContain("decided by an admin");
+  expect((await story.checks()).towpath).toBe("failure");
+
+  const parameters = {
+    strict_required_status_checks_policy: false,
+    required_status_checks: [{ context: "towpath/qa" }],
+  };
+  const { data: ruleset } = await story.as("admin").repos.createRepoRuleset({
+    ...story.params,
+    name: "QA",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    rules: [{ type: "required_status_checks", parameters }],
+  });
+  expect((await story.say("/cancel", "admin")).reply).toContain("require the check `towpath/qa`");
+  await story.as("admin").repos.deleteRepoRuleset({ ...story.params, ruleset_id: ruleset.id });
+  await story.say("/cancel", "admin");
+  expect((await story.checks()).towpath).toBe("success");
+
+  for (const command of ["/run own", "/cancel", "/run qa"]) await story.say(command);
+  await story.say("/cancel", "admin");
+  expect((await story.checks()).towpath).toBe("failure");
+});
+
+test("`/reject` at a gate that is skipped on rejection accepts nothing", async () => {
+  const review = {
+    id: "qa",
+    type: "prompt",
+    prompt: "# Role: QA\n{{ inputs.spec }}",
+    read_only: true,
+    result: "review",
+  };
+  const steps = [writes("build"), { ...review, covers: "diff" }, gate("accept", { on_reject: "skip" })];
+  const story = await started({ steps, marks: "[[qa: reject]]" });
+  expect((await story.say("/reject")).reply).toContain("does not pass");
+  expect(await story.checks()).toEqual({ towpath: "failure", "towpath/qa": "failure", "towpath/accept": "failure" });
 });

@@ -365,7 +365,7 @@ steps:
           - id: tests
             name: Run the project's tests
             type: shell
-            only_if: "{{ config.test and steps.before.output.open == 0 }}"
+            only_if: "{{ config.test not in ['', none] and steps.before.output.open == 0 }}"
             run: "{{ config.test }}"
             timeout: 3600
             continue_on_error: true

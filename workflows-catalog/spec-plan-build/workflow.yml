@@ -232,7 +232,7 @@ steps:
       - id: checks
         name: Run the project's checks
         type: shell
-        only_if: "{{ config.test }}"
+        only_if: "{{ config.test not in ['', none] }}"
         lane: ai-review
         run: "{{ config.test }}"
         timeout: 3600

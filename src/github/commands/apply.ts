@@ -8,7 +8,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { act, ownWords } from "./act.js";
 import { answer } from "./answer.js";
 import { clickProblem, clicksOn } from "./click.js";
-import { budget, cancel, cancelRun, help, pause, resume, retry, status } from "./control.js";
+import { budget, cancel, cancelRun, endRun, help, pause, resume, retry, status } from "./control.js";
 import { decide, decideByComment } from "./decide.js";
 import {
   type CommandContext,
@@ -26,6 +26,7 @@ import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";
 import { parseComment } from "./syntax/parse-comment.js";
 import { type CatalogCommandName, type CommandName, isCatalogCommand } from "./syntax/table.js";
+import { findWithdrawable } from "./withdraw.js";
 
 const HANDLERS: Record<
   Exclude<CommandName, CatalogCommandName> | "own",
@@ -102,8 +103,11 @@ async function applyByKind(context: DecideContext, input: Input, batch: readonly
     case "unlabeled": {
       const label = thread.pending?.request.label ?? thread.onGitHub?.label;
       const starts = label?.toLowerCase() === input.label.toLowerCase() && input.on === store.number;
-      if (starts) cancelRun(context, `${input.by} removed the label \`${input.label}\``);
-      return {};
+      // A review that a comment asked for again has no label of its own, though the first one's is still there.
+      const review = findWithdrawable(store);
+      if (!starts && !(review && review.bundle.root.id === workflowOfLabel(input.label))) return {};
+      const response = await endRun(context, input.by, `${input.by} removed the label \`${input.label}\``);
+      return response && "refused" in response ? response : {};
     }
     case "closed":
     case "reopened":

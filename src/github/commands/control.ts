@@ -17,6 +17,7 @@ import { decide } from "./decide.js";
 import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
+import { findWithdrawable, withdraw } from "./withdraw.js";
 
 /** Returns whether there was anything to cancel. */
 export function cancelRun(context: DecideContext, because: string): boolean {
@@ -29,8 +30,18 @@ export function cancelRun(context: DecideContext, because: string): boolean {
   return pending !== undefined || active !== undefined;
 }
 
-export function cancel(context: CommandContext): InputResponse {
-  return cancelRun(context, `${context.input.by} asked for it`) ? DONE : refuseNow(context);
+/** For `/cancel` and a removed label. Undefined when there was nothing to end. */
+export async function endRun(context: DecideContext, by: string, because: string): Promise<InputResponse | undefined> {
+  const review = findWithdrawable(context.store);
+  const response = review && (await withdraw(context, review, by));
+  // A review that may not be withdrawn is still stopped, so that it spends nothing more.
+  const wasCancelled = cancelRun(context, because);
+  return response ?? (wasCancelled ? DONE : undefined);
+}
+
+export async function cancel(context: CommandContext): Promise<InputResponse> {
+  const { by } = context.input;
+  return (await endRun(context, by, `${by} asked for it`)) ?? refuseNow(context);
 }
 
 export function pause(context: CommandContext): InputResponse {

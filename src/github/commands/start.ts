@@ -30,6 +30,7 @@ import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
+import { replacesOtherRun } from "./withdraw.js";
 
 export async function startByLabel(context: DecideContext, input: Input & { label: string }): Promise<InputResponse> {
   const { store, reader } = context;
@@ -150,8 +151,9 @@ async function begin(
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
+  const replacesOther = replacesOtherRun(store, root.id) || undefined;
   store.begin(
-    { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules },
+    { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules, replacesOther },
     {
       type: "started",
       format: FORMAT,

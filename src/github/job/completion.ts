@@ -43,11 +43,12 @@ export async function enqueueCompletion(
   if (rollUp?.state === "success") enqueueMerge(store, site, ci ?? (await readCiStanding(services.api, current)));
 }
 
-/** It differs once someone has decided anew, the run has stopped on the way, or something else keeps it from merging. */
+/** It differs after a new decision, a step's commit or a stop, and when something else keeps the work from merging. */
 function summarizeOutcome({ current, thread }: ThreadStore, conflicts: readonly string[]): string {
   const { run, onGitHub } = current as CurrentRun;
   const { state } = run;
   const lastAsking = Math.max(0, ...judgements(state).map(({ asking = 0 }) => asking));
   const blocking = [...failedChecks(state), ...standingRejections(state)].map(({ endedAt }) => endedAt);
-  return [onGitHub.runId, lastAsking, effectsAbout(thread, "stop").length, conflicts.length > 0, ...blocking].join(" ");
+  const stops = effectsAbout(thread, "stop").length;
+  return [onGitHub.runId, lastAsking, state.commits.length, stops, conflicts.length > 0, ...blocking].join(" ");
 }

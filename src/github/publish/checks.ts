@@ -8,12 +8,14 @@ import {
   runChecks,
   startingCheck,
   UNMANAGED,
+  withdrawnChecks,
 } from "../render/checks.js";
 import type { Site } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
 import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
+import { isWithdrawn } from "../thread/run-standing.js";
 import { outdatedAt, staleAt } from "../thread/staleness.js";
 import { ThreadStore } from "../thread/store.js";
 import type { Statuses } from "./statuses.js";
@@ -41,14 +43,17 @@ export async function outdatedChecks(
   if (rollUp.state === "success" && there?.state !== "success") {
     // With no run of its own, a pull request never lifts what another one's run has put on the commit.
     if (!current && there && !there.reason) return undefined;
+    const hasNoSay = !current || isWithdrawn(current.run.state);
     const other = await gatedBy(
       services,
       commit,
       thread.kind === "pull" ? store.number : store.commentTarget,
-      !current,
+      hasNoSay,
     );
     if (other !== undefined && !current && there) return undefined;
     if (other !== undefined) rollUp = heldByOtherCheck(services.url, other);
+    // The commit's other checks may be that run's.
+    if (other !== undefined && hasNoSay) others = [];
   } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") return undefined;
   const checks = rollUp.state === "success" ? [...others, rollUp] : [rollUp, ...others];
   const outdated = await statuses.outdated(commit, checks);
@@ -66,6 +71,7 @@ async function checksOf(
   if (thread.pending && (!current || thread.pending.request.on === store.commentTarget))
     return [startingCheck(site.url, thread.pending.request.on)];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
+  if (isWithdrawn(current.run.state)) return withdrawnChecks(existing);
   const stale = await staleAt(current, commit);
   const outdated = statusOf(current.run.state) === "completed" ? await outdatedAt(current, commit) : undefined;
   const hasAllWork = !current.branch.unpushed && !current.branch.behind;

@@ -4,6 +4,7 @@ import { failedChecks, olderReviews, standingRejections } from "../../engine/gat
 import { awaited, statusOf } from "../../engine/state.js";
 import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
+import { isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
@@ -103,6 +104,9 @@ function lead(view: RunView, working: Working | undefined): string[] {
       ];
     }
     default:
-      return [title("⏹️", statusOf(state)), `${c(`run ${bundle.root.id}`)} starts a new run.`];
+      return [
+        title("⏹️", isWithdrawn(state) ? "withdrawn" : statusOf(state)),
+        `${c(`run ${bundle.root.id}`)} starts a new run.`,
+      ];
   }
 }

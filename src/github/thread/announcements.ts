@@ -61,10 +61,22 @@ export async function differenceOf(
 const loaded = new Lru<Loaded | Refused>(50);
 
 /** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
-export async function liveRules(
+export function liveRules(
+  services: Pick<ThreadServices, "repository" | "defaultBranch" | "catalog">,
+  current: CurrentRun,
+  gate: Visit,
+  config: Config,
+): Promise<ApproverRules> {
+  const { approvers } = gate.request as GateRequest;
+  const workflowIds = workflowIdsOf(current.run.state, gate);
+  return liveRulesOfStep(services, current, { id: gate.stepId, approvers, workflowIds }, config);
+}
+
+/** The same for a gate that the run need not have reached. */
+export async function liveRulesOfStep(
   services: Pick<ThreadServices, "repository" | "defaultBranch" | "catalog">,
   { bundle, run }: CurrentRun,
-  gate: Visit,
+  gate: { id: string; approvers: ApproverRules; workflowIds: readonly string[] },
   config: Config,
 ): Promise<ApproverRules> {
   const { files, version } = await services.repository.rules(await defaultTip(services));
@@ -73,13 +85,14 @@ export async function liveRules(
   const live =
     loaded.get(key) ?? loadBundle({ id: root }, { project: files, catalog: services.catalog.files }, STEP_TYPES);
   loaded.set(key, live);
-  const { workflow, approvers } = gate.request as GateRequest;
+  const { approvers, workflowIds } = gate;
+  const workflow = workflowIds.at(-1);
   const now =
     "bundle" in live
       ? [live.bundle.root, ...live.bundle.callees.values()].find(({ id }) => id === workflow)
       : undefined;
-  const own = (now && gateIn(now, gate.stepId)?.approvers) ?? approvers;
-  return rulesFor(inSamePackage(config, run.state), workflowIdsOf(run.state, gate), gate.stepId, own);
+  const own = (now && gateIn(now, gate.id)?.approvers) ?? approvers;
+  return rulesFor(inSamePackage(config, run.state), workflowIds, gate.id, own);
 }
 
 function gateIn(workflow: Workflow, id: string): GateStep | undefined {

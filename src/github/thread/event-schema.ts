@@ -63,6 +63,7 @@ const placement = object<Stored.Placement>({
   base: text,
   chosenBase: optionalFlag,
   ownBranch: flag,
+  replacesOther: optionalFlag,
   rules: text,
   pull: v.optional(pull),
 });

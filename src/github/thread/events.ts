@@ -88,6 +88,8 @@ export interface Placement {
   chosenBase?: boolean;
   /** Whether Towpath made the branch, and so opens its pull request. */
   ownBranch: boolean;
+  /** It took the place of another workflow's run, so withdrawing it must not let the pull request pass. */
+  replacesOther?: boolean;
   /** The default branch's commit that the run's rules come from. */
   rules: string;
   pull?: Pull;

@@ -6,6 +6,13 @@ export function isAbandoned(state: RunState): boolean {
   return ["cancelled", "aborted"].includes(statusOf(state));
 }
 
+export const WITHDRAWN = "run.withdrawn";
+
+/** An optional review was taken back, so the run has no say in whether its pull request passes. */
+export function isWithdrawn({ stop }: RunState): boolean {
+  return stop?.status === "cancelled" && stop.problem.code === WITHDRAWN;
+}
+
 /** Stopped short, until a person has it carry on. */
 export function isHalted(state: RunState): boolean {
   return ["paused", "failed"].includes(statusOf(state));
