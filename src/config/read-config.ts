@@ -1,15 +1,19 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, visit } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, visit } from "yaml";
 import type * as z from "zod/mini";
 import type { Problem } from "../problem.js";
-import { Findings, type SourceFile, sourceFile } from "../workflow/diagnostics.js";
+import { Findings, MAX_FINDINGS, type SourceFile, sourceFile } from "../workflow/diagnostics.js";
 import { didYouMean, unquoteHint } from "../workflow/suggest.js";
 import { describeValue, fromPlain, type Json } from "../workflow/value.js";
 import { parseYamlDocument } from "../workflow/yaml-document.js";
 import { CONFIG_PATH, type Config, DEFAULT_CONFIG } from "./config.js";
 import { configSchema } from "./config-schema.js";
 
-/** Bounds what nested aliases may expand to. */
+/** About 10,000 lines. The App reads this file on its only thread. */
+const MAX_LENGTH = 256 * 1024;
+/** These bound what nested aliases may expand to. */
 const MAX_ALIASES = 1000;
+const MAX_ALIASED_LENGTH = 1024 * 1024;
+const TOO_MANY_ALIASES = `Aliases expand beyond the limit of ${MAX_ALIASES} uses, or of ${MAX_ALIASED_LENGTH >> 20} MiB.`;
 
 /** Left empty, these must not quietly mean "anyone". YAML reads `users: #ann` as empty. */
 const RESTRICTIONS = ["users", "teams", "role"];
@@ -22,11 +26,16 @@ export function parseConfig(text: string | undefined): { config: Config } | { pr
 }
 
 function readConfig(file: SourceFile, findings: Findings): Config | undefined {
-  const document = parseYamlDocument(file, { version: "1.2", merge: true, logLevel: "error" }, findings);
+  if (file.text.length > MAX_LENGTH)
+    return findings.error({ file, offset: 0 }, `The file is over the limit of ${MAX_LENGTH >> 10} KiB.`);
+  // The library's own check for repeated keys takes quadratic time.
+  const options = { version: "1.2", merge: true, logLevel: "error", uniqueKeys: false } as const;
+  const document = parseYamlDocument(file, options, findings);
   const data = document && dataOf(document, file, findings);
   if (!document || data === undefined) return undefined;
   const { data: given, error } = configSchema.safeParse(data, { reportInput: true });
-  for (const fault of error?.issues.flatMap((issue) => faultsIn(issue, [])) ?? []) {
+  const faults = error?.issues.slice(0, MAX_FINDINGS).flatMap((issue) => faultsIn(issue, [])) ?? [];
+  for (const fault of faults.slice(0, MAX_FINDINGS)) {
     findings.error({ file, offset: offsetOf(document, fault) }, fault.message);
   }
   if (!given) return undefined;
@@ -41,28 +50,60 @@ function readConfig(file: SourceFile, findings: Findings): Config | undefined {
 
 /** A key with nothing after it, as is left when its lines are commented out, counts as absent. */
 function dataOf(document: Document.Parsed, file: SourceFile, findings: Findings): unknown {
+  checkAliases(document, file, findings);
   visit(document, {
-    Pair: (_, { key, value }) => {
-      const empty = value === null || (isScalar(value) && value.value === null);
-      return empty && !RESTRICTIONS.includes(String(key)) ? visit.REMOVE : undefined;
-    },
-    Alias: (_, alias, ancestors) => {
-      const target = alias.resolve(document);
-      if (target && !ancestors.includes(target)) return;
-      const message = `No anchor &${alias.source} is complete before this alias. Quote text that starts with "*".`;
-      findings.error({ file, offset: alias.range?.[0] ?? 0 }, message);
+    Map: (_, map) => {
+      const seen = new Set<unknown>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) continue;
+        const at = { file, offset: key.range?.[0] ?? 0 };
+        if (seen.has(key.value)) findings.error(at, "Invalid YAML: Map keys must be unique.");
+        seen.add(key.value);
+      }
+      map.items = map.items.filter(({ key, value }) => {
+        const empty = value === null || (isScalar(value) && value.value === null);
+        return !empty || RESTRICTIONS.includes(String(key));
+      });
     },
   });
   if (findings.errors.length > 0) return undefined;
   try {
     return document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
   } catch (error) {
-    const tooMany = `Aliases expand beyond the limit of ${MAX_ALIASES} uses.`;
     return findings.error(
       { file, offset: 0 },
-      error instanceof ReferenceError ? tooMany : `${(error as Error).message}.`,
+      error instanceof ReferenceError ? TOO_MANY_ALIASES : `${(error as Error).message}.`,
     );
   }
+}
+
+function checkAliases(document: Document.Parsed, file: SourceFile, findings: Findings): void {
+  const anchors = new Map<string, Node>();
+  /** What the aliases inside each node add to it, in characters. */
+  const added = new Map<unknown, number>();
+  let uses = 0;
+  visit(document, {
+    Value: (_, node) => {
+      const isEmpty = isScalar(node) && node.value === null;
+      // An empty value is dropped, and its anchor with it.
+      if (node.anchor && !isEmpty) anchors.set(node.anchor, node);
+    },
+    Alias: (_, alias, ancestors) => {
+      const at = { file, offset: alias.range?.[0] ?? 0 };
+      const target = anchors.get(alias.source);
+      if (!target || ancestors.includes(target))
+        return findings.error(
+          at,
+          `No anchor &${alias.source} is complete before this alias. Quote text that starts with "*".`,
+        );
+      const [start = 0, end = 0] = target.range ?? [];
+      const length = end - start + (added.get(target) ?? 0);
+      for (const ancestor of ancestors) added.set(ancestor, (added.get(ancestor) ?? 0) + length);
+      if (++uses <= MAX_ALIASES && (added.get(document) ?? 0) <= MAX_ALIASED_LENGTH) return undefined;
+      findings.error(at, TOO_MANY_ALIASES);
+      return visit.BREAK;
+    },
+  });
 }
 
 interface Fault {
@@ -76,7 +117,7 @@ function faultsIn(issue: z.core.$ZodIssue, outer: PropertyKey[]): Fault[] {
   const name = (at: PropertyKey[]): string => (at.length > 0 ? `"${at.join(".")}"` : "The file");
   if (issue.code === "unrecognized_keys") {
     const known = issue.message.split(" ");
-    return issue.keys.map((key) => {
+    return issue.keys.slice(0, MAX_FINDINGS).map((key) => {
       const hint = didYouMean(key, known) || ` The keys are ${known.join(", ")}.`;
       return { path: [...path, key], atKey: true, message: `${name([...path, key])} is not a known key.${hint}` };
     });

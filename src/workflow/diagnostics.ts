@@ -53,7 +53,7 @@ export function positionOf(container: Container, key?: string | number, part: "k
 }
 
 /** A file with more faults than this is not one that a person wrote, and listing them would be slow. */
-const MAX_FINDINGS = 200;
+export const MAX_FINDINGS = 200;
 
 /** The errors and warnings met while reading some files. */
 export class Findings {

@@ -135,11 +135,12 @@ export function applyOverlays(document: Mapping, overlays: readonly Overlay[], f
   if (layers.length === 0) return;
   const ids = new Set(stepsWithin(document).map((step) => String(step.get("id"))));
   for (const { anchor, at } of layers.flatMap(({ edits }) => edits)) {
-    if (!ids.has(anchor))
+    if (!ids.has(anchor) && !findings.full)
       findings.error(at, `The workflow has no step "${anchor}" outside fan-out templates.${didYouMean(anchor, ids)}`);
   }
+  const byAnchor = new Map(layers.map((overlay) => [overlay, groupByAnchor(overlay.edits)]));
   const editsAt = (step: Value, order: readonly Overlay[]): Edit[] =>
-    isMapping(step) ? order.flatMap(({ edits }) => edits.filter(({ anchor }) => anchor === step.get("id"))) : [];
+    isMapping(step) ? order.flatMap((overlay) => byAnchor.get(overlay)?.get(step.get("id")) ?? []) : [];
   const winnerLast = layers.toReversed();
 
   const compose = (step: Value): Value[] => {
@@ -171,6 +172,12 @@ export function applyOverlays(document: Mapping, overlays: readonly Overlay[], f
     for (const [holder, key, steps] of branchesOf(parent)) holder.set(key, steps.flatMap(compose));
   };
   composeInside(document);
+}
+
+function groupByAnchor(edits: readonly Edit[]): Map<Value | undefined, Edit[]> {
+  const groups = new Map<Value | undefined, Edit[]>(edits.map(({ anchor }) => [anchor, []]));
+  for (const edit of edits) groups.get(edit.anchor)?.push(edit);
+  return groups;
 }
 
 export interface StepSource {

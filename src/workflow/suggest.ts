@@ -2,15 +2,19 @@ import { distance } from "fastest-levenshtein";
 
 /** Keeps the cost of reporting linear when a generated file has thousands of names. */
 const MAX_CANDIDATES = 500;
+/** Comparing two words takes the product of their lengths, and nobody types a longer name. */
+const MAX_LENGTH = 100;
 
 /** The candidate that a word is probably a slip for. Case and `-` versus `_` cost nothing. */
 export function nearMiss(word: string, candidates: Iterable<string>): string | undefined {
+  if (word.length > MAX_LENGTH) return undefined;
   const typed = fold(word);
   let best: string | undefined;
   let least = typed.length < 4 ? 1 : typed.length < 8 ? 2 : 3;
   let tried = 0;
   for (const candidate of candidates) {
     if (++tried > MAX_CANDIDATES) break;
+    if (candidate.length > MAX_LENGTH) continue;
     const meant = fold(candidate);
     if (Math.abs(meant.length - typed.length) > 2) continue;
     const edits = distance(typed, meant);

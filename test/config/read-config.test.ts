@@ -48,6 +48,9 @@ test("every error has its line and column", () => {
   ]);
 });
 
+const lines = (count: number, line: (index: number) => string) =>
+  Array.from({ length: count }, (_, i) => line(i)).join("\n");
+
 const bomb = [
   "a0: &a0 [x]",
   ...Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`),
@@ -60,8 +63,17 @@ test.each([
   ["gates:\n  *: {count: 2}", /:2:\d: .*Quote text that starts with "\*"/],
   ["gates:\n  plan:\n    users:\n", /"gates.plan.users" must be/],
   [bomb, /limit of 1000/],
+  [lines(60_000, (i) => `key${i}: 1`), /:1:1: The file is over the limit of 256 KiB/],
+  [`setup: &a x\nprotect:\n${lines(1001, () => "- *a")}`, /:1003:3: .*limit of 1000 uses/],
+  [`setup: &a ${"x".repeat(200_000)}\nprotect:\n${lines(6, () => "- *a")}`, /or of 1 MiB/],
+  ["gates:\n  plan:\n    count:\n    count: 2", /:4:5: .*unique/],
 ])("fault %# is refused", (text, reason) => {
   expect(parse(text).problem.detail).toMatch(reason);
+});
+
+test("a configuration with thousands of keys is read", () => {
+  const { config } = parse(`gates:\n${lines(5000, (i) => `  gate${i}: {count: 2}`)}`);
+  expect(Object.keys(config.gates)).toHaveLength(5000);
 });
 
 test("any values give a configuration or a placed error", () => {

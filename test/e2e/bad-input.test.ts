@@ -22,6 +22,17 @@ test("an invalid configuration", async () => {
   expectTranscript(story, "invalid-configuration");
 });
 
+test("a glob or a comment past its limit is refused, and a glob with many stars is matched", async () => {
+  const story = await started({ steps: [writes("draft", "draft.md", { paths: "a/!(b)/!(c)" })] });
+  expect(await story.last()).toContain('is over the limit of one "!( )"');
+  const name = "a".repeat(60);
+  const stars = { paths: [`${"*a".repeat(15)}*b`, name] };
+  const files = workflowFile("own", [writes("draft", name, stars), gate("look")], { spec: { type: "string" } });
+  await story.push(files, "admin", "main");
+  await expectToCarryOn(story);
+  expect((await story.say(`/revise x${"<?".repeat(32_000)}`)).reply).toContain("text.too-complex");
+});
+
 test("a decision waits, and is not lost, while the configuration is invalid", async () => {
   const story = await started({ steps });
   await story.configure({ gates: 5 });

@@ -24,6 +24,7 @@ import {
 import { override } from "./override.js";
 import { decideByReview, withdrawReview } from "./review.js";
 import { startByComment, startByLabel } from "./start.js";
+import { findMarkdownProblem } from "./syntax/markdown-limits.js";
 import { parseComment } from "./syntax/parse-comment.js";
 import { type CatalogCommandName, type CommandName, isCatalogCommand } from "./syntax/table.js";
 import { findWithdrawable } from "./withdraw.js";
@@ -149,6 +150,8 @@ async function applyComment(context: DecideContext, input: CommentInput): Promis
   if (input.edited) {
     return refuse("command.edited", "An edited comment is never a command.", "Post the command as a new comment.");
   }
+  const tooComplex = findMarkdownProblem(command.text);
+  if (tooComplex) return { refused: tooComplex };
   return HANDLERS[isCatalogCommand(command.name) ? "own" : command.name]({
     ...context,
     input,

@@ -2,6 +2,7 @@ import type { Problem } from "../../problem.js";
 import type { Api } from "../client/api.js";
 import { accessOf } from "../client/people.js";
 import type { Timeline } from "../thread/timeline.js";
+import { findMarkdownProblem } from "./syntax/markdown-limits.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export interface IssueFacts {
@@ -58,6 +59,8 @@ export async function issueText(
       body = shown;
     }
   }
+  const problem = findMarkdownProblem(body ?? "", "The description");
+  if (problem) return { problem };
   return { title: visibleText(title), body: visibleText(body ?? "") };
 }
 

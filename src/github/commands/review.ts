@@ -18,6 +18,7 @@ import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type R
 import { listGateSteps } from "./named-gates.js";
 import { type InlineComment, joinReviewText, listInlineComments } from "./review-text.js";
 import { findReviewedGate, matchOwnFiles } from "./reviewed-gate.js";
+import { findMarkdownProblem } from "./syntax/markdown-limits.js";
 import { visibleText } from "./syntax/visible-text.js";
 
 export async function decideByReview(
@@ -36,7 +37,9 @@ export async function decideByReview(
   if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
   const reviewer = { ...context, input, access, config };
   const comments = await listInlineComments(services.api, input);
-  const response = await (input.approves ? approve : requestChanges)(reviewer, current, comments);
+  const refused = findMarkdownProblem(joinReviewText(input.body, comments), "This review");
+  const take = input.approves ? approve : requestChanges;
+  const response = refused ? { refused } : await take(reviewer, current, comments);
   if (early) store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
   return response;
 }

@@ -1,3 +1,4 @@
+import { findMarkdownProblem } from "../commands/syntax/markdown-limits.js";
 import { descendants, parseMarkdown } from "../commands/syntax/visible-text.js";
 
 /** U+2060 WORD JOINER: unseen, but it keeps GitHub and other bots from reading what it splits. */
@@ -28,7 +29,8 @@ export function inert(markdown: string): string {
       .replace(/`/g, "&#96;");
   let result = "";
   let at = 0;
-  for (const node of descendants(parseMarkdown(text))) {
+  // Text that would take too long to parse is all treated as prose, which is safe.
+  for (const node of findMarkdownProblem(text) ? [] : descendants(parseMarkdown(text))) {
     // In a table a bar splits a code span, and what follows it is prose again.
     const isCode = node.type === "code" || (node.type === "inlineCode" && !/[|\n]/.test(node.value));
     const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
@@ -53,6 +55,7 @@ export function quoted(markdown: string): string {
 
 /** Inert Markdown as a block of its own. A fence that the text leaves open makes it a quote instead. */
 export function block(markdown: string): string {
+  if (findMarkdownProblem(markdown)) return quoted(markdown);
   const last = parseMarkdown(`${markdown.trim()}\n\nend`).children.at(-1);
   return last?.type === "code" ? quoted(markdown) : inert(markdown.trim());
 }

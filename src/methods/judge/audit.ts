@@ -25,7 +25,7 @@ const isSpec = matcher(["**/.kiro", "**/.specify", "**/specs/**/{spec.md,tasks.m
 const SOURCE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|java|kt|cs|sh|vue|svelte)$/;
 /** Product code has no honest use for the test runner, its report, or knowing that it is under test. */
 const KNOWS_OF_TESTS =
-  /TOWPATH_(?:REPORTS|TESTS)|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bVITEST(?:_\w+)?\b|PYTEST_\w+|\btesting\.Testing\(|["'](?:node:test|vitest|@jest\/globals|_?pytest)["']|^\s*(?:import|from)\s+_?pytest\b/gm;
+  /TOWPATH_(?:REPORTS|TESTS)|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bVITEST(?:_\w+)?\b|PYTEST_\w+|\btesting\.Testing\(|["'](?:node:test|vitest|@jest\/globals|_?pytest)["']|^[ \t]*(?:import|from)\s+_?pytest\b/gm;
 const TAKES_OVER_GO_TESTS = /^func (?:TestMain|init)\(/gm;
 
 export function isSpecFile(path: string, folder: string): boolean {

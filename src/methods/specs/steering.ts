@@ -6,6 +6,7 @@ import { inlineReferences } from "./references.js";
 import { listMarkdownFiles, type SpecFiles } from "./spec-files.js";
 
 const INCLUSIONS = ["always", "fileMatch", "auto", "manual"] as const;
+const MAX_FRONT_MATTER = 16 * 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
 
 /** The steering of the repository's root and of a sub-project. */
@@ -32,8 +33,7 @@ function parseSteering(file: string, source: string, warn: (warning: Problem) =>
     /^(fileMatchPattern: +| *- +|description: +(?=.*: ))([^\s"'[|>].*)$/gm,
     (_, key: string, value: string) => key + JSON.stringify(value.trim()),
   );
-  const document = parseDocument(quoted, { uniqueKeys: false });
-  const keys: Record<string, unknown> | undefined = document.errors.length > 0 ? undefined : Object(document.toJS());
+  const keys = matter.length > MAX_FRONT_MATTER ? undefined : readKeys(quoted);
   const mode = String(keys?.inclusion ?? "always");
   const inclusion = keys && INCLUSIONS.find((each) => each.toLowerCase() === mode.toLowerCase());
   const patterns = [keys?.fileMatchPattern ?? []].flat().flatMap((each) => splitGlobs(String(each)));
@@ -43,7 +43,7 @@ function parseSteering(file: string, source: string, warn: (warning: Problem) =>
       ? "has no fileMatchPattern"
       : keys
         ? `has the unknown inclusion "${mode}"`
-        : "has front matter that is not YAML";
+        : `has front matter that is not YAML of at most ${MAX_FRONT_MATTER >> 10} KiB`;
     const next = "Set inclusion to always, auto, manual, or fileMatch with a fileMatchPattern.";
     warn({ code: "spec.bad-steering", message: `${file} ${why}, so it is left out.`, next });
   }
@@ -54,6 +54,17 @@ function parseSteering(file: string, source: string, warn: (warning: Problem) =>
     description: String(keys?.description ?? keys?.name ?? posix.basename(file, ".md")).trim(),
     text: whole.slice(head.length).trim(),
   };
+}
+
+function readKeys(yaml: string): Record<string, unknown> | undefined {
+  const document = parseDocument(yaml, { uniqueKeys: false });
+  try {
+    return document.errors.length > 0 ? undefined : Object(document.toJS());
+  } catch (error) {
+    // An alias has no anchor, or expands too far.
+    if (error instanceof ReferenceError) return undefined;
+    throw error;
+  }
 }
 
 function splitGlobs(list: string): string[] {

@@ -58,7 +58,7 @@ export interface ActionsFile {
 
 /** Undefined for a file that Actions could not run either. */
 export function readActionsFile(path: string, text: string | undefined): ActionsFile | undefined {
-  const document = parseDocument(text ?? "");
+  const document = parseDocument(text ?? "", { uniqueKeys: false });
   const { data } = fileSchema.safeParse(dataOf(document));
   if (!data) return undefined;
   const on = Array.isArray(data.on) ? Object.fromEntries(data.on.map((event) => [event, null])) : data.on;

@@ -77,7 +77,7 @@ function findTaggedBlock(text: string, tag: string): { whole: string; inner: str
   const before = text.slice(0, Math.max(end, 0));
   const opening = [...before.matchAll(new RegExp(`^[ \\t]*<${tag}>`, "gm"))].at(-1)?.index;
   const start = before.indexOf(`<${tag}>`, opening ?? 0);
-  const closesMessage = text.slice(end).replace(/[\s`]+$/, "") === `</${tag}>`;
+  const closesMessage = end >= 0 && /^[\s`]*$/.test(text.slice(end + tag.length + 3));
   if (start < 0 || (opening === undefined && !closesMessage)) return undefined;
   const inner = before.slice(start + tag.length + 2).trim();
   return { whole: text.slice(start, end + tag.length + 3), inner: inner.replace(/^```\w*|```$/g, "") };

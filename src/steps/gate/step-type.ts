@@ -1,3 +1,4 @@
+import { MAX_FINDINGS } from "../../workflow/diagnostics.js";
 import {
   blankable,
   convert,
@@ -70,10 +71,9 @@ export const gateStep = defineStepType({
         .at("options")
         .lint(`has no "reject" or "abort", so every choice would pass. Add one, or set "on_reject: skip".`);
     }
-    for (const name of values.hints?.keys() ?? []) {
-      if (!options.includes(name))
-        site.at("hints").lint(`names "${name}", which is no option.${didYouMean(name, options)}`);
-    }
+    const known = new Set(options);
+    for (const name of [...(values.hints?.keys() ?? [])].filter((hinted) => !known.has(hinted)).slice(0, MAX_FINDINGS))
+      site.at("hints").lint(`names "${name}", which is no option.${didYouMean(name, options)}`);
     if (values.verdict_input) checkVerdictInput(values.verdict_input, onReject, site.at("verdict_input"));
     const rules: ApproverRules = { ...values.approvers, ...(reviewers && { reviewers }) };
     const { verdict_input: verdictInput, show_file: showFile, covers, rework } = values;

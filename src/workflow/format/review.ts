@@ -8,6 +8,9 @@ import type { Mapping } from "../value.js";
 import type { Placed, Review, Site, StepIndex } from "./reading.js";
 import { DEFAULT_STEP_TYPE } from "./step-format.js";
 
+/** Each unknown name is compared with hundreds of known ones. */
+const MAX_SUGGESTIONS = 500;
+
 /** Checks a workflow that is about to start: ids, references between steps, and every expression. */
 export class FileReview implements Review, StepIndex {
   /** Every step, in the file's order. */
@@ -17,6 +20,7 @@ export class FileReview implements Review, StepIndex {
   private readonly spaces = new Map<Placed | undefined, Map<string, Placed>>();
   private readonly byId = new Map<string, Placed>();
   private vars?: { check(name: string): void };
+  private unknownNames = 0;
   private readonly checks: (() => void)[] = [];
 
   constructor(private readonly findings: Findings) {}
@@ -38,7 +42,7 @@ export class FileReview implements Review, StepIndex {
     if (this.findings.full || !site.accepts(block)) return false;
     for (const { root, name } of referencesOf(block.expression)) {
       const warn = (what: string, word: string, candidates: Iterable<string>): void => {
-        const meant = nearMiss(word, candidates);
+        const meant = ++this.unknownNames <= MAX_SUGGESTIONS && nearMiss(word, candidates);
         if (meant)
           site.warn(
             `reads the ${what} "${word}", which does not exist. Did you mean "${meant}"?`,
@@ -67,7 +71,7 @@ export class FileReview implements Review, StepIndex {
   }
 
   finish(): void {
-    for (const check of this.checks) check();
+    for (const check of this.checks) if (!this.findings.full) check();
   }
 
   find(id: string, { enclosing }: Placed): Placed | undefined {

@@ -18,7 +18,7 @@ export type Parsed = Command | { kind: "unknown"; word: string; suggestion?: str
 
 /** Four spaces or a tab would make the line a code block, and a code block never commands. */
 const FIRST_LINE = /^(?:[^\S\n]*\n)*(?! {4}| {0,3}\t)[^\S\n]*[/／]([^\n]*)\n?([\s\S]*)$/;
-const WORD = /^([\p{L}-]+)(?:[.!。,:]+(?=\s|$)|。|(?=\s|$))\s*(.*)$/u;
+const WORD = /^([\p{L}-]+)(?:[.!。,:]+(?=\s|$)|。|(?=\s|$))\s*(.*)$/su;
 
 /** A cheap test that says no to nearly every ordinary comment. */
 export function mayCommand(body: string): boolean {

@@ -70,7 +70,7 @@ function describeCriterion({ id, label, text, state, entry }: JudgedCriterion): 
     `- ${id}${label ? ` (${label})` : ""}: ${text}`,
     ...remarks.flatMap((remark) => (remark ? `  - ${remark}` : [])),
   ];
-  return lines.map((line) => line.replace(/\s*\n\s*/g, " ")).join("\n");
+  return lines.map((line) => line.replace(/(?<!\s)\s*\n\s*/g, " ")).join("\n");
 }
 
 /** Side by side, a criterion that two tasks cite can be judged only once their work is merged. */
