@@ -69,6 +69,7 @@ const byMail = (command: string, body: string) =>
 describe("a command that crosses with the next gate's comment", () => {
   test.each([
     ["/approve", "writer2", "/approve plan", "Review the code"],
+    ["/approve --keep", "writer2", "/approve plan --keep", "Review the code"],
     ["/choose approve", "writer2", "/choose approve plan", "Review the code"],
     ["/override Urgent.", "admin", "/override plan: Paging.", "Review the code"],
     ["/reject Paging.", "writer2", "/reject plan: Paging.", "Review the plan"],
@@ -221,6 +222,22 @@ describe("a request for changes", () => {
     const { calls, review, waiting } = await atPlan({ instead: (file) => (file === "plan.md" ? answer : undefined) });
     expect(await review("REQUEST_CHANGES", { body: "Add paging." })).toContain('Sent to "write-spec"');
     expect([calls.at(-1)?.file, await waiting()]).toEqual(["spec.md", "Review the spec"]);
+  });
+
+  test("while the planner works is kept for the spec's step, and an approval then is told to wait", async () => {
+    const { story, calls, skip } = await start();
+    const { faults } = story.stage.github;
+    faults.holdEvents();
+    await story.post("/approve");
+    skip(1);
+    await story.review("APPROVE", "admin");
+    await story.review("REQUEST_CHANGES", "writer2", { body: "Add paging." });
+    faults.release((events) => events.slice(-1));
+    await story.settled();
+    expect((await story.said()).join()).toMatch(
+      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept.*"Review the spec"/,
+    );
+    expect(calls.map(({ file }) => file)).toEqual(["spec.md", "plan.md", "spec.md"]);
   });
 
   test("of a finished run says where it went", async () => {

@@ -1,6 +1,7 @@
 import { freshIn, type Intent, optionNamed } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
+import { keepIn } from "../../engine/staleness/keep.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import { wentBackReply } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
@@ -56,15 +57,16 @@ export async function decide(decider: Decider, { commit, gate, ...given }: Decis
   const command = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
   if ((intent.verb === "revise" || passedGate) && command.text !== "" && mustDefer(decider, current, command))
     return deferRevision(decider, current, command);
+  const { keep, rest: remark } = keepIn(command.text);
   const wasWaiting = waitingGate(current) !== undefined;
   const plan = await authorise(decider, current, command, {
     commit,
     // A deferred request's gate may have been taken back since. Its words then go to the gate that waits.
     gate: input.kind === "deferred" ? undefined : gate,
-    retype: (target) => retypeDecision(intent, target),
+    retype: (target) => retypeDecision(intent, keep ? `${target} --keep` : target),
     fitsGate: (id) => intent.verb !== "choose" || hasOption(current, id, intent.option),
   });
-  if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, command.text);
+  if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, remark);
   if (!("events" in plan)) return plan;
   const rewound = plan.events.find((event) => event.type === "rewound");
   const step = rewound && state.visits.get(rewound.path);
