@@ -27,9 +27,9 @@ test.each(MODES)(
     await story.say("/reject Accents must not matter.");
     expect(await story.file(SPEC)).toContain("Accents must not matter.");
     await story.say("/approve");
-    await story.say("/approve", "writer2", story.issue);
+    await story.say("/approve plan", "writer2", story.issue);
     expect((await story.checks()).towpath).toBe("pending");
-    await story.say("/approve");
+    await story.say("/approve review");
 
     expectTranscript(story, "spec-plan-build");
     expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
