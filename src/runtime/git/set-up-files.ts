@@ -24,6 +24,8 @@ export class SetUpFiles {
       index.list(["ls-files", "-z", "--others", "--exclude-standard"]),
       index.list(["diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=all"]),
     ]);
+    // Set-up may run again, and no longer make a file.
+    this.made.clear();
     for (const path of others) {
       const folder = PACKAGE_FOLDER.exec(path)?.[0];
       if (folder) this.packages.add(folder);
