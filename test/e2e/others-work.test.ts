@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, held, type Story, shell, started } from "../scenarios/scene.js";
+import { expectTranscript, gate, held, type Story, scene, shell, started } from "../scenarios/scene.js";
 
 const SECRET = "made-up-password";
 /** In two parts, so that the workflow file does not hold it. */
@@ -74,4 +74,35 @@ test("work in hand and in worktrees is moved off the dropped commits", async () 
   story.skip(120);
   await story.say("/approve");
   expect([await story.file("made.txt"), await story.file("code.js")]).toEqual(["made", "one"]);
+});
+
+test("a commit that is purged from the base during the first step is not published again", async () => {
+  const work = held("work");
+  const story = await scene({ steps: [work.step, gate("last")] });
+  const { repo } = story.stage;
+  const from = repo.branchTip("main");
+  await story.push({ "local.env": `${SECRET}\n` }, "admin", "main");
+  await story.label("towpath", "writer", false);
+  await story.until(() => work.attempts().length > 0);
+  await repo.push("admin", { from, force: true, files: { "local.env": "port\n" } });
+  work.release();
+  await story.settled();
+  expect([await story.file("work.txt"), await story.file("local.env")]).toEqual(["work", "port"]);
+  await expectNoSecret(story);
+});
+
+test("a comment that was still to be posted at the force-push loses its patch", async () => {
+  const story = await started({ steps: [shell("draft", "echo text > draft.md"), gate("last")], mayFail: true });
+  const { github } = story.stage;
+  const { head } = await story.pull();
+  github.faults.holdEvents();
+  await story.stage.repo.push("writer", { branch: head.ref, files: { "local.env": `${SECRET}\n` } });
+  await story.post(`/approve ${head.sha.slice(0, 7)}`);
+  github.faults.onRequest({ job: true, method: "POST", path: "/reactions" }, { kill: "before" });
+  github.faults.release((events) => events.slice(-1));
+  await story.settled();
+  await purge(story);
+  await story.settled();
+  expect(await story.said()).toContainEqual(expect.stringContaining("Left out, since it is from commits"));
+  expect(JSON.stringify(await story.comments())).not.toContain(SECRET);
 });

@@ -47,6 +47,9 @@ export async function save(
   const sessions = hiddenRefName({ kind: "sessions", number: store.number });
   let keepsSessions = true;
   let hasFailed = false;
+  // A new branch would publish again whatever has been purged from the base since the work began.
+  const first = store.current?.branch;
+  if (first?.unpushed && first.remote === undefined && !first.deleted) await first.refresh();
   for (let attempt = (lastRefusal?.attempt ?? 0) + 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const refs = await moveWorktrees(store, await stepRefs());
     if (!keepsSessions) delete refs[sessions];

@@ -115,9 +115,7 @@ export class Branch {
     const former = this.remote;
     if (remote !== former) target.forgetTip();
     if (onGitHub.parked) await repository.has(onGitHub.parked.head);
-    // With no pull request to keep them, a deleted branch's commits are dropped too.
-    const isOrphaned = remote === undefined && !onGitHub.pull && onGitHub.pushed !== undefined && this.unpushed;
-    const tip = isOrphaned ? await target.tip() : remote;
+    const tip = remote ?? (await this.findStartingTip());
     // With no work of its own, a branch just follows. Only a clone can have any.
     const hasWork = this.unpushed || this.checkout !== undefined;
     if (tip !== undefined) await rewrites.look(tip, hasWork ? [former, this.base] : []);
@@ -187,6 +185,14 @@ export class Branch {
     this.own = head;
     this.buildsOn = base;
     return undefined;
+  }
+
+  /** Work with neither a branch nor a pull request may build only on what the target still has. */
+  private async findStartingTip(): Promise<string | undefined> {
+    if (this.onGitHub.pull || !this.unpushed) return undefined;
+    this.target.forgetTip();
+    const tip = await this.target.tip();
+    return this.target.isGone ? undefined : tip;
   }
 
   private get clone(): Repository {
