@@ -129,6 +129,10 @@ export const configSchema = section({
   packages: key(named(monorepoPackage), "The parts of a monorepo, each chosen by a label."),
   setup: key(list(text), "Commands that prepare the project before agents and tests run."),
   test: key(text, "The command that runs the project's tests."),
+  checks: key(
+    z.enum(["test", "ci"], "test or ci"),
+    "What checks a change on GitHub: the test command, or the project's own CI, for tests that need Docker.",
+  ),
   sandbox: key(flag, "False runs agents and project code without the sandbox."),
   network: key(
     section({

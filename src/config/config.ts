@@ -59,6 +59,8 @@ export interface Config extends AgentSetting {
   package?: string;
   setup: string[];
   test: string;
+  /** `ci`: on GitHub, the project's own CI stands in for running `test`. */
+  checks?: "test" | "ci";
   sandbox: boolean;
   network: { hosts: string[]; ports: number[] };
   /** Agents whose log-in cannot be proxied, and may hold it themselves. */
