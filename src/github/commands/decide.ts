@@ -56,7 +56,7 @@ export async function decide(decider: Decider, { commit, gate, ...given }: Decis
   const passedGate = sendsBackAt(state, gate, intent);
   const command = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
   if ((intent.verb === "revise" || passedGate) && command.text !== "" && mustDefer(decider, current, command))
-    return deferRevision(decider, current, command);
+    return deferRevision(decider, current, command, gate);
   const { keep, rest: remark } = keepIn(command.text);
   const wasWaiting = waitingGate(current) !== undefined;
   const plan = await authorise(decider, current, command, {

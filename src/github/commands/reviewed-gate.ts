@@ -6,7 +6,7 @@ import type { CurrentRun } from "../thread/current-run.js";
 import type { Decider, ReviewInput } from "./input.js";
 import { readStepId } from "./named-gates.js";
 import { listSeenAnnouncements } from "./other-announcement.js";
-import { findPassedGate, listPassedGates } from "./revise.js";
+import { findPassedGate, findReopenedGate, listPassedGates } from "./revise.js";
 
 /** Tells the files that a gate covers by name. Undefined for a gate on the whole diff, or on nothing. */
 export function matchOwnFiles(gate: Visit | undefined): ((path: string) => boolean) | undefined {
@@ -27,7 +27,7 @@ export function findReviewedGate(
   const shown = listSeenAnnouncements(decider, current, "gate").findLast(
     ({ commit }) => commit === decider.input.commit,
   );
-  const passed = shown && findPassedGate(state, readStepId(shown));
+  const passed = shown && (findPassedGate(state, readStepId(shown)) ?? findReopenedGate(state, readStepId(shown)));
   const isOwnFile = matchOwnFiles(passed ?? waitingGateOf(state));
   // At a gate on the code, a comment on a document most often says that the code does not follow it.
   if (!isOwnFile || paths.length === 0) return passed;

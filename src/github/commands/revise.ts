@@ -22,6 +22,12 @@ export function findPassedGate(state: RunState, id: string | undefined): Visit |
   return listPassedGates(state).findLast(({ stepId }) => stepId === id);
 }
 
+/** A gate that is to be asked again once the run carries on, as after a pause. */
+export function findReopenedGate(state: RunState, id: string | undefined): Visit | undefined {
+  if (waitingGateOf(state)) return undefined;
+  return [...state.visits.values()].findLast(({ stepId, stale, decision }) => stepId === id && stale && !decision);
+}
+
 /** Whether a request for changes has nowhere to go just now. */
 export function mustDefer(decider: Decider, { run: { state } }: CurrentRun, command: Revision): boolean {
   const { store, job, input } = decider;
@@ -34,14 +40,16 @@ export function mustDefer(decider: Decider, { run: { state } }: CurrentRun, comm
 }
 
 /** Defers a request for changes to the next gate. */
-export function deferRevision(decider: Decider, { run: { state } }: CurrentRun, command: Revision): InputResponse {
+export function deferRevision(decider: Decider, current: CurrentRun, command: Revision, named?: string): InputResponse {
+  const { state } = current.run;
   const { store, reader, input } = decider;
   const { text, fresh, passedGate } = command;
   if (!store.active) return refuseNow(decider);
   const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
+  const gate = (passedGate ?? findReopenedGate(state, named))?.stepId;
   store.record({
     type: "kept",
-    kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest, gate: passedGate?.stepId },
+    kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest, gate },
   });
   return { reaction: "eyes", reply: deferredReply(reader.site, state, input.by, passedGate) };
 }

@@ -58,13 +58,17 @@ async function applyDeferredRevisions(context: DecideContext, current: CurrentRu
   const { run, onGitHub } = current;
   const live = onGitHub.deferredRevisions.length > 0 ? await reader.liveConfig() : undefined;
   if (!live || "problem" in live) return;
-  const isDue = ({ after }: DeferredRevision): boolean =>
-    statusOf(run.state) === "completed" || (waitingGate(current)?.order ?? -1) >= after;
-  while (onGitHub.deferredRevisions[0] && isDue(onGitHub.deferredRevisions[0])) {
+  const isDue = ({ after, gate }: DeferredRevision): boolean => {
+    const waiting = waitingGate(current);
+    if (!waiting) return statusOf(run.state) === "completed";
+    return waiting.order >= after || waiting.stepId === gate;
+  };
+  for (;;) {
+    const due = onGitHub.deferredRevisions.filter(isDue);
     // Requests about the waiting gate go first, since going back to an earlier one would hand them to the wrong step.
-    const { key, by, on, fresh, gate } =
-      onGitHub.deferredRevisions.find((revision) => revision.gate === undefined && isDue(revision)) ??
-      onGitHub.deferredRevisions[0];
+    const next = due.find((revision) => revision.gate === undefined) ?? due[0];
+    if (!next) return;
+    const { key, by, on, fresh, gate } = next;
     const theirs = onGitHub.deferredRevisions.filter((revision) => revision.by === by && revision.gate === gate);
     const access = await accessOf(services.api, by).catch((error) => {
       if (isPassing(error) && !isLastTry(store)) throw error;
