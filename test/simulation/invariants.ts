@@ -1,27 +1,31 @@
 import { isAncestor, type MemoryGit } from "../local-github/index.js";
 import type { Comment } from "../local-github/model/types.js";
+import { GreenChecks } from "./green-checks.js";
 import { textAt } from "./memory-repository.js";
 import { isBots, type People } from "./people.js";
-import type { World } from "./world.js";
+import { PurgedSecrets } from "./purged-secrets.js";
+import { JOURNAL, type World } from "./world.js";
 
-const COVERED = { first: ["spec.txt"], last: ["spec.txt", "build.txt", "notes.txt"] };
+/** How often Towpath may try a step that always throws, before it waits for a person. */
+const MAX_TRIES = 3;
 
 /** The promises, checked from outside: against GitHub's state, the stored lines and the people's own record. */
 export class Invariants {
-  private readonly checked = new Set<number>();
+  private readonly greenChecks: GreenChecks;
 
   constructor(
     private readonly world: World,
     private readonly people: People,
   ) {
     world.onStep = (step, runId) => this.stepBegins(step, runId);
-    world.hub.on("change", () => this.noFalseGreen());
+    this.greenChecks = new GreenChecks(world, people);
+    new PurgedSecrets(world, people);
   }
 
   /** The events of the issue's own journal, or of its runs' journals, as they are stored. */
   private stored(journal: RegExp) {
     const { repo } = this.world;
-    const tip = repo.git.tip("refs/towpath/runs/1") ?? "";
+    const tip = repo.git.tip(JOURNAL) ?? "";
     const names = [...(repo.git as MemoryGit).files(tip).keys()].filter((name) => journal.test(name));
     const lines = names.flatMap((name) => textAt(repo, tip, name)?.split("\n").slice(0, -1) ?? []);
     return lines.map((line) => JSON.parse(line));
@@ -40,36 +44,8 @@ export class Invariants {
     const done = events.findLastIndex(
       ({ type, path, result }) => type === "finished" && path === step && result.status === "completed",
     );
-    const sentBack = events.slice(done).some(({ type }) => type === "rewound" || type === "reopened");
+    const sentBack = events.slice(done).some(({ type }) => ["rewound", "reopened", "outdated"].includes(type));
     world.expect(done < 0 || sentBack, `the checkpointed step ${step} runs again`);
-  }
-
-  private isApproved(commit: string) {
-    const { repo } = this.world;
-    const same = (seen: string, paths: string[]) =>
-      paths.every((path) => textAt(repo, seen, path) === textAt(repo, commit, path));
-    return Object.entries(COVERED).every(([gate, paths]) =>
-      this.people.approvals.some((approval) => approval.gate === gate && same(approval.commit, paths)),
-    );
-  }
-
-  /** Every commit that gets a roll-up here is a run's, even where a second pull request points at it. */
-  private noFalseGreen() {
-    const { repo } = this.world;
-    for (const [commit, statuses] of repo.statuses) {
-      for (const { id, context, state, description } of statuses) {
-        if (this.checked.has(id)) break;
-        this.checked.add(id);
-        const gated = repo.pulls.some(
-          ({ state, pull }) => state === "open" && pull.head.startsWith("towpath/") && pull.headSha === commit,
-        );
-        if (context === "towpath" && state === "success" && gated)
-          this.world.expect(
-            this.isApproved(commit),
-            `the roll-up is green on ${commit} without approvals: ${description}`,
-          );
-      }
-    }
   }
 
   /** Once the faults have stopped and the sweep has run. */
@@ -77,18 +53,60 @@ export class Invariants {
     this.commandsAppliedOnce();
     this.nothingDoubled();
     this.nothingLost();
+    this.nothingPaidTwice();
+    this.reviewsAnswered();
     this.notStuck();
+  }
+
+  /** Returns a check that nothing has been asked, run or judged anew since now. */
+  noteStanding() {
+    const { world, people } = this;
+    const describe = () => `${this.rollUp()}, ${people.deciders.announcements.length} asked, ${world.steps.length} run`;
+    const before = describe();
+    return () => world.expect(describe() === before, `a new name changed the run from ${before} to ${describe()}`);
+  }
+
+  private nothingPaidTwice() {
+    const { world, people } = this;
+    const steps = world.steps.filter(({ job }) => !job.wasCutShort);
+    for (const name of ["spec", "build", "check"]) {
+      const paid = steps.filter((step) => step.name === name && !step.outcome).length;
+      world.expect(paid <= 1 + people.reasons, `the step ${name} was paid for ${paid} times`);
+    }
+    const retries = people.commands.filter(({ body }) => body === "/retry" || body === "/continue").length;
+    const threw = steps.filter(({ outcome }) => outcome === "threw").length;
+    world.expect(threw <= MAX_TRIES * (1 + retries + people.reasons), `a step that throws was paid for ${threw} times`);
+  }
+
+  /** A review of a run under way is counted, given to the agent, or answered. */
+  private reviewsAnswered() {
+    const { world, people } = this;
+    if (people.ended) return;
+    const statuses = [...world.repo.statuses.values()].flat().map(({ description }) => description);
+    const said = [...people.seen.map(({ body }) => body), ...statuses].join("\n");
+    for (const { review, during } of people.deciders.reviews) {
+      if (review.body !== "" || !/waiting for a decision|: paused/.test(during)) continue;
+      const { login } = review.user;
+      world.expect(new RegExp(`${login}\\b`).test(said), `the approving review of ${login} was passed over in silence`);
+    }
   }
 
   private commandsAppliedOnce() {
     const { world, people } = this;
     const handled = this.thread.filter(({ type }) => type === "handled").map(({ key }) => key);
     world.expect(new Set(handled).size === handled.length, "an input was handled twice");
-    for (const { id, body, reactions } of people.commands)
+    const stands = ({ id }: Comment) => world.repo.comments.has(id);
+    for (const { id, user, reactions } of people.unknownCommands.filter(stands)) {
+      const isTold = people.seen.some((reply) => reply.id > id && reply.body.includes(user.login));
+      world.expect(isTold, `nobody is told that the command of ${user.login} cannot be applied`);
+      const isApplied = reactions.some(({ content }) => content !== "confused");
+      world.expect(!isApplied, `the command of ${user.login} was applied without their permission`);
+    }
+    for (const { id, body, reactions } of people.commands.filter(stands))
       world.expect(reactions.length === 1, `the command ${body} (${id}) has ${reactions.length} reactions`);
     const events = this.stored(/^runs\/\w+\/journal\/\d+\.jsonl$/);
     const decided = events.filter(({ type }) => type === "decided").length;
-    world.expect(decided <= people.approvals.length, "there are more decisions than approvals");
+    world.expect(decided <= people.deciders.sent, "there are more decisions than approvals");
     for (const { token } of people.revisions) {
       const applied = events.filter(({ feedback }) => feedback?.text.includes(token)).length;
       world.expect(applied <= 1, `the request ${token} was applied ${applied} times`);
@@ -106,7 +124,7 @@ export class Invariants {
 
   private nothingLost() {
     const { repo } = this.world;
-    for (const { branch, commit } of this.people.pushes) {
+    for (const { branch, commit } of this.people.authors.pushes) {
       const tip = repo.branchTip(branch);
       this.world.expect(
         !tip || isAncestor(repo.git, commit, tip),
@@ -122,10 +140,13 @@ export class Invariants {
       "the lease is held",
     );
     world.expect(
-      people.ended || /waiting for (a decision|answers)|paused|finished/.test(people.status),
+      people.ended || /waiting for (a decision|answers)|paused|stopped|finished/.test(people.status),
       `the run is stuck: ${people.status}`,
     );
-    world.expect(!/: (working|waiting for a runner|stopped)/.test(people.status), `the run is stuck: ${people.status}`);
+    world.expect(!/: (working|waiting for a runner)/.test(people.status), `the run is stuck: ${people.status}`);
+    const hasThrown = world.steps.some(({ outcome }) => outcome === "threw");
+    world.expect(hasThrown || !people.status.includes(": stopped"), `the run has failed: ${people.status}`);
+    if (/: (paused|stopped)/.test(people.status)) this.pauseExplained();
     const comments = [...world.repo.comments.values()].filter(isBots);
     const live = comments.filter(({ body }) => /^<!-- towpath:status-.*\n.*: (waiting|working|paused)/.test(body));
     world.expect(live.length <= 1, "an earlier run's status comment still asks for something");
@@ -136,14 +157,22 @@ export class Invariants {
     if (pull?.state !== "open") return;
     const rollUp = this.rollUp();
     world.expect(rollUp, "the head commit has no roll-up");
-    world.expect(
-      rollUp !== "success" || this.isApproved(pull.pull.headSha),
-      "the roll-up stays green without approvals",
-    );
+    this.greenChecks.checkStanding(pull);
     world.expect(
       rollUp !== "success" || !/waiting for|paused/.test(people.status),
       "the roll-up is green while the run waits",
     );
+  }
+
+  /** An edit of the status comment notifies nobody, so it takes a new comment. */
+  private pauseExplained() {
+    const { world, people } = this;
+    const since = (world.steps.at(-1)?.at ?? 0) - 1000;
+    const isTold = people.seen.some(
+      ({ body, createdAt }) =>
+        Date.parse(createdAt) >= since && /`\/(continue|retry)`/.test(body) && !body.startsWith("<!-- towpath:status-"),
+    );
+    world.expect(isTold, "the run is paused, and nobody was told");
   }
 
   private rollUp() {
@@ -154,7 +183,7 @@ export class Invariants {
   /** Once people have done all that the run asked of them. */
   finished() {
     const { world, people } = this;
-    world.expect(!/waiting for|paused/.test(people.status), `the run cannot be finished: ${people.status}`);
+    world.expect(!/waiting for|paused|stopped/.test(people.status), `the run cannot be finished: ${people.status}`);
     world.expect(
       world.hub.violations.length === 0,
       `GitHub's rules were broken: ${JSON.stringify(world.hub.violations)}`,
@@ -165,10 +194,13 @@ export class Invariants {
     for (const { token, comment, review } of people.revisions) {
       // Once a new run has been asked for, the last one's pull request has none, and a review there is an ordinary one.
       if (review && review.on !== people.pull?.number && review.after.some(beganAnew)) continue;
+      // A command that was deleted with its issue, before any job read it, is beyond reach.
+      if (comment?.issue.removed && comment.reactions.length === 0) continue;
       const accepted = comment?.reactions[0]?.content !== "confused";
+      const role = review?.isOfSpec ? "# Role: spec" : "";
       world.expect(
-        !accepted || world.prompts.some((prompt) => prompt.includes(token)),
-        `the request ${token} never reached the agent`,
+        !accepted || world.prompts.some((prompt) => prompt.includes(token) && prompt.includes(role)),
+        `the request ${token} never reached the agent ${role}`,
       );
     }
   }
