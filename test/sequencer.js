@@ -8,6 +8,7 @@ const SLOW = [
   "e2e/gates",
   "e2e/converge",
   "e2e/simulation",
+  "e2e/odd-trees",
   "e2e/judge-",
   "e2e/spec-plan-build",
   "e2e/faults",
