@@ -86,6 +86,9 @@ export class Invariants {
     const said = [...people.seen.map(({ body }) => body), ...statuses].join("\n");
     for (const { review, during } of people.deciders.reviews) {
       if (review.body !== "" || !/waiting for a decision|: paused/.test(during)) continue;
+      // A pause can come between a decision and its check. Then only the dismissal says that the review was counted.
+      const path = `/reviews/${review.id}/dismissals`;
+      if (world.hub.requests.some((sent) => sent.path.endsWith(path) && sent.body?.includes("did count"))) continue;
       const { login } = review.user;
       world.expect(new RegExp(`${login}\\b`).test(said), `the approving review of ${login} was passed over in silence`);
     }
