@@ -131,6 +131,12 @@ export function hasNextPage({ headers }: { headers: { link?: string } }): boolea
   return headers.link?.includes('rel="next"') ?? false;
 }
 
+/** For a catch clause: undefined for a refusal, and anything else thrown on. */
+export function ifRefused(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+  return undefined;
+}
+
 /** For a catch clause: undefined for a 404 or 410, and anything else thrown on. */
 export function ifMissing(error: unknown): undefined {
   if (statusOfError(error) !== 404 && statusOfError(error) !== 410) throw error;

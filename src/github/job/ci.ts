@@ -3,8 +3,8 @@ import type { GateRequest } from "../../engine/events.js";
 import { isLastGate } from "../../engine/gates/position.js";
 import { lastGate } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf, type Visit } from "../../engine/state.js";
-import { type Api, isRefusal } from "../client/api.js";
-import { ciComment, ciFeedback, type Failure, gateCiLine } from "../render/ci.js";
+import { type Api, ifRefused, isRefusal } from "../client/api.js";
+import { ciComment, ciFeedback, type Failure, gateCiLine, UNREADABLE_CI } from "../render/ci.js";
 import type { Site } from "../render/view.js";
 import { mask, type ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
@@ -27,7 +27,9 @@ export async function describeCiAt(api: Api, current: CurrentRun, gate: Visit): 
   const { bundle, branch, config } = current;
   const isAboutMerging = (gate.request as GateRequest).covers === "diff" || config.merge !== "never";
   if (branch.shown === undefined || !isAboutMerging || !isLastGate(bundle, gate)) return undefined;
-  const ci = await readShownCi(api, current);
+  const ci = await readShownCi(api, current).catch(ifRefused);
+  // A job that may not read checks must still put the gate to people.
+  if (!ci) return UNREADABLE_CI;
   const standing = judgeReported(ci);
   return standing || !ci.checks.some(({ outcome }) => outcome === "passed") ? gateCiLine(standing) : undefined;
 }

@@ -62,6 +62,8 @@ export function mergeWaitsComment({ onGitHub }: RunView, advice: string): string
   return paragraphs(heading("⚠️", "The pull request is not merged yet"), nextStep(onGitHub.by, advice));
 }
 
+export const UNREADABLE_CI = "⚠️ **Towpath may not read this commit's CI.** Give its job `checks: read`.";
+
 /** For the last gate, when no CI has passed its commit. Without a standing, none has reported a result. */
 export function gateCiLine(standing: CiStanding | undefined): string {
   const listed = codeList(standing?.names ?? [], MAX_NAMES);
