@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { split } from "shlex";
 import * as z from "zod/mini";
 import { HANDLES, type Handle } from "../workflow/handles.js";
+import { findNameFault, findPassedNameFault, findSecretNameFault } from "./variable-names.js";
 
 const text = z.string("text");
 const filled = text.check(z.regex(/\S/, "text"));
@@ -18,10 +19,13 @@ function key<T extends z.ZodMiniType>(type: T, description: string): z.ZodMiniOp
   return z.optional(type).check(z.describe(description));
 }
 
-function section<Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> {
+function section<Shape extends z.core.$ZodLooseShape>(
+  shape: Shape,
+  expects = "a mapping",
+): z.ZodMiniObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     // The reader suggests one of these keys.
-    error: ({ code }) => (code === "unrecognized_keys" ? Object.keys(shape).join(" ") : "a mapping"),
+    error: ({ code }) => (code === "unrecognized_keys" ? Object.keys(shape).join(" ") : expects),
   });
 }
 
@@ -84,6 +88,29 @@ const agent = section({
   api: key(filled, "The model API that the agent calls."),
 });
 
+function variableName(findFault: (name: string) => string | undefined): z.ZodMiniString<string> {
+  return z.string("a variable's name").check((payload) => {
+    const message = findFault(payload.value);
+    if (message) payload.issues.push({ code: "custom", input: payload.value, message });
+  });
+}
+
+/** Linux refuses to start a program with a variable of 128 KiB, and a character may take three bytes. */
+const MAX_VALUE_LENGTH = 32_000;
+const PLAIN = "plain text, since ${{ }} means nothing in this file (see `secrets` and `pass_env`)";
+
+const variableValue = z.pipe(
+  z.pipe(z.union([z.string("text, a number, true or false"), z.number(), z.boolean()]), z.transform(String)),
+  z.string().check(
+    z.maxLength(MAX_VALUE_LENGTH, `at most ${MAX_VALUE_LENGTH} characters`),
+    z.refine((value) => !value.includes("\0"), "text without a NUL character"),
+    z.refine((value) => !value.includes("${{"), PLAIN),
+  ),
+);
+
+const variables = z.record(variableName(findNameFault), variableValue, "a mapping, such as { NODE_ENV: test }");
+const secretNames = list(variableName(findSecretNameFault));
+
 const CRON = "a cron line of five fields, such as '0 6 * * 1'";
 
 const task = section({
@@ -108,6 +135,7 @@ const monorepoPackage = section({
   label: key(filled, "The label that chooses it. Without this, its name."),
   setup: key(list(text), "Commands that run in its folder, after the repository's own."),
   test: key(text, "The command that runs its tests, in its folder."),
+  env: key(variables, "Variables that are laid over the repository's own."),
   gates,
 });
 
@@ -132,6 +160,18 @@ export const configSchema = section({
   checks: key(
     z.enum(["test", "ci"], "test or ci"),
     "What checks a change on GitHub: the test command, or the project's own CI, for tests that need Docker.",
+  ),
+  env: key(variables, "Plain variables for set-up, shell steps, tests and agents."),
+  pass_env: key(list(variableName(findPassedNameFault)), "Plain variables of the job, such as earlier steps export."),
+  secrets: key(
+    section(
+      {
+        setup: key(secretNames, "Secrets for set-up on the base branch alone, such as a registry's token."),
+        test: key(secretNames, "Secrets that tests need. Agents and their code can read them."),
+      },
+      "a mapping, such as { setup: [NPM_TOKEN] }",
+    ),
+    "The job's secrets that the project needs, by name.",
   ),
   sandbox: key(flag, "False runs agents and project code without the sandbox."),
   network: key(

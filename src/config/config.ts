@@ -39,6 +39,7 @@ export interface Package {
   label?: string;
   setup?: string[];
   test?: string;
+  env?: Record<string, string>;
   gates?: Record<string, ApproverRules>;
 }
 
@@ -61,6 +62,11 @@ export interface Config extends AgentSetting {
   test: string;
   /** `ci`: on GitHub, the project's own CI stands in for running `test`. */
   checks?: "test" | "ci";
+  env: Record<string, string>;
+  /** Names of the job's plain variables. */
+  pass_env: string[];
+  /** Names of the job's secrets. Only set-up on the base has those under `setup`. */
+  secrets: { setup: string[]; test: string[] };
   sandbox: boolean;
   network: { hosts: string[]; ports: number[] };
   /** Agents whose log-in cannot be proxied, and may hold it themselves. */
@@ -87,6 +93,9 @@ export const DEFAULT_CONFIG: Config = {
   packages: {},
   setup: [],
   test: "",
+  env: {},
+  pass_env: [],
+  secrets: { setup: [], test: [] },
   sandbox: true,
   network: { hosts: [], ports: [] },
   accept_exposed_login: [],

@@ -40,6 +40,7 @@ export function inPackage(config: Config, name: string | undefined): Config {
     package: name,
     setup: [...config.setup, ...(own.setup ?? []).map(inRoot)],
     test: own.test ? inRoot(own.test) : config.test,
+    env: { ...config.env, ...own.env },
     gates: overlaid(config.gates),
     workflows: Object.fromEntries(workflows),
   };

@@ -39,13 +39,48 @@ function readConfig(file: SourceFile, findings: Findings): Config | undefined {
     findings.error({ file, offset: offsetOf(document, fault) }, fault.message);
   }
   if (!given) return undefined;
-  const { network, budget } = DEFAULT_CONFIG;
-  return {
+  const { network, budget, secrets } = DEFAULT_CONFIG;
+  const config = {
     ...DEFAULT_CONFIG,
     ...given,
     network: { ...network, ...given.network },
     budget: { ...budget, ...given.budget },
+    secrets: { ...secrets, ...given.secrets },
   };
+  const repeated = findRepeatedVariables(config).slice(0, MAX_FINDINGS);
+  for (const fault of repeated) findings.error({ file, offset: offsetOf(document, fault) }, fault.message);
+  if (repeated.length > 0) return undefined;
+  restoreTypedValues(config, document);
+  return config;
+}
+
+/** A variable has one source. Above all, a set-up secret must not reach other steps under a second key. */
+function findRepeatedVariables({ env, packages, pass_env, secrets }: Config): Fault[] {
+  const plain = [env, ...Object.values(packages).map((one) => one.env ?? {})].flatMap(Object.keys);
+  const sources = new Map(plain.map((name) => [name, "env"]));
+  const lists = { pass_env, "secrets.test": secrets.test, "secrets.setup": secrets.setup };
+  return Object.entries(lists).flatMap(([source, names]) =>
+    names.flatMap((name, index) => {
+      const first = sources.get(name) ?? source;
+      sources.set(name, first);
+      if (first === source) return [];
+      const message = `${name} is under both "${first}" and "${source}". Keep one: set-up gets it either way.`;
+      return [{ path: [...source.split("."), index], message }];
+    }),
+  );
+}
+
+/** YAML reads `3.10` as 3.1 and `0022` as 22, but a variable holds the text that was typed. */
+function restoreTypedValues(config: Config, document: Document.Parsed): void {
+  if (Object.keys(config.env).length === 0 && !Object.values(config.packages).some(({ env }) => env)) return;
+  visit(document, {
+    Scalar: (role, node) => {
+      if (role !== "key" && ["number", "boolean"].includes(typeof node.value)) node.value = node.source;
+    },
+  });
+  const typed: Partial<Config> = document.toJS({ maxAliasCount: MAX_ALIASES });
+  config.env = typed.env ?? {};
+  for (const [name, one] of Object.entries(config.packages)) if (one.env) one.env = typed.packages?.[name]?.env;
 }
 
 /** A key with nothing after it, as is left when its lines are commented out, counts as absent. */
@@ -121,6 +156,10 @@ function faultsIn(issue: z.core.$ZodIssue, outer: PropertyKey[]): Fault[] {
       const hint = didYouMean(key, known) || ` The keys are ${known.join(", ")}.`;
       return { path: [...path, key], atKey: true, message: `${name([...path, key])} is not a known key.${hint}` };
     });
+  }
+  if (issue.code === "invalid_key") {
+    const message = `Each key of ${name(path.slice(0, -1))} must be ${issue.issues[0]?.message}, not "${String(path.at(-1))}".`;
+    return [{ path, atKey: true, message }];
   }
   if (issue.code === "invalid_union") {
     const inItems = issue.errors.flat().filter((inner) => inner.path.length > 0);
