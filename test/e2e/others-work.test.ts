@@ -76,6 +76,26 @@ test("work in hand and in worktrees is moved off the dropped commits", async () 
   expect([await story.file("made.txt"), await story.file("code.js")]).toEqual(["made", "one"]);
 });
 
+test("work in hand that conflicts with a plain rebase goes to the agent", async () => {
+  const work = held("work");
+  const edit = { ...work.step, run: `${work.step.run}; echo run > shared.txt; echo two > code.js` };
+  const story = await started({
+    files: { "shared.txt": "base\n" },
+    config: { agents: { "*": { command: [process.execPath, "-e", AGENT] } } },
+    steps: [shell("make", "echo one > code.js"), gate("first"), edit, gate("last", { covers: "diff" })],
+  });
+  await story.post("/approve");
+  await story.until(() => work.attempts().length > 0);
+  await story.stage.repo.push("writer2", { files: { "shared.txt": "colleague\n" } });
+  const message = JSON.stringify({ "shared.txt": "ours", "code.js": "ours" });
+  const branch = (await story.pull()).head.ref;
+  await story.stage.repo.push("writer", { branch, from: "main", force: true, files: { "code.js": "one\n" }, message });
+  work.release();
+  await story.settled();
+  expect([await story.file("shared.txt"), await story.file("code.js")]).toEqual(["run", "two"]);
+  expect(await story.said()).toContainEqual(expect.stringContaining("`shared.txt`: kept the run's version"));
+});
+
 test("a commit that is purged from the base during the first step is not published again", async () => {
   const work = held("work");
   const story = await scene({ steps: [work.step, gate("last")] });

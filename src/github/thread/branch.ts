@@ -122,7 +122,7 @@ export class Branch {
     this.remoteTip = remote;
     if (this.busy) return undefined;
     const clean = await this.findWithoutDropped();
-    if (clean) return this.moveTo(clean.head, clean.base);
+    if (clean) await this.moveTo(clean.head, clean.base);
     if (remote === undefined || !this.behind) return undefined;
 
     const { head, base } = this;
@@ -140,8 +140,9 @@ export class Branch {
     const { tip } = rewrites;
     if (head === undefined || tip === undefined || !rewrites.hasDropped(base)) return undefined;
     const moved = head === base ? tip : await rewrites.moveHead(head);
+    const start = (await this.clone.mergeBase(moved, tip)) ?? tip;
     // A step may have ended meanwhile.
-    return head === this.head ? { head: moved, base: tip } : this.findWithoutDropped();
+    return head === this.head ? { head: moved, base: start } : this.findWithoutDropped();
   }
 
   /** After a worktree is merged, which may have been made before a force-push. */
@@ -149,7 +150,7 @@ export class Branch {
     const { head, rewrites } = this;
     if (head === undefined || this.busy) return;
     const moved = await rewrites.moveWork(head);
-    if (moved !== head) await this.moveTo(moved, rewrites.tip);
+    if (moved !== head) await this.moveTo(moved, await this.clone.mergeBase(moved, rewrites.tip as string));
   }
 
   /** Lets `settle` work on the checkout with the conflicts in it. If it gives a tree, that becomes the merge's. */

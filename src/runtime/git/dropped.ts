@@ -1,4 +1,4 @@
-import { takeSide } from "./merge.js";
+import { isPartOf, listConflictPaths, type Merged, takeSide } from "./merge.js";
 import type { Repository } from "./repository.js";
 
 /*
@@ -29,26 +29,58 @@ export interface Rewrite {
 
 export interface Moved {
   commit: string;
-  /** The paths that stay as the new history has them, because the work conflicts with it there. */
+  /** The paths that stay as the new history has them, because the work conflicts with what was removed there. */
   leftOut: string[];
 }
 
+type MovingGit = Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit" | "read">;
+
+const MESSAGE = "Keep Towpath's work after a force-push";
+
 /**
  * Lays work that builds on dropped commits on top of the new history, as one commit. Undefined if it builds on none.
- * A conflict goes to nobody, since the work's side of it may hold what was purged.
+ * A conflict in a file that has lost lines goes to nobody, since the work's side of it may hold what was purged.
  */
 export async function moveOffDropped(
-  git: Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit">,
+  git: MovingGit,
   work: string,
   { former, tip }: Rewrite,
 ): Promise<Moved | undefined> {
   const start = await git.mergeBase(work, former);
   if (start === undefined || !(await isDropped(git, start, tip))) return undefined;
-  const { tree, conflicts } = await git.merge(work, tip, start);
-  const settled = await takeSide(git, tree, tip, conflicts);
+  const merged = await git.merge(work, tip, start);
+  const conflicting = merged.conflicts.length > 0 && (await keepConflicts(git, merged, { work, start, tip }));
+  if (conflicting) return conflicting;
+  const settled = await takeSide(git, merged.tree, tip, merged.conflicts);
   const isEmpty = (await git.changedPaths(tip, settled)).length === 0;
-  const commit = isEmpty ? tip : await git.commit(settled, [tip], "Keep Towpath's work after a force-push");
-  return { commit, leftOut: conflicts.map(({ path }) => path) };
+  const commit = isEmpty ? tip : await git.commit(settled, [tip], MESSAGE);
+  return { commit, leftOut: listConflictPaths(merged.conflicts) };
+}
+
+/**
+ * A plain rebase purges nothing. The work then starts where the two histories part, so that merging it meets the same
+ * conflicts as after any push. Undefined if there are no such conflicts, or that merge would undo some of the work.
+ */
+async function keepConflicts(
+  git: MovingGit,
+  { tree, conflicts }: Merged,
+  { work, start, tip }: { work: string; start: string; tip: string },
+): Promise<Moved | undefined> {
+  const fork = await git.mergeBase(start, tip);
+  if (fork === undefined) return undefined;
+  const purged = await findDroppedContent(git, start, [tip, fork]);
+  const leftOut = conflicts.filter((conflict) => purged.some((file) => isPartOf([conflict], file)));
+  const kept = conflicts.filter((conflict) => !leftOut.includes(conflict));
+  if (kept.length === 0) return undefined;
+  const wanted = await takeSide(git, await takeSide(git, tree, tip, leftOut), work, kept);
+  const commit = await git.commit(
+    await git.restore(fork, wanted, await git.changedPaths(tip, wanted)),
+    [fork],
+    MESSAGE,
+  );
+  const later = await git.merge(commit, tip);
+  const isExact = (await git.changedPaths(later.tree, wanted)).every((file) => isPartOf(later.conflicts, file));
+  return isExact ? { commit, leftOut: listConflictPaths(leftOut) } : undefined;
 }
 
 /** For a tree made with dropped commits: its changes to the head that have a line found in none of the kept commits. */
