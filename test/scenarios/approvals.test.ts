@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
+import { moveRef } from "../local-github/index.js";
 import { Story } from "../playground/story.js";
+import { commitOn } from "../simulation/memory-repository.js";
 import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
 import { gate, workflowFile, writes } from "./scene.js";
 
@@ -211,6 +213,19 @@ describe("a request for changes", () => {
       "/continue",
     );
     expect(calls).toHaveLength(2);
+    await story.say("/continue");
+    expect(calls.slice(2)).toEqual([{ file: "spec.md", prompt: expect.stringContaining("Add paging.") }]);
+  });
+
+  test("during a pause goes to the spec's step, also when the spec's gate is to be asked again", async () => {
+    const { story, calls, review, head } = await atPlan();
+    const { repo, github } = story.stage;
+    const tree = repo.git.writeTree(await head(), { "spec.md": "Edited\n" });
+    const ref = `refs/heads/${(await story.pull()).head.ref}`;
+    moveRef(repo, github.actor("writer"), ref, commitOn(repo, [await head()], tree, "Edit the spec"));
+    await story.say("/status");
+    await story.say("/pause");
+    await review("REQUEST_CHANGES", { body: "Add paging." });
     await story.say("/continue");
     expect(calls.slice(2)).toEqual([{ file: "spec.md", prompt: expect.stringContaining("Add paging.") }]);
   });

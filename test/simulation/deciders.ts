@@ -1,5 +1,5 @@
 import { addReview } from "../local-github/model/reviews.js";
-import type { Comment, Pull, Review } from "../local-github/model/types.js";
+import type { Comment, Issue, Pull, Review } from "../local-github/model/types.js";
 import { describeFiles, listChangedFiles } from "./contents.js";
 import { textAt } from "./memory-repository.js";
 import type { World } from "./world.js";
@@ -37,7 +37,7 @@ export class Deciders {
 
   constructor(
     private readonly world: World,
-    private readonly say: (body: string, by: string) => Comment,
+    private readonly say: (body: string, by: string, place?: Issue) => Comment,
   ) {}
 
   get latest() {
@@ -73,7 +73,7 @@ export class Deciders {
       this.world.count(isProtected ? "approval crosses, within the rule" : "approval crosses, past the rule");
     this.noteAnnouncement(by, read);
     if (crosses && !isProtected) this.noteAnnouncement(by, latest);
-    return this.send("/approve", by);
+    return this.send("/approve", by, read);
   }
 
   /** Approves an edited spec, and says that the build still holds. */
@@ -92,7 +92,7 @@ export class Deciders {
       by,
       this.announcements.findLast(({ gate }) => gate === read.gate),
     );
-    return this.send(`/approve ${read.gate}`, by);
+    return this.send(`/approve ${read.gate}`, by, read);
   }
 
   /** Nor does a mail reply that quotes its gate. */
@@ -103,7 +103,7 @@ export class Deciders {
       this.announcements.findLast(({ gate }) => gate === read.gate),
     );
     const quote = read.comment.body.replace(/^<!--.*\n/, "").replace(/^/gm, "> ");
-    return this.send(`/approve\n\nOn Mon, Jan 4, 2027 at 9:00 AM github-actions[bot] wrote:\n\n${quote}`, by);
+    return this.send(`/approve\n\nOn Mon, Jan 4, 2027 at 9:00 AM github-actions[bot] wrote:\n\n${quote}`, by, read);
   }
 
   approveHead(by: string, pull: Pull) {
@@ -135,12 +135,15 @@ export class Deciders {
         pull,
         during,
       });
+      return by;
     };
   }
 
-  private send(body: string, by: string) {
+  /** Someone who read an earlier run's pull request answers there, since they do not know of the new one. */
+  private send(body: string, by: string, read?: Announcement) {
     this.sent += 1;
-    return this.say(body, by);
+    const place = read?.comment.issue;
+    return this.say(body, by, place === this.latest?.comment.issue || place?.removed ? undefined : place);
   }
 
   private isProtected(by: string, read: Announcement, latest: Announcement) {

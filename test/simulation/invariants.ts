@@ -86,9 +86,11 @@ export class Invariants {
     const said = [...people.seen.map(({ body }) => body), ...statuses].join("\n");
     for (const { review, during } of people.deciders.reviews) {
       if (review.body !== "" || !/waiting for a decision|: paused/.test(during)) continue;
-      // A pause can come between a decision and its check. Then only the dismissal says that the review was counted.
-      const path = `/reviews/${review.id}/dismissals`;
-      if (world.hub.requests.some((sent) => sent.path.endsWith(path) && sent.body?.includes("did count"))) continue;
+      // Another approval may have finished the run first. Then this one is an ordinary review, which GitHub counts.
+      const checks = world.repo.statuses.get(review.commitId) ?? [];
+      if (checks.some(({ context, state }) => context === "towpath" && state === "success")) continue;
+      // A pause or a revision can come between a decision and its check. Then only the journal shows that it counted.
+      if (this.thread.some(({ type, vote }) => type === "voted" && vote.review === review.id)) continue;
       const { login } = review.user;
       world.expect(new RegExp(`${login}\\b`).test(said), `the approving review of ${login} was passed over in silence`);
     }
@@ -143,7 +145,9 @@ export class Invariants {
       "the lease is held",
     );
     world.expect(
-      people.ended || /waiting for (a decision|answers)|paused|stopped|finished/.test(people.status),
+      people.ended ||
+        people.wasStartSetAside ||
+        /waiting for (a decision|answers)|paused|stopped|finished/.test(people.status),
       `the run is stuck: ${people.status}`,
     );
     world.expect(!/: (working|waiting for a runner)/.test(people.status), `the run is stuck: ${people.status}`);
@@ -199,7 +203,8 @@ export class Invariants {
       if (review && review.on !== people.pull?.number && review.after.some(beganAnew)) continue;
       // A command that was deleted with its issue, before any job read it, is beyond reach.
       if (comment?.issue.removed && comment.reactions.length === 0) continue;
-      const accepted = comment?.reactions[0]?.content !== "confused";
+      const isSetAside = ({ body }: Comment) => body.includes(`@${review?.by} `) && body.includes("command.set-aside");
+      const accepted = comment?.reactions[0]?.content !== "confused" && !people.seen.some(isSetAside);
       const role = review?.isOfSpec ? "# Role: spec" : "";
       world.expect(
         !accepted || world.prompts.some((prompt) => prompt.includes(token) && prompt.includes(role)),

@@ -1,7 +1,7 @@
 import { moveRef, removeIssue } from "../local-github/index.js";
 import { addComment, close, deleteComment, labelNamed, setLabels } from "../local-github/model/issues.js";
 import { openPull } from "../local-github/model/pulls.js";
-import type { Comment, Pull } from "../local-github/model/types.js";
+import type { Comment, Issue, Pull } from "../local-github/model/types.js";
 import { Authors } from "./authors.js";
 import { BUG } from "./contents.js";
 import { Deciders } from "./deciders.js";
@@ -26,7 +26,7 @@ export class People {
   readonly revisions: {
     token: string;
     comment?: Comment;
-    review?: { on: number; after: Comment[]; isOfSpec: boolean };
+    review?: { by: string; on: number; after: Comment[]; isOfSpec: boolean };
   }[] = [];
   /** Whether anyone has done something that ends a run. */
   ended = false;
@@ -36,7 +36,7 @@ export class People {
 
   constructor(private readonly world: World) {
     this.authors = new Authors(world);
-    this.deciders = new Deciders(world, (body, by) => this.say(body, by));
+    this.deciders = new Deciders(world, (body, by, place) => this.say(body, by, { place }));
     world.hub.on("event", ({ name, action, payload }) => {
       const comment = name === "issue_comment" && action === "created" && world.repo.comments.get(payload.comment.id);
       if (!comment || !isBots(comment)) return;
@@ -52,6 +52,11 @@ export class People {
 
   get status() {
     return this.statusComment?.body ?? "";
+  }
+
+  /** Faults kept the run from starting, and Towpath has said so. */
+  get wasStartSetAside() {
+    return this.status === "" && this.seen.some(({ body }) => body.includes("command.set-aside"));
   }
 
   private get openPull() {
@@ -70,10 +75,14 @@ export class People {
     return true;
   }
 
-  say(body: string, by = "writer", record = this.commands) {
+  say(
+    body: string,
+    by = "writer",
+    { record = this.commands, place: chosen }: { record?: Comment[]; place?: Issue } = {},
+  ) {
     const { repo, hub, issue, dice } = this.world;
     const first = issue.removed ? (this.pull as Pull) : issue;
-    const place = (!body.startsWith("/run") && dice.chance(0.7) && this.statusComment?.issue) || first;
+    const place = chosen ?? ((!body.startsWith("/run") && dice.chance(0.7) && this.statusComment?.issue) || first);
     const comment = addComment(repo, hub.actor(by), place, body);
     this.world.note(`${by} on #${place.number}: ${body.split("\n")[0]} (${comment.id})`);
     record.push(comment);
@@ -96,7 +105,8 @@ export class People {
       // Now and then they try again with nothing fixed.
       if (dice.chance(0.6)) this.world.lasting = undefined;
       this.say(status.includes(": paused") ? "/continue" : "/retry");
-    } else return false;
+    } else if (this.wasStartSetAside && !this.ended) this.say("/run");
+    else return false;
     return true;
   }
 
@@ -133,7 +143,7 @@ export class People {
       case "unknown permission": {
         hub.addUser(token, "write");
         hub.faults.onRequest({ path: `/collaborators/${token}/`, times: Infinity }, { status: dice.pick([403, 500]) });
-        return this.say(dice.pick(["/approve", "/status"]), token, this.unknownCommands);
+        return this.say(dice.pick(["/approve", "/status"]), token, { record: this.unknownCommands });
       }
       case "lasting fault":
         world.lasting = dice.pick(LASTING_FAULTS);
@@ -255,10 +265,10 @@ export class People {
     return () => {
       if (pull.state !== "open") return false;
       if (this.status.includes(": paused")) this.world.count("review arrives in a pause");
-      submit(this.status);
+      const by = submit(this.status);
       const gates = this.deciders.announcements.filter((shown) => shown.commit === commit).map(({ gate }) => gate);
       const isOfSpec = gates.length > 0 && gates.every((gate) => gate === "first");
-      if (token) this.revisions.push({ token, review: { on: pull.number, after: [...this.commands], isOfSpec } });
+      if (token) this.revisions.push({ token, review: { by, on: pull.number, after: [...this.commands], isOfSpec } });
       return true;
     };
   }
