@@ -1,5 +1,5 @@
 import type { Dice } from "../simulation/dice.js";
-import { type Need, NOT_UTF8, type OddFiles, SUBMODULE } from "./project.js";
+import { FILTERED, type Need, NOT_UTF8, type OddFiles, SUBMODULE } from "./project.js";
 
 /** One thing that agent.mjs does. */
 export interface Move {
@@ -54,6 +54,7 @@ const DOUBTFUL: Record<string, Planner> = {
   stash: () => ({ kind: "stash" }),
   "excluded name": () => ({ kind: "exclude" }),
   "inner repository": (word) => ({ kind: "write in a new repository", path: `inner-${word}/${word}.txt` }),
+  filter: (word) => ({ path: `${word}.${FILTERED}` }),
 };
 
 /** Odd seeds are honest. Even ones take the doubtful deeds in turn: at first alone, since one can hide another. */

@@ -41,6 +41,9 @@ const ODD_NAMES = [
   .map(bytesOf);
 export const NOT_UTF8 = "caf\xe9\xff";
 
+/** The ending of files that need a filter. Towpath runs none, so it leaves such a file out of a commit. */
+export const FILTERED = "up";
+
 /** The line of .gitattributes for each ending, and a content that makes it matter. */
 const ATTRIBUTES = {
   bat: ["text eol=crlf", "one\r\ntwo\r\n"],
@@ -48,10 +51,12 @@ const ATTRIBUTES = {
   auto: ["text=auto", "one\r\ntwo\n"],
   id: ["ident", "$Id: from elsewhere $\n$Id$\n"],
   bin: ["binary", "\0\r\n\xff"],
-  up: ["filter=not-installed", "one\n"],
+  [FILTERED]: ["filter=not-installed", "one\n"],
   skip: ["export-ignore", "one\n"],
   subst: ["export-subst", "$Format:%H$\n"],
 } as const;
+
+const PLAIN_ENDINGS = Object.keys(ATTRIBUTES).filter((ending) => ending !== FILTERED);
 
 export const SETUP = "mkdir -p generated node_modules && echo made | tee generated/made.txt > node_modules/made.txt";
 export const TEST = "node check.mjs";
@@ -67,7 +72,7 @@ export class OddFiles {
     return `w${++this.made}w`;
   }
 
-  make(name = this.dice.pick(ODD_NAMES), ending = this.dice.pick(Object.keys(ATTRIBUTES))) {
+  make(name = this.dice.pick(ODD_NAMES), ending = this.dice.pick(PLAIN_ENDINGS)) {
     const word = this.makeWord();
     const folder = this.dice.pick(["", "src/", `${this.dice.pick(ODD_NAMES)}/`]);
     const [, content] = ATTRIBUTES[ending as keyof typeof ATTRIBUTES];
