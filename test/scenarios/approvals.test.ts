@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { moveRef } from "../local-github/index.js";
+import { moveRef, renameBranch } from "../local-github/index.js";
 import { Story } from "../playground/story.js";
 import { commitOn } from "../simulation/memory-repository.js";
 import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
@@ -264,6 +264,13 @@ describe("a request for changes", () => {
 });
 
 describe("an approval", () => {
+  test("leads to the next gate though the default branch is renamed while its step works", async () => {
+    const rename = () => renameBranch(run.story.stage.repo, run.story.stage.github.actor("admin"), "main", "trunk");
+    const run = await start({ instead: (file) => void (file === "plan.md" && rename()) });
+    await run.story.say("/approve");
+    expect(await run.waiting()).toBe("Review the plan");
+  });
+
   test("by review during a pause is refused with commands that work, and its words reach the next agent", async () => {
     const { story, calls, review } = await atPlan();
     await story.say("/pause");

@@ -12,11 +12,19 @@ export async function readLiveConfig({ api: { octokit, repo } }: Pick<ThreadServ
   return parseConfig(file && String(file.data));
 }
 
-export async function defaultTip({
-  repository,
-  defaultBranch,
-}: Pick<ThreadServices, "repository" | "defaultBranch">): Promise<string> {
-  const tip = await repository.fetch(`refs/heads/${defaultBranch}`);
-  if (tip === undefined) throw new Error(`the default branch ${defaultBranch} does not exist`);
-  return tip;
+export async function defaultTip(
+  services: Pick<ThreadServices, "api" | "repository" | "defaultBranch">,
+): Promise<string> {
+  const tip = await services.repository.fetch(`refs/heads/${services.defaultBranch}`);
+  if (tip !== undefined) return tip;
+  if (await followDefaultBranch(services)) return defaultTip(services);
+  throw new Error(`the default branch ${services.defaultBranch} does not exist`);
+}
+
+/** A job takes the name from its event, and can outlive it by hours. Returns whether the name has changed. */
+export async function followDefaultBranch(services: Pick<ThreadServices, "api" | "defaultBranch">): Promise<boolean> {
+  const { data } = await services.api.octokit.repos.get(services.api.repo);
+  if (data.default_branch === services.defaultBranch) return false;
+  services.defaultBranch = data.default_branch;
+  return true;
 }

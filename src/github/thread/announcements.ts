@@ -62,7 +62,7 @@ const loaded = new Lru<Loaded | Refused>(50);
 
 /** Who may decide a gate, by the default branch as it is now. If the gate is no longer there, its old rules hold. */
 export function liveRules(
-  services: Pick<ThreadServices, "repository" | "defaultBranch" | "catalog">,
+  services: Pick<ThreadServices, "api" | "repository" | "defaultBranch" | "catalog">,
   current: CurrentRun,
   gate: Visit,
   config: Config,
@@ -74,7 +74,7 @@ export function liveRules(
 
 /** The same for a gate that the run need not have reached. */
 export async function liveRulesOfStep(
-  services: Pick<ThreadServices, "repository" | "defaultBranch" | "catalog">,
+  services: Pick<ThreadServices, "api" | "repository" | "defaultBranch" | "catalog">,
   { bundle, run }: CurrentRun,
   gate: { id: string; approvers: ApproverRules; workflowIds: readonly string[] },
   config: Config,
