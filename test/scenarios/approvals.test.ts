@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
+import { moveRef, renameBranch } from "../local-github/index.js";
 import { Story } from "../playground/story.js";
+import { commitOn } from "../simulation/memory-repository.js";
 import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
 import { gate, workflowFile, writes } from "./scene.js";
 
@@ -215,6 +217,19 @@ describe("a request for changes", () => {
     expect(calls.slice(2)).toEqual([{ file: "spec.md", prompt: expect.stringContaining("Add paging.") }]);
   });
 
+  test("during a pause goes to the spec's step, also when the spec's gate is to be asked again", async () => {
+    const { story, calls, review, head } = await atPlan();
+    const { repo, github } = story.stage;
+    const tree = repo.git.writeTree(await head(), { "spec.md": "Edited\n" });
+    const ref = `refs/heads/${(await story.pull()).head.ref}`;
+    moveRef(repo, github.actor("writer"), ref, commitOn(repo, [await head()], tree, "Edit the spec"));
+    await story.say("/status");
+    await story.say("/pause");
+    await review("REQUEST_CHANGES", { body: "Add paging." });
+    await story.say("/continue");
+    expect(calls.slice(2)).toEqual([{ file: "spec.md", prompt: expect.stringContaining("Add paging.") }]);
+  });
+
   test.each([
     ["has questions", ASKS],
     ["has failed", "I wrote nothing."],
@@ -249,6 +264,13 @@ describe("a request for changes", () => {
 });
 
 describe("an approval", () => {
+  test("leads to the next gate though the default branch is renamed while its step works", async () => {
+    const rename = () => renameBranch(run.story.stage.repo, run.story.stage.github.actor("admin"), "main", "trunk");
+    const run = await start({ instead: (file) => void (file === "plan.md" && rename()) });
+    await run.story.say("/approve");
+    expect(await run.waiting()).toBe("Review the plan");
+  });
+
   test("by review during a pause is refused with commands that work, and its words reach the next agent", async () => {
     const { story, calls, review } = await atPlan();
     await story.say("/pause");
