@@ -11,9 +11,10 @@ import { protectRuns, requireRollUp } from "../../setup/install/rulesets.js";
 import type { UpgradeOutcome } from "../../setup/install/upgrade.js";
 import { canAsk, confirm } from "../ask.js";
 import type { CliContext } from "../context.js";
+import { describeDetected } from "../describe-detected.js";
 import { readBoard } from "../remote-runs/board.js";
 import { whereOf } from "../target.js";
-import { say, table, warn } from "../terminal.js";
+import { say, warn } from "../terminal.js";
 
 type Options = Changes & { repo?: string; ruleset?: boolean };
 
@@ -72,25 +73,23 @@ const SAID: Record<UpgradeOutcome["did"], string> = {
   conflict: "Could not merge your edits, and left untouched,",
 };
 
-function report({ files, detected }: InitResult): void {
-  if (detected) {
-    const { agent, methods, setup, test, hosts } = detected;
-    const rows = { Agent: [agent], Specs: methods, "Set-up": setup, Tests: test ? [test] : [], Hosts: hosts };
-    say(`${table(Object.entries(rows).map(([name, found]) => [`${name}:`, found.join("; ") || "none found"]))}\n`);
-  }
-  for (const { did, path } of files) say(`${SAID[did]} ${path}`);
+function report(installed: InitResult): void {
+  for (const section of describeDetected(installed)) say(`${section}\n`);
+  for (const { did, path } of installed.files) say(`${SAID[did]} ${path}`);
 }
 
-function nextSteps({ files, config, keys }: InitResult, choices: Choices): string[] {
+function nextSteps({ files, config, keys, detected, followsCi }: InitResult, choices: Choices): string[] {
   const about = (wanted: UpgradeOutcome["did"]): string[] =>
     files.filter(({ did }) => did === wanted).map(({ path }) => path);
   const secrets = new Set(keys.flatMap((need) => need.secrets[0] ?? []));
+  const ports = followsCi ? detected.ports.filter((port) => !config.network.ports.includes(port)) : [];
   return [
     ...about("conflict").map(
       (path) =>
         `Settle ${path}${CONFLICT_ENDING} and move it over ${path}, or delete it to keep your version. Then run \`towpath init\` again.`,
     ),
     ...about("left").map((path) => `Delete ${path}. The App does its work.`),
+    ...ports.map((port) => `List ${port} under \`network.ports\` in ${CONFIG_PATH}, so that tests reach its service.`),
     `${config.test ? "Check" : "Set `setup` and `test` in"} ${CONFIG_PATH}, then commit .github to the default branch.`,
     ...[...secrets].map((name) => `Set the agent's key, unless you have: gh secret set ${name}`),
     choices.committer &&

@@ -1,11 +1,11 @@
-import { type Document, parseDocument } from "yaml";
+import { parseDocument } from "yaml";
 import * as z from "zod/mini";
 import { matchGlob } from "../../globs.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
 import { DEFAULT_REF_PREFIX, RELAY_FILE, SAMPLE_BRANCH, WORKFLOWS, WORKING_FILE } from "./layout.js";
 
 /** GitHub validates these files. Here, a part of an unexpected shape only counts as absent. */
-const lenient = <T extends z.ZodMiniType>(type: T): z.ZodMiniCatch<z.ZodMiniOptional<T>> =>
+export const lenient = <T extends z.ZodMiniType>(type: T): z.ZodMiniCatch<z.ZodMiniOptional<T>> =>
   z.catch(z.optional(type), undefined);
 const strings = z.pipe(
   z.union([z.string(), z.array(z.string())]),
@@ -26,7 +26,7 @@ const trigger = z.catch(
 );
 type Trigger = z.infer<typeof trigger>;
 
-const step = z.object({ uses: lenient(z.string()), with: texts, env: texts });
+const step = z.looseObject({ uses: lenient(z.string()), with: texts, env: texts });
 const job = z.looseObject({
   "runs-on": z.optional(z.unknown()),
   container: z.optional(z.unknown()),
@@ -58,8 +58,7 @@ export interface ActionsFile {
 
 /** Undefined for a file that Actions could not run either. */
 export function readActionsFile(path: string, text: string | undefined): ActionsFile | undefined {
-  const document = parseDocument(text ?? "", { uniqueKeys: false });
-  const { data } = fileSchema.safeParse(dataOf(document));
+  const { data } = fileSchema.safeParse(readYaml(text ?? ""));
   if (!data) return undefined;
   const on = Array.isArray(data.on) ? Object.fromEntries(data.on.map((event) => [event, null])) : data.on;
   const schedule = z.array(z.object({ cron: z.string() })).safeParse(on.schedule).data ?? [];
@@ -72,7 +71,8 @@ export function readActionsFile(path: string, text: string | undefined): Actions
   };
 }
 
-function dataOf(document: Document): unknown {
+export function readYaml(text: string): unknown {
+  const document = parseDocument(text, { uniqueKeys: false });
   try {
     return document.errors.length === 0 && document.toJS({ maxAliasCount: 10_000 });
   } catch {
@@ -86,11 +86,18 @@ export function plainCron(line: string): string {
 
 /** The project's own workflows that a push to a work branch, or its pull request, starts. */
 export function projectCi(project: ProjectFiles): ActionsFile[] {
+  return listOwnWorkflows(project).filter(startsOnWork);
+}
+
+export function listOwnWorkflows(project: ProjectFiles): ActionsFile[] {
   return project
     .list(WORKFLOWS)
     .filter((name) => /\.ya?ml$/.test(name) && name !== WORKING_FILE && name !== RELAY_FILE)
-    .flatMap((name) => readActionsFile(`${WORKFLOWS}/${name}`, project.read(`${WORKFLOWS}/${name}`)) ?? [])
-    .filter(({ triggers }) => triggers.has("pull_request") || seesWorkBranch(triggers.get("push")));
+    .flatMap((name) => readActionsFile(`${WORKFLOWS}/${name}`, project.read(`${WORKFLOWS}/${name}`)) ?? []);
+}
+
+export function startsOnWork({ triggers }: ActionsFile): boolean {
+  return triggers.has("pull_request") || seesWorkBranch(triggers.get("push"));
 }
 
 function seesWorkBranch(push: Trigger | undefined): boolean {

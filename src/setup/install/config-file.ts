@@ -8,9 +8,13 @@ export const SCHEMA_FILE = "config.schema.json";
 const WORKFLOW_FOR = { "Spec Kit": "speckit", Kiro: "evidence" };
 
 /** The first `.github/towpath.yml`. After that the file is the user's. */
-export function configFile({ agent, unknownAgent, setup, test, hosts, methods }: Detected): string {
-  const items = (values: string[], indent: string): string[] => values.map((value) => `${indent}- ${scalar(value)}`);
+export function configFile(detected: Omit<Detected, "ci">): string {
+  const { agent, unknownAgent, setup, test, hosts, ports, env, secrets, needs, methods } = detected;
+  const items = (values: (string | number)[], indent: string): string[] =>
+    values.map((value) => `${indent}- ${scalar(value)}`);
   const workflow = methods[0] ? WORKFLOW_FOR[methods[0]] : DEFAULT_CONFIG.workflow;
+  const list = (key: string, values: (string | number)[]): string[] =>
+    values.length > 0 ? [`  ${key}:`, ...items(values, "    ")] : [];
   const sections = [
     [`# yaml-language-server: $schema=towpath/${SCHEMA_FILE}`, "# Towpath reads this file from the default branch."],
     [`agent: ${agent}`],
@@ -21,15 +25,30 @@ export function configFile({ agent, unknownAgent, setup, test, hosts, methods }:
     ],
     ["# What the label `towpath` starts. `towpath list` shows the others.", `workflow: ${workflow}`],
     [
-      "# Commands that install the project's dependencies. Only these have the whole network.",
+      "# Commands that install the project's dependencies. They have the whole network on the base branch only.",
       ...(setup.length > 0 ? ["setup:", ...items(setup, "  ")] : ["# setup: [make deps]"]),
     ],
     ["# The command that runs the project's tests.", test ? `test: ${scalar(test)}` : "# test: make test"],
-    hosts.length > 0 && [
-      "# The package hosts that the project's files name. Agents and tests can reach these and no others.",
+    needs && [
+      `# The tests need ${needs}, which the sandbox lacks, so the project's own CI is the check.`,
+      "checks: ci",
+    ],
+    Object.keys(env).length > 0 && [
+      "# Variables for set-up, tests and agents.",
+      "env:",
+      ...Object.entries(env).map(([name, value]) => `  ${scalar(name)}: ${scalar(value)}`),
+    ],
+    secrets.setup.length + secrets.test.length > 0 && [
+      "# Actions secrets, by name. An agent's code can read those under `test`.",
+      "secrets:",
+      ...list("setup", secrets.setup),
+      ...list("test", secrets.test),
+    ],
+    hosts.length + ports.length > 0 && [
+      "# Agents and tests can reach these and no others. The project's code could leave through any host listed.",
       "network:",
-      "  hosts:",
-      ...items(hosts, "    "),
+      ...list("hosts", hosts),
+      ...list("ports", ports),
     ],
     ["# Who may approve. Without this, anyone with write access.", "# gates:", '#   "*": { role: maintain }'],
   ];

@@ -7,12 +7,21 @@ import { parseConfig } from "../../config/read-config.js";
 import { ProblemError } from "../../problem.js";
 import { replaceFile } from "../../runtime/journal/folder-files.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
+import type { ProjectFiles } from "../../workflow/project-files.js";
 import { projectIntegration } from "../../workflow/registry.js";
-import { projectCi } from "./actions-files.js";
+import { projectCi, workingJobIn } from "./actions-files.js";
 import { type Choices, readRecord } from "./choices.js";
 import { configFile, SCHEMA_FILE } from "./config-file.js";
 import { type Detected, detect } from "./detect/detect.js";
-import { ACTION_CODE, ACTION_FOLDER, OWN_FOLDER, RECORD_PATH } from "./layout.js";
+import {
+  ACTION_CODE,
+  ACTION_FOLDER,
+  BASE_FOLDER,
+  OWN_FOLDER,
+  RECORD_PATH,
+  WORKING_FILE,
+  WORKING_PATH,
+} from "./layout.js";
 import { type KeyNeed, keyNeeds } from "./secrets.js";
 import { type UpgradeOutcome, upgradeWorkflow } from "./upgrade.js";
 import { workflowFiles } from "./workflow-files.js";
@@ -28,8 +37,11 @@ export interface InitResult {
   files: UpgradeOutcome[];
   config: Config;
   keys: KeyNeed[];
-  /** Absent when the project had its configuration already. */
-  detected?: Detected;
+  detected: Detected;
+  /** The configuration was written from what was detected. Otherwise the project had one already. */
+  isFirst: boolean;
+  /** The job has the toolchain steps and services of the project's CI, and not the user's own. */
+  followsCi: boolean;
 }
 
 const OWN_FILES = {
@@ -43,23 +55,37 @@ export function initProject({ root, dist, choices = {} }: InitOptions): InitResu
   const { version } = JSON.parse(readFileSync(join(dist, "../package.json"), "utf8"));
   refuseDowngrade(readRecord(project)?.version, version);
   const existing = project.read(CONFIG_PATH);
-  const detected = existing === undefined ? detect(root) : undefined;
-  const text = detected ? configFile(detected) : (existing as string);
+  const detected = detect(root);
+  const isFirst = existing === undefined;
+  const text = existing ?? configFile(detected);
   const parsed = parseConfig(text);
   if ("problem" in parsed) throw new ProblemError(parsed.problem);
   const { config } = parsed;
   const keys = keyNeeds(config, projectIntegration(project));
-  const workflows = workflowFiles({ dist, choices, config, ci: projectCi(project) });
+  const followsCi = !hasOwnToolchains(project);
+  const fromCi = followsCi ? detected.ci : undefined;
+  const workflows = workflowFiles({ dist, choices, config, ci: projectCi(project), fromCi });
 
   const files = [...workflows].flatMap(([name, wanted]) => upgradeWorkflow(root, name, wanted));
   // While a conflict stands, the workflow file may still run the repository's copy.
   if (!choices.uses || !files.some(({ did }) => did === "conflict")) files.push(...placeAction(root, dist, choices));
-  if (detected) replaceFile(join(root, CONFIG_PATH), text);
+  if (isFirst) replaceFile(join(root, CONFIG_PATH), text);
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   for (const [name, content] of Object.entries({ ...OWN_FILES, [SCHEMA_FILE]: json(configJsonSchema()) }))
     replaceFile(join(root, OWN_FOLDER, name), content);
   replaceFile(join(root, RECORD_PATH), json({ ...choices, version }));
-  return { files: [...files, { path: CONFIG_PATH, did: detected ? "wrote" : "kept" }], config, keys, detected };
+  files.push({ path: CONFIG_PATH, did: isFirst ? "wrote" : "kept" });
+  return { files, config, keys, detected, isFirst, followsCi };
+}
+
+/** Whether the user has given the job steps or services, where `init` gave it none. CI's would only clash with them. */
+function hasOwnToolchains(project: ProjectFiles): boolean {
+  const hasParts = (path: string): boolean => {
+    const working = workingJobIn(project.read(path));
+    const isAdded = ({ uses = "" }): boolean => uses !== working?.uses && !uses.startsWith("actions/checkout@");
+    return Boolean(working?.job.services || working?.job.steps?.some(isAdded));
+  };
+  return hasParts(WORKING_PATH) && !hasParts(`${BASE_FOLDER}/${WORKING_FILE}`);
 }
 
 function placeAction(root: string, dist: string, { uses }: Choices): UpgradeOutcome[] {

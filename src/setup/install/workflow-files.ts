@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { stringify } from "yaml";
 import { COMMITTER_VARIABLE, SIGNING_KEY_SECRET } from "../../config/committer.js";
 import type { Config } from "../../config/config.js";
+import { pathInside } from "../../workflow/project-files.js";
 import { type ActionsFile, namePattern, plainCron, type WorkingJob, workingJobIn } from "./actions-files.js";
 import type { Choices } from "./choices.js";
+import type { JobParts } from "./ci/read-ci.js";
 import { ACTION_FOLDER, PROTECTED_REF_PREFIX, RELAY_FILE, WORKING_FILE } from "./layout.js";
 import { YamlText } from "./yaml-text.js";
 
@@ -22,6 +24,7 @@ export interface WorkflowFileOptions {
   choices: Choices;
   config: Config;
   ci: readonly ActionsFile[];
+  fromCi?: JobParts;
 }
 
 /** The shipped workflow files, fitted to one project. Undefined stands for a file that it should not have. */
@@ -33,7 +36,7 @@ export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string 
   ]);
 }
 
-function workingFile(shipped: string, { choices, config, ci }: WorkflowFileOptions): string {
+function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowFileOptions): string {
   const { file, job } = workingJobIn(shipped) as WorkingJob;
   const yaml = new YamlText(shipped);
   const crons = new Set(Object.values(config.tasks).flatMap(({ schedule }) => (schedule ? plainCron(schedule) : [])));
@@ -41,7 +44,11 @@ function workingFile(shipped: string, { choices, config, ci }: WorkflowFileOptio
     if (!file.crons.includes(cron)) yaml.append(["on", "schedule"], [`- cron: ${JSON.stringify(cron)}`]);
   }
   fitStep(yaml, job.steps?.findIndex(({ uses }) => uses === `./${ACTION_FOLDER}`) as number, choices);
-  if (choices.app) fitToApp(yaml, file, choices);
+  if (fromCi) addPartsOfCi(yaml, fromCi);
+  // The first step fetches the repository's copy of the action, and the files that name toolchains' versions.
+  const checksOut = !choices.uses || Boolean(fromCi?.steps.length);
+  if (!checksOut) yaml.replace([...JOB, "steps", 0], []);
+  if (choices.app) fitToApp(yaml, file, checksOut);
   else {
     const names = new Set([...(file.triggers.get("workflow_run")?.workflows ?? []), ...ci.map(namePattern)]);
     yaml.replace(
@@ -70,13 +77,32 @@ function fitStep(yaml: YamlText, index: number, { uses, app, protectRuns, commit
   if (uses) {
     const chosenTag = /@[0-9a-f]{40}$/.test(uses) ? "" : " # zizmor: ignore[unpinned-uses]";
     yaml.replace([...step, "uses"], [`- uses: ${uses}${chosenTag}`]);
-    // The steps before it only fetch the repository's copy of the action.
-    for (let before = 0; before < index; before++) yaml.replace([...JOB, "steps", 0], []);
   }
 }
 
+function addPartsOfCi(yaml: YamlText, { steps, services }: JobParts): void {
+  const toLines = (value: object): string[] =>
+    stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd().split("\n");
+  if (Object.keys(services).length > 0) yaml.follow([...JOB, "cache-mode"], toLines({ services }));
+  if (steps.length === 0) return;
+  const checkout = [...JOB, "steps", 0];
+  yaml.follow(checkout, [
+    "# From the project's CI. These run outside the sandbox, on the default branch.",
+    ...toLines(steps),
+  ]);
+  // A sparse checkout has the files at the top in any case.
+  const folders = steps
+    .flatMap((step) => Object.entries("uses" in step ? (step.with ?? {}) : {}))
+    .flatMap(([key, path]) => (/[-_]file$/.test(key) ? posix.dirname(path) : key === "working-directory" ? path : []))
+    .flatMap((folder) => pathInside(folder) ?? [])
+    .filter((folder) => !/^\.\/?$/.test(folder));
+  if (folders.length === 0) return;
+  const listed = [...new Set([ACTION_FOLDER, ...folders])].join("\n");
+  yaml.replace([...checkout, "with", "sparse-checkout"], toLines({ "sparse-checkout": `${listed}\n` }));
+}
+
 /** The App hears every event and dispatches this job, so any other trigger would start a second one. */
-function fitToApp(yaml: YamlText, { triggers }: ActionsFile, { uses }: Choices): void {
+function fitToApp(yaml: YamlText, { triggers }: ActionsFile, checksOut: boolean): void {
   const kept = [...triggers.keys()].filter((event) => APP_TRIGGERS.includes(event));
   yaml.replace(["on"], ["on:", ...kept.flatMap((event) => yaml.lines(["on", event]).map((line) => `  ${line}`))]);
   yaml.text = yaml.text.replace(/(^#.*\n)+(?=on:)/m, () => APP_HEADER);
@@ -87,12 +113,12 @@ function fitToApp(yaml: YamlText, { triggers }: ActionsFile, { uses }: Choices):
     [...JOB, "permissions"],
     [
       "permissions:",
-      ...(uses ? [] : ["  contents: read # check out the action"]),
+      ...(checksOut ? ["  contents: read # check out the action"] : []),
       "  id-token: write # get a token from the App, which does all else",
     ],
   );
 }
 
-export function scalar(text: string): string {
+export function scalar(text: string | number): string {
   return stringify(text, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true }).trimEnd();
 }

@@ -36,13 +36,35 @@ test.each([
     ["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
     ".venv/bin/python manage.py test",
   ],
-  [{ "go.mod": "", "Cargo.toml": "" }, ["go mod download", "cargo fetch"], "go test ./... && cargo test --offline"],
+  [{ "go.mod": "", "Cargo.toml": "" }, ["go mod download", "cargo fetch"], "go test ./... && cargo test"],
+  [{ "Cargo.toml": "[package]\n[workspace]", "a/Cargo.toml": "" }, ["cargo fetch"], "cargo test --workspace"],
   [
-    { "pom.xml": "", mvnw: "" },
-    ["./mvnw --batch-mode test -Dmaven.test.failure.ignore"],
-    "./mvnw --batch-mode --offline test",
+    {
+      "backend/go.mod": "",
+      "docs/Gemfile": "",
+      "frontend/package.json": manifest()["package.json"],
+      "frontend/yarn.lock": "",
+    },
+    ["cd backend && go mod download", "cd frontend && yarn install --frozen-lockfile"],
+    "(cd backend && go test ./...) && cd frontend && yarn test",
   ],
-  [{ "App.sln": "" }, ["dotnet restore"], "dotnet test --no-restore"],
+  [
+    {
+      "pubspec.yaml": "sdk: flutter\nbuild_runner:",
+      ".gitignore": "*.g.dart",
+      "test/a": "",
+      "android/build.gradle": "",
+    },
+    ["flutter pub get", "dart run build_runner build --delete-conflicting-outputs"],
+    "flutter test",
+  ],
+  [
+    { "settings.gradle": "", gradlew: "", "app/build.gradle": "" },
+    ["./gradlew --no-daemon check --continue || true"],
+    "./gradlew --no-daemon check",
+  ],
+  [{ "pom.xml": "", mvnw: "" }, ["./mvnw --batch-mode test -Dmaven.test.failure.ignore"], "./mvnw --batch-mode test"],
+  [{ "App.sln": "" }, ["dotnet restore"], "dotnet test"],
   [
     { Gemfile: "", ".rspec": "" },
     ["bundle config set --local path vendor/bundle", "bundle install"],
@@ -66,6 +88,7 @@ test.each([
     { agent: "claude", agents: { "kiro-cli": { use: "claude" } } },
   ],
   [{ ".kiro/specs/a/tasks.md": "" }, { workflow: "evidence" }],
+  [{ ".kiro/steering/product.md": "" }, { workflow: "spec-plan-build" }],
 ])("the agent and the method of project %#", (files, expected) => {
   expect(configOf(files)).toMatchObject(expected);
 });
@@ -85,18 +108,36 @@ test("package hosts come from the project's own files, without credentials or ot
     "NuGet.Config": '<add key="i" value="https://i.example/v3/index.json" />',
     ".yarnrc.yml": "npmRegistryServer: https://${HOST}/npm\n",
   };
-  expect(configOf(files).network.hosts).toEqual([
+  expect(configOf(files).network.hosts.filter((host) => /example|github/.test(host))).toEqual([
     "a.example:8443",
     ...[..."bcdefghi"].map((name) => `${name}.example`),
   ]);
 });
 
+test.each([
+  ["pnpm-lock.yaml package.json", "registry.npmjs.org"],
+  ["yarn.lock package.json", "registry.yarnpkg.com"],
+  ["api/requirements.txt", "files.pythonhosted.org"],
+  ["uv.lock pyproject.toml", "files.pythonhosted.org"],
+  ["go.mod", "sum.golang.org"],
+  ["Cargo.toml", "static.crates.io"],
+  ["pom.xml", "repo.maven.apache.org"],
+  ["build.gradle", "plugins.gradle.org"],
+  ["Gemfile", "index.rubygems.org"],
+  ["composer.json", "repo.packagist.org"],
+  ["App.csproj", "api.nuget.org"],
+  ["pubspec.yaml", "pub.dev"],
+])("a project with %s can reach %s", (names, host) => {
+  expect(configOf(Object.fromEntries(names.split(" ").map((name) => [name, ""]))).network.hosts).toContain(host);
+});
+
 test("whatever is detected reads back from the file unchanged", () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab :#'\"\n\\[]{}&*!|>-é"), minLength: 1 });
+  const empty = detect(new Project().root);
   fc.assert(
     fc.property(fc.array(text), text, (setup, command) => {
-      const file = configFile({ agent: "claude", setup, test: command, hosts: [], methods: [] });
-      expect(parseConfig(file)).toMatchObject({ config: { setup, test: command } });
+      const file = configFile({ ...empty, setup, test: command, env: { A: command } });
+      expect(parseConfig(file)).toMatchObject({ config: { setup, test: command, env: { A: command } } });
     }),
     { seed: 9, numRuns: 300 },
   );

@@ -4,6 +4,7 @@ import { expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { Project } from "../../cli/project.js";
+import { findWorkflowErrors } from "../../local-github/actions/validation.js";
 import { APP, hosted, WORKING } from "./hosted.js";
 
 const RELAY = ".github/workflows/towpath-relay.yml";
@@ -54,7 +55,9 @@ test("what is detected is printed and written, in a short file that fits the sch
     ".npmrc": "registry=https://npm.example/",
   });
   const { stdout } = await project.towpath("init");
-  expect(stdout).toMatch(/codex\n.*Spec Kit; Kiro\n.*npm ci\n.*npm test\n.*npm.example\n.*set OPENAI_API_KEY/s);
+  expect(stdout).toMatch(
+    /codex\n.*Spec Kit; Kiro\n.*npm ci\n.*npm test\n.*npm.example; registry.npmjs.org\n.*set OPENAI_API_KEY/s,
+  );
   const text = project.read(".github/towpath.yml");
   const config = parse(text);
   expect(config).toEqual({
@@ -62,12 +65,69 @@ test("what is detected is printed and written, in a short file that fits the sch
     workflow: "speckit",
     setup: ["npm ci"],
     test: "npm test",
-    network: { hosts: ["npm.example"] },
+    network: { hosts: ["npm.example", "registry.npmjs.org"] },
   });
   expect(text.split("\n").length).toBeLessThan(30);
   const schema = JSON.parse(project.read(`.github/${/\$schema=(.*)/.exec(text)?.[1]}`));
   const fits = new Ajv({ strict: false }).compile(schema);
   expect([fits(config), fits({ ...config, agnet: "codex" })]).toEqual([true, false]);
+});
+
+const REAL_CI = `on: pull_request
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    services:
+      db: { image: "postgres:17", ports: [5432], env: { POSTGRES_PASSWORD: pw } }
+    steps:
+      - uses: actions/setup-node@v4
+        with: { node-version-file: web/.nvmrc, cache: npm }
+      - run: npm ci && npm test
+        working-directory: web
+        env:
+          PGPORT: \${{ job.services.db.ports[5432] }}
+      - run: npm publish
+`;
+
+test("the project's CI is shown and taken, and a later run follows it with the user's edits kept", async () => {
+  const path = ".github/workflows/ci.yml";
+  const project = new Project({ [path]: REAL_CI, "web/package.json": "{}" });
+  const { stdout } = await project.towpath("init", ...APP, "--uses", "acme/towpath/action@v1");
+  expect(stdout).toMatch(
+    /From .github.workflows.ci.yml\n.*setup-node.*postgres:17.*Left out: +npm publish \(it deploys/s,
+  );
+  expect(parse(project.read(".github/towpath.yml"))).toMatchObject({
+    setup: ["cd web && npm ci"],
+    test: "cd web && npm test",
+    env: { PGPORT: "5432" },
+    network: { hosts: ["registry.npmjs.org"], ports: [5432] },
+  });
+  expect(findWorkflowErrors(WORKING, project.read(WORKING))).toEqual([]);
+  expect(parse(project.read(WORKING)).jobs.towpath).toMatchObject({
+    permissions: { contents: "read" },
+    services: { db: { image: "postgres:17", ports: ["5432:5432"] } },
+    steps: [
+      { with: { "sparse-checkout": ".github/towpath/action\nweb\n", "persist-credentials": false } },
+      { uses: "actions/setup-node@v4", with: { "node-version-file": "web/.nvmrc" } },
+      { uses: "acme/towpath/action@v1" },
+    ],
+  });
+
+  project.write({ ".github/towpath.yml": "test: mine\n" });
+  edit(project, WORKING, "postgres:17", "postgres:16");
+  edit(project, path, "setup-node@v4", "setup-node@v5");
+  expect(await project.towpath("init")).toMatchObject({ code: 0, stdout: expect.stringContaining("List 5432 under") });
+  expect(project.read(WORKING)).toMatch(/postgres:16.*setup-node@v5/s);
+  expect(project.read(".github/towpath.yml")).toBe("test: mine\n");
+});
+
+test("a job that the user has given toolchains gets none from CI", async () => {
+  const project = await installed();
+  edit(project, WORKING, "      - uses: ./", "      - uses: actions/setup-node@v3\n$&");
+  const mine = parse(project.read(WORKING)).jobs;
+  project.write({ ".github/workflows/ci.yml": REAL_CI });
+  expect((await project.towpath("init")).code).toBe(0);
+  expect(parse(project.read(WORKING)).jobs).toEqual(mine);
 });
 
 test("the job hears the CI that work branches start, and the tasks' schedules", async () => {

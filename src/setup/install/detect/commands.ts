@@ -1,6 +1,6 @@
 import { parse as parseJson } from "jsonc-parser";
 import { quote } from "shlex";
-import type { Tree } from "./tree.js";
+import { listProjectFolders, type Tree } from "./tree.js";
 
 export interface Commands {
   setup: string[];
@@ -62,15 +62,30 @@ const python: Ecosystem = ({ has, text, named }) => {
   };
 };
 
-const jvm: Ecosystem = ({ has, named }) => {
-  if (has("pom.xml")) {
-    const maven = `${has("mvnw") ? "./mvnw" : "mvn"} --batch-mode`;
-    // Surefire fetches its test provider only once there are tests to run, which `dependency:go-offline` misses.
-    return { setup: [`${maven} test -Dmaven.test.failure.ignore`], test: `${maven} --offline test` };
-  }
+const cargo: Ecosystem = ({ has, text }) => {
+  if (!has("Cargo.toml")) return undefined;
+  const members = /^\s*\[workspace[\].]/m.test(text("Cargo.toml")) ? " --workspace" : "";
+  return { setup: ["cargo fetch"], test: `cargo test${members}` };
+};
+
+const maven: Ecosystem = ({ has }) => {
+  if (!has("pom.xml")) return undefined;
+  const program = `${has("mvnw") ? "./mvnw" : "mvn"} --batch-mode`;
+  // Surefire fetches its test provider only once there are tests to run, which `dependency:go-offline` misses.
+  return { setup: [`${program} test -Dmaven.test.failure.ignore`], test: `${program} test` };
+};
+
+const gradle: Ecosystem = ({ has, named }) => {
   if (named(/^(build|settings)\.gradle(\.kts)?$/).length === 0) return undefined;
-  const gradle = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
-  return { setup: [`${gradle} testClasses`, `${gradle} test || true`], test: `${gradle} --offline test` };
+  const program = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
+  // Only running the tests fetches all that they need. Android has no `testClasses`, and Kotlin Multiplatform no `test`.
+  return { setup: [`${program} check --continue || true`], test: `${program} check` };
+};
+
+const dart: Ecosystem = ({ has, text }) => {
+  if (!has("pubspec.yaml")) return undefined;
+  const tool = /\bsdk:\s*["']?flutter/.test(text("pubspec.yaml")) ? "flutter" : "dart";
+  return { setup: [`${tool} pub get`], test: has("test") ? `${tool} test` : undefined };
 };
 
 const ruby: Ecosystem = ({ has }) => {
@@ -91,25 +106,62 @@ const marked =
   ({ named }) =>
     named(marker).length > 0 ? { setup: [setup], test } : undefined;
 
-const ECOSYSTEMS = [
+const ECOSYSTEMS = {
   node,
   python,
-  marked(/^go\.mod$/, "go mod download", "go test ./..."),
-  marked(/^Cargo\.toml$/, "cargo fetch", "cargo test --offline"),
-  jvm,
-  marked(/\.(slnx?|[cf]sproj)$/, "dotnet restore", "dotnet test --no-restore"),
+  go: marked(/^go\.mod$/, "go mod download", "go test ./..."),
+  cargo,
+  maven,
+  gradle,
+  dotnet: marked(/\.(slnx?|[cf]sproj)$/, "dotnet restore", "dotnet test"),
   ruby,
   php,
-  marked(/^mix\.exs$/, "mix local.hex --force && mix deps.get", "mix test"),
-  marked(/^Package\.swift$/, "swift package resolve", "swift test"),
-];
+  dart,
+  mix: marked(/^mix\.exs$/, "mix local.hex --force && mix deps.get", "mix test"),
+  swift: marked(/^Package\.swift$/, "swift package resolve", "swift test"),
+};
 
-/** The commands of every ecosystem that has its files at the project's top. */
-export function detectCommands(tree: Tree): Commands {
-  const found = ECOSYSTEMS.flatMap((ecosystem) => ecosystem(tree) ?? []);
+export type Stack = keyof typeof ECOSYSTEMS;
+
+/** One ecosystem's files in one folder. */
+export interface Part extends Commands {
+  stack: Stack;
+  folder: string;
+}
+
+export function detectPartsIn(tree: Tree, folder: string): Part[] {
+  return (Object.keys(ECOSYSTEMS) as Stack[]).flatMap((stack) => {
+    const commands = ECOSYSTEMS[stack](tree.enter(folder));
+    return commands ? [{ ...commands, stack, folder }] : [];
+  });
+}
+
+/** The parts at the top, and those below it that the commands of a part above them do not reach. */
+export function detectParts(tree: Tree): Part[] {
+  const parts: Part[] = [];
+  for (const part of listProjectFolders(tree).flatMap((folder) => detectPartsIn(tree, folder))) {
+    const above = parts.filter(
+      ({ folder }) => folder !== part.folder && (folder === "." || part.folder.startsWith(`${folder}/`)),
+    );
+    // The native halves of a Flutter or React Native app are built through the app.
+    if (above.length > 0 && /(^|\/)(android|ios|macos|windows|linux)(\/|$)/.test(part.folder)) continue;
+    const owner = above.find(({ stack }) => stack === part.stack);
+    // `go test ./...` stops at another module.
+    if (!owner || part.stack === "go") parts.push(part);
+    else if (part.stack === "node" && !owner.test && part.test)
+      parts.push(asMemberOf(tree.enter(owner.folder), owner, part));
+  }
+  return parts;
+}
+
+/** A workspace's top installs for its members. */
+function asMemberOf({ has, text }: Tree, owner: Part, part: Part): Part {
+  if (!has("pnpm-workspace.yaml") && !parseJson(text("package.json"))?.workspaces) return part;
+  const tool = /^(corepack yarn|yarn|pnpm|bun) /.exec(owner.setup.at(-1) ?? "")?.[1] ?? "npm";
+  return { ...part, setup: [], test: `${tool} run test` };
+}
+
+export function detectMakeTest(tree: Tree): string | undefined {
   const target = ["test", "check"].find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(tree.text("Makefile")));
-  return {
-    setup: found.flatMap(({ setup }) => setup),
-    test: found.flatMap(({ test }) => test ?? []).join(" && ") || (target && `make ${target}`),
-  };
+  return target && `make ${target}`;
 }

@@ -1,15 +1,16 @@
 import { ADAPTERS } from "../../../runtime/agents/adapters.js";
 import { folderProject } from "../../../runtime/journal/folder-project.js";
 import { projectIntegration } from "../../../workflow/registry.js";
-import { type Commands, detectCommands } from "./commands.js";
-import { detectHosts } from "./hosts.js";
+import { listOwnWorkflows } from "../actions-files.js";
+import { type CiReading, readCi } from "../ci/read-ci.js";
+import { type Proposal, propose } from "./proposal.js";
 import { treeAt } from "./tree.js";
 
-export interface Detected extends Commands {
+export interface Detected extends Proposal {
   agent: string;
   /** The agent that Spec Kit was set up for, when Towpath has none of that name. */
   unknownAgent?: string;
-  hosts: string[];
+  ci: CiReading;
   methods: ("Spec Kit" | "Kiro")[];
 }
 
@@ -24,17 +25,22 @@ const AGENT_FILES = [
 ] as const;
 
 export function detect(root: string): Detected {
-  const tree = treeAt(root);
-  const integration = projectIntegration(folderProject(root))?.toLowerCase();
+  const [tree, project] = [treeAt(root), folderProject(root)];
+  const integration = projectIntegration(project)?.toLowerCase();
   const known = ADAPTERS.has(integration ?? "");
+  const specs = tree.enter(".kiro/specs");
+  const methods = [
+    ...(tree.has(".specify/templates", ".specify/integration.json") ? (["Spec Kit"] as const) : []),
+    // Kiro's workflow builds from a spec that is there already, and steering files are none.
+    ...(specs.listFolders().some((name) => specs.enter(name).named(/\.md$/).length > 0) ? (["Kiro"] as const) : []),
+  ];
+  // That workflow runs new tests before their code exists, when a type check would fail ahead of them.
+  const ci = readCi(tree, listOwnWorkflows(project), { withLint: methods[0] !== "Kiro" });
   return {
-    ...detectCommands(tree),
+    ...propose(tree, ci),
     agent: (known ? integration : AGENT_FILES.find(([, ...files]) => tree.has(...files))?.[0]) ?? "claude",
     unknownAgent: known ? undefined : integration,
-    hosts: detectHosts(tree),
-    methods: [
-      ...(tree.has(".specify/templates", ".specify/integration.json") ? (["Spec Kit"] as const) : []),
-      ...(tree.has(".kiro/specs", ".kiro/steering") ? (["Kiro"] as const) : []),
-    ],
+    methods,
+    ci,
   };
 }

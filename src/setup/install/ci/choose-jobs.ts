@@ -1,0 +1,96 @@
+import { posix } from "node:path";
+import type { CiCommand, JobPlan, LeftOut } from "./job-plan.js";
+
+/** Jobs that repeat the tests under special conditions, or that check something other than the code. */
+const SPECIAL =
+  /\b(miri|msrv|min\w*|lowest|nightly|beta|canary|next|unstable|\w*saniti[sz]\w*|[amt]san|valgrind|loom|cross|wasm\w*|wasi|no std|(free|open|net)bsd|ios|arm\w*|musl|alpine|i686|32 ?bits?|bench\w*|perf\w*|fuzz\w*|mutat\w*|mutants|cov|coverage|codecov|sonar\w*|codeql|security|audit|downstream|ecosystem|compat\w*|old|legacy|e2e|end to end|playwright|cypress|browsers?|smoke|visual|docs?|documentation|examples?|release|deploy\w*|publish\w*|preview|pages|autofix|size|docker|image|wheels?|sdist|nix|copilot|dependabot|changelog|commit\w*)\b/;
+const ORDINARY = /\b(tests?|ci|unit|build|main|checks?|stable|linux|ubuntu)\b/;
+
+export interface ChosenJobs {
+  /** Jobs whose tests, together, are the project's. The most ordinary comes first. */
+  tests: JobPlan[];
+  lints: JobPlan[];
+  leftOut: LeftOut[];
+}
+
+export function chooseJobs(plans: JobPlan[]): ChosenJobs {
+  const chosen: ChosenJobs = { tests: [], lints: [], leftOut: [] };
+  const leave = ({ job }: JobPlan, why: string): void => {
+    chosen.leftOut.push({ file: job.file, what: `job ${job.id}`, why });
+  };
+  const ranked = plans.toSorted((a, b) => rate(b) - rate(a));
+  const [folders, subjects] = [new Set<string>(), new Set<string>()];
+  for (const plan of ranked.filter(({ hasTests }) => hasTests)) {
+    const tests = plan.commands.filter(({ kind }) => kind === "test");
+    const isPart = chosen.tests.some(({ job }) => job.file === plan.job.file && job.title === plan.job.title);
+    // A job for coverage may be the only one that tests its folder.
+    const isOnly = /\b(cov|coverage)\b/.test(getWords(plan)) && tests.some(({ folder }) => !folders.has(folder));
+    if (chosen.tests.length > 0 && !isPart && isSpecial(plan) && !isOnly)
+      leave(plan, "it is not the ordinary test run");
+    else if (!isPart && tests.length > 0 && tests.every((test) => subjects.has(describeSubject(test))))
+      leave(plan, "another job runs the same tests");
+    else {
+      chosen.tests.push(plan);
+      for (const test of tests) subjects.add(describeSubject(test));
+      for (const test of tests) folders.add(test.folder);
+    }
+  }
+  for (const plan of ranked.filter(({ hasTests }) => !hasTests)) {
+    const { job, commands, needs, hasUnknownTool } = plan;
+    if (job.calls) leave(plan, `it calls ${job.calls}, which is not in this repository`);
+    else if (!commands.some(({ kind }) => kind === "lint")) leave(plan, "it has no test or lint command to take");
+    else if (isSpecial(plan)) leave(plan, "it is not the ordinary lint run");
+    else if (needs || hasUnknownTool) leave(plan, `it needs ${needs ?? "an action that init does not know"}`);
+    else chosen.lints.push(plan);
+  }
+  return chosen;
+}
+
+function getWords({ job }: JobPlan): string {
+  return toWords(`${job.title} ${posix.basename(job.file)}`);
+}
+
+function toWords(text: string): string {
+  return text.replace(/[\W_]+/g, " ").toLowerCase();
+}
+
+function isSpecial(plan: JobPlan): boolean {
+  const usesOtherCode = plan.job.steps.some(
+    ({ uses, inputs }) => uses?.startsWith("actions/checkout@") && /^[\w.-]+\/[\w.-]+$/.test(inputs.repository ?? ""),
+  );
+  const isNightly = /nightly/.test(
+    JSON.stringify([
+      plan.toolchains.map(({ step }) => step),
+      plan.leftOut.filter(({ what }) => what.startsWith("rustup")),
+    ]),
+  );
+  // A workflow called "Test and deploy" is the project's CI.
+  const words = /\b(tests?|ci|build)\b.*\b(deploy|release|publish)/.test(toWords(plan.job.file))
+    ? toWords(plan.job.title)
+    : getWords(plan);
+  return usesOtherCode || isNightly || SPECIAL.test(words);
+}
+
+function rate(plan: JobPlan): number {
+  const points: [boolean, number][] = [
+    [!isSpecial(plan), 16],
+    [!/\b(e2e|playwright|cypress|miri|fuzz\w*|bench\w*|docs?|examples?)\b/.test(getWords(plan)), 8],
+    [!plan.needs && !plan.hasLostTests, 4],
+    [!plan.commands.some(({ text }) => /^sed -i/.test(text)), 3],
+    [ORDINARY.test(toWords(plan.job.title)), 2],
+    [/\btests?\b/.test(toWords(plan.job.id)), 1],
+  ];
+  // Of `test` and `test-multiple-builds`, the plainer name is the ordinary run.
+  return points.reduce((sum, [holds, worth]) => sum + (holds ? worth : 0), -getWords(plan).length / 1000);
+}
+
+/** What a command tests: its folder, its words up to the first option, and the options that select a package. */
+function describeSubject({ folder, lines: [line = ""] }: CiCommand): string {
+  const selected =
+    line.match(/ (-p|--package|--filter|--manifest-path|--workspace|-pl|--project|-e|--test|-tags)[ =][^-]\S*/g) ?? [];
+  const paths = line.match(/(?<! -\S+) [\w.][\w./-]*\/[\w./-]*/g) ?? [];
+  const [start] = line.replace(/^(\S+) -(?:r|w|B|-recursive)\b/, "$1").split(" -");
+  return [folder, ...new Set([...`${start}`.split(" "), ...selected, ...paths].map((word) => word.trim()))]
+    .filter((word) => word !== "run" && word !== "./...")
+    .join(" ");
+}

@@ -1,0 +1,55 @@
+import type { Tree } from "../detect/tree.js";
+import { findKindOfName, findKindOfProgram, type Kind, unwrap } from "./program-kinds.js";
+import { findScriptCall } from "./project-scripts.js";
+import { listPrograms } from "./shell.js";
+
+export interface Purpose {
+  kind: Kind;
+  /** The programs that it starts, also through the project's scripts. Each is a line from `unwrap`. */
+  lines: string[];
+  usesDocker: boolean;
+}
+
+/** A command that does several things counts as the first of these. */
+const ORDER: Kind[] = [
+  ...(["ship", "test", "docker", "server", "system", "rewrite", "lint", "build"] as const),
+  ...(["generate", "install", "extra", "unknown", "noise"] as const),
+];
+const MAX_DEPTH = 5;
+
+/** What a command is for, going by its programs and by the project's scripts that they call. */
+export function classify(tree: Tree, folder: string, programs: readonly string[][]): Purpose {
+  const known = new Map<string, Kind>();
+  const lines: string[] = [];
+  const findKind = (words: string[], from: string, depth: number): Kind => {
+    const line = unwrap(words);
+    const key = `${from} ${line}`;
+    if (!known.has(key)) {
+      // Scripts may call each other in a circle.
+      known.set(key, "noise");
+      lines.push(line);
+      known.set(key, findKindOfProgram(line) ?? findKindOfCall(line, from, depth));
+    }
+    return known.get(key) as Kind;
+  };
+  const findKindOfCall = (line: string, from: string, depth: number): Kind => {
+    const inline = /^(?:ba)?sh -\w*c (.*)/.exec(line)?.[1];
+    const call = inline ? { names: [], body: inline, folder: from } : findScriptCall(tree, from, line);
+    if (!call || depth >= MAX_DEPTH) return "unknown";
+    const kinds = listPrograms(call.body).map((words) => findKind(words, call.folder, depth + 1));
+    const inner = pickFirst(kinds);
+    const named = pickFirst(call.names.map((name) => findKindOfName(name) ?? "unknown"));
+    if (inner === "ship" || named === "ship") return "ship";
+    if (inner === "test") return named === "extra" || named === "install" ? named : "test";
+    if (named === "test") return (inner === "lint" || inner === "extra") && !kinds.includes("unknown") ? inner : "test";
+    if (inner === "docker" || inner === "server" || (inner === "rewrite" && named === "lint")) return inner;
+    if (named !== "unknown" && named !== "noise") return named;
+    return inner === "noise" ? "unknown" : inner;
+  };
+  const kind = pickFirst(programs.map((words) => findKind(words, folder, 0)));
+  return { kind, lines, usesDocker: [...known.values()].includes("docker") };
+}
+
+function pickFirst(kinds: Kind[]): Kind {
+  return ORDER.find((kind) => kinds.includes(kind)) ?? "noise";
+}

@@ -1,0 +1,73 @@
+import { posix } from "node:path";
+import type { Tree } from "../detect/tree.js";
+import type { CiCommand } from "./job-plan.js";
+
+const TOOL_INSTALL =
+  /^(?:python[\d.]* -m )?pip3? install(?: -\S+| pip| wheel| setuptools)* ["']?((?:poetry|pipenv|pdm|uv|hatch)(?:[=<>~][^\s"']*)?)["']?$/;
+const NEEDS_VENV = /^(pip[\d.]* install|uv pip .*--system|poetry config virtualenvs\.create false|pipenv .*--system)/;
+export const ACTIVATE = ". .venv/bin/activate";
+
+/** Changes one job's commands where the sandbox differs from a runner, or where they would skip tests. */
+export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
+  const selectsCrates = commands.some(
+    ({ kind, text }) => kind === "test" && /cargo .*( -p |--package|--workspace|--all( |$)|--manifest-path)/.test(text),
+  );
+  const fitted = commands.map((command): CiCommand => {
+    const tool = TOOL_INSTALL.exec(command.text)?.[1];
+    if (tool)
+      return { ...command, text: `pipx install '${tool}'`.replace(/'(\w+)'/, "$1"), lines: [`pipx install ${tool}`] };
+    let text = command.text
+      // The system's packages and folders are read-only. `~/.local/bin` is on PATH.
+      .replace(/(playwright install.*) --with-deps/, "$1")
+      .replace(/^corepack enable\b/, "mkdir -p ~/.local/bin && $& --install-directory ~/.local/bin");
+    // Plugins choose tox's environment on Actions only. Elsewhere it would try every Python.
+    if (/^tox( run| -v+)*$/.test(command.lines[0] ?? "") && !command.env.TOXENV && command.isSimple) text += " -e py";
+    if (!selectsCrates && hasUntestedMembers(tree, command.folder))
+      text = text.replace(/\bcargo( \+\S+)? (test|nextest run)\b/, "$& --workspace");
+    return { ...command, text, isSimple: command.isSimple && !text.startsWith("mkdir") };
+  });
+  return addVirtualEnvironment(addBundlePath(fitted));
+}
+
+/** In a workspace whose top is a package too, `cargo test` tests that package alone. */
+function hasUntestedMembers(tree: Tree, folder: string): boolean {
+  const manifest = tree.text(posix.join(folder, "Cargo.toml"));
+  return /^\s*members\s*=/m.test(manifest) && /^\[package\]/m.test(manifest) && !manifest.includes("default-members");
+}
+
+function addBundlePath(commands: CiCommand[]): CiCommand[] {
+  if (commands.some(({ text }) => /\bbundle .*\bpath\b/.test(text))) return commands;
+  return commands.flatMap((command) => {
+    if (/^gem install /.test(command.text))
+      return { ...command, text: `${command.text} --user-install --bindir ~/.local/bin` };
+    if (!/^bundle( install|$)/.test(command.text)) return command;
+    return [{ ...command, text: "bundle config set --local path vendor/bundle" }, command];
+  });
+}
+
+/** The runner's Python is read-only, and packages under HOME would stay after the work has dropped them. */
+function addVirtualEnvironment(commands: CiCommand[]): CiCommand[] {
+  const isActivated = ({ preamble, text, env }: CiCommand): boolean =>
+    /venv\/bin/.test([...preamble, text, env.PATH].join());
+  const makesOwn = commands.some(({ lines }) => lines.some((line) => /^(venv|virtualenv|uv venv)\b/.test(line)));
+  const first = commands.findIndex((one) => one.lines.some((line) => NEEDS_VENV.test(line)) && !isActivated(one));
+  if (first < 0 || makesOwn) return commands;
+  const create = {
+    text: "python3 -m venv .venv",
+    folder: ".",
+    preamble: [],
+    env: {},
+    secrets: [],
+    lines: ["venv .venv"],
+  };
+  const inside = commands.slice(first).map((command) => ({
+    ...command,
+    inVenv: true,
+    text: command.text
+      .replace(/(\bpip[\d.]* (?:install|sync).*?) --(?:system|user)\b/, "$1")
+      .replace(/\bflake8(?= \.( |$)| -|$)/, (found) =>
+        command.kind === "lint" ? `${found} --extend-exclude .venv` : found,
+      ),
+  }));
+  return [...commands.slice(0, first), { ...(commands[first] as CiCommand), ...create, kind: "install" }, ...inside];
+}

@@ -1,0 +1,211 @@
+import { quote } from "shlex";
+import type { Tree } from "../detect/tree.js";
+import { classify, type Purpose } from "./classify.js";
+import { isUnresolved, listSecrets, SECRET } from "./expressions.js";
+import { type CiJob, type CiStep, joinFolder, WORKSPACE } from "./jobs.js";
+import { getActionName, readAction, rebuildSystemStep, type ToolchainStep } from "./known-actions.js";
+import { findKindOfName, type Kind, unwrap } from "./program-kinds.js";
+import { listPrograms, type ScriptCommand, splitScript } from "./shell.js";
+
+export interface CiCommand extends ScriptCommand, Purpose {
+  file: string;
+  /** Every variable that CI gives it. */
+  env: Record<string, string>;
+  /** The names of those that were meant for it, and not for every job of the workflow. */
+  ownVariables: string[];
+  /** The secrets that its text names. */
+  secrets: string[];
+  /** It runs in the virtual environment at the top. */
+  inVenv?: boolean;
+}
+
+export interface LeftOut {
+  file: string;
+  what: string;
+  why: string;
+}
+
+/** What one job offers. */
+export interface JobPlan {
+  job: CiJob;
+  toolchains: { file: string; step: ToolchainStep }[];
+  ports: number[];
+  commands: CiCommand[];
+  leftOut: LeftOut[];
+  /** What the job needs that the sandbox does not have. */
+  needs?: string;
+  /** The job runs tests, though perhaps in a way that cannot be taken. */
+  hasTests: boolean;
+  /** One of its test commands cannot be taken, so the others alone would pass too easily. */
+  hasLostTests: boolean;
+  hasUnknownTool: boolean;
+}
+
+const UNKNOWN = "$CI_ONLY_VALUE";
+const CI_ONLY = /\$CI_ONLY_VALUE|\$\{?(GITHUB_(?!WORKSPACE)|RUNNER_|ACTIONS_)|\borigin\//;
+const SHIPS = "it deploys, publishes or uploads";
+const REASONS: Partial<Record<Kind, string>> = {
+  ship: SHIPS,
+  docker: "it needs Docker",
+  server: "it starts a server",
+  system: "it changes the machine",
+  rewrite: "it rewrites files",
+  extra: "it is no test or lint",
+};
+
+export function planJob(tree: Tree, job: CiJob): JobPlan {
+  const plan: JobPlan = {
+    ...{ job, toolchains: [], ports: [], commands: [], leftOut: [] },
+    ...{ hasTests: false, hasLostTests: false, hasUnknownTool: false },
+    needs: job.hasContainer ? "a job container" : undefined,
+  };
+  const exported: Record<string, string> = {};
+  for (const step of job.steps) {
+    const run = step.uses ? addAction(plan, step.uses, step) : step.run;
+    if (!run) continue;
+    const folder = joinFolder(
+      step.folder,
+      step.inputs["working-directory"] ?? step.inputs["build-root-directory"] ?? ".",
+    );
+    const script = run
+      .replace(SECRET, "$${$1}")
+      .replace(/\$\{\{.*?\}\}/g, () => UNKNOWN)
+      .replace(/\$\{GITHUB_WORKSPACE\}/g, () => WORKSPACE)
+      .replace(/\$RUNNER_TEMP\b|\$\{RUNNER_TEMP\}/g, "/tmp")
+      .replaceAll("\r\n", "\n");
+    const commands = splitScript(script, folder).flatMap((command): CiCommand[] => {
+      if (readExport(command, exported)) return [];
+      const own = { ...job.env, ...exported, ...step.env };
+      const purpose = classify(tree, command.folder, command.programs);
+      const ships = classify(tree, command.folder, command.preamble.flatMap(listPrograms)).kind === "ship";
+      const kind = ships ? "ship" : purpose.kind === "noise" && command.writesFile ? "unknown" : purpose.kind;
+      const secrets = listSecrets(run).filter((name) => [...command.preamble, command.text].join().includes(name));
+      const env = { ...job.workflowEnv, ...own };
+      return [{ ...command, ...purpose, kind, file: step.file, env, ownVariables: Object.keys(own), secrets }];
+    });
+    nameUnknownCommands(commands, step);
+    for (const command of commands) addCommand(plan, command, step);
+  }
+  return plan;
+}
+
+/** Returns the command that the action stands for, if any. */
+function addAction(plan: JobPlan, uses: string, step: CiStep): string | undefined {
+  const action = readAction(uses, step);
+  const { file, inputs } = step;
+  const name = getActionName(uses);
+  if (action.kind === "command") return action.run;
+  if (action.kind === "needless") return undefined;
+  if (action.kind === "toolchain") {
+    plan.toolchains.push({ file, step: action.step });
+    if (action.port) plan.ports.push(action.port);
+    const registry = name === "actions/setup-node" && inputs["registry-url"];
+    return registry ? writeNpmSettings(registry, inputs.scope) : undefined;
+  }
+  if (!plan.hasTests && action.kind === "server") plan.needs ??= name;
+  if (action.kind === "unknown" && !plan.commands.some(({ kind }) => kind === "lint")) plan.hasUnknownTool = true;
+  const unknown = uses.startsWith("./") ? "it would run outside the sandbox" : "init does not know this action";
+  plan.leftOut.push({ file, what: name, why: REASONS[action.kind] ?? unknown });
+  return undefined;
+}
+
+/** setup-node writes these settings to a file that the sandbox does not show. */
+function writeNpmSettings(registry: string, scope: string | undefined): string | undefined {
+  if (/\/\/registry\.(npmjs\.org|yarnpkg\.com)/.test(registry) && !scope) return undefined;
+  const url = registry.replace(/\/?$/, "/");
+  const key = scope ? `${scope.replace(/^@?/, "@")}:registry` : "registry";
+  // Without a scope, setup-node takes the repository's owner for GitHub's registry. The lock file has the addresses.
+  const route = scope || !url.includes("npm.pkg.github.com") ? `npm config set ${quote(`${key}=${url}`)}\n` : "";
+  return `${route}npm config set ${quote(`${url.replace(/^https?:/, "")}:_authToken=\${NODE_AUTH_TOKEN}`)}`;
+}
+
+/** Follows `echo NAME=value >> $GITHUB_ENV` and `$GITHUB_PATH`. True for any line that only talks to Actions. */
+function readExport({ text, programs }: ScriptCommand, exported: Record<string, string>): boolean {
+  const file = />>\s*"?\$\{?GITHUB_(ENV|PATH|OUTPUT|STEP_SUMMARY)\b/.exec(text)?.[1];
+  const [program, value = ""] = programs[0] ?? [];
+  if (!file || program !== "echo") return false;
+  const [, name, given] = /^(\w+)=([^$`]*)$/.exec(value) ?? [];
+  if (file === "ENV" && name) exported[name] = given as string;
+  if (file === "PATH" && !/\$\(|`|(\.local|\.cargo|go)\/bin/.test(value))
+    exported.PATH = `${value.replace(/^~/, "$HOME")}:${exported.PATH ?? "$PATH"}`;
+  return true;
+}
+
+/** The step's name says what a command is for when nothing else does. */
+function nameUnknownCommands(commands: CiCommand[], step: CiStep): void {
+  const named = findKindOfName(step.name);
+  const unknown = commands.filter(({ kind, programs }) => kind === "unknown" && !isChore(programs));
+  if (named === "ship" || named === "extra") for (const command of unknown) command.kind = named;
+  const last = unknown.at(-1);
+  const isCheck =
+    (named === "lint" && last?.isSimple) || (named === "test" && /^(run|execute|unit|test)/i.test(step.name.trim()));
+  if (last && named && isCheck && !commands.some(({ kind }) => kind === named)) last.kind = named;
+}
+
+function isChore(programs: string[][]): boolean {
+  return programs.every(([name = ""]) => /^(cp|mv|rm|ln|mkdir|touch|chmod|sed|echo|cat|git|curl|tar)$/.test(name));
+}
+
+function addCommand(plan: JobPlan, found: CiCommand, step: CiStep): void {
+  const command = keepSecretOutOfFile(installUnderHome(found));
+  const { kind, file, text, programs } = command;
+  if (
+    kind === "noise" ||
+    (kind === "unknown" && found.lines.every((line) => /^echo /.test(line)) && CI_ONLY.test(text))
+  )
+    return;
+  if (kind === "system") {
+    const lines = programs.map(unwrap).filter((line) => !/^(apt\S*( -\S+)* (update|clean)|rustup show)/.test(line));
+    const steps = lines.flatMap((line) => rebuildSystemStep(line) ?? []);
+    plan.toolchains.push(...steps.map((one) => ({ file, step: one })));
+    if (steps.length === lines.length) return;
+  }
+  const isNeeded = !plan.hasTests || kind === "test";
+  if (isNeeded && kind !== "ship" && command.usesDocker) plan.needs ??= "Docker";
+  if (isNeeded && (kind === "server" || command.inBackground)) plan.needs ??= "a server that the job starts";
+  const isOptional = step.mayFail || command.mayFail;
+  if (kind === "test" && !isOptional) plan.hasTests = true;
+  const why = findReasonToLeave(command, step);
+  if (!why) plan.commands.push(command);
+  else {
+    plan.leftOut.push({ file, what: text.replaceAll(UNKNOWN, "…"), why });
+    if (kind === "test" && !isOptional) plan.hasLostTests = true;
+  }
+}
+
+function findReasonToLeave(command: CiCommand, { shell, mayFail }: CiStep): string | undefined {
+  const { kind, text, preamble, folder, secrets, env, programs } = command;
+  if (REASONS[kind]) return REASONS[kind];
+  if (command.usesDocker) return REASONS.docker;
+  if (command.inBackground) return REASONS.server;
+  if (shell && !/^(\S*\/)?(ba)?sh\b/.test(shell) && !(/^pwsh/.test(shell) && command.isSimple && kind !== "unknown"))
+    return `it is written for ${shell}`;
+  const named = [...[...preamble, text].join().matchAll(/\$\{?(\w+)/g)].map(([, name = ""]) => env[name] ?? "");
+  if (CI_ONLY.test([...preamble, text].join()) || [folder, ...named].some(isUnresolved))
+    return "it needs a value that only CI has";
+  if (/^(\/|\.\.)/.test(folder)) return "it runs outside the repository";
+  if (programs.some(([name]) => name === "sudo")) return "the sandbox has no sudo";
+  if ((mayFail || command.mayFail) && (kind === "test" || kind === "lint")) return "CI lets it fail";
+  const isSecret = (name: string): boolean => listSecrets(env[name] ?? "").length > 0;
+  const namesSecret =
+    secrets.length > 0 || [...text.matchAll(/(?<!'[^' ]*)\$\{?(\w+)/g)].some(([, name = ""]) => isSecret(name));
+  const stores = command.writesFile || /\b(config|login|source|credentials?)\b/.test(text);
+  const isReference = /^npm config set '[^']*'$/.test(text);
+  return namesSecret && stores && !isReference ? "it would store a secret where agents can read it" : undefined;
+}
+
+function installUnderHome(command: CiCommand): CiCommand {
+  const system = /\/usr(\/local)?\/bin\b/;
+  if (!command.isSimple || !/^(sudo )?(mv|cp|install|tar|chmod|curl) /.test(command.text) || !system.test(command.text))
+    return command;
+  const text = `mkdir -p ~/.local/bin && ${command.text.replace(/^sudo /, "").replace(system, "$HOME/.local/bin")}`;
+  return { ...command, text, isSimple: false, programs: listPrograms(text) };
+}
+
+/** npm reads `${NAME}` in its settings from the environment, so the token itself need not be written. */
+function keepSecretOutOfFile(command: CiCommand): CiCommand {
+  const [, registry, name] = /(\/\/[\w.:/@-]+):_authToken["']?[= ]["']?\$\{?(\w+)/.exec(command.text) ?? [];
+  if (!name) return command;
+  const text = `npm config set '${registry}:_authToken=\${${name}}'`;
+  return { ...command, text, kind: "install", isSimple: true, writesFile: false };
+}

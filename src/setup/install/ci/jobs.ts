@@ -1,0 +1,211 @@
+import { posix } from "node:path";
+import * as z from "zod/mini";
+import { pathInside } from "../../../workflow/project-files.js";
+import { type ActionsFile, lenient, readActionsFile, readYaml } from "../actions-files.js";
+import type { Tree } from "../detect/tree.js";
+import { SAMPLE_BRANCH } from "../layout.js";
+import { type Contexts, isUnresolved, mayHold, resolveText, resolveTexts, resolveValue } from "./expressions.js";
+import { chooseEntries } from "./matrix.js";
+
+/** Stands for the checkout's path in resolved text. */
+export const WORKSPACE = "$GITHUB_WORKSPACE";
+
+/** A step that runs on a pull request, with its expressions resolved. */
+export interface CiStep {
+  /** The file that holds it. */
+  file: string;
+  name: string;
+  uses?: string;
+  inputs: Record<string, string>;
+  run?: string;
+  shell?: string;
+  folder: string;
+  env: Record<string, string>;
+  mayFail: boolean;
+}
+
+export interface CiService {
+  image: string;
+  env?: Record<string, string>;
+  ports?: string[];
+  options?: string;
+  command?: string;
+  credentials?: Record<string, string>;
+}
+
+/** A Linux job, for one entry of its matrix, with local actions and called workflows written out. */
+export interface CiJob {
+  file: string;
+  id: string;
+  /** The names of the job and its callers. */
+  title: string;
+  workflowName: string;
+  hasContainer: boolean;
+  /** The workflow of another repository that it calls. */
+  calls?: string;
+  services: Record<string, CiService>;
+  workflowEnv: Record<string, string>;
+  env: Record<string, string>;
+  steps: CiStep[];
+}
+
+const text = lenient(z.pipe(z.union([z.string(), z.number()]), z.transform(String)));
+const anything = z.optional(z.unknown());
+const defaults = lenient(z.object({ run: z.object({ "working-directory": text, shell: text }) }));
+const common = { name: text, uses: text, if: anything, with: anything, env: anything, "continue-on-error": anything };
+const steps = lenient(z.array(z.object({ ...common, run: text, shell: text, "working-directory": text })));
+const declared = lenient(z.object({ inputs: z.record(z.string(), lenient(z.object({ default: anything }))) }));
+const jobSchema = z.object({
+  ...{ ...common, steps, defaults, "runs-on": anything, container: anything, secrets: anything },
+  strategy: lenient(z.object({ matrix: anything })),
+  services: lenient(z.record(z.string(), z.unknown())),
+});
+const workflowSchema = z.object({ defaults, on: lenient(z.object({ workflow_call: declared })) });
+const actionSchema = z.object({ runs: z.object({ using: z.literal("composite"), steps }) });
+const texts = lenient(z.record(z.string(), z.coerce.string()));
+const serviceSchema = z.object({
+  ...{ image: z.string().check(z.minLength(1)), env: texts, options: text, command: text, credentials: texts },
+  ports: lenient(z.array(z.coerce.string())),
+});
+
+/** Local actions and workflows may call each other in a circle. */
+const MAX_DEPTH = 4;
+const OTHER_SYSTEM = /windows|macos|\bwin\b|\bosx\b/i;
+
+export function readJobs(tree: Tree, file: ActionsFile): CiJob[] {
+  const isPull = file.triggers.has("pull_request");
+  const github = {
+    ...{ workspace: WORKSPACE, sha: "HEAD", actor: "towpath", head_ref: SAMPLE_BRANCH, ref_name: SAMPLE_BRANCH },
+    ...{ event_name: isPull ? "pull_request" : "push", ref: `refs/heads/${SAMPLE_BRANCH}`, ref_type: "branch" },
+    ...{ event: isPull ? { pull_request: { draft: false } } : {}, run_id: 1, run_number: 1 },
+  };
+  const runner = { os: "Linux", arch: "X64", temp: "/tmp" };
+  return readWorkflow(tree, file, { github, runner, inputs: {} }, []).map((job) => ({
+    ...job,
+    workflowName: file.name,
+  }));
+}
+
+type Job = Omit<CiJob, "workflowName">;
+
+function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: string[]): Job[] {
+  const workflow = workflowSchema.parse(file);
+  const outer = { ...given, inputs: { ...listDefaults(workflow.on?.workflow_call), ...given.inputs } };
+  const workflowEnv = resolveTexts(file.env, outer);
+  return Object.entries(file.jobs).flatMap(([id, raw]) => {
+    const job = jobSchema.parse(raw);
+    if (!mayHold(job.if, outer)) return [];
+    const matrix = resolveValue(job.strategy?.matrix, outer);
+    const isComputed = typeof matrix === "string" || typeof Object(matrix).include === "string";
+    const entries = chooseEntries(matrix, (entry) => {
+      const where = resolveValue([job["runs-on"], job.with], { ...outer, matrix: entry }) as [unknown, object?];
+      const systems = Object.entries(where[1] ?? {}).filter(([key]) => /^(os|runs.on|runner|platform)$/.test(key));
+      const mayFail = resolveValue(job["continue-on-error"], { ...outer, matrix: entry }) === true;
+      return !mayFail && !OTHER_SYSTEM.test(JSON.stringify([where[0], systems]));
+    });
+    return entries.flatMap((entry): Job[] => {
+      const base = { ...outer, matrix: isComputed ? undefined : entry, env: workflowEnv };
+      const titles = [...callers, `${id} ${(job.name ?? "").replace(/\$\{\{.*?\}\}/g, "")}`];
+      const called = job.uses?.startsWith("./") && callers.length < MAX_DEPTH && posix.normalize(job.uses);
+      const inner = called && readActionsFile(called, tree.text(called));
+      if (inner) {
+        const inputs = Object(resolveValue(job.with, base));
+        return readWorkflow(tree, inner, { ...given, inputs, secrets: resolveTexts(job.secrets, base) }, titles);
+      }
+      const env = resolveTexts(job.env, base);
+      const withEnv = { ...base, env: { ...workflowEnv, ...env } };
+      const services = readServices(resolveValue(job.services, withEnv));
+      const contexts = { ...withEnv, job: { services: listPublishedPorts(services) } };
+      const run = { ...workflow.defaults?.run, ...job.defaults?.run };
+      const found = readSteps(job.steps, { tree, file: file.path, contexts, run, env: {}, depth: 0 });
+      const hasContainer = Boolean(resolveValue(Object(job.container).image ?? job.container, base));
+      const about = { file: file.path, id, title: titles.join(" "), calls: job.uses };
+      return [{ ...about, hasContainer, services, workflowEnv, env, steps: moveToTop(found) }];
+    });
+  });
+}
+
+function listDefaults(given: z.infer<typeof declared>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(given?.inputs ?? {}).map(([name, input]) => [name, input?.default ?? ""]));
+}
+
+/** A port that Docker would choose is fixed, since the configuration has to name it. */
+function readServices(given: unknown): Record<string, CiService> {
+  const services = Object.entries(given ?? {}).flatMap(([name, raw]) => {
+    const { data } = serviceSchema.safeParse(raw);
+    const ports = data?.ports?.map((port) => port.replace(/^(\d+)(\/tcp)?$/, "$1:$1"));
+    return data ? [[name, { ...data, ports }]] : [];
+  });
+  return Object.fromEntries(services);
+}
+
+export function listPorts({ ports = [] }: CiService): { outer: number; inner: number }[] {
+  return ports.flatMap((port) => {
+    const [, outer, inner] = /(\d+):(\d+)(\/tcp)?$/.exec(port) ?? [];
+    return outer ? [{ outer: Number(outer), inner: Number(inner) }] : [];
+  });
+}
+
+function listPublishedPorts(services: Record<string, CiService>): object {
+  const mapPorts = (service: CiService): object =>
+    Object.fromEntries(listPorts(service).map(({ outer, inner }) => [inner, outer]));
+  return Object.fromEntries(Object.entries(services).map(([name, service]) => [name, { ports: mapPorts(service) }]));
+}
+
+interface StepScope {
+  tree: Tree;
+  file: string;
+  contexts: Contexts;
+  run: { "working-directory"?: string; shell?: string };
+  env: Record<string, string>;
+  depth: number;
+}
+
+function readSteps(given: z.infer<typeof steps>, scope: StepScope): CiStep[] {
+  const { tree, file, run, depth } = scope;
+  return (given ?? []).flatMap((step): CiStep[] => {
+    const env = { ...scope.env, ...resolveTexts(step.env, scope.contexts) };
+    const contexts = { ...scope.contexts, env: { ...scope.contexts.env, ...env } };
+    if (!mayHold(step.if, contexts)) return [];
+    const inputs = resolveTexts(step.with, contexts);
+    const action = step.uses?.startsWith("./") && depth < MAX_DEPTH && readCompositeAction(tree, step.uses);
+    if (action) {
+      const github = { ...scope.contexts.github, action_path: `${WORKSPACE}/${posix.dirname(action.file)}` };
+      const own = { ...contexts, github, inputs: { ...resolveTexts(action.defaults, contexts), ...inputs } };
+      return readSteps(action.steps, { tree, file: action.file, contexts: own, run: {}, env, depth: depth + 1 });
+    }
+    const resolve = (value: string | undefined): string | undefined => value && resolveText(value, contexts);
+    const folder = resolve(step["working-directory"] ?? run["working-directory"]) || ".";
+    return [
+      {
+        ...{ file, name: step.name ?? "", uses: step.uses, inputs, env },
+        ...{ run: resolve(step.run), shell: resolve(step.shell ?? run.shell), folder: joinFolder(".", folder) },
+        mayFail: resolveValue(step["continue-on-error"], contexts) === true,
+      },
+    ];
+  });
+}
+
+function readCompositeAction(
+  tree: Tree,
+  folder: string,
+): { file: string; defaults: object; steps: z.infer<typeof steps> } | undefined {
+  const file = ["action.yml", "action.yaml"].map((name) => posix.join(folder, name)).find((path) => tree.has(path));
+  const raw = file && readYaml(tree.text(file));
+  const { data } = actionSchema.safeParse(raw);
+  return file && data ? { file, defaults: listDefaults(declared.parse(raw)), steps: data.runs.steps } : undefined;
+}
+
+export function joinFolder(from: string, to: string): string {
+  if (isUnresolved(to) || to.startsWith("/")) return to;
+  const joined = to.startsWith(WORKSPACE) ? posix.join(".", to.slice(WORKSPACE.length)) : posix.join(from, to);
+  return joined.replace(/(?<=.)\/$/, "");
+}
+
+/** Towpath's checkout is at the top, wherever the job put its own. */
+function moveToTop(found: CiStep[]): CiStep[] {
+  const checkout = found.find(({ uses, inputs }) => uses?.startsWith("actions/checkout@") && !inputs.repository);
+  const path = joinFolder(".", checkout?.inputs.path ?? ".");
+  if (path === ".") return found;
+  return found.map((step) => ({ ...step, folder: pathInside(posix.relative(path, step.folder)) ?? step.folder }));
+}
