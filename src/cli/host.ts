@@ -11,6 +11,7 @@ import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import { folderProject } from "../runtime/journal/folder-project.js";
 import { createDirectBox } from "../runtime/process/direct-box.js";
+import { ProjectVariables } from "../runtime/secrets/project-variables.js";
 import type { StepHost } from "../steps/host.js";
 import type { BranchRun } from "./branch-run.js";
 import type { CliContext } from "./context.js";
@@ -39,7 +40,9 @@ const STANDARD_INPUT = 0;
 
 /** Steps on a person's own computer. What only some steps need is loaded when the first of them runs. */
 export function localHost({ cli, storage, config, env, out, signal }: HostOptions): LocalHost {
-  const box = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT });
+  const bare = createDirectBox({ env: cli.env, shellInput: STANDARD_INPUT });
+  const variables = new ProjectVariables(config, cli.env);
+  const box = variables.applyTo(bare);
   let agents: Promise<Agents> | undefined;
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;
@@ -61,7 +64,7 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
   const loadAgents = (): Promise<Agents> => {
     agents ??= import("../runtime/agents/agents.js").then(({ createAgents }) =>
       createAgents({
-        box,
+        box: variables.applyTo(bare, "agents"),
         env: cli.env,
         config,
         scratch: join(storage, "agents"),
@@ -116,6 +119,7 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
     get protectedPaths() {
       return isOnBranch ? [CONFIG_PATH] : [];
     },
+    secrets: variables.listUncommittable(),
     env: () => env,
     mounts: [],
     async withSetUp(tree, _user, _signal, work) {
@@ -123,7 +127,7 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
       return work({});
     },
     freshClones: async () => (isOnBranch ? (await loadBranchRun()).freshClones() : undefined),
-    addLabel: labelsThroughGh(box, cli.root, signal),
+    addLabel: labelsThroughGh(bare, cli.root, signal),
     progress: ({ visit }, line) => out(indent(`[${fullLabel(visit)}] ${line}`)),
     async close() {
       await this.agents.close();

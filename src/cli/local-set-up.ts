@@ -30,7 +30,7 @@ export async function setUpLocally(
   }
   const use = await FileUse.watch(folder);
   for (const script of config.setup) {
-    const { ran, problem } = await runSetUp(box, { script, folder, env: {}, signal });
+    const { ran, problem } = await runSetUp(box, { script, folder, env: {}, network: "open", signal });
     if (problem) return { failure: { ran, problem }, dependsOn: use.findDependence() };
   }
   return { dependsOn: use.findDependence() };

@@ -3,6 +3,7 @@ import type { Clock } from "../retry.js";
 import type { Agents } from "../runtime/agents/agent.js";
 import type { Repository, RepositoryReader } from "../runtime/git/repository.js";
 import type { Box } from "../runtime/process/box.js";
+import type { ProjectVariables } from "../runtime/secrets/project-variables.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 import type { Api } from "./client/api.js";
 import type { JobId } from "./thread/events.js";
@@ -50,7 +51,7 @@ export interface Services extends ThreadServices {
   /** How often a working job looks for commands. Only tests set it. */
   pollMs?: number;
   /** `scratch` is a new folder for the steps' HOMEs. Without it steps have no real files, and nothing is set up. */
-  tools(config: Config): { box: Box; agents: Agents; scratch?: string };
+  tools(config: Config): { box: Box; agents: Agents; variables?: ProjectVariables; scratch?: string };
 }
 
 /** The App has met something that only a job can work out. */

@@ -38,6 +38,8 @@ export interface StageOptions extends LocalGitHubOptions {
   sandbox?: boolean;
   /** Loopback ports that steps can reach from the sandbox, beside those that the configuration lists. */
   ports?: number[];
+  /** Variables of the runner that steps get, beside those that the configuration names. */
+  passEnv?: string[];
   settings?: Partial<Settings>;
   /** The options of `towpath init`. */
   install?: Choices;
@@ -54,13 +56,16 @@ export function runnerPath() {
   return [dirname(process.execPath), ...own, join(TOOLS, "conda/bin")].join(delimiter);
 }
 
-function changeConfig(text: string, keys: Record<string, unknown>, ports: number[]) {
+function changeConfig(text: string, keys: Record<string, unknown>, { ports = [], passEnv = [] }: StageOptions) {
   const config = parseDocument(text);
   for (const [key, value] of Object.entries(keys)) config.set(key, value);
   if (ports.length > 0) {
     const { network } = config.toJS();
     config.set("network", { ...network, ports: [...new Set([network?.ports ?? [], ports].flat())] });
   }
+  const { env = {}, pass_env: passed = [] } = config.toJS() ?? {};
+  const added = passEnv.filter((name) => !(name in env));
+  if (added.length > 0) config.set("pass_env", [...new Set([passed, added].flat())]);
   return String(config);
 }
 
@@ -110,9 +115,9 @@ async function startStageIn(folder: string, options: StageOptions) {
     ...(agent ? { agent } : { sandbox, agents: { "*": { command } } }),
     ...options.config,
   };
-  const configText = changeConfig(readFileSync(join(root, CONFIG_PATH), "utf8"), keys, ports);
+  const configText = changeConfig(readFileSync(join(root, CONFIG_PATH), "utf8"), keys, { ...options, ports });
   writeFileSync(join(root, CONFIG_PATH), configText);
-  if ("tasks" in keys) install();
+  if ("tasks" in keys || "secrets" in keys) install();
   options.afterInstall?.(root);
   if (isRepository) {
     git("-C", root, "add", "--all", "--force");
@@ -134,7 +139,7 @@ async function startStageIn(folder: string, options: StageOptions) {
     folder,
     configText,
     /** The configuration's text with these top-level keys set. */
-    configWith: (changed: Record<string, unknown>) => changeConfig(configText, changed, ports),
+    configWith: (changed: Record<string, unknown>) => changeConfig(configText, changed, { ...options, ports }),
     /** Each call of the scripted agent so far. In the sandbox, `pid` is the one that the agent sees. */
     agentCalls(): { role: string; prompt: string; feature: string; session: string; pid: number }[] {
       const lines = existsSync(agentLog) ? readFileSync(agentLog, "utf8").split("\n").slice(0, -1) : [];

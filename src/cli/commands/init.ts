@@ -7,6 +7,7 @@ import { type Changes, type Choices, choose, readRecord } from "../../setup/inst
 import { type InitResult, initProject } from "../../setup/install/init.js";
 import { createLabels, wantedLabels } from "../../setup/install/labels.js";
 import { CONFLICT_ENDING, WORKING_PATH } from "../../setup/install/layout.js";
+import { listProjectSecrets } from "../../setup/install/project-secrets.js";
 import { protectRuns, requireRollUp } from "../../setup/install/rulesets.js";
 import type { UpgradeOutcome } from "../../setup/install/upgrade.js";
 import { canAsk, confirm } from "../ask.js";
@@ -92,6 +93,7 @@ function nextSteps({ files, config, keys, detected, followsCi }: InitResult, cho
     ...ports.map((port) => `List ${port} under \`network.ports\` in ${CONFIG_PATH}, so that tests reach its service.`),
     `${config.test ? "Check" : "Set `setup` and `test` in"} ${CONFIG_PATH}, then commit .github to the default branch.`,
     ...[...secrets].map((name) => `Set the agent's key, unless you have: gh secret set ${name}`),
+    ...listProjectSecrets(config).map((name) => `Set the project's secret, unless you have: gh secret set ${name}`),
     choices.committer &&
       `Set the committer's private SSH signing key, unless you have: gh secret set ${SIGNING_KEY_SECRET} < FILE`,
     choices.app

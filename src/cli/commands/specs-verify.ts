@@ -9,6 +9,7 @@ import { ProblemError } from "../../problem.js";
 import { WorkTree } from "../../runtime/git/work-tree.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
+import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
 import type { CliContext } from "../context.js";
 import { createLocalClones } from "../local-set-up.js";
 import { readConfig } from "../settings.js";
@@ -53,7 +54,7 @@ async function rerun(
   const command = resolveTestCommand(config.test, String(runner), files, specStatus.spec.project);
   const head = ref ? commitAt(project, ref) : project.head();
   const origin = new WorkTree({ git, folder: join(scratch, "files"), storage: scratch, kind: "runner" });
-  const box = createDirectBox({ env: cli.env });
+  const box = new ProjectVariables(config, cli.env).applyTo(createDirectBox({ env: cli.env }));
   const { signal } = new AbortController();
   const clones = createLocalClones(origin, { project, config, box, signal });
   try {

@@ -11,10 +11,14 @@ import { signingSecretsIn } from "../../runtime/git/signing-git.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
 import { createSandbox } from "../../runtime/sandbox/sandbox.js";
+import { KnownSecrets } from "../../runtime/secrets/known-secrets.js";
+import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
+import { MIN_SECRET_LENGTH } from "../../runtime/secrets/secret-forms.js";
 import { COMMAND_FOLDERS } from "../../steps/agent/command-file.js";
 import { createApi } from "../client/api.js";
 import { mask, type Services } from "../services.js";
 import { logLine } from "./job-log.js";
+import { findVariableProblem, refuseAllPrograms } from "./variable-problem.js";
 
 /** Who the job is on GitHub. */
 export interface Credentials extends Pick<Services, "bot" | "app"> {
@@ -42,9 +46,6 @@ const CLOCK: Clock = {
   sleep: (milliseconds, signal) => sleep(milliseconds, undefined, { signal }).catch(() => undefined),
 };
 
-/** Shorter values would be masked in the middle of ordinary words. */
-const MIN_SECRET_LENGTH = 8;
-
 /** With `sandbox: false` a program could still find the job's secrets, but it is not handed them. */
 const HANDED_ON = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|CI|\w+_HOME|GOROOT)$/;
 
@@ -58,6 +59,7 @@ export function jobServices(settings: JobSettings): Services {
   const scratch = mkdtempSync(join(env.RUNNER_TEMP ?? tmpdir(), "towpath-"));
   secrets.push(...[...secretsIn(env), ...signingSecretsIn(env)].filter((secret) => secret.length >= MIN_SECRET_LENGTH));
   const log = (line: string): void => logLine(mask({ secrets }, line));
+  const known = new KnownSecrets(secrets);
   const startedAt = new Date();
   const rulePaths = [".specify", ...COMMAND_FOLDERS];
   return {
@@ -89,12 +91,24 @@ export function jobServices(settings: JobSettings): Services {
     sessionKey: env.TOWPATH_SESSION_KEY || undefined,
     tools(config) {
       const own = mkdtempSync(join(scratch, "tools-"));
-      const box = config.sandbox
+      const bare = config.sandbox
         ? createSandbox({ env, scratch: own, network: config.network, log })
         : createDirectBox({ env: Object.fromEntries(Object.entries(env).filter(([name]) => HANDED_ON.test(name))) });
+      const variables = new ProjectVariables(config, env, known);
+      // With the App, the action's `token` is unused, but it is a token all the same.
+      const problem = findVariableProblem(config, env, [...known.listOwn(), env.INPUT_TOKEN || []].flat());
+      const box = problem ? refuseAllPrograms(bare, problem) : bare;
       const toolCache = env.RUNNER_TOOL_CACHE ?? join(scratch, "tool-cache");
-      const agents = createAgents({ box, env, config, scratch: own, toolCache, mode: "runner", log });
-      return { box, agents, scratch: mkdtempSync(join(own, "folders-")) };
+      const agents = createAgents({
+        box: variables.applyTo(box, "agents"),
+        env,
+        config,
+        scratch: own,
+        toolCache,
+        mode: "runner",
+        log,
+      });
+      return { box: variables.applyTo(box), agents, variables, scratch: mkdtempSync(join(own, "folders-")) };
     },
     log,
   };

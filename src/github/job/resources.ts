@@ -69,7 +69,7 @@ export class JobResources {
       this.tools = { ...services.tools(config), config: JSON.stringify(config) };
     }
     await this.folders?.forgetFailures();
-    const { box, agents } = this.tools;
+    const { box, agents, variables } = this.tools;
     await repository.has(current.onGitHub.rules);
     const rules = await repository.rules(current.onGitHub.rules);
     const context = decodeMapping(current.run.state.start.roots).get("context");
@@ -99,7 +99,9 @@ export class JobResources {
       initialisedRules: async (commit) =>
         ((await repository.has(commit)) ? await repository.rules(commit) : rules).files,
       protectedPaths: [...PROTECTED_PATHS, ...otherPackages(current.run.state)],
-      secrets: services.secrets,
+      get secrets() {
+        return variables?.listUncommittable() ?? services.secrets;
+      },
       env: () => {
         const feature = this.carried.feature ?? named;
         return { SPECIFY_FEATURE_DIRECTORY: feature, SPECIFY_FEATURE: feature.split("/").at(-1) as string };
@@ -188,7 +190,8 @@ export class JobResources {
     if (scratch === undefined) return undefined;
     const { log } = this.services;
     const findBase = (commit: string): Promise<string> => this.findApprovedBase(commit);
-    this.folders ??= new JobFolders({ origin, scratch, box, commands: config.setup, env, mounts, log, findBase });
+    const tools = { box, commands: config.setup, env, mounts, log, variables: this.tools?.variables };
+    this.folders ??= new JobFolders({ ...tools, origin, scratch, findBase });
     return this.folders;
   }
 

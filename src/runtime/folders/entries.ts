@@ -114,6 +114,6 @@ export function toSeconds(nanoseconds: bigint): number {
   return Number(nanoseconds) / 1e9;
 }
 
-async function takeTurns(): Promise<void> {
+export async function takeTurns(): Promise<void> {
   if (++entriesSeen % ENTRIES_PER_TURN === 0) await nextTurn();
 }

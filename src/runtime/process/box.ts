@@ -13,7 +13,10 @@ export interface Program {
   userFolders?: UserFolders;
   /** Further paths that the program must see, each at its own path. */
   mounts?: readonly Mount[];
-  /** `open` is for set-up commands on the base's files alone. Others reach only what the configuration lists, and `ports`. */
+  /**
+   * `open` is for set-up commands on the base's files alone, and brings the set-up secrets with it. Others reach only what
+   * the configuration lists, and `ports`.
+   */
   network?: "open";
   /** Loopback ports of the trusted process that the program may reach at the same address. */
   ports?: readonly number[];

@@ -11,7 +11,7 @@ const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
 const DIRECT = "localhost,127.0.0.1,::1";
 const JAVA = ["http", "https"].map((to) => `-D${to}.proxyHost=127.0.0.1 -D${to}.proxyPort=${PROXY_PORT}`).join(" ");
 
-export const PROXY_ENV = {
+const PROXY_ENV = {
   HTTP_PROXY: PROXY,
   HTTPS_PROXY: PROXY,
   NO_PROXY: DIRECT,
@@ -21,6 +21,14 @@ export const PROXY_ENV = {
   GRADLE_OPTS: JAVA,
   MAVEN_OPTS: `${JAVA} -Daether.connector.http.useSystemProperties=true`,
 };
+
+/** A program's variables with the proxy's. A project's own Java options must not cost it the proxy. */
+export function addProxy(env: Readonly<Record<string, string>>): Record<string, string> {
+  const javaOptions = (["GRADLE_OPTS", "MAVEN_OPTS"] as const)
+    .filter((name) => env[name] !== undefined)
+    .map((name) => [name, `${env[name]} ${PROXY_ENV[name]}`]);
+  return { ...PROXY_ENV, ...env, ...Object.fromEntries(javaOptions) };
+}
 
 /** One program's ways out of its network namespace. */
 export interface Gateway {

@@ -91,7 +91,17 @@ const INSTALLED = [
   ...["bin", "lib", "share/pnpm", "share/uv", "share/pipx", "share/gem", "share/virtualenvs"].map(
     (to) => `.local/${to}`,
   ),
-  ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "ms-playwright", "Cypress"].map((to) => `.cache/${to}`),
+  ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "pnpm", "ms-playwright", "Cypress"].map(
+    (to) => `.cache/${to}`,
+  ),
+  // These name the project's registries.
+  ...[
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".pip",
+    ...["pnpm", "pip", "uv", "pypoetry", "go"].map((to) => `.config/${to}`),
+  ],
 ];
 
 /** Adds what Towpath itself puts in the sandbox: a user, and its own programs. */
@@ -137,6 +147,10 @@ export function prepareRuntimeFiles(
       GIT_CONFIG_SYSTEM: `${OWN}/gitconfig`,
       GIT_TERMINAL_PROMPT: "0",
       NPM_CONFIG_PREFIX: `${HOME}/.local`,
+      // pnpm refuses to work when its store's path changes, as it would with each agent's HOME.
+      PNPM_HOME: `${HOME}/.local/share/pnpm`,
+      // Otherwise pip dies asking for a password when one of its indexes wants a token.
+      PIP_NO_INPUT: "1",
       // In HOME, an environment would keep the base's packages after the work has dropped them.
       POETRY_VIRTUALENVS_IN_PROJECT: "true",
       PIPENV_VENV_IN_PROJECT: "1",

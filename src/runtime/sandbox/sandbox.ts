@@ -6,7 +6,7 @@ import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult, type User
 import { type Environment, realPath, removeFolder } from "../process/paths.js";
 import { runProcess } from "../process/process.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
-import { openGateway, PROXY_ENV } from "./gateway.js";
+import { addProxy, openGateway } from "./gateway.js";
 import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
 import { inspectMachine } from "./machine.js";
 import { masks } from "./masks.js";
@@ -128,7 +128,8 @@ async function enter(
       );
   try {
     // As arguments: in bubblewrap's own environment, a step's LD_PRELOAD would act outside the sandbox.
-    const env = { ...ground.env, ...(open ? jobProxy(job) : PROXY_ENV), ...(home && { HOME: home }), ...program.env };
+    const ownEnv = open ? { ...jobProxy(job), ...program.env } : addProxy(program.env);
+    const env = { ...ground.env, ...(home && { HOME: home }), ...ownEnv };
     const argv = [
       ground.bwrap,
       ...ISOLATION,

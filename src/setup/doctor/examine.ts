@@ -11,6 +11,7 @@ import type { Project } from "./project.js";
 import { checkForgery, checkRulesets, readRules } from "./rules.js";
 import { checkDefaultBranch, checkLabels, checkPullRequests, checkSecrets } from "./settings.js";
 import { checkTests } from "./trial.js";
+import { checkPassedVariables } from "./variables.js";
 
 export interface Examination extends RepositoryTarget, Pick<Project, "root" | "where"> {
   /** Whether to run the project's set-up and test commands. */
@@ -34,6 +35,7 @@ export async function* examine(options: Examination): AsyncGenerator<DoctorFindi
   yield* run("configuration", () => checkWorkflows(project));
   yield* run("installation", () => checkInstallation(project));
   yield* run("permissions", () => checkPermissions(project));
+  yield* run("variables", () => checkPassedVariables(project));
   yield* run("sandbox", () => checkRunner(project));
   yield* run("own CI", () => checkExposure(project));
   yield* onGitHub(project, options);

@@ -5,9 +5,11 @@ import { projectIntegration } from "../../workflow/registry.js";
 import { asking, type Connection } from "../connection.js";
 import { missingLabels, wantedLabels } from "../install/labels.js";
 import { actionMarker, WORKING_FILE, WORKING_PATH } from "../install/layout.js";
+import { listProjectSecrets } from "../install/project-secrets.js";
 import { keyNeeds } from "../install/secrets.js";
 import { type Diagnosis, failure, ok, unless, warning } from "./finding.js";
 import type { Project } from "./project.js";
+import { checkProjectSecret, findSecretBehind } from "./variables.js";
 
 export async function checkDefaultBranch({ working, where }: Project, github: Connection): Promise<Diagnosis[]> {
   const { api, defaultBranch, url } = github;
@@ -47,18 +49,16 @@ export async function checkSecrets({ config, where, working }: Project, github: 
   const needs = keyNeeds(config, projectIntegration(where.project));
   const { [SIGNING_KEY_SECRET]: signingKey, [COMMITTER_VARIABLE]: committer = "" } = working.env;
   if (signingKey) needs.push({ agent: "Signing", secrets: [SIGNING_KEY_SECRET] });
-  if (needs.length === 0) return [ok("No agent needs a key.")];
+  if (needs.length === 0 && listProjectSecrets(config).length === 0) return [ok("No agent needs a key.")];
   const stored = await asking(
     "list the secrets",
     "read access to secrets",
     secretNames(github, working.job.environment),
   );
-  const secretBehind = (variable: string): string | undefined =>
-    /\bsecrets\.(\w+)/.exec(working.env[variable] ?? "")?.[1]?.toUpperCase();
   const verdicts = needs.map(({ agent, secrets }) => {
     if (secrets.length === 0)
       return failure(`No key fits the model of ${agent}.`, "Begin the model's name with its vendor, as in anthropic/.");
-    const passed = secrets.flatMap((variable) => secretBehind(variable) ?? []);
+    const passed = secrets.flatMap((variable) => findSecretBehind(working.env[variable]) ?? []);
     const held = passed.find((name) => stored.has(name));
     if (held) return ok(`${agent} has ${held}.`);
     return passed.length > 0
@@ -78,7 +78,7 @@ export async function checkSecrets({ config, where, working }: Project, github: 
         'Run `towpath init --committer "Name <email>"`.',
       ),
     );
-  return verdicts;
+  return [...verdicts, ...listProjectSecrets(config).map((name) => checkProjectSecret(name, working, stored, github))];
 }
 
 async function secretNames(

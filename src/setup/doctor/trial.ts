@@ -8,8 +8,10 @@ import { createDirectBox } from "../../runtime/process/direct-box.js";
 import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
 import { createSandbox } from "../../runtime/sandbox/sandbox.js";
+import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
 import { findProgramProblem } from "../../steps/program-problem.js";
 import { WORKING_PATH } from "../install/layout.js";
+import { listProjectSecrets } from "../install/project-secrets.js";
 import { type Diagnosis, fromProblem, ok, warning } from "./finding.js";
 import type { Project } from "./project.js";
 
@@ -42,15 +44,16 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
   // Asked first, because the sandbox would otherwise install itself with sudo, as it may on a runner.
   const sandboxed =
     config.sandbox && spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"], { env }).status === 0;
-  const box = sandboxed
+  const bare = sandboxed
     ? createSandbox({ env, scratch: join(scratch, "box"), network: config.network, log })
     : createDirectBox({ env: { ...env, GH_TOKEN: undefined, GITHUB_TOKEN: undefined } });
+  const box = new ProjectVariables(config, env).applyTo(bare);
   try {
     const folder = sandboxed ? cloned(root, join(scratch, "project"), env) : root;
     for (const [index, script] of [...(sandboxed ? config.setup : []), config.test].entries()) {
       log(`Running ${script}`);
       const fault = await run(box, folder, script, sandboxed && index < config.setup.length);
-      if (fault) return fault;
+      if (fault) return excuseForMissingVariables(fault, config, env);
     }
     if (sandboxed) return ok(`\`${config.test}\` passes after set-up, on the last commit, in the sandbox.`);
     const passed = `\`${config.test}\` passes in this folder.`;
@@ -61,6 +64,18 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
     await box.close();
     await removeFolder(scratch);
   }
+}
+
+function excuseForMissingVariables(fault: Diagnosis, config: Config, env: Project["env"]): Diagnosis {
+  const missing = [...listProjectSecrets(config), ...config.pass_env].filter((name) => !env[name]).join(", ");
+  if (!missing || fault.status === "ok") return fault;
+  const message = `${fault.message} It ran without ${missing}, which a job has.`;
+  return {
+    ...fault,
+    status: "unknown",
+    message,
+    fix: `Set ${missing} in this shell, and run \`towpath doctor\` again.`,
+  };
 }
 
 function cloned(root: string, folder: string, env: Project["env"]): string {

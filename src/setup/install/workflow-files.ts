@@ -8,6 +8,7 @@ import { type ActionsFile, namePattern, plainCron, type WorkingJob, workingJobIn
 import type { Choices } from "./choices.js";
 import type { JobParts } from "./ci/read-ci.js";
 import { ACTION_FOLDER, PROTECTED_REF_PREFIX, RELAY_FILE, WORKING_FILE } from "./layout.js";
+import { passProjectSecrets } from "./project-secrets.js";
 import { YamlText } from "./yaml-text.js";
 
 const JOB = ["jobs", "towpath"];
@@ -39,6 +40,7 @@ export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string 
 function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowFileOptions): string {
   const { file, job } = workingJobIn(shipped) as WorkingJob;
   const yaml = new YamlText(shipped);
+  passProjectSecrets(yaml, config);
   const crons = new Set(Object.values(config.tasks).flatMap(({ schedule }) => (schedule ? plainCron(schedule) : [])));
   for (const cron of crons) {
     if (!file.crons.includes(cron)) yaml.append(["on", "schedule"], [`- cron: ${JSON.stringify(cron)}`]);

@@ -110,6 +110,10 @@ function listRules(
     commits &&
       !step.readOnly &&
       "New files that git ignores are deleted when the step ends, since no commit would have them.",
+    host.box.sandboxed &&
+      !step.readOnly &&
+      host.config.secrets.setup.length > 0 &&
+      "Registry tokens are withheld here, so no new private package can be installed. If you need one, say that a person must add it on the base branch and merge that into this one.",
     commits && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);

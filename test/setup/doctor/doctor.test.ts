@@ -150,3 +150,22 @@ test("what cannot be checked never passes", async () => {
   expect(await faults(project)).toEqual(lines(/^fail configuration: .*"test"/s, /^fail installation: .*towpath init/));
   expect((await project.towpath("doctor")).code).toBe(1);
 });
+
+test("the project's secrets are followed from the configuration to the job", async () => {
+  const { project, repo } = await healthy();
+  const found = async () =>
+    (await faults(project, "--no-test")).filter((line: string) => /^\w+ (secrets|variables)/.test(line));
+  project.write({ [CONFIG]: "secrets: { setup: [NPM_TOKEN, PACKAGES], test: KEY }\npass_env: BUILD\n" });
+  expect(await found()).toContainEqual(expect.stringMatching(/^fail secrets: .*not given .*NPM_TOKEN.*towpath init/));
+
+  await project.towpath("init");
+  project.write({ [WORKING]: project.read(WORKING).replace("secrets.PACKAGES", "secrets.GITHUB_TOKEN") });
+  repo.secrets.KEY = "made-up";
+  expect(await found()).toEqual(
+    lines(
+      /^fail variables: PACKAGES is the job's GitHub token/,
+      /^fail variables: No step .* can export BUILD/,
+      /^fail secrets: .*gh secret set NPM_TOKEN --repo/,
+    ),
+  );
+});

@@ -1,9 +1,19 @@
 import pLimit from "p-limit";
+import { childOf } from "../../../runtime/folders/entries.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
+import { removeSecrets } from "../../../runtime/secrets/remove-secrets.js";
 import { checkOutClone, removeClone } from "../../../steps/fresh-clones.js";
-import { type CommandsResult, makeUserFolders, runCommands, type SetUpTools } from "./set-up-commands.js";
+import {
+  type CommandsResult,
+  hasSetUpSecrets,
+  makeUserFolders,
+  runCommands,
+  type SetUpTools,
+} from "./set-up-commands.js";
+
+const MAX_LOGGED_FILES = 20;
 
 /** What set-up made of a base. No program runs in these folders again; they are only copied. */
 export interface BaseSetUp extends CommandsResult {
@@ -12,7 +22,10 @@ export interface BaseSetUp extends CommandsResult {
   outputs: string[];
 }
 
-/** Set-up on the commits that the work branched from. People have approved those, so they have the open network. */
+/**
+ * Set-up on the commits that the work branched from. People have approved those, so they have the open network
+ * and the set-up secrets.
+ */
 export class BaseSetUps {
   private readonly exclusive = pLimit(1);
   private readonly done = new Map<string, BaseSetUp>();
@@ -75,6 +88,27 @@ export class BaseSetUps {
       code: repeatWith ? "unapproved" : "approved",
       subject: repeatWith ? "the base, with listed hosts only" : "the base",
     });
-    return { ...result, tree, userFolders: { ...userFolders, formerFolder: tree.folder }, outputs: use.listOutputs() };
+    const outputs = use.listOutputs();
+    const setUp = { ...result, tree, userFolders: { ...userFolders, formerFolder: tree.folder }, outputs };
+    if (!repeatWith) await this.removeSetUpSecrets(setUp);
+    return setUp;
+  }
+
+  /** All that set-up left is copied for code that nobody has approved, whether it passed or not. */
+  private async removeSetUpSecrets({ tree, userFolders, outputs }: BaseSetUp): Promise<void> {
+    const { variables, log } = this.tools;
+    if (!variables || !hasSetUpSecrets(this.tools)) return;
+    const { home, tmp } = userFolders;
+    const changed = await removeSecrets({
+      home,
+      written: [tmp, ...outputs.map((path) => childOf(tree.folder, path))],
+      forms: variables.setUpForms,
+      onCredential: (credential) => variables.addSecret(credential),
+    });
+    for (const path of changed.slice(0, MAX_LOGGED_FILES))
+      log(
+        `Set-up: took a secret out of ${path.replace(home, "~").replace(tmp, "/tmp").replace(`${tree.folder}/`, "")}`,
+      );
+    if (changed.length > MAX_LOGGED_FILES) log(`Set-up: and out of ${changed.length - MAX_LOGGED_FILES} more files.`);
   }
 }

@@ -8,7 +8,17 @@ import type { UserFolders } from "../../../runtime/process/box.js";
 import type { SetUpTarget } from "../../../steps/fresh-clones.js";
 import type { SetUpFailure, SetUpResult } from "../../../steps/set-up.js";
 import type { BaseSetUp, BaseSetUps } from "./base-set-ups.js";
-import { type CommandsResult, makeUserFolders, runCommands, type SetUpTools } from "./set-up-commands.js";
+import {
+  type CommandsResult,
+  hasSetUpSecrets,
+  makeUserFolders,
+  runCommands,
+  type SetUpTools,
+} from "./set-up-commands.js";
+
+const PRIVATE_PACKAGES =
+  "Only the base branch is set up with secrets. If the work needs a new private package, a person must add it there " +
+  "first, and then merge the base branch into this one.";
 
 export interface WorkSetUp extends SetUpResult {
   userFolders: UserFolders;
@@ -86,23 +96,30 @@ export class ProjectSetUp {
     if (failedAt < (await this.bases.countRepeatable(base, signal))) return result;
     // The command always downloads, or cannot run twice. Its failure says nothing about the work.
     if (unaffected > failedAt) return reuseUnaffected();
+    if (hasSetUpSecrets(this.tools)) return this.updateBaseResult(job, onBase, attempt);
     return { ...result, failure: explainUnrepeatable(failure) };
+  }
+
+  /**
+   * No listed host helps a command that always asks a private registry, as `pip install` does. But where the base's
+   * packages are installed already, it asks only for what the work has added.
+   */
+  private async updateBaseResult(job: Job, onBase: BaseSetUp, earlier: Attempt): Promise<WorkSetUp> {
+    await undoAttempt(job, earlier);
+    this.tools.log("Set-up: trying again, on top of what the commands made of the base.");
+    const { result } = await this.attempt(job, onBase.userFolders, { ...onBase, passed: [] });
+    return { ...result, dependsOn: (changes) => dependsOnEither(result, onBase, changes) };
   }
 
   /** Takes what some commands made of the base, which read nothing that the work changed. Then runs the rest. */
   private async reuse(job: Job, onBase: BaseSetUp, earlier?: Attempt): Promise<WorkSetUp> {
     throwIfFailed(onBase);
-    const { tree, files } = job.target;
     if (earlier) {
-      for (const path of earlier.use.listOutputs()) await removeUnder(tree.folder, path);
-      await removeEntry(dirname(earlier.result.userFolders.home));
-      await tree.overlay(tree.head as string, files);
+      await undoAttempt(job, earlier);
       this.tools.log(`Set-up: taking what ${onBase.passed.length} of the commands made of the base.`);
     }
     const { result } = await this.attempt(job, onBase.userFolders, onBase);
-    const dependsOn = (changes: readonly FileChange[]): boolean =>
-      [result.dependsOn, onBase.passed.at(-1)].some((one) => one?.(changes));
-    return { ...result, dependsOn };
+    return { ...result, dependsOn: (changes) => dependsOnEither(result, onBase, changes) };
   }
 
   private async attempt(job: Job, from?: Partial<UserFolders>, after?: BaseSetUp): Promise<Attempt> {
@@ -114,9 +131,19 @@ export class ProjectSetUp {
     const commands = this.tools.commands.slice(after?.passed.length);
     const request = { tree, use, userFolders, commands, signal, subject: "the work" };
     const ran = await runCommands(this.tools, { ...request, code: "unapproved" });
-    const failure = ran.failure && blameWork(ran.failure);
+    const failure = ran.failure && blameWork(ran.failure, hasSetUpSecrets(this.tools));
     return { ...ran, use, result: { userFolders, failure, dependsOn: ran.passed.at(-1) ?? use.findDependence() } };
   }
+}
+
+async function undoAttempt({ target: { tree, files } }: Job, { use, result }: Attempt): Promise<void> {
+  for (const path of use.listOutputs()) await removeUnder(tree.folder, path);
+  await removeEntry(dirname(result.userFolders.home));
+  await tree.overlay(tree.head as string, files);
+}
+
+function dependsOnEither(onWork: WorkSetUp, onBase: BaseSetUp, changes: readonly FileChange[]): boolean {
+  return [onWork.dependsOn, onBase.passed.at(-1)].some((dependsOn) => dependsOn?.(changes));
 }
 
 async function copyOutputs({ tree, outputs }: BaseSetUp, { target, changes, untracked }: Job): Promise<void> {
@@ -135,14 +162,15 @@ function throwIfFailed({ failure }: Pick<CommandsResult, "failure">): void {
   throw new ProblemError({ ...problem, message: `${problem.message} That is on the base branch, without this work.` });
 }
 
-function blameWork(failure: SetUpFailure): SetUpFailure {
+function blameWork(failure: SetUpFailure, lacksSecrets: boolean): SetUpFailure {
   const { problem, ran } = failure;
   const next =
     ran.blockedHosts.length > 0
       ? `If the work needs a new package, ${describeHostsToList(failure)} Otherwise fix what broke it on the branch.`
       : "Fix what broke it on the branch.";
   const message = `${problem.message} It fails on this work's files, and not on the base branch's.`;
-  return { ...failure, problem: { ...problem, code: "setup.broken-by-work", message, next } };
+  const texts = lacksSecrets ? { message: `${message} ${PRIVATE_PACKAGES}`, next } : { message, next };
+  return { ...failure, problem: { ...problem, code: "setup.broken-by-work", ...texts } };
 }
 
 function explainUnrepeatable(failure: SetUpFailure): SetUpFailure {

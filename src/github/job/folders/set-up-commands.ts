@@ -4,6 +4,7 @@ import { copyEntry } from "../../../runtime/folders/entries.js";
 import type { Dependence, FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { Box, Mount, UserFolders } from "../../../runtime/process/box.js";
+import type { ProjectVariables } from "../../../runtime/secrets/project-variables.js";
 import { runSetUp, type SetUpFailure } from "../../../steps/set-up.js";
 
 /** Without these, package managers ask the registry for things that their caches cannot hold, or hold already. */
@@ -19,6 +20,7 @@ export interface SetUpTools {
   /** The configuration's `setup`. */
   commands: readonly string[];
   env(): Record<string, string>;
+  variables?: ProjectVariables;
   mounts: readonly Mount[];
   log(line: string): void;
 }
@@ -28,7 +30,7 @@ export interface CommandsRequest {
   use: FileUse;
   userFolders: UserFolders;
   commands: readonly string[];
-  /** Only `approved` code has the open network. Whatever else is for set-up alone, such as a secret, follows this too. */
+  /** In the sandbox, only `approved` code has the open network and the set-up secrets. */
   code: "approved" | "unapproved";
   /** What the log calls the files. */
   subject: string;
@@ -46,14 +48,15 @@ export interface CommandsResult {
 /** Runs set-up commands in order, up to the first that fails. */
 export async function runCommands(tools: SetUpTools, request: CommandsRequest): Promise<CommandsResult> {
   const { tree, use, userFolders, signal } = request;
-  const isApproved = request.code === "approved";
+  // Without a sandbox nothing can be withheld, and no base is set up to fill the caches.
+  const isApproved = request.code === "approved" || !tools.box.sandboxed;
   const result: CommandsResult = { passed: [] };
   for (const script of request.commands) {
     tools.log(`Set-up${request.subject && ` of ${request.subject}`}: ${script}`);
     const { ran, problem } = await runSetUp(tools.box, {
       script,
       folder: tree.folder,
-      env: { ...(!isApproved && tools.box.sandboxed && PREFER_CACHES), ...tools.env() },
+      env: { ...(!isApproved && PREFER_CACHES), ...tools.env() },
       mounts: [...tree.mounts, ...tools.mounts],
       network: isApproved ? "open" : undefined,
       userFolders,
@@ -64,6 +67,10 @@ export async function runCommands(tools: SetUpTools, request: CommandsRequest): 
     result.passed.push(use.findDependence());
   }
   return result;
+}
+
+export function hasSetUpSecrets({ box, variables }: SetUpTools): boolean {
+  return box.sandboxed && (variables?.setUpForms.length ?? 0) > 0;
 }
 
 /** A new HOME and /tmp under `storage`. Each is a copy of the one given, or else empty. */
