@@ -2,7 +2,7 @@ import { CONFIG_PATH } from "../config/config.js";
 import type { InitResult } from "../setup/install/init.js";
 import { oneLine, table } from "./terminal.js";
 
-const LABELS = { toolchain: "Toolchain:", service: "Service:", setup: "Set-up:", test: "Tests:" };
+const LABELS = { job: "Job:", toolchain: "Toolchain:", service: "Service:", setup: "Set-up:", test: "Tests:" };
 const WIDTH = 80;
 
 /** What `init` took from which file, what it left out, and the settings that follow. One text for each section. */
@@ -29,7 +29,7 @@ export function describeDetected({ detected, isFirst, followsCi }: InitResult): 
     Ports: ports,
     Variables: Object.keys(env),
     "Set-up's secrets": secrets.setup,
-    "Tests' secrets": secrets.test.map((name) => `${name} (an agent's code can read it)`),
+    "Tests' secrets": secrets.test.length > 0 ? [`${secrets.test.join("; ")} (an agent's code can read them)`] : [],
     Checks: needs ? [`the project's own CI, since the tests need ${needs}`] : [],
   };
   const rows = [...Object.entries(always), ...Object.entries(others).filter(([, found]) => found.length > 0)];

@@ -126,7 +126,9 @@ export function prepareRuntimeFiles(
   for (const [name, text] of Object.entries(files)) writeFileSync(join(own, name), text, { mode: 0o755 });
 
   // Last, so that nothing a step leaves there replaces a program that an agent's CLI starts.
-  const installed = [".local/bin", ".cargo/bin", "go/bin"].map((folder) => join(HOME, folder));
+  const installed = [".local/bin", ".cargo/bin", "go/bin", ".pub-cache/bin", ".dotnet/tools"].map((folder) =>
+    join(HOME, folder),
+  );
   return {
     layers: [
       ...machine.layers,

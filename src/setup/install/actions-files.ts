@@ -11,7 +11,13 @@ const strings = z.pipe(
   z.union([z.string(), z.array(z.string())]),
   z.transform((given) => [given].flat()),
 );
-const texts = lenient(z.record(z.string(), z.coerce.string()));
+/** A key with nothing after it is empty text. */
+export const texts = lenient(
+  z.record(
+    z.string(),
+    z.transform((given) => String(given ?? "")),
+  ),
+);
 const permissions = lenient(z.union([z.string(), z.record(z.string(), z.string())]));
 
 const trigger = z.catch(

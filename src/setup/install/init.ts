@@ -63,7 +63,7 @@ export function initProject({ root, dist, choices = {} }: InitOptions): InitResu
   const { config } = parsed;
   const keys = keyNeeds(config, projectIntegration(project));
   const followsCi = !hasOwnToolchains(project);
-  const fromCi = followsCi ? detected.ci : undefined;
+  const fromCi = followsCi ? { steps: detected.steps, services: detected.ci.services } : undefined;
   const workflows = workflowFiles({ dist, choices, config, ci: projectCi(project), fromCi });
 
   const files = [...workflows].flatMap(([name, wanted]) => upgradeWorkflow(root, name, wanted));

@@ -1,3 +1,5 @@
+import { execSync } from "node:child_process";
+import { chmodSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parseConfig } from "../../../src/config/read-config.js";
@@ -49,21 +51,20 @@ test.each([
     "(cd backend && go test ./...) && cd frontend && yarn test",
   ],
   [
-    {
-      "pubspec.yaml": "sdk: flutter\nbuild_runner:",
-      ".gitignore": "*.g.dart",
-      "test/a": "",
-      "android/build.gradle": "",
-    },
-    ["flutter pub get", "dart run build_runner build --delete-conflicting-outputs"],
-    "flutter test",
+    { "pubspec.yaml": "build_runner:", ".gitignore": "*.g.dart", "test/a": "", "android/build.gradle": "" },
+    ["dart pub get", "dart run build_runner build --delete-conflicting-outputs"],
+    "dart test",
   ],
   [
     { "settings.gradle": "", gradlew: "", "app/build.gradle": "" },
     ["./gradlew --no-daemon check --continue || true"],
     "./gradlew --no-daemon check",
   ],
-  [{ "pom.xml": "", mvnw: "" }, ["./mvnw --batch-mode test -Dmaven.test.failure.ignore"], "./mvnw --batch-mode test"],
+  [
+    { "pom.xml": "", mvnw: "" },
+    ["./mvnw --batch-mode test -Dmaven.test.failure.ignore || true"],
+    "./mvnw --batch-mode test",
+  ],
   [{ "App.sln": "" }, ["dotnet restore"], "dotnet test"],
   [
     { Gemfile: "", ".rspec": "" },
@@ -129,6 +130,16 @@ test.each([
   ["pubspec.yaml", "pub.dev"],
 ])("a project with %s can reach %s", (names, host) => {
   expect(configOf(Object.fromEntries(names.split(" ").map((name) => [name, ""]))).network.hosts).toContain(host);
+});
+
+test("Flutter gets an SDK, and runs from a copy that it can write to", () => {
+  const { steps, setup, test: command } = detect(new Project({ "pubspec.yaml": "sdk: flutter", "test/a": "" }).root);
+  expect(steps).toMatchObject([{ uses: expect.stringContaining("flutter-action") }]);
+  const sdk = new Project({ "bin/flutter": '#!/bin/sh\necho "$0 $*"\n' });
+  chmodSync(sdk.path("bin/flutter"), 0o755);
+  const env = { HOME: new Project().root, FLUTTER_ROOT: sdk.root, PATH: `${sdk.path("bin")}:/usr/bin:/bin` };
+  const printed = [...setup, ...setup, command].map((line) => execSync(line, { env, encoding: "utf8" }));
+  expect(printed.at(-1)).toBe(`${env.HOME}/.local/lib/flutter/bin/flutter test\n`);
 });
 
 test("whatever is detected reads back from the file unchanged", () => {

@@ -53,6 +53,15 @@ test.each([
     ["python3 -m venv .venv", ". .venv/bin/activate && pip install -e ."],
     ". .venv/bin/activate && flake8 --extend-exclude .venv . && tox -e py",
   ],
+  ["tox's plugin chooses as on Actions", ["tox -v"], { "tox.ini": "[gh-actions]" }, [], "GITHUB_ACTIONS=true tox -v"],
+  ["a variable with no value is empty", [{ run: "ctest ${{ env.A }}", env: { A: null } }], {}, [], "ctest"],
+  [
+    "tests of another job's package are not the checkout's",
+    [{ uses: "actions/download-artifact@v4" }, "npm install ./a.tgz", "npx jest dist"],
+    scripts({ test: "jest" }),
+    ["npm ci"],
+    "npm test",
+  ],
   ["uv installs during set-up", ["uv run --group t pytest"], {}, ["uv sync --group t"], "uv run --group t pytest"],
   [
     "a workspace's members are tested",
@@ -113,6 +122,7 @@ test.each([
 test.each([
   [{ node: [18, 22, 20], os: ["windows", "ubuntu"] }, [{ node: 22, os: "ubuntu" }]],
   [{ python: ["3.9", "3.13", "3.15-dev", "pypy3.20"] }, [{ python: "3.13" }]],
+  [{ php: [8], include: [{ php: 9, flags: "a" }] }, [{ php: 8 }]],
   [{ rust: ["1.70", "stable", "nightly"] }, [{ rust: "stable" }]],
   [
     {
@@ -150,6 +160,26 @@ test("each part's tests are taken once, and special runs are not", () => {
   expect(found.setup).toEqual(["cd frontend && npm ci"]);
 });
 
+test("a script's system packages are installed by name, and the script itself never leaves the sandbox", () => {
+  const files = { "ci/packages.sh": "sudo apt-get update\nsudo apt-get install -y zsh\n" };
+  const found = read({ test: job(["ci/packages.sh", "ctest"]) }, files);
+  expect(found).toMatchObject({ setup: [], steps: [{ run: "sudo apt-get update && sudo apt-get install --yes zsh" }] });
+});
+
+test("without Linux, a job on macOS gives its commands and one on Windows its toolchains", () => {
+  const steps = [{ uses: "actions/setup-dotnet@v4" }, "ctest"];
+  const on = (system) => read({ test: job(steps, { "runs-on": system }) });
+  expect(["macos-15", "windows-latest"].map(on)).toMatchObject([
+    { test: "ctest", steps: [steps[0]] },
+    { test: "", steps: [steps[0]] },
+  ]);
+});
+
+test("tests do not get the secrets of a job that also deploys", () => {
+  const deploy = { name: "Deploy", run: "./up", if: "github.ref == 'refs/heads/main'" };
+  expect(read({ test: job(["ctest", deploy], { env: { A: "${{ secrets.A }}" } }) }).secrets.test).toEqual([]);
+});
+
 test("called workflows and composite actions are followed, and only safe inputs reach the job", () => {
   const action = {
     inputs: { node: { default: "18" }, pnpm: { default: "9" } },
@@ -162,7 +192,7 @@ test("called workflows and composite actions are followed, and only safe inputs 
       ],
     },
   };
-  const steps = [{ uses: "./.github/actions/tools", with: { node: "${{ inputs.node }}" } }, "pnpm test"];
+  const steps = [{ uses: "$/.github/actions/tools", with: { node: "${{ inputs.node }}" } }, "pnpm test"];
   const caller = {
     uses: "./.github/workflows/test.yml",
     strategy: { matrix: { node: [20, 22] } },

@@ -1,9 +1,18 @@
 import { posix } from "node:path";
-import type { CiCommand, JobPlan, LeftOut } from "./job-plan.js";
+import { type CiCommand, type JobPlan, type LeftOut, usesArtifact } from "./job-plan.js";
 
-/** Jobs that repeat the tests under special conditions, or that check something other than the code. */
-const SPECIAL =
-  /\b(miri|msrv|min\w*|lowest|nightly|beta|canary|next|unstable|\w*saniti[sz]\w*|[amt]san|valgrind|loom|cross|wasm\w*|wasi|no std|(free|open|net)bsd|ios|arm\w*|musl|alpine|i686|32 ?bits?|bench\w*|perf\w*|fuzz\w*|mutat\w*|mutants|cov|coverage|codecov|sonar\w*|codeql|security|audit|downstream|ecosystem|compat\w*|old|legacy|e2e|end to end|playwright|cypress|browsers?|smoke|visual|docs?|documentation|examples?|release|deploy\w*|publish\w*|preview|pages|autofix|size|docker|image|wheels?|sdist|nix|copilot|dependabot|changelog|commit\w*)\b/;
+/** Jobs that repeat the tests under special conditions. */
+const VARIANT = listWords(
+  String.raw`msrv min min(imal|imum|rust)\w* lowest nightly beta canary next(?!.?js) unstable \w*saniti[sz]\w* [amt]san`,
+  String.raw`valgrind loom cross wasm\w* wasi no.std (free|open|net)bsd ios arm\w* musl alpine i686 32.?bits? cov coverage`,
+  String.raw`codecov sonar\w* compat\w* old legacy bun deno browsers? docker image nix release deploy\w* publish\w*`,
+);
+/** Jobs that check something other than the code's own tests, or that need the whole product running. */
+const APART = listWords(
+  String.raw`bench\w* perf\w* fuzz\w* mutat\w* mutants codeql security audit downstream ecosystem e2e end.to.end`,
+  "playwright cypress smoke visual docs? documentation examples? preview pages autofix size wheels? sdist copilot",
+  String.raw`miri dependabot changelog commit\w*`,
+);
 const ORDINARY = /\b(tests?|ci|unit|build|main|checks?|stable|linux|ubuntu)\b/;
 
 export interface ChosenJobs {
@@ -18,13 +27,14 @@ export function chooseJobs(plans: JobPlan[]): ChosenJobs {
   const leave = ({ job }: JobPlan, why: string): void => {
     chosen.leftOut.push({ file: job.file, what: `job ${job.id}`, why });
   };
-  const ranked = plans.toSorted((a, b) => rate(b) - rate(a));
+  // What a job runs on macOS mostly works on Linux too. What it runs on Windows does not.
+  const systems = plans.some(({ hasTests, job }) => hasTests && job.system === "linux") ? ["linux"] : ["linux", "mac"];
+  const ranked = plans.filter(({ job }) => systems.includes(job.system)).toSorted((a, b) => rate(b) - rate(a));
   const [folders, subjects] = [new Set<string>(), new Set<string>()];
   for (const plan of ranked.filter(({ hasTests }) => hasTests)) {
     const tests = plan.commands.filter(({ kind }) => kind === "test");
     const isPart = chosen.tests.some(({ job }) => job.file === plan.job.file && job.title === plan.job.title);
-    // A job for coverage may be the only one that tests its folder.
-    const isOnly = /\b(cov|coverage)\b/.test(getWords(plan)) && tests.some(({ folder }) => !folders.has(folder));
+    const isOnly = !APART.test(getWords(plan)) && tests.some(({ folder }) => !folders.has(folder));
     if (chosen.tests.length > 0 && !isPart && isSpecial(plan) && !isOnly)
       leave(plan, "it is not the ordinary test run");
     else if (!isPart && tests.length > 0 && tests.every((test) => subjects.has(describeSubject(test))))
@@ -46,8 +56,13 @@ export function chooseJobs(plans: JobPlan[]): ChosenJobs {
   return chosen;
 }
 
+function listWords(...lines: string[]): RegExp {
+  return new RegExp(`\\b(${lines.join(" ").replaceAll(" ", "|")})\\b`);
+}
+
+/** A file called `deploy.yml` often holds the project's ordinary CI too. */
 function getWords({ job }: JobPlan): string {
-  return toWords(`${job.title} ${posix.basename(job.file)}`);
+  return toWords(`${job.title} ${posix.basename(job.file).replace(/deploy|release|publish/gi, "")}`);
 }
 
 function toWords(text: string): string {
@@ -64,17 +79,14 @@ function isSpecial(plan: JobPlan): boolean {
       plan.leftOut.filter(({ what }) => what.startsWith("rustup")),
     ]),
   );
-  // A workflow called "Test and deploy" is the project's CI.
-  const words = /\b(tests?|ci|build)\b.*\b(deploy|release|publish)/.test(toWords(plan.job.file))
-    ? toWords(plan.job.title)
-    : getWords(plan);
-  return usesOtherCode || isNightly || SPECIAL.test(words);
+  const words = getWords(plan);
+  return usesOtherCode || usesArtifact(plan.job) || isNightly || VARIANT.test(words) || APART.test(words);
 }
 
 function rate(plan: JobPlan): number {
   const points: [boolean, number][] = [
     [!isSpecial(plan), 16],
-    [!/\b(e2e|playwright|cypress|miri|fuzz\w*|bench\w*|docs?|examples?)\b/.test(getWords(plan)), 8],
+    [!APART.test(getWords(plan)), 8],
     [!plan.needs && !plan.hasLostTests, 4],
     [!plan.commands.some(({ text }) => /^sed -i/.test(text)), 3],
     [ORDINARY.test(toWords(plan.job.title)), 2],

@@ -43,6 +43,7 @@ export function classify(tree: Tree, folder: string, programs: readonly string[]
     if (inner === "test") return named === "extra" || named === "install" ? named : "test";
     if (named === "test") return (inner === "lint" || inner === "extra") && !kinds.includes("unknown") ? inner : "test";
     if (inner === "docker" || inner === "server" || (inner === "rewrite" && named === "lint")) return inner;
+    if (inner === "system" && !kinds.some((kind) => kind === "install" || kind === "build")) return inner;
     if (named !== "unknown" && named !== "noise") return named;
     return inner === "noise" ? "unknown" : inner;
   };

@@ -12,6 +12,8 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
   const selectsCrates = commands.some(
     ({ kind, text }) => kind === "test" && /cargo .*( -p |--package|--workspace|--all( |$)|--manifest-path)/.test(text),
   );
+  const toxSettings = ["tox.ini", "setup.cfg", "pyproject.toml"].map(tree.text).join("\n");
+  const hasToxPlugin = /^\[(tool\.tox\.)?gh(-actions|\.python)?\]/m.test(toxSettings);
   const fitted = commands.map((command): CiCommand => {
     const tool = TOOL_INSTALL.exec(command.text)?.[1];
     if (tool)
@@ -20,8 +22,10 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
       // The system's packages and folders are read-only. `~/.local/bin` is on PATH.
       .replace(/(playwright install.*) --with-deps/, "$1")
       .replace(/^corepack enable\b/, "mkdir -p ~/.local/bin && $& --install-directory ~/.local/bin");
-    // Plugins choose tox's environment on Actions only. Elsewhere it would try every Python.
-    if (/^tox( run| -v+)*$/.test(command.lines[0] ?? "") && !command.env.TOXENV && command.isSimple) text += " -e py";
+    const isBareTox = /^tox\b(?!.* -[efm])/.test(command.lines[0]?.split(" -- ")[0] ?? "") && !command.env.TOXENV;
+    // Left to itself, tox would try every Python. The plugins that choose for it act only on Actions.
+    if (isBareTox && command.isSimple)
+      text = hasToxPlugin ? `GITHUB_ACTIONS=true ${text}` : text.replace(/\btox( run\b)?(?= |$)(?!.* tox)/, "$& -e py");
     if (!selectsCrates && hasUntestedMembers(tree, command.folder))
       text = text.replace(/\bcargo( \+\S+)? (test|nextest run)\b/, "$& --workspace");
     return { ...command, text, isSimple: command.isSimple && !text.startsWith("mkdir") };

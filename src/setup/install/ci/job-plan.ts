@@ -1,17 +1,18 @@
 import { quote } from "shlex";
 import type { Tree } from "../detect/tree.js";
 import { classify, type Purpose } from "./classify.js";
-import { isUnresolved, listSecrets, SECRET } from "./expressions.js";
+import { listSecrets, SECRET } from "./expressions.js";
 import { type CiJob, type CiStep, joinFolder, WORKSPACE } from "./jobs.js";
 import { getActionName, readAction, rebuildSystemStep, type ToolchainStep } from "./known-actions.js";
-import { findKindOfName, type Kind, unwrap } from "./program-kinds.js";
+import { findKindOfName, findKindOfProgram } from "./program-kinds.js";
+import { CI_ONLY, findReasonToLeave, REASONS, UNKNOWN } from "./reasons-to-leave.js";
 import { listPrograms, type ScriptCommand, splitScript } from "./shell.js";
 
 export interface CiCommand extends ScriptCommand, Purpose {
   file: string;
   /** Every variable that CI gives it. */
   env: Record<string, string>;
-  /** The names of those that were meant for it, and not for every job of the workflow. */
+  /** The names of those that were meant for it, and not for other jobs or for a deployment. */
   ownVariables: string[];
   /** The secrets that its text names. */
   secrets: string[];
@@ -41,18 +42,6 @@ export interface JobPlan {
   hasUnknownTool: boolean;
 }
 
-const UNKNOWN = "$CI_ONLY_VALUE";
-const CI_ONLY = /\$CI_ONLY_VALUE|\$\{?(GITHUB_(?!WORKSPACE)|RUNNER_|ACTIONS_)|\borigin\//;
-const SHIPS = "it deploys, publishes or uploads";
-const REASONS: Partial<Record<Kind, string>> = {
-  ship: SHIPS,
-  docker: "it needs Docker",
-  server: "it starts a server",
-  system: "it changes the machine",
-  rewrite: "it rewrites files",
-  extra: "it is no test or lint",
-};
-
 export function planJob(tree: Tree, job: CiJob): JobPlan {
   const plan: JobPlan = {
     ...{ job, toolchains: [], ports: [], commands: [], leftOut: [] },
@@ -81,12 +70,19 @@ export function planJob(tree: Tree, job: CiJob): JobPlan {
       const kind = ships ? "ship" : purpose.kind === "noise" && command.writesFile ? "unknown" : purpose.kind;
       const secrets = listSecrets(run).filter((name) => [...command.preamble, command.text].join().includes(name));
       const env = { ...job.workflowEnv, ...own };
-      return [{ ...command, ...purpose, kind, file: step.file, env, ownVariables: Object.keys(own), secrets }];
+      const ownVariables = Object.keys(job.mayShip ? step.env : own);
+      return [{ ...command, ...purpose, kind, file: step.file, env, ownVariables, secrets }];
     });
     nameUnknownCommands(commands, step);
     for (const command of commands) addCommand(plan, command, step);
   }
+  // Such a job tests a package that another job made, not the checkout.
+  plan.hasLostTests ||= plan.hasTests && usesArtifact(job);
   return plan;
+}
+
+export function usesArtifact({ steps }: CiJob): boolean {
+  return steps.some(({ uses }) => uses?.startsWith("actions/download-artifact@"));
 }
 
 /** Returns the command that the action stands for, if any. */
@@ -126,7 +122,7 @@ function readExport({ text, programs }: ScriptCommand, exported: Record<string, 
   if (!file || program !== "echo") return false;
   const [, name, given] = /^(\w+)=([^$`]*)$/.exec(value) ?? [];
   if (file === "ENV" && name) exported[name] = given as string;
-  if (file === "PATH" && !/\$\(|`|(\.local|\.cargo|go)\/bin/.test(value))
+  if (file === "PATH" && !/\$\(|`|(\.local|\.cargo|\.pub-cache|go)\/bin/.test(value))
     exported.PATH = `${value.replace(/^~/, "$HOME")}:${exported.PATH ?? "$PATH"}`;
   return true;
 }
@@ -147,15 +143,13 @@ function isChore(programs: string[][]): boolean {
 }
 
 function addCommand(plan: JobPlan, found: CiCommand, step: CiStep): void {
-  const command = keepSecretOutOfFile(installUnderHome(found));
-  const { kind, file, text, programs } = command;
-  if (
-    kind === "noise" ||
-    (kind === "unknown" && found.lines.every((line) => /^echo /.test(line)) && CI_ONLY.test(text))
-  )
-    return;
-  if (kind === "system") {
-    const lines = programs.map(unwrap).filter((line) => !/^(apt\S*( -\S+)* (update|clean)|rustup show)/.test(line));
+  const command = keepSecretOutOfFile(avoidSudo(found));
+  const { kind, file, text } = command;
+  const isForActions = kind === "unknown" && CI_ONLY.test(text) && found.lines.every((line) => /^echo /.test(line));
+  if (kind === "noise" || isForActions) return;
+  // The branches of a `case` are for other entries of the matrix.
+  if (kind === "system" && !/\bcase .* in\b/.test(text)) {
+    const lines = command.lines.filter((line) => findKindOfProgram(line) === "system");
     const steps = lines.flatMap((line) => rebuildSystemStep(line) ?? []);
     plan.toolchains.push(...steps.map((one) => ({ file, step: one })));
     if (steps.length === lines.length) return;
@@ -173,29 +167,13 @@ function addCommand(plan: JobPlan, found: CiCommand, step: CiStep): void {
   }
 }
 
-function findReasonToLeave(command: CiCommand, { shell, mayFail }: CiStep): string | undefined {
-  const { kind, text, preamble, folder, secrets, env, programs } = command;
-  if (REASONS[kind]) return REASONS[kind];
-  if (command.usesDocker) return REASONS.docker;
-  if (command.inBackground) return REASONS.server;
-  if (shell && !/^(\S*\/)?(ba)?sh\b/.test(shell) && !(/^pwsh/.test(shell) && command.isSimple && kind !== "unknown"))
-    return `it is written for ${shell}`;
-  const named = [...[...preamble, text].join().matchAll(/\$\{?(\w+)/g)].map(([, name = ""]) => env[name] ?? "");
-  if (CI_ONLY.test([...preamble, text].join()) || [folder, ...named].some(isUnresolved))
-    return "it needs a value that only CI has";
-  if (/^(\/|\.\.)/.test(folder)) return "it runs outside the repository";
-  if (programs.some(([name]) => name === "sudo")) return "the sandbox has no sudo";
-  if ((mayFail || command.mayFail) && (kind === "test" || kind === "lint")) return "CI lets it fail";
-  const isSecret = (name: string): boolean => listSecrets(env[name] ?? "").length > 0;
-  const namesSecret =
-    secrets.length > 0 || [...text.matchAll(/(?<!'[^' ]*)\$\{?(\w+)/g)].some(([, name = ""]) => isSecret(name));
-  const stores = command.writesFile || /\b(config|login|source|credentials?)\b/.test(text);
-  const isReference = /^npm config set '[^']*'$/.test(text);
-  return namesSecret && stores && !isReference ? "it would store a secret where agents can read it" : undefined;
-}
-
-function installUnderHome(command: CiCommand): CiCommand {
+function avoidSudo(command: CiCommand): CiCommand {
   const system = /\/usr(\/local)?\/bin\b/;
+  // CI needs sudo to reach Docker. On the user's own computer, the command line must not ask for it.
+  if (command.kind === "test" && command.usesDocker && command.isSimple && /^sudo [^-]/.test(command.text)) {
+    const text = command.text.slice("sudo ".length);
+    return { ...command, text, programs: listPrograms(text) };
+  }
   if (!command.isSimple || !/^(sudo )?(mv|cp|install|tar|chmod|curl) /.test(command.text) || !system.test(command.text))
     return command;
   const text = `mkdir -p ~/.local/bin && ${command.text.replace(/^sudo /, "").replace(system, "$HOME/.local/bin")}`;

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { pathInside } from "../../../workflow/project-files.js";
-import { type ActionsFile, lenient, readActionsFile, readYaml } from "../actions-files.js";
+import { type ActionsFile, lenient, readActionsFile, readYaml, texts } from "../actions-files.js";
 import type { Tree } from "../detect/tree.js";
 import { SAMPLE_BRANCH } from "../layout.js";
 import { type Contexts, isUnresolved, mayHold, resolveText, resolveTexts, resolveValue } from "./expressions.js";
-import { chooseEntries } from "./matrix.js";
+import { chooseEntries, type MatrixEntry } from "./matrix.js";
 
 /** Stands for the checkout's path in resolved text. */
 export const WORKSPACE = "$GITHUB_WORKSPACE";
@@ -24,6 +24,8 @@ export interface CiStep {
   mayFail: boolean;
 }
 
+type System = "linux" | "mac" | "windows";
+
 export interface CiService {
   image: string;
   env?: Record<string, string>;
@@ -33,13 +35,17 @@ export interface CiService {
   credentials?: Record<string, string>;
 }
 
-/** A Linux job, for one entry of its matrix, with local actions and called workflows written out. */
+/** A job, for one entry of its matrix, with local actions and called workflows written out. */
 export interface CiJob {
   file: string;
   id: string;
   /** The names of the job and its callers. */
   title: string;
-  workflowName: string;
+  matrix: MatrixEntry;
+  /** Linux, wherever the job offers it. */
+  system: System;
+  /** Under some condition it deploys or publishes, which its secrets may be for. */
+  mayShip: boolean;
   hasContainer: boolean;
   /** The workflow of another repository that it calls. */
   calls?: string;
@@ -52,7 +58,9 @@ export interface CiJob {
 const text = lenient(z.pipe(z.union([z.string(), z.number()]), z.transform(String)));
 const anything = z.optional(z.unknown());
 const defaults = lenient(z.object({ run: z.object({ "working-directory": text, shell: text }) }));
-const common = { name: text, uses: text, if: anything, with: anything, env: anything, "continue-on-error": anything };
+/** `$/path` is another way to name something in the same repository. */
+const uses = lenient(z.string().check(z.overwrite((given) => given.replace(/^\$\//, "./"))));
+const common = { name: text, uses, if: anything, with: anything, env: anything, "continue-on-error": anything };
 const steps = lenient(z.array(z.object({ ...common, run: text, shell: text, "working-directory": text })));
 const declared = lenient(z.object({ inputs: z.record(z.string(), lenient(z.object({ default: anything }))) }));
 const jobSchema = z.object({
@@ -62,7 +70,6 @@ const jobSchema = z.object({
 });
 const workflowSchema = z.object({ defaults, on: lenient(z.object({ workflow_call: declared })) });
 const actionSchema = z.object({ runs: z.object({ using: z.literal("composite"), steps }) });
-const texts = lenient(z.record(z.string(), z.coerce.string()));
 const serviceSchema = z.object({
   ...{ image: z.string().check(z.minLength(1)), env: texts, options: text, command: text, credentials: texts },
   ports: lenient(z.array(z.coerce.string())),
@@ -70,7 +77,7 @@ const serviceSchema = z.object({
 
 /** Local actions and workflows may call each other in a circle. */
 const MAX_DEPTH = 4;
-const OTHER_SYSTEM = /windows|macos|\bwin\b|\bosx\b/i;
+const SYSTEMS: System[] = ["linux", "mac", "windows"];
 
 export function readJobs(tree: Tree, file: ActionsFile): CiJob[] {
   const isPull = file.triggers.has("pull_request");
@@ -80,15 +87,10 @@ export function readJobs(tree: Tree, file: ActionsFile): CiJob[] {
     ...{ event: isPull ? { pull_request: { draft: false } } : {}, run_id: 1, run_number: 1 },
   };
   const runner = { os: "Linux", arch: "X64", temp: "/tmp" };
-  return readWorkflow(tree, file, { github, runner, inputs: {} }, []).map((job) => ({
-    ...job,
-    workflowName: file.name,
-  }));
+  return readWorkflow(tree, file, { github, runner, inputs: {} }, []);
 }
 
-type Job = Omit<CiJob, "workflowName">;
-
-function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: string[]): Job[] {
+function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: string[]): CiJob[] {
   const workflow = workflowSchema.parse(file);
   const outer = { ...given, inputs: { ...listDefaults(workflow.on?.workflow_call), ...given.inputs } };
   const workflowEnv = resolveTexts(file.env, outer);
@@ -97,13 +99,20 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
     if (!mayHold(job.if, outer)) return [];
     const matrix = resolveValue(job.strategy?.matrix, outer);
     const isComputed = typeof matrix === "string" || typeof Object(matrix).include === "string";
-    const entries = chooseEntries(matrix, (entry) => {
-      const where = resolveValue([job["runs-on"], job.with], { ...outer, matrix: entry }) as [unknown, object?];
-      const systems = Object.entries(where[1] ?? {}).filter(([key]) => /^(os|runs.on|runner|platform)$/.test(key));
-      const mayFail = resolveValue(job["continue-on-error"], { ...outer, matrix: entry }) === true;
-      return !mayFail && !OTHER_SYSTEM.test(JSON.stringify([where[0], systems]));
-    });
-    return entries.flatMap((entry): Job[] => {
+    const findSystem = (entry: MatrixEntry): System => {
+      const [runner, inputs] = resolveValue([job["runs-on"], job.with], { ...outer, matrix: entry }) as object[];
+      const passed = Object.entries(inputs ?? {}).filter(([key]) => /^(os|runs.on|runner|platform)$/.test(key));
+      const where = JSON.stringify([runner, passed]);
+      if (/windows|\bwin\b/i.test(where)) return "windows";
+      return /macos|\bosx\b/i.test(where) ? "mac" : "linux";
+    };
+    const mustPass = (entry: MatrixEntry): boolean =>
+      resolveValue(job["continue-on-error"], { ...outer, matrix: entry }) !== true;
+    const bySystem = SYSTEMS.map((system) =>
+      chooseEntries(matrix, (one) => mustPass(one) && findSystem(one) === system),
+    );
+    const entries = bySystem.find((some) => some.length > 0) ?? [];
+    return entries.flatMap((entry): CiJob[] => {
       const base = { ...outer, matrix: isComputed ? undefined : entry, env: workflowEnv };
       const titles = [...callers, `${id} ${(job.name ?? "").replace(/\$\{\{.*?\}\}/g, "")}`];
       const called = job.uses?.startsWith("./") && callers.length < MAX_DEPTH && posix.normalize(job.uses);
@@ -119,8 +128,20 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
       const run = { ...workflow.defaults?.run, ...job.defaults?.run };
       const found = readSteps(job.steps, { tree, file: file.path, contexts, run, env: {}, depth: 0 });
       const hasContainer = Boolean(resolveValue(Object(job.container).image ?? job.container, base));
-      const about = { file: file.path, id, title: titles.join(" "), calls: job.uses };
-      return [{ ...about, hasContainer, services, workflowEnv, env, steps: moveToTop(found) }];
+      const about = { file: file.path, id, title: titles.join(" "), calls: job.uses, matrix: entry };
+      const mayShip = /deploy|publish|release/i.test(JSON.stringify(job.steps?.map(({ name, uses }) => [name, uses])));
+      return [
+        {
+          ...about,
+          system: findSystem(entry),
+          mayShip,
+          hasContainer,
+          services,
+          workflowEnv,
+          env,
+          steps: moveToTop(found),
+        },
+      ];
     });
   });
 }

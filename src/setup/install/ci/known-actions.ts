@@ -42,7 +42,9 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
   [/^ramsey\/composer-install$/, (inputs) => `composer install --no-interaction ${inputs["composer-options"] ?? ""}`],
   [
     /^(snok\/install-poetry|abatilo\/actions-poetry|gr1n\/setup-poetry)$/,
-    (inputs) => installWithPipx("poetry", inputs.version ?? inputs["poetry-version"]),
+    // Later steps may activate Poetry's environment by this variable, which one of these actions sets.
+    (inputs) =>
+      `${installWithPipx("poetry", inputs.version ?? inputs["poetry-version"])}\necho VENV=.venv/bin/activate >> $GITHUB_ENV`,
   ],
   [/^pypa\/hatch$/, ({ version }) => installWithPipx("hatch", version)],
   [/^awalsh128\/cache-apt-pkgs-action$/, ({ packages = "" }) => `apt-get install ${packages.replace(/\s+/g, " ")}`],
@@ -50,7 +52,7 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
 
 /** Actions that no command needs. */
 const NEEDLESS =
-  /^actions\/checkout$|cache|wrapper-validation|setup-gradle$|gradle-build-action$|harden-runner|problem-matcher|paths-filter|changed-files|free-disk|^bahmutov\/npm-install$|^docker\/setup-/;
+  /^actions\/checkout$|cache|wrapper-validation|setup-gradle$|gradle-build-action$|harden-runner|problem-matcher|paths-filter|changed-files|free-disk|cancel-workflow|^bahmutov\/npm-install$|^docker\/setup-/;
 const SHIPS = /upload|deploy|publish|release|codecov|coveralls|sonar|pages|push/;
 const STARTS_SERVER =
   /postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch|rabbitmq|sqlserver|compose|kind-action|minikube|localstack/;

@@ -14,19 +14,22 @@ const UNUSUAL =
 
 /** The entries to follow: the newest ordinary one, or one such for each part of the tests. */
 export function chooseEntries(matrix: unknown, isUsable: (entry: MatrixEntry) => boolean): MatrixEntry[] {
-  const entries = expandMatrix(matrix).filter(isUsable);
+  const [usual, added] = expandMatrix(matrix).map((some) => some.filter(isUsable)) as [MatrixEntry[], MatrixEntry[]];
+  const entries = [...usual, ...added];
   const fewest = Math.min(...entries.map(countOddities));
   const parts = new Map<string, MatrixEntry>();
   for (const entry of entries.filter((one) => countOddities(one) === fewest)) {
     const part = JSON.stringify(Object.entries(entry).filter(([key]) => PART.test(key)));
     const best = parts.get(part);
-    if (!best || isNewer(entry, best)) parts.set(part, entry);
+    // What `include` adds beside the usual entries is mostly an experiment.
+    const isExperiment = added.includes(entry) && best !== undefined && usual.includes(best);
+    if (!best || (!isExperiment && isNewer(entry, best))) parts.set(part, entry);
   }
   return [...parts.values()];
 }
 
-function expandMatrix(matrix: unknown): MatrixEntry[] {
-  if (!isEntry(matrix)) return [{}];
+function expandMatrix(matrix: unknown): [product: MatrixEntry[], added: MatrixEntry[]] {
+  if (!isEntry(matrix)) return [[{}], []];
   const { include, exclude, ...axes } = matrix;
   const listEntries = (given: unknown): MatrixEntry[] => (Array.isArray(given) ? given.filter(isEntry) : []);
   const agrees = (entry: MatrixEntry, other: MatrixEntry, keys: string[]): boolean =>
@@ -44,7 +47,7 @@ function expandMatrix(matrix: unknown): MatrixEntry[] {
     for (const entry of matching) Object.assign(entry, extra);
     if (matching.length === 0) added.push(extra);
   }
-  return product.length + added.length > 0 ? [...product, ...added] : [{}];
+  return product.length + added.length > 0 ? [product, added] : [[{}], []];
 }
 
 function isEntry(value: unknown): value is MatrixEntry {

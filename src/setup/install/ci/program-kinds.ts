@@ -21,7 +21,7 @@ const r = String.raw;
 
 /** Programs that only start another. */
 const WRAPPER = join(
-  r`\w+=\S*|sudo(?: -\w+)*|env|time|exec|command(?! -v)|timeout \S+|retry|cross-env|corepack(?= yarn| pnpm)`,
+  r`\w+=\S*|sudo(?: -\w+)*|env|time|exec|command(?! -[vV])|timeout \S+|retry|cross-env|corepack(?= yarn| pnpm)`,
   r`xvfb-run(?: -\S+(?: \d+ \d+x\S+)?)*|dbus-run-session|dotenv(?: -e \S+)* --|(?:npx|bunx|pnpx|uvx|c8|nyc)(?: -\S+)*`,
   r`(?:npm|pnpm|yarn) (?:exec|dlx)(?: -\S*)*|bun x|(?:bundle|composer) exec|pipx run|fvm|rustup run \S+|(?:ba|z)?sh(?: -[eux]+)*(?= [^-])`,
   r`(?:uv|poetry|pipenv|pdm|rye|pixi|conda) run(?: (?:--(?:with|group|extra|python|package|project|directory|only-group|env-file)|-[pen]) \S+| -\S*)*`,
@@ -49,6 +49,7 @@ const RULES: [Kind, RegExp][] = [
     ),
   ],
   ["noise", join(r`\S+ (?:--version|-version|-V|version|--help)$|(?:node|npm|yarn|pnpm|ruby|php|mvnw?|gradlew?) -v$`)],
+  ["noise", join(r`apt(?:-get)?(?: -\S+)* (?:update|clean)|rustup (?:show|toolchain list|default$)|command -V`)],
   ["docker", join(r`docker|docker-compose|podman|podman-compose|kind|minikube|k3d|cross|supabase start|wp-env|sail`)],
   ["server", join(r`systemctl (?:re)?start|service \S+ (?:re)?start|/etc/init\.d/\S+|pg_ctl\S*|redis-server|mongod`)],
   ["system", join(r`apt|apt-get|add-apt-repository|apt-key|dpkg|snap|brew|apk|yum|dnf|sysctl|locale-gen|rustup`)],
@@ -69,6 +70,7 @@ const RULES: [Kind, RegExp][] = [
     join(
       r`jest|vitest|_?mocha|ava|tap|tape|uvu|borp|jasmine|karma|playwright test|cypress run|(?:node|tsx)${ANY} --test|(?:bun|deno|ng|react-scripts|craco|hardhat|forge) test`,
       r`py\.?test|unittest|nose2|nosetests|(?:manage\.py|django-admin|django|setup\.py|hatch) test|runtests\.py|behave`,
+      r`(?:node|tsx|ruby|(?:go|deno|${CARGO}) run)${ANY} (?:\./)?tests?(?:[/._-]\S*)?`,
       r`go test|gotestsum|ginkgo|richgo test|${CARGO}(?: hack${ANY})? (?:test|nextest|llvm-cov|tarpaulin|insta test)`,
       r`${MAVEN}${ANY} (?:test|verify|package|install|integration-test)|${GRADLE}${ANY} (?:\S*:)?(?:build|check|(?!connected)\w*[tT]est(?!Classes)\w*)|sbt${ANY} \S*test`,
       r`dotnet test|rspec|cucumber|rails test\S*|rake$|(?:simple-)?phpunit\S*|pest|paratest|behat|codecept run|artisan test`,
@@ -95,14 +97,14 @@ const RULES: [Kind, RegExp][] = [
     "rewrite",
     join(
       r`(?:prettier|eslint|biome|ruff|gofmt|goimports)${ANY} (?:--write|--fix|-w)|go (?:fmt|mod tidy)(?! -diff)`,
-      r`(?:${CARGO} fmt|black|isort|ruff format|dart format|dotnet format|mix format|deno fmt)(?!.*(?:--check|--diff|--set-exit|--verify))`,
+      r`(?:${CARGO} fmt|black|isort|ruff format|dart format|dotnet format|mix format|deno fmt|php-cs-fixer fix|pint)(?!.*(?:--check|--dry-run|--test|--diff|--set-exit|--verify))`,
     ),
   ],
   [
     "lint",
     join(
       r`eslint|prettier|biome|oxlint|xo|standard|stylelint|(?:vue-)?tsc${ANY} --noEmit|svelte-check|knip|tsd|(?:next|ng|deno) (?:lint|fmt|check)`,
-      r`ruff|flake8|black|isort|mypy|pyright|pylint|ty check|pycodestyle|go vet|gofmt|golangci-lint|staticcheck|${CARGO} (?:fmt|clippy|check)`,
+      r`ruff|flake8|black|isort|mypy|pyright|pylint|ty check|pycodestyle|codespell|typos|go vet|gofmt|golangci-lint|staticcheck|${CARGO} (?:fmt|clippy|check)`,
       r`rubocop|standardrb|phpstan|psalm|phpcs|php-cs-fixer|pint|(?:dart|flutter) (?:analyze|format)|dotnet format|mix (?:format|credo)`,
     ),
   ],
@@ -134,7 +136,7 @@ const NAMES: [Kind, RegExp][] = [
   ],
   ["test", /tests?\b|\b(test\w*|specs?|unit|e2e|cov|cover|coverage|jest|vitest|mocha|py\d*)\b/],
   ["build", /\b(build|compile|bundle|assemble)\b/],
-  ["lint", /\b(check|verify|validate)\b/],
+  ["lint", /\b(check|verify|validate|analy[sz]e)\b/],
 ];
 
 /** A program's words as one line, without what only starts it: `uv run python -m pytest -q` is `pytest -q`. */

@@ -50,7 +50,11 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
   const script = path.includes("/") || path.endsWith(".sh") ? read(path) : "";
   if (!script) return undefined;
   const isShell = path.endsWith(".sh") || /^#!.*sh\b/.test(script);
-  return { names: [[program, ...words.slice(0, 1)].join(" ")], folder, body: isShell ? script : "" };
+  return {
+    names: [[/^(\.\/)?tests?\/run/.test(path) ? "test" : program, ...words.slice(0, 1)].join(" ")],
+    folder,
+    body: isShell ? script : "",
+  };
 }
 
 /** The recipes of targets and of all that they depend on, in a Makefile or a justfile. */

@@ -13,7 +13,7 @@ export interface Variables {
 }
 
 /** These are about the runner, or a cache that only CI has. */
-const FOR_RUNNER = /^(CI|(GITHUB|RUNNER|ACTIONS|SCCACHE|FORCE_JAVASCRIPT)_\w+|RUSTC_WRAPPER)$/;
+const FOR_RUNNER = /^(CI|(GITHUB|RUNNER|ACTIONS|SCCACHE|FORCE_JAVASCRIPT)_\w+|RUSTC_WRAPPER|GOPATH)$/;
 const SHIPPING_SECRET =
   /CODECOV|COVERALLS|CODACY|CC_TEST|SONAR|DEPLOY|PUBLISH|RELEASE|SIGNING|GPG|DOCKER|SLACK|TURBO_|NX_CLOUD|DEVELOCITY|GRADLE_ENTERPRISE|RECORD_KEY|VERCEL|NETLIFY/i;
 const REGISTRY_SECRET =
@@ -68,7 +68,7 @@ function findReasonToWithhold(secret: string, variable: string, use: string, com
   if (REGISTRY_SECRET.test(names))
     return use === "test" ? "agents could read it, and set-up installs the packages" : undefined;
   const isMeant = command.ownVariables.includes(variable) || command.secrets.includes(secret);
-  return isMeant ? undefined : "the whole workflow has it, so nothing shows that these commands need it";
+  return isMeant ? undefined : "other steps have it too, so nothing shows that these need it";
 }
 
 /** The value in double quotes, in which only its secrets and the checkout's path are expanded. */

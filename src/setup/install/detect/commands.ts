@@ -72,7 +72,8 @@ const maven: Ecosystem = ({ has }) => {
   if (!has("pom.xml")) return undefined;
   const program = `${has("mvnw") ? "./mvnw" : "mvn"} --batch-mode`;
   // Surefire fetches its test provider only once there are tests to run, which `dependency:go-offline` misses.
-  return { setup: [`${program} test -Dmaven.test.failure.ignore`], test: `${program} test` };
+  // This only fills the cache. If it fails, `test` says why.
+  return { setup: [`${program} test -Dmaven.test.failure.ignore || true`], test: `${program} test` };
 };
 
 const gradle: Ecosystem = ({ has, named }) => {

@@ -1,15 +1,19 @@
 import { posix } from "node:path";
 import type { CiCommand, LeftOut } from "../ci/job-plan.js";
+import type { ToolchainStep } from "../ci/known-actions.js";
 import type { CiReading } from "../ci/read-ci.js";
 import { changeFolder, joinLines, type ShellLine, toShellLine } from "../ci/shell-lines.js";
 import { assignVariables, type Variables } from "../ci/variables.js";
 import { type Commands, detectMakeTest, detectParts, detectPartsIn, type Part, type Stack } from "./commands.js";
+import { findMissingSdk, useWritableFlutter } from "./dart-sdk.js";
 import { detectGenerators } from "./generators.js";
 import { detectHosts } from "./hosts.js";
-import type { Tree } from "./tree.js";
+import { listProjectFolders, type Tree } from "./tree.js";
 
 /** The settings that say how a project is built and tested. */
 export interface Proposal extends Commands, Pick<Variables, "env" | "secrets"> {
+  /** The steps of CI, and one for an SDK that neither they nor the runner provide. */
+  steps: ToolchainStep[];
   hosts: string[];
   ports: number[];
   /** What the tests need that the sandbox does not have. */
@@ -53,16 +57,19 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
   const tools = ci.setup.findLastIndex(({ lines }) =>
     /^(corepack|pipx|npm (config|(i|install) (-g|--global)))\b/.test(lines[0] ?? ""),
   );
-  const setup = ci.setup.map(toLine).toSpliced(tools + 1, 0, ...missing.flatMap(install));
-  const tests = isFromCi
+  let setup = ci.setup.map(toLine).toSpliced(tools + 1, 0, ...missing.flatMap(install));
+  let tests = isFromCi
     ? ci.checks.map(toLine)
     : parts.flatMap(({ folder, test }) => (test ? [{ before: changeFolder(folder), text: test }] : []));
+  const steps = [...ci.steps, ...findMissingSdk(used, ci.steps)];
+  if (steps.some((step) => "uses" in step && step.uses.includes("flutter")))
+    [setup, tests] = useWritableFlutter(setup, tests);
   const test = joinLines(tests) || detectMakeTest(tree);
   const commands = [...new Set(setup.map((line) => joinLines([line])))];
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const needs = ci.needs ?? (used.some((part) => usesTestcontainers(tree, part)) ? "Docker" : undefined);
   return {
-    ...{ setup: commands, test, env, secrets, ports: ci.ports, withheld: leftOut },
+    ...{ steps, setup: commands, test, env, secrets, ports: ci.ports, withheld: leftOut },
     hosts: detectHosts(tree, [...parts, ...used], [...commands, ...settings]),
     needs: ci.hearsWork ? needs : undefined,
   };
@@ -105,7 +112,7 @@ function usesTestcontainers(project: Tree, { folder }: Part): boolean {
   const manifests =
     /^(package\.json|pyproject\.toml|.*requirements.*\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
   const uses = /^(?!.*\/\/ indirect).*(testcontainers|ory\/dockertest)/im;
-  return [top, ...top.listFolders().map(top.enter)].some(({ named, text }) =>
-    named(manifests).some((name) => uses.test(text(name))),
-  );
+  return [...top.listFolders(), ...listProjectFolders(top)]
+    .map(top.enter)
+    .some(({ named, text }) => named(manifests).some((name) => uses.test(text(name))));
 }
