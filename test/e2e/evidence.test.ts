@@ -23,6 +23,15 @@ test("`evidence` takes a feature from red tests to a green roll-up", async () =>
   await story.say("/again Filter the list by id, whatever it holds.");
   expectTranscript(story, "evidence");
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
+
+  const calls = story.roles().length;
+  await story.push({ ".kiro/specs/search/design.md": "# Design\n\nKeep an index of the words.\n" });
+  expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/evidence": "failure" });
+  expect((await story.said()).at(-1)).toContain("The design has changed since the code was built.");
+  await story.say("/judge");
+  expect(story.roles().slice(calls)).toEqual(["builder"]);
+  expect(story.stage.agentCalls().at(-1).prompt).toMatch(/Keep an index of the words.*Bring what is built in line/s);
+  expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
 });
 
 test("on a pull request: a waiver, a hand-over, one living comment, and a check that goes stale and says why", async () => {

@@ -94,7 +94,7 @@ const TABLE: Row[] = [
     type: "feature",
     inputs: { auto_plan: true },
     allows: {
-      "/spec x": ["spec", "Ready for Dev"],
+      "/spec x": ["spec planner", "Ready for Dev"],
       "/plan x": ["planner", "Ready for Dev"],
       "/revise x": ["planner", "Ready for Dev"],
       "/build": DELIVERED,

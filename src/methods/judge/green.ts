@@ -133,11 +133,13 @@ const checkWithoutFix: GreenStage = async ({ testRunner, specStatus, others, kin
   const reproductions = tests.filter(({ id }) => specStatus.criteria.get(id)?.kind === "expected");
   if (reproductions.length === 0) return { faults: [] };
   const { git } = testRunner;
-  // Where the bug was fixed before the tests were written, all since the code that they failed on is the fix.
+  // Where the bug was fixed before the tests were written, or the fix is revised, all since the code that they failed on is the fix.
   const [{ id, file }] = reproductions as [CriterionTest];
   const shownOn = await git.resolve(`${specStatus.evidence.criteria[id]?.red?.commit}^{commit}`);
   const isEarlier =
-    changes.length === 0 || (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
+    changes.length === 0 ||
+    specStatus.evidence.criteria[id]?.green !== undefined ||
+    (await git.resolve(`${shownOn}:${file}`)) !== (await git.resolve(`${commit}:${file}`));
   const fix = shownOn && isEarlier ? await git.diff(shownOn, commit) : changes;
   const tree = await git.patch(commit, reverseChanges(fix.filter(({ path }) => !kinds.isTest(path))));
   const results = await testRunner.runOnly({ commit, tree }, reproductions, others);

@@ -7,6 +7,7 @@ import { slugOf } from "../../../slug.js";
 import { reverseChanges, type Violation } from "../audit.js";
 import { evidencePath, specTrailer } from "../git-names.js";
 import type { JudgeContext } from "./context.js";
+import { hasDesignChanged } from "./design-change.js";
 import type { RoundStart } from "./outputs.js";
 
 /** What steps other than the judge's have done since a mark. People's pushes and merges from the base are left out. */
@@ -123,8 +124,10 @@ export async function setAside(judge: JudgeContext, attempt: Attempt, task: stri
 }
 
 /** A unit of work in a sentence. */
-export function describeWorkUnit({ specStatus }: JudgeContext, id: string): string {
+export function describeWorkUnit(judge: JudgeContext, id: string): string {
+  const { specStatus } = judge;
   if (specStatus.tasks.has(id)) return `task ${id}`;
+  if (hasDesignChanged(judge)) return "the change to the design";
   if (specStatus.bug) return "the fix";
   return specStatus.tasks.size > 0 ? "the criteria that no open task cites" : "the spec";
 }

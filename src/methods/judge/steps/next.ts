@@ -1,18 +1,19 @@
 import type { Outcome } from "../../../engine/performer.js";
-import { decode, toPlain } from "../../../workflow/value.js";
 import { requirementContext, specContext, taskContext } from "../../specs/context.js";
 import { listTests } from "../green.js";
 import { isSettled, type JudgedCriterion } from "../spec-status.js";
 import { listCriteriaToTestFirst, planNextBatch, type WorkUnit } from "../work-plan.js";
 import { describeWorkUnit } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
-import { completeWith, listOutputs, type RetryNote } from "./outputs.js";
+import { hashDesign, planDesignRevision, REVISE_FOR_DESIGN } from "./design-change.js";
+import { completeWith, findLastTick, listOutputs, type RetryNote } from "./outputs.js";
 
 /** Says what is to be done now, from the evidence file alone: `test`, `waive`, `build` or `done`. */
 export async function planNext(judge: JudgeContext): Promise<Outcome> {
   const lessons = await reopenSetAsideTasks(judge);
   const { specStatus, scope, head, context, evidence } = judge;
-  const batch = planNextBatch({ ...specStatus, evidence }, scope);
+  const revision = planDesignRevision(judge);
+  const batch = revision ? [revision] : planNextBatch({ ...specStatus, evidence }, scope);
   const mark = { commit: head, commits: context.run.state.commits.length };
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
     completeWith({
@@ -20,6 +21,7 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
       mark,
       lessons,
       batch,
+      design: hashDesign(judge),
       criteria: criteria.map(({ id }) => id),
       list: criteria.map(describeCriterion).join("\n"),
       ...more,
@@ -42,7 +44,8 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
   const untestable = needed.filter(({ state }) => state === "untestable");
   if (untestable.length > 0) return plan("waive", untestable);
 
-  const tasks = scope.check ? [] : batch.map((unit) => buildTaskBrief(unit, batch, judge, lessons));
+  const notes = revision ? [{ task: revision.id, text: REVISE_FOR_DESIGN }, ...lessons] : lessons;
+  const tasks = scope.check ? [] : batch.map((unit) => buildTaskBrief(unit, batch, judge, notes));
   return plan("build", needed, { confirm: specStatus.bug === "confirm", tasks });
 }
 
@@ -50,9 +53,9 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
 async function reopenSetAsideTasks(judge: JudgeContext): Promise<RetryNote[]> {
   const { evidence, context } = judge;
   const requests = context.run.state.feedback.get(context.visit.path) ?? [];
-  const tick = [...context.run.state.lastResults.values()].findLast(({ type }) => type === "judge-tick");
+  const tick = findLastTick(context.run.state);
   if (requests.length === 0 || !tick) return [];
-  const { lessons } = toPlain(decode(tick.result.output)) as unknown as { lessons: RetryNote[] };
+  const { lessons } = tick;
   for (const entry of lessons.flatMap(({ task }) => evidence.tasks[task] ?? [])) entry.run = undefined;
   await judge.save("Record a request for changes");
   const said = requests.map(({ by, text }) => `${by.join(", ")} said: ${text}`);

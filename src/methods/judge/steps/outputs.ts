@@ -32,10 +32,10 @@ export interface RetryNote {
 /** What the judge's steps leave in the journal for one another. The rest of their outputs is for the workflow. */
 interface Outputs {
   "judge-spec": JudgeSettings;
-  "judge-next": { mark: RoundStart; batch: WorkUnit[]; criteria: string[]; lessons?: RetryNote[] };
+  "judge-next": { mark: RoundStart; batch: WorkUnit[]; criteria: string[]; lessons?: RetryNote[]; design?: string };
   "judge-red": { held_back: { id: string; hash: string; source: string }[] };
   /** Test output may hold anything, so these notes are never committed. */
-  "judge-tick": { lessons: RetryNote[] };
+  "judge-tick": { lessons: RetryNote[]; design?: string };
   "judge-decision": { lessons?: RetryNote[] };
   "judge-green": { task: string; passed: boolean; facts: string; flaky: string[]; set_aside?: string };
 }
@@ -58,6 +58,12 @@ export function getLatestOutput<Type extends keyof Outputs>({ visits }: RunState
     message: `This step needs a \`${type}\` step before it.`,
     next: "Add one to the workflow, and start a new run.",
   });
+}
+
+/** It is known even after the run has gone back past that step. */
+export function findLastTick({ lastResults }: RunState): Outputs["judge-tick"] | undefined {
+  const tick = [...lastResults.values()].findLast(({ type }) => type === "judge-tick");
+  return tick && (toPlain(decode(tick.result.output)) as unknown as Outputs["judge-tick"]);
 }
 
 function isDone({ stepType, result }: Visit, type: string): boolean {

@@ -7,6 +7,7 @@ import { isCaseOf } from "../test-runner.js";
 import { listUnfinishedWork } from "../work-plan.js";
 import { findAttemptSince } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
+import { DESIGN_CHANGED, hasDesignChanged } from "./design-change.js";
 import { findLaterViolations, testAttempt } from "./green.js";
 import { asOutput, completeWith, getLatestOutput } from "./outputs.js";
 
@@ -14,7 +15,11 @@ import { asOutput, completeWith, getLatestOutput } from "./outputs.js";
 export async function judgeWholeChange(judge: JudgeContext): Promise<Outcome> {
   const { specStatus, scope, evidence } = judge;
   const { faults: found, failing = [] } = await judgeHead(judge);
-  const faults = [...listUnfinishedWork(specStatus, scope), ...found];
+  const faults = [
+    ...listUnfinishedWork(specStatus, scope),
+    ...(hasDesignChanged(judge) ? [DESIGN_CHANGED] : []),
+    ...found,
+  ];
   for (const entry of failing.flatMap((id) => evidence.criteria[id] ?? [])) entry.green = undefined;
   if (failing.length > 0) await judge.save(`Withdraw the evidence for ${failing.join(", ")}`);
   const tasks = [...(await judge.readCurrentStatus()).tasks.values()].map(({ id, label }) => ({ id, label }));

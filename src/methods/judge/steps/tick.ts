@@ -6,7 +6,7 @@ import type { WorkUnit } from "../work-plan.js";
 import { describeWorkUnit, findAttemptSince, setAside } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
 import { auditAndTest } from "./green.js";
-import { completeWith, getLatestOutput, listOutputs } from "./outputs.js";
+import { completeWith, findLastTick, getLatestOutput, listOutputs } from "./outputs.js";
 
 interface FailedAttempt {
   task: string;
@@ -21,7 +21,7 @@ const MAX_NAMED_IN_SUBJECT = 5;
 /** Judges a batch's work as it now stands on the branch, records the evidence, and ticks what has fallen due. */
 export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
   const { evidence, scope, specStatus, context } = judge;
-  const { mark, batch, visit } = getLatestOutput(context.run.state, "judge-next");
+  const { mark, batch, visit, design } = getLatestOutput(context.run.state, "judge-next");
   const attempts = new Map(listOutputs(context.run.state, "judge-green", visit.order).map((each) => [each.task, each]));
   const failures: FailedAttempt[] = [...attempts.values()].filter(({ passed }) => !passed);
   let kept = batch.filter(({ id }) => attempts.get(id)?.passed !== false);
@@ -61,8 +61,12 @@ export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
     ({ task, facts, set_aside }) =>
       `The judge did not accept ${describeWorkUnit(judge, task)}.${set_aside ? ` The attempt is kept as commit ${set_aside}.` : ""}\n\n${facts.slice(0, MAX_FACT_CHARACTERS)}`,
   );
+  // Only work on the whole spec brings the earlier tasks in line with a changed design.
+  const builtTo = kept.some(({ id }) => id === WHOLE_SPEC)
+    ? design
+    : (findLastTick(context.run.state)?.design ?? design);
   return completeWith(
-    { ticked, lessons, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
+    { ticked, lessons, design: builtTo, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
     { notes, report: await judge.interimReport() },
   );
 }
