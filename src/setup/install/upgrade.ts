@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseDocument } from "yaml";
 import { ProblemError } from "../../problem.js";
 import { replaceFile } from "../../runtime/journal/folder-files.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
@@ -32,7 +33,8 @@ export function upgradeWorkflow(root: string, name: string, wanted: string | und
   const edited = yours !== undefined && yours !== base;
   const { text, clean } = edited ? mergeTexts(yours, base ?? "", wanted) : { text: wanted, clean: true };
   // Lines can merge cleanly and still make a broken file, as when both sides add the same key.
-  const usable = clean && (text === yours || readActionsFile(path, text) !== undefined);
+  const isValid = (): boolean => parseDocument(text).errors.length === 0 && readActionsFile(path, text) !== undefined;
+  const usable = clean && (text === yours || isValid());
   if (text !== yours) write(usable ? path : path + CONFLICT_ENDING, text);
   replaceFile(join(root, basePath), wanted);
   return [{ path, did: !usable ? "conflict" : text === yours ? "kept" : edited ? "merged" : "wrote" }];
