@@ -20,7 +20,7 @@ export class JobState {
     return this.line;
   }
 
-  /** Whether steps have run since GitHub last showed the run at rest. */
+  /** Whether GitHub has yet to show the run at rest, after steps or after an earlier job that failed. */
   get hasUnpublishedWork(): boolean {
     return this.unpublished;
   }
@@ -47,6 +47,10 @@ export class JobState {
   endSteps(): void {
     this.steps = undefined;
     this.line = undefined;
+    this.unpublished = true;
+  }
+
+  markUnpublished(): void {
     this.unpublished = true;
   }
 

@@ -9,6 +9,7 @@ import { deliver, dueAnswers } from "../publish/deliver.js";
 import type { PublishObstacle } from "../publish/obstacles.js";
 import { isBehindJournal, type PublishContext, publish } from "../publish/publish.js";
 import { adoptPull } from "../publish/pull.js";
+import { staleStatusComments } from "../publish/status-comment.js";
 import { Statuses } from "../publish/statuses.js";
 import { passUnmanaged } from "../publish/unmanaged.js";
 import type { Working } from "../render/status.js";
@@ -156,6 +157,7 @@ export class JobLoop {
     const context = { services, store, reader, job };
     if (reader.isDeserted) cancelRun(context, "its issue is gone");
     if (lease.phase === "free") await startScheduledTask(context);
+    if (this.isEndUnpublished()) job.markUnpublished();
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
   }
@@ -214,6 +216,13 @@ export class JobLoop {
     if (await isBehindJournal(this.publishContext)) return true;
     await passUnmanaged(services, located, statuses);
     return false;
+  }
+
+  /** A job that failed may have posted a run's last comment and not its status, which a new run would leave as it is. */
+  private isEndUnpublished(): boolean {
+    const { services, store, reader, lease } = this;
+    if (lease.phase !== "free" || this.hasHeldLease || store.active) return false;
+    return staleStatusComments(services, store, reader, undefined).length > 0;
   }
 
   private isAtRest(): boolean {
