@@ -78,7 +78,7 @@ export async function* remove(connection: Connection, archive: Archive, found: F
         throw new ProblemError({
           code: "prune.refused",
           message: "GitHub refused to delete the runs.",
-          next: `If a ruleset protects ${archive.prefix}, add yourself to its bypass list while you prune.`,
+          next: `Use a token with write access. If a ruleset protects ${archive.prefix}, add yourself to its bypass list while you prune.`,
           detail: result.kind === "refused" ? result.reason : undefined,
         });
       }
