@@ -22,7 +22,7 @@ export function tool(name: "bwrap" | "act" | "actionlint" | "zizmor" | "node") {
   return required(join(TOOLS, "conda/bin", name));
 }
 
-export function runnerTool(name: "pytest" | "go") {
+export function runnerTool(name: "pytest" | "go" | "python") {
   return required(join(TOOLS, "runners/bin", name));
 }
 
@@ -33,6 +33,10 @@ export function loadToolPackage(name: "playwright-core" | "@copilotkit/aimock") 
 /** A `node_modules` folder that holds Vitest. */
 export function vitestPackages() {
   return required(join(TOOLS, "vitest/node_modules"));
+}
+
+export function pnpmProgram() {
+  return required(join(TOOLS, "pnpm/node_modules/pnpm/bin/pnpm.cjs"));
 }
 
 /** A PATH for a job: the system's programs, then the installed ones. */

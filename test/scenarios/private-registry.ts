@@ -26,7 +26,7 @@ export function pack(files: Record<string, string>, command: string) {
 }
 
 /** Serves files. Those under /private/ take the token, as a bearer's, as a password or in the path. */
-export async function serveRegistry() {
+export async function serveRegistry(host = REGISTRY_HOST) {
   const files = new Map<string, { body: Buffer | string; type: string }>();
   const requests: { path: string; hasToken: boolean }[] = [];
   const server = createServer(({ url = "", headers }, answer) => {
@@ -40,14 +40,16 @@ export async function serveRegistry() {
     else if (file) answer.writeHead(200, { "content-type": file.type }).end(file.body);
     else answer.writeHead(404).end("{}");
   });
-  await once(server.listen(0, REGISTRY_HOST), "listening");
-  const address = `${REGISTRY_HOST}:${(server.address() as AddressInfo).port}`;
+  await once(server.listen(0, host), "listening");
+  const { port } = server.address() as AddressInfo;
+  const address = `${host}:${port}`;
   const serve = (path: string, body: Buffer | string, type = "application/octet-stream") => {
     files.set(path, { body, type });
     return `http://${address}${path}`;
   };
   return {
     address,
+    port,
     requests,
     serve,
     close: () => server.close().closeAllConnections(),

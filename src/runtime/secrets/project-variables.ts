@@ -31,6 +31,10 @@ export class ProjectVariables {
     this.setUpForms = Object.values(this.forSetUp).flatMap((secret) => this.addSecret(secret));
   }
 
+  get hasSetUpSecrets(): boolean {
+    return Object.keys(this.forSetUp).length > 0;
+  }
+
   /** Masks one more secret. Returns the forms of it that no file may keep. */
   addSecret(secret: string): string[] {
     return this.known.add(secret, this.publicText);

@@ -70,7 +70,7 @@ export async function runCommands(tools: SetUpTools, request: CommandsRequest): 
 }
 
 export function hasSetUpSecrets({ box, variables }: SetUpTools): boolean {
-  return box.sandboxed && (variables?.setUpForms.length ?? 0) > 0;
+  return box.sandboxed && variables?.hasSetUpSecrets === true;
 }
 
 /** A new HOME and /tmp under `storage`. Each is a copy of the one given, or else empty. */
