@@ -101,10 +101,10 @@ test("a script plays the agent and the people on a copy of a project, in the san
   await play(0, "issue", "Greet", "Say hello.", "--label", "towpath:own");
   expect(await play(0, "wait")).toMatch(/=== Call 1 ===\nSession: new\n[\s\S]*Draft it: Greet\s+Say hello/);
 
-  // The set-up that `init` detected has installed from the mirror, which neither the agent nor the project is told of.
+  // The set-up that `init` detected has installed from the mirror, whose token reaches nobody.
   expect(await play(0, "run", `id -un; node -p 'require("greeting")'`)).toBe("towpath\nhello\n");
   const seen = await play(0, "run", "env; cat .github/towpath.yml");
-  expect(seen).not.toContain(mirror.host);
+  expect(seen).toMatch(/pass_env:\s+- NPM_CONFIG_GLOBALCONFIG/);
   expect(seen + JSON.stringify(mirror.headers)).not.toContain(SECRET);
   expect(mirror.headers.filter((headers) => headers.authorization)).toEqual([]);
   await play(1, "run", "test", "-e", env.HOME);

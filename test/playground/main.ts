@@ -12,12 +12,18 @@ function parseFolder(text: string) {
   return folder;
 }
 
+function addSecret(name: string, earlier: string[] = []) {
+  if (!process.env[name]) throw new InvalidArgumentError("Give the name of a variable that is set.");
+  return [...earlier, name];
+}
+
 const AGENT_HELP = "`manual` lets you play the agent; the others are real CLIs, with the key from your environment";
 const options = new Command("npm run playground --")
   .description("Serves a local GitHub with a project in which Towpath is installed, until it is stopped.")
   .option("--project <folder>", "use a copy of this repository instead of the sample", parseFolder)
   .addOption(new Option("--agent <name>", AGENT_HELP).choices(["manual", ...ADAPTERS.keys()]))
   .option("--sandbox", "turn the sandbox on for the scripted agent; every other agent has it")
+  .option("--secret <name>", "store this variable of your environment as a repository secret", addSecret)
   .option("--app", "work through the GitHub App, with a real server that gets signed webhooks")
   .option("--port <number>", "listen on this loopback port", wholeNumber(65535))
   .option("--detach", "return once it is ready, and go on in the background until `play stop`")

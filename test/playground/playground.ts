@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { SECRET_NAMES } from "../../src/runtime/agents/keys.js";
 import { startAppStage } from "./app-stage.js";
 import { ManualCalls } from "./manual/calls.js";
-import { runnerEnvironment } from "./runner/environment.js";
+import { describeRunner } from "./runner/environment.js";
 import { findPackageSources, readNpmSettings } from "./runner/package-sources.js";
 import { CATALOG_FILES, CATALOG_IDS } from "./scripted/catalog-files.js";
 import { type Stage, type StageOptions, startStage, TOOLS } from "./stage.js";
@@ -14,6 +14,8 @@ import { servePage } from "./web/page.js";
 
 export interface PlaygroundOptions extends Pick<StageOptions, "project" | "agent" | "sandbox" | "port"> {
   app?: boolean;
+  /** Variables of this environment to store as repository secrets. */
+  secret?: string[];
 }
 
 const pickVariables = (isWanted: (name: string) => boolean) =>
@@ -40,7 +42,7 @@ async function createWorkflowLabels({ github, repo }: Stage) {
 }
 
 /** A stage with its page and its terminal commands. */
-export async function startPlayground({ project, agent, sandbox, port, app }: PlaygroundOptions) {
+export async function startPlayground({ project, agent, sandbox, port, app, secret = [] }: PlaygroundOptions) {
   const runnerFolder = mkdtempSync(join(tmpdir(), "towpath-runner-"));
   process.once("exit", () => rmSync(runnerFolder, { recursive: true, force: true }));
   const calls = agent === "manual" ? await new ManualCalls().listen() : undefined;
@@ -48,13 +50,16 @@ export async function startPlayground({ project, agent, sandbox, port, app }: Pl
   // The sample installs nothing, and asking npm takes a moment.
   const installs = project !== undefined || forAgent.agent !== undefined;
   const sources = installs ? findPackageSources(process.env, readNpmSettings(runnerFolder)) : undefined;
+  const runner = sources && describeRunner(sources, runnerFolder);
 
   const stage = await (app ? startAppStage : startStage)({
     ...(project ? { project, name: basename(project).replace(/[^\w.-]+/g, "-") } : { files: CATALOG_FILES }),
     sandbox,
     port,
     ...forAgent,
-    runnerEnv: { ...(sources && runnerEnvironment(sources, runnerFolder)), ...forAgent.runnerEnv },
+    secrets: { ...forAgent.secrets, ...pickVariables((name) => secret.includes(name)) },
+    passEnv: runner?.passEnv,
+    runnerEnv: { ...runner?.env, ...forAgent.runnerEnv },
   });
   stage.liftRateLimits();
   await createWorkflowLabels(stage);
