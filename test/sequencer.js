@@ -11,6 +11,8 @@ const SLOW = [
   "e2e/odd-trees",
   "e2e/judge-",
   "e2e/spec-plan-build",
+  "e2e/old-failures",
+  "e2e/ci-as-checks",
   "e2e/faults",
   "e2e/evidence",
   "scenarios/",

@@ -12,7 +12,7 @@ import { threadOfJob } from "./dispatch-once.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
 import { revive, reviveScheduledTask } from "./revive.js";
-import { acknowledge, type Change, hearBranch, hearChange, hearInput } from "./triage.js";
+import { acknowledge, type Change, hearBranch, hearChange, hearCi, hearInput } from "./triage.js";
 
 export const EVENTS = [
   "check_run.requested_action",
@@ -95,25 +95,16 @@ export function workForEvent({ id, name, payload }: Event, app: GitHubApp): Even
       );
     }
     case "check_suite": {
-      const { app: owner, head_branch, updated_at } = payload.check_suite;
+      const { app: owner } = payload.check_suite;
       // Actions also reports the end of a suite as that of a workflow run.
       const foreign = owner.id !== appId && owner.slug !== "github-actions";
-      return foreign ? branchWork(issueNamedIn(head_branch ?? ""), updated_at) : undefined;
+      return foreign ? ciWork(payload.check_suite) : undefined;
     }
     case "status":
       return branchWork(findThreadOfStatus(payload), payload.updated_at);
     case "workflow_run": {
-      const {
-        id: run,
-        path,
-        event,
-        head_branch,
-        display_title = "",
-        conclusion,
-        created_at,
-        updated_at,
-      } = payload.workflow_run;
-      if (path !== WORKING_PATH) return branchWork(issueNamedIn(head_branch ?? ""), updated_at);
+      const { id: run, path, event, head_branch, display_title = "", conclusion, created_at } = payload.workflow_run;
+      if (path !== WORKING_PATH) return ciWork(payload.workflow_run);
       const ours = event === "workflow_dispatch" && head_branch === payload.repository.default_branch;
       if (!ours || conclusion === "success" || conclusion === "skipped") return undefined;
       const job = { id: run, display_title, conclusion };
@@ -136,6 +127,18 @@ function threadWork(
 
 function branchWork(number: number | undefined, at?: string): EventWork | undefined {
   return threadWork(number, (services, thread) => hearBranch(services, thread, at));
+}
+
+function ciWork(ended: {
+  head_branch: string | null;
+  updated_at: string;
+  pull_requests: ({ number: number } | null)[];
+}): EventWork | undefined {
+  const { head_branch, updated_at, pull_requests } = ended;
+  return (
+    branchWork(issueNamedIn(head_branch ?? ""), updated_at) ??
+    threadWork(pull_requests[0]?.number, (services, number) => hearCi(services, number, updated_at))
+  );
 }
 
 function changeWork(number: number, change: Change): EventWork | undefined {

@@ -1,3 +1,4 @@
+import { isWaitingForCi } from "../engine/ci-wait.js";
 import { statusOf } from "../engine/state.js";
 import { type Api, statusOfError } from "../github/client/api.js";
 import { accessOf } from "../github/client/people.js";
@@ -105,6 +106,13 @@ export function hearBranch(services: AppServices, number: number, at?: string): 
     await passUnmanaged(services, thread);
     return "nothing";
   };
+  return triage(services, number, assess, { at });
+}
+
+/** The end of CI on a person's pull request matters only to a run that takes CI as its checks. */
+export function hearCi(services: AppServices, number: number, at?: string): Promise<void> {
+  const assess = async ({ store: { run } }: IdleThread): Promise<TriageResult> =>
+    run && isWaitingForCi(run.state) ? "job" : "nothing";
   return triage(services, number, assess, { at });
 }
 

@@ -47,6 +47,7 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
   let workspace: Promise<Workspace> | undefined;
   let branchRun: Promise<BranchRun> | undefined;
   let versions: Promise<LocalVersions> | undefined;
+  const cleanUps: (() => Promise<void>)[] = [];
   const branchStorage = join(storage, "branch");
   let isOnBranch = existsSync(join(branchStorage, "name"));
 
@@ -127,11 +128,21 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
       return work({});
     },
     freshClones: async () => (isOnBranch ? (await loadBranchRun()).freshClones() : undefined),
+    async findBase({ run }) {
+      const { findStartingCommit, openLocalBase } = await import("./local-base.js");
+      const commit = findStartingCommit(cli, run.state.start.at);
+      if (commit === undefined) return undefined;
+      if (isOnBranch) return { commit, clones: await (await loadBranchRun()).freshClones() };
+      const base = await openLocalBase(cli, commit);
+      if (base) cleanUps.push(base.close);
+      return base;
+    },
     addLabel: labelsThroughGh(bare, cli.root, signal),
     progress: ({ visit }, line) => out(indent(`[${fullLabel(visit)}] ${line}`)),
     async close() {
       await this.agents.close();
       await box.close();
+      for (const cleanUp of cleanUps) await cleanUp();
       const whereabouts = await (await branchRun)?.close();
       if (whereabouts) out(`\n${whereabouts}`);
     },

@@ -41,7 +41,7 @@ export function createLocalClones(origin: WorkTree, setUp: LocalSetUp): FreshClo
 }
 
 /** Copies and not links, so that an agent which changes a package changes it in no other folder. */
-async function copyPackages(project: ProjectRepository, folder: string): Promise<void> {
+export async function copyPackages(project: ProjectRepository, folder: string): Promise<void> {
   const ignored = project.attempt("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
   for (const path of ignored.stdout.split("\0").filter((each) => PACKAGE_FOLDERS.includes(basename(each)))) {
     const target = join(folder, path).replace(/\/$/, "");

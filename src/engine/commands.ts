@@ -5,6 +5,7 @@ import { encode, type Json, type Mapping } from "../workflow/value.js";
 import { parseAnswers } from "./answers.js";
 import { actionEvents, chooseAction } from "./board.js";
 import { budgetProblem, isStoppedByBudget } from "./budget.js";
+import { isWaitingForCi } from "./ci-wait.js";
 import { approvingOption, type Intent, isRejection, sendBack } from "./decide.js";
 import type { Budget, Decision, GateRequest } from "./events.js";
 import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
@@ -176,7 +177,7 @@ function isPausedByPerson({ stop }: RunState): boolean {
 }
 
 function planPause(state: RunState, stepIsWorking: boolean, { by: [by] }: Sender): PlanResult {
-  if (!["running", "waiting"].includes(statusOf(state))) return undefined;
+  if (!["running", "waiting"].includes(statusOf(state)) && !isWaitingForCi(state)) return undefined;
   const next = stepIsWorking ? "The step that is working now will finish first." : "Nothing happens until then.";
   const problem = { code: PAUSED, message: `Paused by ${by}.`, next };
   return { events: [{ type: "stopped", status: "paused", problem }] };

@@ -41,6 +41,22 @@ const report = variants<Stored.Report, "kind">("kind", {
   living: { title: text, text },
 });
 
+const findings = object<Stored.CheckFindings>({
+  base: optionalText,
+  old: texts,
+  oldCount: number,
+  flaky: texts,
+  cutShort: texts,
+  inherited: optionalText,
+});
+
+const baseFailure = object<Stored.BaseFailure>({
+  command: text,
+  ending: text,
+  tests: v.array(object({ name: text, message: text })),
+  lines: texts,
+});
+
 const result = object<Stored.StepResult>({
   status: v.picklist(["completed", "skipped", "failed", "aborted"]),
   output: json,
@@ -59,6 +75,8 @@ const result = object<Stored.StepResult>({
   notes: optionalTexts,
   startedFresh: optionalFlag,
   faults: v.optional(v.array(object({ title: text, text }))),
+  findings: v.optional(findings),
+  byCi: optionalFlag,
 });
 
 const withheld = object<Stored.Withheld>({
@@ -181,6 +199,8 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
   reopened: { path: text, changed: texts, feedback },
   outdated: { path: text, since: text, changed: texts },
   upheld: { path: text },
+  "base-checked": { commit: text, key: text, failures: v.array(baseFailure) },
+  "sent-to-ci": { commit: text },
   acted: {
     command: text,
     by: text,

@@ -49,6 +49,28 @@ export interface LeftBehind {
   own: string[];
 }
 
+/** How one command of the project's checks failed on the base. Output is kept as digests, which is enough to compare. */
+export interface BaseFailure {
+  command: string;
+  ending: string;
+  tests: { name: string; message: string }[];
+  lines: string[];
+}
+
+/** The failures of the project's checks that are not the work's. */
+export interface CheckFindings {
+  /** The commit that they were compared with. */
+  base?: string;
+  /** The first names of those that the base has too. */
+  old: string[];
+  oldCount: number;
+  flaky: string[];
+  /** The commands that may have stopped at an old failure. */
+  cutShort: string[];
+  /** Set when every failure is old, so that a person may accept them. It is the same for the same failures. */
+  inherited?: string;
+}
+
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
   /** A mapping in the stored form of `encode`. */
@@ -79,6 +101,9 @@ export interface StepResult {
   startedFresh?: boolean;
   /** What a failed step found, one by one, for interfaces that mark each. */
   faults?: { title: string; text: string }[];
+  findings?: CheckFindings;
+  /** The result is that of the project's own CI. */
+  byCi?: boolean;
 }
 
 /** A change that is in no commit of the branch. */
@@ -235,6 +260,10 @@ export type RunEvent =
   | { type: "outdated"; path: Path; since: string; changed: string[] }
   /** The gate passes on the approval that it had before `outdated`, as what it covers has not changed. */
   | { type: "upheld"; path: Path }
+  /** The project's checks were run on a base commit. `key` stands for the command and its settings. */
+  | { type: "base-checked"; commit: string; key: string; failures: BaseFailure[] }
+  /** The project's own CI is to check this commit. */
+  | { type: "sent-to-ci"; commit: string }
   | Acted
   | ({ type: "stopped" } & Stop);
 

@@ -39,6 +39,12 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
     case "budgeted":
       state.budget = { ...state.budget, ...event.budget };
       return;
+    case "base-checked":
+      state.baseFailures.set(`${event.commit} ${event.key}`, event.failures);
+      return;
+    case "sent-to-ci":
+      state.ciCommit = event.commit;
+      return;
     case "stopped": {
       const { type: _type, at: _at, ...stop } = event;
       state.stop = stop;
@@ -59,13 +65,15 @@ function addVisit(state: RunState, event: Stamped<Extract<LaterEvent, { type: "e
   return visit;
 }
 
-type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "acted" | "budgeted" | "stopped" }>;
+type VisitEvent = Exclude<Extract<LaterEvent, { path: string }>, { type: "entered" | "stopped" }>;
 
 function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   const visit = state.visits.get(event.path);
   if (!visit) throw new Error(`event "${event.type}" names the visit ${event.path}, which never began`);
   switch (event.type) {
     case "finished":
+      if (event.result.findings?.inherited !== visit.stale?.result.findings?.inherited) visit.inheritedAt = undefined;
+      if (event.result.findings?.inherited) visit.inheritedAt ??= event.at;
       finish(state, visit, event.result);
       noteResult(state, visit, event.result);
       visit.endedAt = event.at;
@@ -92,6 +100,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
     case "worked":
       visit.work = event.work;
       if (event.work.commit) state.commits.push({ key: visit.key, commit: event.work.commit });
+      if (event.work.commit) state.ciCommit = undefined;
       rememberWork(state, visit, event.work);
       noteWrites(state, visit, event.work);
       return;
@@ -204,8 +213,12 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
   }
   // What followed a stale result still stands if the step comes to the same conclusion again.
   const earlier = visit.stale?.result;
-  if (earlier && (earlier.status !== result.status || earlier.verdict !== result.verdict)) dropAfter(state, visit);
+  if (earlier && !isSameConclusion(earlier, result)) dropAfter(state, visit);
   visit.stale = undefined;
+}
+
+function isSameConclusion(a: StepResult, b: StepResult): boolean {
+  return a.status === b.status && a.verdict === b.verdict && a.findings?.inherited === b.findings?.inherited;
 }
 
 function answer(state: RunState, visit: Visit, answers: Record<number, string>, by: string): void {

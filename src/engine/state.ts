@@ -1,5 +1,6 @@
 import { decodeMapping, type Json, type Mapping } from "../workflow/value.js";
 import type {
+  BaseFailure,
   Budget,
   Decision,
   Feedback,
@@ -41,6 +42,8 @@ export interface Visit {
   /** How many events the run had when the visit last ended. */
   endedAfter?: number;
   result?: StepResult;
+  /** For a check that has only the base's failures: when it first ended with these very ones. */
+  inheritedAt?: string;
   /** What the step waits for or last waited for, with a number that is unique in the run. */
   request?: Request;
   asking?: number;
@@ -116,6 +119,10 @@ export interface RunState {
   /** What an action decided for a step's next visit. */
   orders: Map<StepKey, "skip" | "force">;
   goals: Map<StepKey, string>;
+  /** How the project's checks failed on base commits, by commit and key. */
+  baseFailures: Map<string, BaseFailure[]>;
+  /** The commit that the project's CI was last asked to check, until a step commits again. */
+  ciCommit?: string;
   usage: Usage;
   budget: Partial<Budget>;
 }
@@ -150,6 +157,7 @@ export function initialState(start: Stamped<Started>): RunState {
     earlierApprovals: new Map(),
     orders: new Map(),
     goals: new Map(),
+    baseFailures: new Map(),
     usage: NO_USAGE,
     budget: {},
   };

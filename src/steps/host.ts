@@ -7,6 +7,8 @@ import type { Workspace } from "../runtime/git/workspace.js";
 import type { Box, Mount } from "../runtime/process/box.js";
 import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
+import type { ReadCi } from "./checks/ci-check.js";
+import type { Checkable } from "./checks/trials.js";
 import type { FreshClones } from "./fresh-clones.js";
 import type { SetUpResult } from "./set-up.js";
 import type { StepRegistry } from "./step-type.js";
@@ -62,6 +64,11 @@ export interface StepHost {
   ): Promise<T>;
   /** Undefined in a person's own folder, which has no commits to clone. */
   freshClones(): Promise<FreshClones | undefined>;
+  /** The commit that the run's work builds on, where the project's checks can be run on it. */
+  findBase(context: VisitContext, head: string | undefined): Promise<Checkable | undefined>;
+  /** On a runner. */
+  readCi?: ReadCi;
+  isRunner?: boolean;
   /** On a runner. */
   runFiles?: RunFiles;
   /** Returns whether the label is new. Throws a ProblemError. */

@@ -1,6 +1,6 @@
 import { completed, failed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { ProblemError, problemOf } from "../problem.js";
-import { MAX_OUTPUT_BYTES, type ProgramResult } from "../runtime/process/box.js";
+import { MAX_OUTPUT_BYTES, type ProgramResult, type ShellProgram } from "../runtime/process/box.js";
 import { blankable, convert, flag, mapOf, oneOf, optional, required } from "../workflow/format/fields.js";
 import { script, template } from "../workflow/format/template-fields.js";
 import { parseJson } from "../workflow/json.js";
@@ -9,7 +9,7 @@ import { renderValue } from "../workflow/render.js";
 import type { Scope, Script, Template } from "../workflow/scope.js";
 import { isList, isMapping, mapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
-import { inSetUpWorkspace } from "./in-workspace.js";
+import { inSetUpWorkspace, isCheck, type StepWorkspace } from "./in-workspace.js";
 import { describeBlockedHosts, findProgramProblem } from "./program-problem.js";
 import { defineStepType } from "./step-type.js";
 import { buildWorkFields, WORK_KEYS } from "./work-keys.js";
@@ -18,6 +18,7 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 /** Linux refuses to start a program with a longer variable. */
 const MAX_VARIABLE_BYTES = 128_000;
 const TEST_COMMAND = /\bconfig\.test\b/;
+const ONLY_TEST_COMMAND = /^\s*\{\{\s*config\.test\s*\}\}\s*$/;
 
 interface ShellStep extends WorkBase {
   run: Script;
@@ -59,20 +60,30 @@ export const shellStep = defineStepType({
   },
 });
 
-function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promise<Outcome> {
+async function runShell(step: ShellStep, context: VisitContext, host: StepHost): Promise<Outcome> {
+  const isProjectCheck = isCheck(step) && !step.json && ONLY_TEST_COMMAND.test(step.run.source);
+  if (isProjectCheck && host.config.checks === "ci" && host.readCi) {
+    const { checkByCi } = await import("./checks/ci-check.js");
+    return checkByCi(step, context, host, host.readCi);
+  }
   const script = step.run.bind(context.scope);
   const env = evaluateVariables(step, context.scope);
   const timeoutSeconds = step.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-  return inSetUpWorkspace(step, context, host, async ({ program }) => {
-    const ran = await host.box.shell({
-      ...program,
-      env: { ...program.env, ...env },
-      script,
-      timeoutSeconds,
-      maxOutputBytes: MAX_OUTPUT_BYTES,
-    });
-    return buildOutcome(step, ran, timeoutSeconds);
+  const toOutcome = (ran: ProgramResult): Outcome => buildOutcome(step, ran, timeoutSeconds);
+  const toProgram = ({ program }: StepWorkspace): ShellProgram => ({
+    ...program,
+    env: { ...program.env, ...env },
+    script,
+    timeoutSeconds,
+    maxOutputBytes: MAX_OUTPUT_BYTES,
   });
+  if (isProjectCheck) {
+    const { runCheck } = await import("./checks/run-check.js");
+    return runCheck(step, context, host, { toProgram, toOutcome });
+  }
+  return inSetUpWorkspace(step, context, host, async (workspace) =>
+    toOutcome(await host.box.shell(toProgram(workspace))),
+  );
 }
 
 function evaluateVariables(step: ShellStep, scope: Scope): Record<string, string> {

@@ -58,7 +58,7 @@ test("a run pauses at its budget, and resumes with a larger one", async () => {
 });
 
 test("`act` takes a workflow's own actions, and a failing check cannot be approved over until it has passed", async () => {
-  const project = withAgent({}, { test: "test -f fixed" });
+  const project = withAgent({}, { test: "test -f fixed || test ! -f src/search.js" });
   const { run_id } = await project.json("run", "spec-plan-build", "-i", "spec=Search", "-i", "auto_fix=false");
   expect((await project.towpath("act", run_id, "qa")).stderr).toContain('not offered in the lane "Spec Ready"');
   expect((await project.json("act", run_id, "plan")).current_step_id).toBe("plan");

@@ -34,7 +34,9 @@ test("the same gap twice stops the run, and code that nobody asked for is put to
 
 test("a call that proves nothing is tried once more, and then a person is asked", async () => {
   const lapses: Script["lapses"] = ["stops-early", "rewrites", "crash", "ignores-tests"];
-  const run = await ready({ lapses }, [], { test: "test -f src/gap-5.js || { echo No gap-5; exit 1; }" });
+  const run = await ready({ lapses }, [], {
+    test: "test ! -f specs/001-search/tasks.md || test -f src/gap-5.js || { echo No gap-5; exit 1; }",
+  });
   const first = (await run.agreeUntil()).problem.detail;
   expect(first).toMatch(/did not account for FR-001, FR-002.*rewritten/s);
   expect(run.doc("tasks.md")).toMatch(/^# Tasks.*T004[^\n]*\n$/s);
@@ -43,6 +45,13 @@ test("a call that proves nothing is tried once more, and then a person is asked"
   );
   expect((await run.send("resume")).status).toBe("completed");
   expect(run.calls("converge")[4]?.prompt).toContain("No gap-5");
+});
+
+test("tests that failed before become no task, and a person is asked to accept them", async () => {
+  const run = await ready({}, [], { test: "echo 'not ok 1 - converts time zones'; exit 1" });
+  expect(await run.agreeUntil("old-failures")).toMatchObject({ status: "paused" });
+  expect(run.calls("converge")).toHaveLength(1);
+  expect((await run.send("approve")).status).toBe("completed");
 });
 
 test("an agent's word ticks nothing, and neither may its own edit", async () => {

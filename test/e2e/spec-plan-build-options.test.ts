@@ -41,7 +41,7 @@ test("a file that git ignores cannot make the checks pass, and `qa_rounds` bound
       { qa_rounds: 1, auto_describe: false },
       {
         setup: "mkdir lib && touch lib/installed",
-        test: "test -f lib/installed && echo installed && test -f src/lib/x.js",
+        test: "test -f lib/installed && echo installed && (test ! -f src/search.js || test -f src/lib/x.js)",
       },
     ),
     sandbox: true,
@@ -49,7 +49,9 @@ test("a file that git ignores cannot make the checks pass, and `qa_rounds` bound
     marks: "[[builder: write src/lib/x.js]]",
   });
   expect(story.roles()).toEqual(["builder", "qa"]);
-  expect(story.stage.agentCalls()[1]?.prompt).toMatch(/code\s+1 and printed:\s+<checks>\s+installed/);
+  expect(story.stage.agentCalls()[1]?.prompt).toMatch(
+    /<checks>\s+These failures are this work's to fix:\s+✗ .*\ninstalled/,
+  );
 });
 
 test("answers and remarks reach later agents, a revision may change nothing, and a kept request waits for its own gate", async () => {
@@ -130,7 +132,7 @@ test("`merge: auto` turns on auto-merge while CI is pending, and off again when 
 });
 
 test("`/qa` on a person's pull request cannot be approved over a failing check, and merges no base into it", async () => {
-  const story = await Story.onPull(await stageFor({ config: { test: "false" } }), "mine", { "a.txt": "a\n" });
+  const story = await Story.onPull(await stageFor({ config: { test: "test ! -f a.txt" } }), "mine", { "a.txt": "a\n" });
   const { sha } = (await story.pull()).head;
   await story.push({ "b.txt": "b\n" }, "admin", "main");
   await story.say("/qa");

@@ -39,7 +39,7 @@ test("the loop stops for a person when the same findings come back, approving ac
 test("a failing check gets three rounds, cannot be approved over, and is run again on a person's fix", async () => {
   const story = await task({ marks: "[[builder: break]]" });
   expect(story.roles().filter((role) => role === "builder")).toHaveLength(3);
-  expect(story.stage.agentCalls()[1]?.prompt).toMatch(/exited with code\s+1[\s\S]*finds a note by its title/);
+  expect(story.stage.agentCalls()[1]?.prompt).toMatch(/this work's to fix:\s+✗ .*finds a note by its title/);
   expect((await story.say("/approve")).reply).toContain("gate.checks-failing");
 
   await story.push({ "test/search.test.js": null });

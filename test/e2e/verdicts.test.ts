@@ -47,7 +47,7 @@ test("an approval survives a clean merge of the base, and a test result does not
 test("without a `test` command, nothing says that tests passed", async () => {
   const story = await started({ config: { test: null }, issue: { type: "Bug" } });
   expect(await story.last()).toContain("No tests were run.");
-  expect(story.stage.agentCalls()[1]?.prompt).toMatch(/no tests were run[\s\S]*exited with code\s+null/);
+  expect(story.stage.agentCalls()[1]?.prompt).toMatch(/<checks>\s+No tests were run/);
   await story.say("/approve");
   expect(await story.checks()).toEqual({ towpath: "success", "towpath/qa": "success", "towpath/review": "success" });
   expectTranscript(story, "no-tests");

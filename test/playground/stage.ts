@@ -117,7 +117,7 @@ async function startStageIn(folder: string, options: StageOptions) {
   };
   const configText = changeConfig(readFileSync(join(root, CONFIG_PATH), "utf8"), keys, { ...options, ports });
   writeFileSync(join(root, CONFIG_PATH), configText);
-  if ("tasks" in keys || "secrets" in keys) install();
+  if ("tasks" in keys || "secrets" in keys || "checks" in keys) install();
   options.afterInstall?.(root);
   if (isRepository) {
     git("-C", root, "add", "--all", "--force");

@@ -365,7 +365,7 @@ steps:
           - id: tests
             name: Run the project's tests
             type: shell
-            only_if: "{{ config.test not in ['', none] and steps.before.output.open == 0 }}"
+            only_if: "{{ (config.test not in ['', none] or (config.checks == 'ci' and issue)) and steps.before.output.open == 0 }}"
             run: "{{ config.test }}"
             timeout: 3600
             continue_on_error: true
@@ -398,6 +398,15 @@ steps:
         name: Check for code that nobody asked for
         type: ask
         questions: "{{ steps.verdict.output.questions }}"
+
+  - id: old-failures
+    name: Accept the tests that failed before
+    type: gate
+    only_if: "{{ last.tests.status == 'failed' }}"
+    message: The code matches the spec, but tests fail that also fail without this change. Should it be delivered anyway?
+    on_reject: revise
+    rework: cycles
+    covers: diff
 
   - id: branch
     name: Find the branch

@@ -24,7 +24,7 @@ steps:
       - id: checks
         name: Run the project's checks
         type: shell
-        only_if: "{{ config.test not in ['', none] }}"
+        only_if: "{{ config.test not in ['', none] or (config.checks == 'ci' and issue) }}"
         run: "{{ config.test }}"
         timeout: 3600
         continue_on_error: true

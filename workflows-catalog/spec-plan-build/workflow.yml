@@ -210,7 +210,7 @@ steps:
   - id: deliver
     name: Build and QA
     type: do-while
-    condition: "{{ inputs.auto_fix and (steps.qa.output.result.verdict == 'rejected' or steps.checks.status == 'failed') }}"
+    condition: "{{ inputs.auto_fix and (steps.qa.output.result.verdict == 'rejected' or steps.checks.output.needs_fix) }}"
     limit:
       rounds: "{{ inputs.qa_rounds }}"
       stuck_if: "{{ steps.qa.output.result.repeated }}"
@@ -232,7 +232,7 @@ steps:
       - id: checks
         name: Run the project's checks
         type: shell
-        only_if: "{{ config.test not in ['', none] }}"
+        only_if: "{{ config.test not in ['', none] or (config.checks == 'ci' and issue) }}"
         lane: ai-review
         run: "{{ config.test }}"
         timeout: 3600

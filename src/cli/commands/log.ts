@@ -77,6 +77,10 @@ function describe(event: RunEvent, withOutput: boolean): string {
       return `went back to ${event.path}, because ${event.changed.join(", ")} changed`;
     case "upheld":
       return `${event.path} passed on its earlier approval, as what it covers has not changed`;
+    case "base-checked":
+      return `the checks ${event.failures.length > 0 ? "fail" : "pass"} on the base, ${event.commit.slice(0, 7)}`;
+    case "sent-to-ci":
+      return `the project's CI is to check ${event.commit.slice(0, 7)}`;
     case "stopped":
       return `run ${event.status}${"problem" in event ? `: ${event.problem.message}` : ""}`;
   }

@@ -3,7 +3,7 @@ import type { Workflow } from "../../workflow/model.js";
 import { type Intent, isRejection, type Resolution, resolveIntent } from "../decide.js";
 import type { GateRequest } from "../events.js";
 import { awaited, type RunState, type Visit } from "../state.js";
-import { failedChecks } from "./verdicts.js";
+import { blockingChecks } from "./verdicts.js";
 
 export type WaitingGate = Visit & { request: GateRequest; asking: number };
 
@@ -30,7 +30,7 @@ export function resolveAt(state: RunState, workflow: Workflow, gate: Visit, inte
     const next = "The run's status lists what it does offer.";
     return { problem: { code: "action.not-offered", message: "This lane does not offer that.", next } };
   }
-  const failing = passes(resolution) && request.covers === "diff" ? failedChecks(state) : [];
+  const failing = passes(resolution) && request.covers === "diff" ? blockingChecks(state) : [];
   if (failing.length === 0) return resolution;
   const names = failing.map(({ name, stepId }) => `"${name ?? stepId}"`).join(" and ");
   const message = `${names} failed, and a failing check cannot be approved over.`;

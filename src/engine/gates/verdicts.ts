@@ -64,13 +64,23 @@ export function olderReviews(state: RunState, head: string | undefined): OlderRe
   });
 }
 
-/** Failed checks. No approval passes over one; only an override does. */
+/** Whether a check failed only in ways that its base does too. */
+export function isInherited({ result }: Visit): boolean {
+  return result?.findings?.inherited !== undefined;
+}
+
+/** Failed checks that nobody has let through. An approval does that for the base's failures, and an override for any. */
 export function failedChecks(state: RunState): Visit[] {
   return judgements(state).filter(
     (visit) =>
       visit.result?.status === "failed" &&
-      !acceptances(state, visit).some(({ decision }) => decision?.via === "override"),
+      !acceptances(state, visit).some(({ decision }) => isInherited(visit) || decision?.via === "override"),
   );
+}
+
+/** The failed checks that no approval passes over. */
+export function blockingChecks(state: RunState): Visit[] {
+  return failedChecks(state).filter((visit) => !isInherited(visit));
 }
 
 /** Rejections that no person has since decided to accept: a reviewing agent's, or a person's of the whole change. */
@@ -118,7 +128,7 @@ function coversOf({ request, result }: Visit): Covers<string> | undefined {
 function acceptances(state: RunState, visit: Visit): Visit[] {
   return judgements(state).filter((gate) => {
     // A step that was done again keeps its place before the gates that followed it, so only the times tell.
-    const cameLater = gate.result !== undefined && (gate.endedAt ?? "") >= (visit.endedAt ?? "");
+    const cameLater = gate.result !== undefined && (gate.endedAt ?? "") >= (visit.inheritedAt ?? visit.endedAt ?? "");
     return isApproval(gate) && cameLater && isAbout(state, gate, visit);
   });
 }

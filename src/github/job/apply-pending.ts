@@ -1,3 +1,4 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { hasEnded, statusOf } from "../../engine/state.js";
 import { isPassing } from "../client/api.js";
 import { accessOf } from "../client/people.js";
@@ -14,6 +15,7 @@ import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { applyBaseChange } from "./base-change.js";
 import { answerCi } from "./ci.js";
+import { watchCi } from "./ci-as-checks.js";
 import { enqueueCompletion } from "./completion.js";
 import { isLastTry } from "./lease.js";
 import { enqueueAutoMergeOff } from "./merge.js";
@@ -41,6 +43,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   }
   enqueueAutoMergeOff(store, current);
   if (hasEnded(run.state)) foldAway(store, reader, onGitHub.announcements.at(-1));
+  if (isWaitingForCi(run.state)) await watchCi(services, store, reader.site);
   if (needsWork(current) || !["waiting", "completed"].includes(statusOf(run.state))) return;
 
   await reopenStaleWork(current);

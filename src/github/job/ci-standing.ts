@@ -4,7 +4,7 @@ import { readRequiredChecks } from "../client/required-checks.js";
 import { isOwnCheck } from "../render/checks.js";
 import type { CiStanding } from "../render/ci.js";
 import type { CurrentRun } from "../thread/current-run.js";
-import { type Ci, type CiOutcome, hasOtherWorkflows, NO_CI, readCi } from "./read-ci.js";
+import { type Ci, type CiOutcome, listOtherWorkflows, NO_CI, readCi } from "./read-ci.js";
 
 /** What should report on a commit before it is merged. */
 export interface ExpectedCi {
@@ -63,7 +63,7 @@ export function judgeReported({ checks, runs }: Ci): CiStanding | undefined {
   return found.find(({ names }) => names.length > 0);
 }
 
-function namesWith(items: readonly { name: string; outcome: CiOutcome }[], ...outcomes: CiOutcome[]): string[] {
+export function namesWith(items: readonly { name: string; outcome: CiOutcome }[], ...outcomes: CiOutcome[]): string[] {
   return items.filter(({ outcome }) => outcomes.includes(outcome)).map(({ name }) => name);
 }
 
@@ -71,7 +71,7 @@ function isSameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
-async function readExpectedCi(api: Api, current: CurrentRun, ci: Ci): Promise<ExpectedCi> {
+export async function readExpectedCi(api: Api, current: CurrentRun, ci: Ci): Promise<ExpectedCi> {
   const { branch, onGitHub } = current;
   const required = (await readRequiredChecks(api, onGitHub.base)).filter((name) => !isOwnCheck(name));
   for (const commit of await listEarlierCommits(api, current)) {
@@ -85,7 +85,8 @@ async function readExpectedCi(api: Api, current: CurrentRun, ci: Ci): Promise<Ex
   const usual = base.checks.filter(({ job }) => job === undefined).map(({ name }) => name);
   // A merge under a job's token starts no workflow, so a base without runs does not show that there is no CI.
   const isSilent = ci.checks.length + ci.runs.length === 0;
-  const actions = base.runs.some(({ event }) => event === "push") || (isSilent && (await hasOtherWorkflows(api, tip)));
+  const actions =
+    base.runs.some(({ event }) => event === "push") || (isSilent && (await listOtherWorkflows(api, tip)).length > 0);
   return { required, usual, actions };
 }
 

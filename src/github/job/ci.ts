@@ -1,20 +1,19 @@
-import { stripVTControlCharacters } from "node:util";
 import type { GateRequest } from "../../engine/events.js";
 import { isLastGate } from "../../engine/gates/position.js";
-import { lastGate } from "../../engine/gates/verdicts.js";
+import { judgements, lastGate } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf, type Visit } from "../../engine/state.js";
-import { type Api, ifRefused, isRefusal } from "../client/api.js";
-import { ciComment, ciFeedback, type Failure, gateCiLine, UNREADABLE_CI } from "../render/ci.js";
+import { digest } from "../../steps/checks/compare.js";
+import { describeFailures } from "../../steps/checks/outcome.js";
+import { type Api, ifRefused } from "../client/api.js";
+import { ciComment, ciFailedBeforeComment, ciFeedback, gateCiLine, UNREADABLE_CI } from "../render/ci.js";
 import type { Site } from "../render/view.js";
-import { mask, type ThreadServices } from "../services.js";
+import type { ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
+import { compareCi } from "./ci-logs.js";
 import { judgeReported, readShownCi } from "./ci-standing.js";
 import { failuresIn, readCi } from "./read-ci.js";
-
-const LOG_CHARACTERS = 6000;
-const MAX_LOGS = 3;
 
 /** The gate that asked to hear of failing CI: the one that waits, or the last one of a run that has completed. */
 function watchingGate({ run: { state } }: CurrentRun): GateRequest | undefined {
@@ -48,33 +47,30 @@ export async function answerCi(
   const key = `ci-${runId}-${commit}`;
   // A commit that is only now being pushed has no checks.
   if (!gate?.rework || !commit || branch.unpushed || store.knows(key)) return;
+  // As the run's check, this failure has had its rounds already.
+  if (judgements(run.state).some(({ result }) => result?.byCi && result.status === "failed")) return;
   const failures = failuresIn(await readCi(services.api, commit));
-  if (failures.length === 0) return;
+  // Other checks may still fail on this commit, so this key is for these failures alone.
+  const comparedKey = `${key}-${digestNames(failures)}`;
+  if (failures.length === 0 || store.knows(comparedKey)) return;
+  const { added, old } = await compareCi(services, failures, await branch.target.forkOf(commit));
+  if (added.length === 0) {
+    store.note({ type: "delivered", key: comparedKey });
+    const body = ciFailedBeforeComment(site, commit, old);
+    return store.enqueue(`ci-old-${runId}-${digestNames(old)}`, { kind: "comment", body });
+  }
   const tried = effectsAbout(store.thread, "ci").filter((topic) => topic.runId === runId).length;
   const attempt = tried < (gate.ciFixes ?? 0) ? { number: tried + 1, of: gate.ciFixes ?? 0 } : undefined;
-  const logged = attempt
-    ? await Promise.all(failures.slice(0, MAX_LOGS).map((failure) => withLog(services, failure)))
-    : [];
   const body = ciComment(viewOf(store, site), commit, failures, attempt);
   store.enqueue(key, { kind: "comment", body }, { kind: "ci", runId });
   if (attempt)
-    run.record({ type: "rewound", path: gate.rework, feedback: { by: ["CI"], text: ciFeedback(commit, logged) } });
+    run.record({
+      type: "rewound",
+      path: gate.rework,
+      feedback: { by: ["CI"], text: ciFeedback(commit, failures, describeFailures("", added)) },
+    });
 }
 
-async function withLog(services: Pick<ThreadServices, "api" | "secrets">, failure: Failure): Promise<Failure> {
-  const { octokit, repo } = services.api;
-  let { log } = failure;
-  try {
-    if (failure.job)
-      log = String((await octokit.actions.downloadJobLogsForWorkflowRun({ ...repo, job_id: failure.job })).data);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-  }
-  // What follows the last error is the job's own clean-up.
-  const end = log.includes("##[error]") ? log.indexOf("\n", log.lastIndexOf("##[error]")) : -1;
-  const tail = log
-    .slice(0, end < 0 ? undefined : end)
-    .slice(-4 * LOG_CHARACTERS)
-    .replace(/^\d{4}-\S+Z /gm, "");
-  return { ...failure, log: mask(services, stripVTControlCharacters(tail)).slice(-LOG_CHARACTERS) };
+function digestNames(failures: readonly { name: string }[]): string {
+  return digest(String(failures.map(({ name }) => name).sort()));
 }

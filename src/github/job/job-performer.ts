@@ -119,7 +119,9 @@ export class JobPerformer implements Performer {
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
       const isLast = step.type === "gate" && isLastGate(resources.current.bundle, visit);
-      const judges = isLast || ("covers" in step && step.covers === "diff");
+      // Were each move of the base merged after CI has begun, a busy base would keep CI from ever ending on the head.
+      const isWithCi = resources.current.config.checks === "ci" && run.state.ciCommit !== undefined;
+      const judges = !isWithCi && (isLast || ("covers" in step && step.covers === "diff"));
       // A run that only looks at a person's branch pushes nothing to it.
       const withBase = (onGitHub.wantsBase || judges) && (onGitHub.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;

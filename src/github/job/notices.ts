@@ -1,6 +1,9 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import type { Run } from "../../engine/run.js";
 import type { StepKey } from "../../engine/step-keys.js";
+import { digest } from "../../steps/checks/compare.js";
 import { dueReport } from "../render/due-report.js";
+import { oldFailuresComment } from "../render/findings.js";
 import { stopComment } from "../render/notices.js";
 import { reportComment } from "../render/report.js";
 import type { RunView } from "../render/view.js";
@@ -27,9 +30,22 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     const key = `${runId}-${run.state.length}`;
     // Entering and finishing quick steps can wait for the next push. What people or agents did cannot.
     if (!["entered", "finished", "worked", "spent"].includes(event.type)) store.requireSave();
-    if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
+    if (
+      event.type === "stopped" &&
+      "problem" in event &&
+      event.problem.code !== YIELD.code &&
+      !isWaitingForCi(run.state)
+    ) {
       store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) }, { kind: "stop" });
     }
+    const check = event.type === "finished" ? run.state.visits.get(event.path) : undefined;
+    const findings = check?.result?.findings;
+    // The same failures are reported once in a run, however many rounds meet them.
+    if (check && findings?.old.length)
+      store.enqueue(`old-${runId}-${digest(String(findings.old.toSorted()))}`, {
+        kind: "comment",
+        body: oldFailuresComment(view(), check, findings),
+      });
     const withheld = event.type === "worked" && withheldComment(event.work.withheld ?? []);
     if (withheld) store.enqueue(`withheld-${key}`, { kind: "comment", body: withheld });
     const visit =

@@ -84,8 +84,8 @@ export function failuresIn({ checks }: Ci): Failure[] {
   return checks.filter(({ outcome }) => outcome === "failed");
 }
 
-export async function hasOtherWorkflows({ octokit, repo }: Api, ref: string): Promise<boolean> {
+export async function listOtherWorkflows({ octokit, repo }: Api, ref: string): Promise<string[]> {
   const folder = await octokit.repos.getContent({ ...repo, ref, path: ".github/workflows" }).catch(ifMissing);
   const files = Array.isArray(folder?.data) ? folder.data : [];
-  return files.some(({ path }) => /\.ya?ml$/.test(path) && !isOwnWorkflow(path));
+  return files.map(({ path }) => path).filter((path) => /\.ya?ml$/.test(path) && !isOwnWorkflow(path));
 }

@@ -14,6 +14,7 @@ import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
 import type { ThreadStore } from "../thread/store.js";
 import { addLabel } from "./add-label.js";
 import { CarriedFiles } from "./carried-files.js";
+import { readCiResult } from "./ci-as-checks.js";
 import { JobFolders } from "./folders/job-folders.js";
 import type { StepRefs } from "./save.js";
 import { StoredSessions } from "./sessions.js";
@@ -112,6 +113,12 @@ export class JobResources {
         return folder ? folder.use(user, signal, work) : work({});
       },
       freshClones: async () => (await this.openFolders(host))?.clones,
+      async findBase(_, head) {
+        const [clones, commit] = [await host.freshClones(), head && (await current.branch.target.forkOf(head))];
+        return clones && commit ? { clones, commit } : undefined;
+      },
+      readCi: (commit) => readCiResult(services, current, commit),
+      isRunner: true,
       runFiles: this.carried,
       addLabel: (target, label) => addLabel(services.api, target, label),
       progress: ({ visit }, line) => {

@@ -1,3 +1,4 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { statusOf } from "../../engine/state.js";
 import { ProblemError, problemOf } from "../../problem.js";
 import { dispatch } from "../client/dispatch.js";
@@ -99,5 +100,6 @@ function isUnfinished({ thread, active }: ThreadStore): boolean {
 function hasSomethingDue({ thread, current }: ThreadStore): boolean {
   const status = current && statusOf(current.run.state);
   const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
-  return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds;
+  const awaitsCi = current !== undefined && isWaitingForCi(current.run.state);
+  return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds || awaitsCi;
 }

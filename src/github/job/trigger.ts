@@ -20,14 +20,22 @@ export type Trigger =
   | { kind: "sweep"; cron?: string }
   | { kind: "nothing"; why: string };
 
+type Pulls = ({ number: number } | null)[];
+
 export interface Payload extends StatusPayload {
   issue?: { number: number };
   sender?: { login: string };
   schedule?: string;
   inputs?: { number?: string; task?: string } | null;
   workflow?: { name?: string } | null;
-  workflow_run?: { event: string; display_title: string; head_branch: string | null; head_sha: string };
-  check_suite?: { head_branch: string | null };
+  workflow_run?: {
+    event: string;
+    display_title: string;
+    head_branch: string | null;
+    head_sha: string;
+    pull_requests?: Pulls;
+  };
+  check_suite?: { head_branch: string | null; pull_requests?: Pulls };
 }
 
 const RELAY = "Towpath relay";
@@ -39,6 +47,9 @@ export function triggerOf(event: string, payload: Payload): Trigger {
   const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
   const owner = event === "status" ? findThreadOfStatus(payload) : issueNamedIn(ci?.head_branch ?? "");
   if (owner) return { kind: "thread", number: owner };
+  // With `checks: ci`, a run on a person's pull request waits for it too.
+  const pull = ci?.pull_requests?.[0]?.number;
+  if (pull) return { kind: "thread", number: pull };
   if (relay?.event === "merge_group") {
     const number = queuedPull(relay.head_branch ?? "");
     if (number) return { kind: "merge-group", number, commit: relay.head_sha };

@@ -1,7 +1,7 @@
 import { offeredActions } from "../../engine/board.js";
 import type { GateRequest } from "../../engine/events.js";
 import { withheldAt } from "../../engine/gates/resolve.js";
-import { failedChecks } from "../../engine/gates/verdicts.js";
+import { blockingChecks } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
 import { choices } from "./choices.js";
 import { code, folded, inline } from "./inert.js";
@@ -10,7 +10,7 @@ import { command, mention, type RunView } from "./view.js";
 
 /** The failed checks that keep a gate from being approved. */
 export function blockersOf({ state }: RunView, gate: Visit): Visit[] {
-  return (gate.request as GateRequest).covers === "diff" ? failedChecks(state) : [];
+  return (gate.request as GateRequest).covers === "diff" ? blockingChecks(state) : [];
 }
 
 /**

@@ -1,7 +1,9 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { isRejection } from "../../engine/decide.js";
 import { skippedChecks } from "../../engine/gates/position.js";
 import {
   failedChecks,
+  isInherited,
   isRejectedGate,
   judgements,
   nameJudgements,
@@ -147,9 +149,19 @@ function standingOf(view: RunView, visit: Visit, { stale, commit }: Head): Stand
   const older = findOlderReview(view, visit);
   if (older) return ["pending", `Not reviewed: it ${describeOlderReview(older)}${offerReview(view, visit)}`];
   if (rejected) return stands ? ["failure", "Rejected"] : ["success", "Rejected, and accepted by a person"];
+  const { old = [], flaky = [], cutShort = [] } = result.findings ?? {};
+  if (isInherited(visit)) {
+    const text = `Failed as on the base${stands ? "" : ", accepted by a person"}`;
+    return [
+      stands ? "failure" : "success",
+      `${text}${cutShort.length > 0 ? "; may have stopped early" : ""}: ${old.join(", ")}`,
+    ];
+  }
   if (result.status === "failed")
     return stands ? ["failure", "Failed"] : ["success", "Failed, and overridden by an admin"];
   if (result.verdict) return ["success", result.verdict.replace(/^./, (first) => first.toUpperCase())];
+  if (flaky.length > 0) return ["success", `Passed on a second try. Flaky: ${flaky.join(", ")}`];
+  if (result.byCi) return ["success", ["Passed in the project's CI", ...(result.notes ?? [])].join(". ")];
   return ["success", isAgentType(visit.stepType) ? "Done, with no verdict" : "Passed"];
 }
 
@@ -181,7 +193,7 @@ function rollUpOf(view: RunView, head: Head): Standing {
   const visit = awaited(state);
   if (visit) return ["pending", `Waiting: ${titleOf(visit)}`];
   if (status === "running") return ["pending", "Working"];
-  if (status === "paused") return ["pending", "Paused"];
+  if (status === "paused") return ["pending", isWaitingForCi(state) ? "Waiting for CI" : "Paused"];
   if (status !== "completed") return ["failure", status === "failed" ? "A step failed" : `The run was ${status}`];
   const [blocking] = [...failedChecks(state), ...standingRejections(state)];
   if (head.stale.size > 0 || !head.hasAllWork) return ["pending", "The branch has changed since it was approved"];
@@ -203,7 +215,9 @@ function describePass({ state, bundle, config, head }: RunView): string {
       : skippedChecks(bundle, state).map((one) => `"${titleOf(one)}" was skipped`)),
     ...(overriddenGates(state).length > 0 ? ["an admin overrode a gate"] : []),
     ...olderReviews(state, head).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
-    ...unpassed(state).map((visit) => `"${titleOf(visit)}" did not pass`),
+    ...unpassed(state).map(
+      (visit) => `"${titleOf(visit)}" ${isInherited(visit) ? "fails as on the base" : "did not pass"}`,
+    ),
   ]);
   if (exceptions.size > 0) return `Finished, but ${[...exceptions].join("; ")}`;
   const wasDecided = judgements(state).some(({ decision }) => decision?.by.length);

@@ -9,6 +9,7 @@ import type { ApproverRules } from "../../workflow/model.js";
 import { describeBaseChange } from "./base.js";
 import { blockersOf, offers } from "./board.js";
 import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
+import { findingLines, inheritedOutputs } from "./findings.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import { outdatedWarning } from "./outdated.js";
 import {
@@ -54,6 +55,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const blockers = blockersOf(view, visit);
   // Those who are asked have been told already, and no review has anything new for them.
   const isRepeat = shown.replaced && olderReviews(view.state, view.head).length > 0;
+  const isApprovable = blockers.length === 0 && approvingOption(gate.options) !== undefined;
   return paragraphs(
     heading("✋", titleOf(visit)),
     block(clip(gate.message, 4000)),
@@ -63,7 +65,8 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
       (check) =>
         `❌ **"${inline(titleOf(check))}" failed**, so this cannot be approved yet. Push a fix, or use a command below.`,
     ),
-    warnings(view, visit, blockers.length === 0 && approvingOption(gate.options) !== undefined),
+    ...findingLines(view, visit, isApprovable),
+    warnings(view, visit, isApprovable),
     ...(gate.covers === "diff" || isLastGate(view.bundle, visit) ? skippedCheckLines(view) : []),
     shown.ci,
     subject,
@@ -74,6 +77,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
         check.result?.problem?.detail &&
         folded(`Output of "${inline(titleOf(check))}"`, fenced(check.result.problem.detail)),
     ),
+    ...inheritedOutputs(view, visit),
     difference?.patch && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
     allFiles,

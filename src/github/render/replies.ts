@@ -1,4 +1,5 @@
 import { spentOf } from "../../engine/budget.js";
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import type { Budget } from "../../engine/events.js";
 import { awaited, type RunState, statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
@@ -93,6 +94,7 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   const status = statusOf(state);
   if (status === "running")
     return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
+  if (isWaitingForCi(state)) return say("The run is waiting for CI.", "It carries on when CI has ended.");
   if (status === "paused") return say("The run is paused.", `Send ${c("continue")} first.`);
   if (status === "failed") return say("The run has stopped at a failed step.", `Send ${c("retry")} first.`);
   return say(

@@ -1,5 +1,5 @@
 import type { Report, Review } from "../../engine/events.js";
-import { failedChecks } from "../../engine/gates/verdicts.js";
+import { failedChecks, isInherited } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
 import { block, clip, folded, inline, paragraphs, quoted } from "./inert.js";
 import { notesOf } from "./notes.js";
@@ -41,7 +41,10 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
   const unmet = review.criteria.filter((criterion) => !criterion.met);
   const order = Object.keys(SEVERITIES);
   const findings = review.findings.toSorted((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
-  const failing = failedChecks(state).map((check) => `❌ **"${inline(titleOf(check))}" failed** on this commit.`);
+  const failing = failedChecks(state).map(
+    (check) =>
+      `❌ **"${inline(titleOf(check))}" failed** on this commit${isInherited(check) ? ", as it does on the base" : ""}.`,
+  );
   const facts = [
     `Round ${round}`,
     commit && `commit ${commitLink(site, commit)}`,

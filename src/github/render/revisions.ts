@@ -1,3 +1,4 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { awaited, type RunState, statusOf, type Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { inline } from "./inert.js";
@@ -6,6 +7,7 @@ import { command, mention, type Site, titleOf } from "./view.js";
 /** What a person must do before a run that is not at a gate can reach one. */
 function describeWayOn(site: Site, state: RunState): string | undefined {
   if (awaited(state)) return `Its questions come first: use ${command(site, "answer")}.`;
+  if (isWaitingForCi(state)) return "It is waiting for CI.";
   if (statusOf(state) === "paused") return `It is paused, so send ${command(site, "continue")}.`;
   if (statusOf(state) === "failed") return `It has stopped at a failed step, so send ${command(site, "retry")}.`;
   return undefined;

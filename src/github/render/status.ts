@@ -1,4 +1,5 @@
 import { rulesFor } from "../../config/gate-rules.js";
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { failedChecks, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
@@ -74,6 +75,11 @@ function lead(view: RunView, working: Working | undefined): string[] {
       `**${inline(titleOf(visit))}** · ${whoMayDecide(rules, code)} can reply${tally}:`,
     ];
   }
+  if (isWaitingForCi(state))
+    return [
+      title("⏳", "waiting for CI"),
+      `The run carries on when the project's CI has ended on ${code(short(state.ciCommit ?? ""))}. ${c("continue")} looks again now, and ${c("cancel")} ends the run.`,
+    ];
   switch (statusOf(state)) {
     case "completed": {
       const older = olderReviews(state, view.head).map((review) => olderReviewLine(view, review));

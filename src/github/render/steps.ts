@@ -1,5 +1,5 @@
 import { skippedChecks } from "../../engine/gates/position.js";
-import { olderReviews } from "../../engine/gates/verdicts.js";
+import { isInherited, olderReviews } from "../../engine/gates/verdicts.js";
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
@@ -81,6 +81,7 @@ function row(view: RunView, visits: readonly Visit[]): string {
     visit.stepType === "gate"
       ? result && `${inline(decisionText(visit))}${result.commit ? ` at ${code(short(result.commit))}` : ""}`
       : result?.verdict,
+    isInherited(visit) && "fails on the base too",
     visit.stale && "out of date",
     seconds >= 5 && duration(seconds),
     spent && spent.cost > 0 && cost(spent),

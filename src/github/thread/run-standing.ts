@@ -1,3 +1,4 @@
+import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { type RunState, statusOf } from "../../engine/state.js";
 import type { CurrentRun } from "./current-run.js";
 
@@ -15,7 +16,7 @@ export function isWithdrawn({ stop }: RunState): boolean {
 
 /** Stopped short, until a person has it carry on. */
 export function isHalted(state: RunState): boolean {
-  return ["paused", "failed"].includes(statusOf(state));
+  return ["paused", "failed"].includes(statusOf(state)) && !isWaitingForCi(state);
 }
 
 /** Whether steps must run, or a conflict be resolved, before the run can rest. */

@@ -38,7 +38,7 @@ export function resolveTestCommand(
     throw new ProblemError({
       code: "judge.no-test-command",
       message: "The judge runs the project's tests itself, and no test command is configured.",
-      next: `Set \`test\` in ${CONFIG_PATH}, for example to \`npm test\`.`,
+      next: `Set \`test\` in ${CONFIG_PATH}, for example to \`npm test\`. CI cannot stand in for it here.`,
     });
   }
   const expanded = expandScripts(line, files, project);

@@ -39,7 +39,7 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
   const taken = decodeMapping(snapshotting?.result?.output ?? {});
   const before = parseKeyValue(BEFORE, taken, "before", "a next-tasks step with `snapshot: true`", context);
   const conclude = (verdict: ConvergenceResult): Outcome =>
-    buildOutcome(verdict, context, before.requirements.length, tests?.result?.status === "completed");
+    buildOutcome(verdict, context, before.requirements.length, describeTests(tests));
   if (context.visit.stale)
     return conclude({ outcome: "outdated", reason: "The files changed after the last verdict." });
   if (before.open > 0) return conclude({ outcome: "outdated", reason: "Some tasks are still open." });
@@ -57,7 +57,7 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
           tasks: spec.tasks,
           strays: changed.filter((path) => path !== file),
           claim,
-          testsFailed: tests?.result?.status === "failed",
+          testsFailed: tests?.result?.status === "failed" && !isLeftToPeople(tests),
         })
       : { outcome: "inconclusive", reason: call?.result?.problem?.message ?? "The agent gave no verdict." };
     if (verdict.outcome === "inconclusive" && changed.includes(file)) rewrite(folder, file, () => before.snapshot);
@@ -79,12 +79,18 @@ export const runConvergence: StepRunner<ConvergenceStep> = async (step, context,
   return { ...outcome, result: { ...outcome.result, commit: snapshotting?.result?.commit, covers: "diff" } };
 };
 
-function buildOutcome(
-  verdict: ConvergenceResult,
-  context: VisitContext,
-  requirements: number,
-  tested: boolean,
-): Outcome {
+/** The tests fail only as they do on the base, and nobody has asked for that to be fixed. */
+function isLeftToPeople({ result }: Visit): boolean {
+  return decodeMapping(result?.output ?? {}).get("needs_fix") === false;
+}
+
+function describeTests(tests: Visit | undefined): string {
+  const status = tests?.result?.status;
+  if (status === "failed") return "Some of the project's tests fail, as they do on the base.";
+  return status === "completed" ? "The project's tests pass." : "No tests were run.";
+}
+
+function buildOutcome(verdict: ConvergenceResult, context: VisitContext, requirements: number, tests: string): Outcome {
   const { outcome } = verdict;
   const gaps = outcome === "appended" ? (verdict.gaps ?? []) : [];
   const { known = [] } = readLastOutput<{ known: string[] }>(context);
@@ -95,7 +101,7 @@ function buildOutcome(
       ? `No verdict. ${verdict.reason}`
       : outcome === "appended"
         ? `Not converged. These gaps are now tasks:\n${lines.join("\n")}`
-        : `Converged: no gap in ${requirements} requirement${requirements === 1 ? "" : "s"}. ${tested ? "The project's tests pass." : "No tests were run."}`;
+        : `Converged: no gap in ${requirements} requirement${requirements === 1 ? "" : "s"}. ${tests}`;
   const output = toOutput({
     outcome,
     text,

@@ -22,6 +22,7 @@ const NOT_FOUND = 127;
 /** Runs the test command of the project, and of each package that has its own. */
 export async function checkTests(project: Project, log: (line: string) => void): Promise<Diagnosis[]> {
   const { config } = project;
+  if (config.checks === "ci") return [ok("The project's own CI is the check, so the tests were not tried here.")];
   const packages = Object.entries(config.packages).filter(([, { setup, test }]) => setup ?? test);
   const verdicts: Diagnosis[] = [];
   for (const one of [config, ...packages.map(([name]) => inPackage(config, name))]) {

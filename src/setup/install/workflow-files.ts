@@ -37,6 +37,8 @@ export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string 
   ]);
 }
 
+const ON_WORK_BRANCH = /startsWith\((github\.event\.\w+)\.head_branch, [^)]*\)/g;
+
 function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowFileOptions): string {
   const { file, job } = workingJobIn(shipped) as WorkingJob;
   const yaml = new YamlText(shipped);
@@ -57,6 +59,8 @@ function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowF
       ["on", "workflow_run", "workflows"],
       ["workflows:", ...[...names].map((name) => `  - ${scalar(name)}`)],
     );
+    // A review of a person's pull request then waits for CI, on a branch of any name.
+    if (config.checks === "ci") yaml.text = yaml.text.replace(ON_WORK_BRANCH, "($& || $1.pull_requests[0].number)");
   }
   return yaml.text;
 }

@@ -144,7 +144,7 @@ const ROLES = {
     if (lapse === "crash") process.exit(1);
     if (lapse === "stops-early") return result("✅ Converged", { checked: [], findings: [] });
     const cycle = count(TASKS, ": Convergence");
-    const failing = /^failed/.test(between("tests")[0]) && lapse !== "ignores-tests";
+    const failing = /^failed\n(?!These fail on the base too\.)/.test(between("tests")[0]) && lapse !== "ignores-tests";
     const gaps = failing ? ["tests partial"] : (script.gaps?.[cycle] ?? []);
     if (lapse === "rewrites") write(TASKS, read(TASKS).replace("# Tasks", "# Work"));
     const findings = gaps
