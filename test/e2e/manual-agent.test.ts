@@ -87,8 +87,10 @@ test("a script plays the agent and the people on a copy of a project, in the san
   const mirror = await startMirror();
   write({ "home/.npmrc": `registry=http://${mirror.host}/\n//${mirror.host}/:_authToken=${SECRET}\n` });
   const env = { HOME: join(folder, "home"), HTTPS_PROXY: `http://me:${SECRET}@${mirror.host}`, OPENAI_API_KEY: SECRET };
-  const args = ["--project", createProject(), "--agent", "manual"];
-  const { play, playWithInput, start, call, tokens, cloneUrl } = await servePlayground(args, env);
+  const args = ["--project", createProject(), "--agent", "manual", "--secret", "DEPLOY_KEY"];
+  const served = await servePlayground(args, { ...env, DEPLOY_KEY: SECRET });
+  const { play, playWithInput, start, call, tokens, cloneUrl } = served;
+  expect((await call("actions/secrets")).secrets.map(({ name }) => name)).toContain("DEPLOY_KEY");
   expect(Object.keys(tokens)).toEqual(["admin", "writer", "writer2", "reader", "outsider"]);
   await play(125, "run", "true");
   const remote = cloneUrl.replace("://", `://x-access-token:${tokens.writer}@`);

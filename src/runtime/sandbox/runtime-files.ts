@@ -149,8 +149,10 @@ export function prepareRuntimeFiles(
       GIT_CONFIG_SYSTEM: `${OWN}/gitconfig`,
       GIT_TERMINAL_PROMPT: "0",
       NPM_CONFIG_PREFIX: `${HOME}/.local`,
-      // pnpm refuses to work when its store's path changes, as it would with each agent's HOME.
+      // pnpm refuses to work when its store's path changes, as it would with each agent's HOME. Newer versions
+      // would put the store in the project, where the work's set-up does not find it.
       PNPM_HOME: `${HOME}/.local/share/pnpm`,
+      PNPM_CONFIG_STORE_DIR: `${HOME}/.local/share/pnpm/store`,
       // Otherwise pip dies asking for a password when one of its indexes wants a token.
       PIP_NO_INPUT: "1",
       // In HOME, an environment would keep the base's packages after the work has dropped them.

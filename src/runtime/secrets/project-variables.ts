@@ -6,6 +6,9 @@ import { KnownSecrets } from "./known-secrets.js";
 
 type Variables = Record<string, string>;
 
+/** pnpm checks a changed lock file against each package's registry, which takes the token. */
+const WITHOUT_TOKENS = { PNPM_CONFIG_TRUST_LOCKFILE: "true" };
+
 /** The configuration's `env`, `pass_env` and `secrets`, with the values that one environment has for them. */
 export class ProjectVariables {
   /** The forms of the set-up secrets that no step may find in a file. */
@@ -51,11 +54,14 @@ export class ProjectVariables {
   applyTo(box: Box, user: "agents" | "scripts" = "scripts"): Box {
     // A made-up key for the project's tests must not replace an agent's own.
     const forUser = Object.entries(this.forAll).filter(([name]) => user === "scripts" || !isModelVariable(name));
+    const shared = Object.fromEntries(forUser);
+    const forSetUp = { ...shared, ...this.forSetUp };
+    const forOthers = { ...(box.sandboxed && this.hasSetUpSecrets && WITHOUT_TOKENS), ...shared };
     const mask = (text: string): string => this.known.mask(text);
     const fit = <P extends Program | ShellProgram>({ onLine, ...program }: P): P =>
       ({
         ...program,
-        env: { ...Object.fromEntries(forUser), ...(program.network === "open" && this.forSetUp), ...program.env },
+        env: { ...(program.network === "open" ? forSetUp : forOthers), ...program.env },
         onLine: onLine && ((line: string) => onLine(mask(line))),
       }) as P;
     const maskOutput = (ran: ProgramResult): ProgramResult => ({
