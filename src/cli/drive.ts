@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Config } from "../config/config.js";
+import { type Config, DEFAULT_CONFIG } from "../config/config.js";
 import { advance } from "../engine/advance.js";
 import type { Performer } from "../engine/performer.js";
 import type { Run } from "../engine/run.js";
@@ -43,7 +43,8 @@ export async function drive({ cli, local, run, bundle, events, refusal, json }: 
   const host = localHost({
     cli,
     storage: local.storage,
-    config: config as unknown as Config,
+    // A run that an older version began lacks the newer keys.
+    config: { ...DEFAULT_CONFIG, ...(config as Partial<Config>) },
     env: ownFeature ? { SPECIFY_FEATURE_DIRECTORY: ownFeature } : {},
     out,
     signal,
