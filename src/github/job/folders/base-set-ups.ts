@@ -1,8 +1,10 @@
 import pLimit from "p-limit";
+import { childOf, copyMissing, removeUnder, statEntry } from "../../../runtime/folders/entries.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
 import { checkOutClone, removeClone } from "../../../steps/fresh-clones.js";
+import { copyDownloadCaches, listInstalledPrograms } from "./download-caches.js";
 import { type CommandsResult, makeUserFolders, runCommands, type SetUpTools } from "./set-up-commands.js";
 
 /** What set-up made of a base. No program runs in these folders again; they are only copied. */
@@ -12,11 +14,24 @@ export interface BaseSetUp extends CommandsResult {
   outputs: string[];
 }
 
+/** What a set-up with listed hosts only starts from. */
+export interface Start {
+  /** Only the download caches of its HOME are taken. */
+  onBase: BaseSetUp;
+  /** The base after the first commands, which are not run again. All that they made is taken. */
+  after?: BaseSetUp;
+}
+
+/** How the base's own files fare when they are set up as the work's are. */
+export interface Repeat extends CommandsResult {
+  programs: string[];
+}
+
 /** Set-up on the commits that the work branched from. People have approved those, so they have the open network. */
 export class BaseSetUps {
   private readonly exclusive = pLimit(1);
   private readonly done = new Map<string, BaseSetUp>();
-  private readonly repeatable = new Map<string, number>();
+  private readonly repeats = new Map<string, Repeat>();
 
   constructor(
     private readonly tools: SetUpTools,
@@ -33,18 +48,17 @@ export class BaseSetUps {
     });
   }
 
-  /** How many commands pass on the base's own files when they are run again as the work's are. */
-  async countRepeatable(base: string, signal: AbortSignal): Promise<number> {
-    const { userFolders } = await this.get(base, signal);
+  repeat(base: string, signal: AbortSignal, start: Start): Promise<Repeat> {
     return this.exclusive(async () => {
-      let count = this.repeatable.get(base);
-      if (count === undefined) {
-        const again = await this.run(base, this.tools.commands.length, signal, userFolders);
+      const key = `${base} ${start.after?.passed.length ?? 0}`;
+      let repeat = this.repeats.get(key);
+      if (!repeat) {
+        const again = await this.run(base, this.tools.commands.length, signal, start);
+        repeat = { ...again, programs: await listInstalledPrograms(again.userFolders.home) };
         await removeClone(again.tree);
-        count = again.passed.length;
       }
-      this.repeatable.set(base, count);
-      return count;
+      this.repeats.set(key, repeat);
+      return repeat;
     });
   }
 
@@ -58,23 +72,43 @@ export class BaseSetUps {
   }
 
   private async forget(isWanted: (setUp: BaseSetUp) => boolean): Promise<void> {
-    this.repeatable.clear();
+    this.repeats.clear();
     for (const [key, setUp] of [...this.done].filter(([, one]) => isWanted(one))) {
       this.done.delete(key);
       await removeClone(setUp.tree);
     }
   }
 
-  private async run(base: string, count: number, signal: AbortSignal, repeatWith?: UserFolders): Promise<BaseSetUp> {
+  private async run(base: string, count: number, signal: AbortSignal, repeatWith?: Start): Promise<BaseSetUp> {
     const { tree, storage } = await checkOutClone(this.origin, base);
-    const userFolders = await makeUserFolders(storage, { ...repeatWith, tmp: undefined });
+    const userFolders = await makeStartFolders(storage, repeatWith);
     const use = await FileUse.watch(tree.folder);
+    if (repeatWith?.after) await copyOutputs(repeatWith.after, tree.folder);
     const result = await runCommands(this.tools, {
       ...{ tree, use, userFolders, signal },
-      commands: this.tools.commands.slice(0, count),
+      commands: this.tools.commands.slice(repeatWith?.after?.passed.length, count),
       code: repeatWith ? "unapproved" : "approved",
       subject: repeatWith ? "the base, with listed hosts only" : "the base",
     });
     return { ...result, tree, userFolders: { ...userFolders, formerFolder: tree.folder }, outputs: use.listOutputs() };
+  }
+}
+
+/** A HOME and /tmp without the programs and settings of commands that run again, which may no longer install them. */
+export async function makeStartFolders(storage: string, start?: Start): Promise<UserFolders> {
+  if (!start) return makeUserFolders(storage);
+  const { onBase, after } = start;
+  if (after === onBase) return makeUserFolders(storage, after.userFolders);
+  const made = await makeUserFolders(storage, { ...after?.userFolders, home: undefined });
+  await copyDownloadCaches(onBase.userFolders.home, made.home);
+  if (after) await copyMissing(after.userFolders.home, made.home, "");
+  return made;
+}
+
+/** What the work itself has put at the `owned` paths stays. */
+export async function copyOutputs({ tree, outputs }: BaseSetUp, to: string, owned: string[] = []): Promise<void> {
+  for (const path of outputs) {
+    if (!owned.some((own) => `${own}/`.startsWith(`${path}/`))) await removeUnder(to, path);
+    if (statEntry(childOf(tree.folder, path))) await copyMissing(tree.folder, to, path);
   }
 }

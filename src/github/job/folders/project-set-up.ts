@@ -1,21 +1,24 @@
 import { dirname } from "node:path";
 import { CONFIG_PATH } from "../../../config/config.js";
 import { ProblemError } from "../../../problem.js";
-import { childOf, copyMissing, removeEntry, removeUnder, statEntry } from "../../../runtime/folders/entries.js";
+import { childOf, removeEntry, removeUnder, statEntry } from "../../../runtime/folders/entries.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import type { FileChange } from "../../../runtime/git/git.js";
-import type { UserFolders } from "../../../runtime/process/box.js";
+import type { ProgramResult, UserFolders } from "../../../runtime/process/box.js";
 import type { SetUpTarget } from "../../../steps/fresh-clones.js";
 import type { SetUpFailure, SetUpResult } from "../../../steps/set-up.js";
-import type { BaseSetUp, BaseSetUps } from "./base-set-ups.js";
+import { type BaseSetUps, copyOutputs, makeStartFolders, type Start } from "./base-set-ups.js";
+import { listInstalledPrograms } from "./download-caches.js";
 import { type CommandsResult, makeUserFolders, runCommands, type SetUpTools } from "./set-up-commands.js";
 
 export interface WorkSetUp extends SetUpResult {
   userFolders: UserFolders;
+  /** The checkout's files that set-up wrote, and the outermost entries that it added. */
+  outputs?: string[];
 }
 
 interface Attempt extends CommandsResult {
-  use: FileUse;
+  start?: Start;
   result: WorkSetUp;
 }
 
@@ -29,7 +32,7 @@ interface Job {
   signal: AbortSignal;
 }
 
-/** Sets up the work's files, which no person has approved: with listed hosts only, from a copy of the base's HOME. */
+/** Sets up the work's files, which no person has approved: with listed hosts only, and the base's download caches. */
 export class ProjectSetUp {
   private readonly failures = new Map<string, SetUpFailure | undefined>();
 
@@ -72,60 +75,76 @@ export class ProjectSetUp {
   private async runInSandbox(job: Job): Promise<WorkSetUp> {
     const { base, changes, signal } = job;
     const onBase = await this.bases.get(base, signal);
-    if (changes.length === 0) return this.reuse(job, onBase);
+    if (changes.length === 0) return (await this.reuse(job, { onBase, after: onBase })).result;
 
-    const attempt = await this.attempt(job, { ...onBase.userFolders, tmp: undefined });
-    const { failure, result } = attempt;
+    let attempt = await this.attempt(job, { onBase });
+    if (attempt.failure) throwIfFailed(onBase);
     const unaffected = onBase.passed.filter((dependsOn) => !dependsOn(changes)).length;
-    const reuseUnaffected = async (): Promise<WorkSetUp> =>
-      this.reuse(job, await this.bases.get(base, signal, unaffected), attempt);
     // `curl … | sh` passes even when nothing was downloaded.
-    if (!failure) return unaffected > (attempt.lastBlocked ?? unaffected) ? reuseUnaffected() : result;
+    const needsBaseResult =
+      attempt.failure && attempt.passed.length < unaffected
+        ? await this.failsOnBaseToo(job, attempt)
+        : attempt.blocked.some(({ index }) => index < unaffected);
+    if (needsBaseResult)
+      attempt = await this.reuse(job, { onBase, after: await this.bases.get(base, signal, unaffected) }, attempt);
+
+    const { failure, result } = attempt;
+    if (!failure) return { ...result, failure: await this.findMissedDownload(job, attempt) };
     throwIfFailed(onBase);
-    const failedAt = attempt.passed.length;
-    if (failedAt < (await this.bases.countRepeatable(base, signal))) return result;
-    // The command always downloads, or cannot run twice. Its failure says nothing about the work.
-    if (unaffected > failedAt) return reuseUnaffected();
-    return { ...result, failure: explainUnrepeatable(failure) };
+    if (!(await this.failsOnBaseToo(job, attempt))) return result;
+    return { ...result, failure: explainUnrepeatable(failure, attempt) };
+  }
+
+  /** Then the command always downloads, or cannot run twice, and its failure says nothing about the work. */
+  private async failsOnBaseToo({ base, signal }: Job, { start, passed, failure }: Attempt): Promise<boolean> {
+    const again = await this.bases.repeat(base, signal, start as Start);
+    if (!again.failure || passed.length < again.passed.length) return false;
+    return again.failure.ran.blockedHosts.length === 0 || failure?.ran.blockedHosts.length !== 0;
+  }
+
+  /** A blocked host is often only telemetry. It matters if a program is missing for that reason, on the base too. */
+  private async findMissedDownload({ base, signal }: Job, attempt: Attempt): Promise<SetUpFailure | undefined> {
+    const { start, blocked, result } = attempt;
+    if (!start || !blocked[0]) return undefined;
+    const installed = await listInstalledPrograms(start.onBase.userFolders.home);
+    const missing = installed.filter((path) => !statEntry(childOf(result.userFolders.home, path)));
+    if (missing.length === 0) return undefined;
+    const { programs } = await this.bases.repeat(base, signal, start);
+    const missed = missing.find((path) => !programs.includes(path));
+    if (missed === undefined) return undefined;
+    const { script, ran } = blocked[0];
+    const message = `The set-up command \`${script}\` was refused a host, and \`~/${missed}\` was not installed.`;
+    return explainUnrepeatable({ ran, problem: { code: "setup.failed", message, next: "" } }, attempt);
   }
 
   /** Takes what some commands made of the base, which read nothing that the work changed. Then runs the rest. */
-  private async reuse(job: Job, onBase: BaseSetUp, earlier?: Attempt): Promise<WorkSetUp> {
-    throwIfFailed(onBase);
+  private async reuse(job: Job, start: Required<Start>, earlier?: Attempt): Promise<Attempt> {
+    const { after } = start;
+    throwIfFailed(after);
     const { tree, files } = job.target;
     if (earlier) {
-      for (const path of earlier.use.listOutputs()) await removeUnder(tree.folder, path);
+      for (const path of earlier.result.outputs ?? []) await removeUnder(tree.folder, path);
       await removeEntry(dirname(earlier.result.userFolders.home));
       await tree.overlay(tree.head as string, files);
-      this.tools.log(`Set-up: taking what ${onBase.passed.length} of the commands made of the base.`);
+      this.tools.log(`Set-up: taking what ${after.passed.length} of the commands made of the base.`);
     }
-    const { result } = await this.attempt(job, onBase.userFolders, onBase);
+    const attempt = await this.attempt(job, start);
     const dependsOn = (changes: readonly FileChange[]): boolean =>
-      [result.dependsOn, onBase.passed.at(-1)].some((one) => one?.(changes));
-    return { ...result, dependsOn };
+      [attempt.result.dependsOn, after.passed.at(-1)].some((one) => one?.(changes));
+    return { ...attempt, result: { ...attempt.result, dependsOn } };
   }
 
-  private async attempt(job: Job, from?: Partial<UserFolders>, after?: BaseSetUp): Promise<Attempt> {
-    const { target, untracked, signal } = job;
+  private async attempt({ target, changes, untracked, signal }: Job, start?: Start): Promise<Attempt> {
     const { tree, storage } = target;
-    const userFolders = await makeUserFolders(storage, from);
+    const userFolders = await makeStartFolders(storage, start);
     const use = await FileUse.watch(tree.folder, untracked);
-    if (after) await copyOutputs(after, job);
-    const commands = this.tools.commands.slice(after?.passed.length);
+    if (start?.after) await copyOutputs(start.after, tree.folder, [...changes.map(({ path }) => path), ...untracked]);
+    const commands = this.tools.commands.slice(start?.after?.passed.length);
     const request = { tree, use, userFolders, commands, signal, subject: "the work" };
     const ran = await runCommands(this.tools, { ...request, code: "unapproved" });
     const failure = ran.failure && blameWork(ran.failure);
-    return { ...ran, use, result: { userFolders, failure, dependsOn: ran.passed.at(-1) ?? use.findDependence() } };
-  }
-}
-
-async function copyOutputs({ tree, outputs }: BaseSetUp, { target, changes, untracked }: Job): Promise<void> {
-  const [from, to] = [tree.folder, target.tree.folder];
-  const owned = [...changes.map(({ path }) => path), ...untracked].map((path) => `${path}/`);
-  for (const path of outputs) {
-    // What the work itself has put at that path stays.
-    if (!owned.some((own) => own.startsWith(`${path}/`))) await removeUnder(to, path);
-    if (statEntry(childOf(from, path))) await copyMissing(from, to, path);
+    const dependsOn = ran.passed.at(-1) ?? use.findDependence();
+    return { ...ran, start, result: { userFolders, failure, dependsOn, outputs: use.listOutputs() } };
   }
 }
 
@@ -139,21 +158,23 @@ function blameWork(failure: SetUpFailure): SetUpFailure {
   const { problem, ran } = failure;
   const next =
     ran.blockedHosts.length > 0
-      ? `If the work needs a new package, ${describeHostsToList(failure)} Otherwise fix what broke it on the branch.`
+      ? `If the work needs a new package, ${describeHostsToList([ran])} Otherwise fix what broke it on the branch.`
       : "Fix what broke it on the branch.";
   const message = `${problem.message} It fails on this work's files, and not on the base branch's.`;
   return { ...failure, problem: { ...problem, code: "setup.broken-by-work", message, next } };
 }
 
-function explainUnrepeatable(failure: SetUpFailure): SetUpFailure {
+function explainUnrepeatable(failure: SetUpFailure, { blocked }: CommandsResult): SetUpFailure {
   const message =
     `${failure.problem.message} It fails whenever it runs a second time with listed hosts only, and what it made of ` +
     "the base branch cannot be used, because the work changed files that it reads.";
-  const next = `If it downloads something, ${describeHostsToList(failure)} Otherwise make it safe to run twice.`;
+  const list = describeHostsToList(blocked.map(({ ran }) => ran));
+  const next = `If it downloads something, ${list} Otherwise make it safe to run twice.`;
   return { ...failure, needsPerson: true, problem: { ...failure.problem, code: "setup.needs-hosts", message, next } };
 }
 
-function describeHostsToList({ ran }: SetUpFailure): string {
-  const hosts = ran.blockedHosts.map((host) => `\`${host}\``).join(", ") || "its host";
+function describeHostsToList(results: readonly ProgramResult[]): string {
+  const blocked = new Set(results.flatMap(({ blockedHosts }) => blockedHosts));
+  const hosts = [...blocked].map((host) => `\`${host}\``).join(", ") || "its host";
   return `list ${hosts} under \`network.hosts\` in ${CONFIG_PATH}, on the default branch.`;
 }

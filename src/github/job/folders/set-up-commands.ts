@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { copyEntry } from "../../../runtime/folders/entries.js";
 import type { Dependence, FileUse } from "../../../runtime/folders/file-use.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
-import type { Box, Mount, UserFolders } from "../../../runtime/process/box.js";
+import type { Box, Mount, ProgramResult, UserFolders } from "../../../runtime/process/box.js";
 import { runSetUp, type SetUpFailure } from "../../../steps/set-up.js";
 
 /** Without these, package managers ask the registry for things that their caches cannot hold, or hold already. */
@@ -39,15 +39,15 @@ export interface CommandsResult {
   /** For each command that passed, what it and those before it depend on. */
   passed: Dependence[];
   failure?: SetUpFailure;
-  /** The index of the last command that asked for a host in vain. */
-  lastBlocked?: number;
+  /** The commands that asked for a host in vain. */
+  blocked: { index: number; script: string; ran: ProgramResult }[];
 }
 
 /** Runs set-up commands in order, up to the first that fails. */
 export async function runCommands(tools: SetUpTools, request: CommandsRequest): Promise<CommandsResult> {
   const { tree, use, userFolders, signal } = request;
   const isApproved = request.code === "approved";
-  const result: CommandsResult = { passed: [] };
+  const result: CommandsResult = { passed: [], blocked: [] };
   for (const script of request.commands) {
     tools.log(`Set-up${request.subject && ` of ${request.subject}`}: ${script}`);
     const { ran, problem } = await runSetUp(tools.box, {
@@ -59,7 +59,7 @@ export async function runCommands(tools: SetUpTools, request: CommandsRequest): 
       userFolders,
       signal,
     });
-    if (ran.blockedHosts.length > 0) result.lastBlocked = result.passed.length;
+    if (ran.blockedHosts.length > 0) result.blocked.push({ index: result.passed.length, script, ran });
     if (problem) return { ...result, failure: { problem, ran } };
     result.passed.push(use.findDependence());
   }
