@@ -39,6 +39,8 @@ interface KeptClone extends FreshClone {
  * is handed out again, its files, HOME and /tmp are put back as set-up left them.
  */
 export class FreshClones {
+  /** How often a clone has been handed out. */
+  uses = 0;
   private readonly idle: KeptClone[] = [];
 
   constructor(
@@ -48,6 +50,7 @@ export class FreshClones {
 
   async use<T>(request: CloneRequest, signal: AbortSignal, work: (clone: FreshClone) => Promise<T>): Promise<T> {
     const clone = await this.open(request, signal);
+    this.uses += 1;
     try {
       return await work(clone);
     } finally {

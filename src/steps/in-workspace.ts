@@ -29,6 +29,8 @@ export interface StepWorkspace {
   faults(): Promise<string[]>;
   /** What the step wants kept with the record of its work. */
   remember: Pick<Work, "session" | "summary">;
+  /** Committed files that a check sees as set-up rewrites them, unlike this step. */
+  rewritten?: readonly string[];
 }
 
 /** Only an agent's work begins after set-up has failed, since it may be able to fix that. */
@@ -67,10 +69,16 @@ export async function inSetUpWorkspace(
     const { inFreshClone } = await import("./in-fresh-clone.js");
     return inFreshClone(step, context, host, { workspace: workspace as WorkTree, clones }, work);
   }
-  return host.withSetUp(workspace, isAgent ? "agent" : "script", context.signal, ({ userFolders, failure }) => {
-    const program = { ...buildProgram(step, context, host, workspace), userFolders };
-    return runUnderRules(step, context, host, workspace, program, withSetUpFailure(step, failure, work));
-  });
+  return host.withSetUp(
+    workspace,
+    isAgent ? "agent" : "script",
+    context.signal,
+    ({ userFolders, failure, rewritten }) => {
+      const program = { ...buildProgram(step, context, host, workspace), userFolders };
+      const run = withSetUpFailure(step, failure, work);
+      return runUnderRules(step, context, host, workspace, program, (opened) => run({ ...opened, rewritten }));
+    },
+  );
 }
 
 /** Whether all that counts of the step is its verdict on the commit. */

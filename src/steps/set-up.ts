@@ -26,6 +26,8 @@ export interface SetUpResult {
   failure?: SetUpFailure;
   /** Absent when no command ran. */
   dependsOn?: Dependence;
+  /** Committed files that set-up changes. A check sees its version, and this folder the commit's. */
+  rewritten?: string[];
 }
 
 /** Runs one of the configuration's `setup` commands. */

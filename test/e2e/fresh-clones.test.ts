@@ -108,13 +108,13 @@ test.each([{ sandbox: true }, { sandbox: false }])(
 
 test("only the base's set-up has the open network; a new package needs a listed host", async () => {
   const { asked, get } = await serveRegistry();
-  const install = `mkdir -p ~/cache deps
-    for name in $(cat lock); do [ -s ~/cache/$name ] || ${get} $name >~/cache/$name || exit 1; cp ~/cache/$name deps; done`;
+  const install = `cache=~/.npm/_cacache; mkdir -p $cache deps
+    for name in $(cat lock); do [ -s $cache/$name ] || ${get} $name >$cache/$name || exit 1; cp $cache/$name deps; done`;
   const story = await run({
     files: { ".gitignore": "deps/\n", lock: "old\n", "install.sh": install },
     config: { setup: "sh install.sh" },
     steps: [
-      agent("edit", "echo text >>README.md && echo poison >/home/towpath/cache/old"),
+      agent("edit", "echo text >>README.md && echo poison >/home/towpath/.npm/_cacache/old"),
       check("cached", 'test "$(cat deps/old)" = old'),
       agent("add", "echo new >>lock"),
       check("added", 'test "$(cat deps/new)" = new', { continue_on_error: false }),
@@ -175,6 +175,53 @@ test.each([{ sandbox: true }, { sandbox: false }])(
     expect(await story.checks()).toMatchObject({ "towpath/checks": "success" });
   },
 );
+
+test("a check has no program that only the base's set-up installs, and the next agent sees what the check saw", async () => {
+  const tool = "/home/towpath/.local/bin/mylint";
+  const left = "deps/extra sub/left /tmp/fixture /home/towpath/left";
+  const isAsChecked = `! ls -d ${left} ${tool} 2>/dev/null | grep . && test "$(cat deps/a)" = one`;
+  const story = await run({
+    project: createProjectWithSubmodule(),
+    files: {
+      ".gitignore": "deps/\n",
+      postinstall: `mkdir -p ~/.local/bin && echo true >${tool} && chmod +x ${tool}`,
+      generated: "made\n",
+      same: "same\n",
+    },
+    config: { setup: "sh postinstall && mkdir deps && echo one >deps/a && echo made >generated && echo same >same" },
+    steps: [
+      shell("note", "touch /tmp/note"),
+      agent("build", `mylint && : >postinstall && touch ${left} && echo patched >deps/a && echo mine >generated`),
+      check("lint", "mylint"),
+      agent("again", `${isAsChecked} && test -f /tmp/note && echo "$prompt" | grep 'made from: .generated.$'`),
+      gate("end"),
+    ],
+  });
+  expect(await results(story)).toBe("✅ note ✅ build ❌ lint ✅ again");
+  expect(setUps(story)).toEqual(["the base", "the work", "the work"].map((of) => `Set-up of ${of}`));
+});
+
+test("a program that set-up downloads is taken from the base until the work changes what its command reads", async () => {
+  const { get } = await serveRegistry();
+  // Like `curl … | sh`, it passes when the download fails.
+  const download = `if ${get} $(cat wanted) >~/tool; then chmod +x ~/tool; else rm ~/tool; fi`;
+  const install = `mkdir -p ~/.cache/pip; [ -s ~/.cache/pip/a ] || ${get} a >~/.cache/pip/a`;
+  const story = await run({
+    files: { wanted: "true\n", "install.sh": `${install}\n` },
+    config: { setup: [download, "sh install.sh"] },
+    steps: [
+      agent("edit", "echo true >>install.sh"),
+      check("kept", "~/tool", { covers: "README.md" }),
+      agent("breaks", "echo false >>install.sh"),
+      check("blamed", "true", { covers: "README.md" }),
+      agent("upgrade", "echo true >>install.sh && echo pwd >wanted"),
+      check("stopped", "true"),
+      gate("end"),
+    ],
+  });
+  expect(await results(story)).toBe("✅ edit ✅ kept ✅ breaks ❌ blamed ✅ upgrade ❌ stopped");
+  expect(await story.last()).toMatch(/`~\/tool` was not installed.*list `127\.0\.0\.2`/s);
+});
 
 test("the check of a goal sees uncommitted work, in a copy where it can write", async () => {
   const script = `prompt=$(cat); case $prompt in *"# Role: Goal"*) test -f src/search.js && touch cache || exit 1 ;; esac

@@ -35,10 +35,10 @@ test("`fresh_qa`, `fresh_fix` and `with_plan`", async () => {
   expect(sessions(story)).toEqual(["planner<", "builder<", "qa<", "builder<", "qa<"]);
 });
 
-test("a file that git ignores cannot make the checks pass, and `qa_rounds` bounds the rounds", async () => {
+test("a file that git ignores cannot make the checks pass, the Builder gets their output, and `qa_rounds` bounds the rounds", async () => {
   const story = await bug({
     ...withInputs(
-      { qa_rounds: 1, auto_describe: false },
+      { qa_rounds: 2, auto_describe: false },
       {
         setup: "mkdir lib && touch lib/installed",
         test: "test -f lib/installed && echo installed && test -f src/lib/x.js",
@@ -48,8 +48,9 @@ test("a file that git ignores cannot make the checks pass, and `qa_rounds` bound
     files: { ".gitignore": "lib/\n" },
     marks: "[[builder: write src/lib/x.js]]",
   });
-  expect(story.roles()).toEqual(["builder", "qa"]);
+  expect(story.roles()).toEqual(["builder", "qa", "builder", "qa"]);
   expect(story.stage.agentCalls()[1]?.prompt).toMatch(/code\s+1 and printed:\s+<checks>\s+installed/);
+  expect(story.stage.agentCalls()[2]?.prompt).toMatch(/<checks>\s+installed/);
 });
 
 test("answers and remarks reach later agents, a revision may change nothing, and a kept request waits for its own gate", async () => {

@@ -60,6 +60,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
         commits,
         instructions,
         setUpFailure,
+        rewritten: stepWorkspace.rewritten,
         summary,
         changedDocuments,
       });

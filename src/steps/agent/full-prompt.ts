@@ -10,12 +10,16 @@ import { BRIEF_LINES } from "./brief-report.js";
 import { buildGoalSection } from "./goal.js";
 import { describeResultFormat, getResultSchema } from "./reply.js";
 
+const MAX_NAMED_FILES = 20;
+
 export interface PromptOptions {
   /** Whether Towpath commits the step's changes. */
   commits: boolean;
   /** On a runner, where the CLI is kept from reading the work branch's instruction files. */
   instructions?: string;
   setUpFailure?: SetUpFailure;
+  /** Committed files that set-up changes before a check. */
+  rewritten?: readonly string[];
   /** The last words of a session that was meant to be continued, but could not be opened. */
   summary?: string;
   /** The section for a step that is done again because a document has changed. */
@@ -92,7 +96,7 @@ function listRules(
   step: AgentStep,
   { scope, run }: VisitContext,
   host: StepHost,
-  { commits }: PromptOptions,
+  { commits, rewritten = [] }: PromptOptions,
 ): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
   const feature = findRunRules(run.state, host).hideActiveFeature ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
@@ -107,9 +111,11 @@ function listRules(
     produces.length > 0 && `You must write: ${quoted(produces)}`,
     step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
     commits && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
+    rewritten.length > 0 &&
+      `Set-up rewrites these files before every check, so checks do not see the version that is here. Change what they are made from: ${quoted(rewritten.slice(0, MAX_NAMED_FILES))}`,
     commits &&
       !step.readOnly &&
-      "New files that git ignores are deleted when the step ends, since no commit would have them.",
+      "Checks run in a fresh clone, without what you leave in ignored files, installed packages, HOME or /tmp. Later steps lose that too.",
     commits && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);

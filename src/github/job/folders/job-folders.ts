@@ -29,7 +29,7 @@ export class JobFolders {
   }
 
   async openSharedFolder(tree: WorkTree): Promise<SharedFolder> {
-    const folder = this.shared.get(tree) ?? new SharedFolder(tree, this.setUp, this.options.scratch);
+    const folder = this.shared.get(tree) ?? new SharedFolder(tree, this.setUp, this.clones, this.options.scratch);
     this.shared.set(tree, folder);
     // The copies of HOME of a long fan-out's merged worktrees would fill the disk.
     for (const [merged, old] of [...this.shared].filter(([other]) => !existsSync(other.folder))) {

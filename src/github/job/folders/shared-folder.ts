@@ -1,27 +1,32 @@
 import { mkdtempSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { copyMissing, removeEntry, removeUnder } from "../../../runtime/folders/entries.js";
+import { copyMissing, removeEntry, removeUnder, stampOf, statTree } from "../../../runtime/folders/entries.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { UserFolders } from "../../../runtime/process/box.js";
+import type { FreshClones } from "../../../steps/fresh-clones.js";
 import type { FolderUser } from "../../../steps/host.js";
 import type { SetUpResult } from "../../../steps/set-up.js";
 import type { ProjectSetUp, WorkSetUp } from "./project-set-up.js";
 import { makeUserFolders } from "./set-up-commands.js";
-import { listDiffering, listUncommittedFiles, type UncommittedFiles } from "./uncommitted-files.js";
+import { hashContents, listDiffering, listUncommittedFiles, type UncommittedFiles } from "./uncommitted-files.js";
 
 interface Prepared extends WorkSetUp {
   commit: string;
   base?: string;
   /** What set-up made, as it made it. */
   made: UncommittedFiles;
-  /** That is no longer all there, as when an agent has changed some of it. */
+  /** The stamps of what set-up left in HOME and /tmp. */
+  userStamps?: Set<string>;
+  /** What set-up made is no longer all there, as when an agent has changed some of it. */
   isDamaged?: boolean;
 }
 
-/** The time from an agent's step to the next script. */
+/** The time from an agent's step to the next script or check. */
 interface AgentTurn {
   userFolders: UserFolders;
+  /** How often fresh clones had been used when it began. */
+  cloneUses: number;
   before: UncommittedFiles;
   /** What scripts had made, and the folder that holds copies of it. */
   saved: string[];
@@ -32,7 +37,8 @@ interface AgentTurn {
 
 /**
  * The folder that a job's steps share. Scripts hand each other ignored files, HOME and /tmp, and agents see those too.
- * But a script may be a test, so of an agent's work it sees only what was committed.
+ * But a script may be a test, so of an agent's work it sees only what was committed. So does an agent that follows a
+ * check, or it could not reproduce a failure.
  */
 export class SharedFolder {
   private readonly exclusive = pLimit(1);
@@ -45,6 +51,7 @@ export class SharedFolder {
   constructor(
     private readonly tree: WorkTree,
     private readonly setUp: ProjectSetUp,
+    private readonly clones: Pick<FreshClones, "uses">,
     scratch: string,
   ) {
     this.storage = mkdtempSync(join(scratch, "shared-"));
@@ -85,8 +92,9 @@ export class SharedFolder {
     // Nothing is copied or removed under a running program, which could swap a file for a link meanwhile.
     const isUnused = this.active.agent + this.active.script === 0;
     const isIdle = isUnused && !this.tree.busy;
-    if (isIdle && user === "script") await this.undoAgents();
-    if (!this.prepared || (isIdle && (await this.isOutdated(this.prepared, user))))
+    const continuesTurn = user === "agent" && this.turn?.cloneUses === this.clones.uses;
+    if (isIdle && !continuesTurn) await this.undoAgents();
+    if (!this.prepared || (isIdle && (await this.isOutdated(this.prepared, continuesTurn))))
       this.prepared = await this.prepare(signal);
     const { prepared } = this;
     if (user === "script") {
@@ -96,17 +104,17 @@ export class SharedFolder {
     this.active[user] += 1;
     if (user === "script") return prepared;
     const failure = prepared.failure ?? this.setUp.findFailure(this.tree.head as string);
-    return { userFolders: (this.turn ?? prepared).userFolders, failure };
+    return { userFolders: (this.turn ?? prepared).userFolders, failure, rewritten: prepared.rewritten };
   }
 
-  /** An agent keeps the folder up to date with its own changes, and nothing rests on whether it does. */
-  private async isOutdated(prepared: Prepared, user: FolderUser): Promise<boolean> {
+  /** Within their turn, agents keep the folder up to date with their own changes. Nothing rests on whether they do. */
+  private async isOutdated(prepared: Prepared, continuesTurn: boolean): Promise<boolean> {
     const head = this.tree.head as string;
     if (!prepared.dependsOn) return false;
     if (prepared.isDamaged) return true;
     if (head === prepared.commit) return false;
     if (prepared.failure || (await this.setUp.findBase(head)) !== prepared.base) return true;
-    return user === "script" && prepared.dependsOn(await this.tree.git.diff(prepared.commit, head));
+    return !continuesTurn && prepared.dependsOn(await this.tree.git.diff(prepared.commit, head));
   }
 
   private async prepare(signal: AbortSignal): Promise<Prepared> {
@@ -118,19 +126,30 @@ export class SharedFolder {
 
     const kept = await this.clear();
     let result: WorkSetUp | undefined;
+    let written = new Map<string, string>();
     await tree.prepareWith(async () => {
       result = await setUp.run(target, signal);
+      const tracked = await tree.git.files(commit);
+      written = hashContents(tree.folder, result.outputs?.filter((path) => tracked.has(path)) ?? []);
     });
     const done = result as WorkSetUp;
-    if (earlier) await this.moveScriptsFiles(earlier.userFolders, done.userFolders);
+    const rewritten = listDiffering(written, hashContents(tree.folder, [...written.keys()]));
+    const userStamps = new Set([...(await statTree(dirname(done.userFolders.home))).values()].map(stampOf));
+    if (earlier) await this.moveScriptsFiles(earlier, done.userFolders);
     const now = await listUncommittedFiles(tree);
     const made = new Map([...now].filter(([path, state]) => kept.get(path) !== state));
-    return { ...done, commit, base, made };
+    return { ...done, commit, base, made, rewritten, userStamps };
   }
 
-  private async moveScriptsFiles(from: UserFolders, to: UserFolders): Promise<void> {
-    const [source, target] = [dirname(from.home), dirname(to.home)];
-    if (this.hasRunScript) await copyMissing(source, target, "");
+  /** What the earlier set-up installed stays behind, since the new one may no longer install it. */
+  private async moveScriptsFiles({ userFolders, userStamps }: Prepared, to: UserFolders): Promise<void> {
+    const [source, target] = [dirname(userFolders.home), dirname(to.home)];
+    if (this.hasRunScript) {
+      const entries = await statTree(source);
+      const parents = new Set([...entries.keys()].map((path) => dirname(path)));
+      for (const [path, stats] of entries)
+        if (path && !parents.has(path) && !userStamps?.has(stampOf(stats))) await copyMissing(source, target, path);
+    }
     await removeEntry(source);
   }
 
@@ -139,10 +158,11 @@ export class SharedFolder {
     const saved = listDiffering(before, made);
     const copies = mkdtempSync(join(this.storage, "saved-"));
     for (const path of saved) await copyMissing(this.tree.folder, copies, path);
-    return { userFolders: await makeUserFolders(this.storage, userFolders), before, saved, copies };
+    const cloneUses = this.clones.uses;
+    return { userFolders: await makeUserFolders(this.storage, userFolders), cloneUses, before, saved, copies };
   }
 
-  /** Puts back what scripts had made. What set-up had made is not copied beforehand, since few jobs come this far. */
+  /** Puts back what scripts had made. What set-up had made is not copied beforehand, since most agents leave it alone. */
   private async undoAgents(): Promise<void> {
     const { turn, tree, prepared } = this;
     if (!turn || !prepared) return;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { childOf, listFolder, stampOf, statEntry, statTree } from "../../../runtime/folders/entries.js";
-import { statWithoutLinks } from "../../../runtime/git/file-names.js";
+import { encodeNames, statWithoutLinks } from "../../../runtime/git/file-names.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 
 /** The outermost entries of a folder that no commit holds, each with a value that any change below it alters. */
@@ -27,6 +28,15 @@ async function listInSubmodules({ git, head, folder }: WorkTree): Promise<string
     const stats = statWithoutLinks(folder, path)?.isDirectory() && statEntry(childOf(folder, path));
     return stats ? listFolder(childOf(folder, path), stats).map((name) => childOf(path, name)) : [];
   });
+}
+
+/** A hash of what each path holds. It is empty where there is no plain file. */
+export function hashContents(folder: string, paths: readonly string[]): Map<string, string> {
+  const hash = (path: string): string =>
+    createHash("sha1")
+      .update(readFileSync(encodeNames(childOf(folder, path))))
+      .digest("hex");
+  return new Map(paths.map((path) => [path, statWithoutLinks(folder, path)?.isFile() ? hash(path) : ""]));
 }
 
 /** The entries of `files` that `others` lacks, or has in another state. */
