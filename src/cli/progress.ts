@@ -28,6 +28,7 @@ function describeChange(event: LaterEvent): string | undefined {
     `${files.slice(0, MAX_NAMED_FILES).join(", ")}${files.length > MAX_NAMED_FILES ? " and more" : ""}`;
   if (event.type === "outdated")
     return `${name(event.changed)} changed, so the work from "${event.path}" on is revised.`;
+  if (event.type === "rewound" && event.feedback?.text) return `Sent to "${event.path}", which now runs again.`;
   if (event.type === "reopened" && event.changed.length > 0)
     return `${name(event.changed)} changed, so the result of "${event.path}" no longer holds.`;
   const unseen = event.type === "asked" && event.request.kind === "gate" && event.request.shown?.changed;

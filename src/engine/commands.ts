@@ -9,14 +9,19 @@ import { approvingOption, type Intent, isRejection, sendBack } from "./decide.js
 import type { Budget, Decision, GateRequest } from "./events.js";
 import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
 import { failedChecks, lastGate } from "./gates/verdicts.js";
+import type { RevisionTarget } from "./revision-target.js";
 import { namedCoversOf } from "./staleness/documents.js";
 import { keepIn } from "./staleness/keep.js";
 import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
+import { findLastWriter } from "./writers.js";
 
 /** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
 export type RunCommand =
-  /** `passedGate` sends back the work of a gate that has passed already, in place of the waiting one's. */
-  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean; passedGate?: Visit }
+  /**
+   * `passedGate` sends back the work of a gate that has passed already, in place of the waiting one's. `target` sends
+   * back a step that the interface has found from what the request is about.
+   */
+  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean; passedGate?: Visit; target?: RevisionTarget }
   | { kind: "override"; reason: string }
   | { kind: "answer"; text: string }
   /** `text` is the action without a slash. `spell` writes a command as the interface takes it. */
@@ -76,6 +81,7 @@ type Command<Kind extends RunCommand["kind"]> = Extract<RunCommand, { kind: Kind
 
 /** A decision is one event, so that a crash can never leave half of it. */
 function planDecision(state: RunState, workflow: Workflow, command: Command<"decide">, sender: Sender): PlanResult {
+  if (command.target) return { events: [rewindTo(command.target.step.path, command, sender)] };
   if (command.passedGate) return planRevisionAt(command.passedGate, command, sender);
   const gate = waitingGateOf(state);
   if (!gate) return command.intent.verb === "revise" ? planRevisionWithoutGate(state, command, sender) : undefined;
@@ -94,7 +100,7 @@ function planRevisionAt(gate: Visit, command: Command<"decide">, sender: Sender)
   return "problem" in resolution ? resolution : { gate, events: [rewindTo(resolution.rework, command, sender)] };
 }
 
-/** With no gate waiting, a request for changes goes to the agent step that failed, or back from the last gate. */
+/** With no gate waiting, a request for changes goes to the agent step that failed, or to the last that wrote files. */
 function planRevisionWithoutGate(state: RunState, command: Command<"decide">, sender: Sender): PlanResult {
   if (command.text === "") {
     const message = "The agent needs to know what to change.";
@@ -103,9 +109,8 @@ function planRevisionWithoutGate(state: RunState, command: Command<"decide">, se
   const status = statusOf(state);
   const failed = status === "failed" ? currentVisit(state) : undefined;
   if (failed && isAgentType(failed.stepType)) return { events: [rewindTo(failed.path, command, sender)] };
-  const gate = status === "completed" ? lastGate(state) : undefined;
-  const rework = (gate?.request as GateRequest | undefined)?.rework;
-  return rework === undefined ? undefined : { gate, events: [rewindTo(rework, command, sender)] };
+  const step = status === "completed" || status === "failed" ? findLastWriter(state) : undefined;
+  return step && { gate: lastGate(state), events: [rewindTo(step.path, command, sender)] };
 }
 
 function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Sender): LaterEvent {

@@ -1,7 +1,15 @@
 import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
-import { forgetApproval, noteKept, noteOutdated, noteResult, noteWrites, uphold } from "./staleness/fold-changes.js";
+import {
+  forgetApproval,
+  noteKept,
+  noteOutdated,
+  noteResult,
+  noteRewound,
+  noteWrites,
+  uphold,
+} from "./staleness/fold-changes.js";
 import {
   awaited,
   type Exchange,
@@ -63,6 +71,11 @@ type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "acted" | 
 
 function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   const visit = state.visits.get(event.path);
+  // Requests that take effect together go back to one step, whose visit the first of them has taken away.
+  if (!visit && event.type === "rewound" && state.feedback.has(event.path)) {
+    addFeedback(state, event, event.feedback);
+    return;
+  }
   if (!visit) throw new Error(`event "${event.type}" names the visit ${event.path}, which never began`);
   switch (event.type) {
     case "finished":
@@ -102,6 +115,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       uphold(state, visit);
       return;
     case "rewound":
+      noteRewound(state, visit);
       dropAfter(state, visit);
       state.visits.delete(visit.path);
       addFeedback(state, visit, event.feedback);
@@ -142,7 +156,7 @@ function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
   }
 }
 
-function addFeedback(state: RunState, { path }: Visit, feedback: Feedback | undefined): void {
+function addFeedback(state: RunState, { path }: Pick<Visit, "path">, feedback: Feedback | undefined): void {
   if (feedback) state.feedback.set(path, [...(state.feedback.get(path) ?? []), feedback]);
 }
 
@@ -227,14 +241,21 @@ function answer(state: RunState, visit: Visit, answers: Record<number, string>, 
 /** Forgets every visit that came after this one, except those in other items of a fan-out around it. */
 function dropAfter(state: RunState, from: Visit): void {
   const items = enclosingItems(state, from.path);
+  const unheard = [...state.feedback.keys()].filter((path) => isAboutToHear(state, path));
   for (const { path, order } of state.visits.values()) {
     const beside = items.some(({ fanOut, item }) => isWithin(path, fanOut) && !isWithin(path, item));
     if (order > from.order && !beside) {
       state.visits.delete(path);
-      state.feedback.delete(path);
+      if (!unheard.includes(path)) state.feedback.delete(path);
     }
   }
   state.latest = from;
+}
+
+/** Whether the run has only just come to the agent that the requests at this path are for. */
+function isAboutToHear({ latest, visits }: RunState, path: string): boolean {
+  if (!latest || !isWithin(latest.path, path) || !isAgentType(latest.stepType) || latest.result) return false;
+  return ![...visits.values()].some((visit) => visit.work && isWithin(visit.path, path));
 }
 
 function addUsage(a: Usage, b: Usage): Usage {

@@ -25,6 +25,26 @@ test("speckit: a spec edited after the build is kept once, and then has the work
   expectTranscript(story, "speckit");
 }, 600_000);
 
+test("speckit: a review of the code goes to the Builder, and a revised spec is shown to the agents after it", async () => {
+  const story = await scene({ files: SPEC_KIT, config: { workflow: "speckit" } });
+  await story.label();
+  await story.say("/approve");
+  await story.say("/approve");
+
+  const { data: files } = await story.stage.github
+    .client("writer")
+    .pulls.listFiles({ ...story.stage.repo.params, pull_number: (await story.pull()).number });
+  const path = files.find(({ filename }) => filename.startsWith("src/"))?.filename;
+  await story.review("REQUEST_CHANGES", "writer2", { comments: [{ path, line: 1, body: "Use a map." }] });
+  expect(story.roles().slice(4)).toEqual(["builder"]);
+  expect(story.stage.agentCalls()[4].prompt).toContain("Use a map.");
+  expect((await story.said()).join()).toContain('@writer2 Sent to "Implement the tasks"');
+
+  await story.say("/revise spec: Ignore accents.");
+  await story.say("/approve");
+  expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/# Changed documents.*<changes>.*\+.*Ignore accents/s);
+}, 600_000);
+
 test("with evidence, a criterion that is changed on a local run's own branch is tested and built again", async () => {
   const finds = (count) => `assert.equal(search(Array(${count}).fill({ title: "a" }), "")?.length, ${count});`;
   const tests = {

@@ -119,6 +119,18 @@ test("an action that passes a gate is held to that gate, and its decision has th
   });
 });
 
+test.each([
+  ["the end", [{ type: "stopped", status: "completed" }]],
+  ["a failed check", [enter("check", "shell"), finish("check", { status: "failed" }), stop("failed", "x", "check")]],
+])("a revision after %s goes to the agent that wrote code after the last gate", (_, events) => {
+  const run = runThatIs("at a gate");
+  const decided = { type: "decided", path: "look", decision: { choice: "approve", by: ["ann"], via: "person" } };
+  const worked = { type: "worked", path: "code", work: { changed: ["a.js"] } };
+  const later: any[] = [decided, finish("look"), enter("code", "prompt"), worked, finish("code"), ...events];
+  for (const event of later) run.record(event);
+  expect(plan(run, decide("revise", "Shorter")).events).toMatchObject([{ type: "rewound", path: "code" }]);
+});
+
 test("a rejection passes nothing, and a revision after the end is held to the last gate's rules", () => {
   expect(plan(runThatIs("at a gate"), decide("reject")).passesWith).toBeUndefined();
   expect(plan(runThatIs("completed"), decide("revise", "Shorter")).gate.path).toBe("look");

@@ -239,7 +239,7 @@ describe("a request for changes", () => {
     expect([calls.at(-1)?.file, await waiting()]).toEqual(["spec.md", "Review the spec"]);
   });
 
-  test("while the planner works is kept for the spec's step, and an approval then is told to wait", async () => {
+  test("as the planner is about to work is kept for the spec's step, and an approval then is told to wait", async () => {
     const { story, calls, skip } = await start();
     const { faults } = story.stage.github;
     faults.holdEvents();
@@ -250,9 +250,9 @@ describe("a request for changes", () => {
     faults.release((events) => events.slice(-1));
     await story.settled();
     expect((await story.said()).join()).toMatch(
-      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept.*"Review the spec"/,
+      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept for "write-spec"/,
     );
-    expect(calls.map(({ file }) => file)).toEqual(["spec.md", "plan.md", "spec.md"]);
+    expect(calls.map(({ file }) => file)).toEqual(["spec.md", "spec.md"]);
   });
 
   test("of a finished run says where it went", async () => {

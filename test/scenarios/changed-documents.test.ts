@@ -244,6 +244,57 @@ test("each agent is told what changed since its own work", async () => {
   expect(calls.at(-1)?.prompt).toMatch(/<changes>.*\+Edited.*\+Revised.*<\/changes>/s);
 });
 
+describe("a request for changes", () => {
+  const onLine = (path: string) => ({ comments: [{ path, line: 1, body: "Use a map." }] });
+  const heard = (calls: { role: string; prompt: string }[], words = "Use a map.") =>
+    calls.map(({ role, prompt }) => (prompt.includes(words) ? `${role}!` : role)).join(" ");
+  const built = async (workflow: string) => {
+    const run = await begin({ name: "", workflow, approvals: 2, moves: [] });
+    return { ...run, since: run.calls.length };
+  };
+
+  test.each([
+    ["speckit", onLine(FILES.builder), "builder!"],
+    ["speckit", { body: "Use a map." }, "builder!"],
+    ["speckit", onLine(TASKS), "tasks! builder"],
+    ["speckit", onLine(SPEC), "spec!"],
+    ["upstream", onLine(FILES.builder), "builder!"],
+    ["upstream", onLine(PLAN), "planner!"],
+    ["upstream", "/revise Use a map.", "builder!"],
+  ])("of a finished %s run, %j, reaches the step that wrote it", async (workflow, request, roles) => {
+    const { story, calls, since } = await built(workflow);
+    if (typeof request === "string") await story.say(request);
+    else await story.review("REQUEST_CHANGES", "writer2", request);
+    expect(heard(calls.slice(since))).toBe(roles);
+    expect((await story.said()).join()).toContain("Sent to");
+  });
+
+  test("to the spec after the build has the later agents told what changed", async () => {
+    const { story, calls, since, move } = await built("spec-plan-build");
+    await story.say("/revise spec: Use a map.");
+    await move("/approve");
+    await move("/approve");
+    expect(heard(calls.slice(since), "+Revised")).toBe("spec planner! builder! qa! describe!");
+  });
+
+  test.each([
+    [["/revise Shorter.", "/revise Use a map."], "builder! qa! describe"],
+    [["/pause", "/revise Shorter.", "/revise Use a map.", "/continue"], "builder! qa! describe"],
+    [["/revise Shorter.", "/revise spec: Use a map."], "spec!"],
+  ])("waits behind no other step: %j", async (comments, roles) => {
+    const { story, calls, since, move } = await built("spec-plan-build");
+    const { faults } = story.stage.github;
+    faults.holdEvents();
+    for (const [index, body] of comments.entries()) await story.post(body, index % 2 ? "writer2" : "writer");
+    faults.release((events) => events.slice(-1));
+    await story.settled();
+    expect(heard(calls.slice(since))).toBe(roles);
+    expect(heard(calls, "# Changed documents")).not.toContain("!");
+    if (roles === "spec!") for (const _gate of ["spec", "plan"]) await move("/approve");
+    expect(heard(calls.slice(since), "Shorter.").match(/builder!?/g)).toEqual(["builder!"]);
+  });
+});
+
 test.each(["specs/[a] (b)/c*.md", "!x/{a,b}+@|?.md", "a\\b.md"])("the document %s is matched by its name", (file) => {
   expect([file, "specs/a (b)/cd.md", "x/a.md"].filter(matcher([globFor(file)]))).toEqual([file]);
 });

@@ -66,7 +66,7 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
   const slow = held("slow");
   const story = await scene({
     pollMs: 200,
-    steps: [writes("draft"), slow.step, shell("next", "echo > next.txt"), gate("look")],
+    steps: [writes("draft"), slow.step, shell("next", "grep -c Shorter draft.md >> next.txt"), gate("look")],
   });
   await story.label("towpath", "writer", false);
   await story.until(() => slow.attempts().length === 1);
@@ -79,6 +79,8 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
 
   await story.say("/continue");
   expect(await story.file("draft.md")).toContain("Shorter, please.");
+  // The request took effect before the next step, which therefore saw only the revised draft.
+  expect(await story.file("next.txt")).toBe("1");
   expectTranscript(story, "pause");
 });
 

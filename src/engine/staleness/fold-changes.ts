@@ -2,6 +2,7 @@ import { isAgentType } from "../../workflow/model.js";
 import { isRejection } from "../decide.js";
 import type { Decision, GateRequest, StepResult, Work } from "../events.js";
 import { enclosingItems, isAside, isSuperseded, type RunState, type Visit, workKeys } from "../state.js";
+import { latestResultOf, listDocuments } from "./documents.js";
 
 /** Noted so that a change by the run itself can be told from a person's. */
 export function noteWrites(state: RunState, visit: Visit, { changed, commit }: Work): void {
@@ -32,16 +33,38 @@ export function noteKept(state: RunState, { request }: Visit, { keptBy, commit }
 
 /** Before the run goes back for a changed document: remembers what its agents last saw, and what people approved. */
 export function noteOutdated(state: RunState, from: Visit, since: string): void {
+  noteRevisions(state, from, since);
   for (const visit of state.visits.values()) {
     if (visit.order < from.order || isAside(visit)) continue;
     const { request, decision, asking, key } = visit;
     const workKey = workKeyOf(state, visit);
-    const commit = (visit.result ?? visit.stale?.result)?.commit;
-    if (isAgentType(visit.stepType))
-      state.revisions.set(workKey, { key, since: commit ?? state.revisions.get(workKey)?.since ?? since });
     if (request?.kind === "gate" && decision && !isRejection(decision.choice) && !isSuperseded(state, visit.path))
       state.earlierApprovals.set(workKey, { key, request, decision, asking });
   }
+}
+
+/** Before the run goes back over a step that wrote documents: the agents after it must hear what it then changes. */
+export function noteRewound(state: RunState, from: Visit): void {
+  const { sources } = listDocuments(state);
+  const author = sources.find(({ visit }) => visit.order >= from.order && visit.stepType !== "gate")?.visit;
+  const since = author && (latestResultOf(author)?.commit ?? author.work?.commit);
+  if (author && since !== undefined) noteRevisions(state, author, since, author.key);
+}
+
+/** Remembers the commit that each agent from this visit on last saw. An agent that has not worked yet revises nothing. */
+function noteRevisions(state: RunState, from: Visit, since: string, except?: string): void {
+  const note = (workKey: string, key: string, commit: string | undefined): void => {
+    if (key === except || !(state.lastWork.has(workKey) || state.lastResults.has(key))) return;
+    state.revisions.set(workKey, { key, since: commit ?? state.revisions.get(workKey)?.since ?? since });
+  };
+  // Steps that the run has already gone back over have no visit, but their work is still there.
+  const results = [...state.lastResults];
+  const first = results.findIndex(([, { path }]) => (state.visits.get(path)?.order ?? 0) >= from.order);
+  for (const [key, { path, type, result }] of first < 0 ? [] : results.slice(first))
+    if (isAgentType(type) && !state.visits.has(path)) note(key, key, result.commit);
+  for (const visit of state.visits.values())
+    if (visit.order >= from.order && !isAside(visit) && isAgentType(visit.stepType))
+      note(workKeyOf(state, visit), visit.key, latestResultOf(visit)?.commit);
 }
 
 export function uphold(state: RunState, visit: Visit): void {

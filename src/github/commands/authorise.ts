@@ -1,11 +1,11 @@
 import type { CommandPlan, RunCommand } from "../../engine/commands.js";
+import type { GateRequest } from "../../engine/events.js";
 import { refusalFor, sameLogin } from "../../engine/gates/approvers.js";
 import { waitingGateOf } from "../../engine/gates/resolve.js";
-import type { Visit } from "../../engine/state.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { isInTeam } from "../client/people.js";
 import { voteReply } from "../render/replies.js";
-import { liveRules } from "../thread/announcements.js";
+import { liveRules, liveRulesOfStep } from "../thread/announcements.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
 import { type Aim, findBindingProblem, findUnnamedGateProblem, findWrongGateProblem } from "./binding-problem.js";
@@ -22,8 +22,14 @@ export async function authorise(
   command: RunCommand,
   aim: Aim,
 ): Promise<CommandPlan | InputResponse> {
-  const { store, input } = decider;
+  const { services, store, input, config } = decider;
   const plan = planFor(decider, command, input.by);
+  if (command.kind === "decide" && command.target) {
+    const { gate } = command.target;
+    const rules = gate && (await liveRulesOfStep(services, current, gate, config()));
+    const refusal = rules && (await checkApprover(decider, current, rules));
+    return refusal ? { refused: refusal } : plan;
+  }
   const waiting = waitingGateOf(current.run.state);
   const goesBack = command.kind === "decide" && command.passedGate !== undefined;
   const wrongGate = waiting && !goesBack && findWrongGateProblem(decider, current, waiting, aim);
@@ -31,7 +37,8 @@ export async function authorise(
   // Someone who may not decide the gate hears that first, whatever else is wrong with their decision.
   const gate = "refused" in plan ? command.kind === "decide" && (command.passedGate ?? waiting) : plan.gate;
   if (!gate) return plan;
-  const { count, refusal } = await checkApprover(decider, current, gate);
+  const rules = await liveRules(services, current, gate, config());
+  const refusal = await checkApprover(decider, current, rules);
   if (refusal) return { refused: refusal };
   if ("refused" in plan || !waiting || goesBack) return plan;
 
@@ -53,22 +60,21 @@ export async function authorise(
   store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
   const votes = votesFor(current.onGitHub, { asking, commit }).filter((vote) => vote.choice === choice);
   const voters = votes.map((vote) => vote.by) as [string, ...string[]];
+  const count = rules.count ?? 1;
   if (voters.length < count) return { reaction: "+1", reply: voteReply(voters, count, choice) };
   return planFor(decider, command, ...voters);
 }
 
-/** The gate's live rules, as they bear on one person. */
-async function checkApprover(
-  { services, input, access, config }: Decider,
+/** Why a gate's rules refuse this person, if they do. */
+function checkApprover(
+  { services, input, access }: Decider,
   current: CurrentRun,
-  gate: Visit,
-): Promise<{ count: number; refusal?: Problem }> {
-  const rules = await liveRules(services, current, gate, config());
-  const refusal = await refusalFor(rules, {
+  rules: GateRequest["approvers"],
+): Promise<Problem | undefined> {
+  return refusalFor(rules, {
     login: input.by,
     access,
     startedTheRun: sameLogin(current.onGitHub.by, input.by),
     inTeam: (team) => isInTeam(services.api, team, input.by),
   }).catch(problemOf);
-  return { count: rules.count ?? 1, refusal };
 }

@@ -9,7 +9,7 @@ import { authorise } from "./authorise.js";
 import { recordPlan } from "./carry-out.js";
 import { type CommandContext, type Decider, type InputResponse, refuseNow } from "./input.js";
 import { listGateSteps, listNamedGates } from "./named-gates.js";
-import { deferRevision, findPassedGate, mustDefer } from "./revise.js";
+import { deferRevision, findPassedGate, routeRevision } from "./revise.js";
 import { splitOption } from "./syntax/option.js";
 import { readTarget } from "./syntax/target.js";
 import { visibleText } from "./syntax/visible-text.js";
@@ -21,6 +21,8 @@ export interface DecisionRequest {
   commit?: string;
   /** The id of the gate that it names. */
   gate?: string;
+  /** The files of a review's inline comments. */
+  files?: string[];
   fresh?: boolean;
 }
 
@@ -47,22 +49,26 @@ export function decideByComment(context: CommandContext): Promise<InputResponse>
   return decide(context, { intent: { verb }, text: text.trim(), fresh, ...target });
 }
 
-export async function decide(decider: Decider, { commit, gate, ...given }: DecisionRequest): Promise<InputResponse> {
+export async function decide(
+  decider: Decider,
+  { commit, gate, files, ...given }: DecisionRequest,
+): Promise<InputResponse> {
   const { store, input } = decider;
   const { current } = store;
   if (!current) return refuseNow(decider);
   const { state } = current.run;
   const { intent } = given;
   const passedGate = sendsBackAt(state, gate, intent);
-  const command = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
-  if ((intent.verb === "revise" || passedGate) && command.text !== "" && mustDefer(decider, current, command))
-    return deferRevision(decider, current, command, gate);
+  const asked = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
+  const isRevision = (intent.verb === "revise" || passedGate !== undefined) && asked.text !== "";
+  const route = isRevision ? routeRevision(decider, current, asked, { gate, files }) : {};
+  if (route === "later") return deferRevision(decider, current, asked, { gate, files });
+  const command = { ...asked, ...route };
   const { keep, rest: remark } = keepIn(command.text);
   const wasWaiting = waitingGate(current) !== undefined;
   const plan = await authorise(decider, current, command, {
     commit,
-    // A deferred request's gate may have been taken back since. Its words then go to the gate that waits.
-    gate: input.kind === "deferred" ? undefined : gate,
+    gate,
     retype: (target) => retypeDecision(intent, keep ? `${target} --keep` : target),
     fitsGate: (id) => intent.verb !== "choose" || hasOption(current, id, intent.option),
   });
@@ -70,8 +76,8 @@ export async function decide(decider: Decider, { commit, gate, ...given }: Decis
   if (!("events" in plan)) return plan;
   const rewound = plan.events.find((event) => event.type === "rewound");
   const step = rewound && state.visits.get(rewound.path);
-  // A review has no reaction to show that it was taken, and without a gate its sender cannot know where it went.
-  const needsReply = passedGate !== undefined || (input.kind === "review" && !wasWaiting);
+  // Only at the waiting gate does the sender know where the request goes.
+  const needsReply = !wasWaiting || passedGate !== undefined || route.target !== undefined;
   recordPlan(current, plan);
   return {
     reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes",

@@ -2,7 +2,9 @@ import type { Config } from "../../config/config.js";
 import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isFinalStep } from "../../engine/gates/position.js";
+import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf, type Visit } from "../../engine/state.js";
+import { findDocumentAuthor } from "../../engine/writers.js";
 import { accessOf } from "../client/people.js";
 import {
   lateApprovalProblem,
@@ -18,6 +20,7 @@ import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type R
 import { listGateSteps } from "./named-gates.js";
 import { type InlineComment, joinReviewText, listInlineComments } from "./review-text.js";
 import { findReviewedGate, matchOwnFiles } from "./reviewed-gate.js";
+import { findPassedGate } from "./revise.js";
 import { findMarkdownProblem } from "./syntax/markdown-limits.js";
 import { visibleText } from "./syntax/visible-text.js";
 
@@ -73,19 +76,30 @@ async function requestChanges(
   comments: InlineComment[],
 ): Promise<InputResponse> {
   const { reader, input } = reviewer;
-  const gate = findReviewedGate(
-    reviewer,
-    current,
-    comments.map(({ path }) => path),
-  );
-  const isOwnFile = matchOwnFiles(gate);
+  const files = comments.map(({ path }) => path);
+  const gate = findReviewedGate(reviewer, current, files);
+  const onLaterFiles = listCommentsOnLaterFiles(current, gate, comments);
   const text = joinReviewText(input.body, comments);
-  const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate: gate?.stepId });
+  const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate, files });
   if ("refused" in response) return { refused: withCommandHint(reader.site, response.refused) };
-  // The step that the review goes back to cannot change later steps' files, so those steps must hear these.
-  const onLaterFiles = isOwnFile ? comments.filter(({ path }) => !isOwnFile(path)) : [];
-  passOnRemark(current, "revise", input.by, visibleText(joinReviewText("", onLaterFiles)));
+  if (onLaterFiles.length > 0)
+    passOnRemark(current, "revise", input.by, visibleText(joinReviewText(input.body, onLaterFiles)));
   return response;
+}
+
+/** A step that a review goes back to for a document cannot change later steps' files, so those steps must hear of them. */
+function listCommentsOnLaterFiles(
+  { run: { state } }: CurrentRun,
+  gate: string | undefined,
+  comments: InlineComment[],
+): InlineComment[] {
+  const subject = gate === undefined ? waitingGateOf(state) : findPassedGate(state, gate);
+  const isOwnFile = matchOwnFiles(subject);
+  if (subject && !isOwnFile) return [];
+  const files = comments.map(({ path }) => path);
+  if (isOwnFile && files.some(isOwnFile)) return comments.filter(({ path }) => !isOwnFile(path));
+  const author = findDocumentAuthor(state, files);
+  return comments.filter(({ path }) => findDocumentAuthor(state, [path]) !== author);
 }
 
 /** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */

@@ -4,9 +4,9 @@ import type { Visit } from "../../engine/state.js";
 import { coverMatcher } from "../../runtime/git/coverage.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { Decider, ReviewInput } from "./input.js";
-import { readStepId } from "./named-gates.js";
+import { listGateSteps, readStepId } from "./named-gates.js";
 import { listSeenAnnouncements } from "./other-announcement.js";
-import { findPassedGate, findReopenedGate, listPassedGates } from "./revise.js";
+import { findPassedGate, listPassedGates } from "./revise.js";
 
 /** Tells the files that a gate covers by name. Undefined for a gate on the whole diff, or on nothing. */
 export function matchOwnFiles(gate: Visit | undefined): ((path: string) => boolean) | undefined {
@@ -15,23 +15,27 @@ export function matchOwnFiles(gate: Visit | undefined): ((path: string) => boole
 }
 
 /**
- * The passed gate that a request for changes is about, if it is about one: the gate at which its commit was shown, or
- * the one that covers the files of its inline comments.
+ * The id of the gate that a request for changes is about, if that is not the waiting one: the gate at which its commit
+ * was shown, or the passed one that covers the files of its inline comments.
  */
 export function findReviewedGate(
   decider: Decider & { input: ReviewInput },
   current: CurrentRun,
   paths: readonly string[],
-): Visit | undefined {
+): string | undefined {
   const { state } = current.run;
+  const waiting = waitingGateOf(state);
   const shown = listSeenAnnouncements(decider, current, "gate").findLast(
     ({ commit }) => commit === decider.input.commit,
   );
-  const passed = shown && (findPassedGate(state, readStepId(shown)) ?? findReopenedGate(state, readStepId(shown)));
-  const isOwnFile = matchOwnFiles(passed ?? waitingGateOf(state));
+  const other = shown && readStepId(shown) !== waiting?.stepId ? readStepId(shown) : undefined;
+  if (paths.length === 0) return other;
+  const subject = other === undefined ? waiting : findPassedGate(state, other);
   // At a gate on the code, a comment on a document most often says that the code does not follow it.
-  if (!isOwnFile || paths.length === 0) return passed;
+  const coversDiff = listGateSteps(current.bundle).some(({ id, covers }) => id === other && covers === "diff");
+  if (coversDiff || (subject && !matchOwnFiles(subject))) return other;
   // A review keeps the commit at which it was begun, so its comments tell more than its commit does.
-  const elsewhere = passed ? paths : paths.filter((path) => !isOwnFile(path));
-  return listPassedGates(state).find((gate) => elsewhere.some(matchOwnFiles(gate) ?? (() => false)));
+  const isWaitingFile = other === undefined ? matchOwnFiles(waiting) : undefined;
+  const elsewhere = paths.filter((path) => !isWaitingFile?.(path));
+  return listPassedGates(state).find((gate) => elsewhere.some(matchOwnFiles(gate) ?? (() => false)))?.stepId;
 }

@@ -1,7 +1,17 @@
 import type { RunCommand } from "../../engine/commands.js";
-import { waitingGateOf } from "../../engine/gates/resolve.js";
+import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
 import { judgements } from "../../engine/gates/verdicts.js";
-import { type RunState, statusOf, type Visit } from "../../engine/state.js";
+import {
+  findAuthor,
+  findExpectedStep,
+  findRevisionTarget,
+  type RevisionHints,
+  type RevisionTarget,
+} from "../../engine/revision-target.js";
+import { namedCoversOf } from "../../engine/staleness/documents.js";
+import { currentVisit, type RunState, statusOf, type Visit } from "../../engine/state.js";
+import { matcher } from "../../globs.js";
+import { isAgentType } from "../../workflow/model.js";
 import { deferredReply } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
@@ -22,34 +32,58 @@ export function findPassedGate(state: RunState, id: string | undefined): Visit |
   return listPassedGates(state).findLast(({ stepId }) => stepId === id);
 }
 
-/** A gate that is to be asked again once the run carries on, as after a pause. */
-export function findReopenedGate(state: RunState, id: string | undefined): Visit | undefined {
-  if (waitingGateOf(state)) return undefined;
-  return [...state.visits.values()].findLast(({ stepId, stale, decision }) => stepId === id && stale && !decision);
+/** Whether a request is about the waiting gate's own work. */
+export function isForWaitingGate({ run: { state } }: CurrentRun, waiting: WaitingGate, hints: RevisionHints): boolean {
+  const { gate, files = [] } = hints;
+  if (gate !== undefined) return gate === waiting.stepId;
+  const covers = namedCoversOf(waiting);
+  // At a gate on the code, a comment on a document most often says that the code does not follow it.
+  return !covers || files.some(matcher(covers)) || findAuthor(state, files) === undefined;
 }
 
-/** Whether a request for changes has nowhere to go just now. */
-export function mustDefer(decider: Decider, { run: { state } }: CurrentRun, command: Revision): boolean {
+/** Where a request for changes goes now. Without a target, the engine finds the step from the gate or the failure. */
+export function routeRevision(
+  decider: Decider,
+  current: CurrentRun,
+  command: Revision,
+  hints: RevisionHints,
+): { target?: RevisionTarget } | "later" {
   const { store, job, input } = decider;
-  if (waitingGateOf(state)) return false;
+  const { state } = current.run;
+  const findTarget = (): RevisionTarget | undefined => findRevisionTarget(current.bundle, state, hints);
+  const waiting = waitingGateOf(state);
+  if (waiting) {
+    if (command.passedGate || input.kind !== "review" || isForWaitingGate(current, waiting, hints)) return {};
+    const target = findTarget();
+    return target ? { target } : "later";
+  }
   const status = statusOf(state);
-  if ((status === "failed" && job?.isWorking) || (status === "completed" && store.thread.pullClosed)) return true;
-  const isRefused = "refused" in planFor(decider, command, input.by);
-  // Going back would throw away the step that is working, or end a pause that somebody asked for.
-  return command.passedGate ? !isRefused && (status === "running" || status === "paused") : isRefused;
+  if ((status === "failed" && job?.isWorking) || (status === "completed" && store.thread.pullClosed)) return "later";
+  if (command.passedGate) {
+    const isRefused = "refused" in planFor(decider, command, input.by);
+    // Going back would throw away the step that is working, or end a pause that somebody asked for.
+    return !isRefused && (status === "running" || status === "paused") ? "later" : {};
+  }
+  if (status !== "failed" && status !== "completed") return "later";
+  const hasAgentFailed = status === "failed" && isAgentType(currentVisit(state)?.stepType ?? "");
+  const target = hasAgentFailed && findAuthor(state, hints.files ?? []) === undefined ? undefined : findTarget();
+  return target || hasAgentFailed || status === "completed" ? { target } : "later";
 }
 
-/** Defers a request for changes to the next gate. */
-export function deferRevision(decider: Decider, current: CurrentRun, command: Revision, named?: string): InputResponse {
+/** Keeps a request for changes until the run is between two steps, and has reached the one that it is for. */
+export function deferRevision(
+  decider: Decider,
+  current: CurrentRun,
+  { text, fresh }: Revision,
+  hints: RevisionHints,
+): InputResponse {
   const { state } = current.run;
   const { store, reader, input } = decider;
-  const { text, fresh, passedGate } = command;
   if (!store.active) return refuseNow(decider);
-  const furthest = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
-  const gate = (passedGate ?? findReopenedGate(state, named))?.stepId;
-  store.record({
-    type: "kept",
-    kept: { key: input.key, by: input.by, on: input.on, text, fresh, after: furthest, gate },
-  });
-  return { reaction: "eyes", reply: deferredReply(reader.site, state, input.by, passedGate) };
+  const after = [...state.visits.values()].reduce((most, { order }) => Math.max(most, order), 0);
+  const { gate } = hints;
+  const files = hints.files?.length ? [...new Set(hints.files)] : undefined;
+  store.record({ type: "kept", kept: { key: input.key, by: input.by, on: input.on, text, fresh, after, gate, files } });
+  const step = findExpectedStep(current.bundle, state, hints);
+  return { reaction: "eyes", reply: deferredReply(reader.site, state, input.by, step) };
 }

@@ -1,21 +1,16 @@
 import { hasEnded, statusOf } from "../../engine/state.js";
-import { isPassing } from "../client/api.js";
-import { accessOf } from "../client/people.js";
 import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
-import { decide, waitingGate } from "../commands/decide.js";
 import type { DecideContext } from "../commands/input.js";
 import type { Statuses } from "../publish/statuses.js";
-import { refusalReply } from "../render/replies.js";
 import type { CurrentRun } from "../thread/current-run.js";
-import type { DeferredRevision } from "../thread/events.js";
 import { needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { applyBaseChange } from "./base-change.js";
 import { answerCi } from "./ci.js";
 import { enqueueCompletion } from "./completion.js";
-import { isLastTry } from "./lease.js";
+import { applyDeferredRevisions } from "./deferred-revisions.js";
 import { enqueueAutoMergeOff } from "./merge.js";
 
 /**
@@ -41,6 +36,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   }
   enqueueAutoMergeOff(store, current);
   if (hasEnded(run.state)) foldAway(store, reader, onGitHub.announcements.at(-1));
+  if (statusOf(run.state) === "running") await applyDeferredRevisions(context, current);
   if (needsWork(current) || !["waiting", "completed"].includes(statusOf(run.state))) return;
 
   await reopenStaleWork(current);
@@ -50,42 +46,4 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   const status = statusOf(run.state);
   if (status === "waiting") await announce(services, store, reader);
   if (status === "completed") await enqueueCompletion(services, store, reader.site, statuses);
-}
-
-/** Requests for changes that came in while a step worked take effect now, all in one round. */
-async function applyDeferredRevisions(context: DecideContext, current: CurrentRun): Promise<void> {
-  const { services, store, reader } = context;
-  const { run, onGitHub } = current;
-  const live = onGitHub.deferredRevisions.length > 0 ? await reader.liveConfig() : undefined;
-  if (!live || "problem" in live) return;
-  const isDue = ({ after, gate }: DeferredRevision): boolean => {
-    const waiting = waitingGate(current);
-    if (!waiting) return statusOf(run.state) === "completed";
-    return waiting.order >= after || waiting.stepId === gate;
-  };
-  for (;;) {
-    const due = onGitHub.deferredRevisions.filter(isDue);
-    // Requests about the waiting gate go first, since going back to an earlier one would hand them to the wrong step.
-    const next = due.find((revision) => revision.gate === undefined) ?? due[0];
-    if (!next) return;
-    const { key, by, on, fresh, gate } = next;
-    const theirs = onGitHub.deferredRevisions.filter((revision) => revision.by === by && revision.gate === gate);
-    const access = await accessOf(services.api, by).catch((error) => {
-      if (isPassing(error) && !isLastTry(store)) throw error;
-      // They had write access when the request was kept. Dropping it could let the run merge without their change.
-      return "write" as const;
-    });
-    const input = { kind: "deferred", key, by, on, at: run.state.updatedAt } as const;
-    const text = theirs.map((revision) => revision.text).join("\n\n");
-    const response =
-      access === "none"
-        ? {}
-        : await decide(
-            { ...context, input, access, config: () => live.config },
-            { intent: { verb: "revise" }, text, fresh, gate },
-          );
-    for (const revision of theirs) store.record({ type: "taken", key: revision.key });
-    if ("refused" in response)
-      store.enqueue(`dropped-${key}`, { kind: "comment", on, body: refusalReply(by, response.refused) });
-  }
 }

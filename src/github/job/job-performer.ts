@@ -12,6 +12,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { mergeTarget } from "../thread/target-merge.js";
 import { type Checkpoints, SAVE_AFTER_MS } from "./checkpoints.js";
 import { resolveConflicts } from "./conflicts.js";
+import { listDueRevisions } from "./deferred-revisions.js";
 import type { JobState } from "./job-state.js";
 import { YIELD } from "./notices.js";
 import type { JobResources } from "./resources.js";
@@ -20,7 +21,7 @@ import { hasTime } from "./time-limit.js";
 interface JobPerformerParts {
   services: Services;
   store: ThreadStore;
-  job: Pick<JobState, "exclusive" | "reportProgress">;
+  job: Pick<JobState, "exclusive" | "reportProgress" | "yieldOnceAt">;
   resources: JobResources;
   checkpoints: Checkpoints;
   /** Performs the steps themselves. */
@@ -111,10 +112,12 @@ export class JobPerformer implements Performer {
   }
 
   private async prepare(step: Step, { run, visit }: VisitContext): Promise<Problem | undefined> {
-    const { services, resources, checkpoints } = this.parts;
+    const { services, job, resources, checkpoints } = this.parts;
     const { branch, onGitHub } = resources.current;
     const slow = step.traits.cost !== "none";
-    const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(services));
+    // The job's loop applies a waiting request for changes, which may make this step needless.
+    const isRevisionDue = (): boolean => listDueRevisions(resources.current).length > 0 && job.yieldOnceAt(visit);
+    const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(services)) || isRevisionDue();
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.

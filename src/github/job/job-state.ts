@@ -1,9 +1,11 @@
 import pLimit from "p-limit";
+import type { Visit } from "../../engine/state.js";
 import type { JobId } from "../thread/events.js";
 
 /** What this job is doing on one thread. None of it is stored. */
 export class JobState {
   private readonly lock = pLimit(1);
+  private readonly yieldedAt = new WeakSet<Visit>();
   private steps?: AbortController;
   private line?: string;
   private unpublished = false;
@@ -34,6 +36,13 @@ export class JobState {
   beginSteps(): AbortSignal {
     this.steps = new AbortController();
     return this.steps.signal;
+  }
+
+  /** True the first time only, so that a request which cannot be applied, as with a broken configuration, holds up no step. */
+  yieldOnceAt(visit: Visit): boolean {
+    const isFirst = !this.yieldedAt.has(visit);
+    this.yieldedAt.add(visit);
+    return isFirst;
   }
 
   reportProgress(line: string | undefined): void {

@@ -11,12 +11,12 @@ function describeWayOn(site: Site, state: RunState): string | undefined {
   return undefined;
 }
 
-/** `passedGate` is the gate that the request is about, if the run has gone past it. */
-export function deferredReply(site: Site, state: RunState, to: string, passedGate?: Visit): string {
-  const what = passedGate
-    ? `This is about "${inline(titleOf(passedGate))}", so the run goes back there with it when it reaches its next gate.`
-    : "The agent gets this when the run reaches its next gate.";
-  return [`${mention(to)} Kept.`, what, describeWayOn(site, state)].filter(Boolean).join(" ");
+/** `step` is the one that the request will go to, if that is known. */
+export function deferredReply(site: Site, state: RunState, to: string, step?: Visit): string {
+  const what = step
+    ? `Kept for "${inline(titleOf(step))}". Once no step is working, the run goes back there with it, before any later step.`
+    : "Kept. The agent whose work this is about gets it as soon as the run has reached its step and no step is working.";
+  return [mention(to), what, describeWayOn(site, state)].filter(Boolean).join(" ");
 }
 
 export function wentBackReply(to: string, step: Visit, passedGate?: Visit): string {

@@ -95,6 +95,7 @@ const revision = object<Stored.DeferredRevision>({
   fresh: optionalFlag,
   after: number,
   gate: optionalText,
+  files: v.optional(texts),
 });
 
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {

@@ -132,8 +132,10 @@ export interface DeferredRevision {
   fresh?: boolean;
   /** The order of the run's furthest visit at the time. A gate before that one is about other work. */
   after: number;
-  /** The id of the gate whose work it is about, if that gate had passed already. */
+  /** The id of the gate whose work it is about. */
   gate?: string;
+  /** The files of its inline comments. */
+  files?: string[];
 }
 
 export type ThreadEvent =

@@ -7,6 +7,10 @@ import type { StepHost } from "../host.js";
 
 const MAX_PATCH_CHARACTERS = 30_000;
 
+/** The step before changed nothing, or the commit to compare with is gone. */
+const NO_KNOWN_CHANGE =
+  "# Existing work\n\nThis step has been done before, and the run has since gone back over the documents that it rests on. Read them again, and revise the existing work in place; do not start over. If it needs no change, change nothing and say so.";
+
 /** Stores the files that `produces` names one by one, so that a change to one is noticed wherever it lies. */
 export function addProducedFiles(outcome: Outcome, step: AgentStep, context: VisitContext): Outcome {
   if (outcome.kind !== "finished") return outcome;
@@ -23,7 +27,7 @@ export function relaxForRevision(step: AgentStep, context: VisitContext): AgentS
   return { ...step, produces: step.produces.filter(({ source }) => !/^(\*\*$|!)/.test(String(source))) };
 }
 
-/** For a step that is done again because a document has changed: which did, and how. */
+/** For a step that is done again after the documents before it were: which of them changed, and how. */
 export async function describeChangedDocuments(
   step: AgentStep,
   context: VisitContext,
@@ -42,15 +46,16 @@ export async function describeChangedDocuments(
     for (const file of added) files.add(file);
     if (added.length > 0 && change?.patch) patches.push(change.patch);
   }
+  if (files.size === 0) return step.readOnly ? undefined : NO_KNOWN_CHANGE;
   const task = step.readOnly
     ? "Go by the documents as they are now."
-    : "Bring the existing work in line with the documents as they are now. Revise it in place; do not start over, and do not undo the change. If it needs no change, change nothing and say so.";
+    : "Bring the existing work in line with the documents as they are now. Revise it in place; do not start over, and do not undo the change. Earlier reviews and checks were made before this change, and say nothing of it. If it needs no change, change nothing and say so.";
   const patch = patches.join("\n").trimEnd();
   const cut = patch.length > MAX_PATCH_CHARACTERS ? "\n(cut here; read the files for the rest)" : "";
   return [
     "# Changed documents",
     `Documents that this step rests on have changed since the work was done. ${task}`,
-    [...files].map((file) => `- ${file}`).join("\n") || "Read them again.",
+    [...files].map((file) => `- ${file}`).join("\n"),
     patch && `<changes>\n${patch.slice(0, MAX_PATCH_CHARACTERS)}${cut}\n</changes>`,
   ]
     .filter(Boolean)
