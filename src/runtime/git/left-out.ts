@@ -1,4 +1,5 @@
 import type { Withheld } from "../../engine/events.js";
+import { isCache } from "./caches.js";
 import type { DotGit } from "./dot-git.js";
 import { type FolderIndex, type Scan, SUBMODULE_MODE } from "./folder-index.js";
 import { type FileChange, RUN_FILES } from "./git.js";
@@ -45,7 +46,7 @@ export async function findLeftOut(search: LeftOutSearch): Promise<Withheld[]> {
   const outside = worktrees.filter(({ path }) => !path).map(({ address }) => `${address}/`);
   return groupByFolder([
     ...found,
-    ...(await explainIgnored(search, unexplained)),
+    ...(await explainIgnored(search, unexplained)).filter(({ path, reason }) => reason !== "ignored" || !isCache(path)),
     ...outside.map((path): Cause => ({ path, reason: "outside" })),
   ]);
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { getSystemErrorMap } from "node:util";
+import { getSystemErrorMap, stripVTControlCharacters } from "node:util";
 import type { ProgramResult } from "./box.js";
 import { Output } from "./output.js";
 import { type Start, type StartedProcess, signalGroup, startProcess } from "./start.js";
@@ -86,7 +86,9 @@ async function supervise(
   }
   clearTimeout(deadline);
   if (ended) signalGroup(group, "SIGKILL");
-  return { exitCode, stdout: outputs[0].end(), stderr: outputs[1].end(), ...(ended && { ended }) };
+  // What a program printed ends up in comments and prompts, where colour codes are only noise.
+  const [stdout = "", stderr = ""] = outputs.map((output) => stripVTControlCharacters(output.end()));
+  return { exitCode, stdout, stderr, ...(ended && { ended }) };
 }
 
 async function readToEnd(streams: readonly Readable[]): Promise<void> {

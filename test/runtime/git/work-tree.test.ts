@@ -115,7 +115,7 @@ test.each([
 
 test("what set-up made stays out of the commit, and a new file beside it goes in", async () => {
   const { tree, committed, named } = await runStep(
-    "test -x gradlew; echo new > gen/helper; echo edit >> gen/types; echo edit >> node_modules/x/i.js; touch web/node_modules/new",
+    "test -x gradlew; echo new > gen/helper; echo edit >> gen/types; echo edit >> node_modules/x/i.js; touch web/node_modules/new; mkdir -p node_modules/.cache node_modules/.vite/vitest; touch node_modules/.cache/a node_modules/.vite/vitest/b",
     "mkdir -p gen node_modules/x web/node_modules; touch gen/types gen/other node_modules/x/i.js web/node_modules/y; chmod +x gradlew; echo c > b; git init -q tool",
   );
   expect(committed).toEqual(["gen/helper"]);
