@@ -1,4 +1,5 @@
 import { isStoppedByBudget } from "../engine/budget.js";
+import { failedChecks } from "../engine/gates/verdicts.js";
 import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
 import type { Position, Summary } from "./local-runs/summary.js";
@@ -53,6 +54,9 @@ export function nextSteps(state: RunState): string[] {
   const unpriced = usage.unpriced > 0 ? ` (${usage.unpriced} reported no cost)` : "";
   const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, $${usage.cost.toFixed(2)}${unpriced}`] : [];
   if (waiting) return [...lines, "", describeRequest(start.runId, waiting)];
+  // A check under `continue_on_error` lets the run complete, which must not read as a pass.
+  for (const { result } of stop?.status === "completed" ? failedChecks(state) : [])
+    if (result?.problem) lines.push(describeProblem(result.problem, "Failed check"));
   if (stop && "problem" in stop) {
     lines.push(
       describeProblem(stop.problem, stop.status === "failed" || stop.status === "aborted" ? "Error" : "Reason"),

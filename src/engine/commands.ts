@@ -29,9 +29,10 @@ export type RunCommand =
   /** `inputs` are those typed now, already checked against the workflow. */
   | { kind: "retry"; inputs: Mapping; config: Json; budget?: Partial<Budget> }
   | { kind: "budget"; caps: Partial<Budget>; configured: Budget }
-  | { kind: "pause"; stepIsWorking: boolean }
+  /** `beforeMerge`: the run has completed, and the interface is still to merge its work. */
+  | { kind: "pause"; stepIsWorking: boolean; beforeMerge?: boolean }
   | { kind: "continue" }
-  | { kind: "cancel"; because: string };
+  | { kind: "cancel"; because: string; beforeMerge?: boolean };
 
 export interface Sender {
   /** Several people only when a gate counts approvals. */
@@ -69,11 +70,11 @@ export function planCommand(state: RunState, workflow: Workflow, command: RunCom
     case "budget":
       return planBudget(state, command);
     case "pause":
-      return planPause(state, command.stepIsWorking, sender);
+      return planPause(state, command, sender);
     case "continue":
       return isPausedByPerson(state) ? { events: [{ type: "resumed" }] } : undefined;
     case "cancel":
-      return planCancel(state, command.because);
+      return planCancel(state, command);
   }
 }
 
@@ -180,15 +181,21 @@ function isPausedByPerson({ stop }: RunState): boolean {
   return stop?.status === "paused" && stop.problem.code === PAUSED;
 }
 
-function planPause(state: RunState, stepIsWorking: boolean, { by: [by] }: Sender): PlanResult {
-  if (!["running", "waiting"].includes(statusOf(state))) return undefined;
-  const next = stepIsWorking ? "The step that is working now will finish first." : "Nothing happens until then.";
+function planPause(
+  state: RunState,
+  { stepIsWorking, beforeMerge }: Command<"pause">,
+  { by: [by] }: Sender,
+): PlanResult {
+  if (!beforeMerge && !["running", "waiting"].includes(statusOf(state))) return undefined;
+  const until = `Nothing ${beforeMerge ? "is merged" : "happens"} until then.`;
+  const next = stepIsWorking ? "The step that is working now will finish first." : until;
   const problem = { code: PAUSED, message: `Paused by ${by}.`, next };
   return { events: [{ type: "stopped", status: "paused", problem }] };
 }
 
-function planCancel(state: RunState, because: string): PlanResult {
-  if (hasEnded(state)) return undefined;
-  const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
+function planCancel(state: RunState, { because, beforeMerge }: Command<"cancel">): PlanResult {
+  if (hasEnded(state) && !beforeMerge) return undefined;
+  const message = `Cancelled because ${because}.${beforeMerge ? " Its work will not be merged." : ""}`;
+  const problem = { code: "run.cancelled", message, next: "Finished steps are kept." };
   return { events: [{ type: "stopped", status: "cancelled", problem }] };
 }

@@ -83,7 +83,10 @@ function meaning(document: Mapping): Value {
     pick(document, ["outputs"]),
     pick(document.get("workflow"), ["integration", "model", "options"]),
     new Map([...(isMapping(inputs) ? inputs : [])].map(([name, definition]) => [name, input(definition)])),
-    stepsWithin(document).map((step) => pick(step, STOCK_STEP_KEYS, stepDefaults)),
+    // The built-in one adds a shell step for the project's checks. In a project's copy, its `run` counts as an edit.
+    stepsWithin(document)
+      .filter((step) => step.get("type") !== "shell")
+      .map((step) => pick(step, STOCK_STEP_KEYS, stepDefaults)),
   ];
 }
 

@@ -117,6 +117,8 @@ export interface WorkBase extends Step {
   /** False: on GitHub, what the step leaves behind is dropped instead of committed. */
   commit: boolean;
   covers?: Covers<Template>;
+  /** It runs the configuration's `test` command. */
+  runsTests?: boolean;
 }
 
 export interface AgentBase extends WorkBase {

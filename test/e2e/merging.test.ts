@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { expectTranscript, gate, MODES, type Story, scene, started, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, MODES, type Story, scene, shell, started, writes } from "../scenarios/scene.js";
 
 const MERGING = { steps: [writes("build"), gate("review")], config: { merge: "when-green" } };
 const isMerged = async (story: Story) => (await story.pull()).merged_at !== null;
@@ -57,6 +57,58 @@ test("`when-green` says once that its push started no workflow, and does not mer
 
 test("`when-green` leaves a commit that nothing has tested to a person", async () => {
   const story = await started(MERGING);
-  expect((await story.say("/approve")).reply).toContain("has no CI, and the run tested nothing");
+  expect((await story.say("/approve")).reply).toMatch(/has no CI, and the run tested nothing.*No tests were run/s);
+  const statuses = story.stage.repo.statuses.get((await story.pull()).head.sha);
+  expect(statuses?.find(({ context }) => context === "towpath")?.description).toBe("Finished, but no tests were run");
+  expect(await isMerged(story)).toBe(false);
+});
+
+test("`/pause`, and a review that requests changes, each hold a pending merge back until they are lifted", async () => {
+  const story = await started(MERGING);
+  await story.review("REQUEST_CHANGES", "writer2", { body: "Say more." });
+  await report(story, "ci", "pending");
+  story.skip(120);
+  expect((await story.say("/approve")).reply).toContain("a review by `writer2` requests changes");
+  expect((await story.say("/pause", "admin")).reply).toContain("`/continue` carries on. Nothing is merged until then.");
+  await report(story, "ci", "success");
+  expect([await isMerged(story), (await story.checks()).towpath]).toEqual([false, "pending"]);
+  await story.say("/continue");
+  expect([await isMerged(story), (await story.checks()).towpath]).toEqual([false, "success"]);
+  await story.review("APPROVE", "writer2");
+  expect(await isMerged(story)).toBe(true);
+  expect((await story.say("/pause", "admin")).reply).toContain("The run has finished");
+});
+
+test("a request for changes, `/pause` and `/cancel` each switch auto-merge off", async () => {
+  const steps = [shell("build", "echo text > a.md")];
+  const story = await started({ steps, config: { merge: "auto" }, settings: { allowAutoMerge: true } });
+  await story.as("admin").repos.createRepoRuleset({
+    ...story.params,
+    name: "CI",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    rules: [
+      {
+        type: "required_status_checks",
+        parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context: "ci" }] },
+      },
+    ],
+  });
+  const isOn = async () => (await story.pull()).auto_merge !== null;
+  const seen: boolean[] = [];
+  for (const move of [
+    () => story.say("/retry"),
+    () => story.review("REQUEST_CHANGES", "writer2", { body: "No." }),
+    () => story.review("APPROVE", "writer2"),
+    () => story.say("/pause"),
+    () => story.say("/continue"),
+    () => story.say("/cancel"),
+  ]) {
+    await move();
+    seen.push(await isOn());
+  }
+  expect(seen).toEqual([true, false, true, false, true, false]);
+  expect(await story.last()).toMatch(/will not be merged.*`\/run own` starts a new run/s);
+  await report(story, "ci", "success");
   expect(await isMerged(story)).toBe(false);
 });

@@ -74,3 +74,14 @@ steps:
     input:
       args: "{{ inputs.spec }}"
     produces: ["!{{ context.feature_dir }}"]
+
+  # Not `checks`, which an overlay may have added.
+  - id: project-checks
+    name: Run the project's checks
+    type: shell
+    only_if: "{{ config.test not in ['', none] }}"
+    run: "{{ config.test }}"
+    timeout: 3600
+    continue_on_error: true
+    commit: false
+    covers: diff

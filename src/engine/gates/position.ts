@@ -6,10 +6,12 @@ import {
   isStepOfType,
   isWorkStep,
   type Step,
+  type WorkBase,
   type Workflow,
 } from "../../workflow/model.js";
 import { decodeMapping } from "../../workflow/value.js";
 import { isSuperseded, type RunState, type Visit } from "../state.js";
+import { isProgramResult } from "./verdicts.js";
 
 /** The workflow whose step this is. */
 export function workflowOf({ root, callees }: Bundle, { caller }: Visit): Workflow {
@@ -45,7 +47,20 @@ function finalPathIn(steps: readonly Step[]): string | undefined {
 export function skippedChecks(bundle: Bundle, state: RunState): Visit[] {
   return [...state.visits.values()].filter((visit) => {
     if (visit.result?.status !== "skipped" || isSuperseded(state, visit.path)) return false;
-    const step = [...allSteps(workflowOf(bundle, visit).steps)].find(({ id }) => id === visit.stepId);
-    return step !== undefined && isWorkStep(step) && !isAgentStep(step) && step.covers !== undefined;
+    return findProgramStep(bundle, visit)?.covers !== undefined;
   });
+}
+
+/** Whether a program has checked the work: one that declares `covers`, or runs the project's tests. */
+export function hasRunTests(bundle: Bundle, state: RunState): boolean {
+  return [...state.visits.values()].some((visit) => {
+    if (!visit.result || visit.result.status === "skipped") return false;
+    const isCheck = isProgramResult(visit) && visit.result.covers !== undefined;
+    return isCheck || findProgramStep(bundle, visit)?.runsTests === true;
+  });
+}
+
+function findProgramStep(bundle: Bundle, visit: Visit): WorkBase | undefined {
+  const step = [...allSteps(workflowOf(bundle, visit).steps)].find(({ id }) => id === visit.stepId);
+  return step !== undefined && isWorkStep(step) && !isAgentStep(step) ? step : undefined;
 }

@@ -34,6 +34,7 @@ export function resolveAt(state: RunState, workflow: Workflow, gate: Visit, inte
   if (failing.length === 0) return resolution;
   const names = failing.map(({ name, stepId }) => `"${name ?? stepId}"`).join(" and ");
   const message = `${names} failed, and a failing check cannot be approved over.`;
-  const next = "Fix the cause yourself or have the agent revise. Retrying, or resuming, runs the check again.";
+  const isRevisable = request.rework !== undefined && !withheldAt(workflow, gate).includes("revise");
+  const next = `Fix the cause${isRevisable ? " yourself or have the agent revise" : ""}. Retrying, or resuming, runs the check again.`;
   return { problem: { code: "gate.checks-failing", message, next } };
 }

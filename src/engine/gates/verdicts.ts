@@ -53,15 +53,20 @@ export function reviews(state: RunState): GivenReview[] {
   });
 }
 
-export type OlderReview = GivenReview & { commit: string };
+export type UnrenewedReview = GivenReview & { commit: string };
 
-/** Verdicts on another commit than `head` that nothing renews: the step has no `covers`, or was skipped this time. */
-export function olderReviews(state: RunState, head: string | undefined): OlderReview[] {
+/** Verdicts that no change has given again: the step has no `covers`, or was skipped this time. */
+export function unrenewedReviews(state: RunState): UnrenewedReview[] {
   return reviews(state).flatMap(({ visit, result }) => {
     const { commit } = result;
     const isRenewed = visit.result?.covers !== undefined;
-    return !isRenewed && commit && head && commit !== head ? { visit, result, commit } : [];
+    return !isRenewed && commit ? { visit, result, commit } : [];
   });
+}
+
+/** Whether the branch has moved since such a verdict, even if only by a clean merge. */
+export function hasMovedSinceReview(state: RunState, head: string | undefined): boolean {
+  return head !== undefined && unrenewedReviews(state).some(({ commit }) => commit !== head);
 }
 
 /** Failed checks. No approval passes over one; only an override does. */

@@ -32,6 +32,7 @@ export function cancelRun(context: DecideContext, because: string): boolean {
 
 /** For `/cancel` and a removed label. Undefined when there was nothing to end. */
 export async function endRun(context: DecideContext, by: string, because: string): Promise<InputResponse | undefined> {
+  if (isMergePending(context)) return carryOut(context, { kind: "cancel", because, beforeMerge: true }, by, DONE);
   const review = findWithdrawable(context.store);
   const response = review && (await withdraw(context, review, by));
   // A review that may not be withdrawn is still stopped, so that it spends nothing more.
@@ -46,7 +47,18 @@ export async function cancel(context: CommandContext): Promise<InputResponse> {
 
 export function pause(context: CommandContext): InputResponse {
   const { job, input } = context;
-  return carryOut(context, { kind: "pause", stepIsWorking: job?.isWorking ?? false }, input.by, DONE);
+  const stepIsWorking = job?.isWorking ?? false;
+  return carryOut(context, { kind: "pause", stepIsWorking, beforeMerge: isMergePending(context) }, input.by, DONE);
+}
+
+/** A run that has finished can still be stopped while Towpath, or auto-merge, is yet to merge its pull request. */
+function isMergePending({ store: { current, thread }, reader }: DecideContext): boolean {
+  const pull = current?.onGitHub.pull;
+  if (!current || !pull || thread.pending || thread.pullClosed) return false;
+  const { run, config, onGitHub } = current;
+  if (statusOf(run.state) !== "completed" || config.merge === "never" || !onGitHub.ownBranch) return false;
+  // The command may have come just before the merge, and been read after it.
+  return !reader.timeline(pull.number).items.some(({ event }) => event === "merged");
 }
 
 export function resume(context: CommandContext): InputResponse | Promise<InputResponse> {

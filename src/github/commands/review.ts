@@ -5,6 +5,7 @@ import { isFinalStep } from "../../engine/gates/position.js";
 import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf, type Visit } from "../../engine/state.js";
 import { findDocumentAuthor } from "../../engine/writers.js";
+import { changesFiles } from "../../workflow/model.js";
 import { accessOf } from "../client/people.js";
 import {
   lateApprovalProblem,
@@ -32,6 +33,9 @@ export async function decideByReview(
   const { services, store } = context;
   const { current } = store;
   if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
+  // No agent of this run changes files, so the request is for the pull request's author.
+  const isForAuthor = !current.onGitHub.ownBranch && !changesFiles(current.bundle.root);
+  if (!input.approves && isForAuthor && !waitingGate(current)?.request.rework) return {};
   const early = input.approves && !isOfCode(current, input.commit);
   const hasGateToCome = store.active && (waitingGate(current) || listGateSteps(current.bundle).length > 0);
   // Then an approval of the code is an ordinary one, which GitHub itself counts.

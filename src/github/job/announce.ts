@@ -1,5 +1,5 @@
 import type { GateRequest } from "../../engine/events.js";
-import { judgements, olderReviews } from "../../engine/gates/verdicts.js";
+import { hasMovedSinceReview, judgements } from "../../engine/gates/verdicts.js";
 import { namedCoversOf } from "../../engine/staleness/documents.js";
 import { awaited } from "../../engine/state.js";
 import type { Clock } from "../../retry.js";
@@ -36,7 +36,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   const commit = request.kind === "gate" ? branch.shown : undefined;
   const last = onGitHub.announcements.at(-1);
   // Someone who works on their own pull request after a review is not written to at each push.
-  const isQuiet = !onGitHub.ownBranch && olderReviews(run.state, commit).length > 0;
+  const isQuiet = !onGitHub.ownBranch && hasMovedSinceReview(run.state, commit);
   if (
     last?.asking === asking &&
     (last.commit === commit || (isQuiet && store.thread.delivered.get(last.key))) &&

@@ -1,16 +1,19 @@
 import { failedChecks, judgements, standingRejections } from "../../engine/gates/verdicts.js";
+import { coverMatcher } from "../../runtime/git/coverage.js";
+import type { RepositoryReader } from "../../runtime/git/repository.js";
+import { type Api, ifRefused } from "../client/api.js";
 import type { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import { type CiStanding, ciAdvice } from "../render/ci.js";
 import { doneComment } from "../render/completion.js";
 import type { Site } from "../render/view.js";
-import type { ThreadServices } from "../services.js";
+import { requireClone, type ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { findConflictsWithTarget } from "../thread/target-merge.js";
-import { readCiStanding } from "./ci-standing.js";
-import { enqueueMerge, keyOfAdvice, wantsMerge } from "./merge.js";
+import { judgeReported, readShownCi } from "./ci-standing.js";
+import { enqueueMerge, holdAutoMergeForReviews, keyOfAdvice, readMergeStanding, wantsMerge } from "./merge.js";
 
 /** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
 export async function enqueueCompletion(
@@ -32,15 +35,39 @@ export async function enqueueCompletion(
     // Noted as delivered, so that a later job does not work it out again.
     if (posted?.news === news) store.note({ type: "delivered", key: `done-${key}` });
     else {
-      ci = wantsMerge(store) ? await readCiStanding(services.api, current) : undefined;
-      const body = doneComment(viewOf(store, site), conflicts, ci);
+      ci = wantsMerge(store) ? await readMergeStanding(services.api, current) : undefined;
+      const failedCi = await listFailedCi(services.api, current, ci);
+      const isUnseen = await hasUnseenChanges(services.repository, current);
+      const body = doneComment(viewOf(store, site), { conflicts, ci, failedCi, isUnseen });
+      // It may say that the work does not pass, or is ready, when that is no longer so.
+      if (posted) store.enqueue(`outdate-${posted.key}`, { kind: "outdate", key: posted.key });
       store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
       if (ci && ciAdvice(site, ci)) store.note({ type: "delivered", key: keyOfAdvice(current, ci) });
     }
   }
+  await holdAutoMergeForReviews(services.api, store);
   if (!wantsMerge(store) || !onGitHub.pull || branch.unpushed) return;
   const rollUp = (await statuses.on(branch.shown as string)).get(ROLL_UP);
-  if (rollUp?.state === "success") enqueueMerge(store, site, ci ?? (await readCiStanding(services.api, current)));
+  if (rollUp?.state === "success") enqueueMerge(store, site, ci ?? (await readMergeStanding(services.api, current)));
+}
+
+async function listFailedCi(api: Api, current: CurrentRun, known: CiStanding | undefined): Promise<string[]> {
+  // A job that may not read checks must still say that the run has finished.
+  const standing = known ?? (await readShownCi(api, current).then(judgeReported, ifRefused));
+  return standing?.kind === "failed" ? standing.names : [];
+}
+
+/** A gate that covers some files by name has shown only those, whichever commit it was decided at. */
+async function hasUnseenChanges(repository: RepositoryReader, current: CurrentRun): Promise<boolean> {
+  const { run, branch, onGitHub } = current;
+  const head = branch.shown;
+  if (!onGitHub.ownBranch || head === undefined) return false;
+  const decided = judgements(run.state).flatMap(({ decision, result }) => (decision?.by.length && result) || []);
+  if (decided.some(({ covers, commit }) => (covers === undefined ? commit === head : covers === "diff"))) return false;
+  const matchers = decided.flatMap(({ covers }) => (covers === undefined ? [] : coverMatcher(covers)));
+  if (matchers.length === 0) return true;
+  const changed = await requireClone(repository).changedPaths((await branch.target.forkOf(head)) ?? head, head);
+  return changed.some((path) => !matchers.some((matches) => matches(path)));
 }
 
 /** It differs after a new decision, a step's commit or a stop, and when something else keeps the work from merging. */

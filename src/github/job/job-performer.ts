@@ -103,7 +103,9 @@ export class JobPerformer implements Performer {
   private async noteFork({ visit }: VisitContext, outcome: Outcome, tip: string | undefined): Promise<Outcome> {
     const { services, store, resources } = this.parts;
     const { branch, onGitHub } = resources.current;
-    const commit = outcome.kind === "finished" && outcome.result.covers && outcome.result.commit;
+    const result = outcome.kind === "finished" ? outcome.result : undefined;
+    const isReview = visit.stepType !== "gate" && result?.verdict !== undefined;
+    const commit = (result?.covers || isReview) && result?.commit;
     if (!commit) return outcome;
     const shown = onGitHub.announcements.findLast((one) => one.asking === visit.asking && one.commit === commit);
     const fork = shown?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));

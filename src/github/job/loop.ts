@@ -16,6 +16,7 @@ import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
 import { followBase } from "../thread/base-changes.js";
 import type { Located } from "../thread/locate.js";
+import { compareReviews } from "../thread/older-reviews.js";
 import { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, needsWork } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -158,6 +159,7 @@ export class JobLoop {
     if (reader.isDeserted) cancelRun(context, "its issue is gone");
     if (lease.phase === "free") await startScheduledTask(context);
     if (this.isEndUnpublished()) job.markUnpublished();
+    if (!job.isWorking) await compareReviews(store);
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
   }

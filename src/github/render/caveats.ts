@@ -1,19 +1,23 @@
 import { offeredActions } from "../../engine/board.js";
-import { skippedChecks } from "../../engine/gates/position.js";
-import { type OlderReview, olderReviews } from "../../engine/gates/verdicts.js";
+import { hasRunTests, skippedChecks } from "../../engine/gates/position.js";
 import { hasEnded, type Visit } from "../../engine/state.js";
 import { changesFiles } from "../../workflow/model.js";
 import { COMMANDS, commandInfo } from "../commands/syntax/table.js";
-import { inline } from "./inert.js";
+import { type OlderReview, olderReviews } from "../thread/older-reviews.js";
+import { fenced, folded, inline } from "./inert.js";
 import { command, commitLink, type RunView, short, titleOf } from "./view.js";
 
-export function findOlderReview({ state, head }: RunView, { path }: Visit): OlderReview | undefined {
-  return olderReviews(state, head).find(({ visit }) => visit.path === path);
+export function findOlderReview(view: RunView, { path }: Visit): OlderReview | undefined {
+  return olderReviews(view).find(({ visit }) => visit.path === path);
 }
 
 /** As in "approved the older commit 1a2b3c4". */
-export function describeOlderReview({ result, commit }: OlderReview): string {
-  return `${result.verdict} the older commit ${short(commit)}`;
+export function describeOlderReview(review: OlderReview): string {
+  return `${review.result.verdict} ${describeReviewed(review, short(review.commit))}`;
+}
+
+export function describeReviewed({ isOfOtherBase }: OlderReview, commit: string): string {
+  return isOfOtherBase ? `the diff of ${commit} against an earlier base` : `the older commit ${commit}`;
 }
 
 /** The command that has a step review again, if there is one that works now. */
@@ -25,9 +29,10 @@ export function findReviewCommand({ state, bundle: { root }, thread }: RunView, 
   return Object.keys(COMMANDS).find((name) => commandInfo(name)?.starts?.workflow === root.id) ?? `run ${root.id}`;
 }
 
-export function olderReviewLine(view: RunView, { visit, result, commit }: OlderReview): string {
+export function olderReviewLine(view: RunView, review: OlderReview): string {
+  const { visit, result, commit } = review;
   const again = findReviewCommand(view, visit);
-  const fact = `**${inline(titleOf(visit))}** ${result.verdict} the older commit ${commitLink(view.site, commit)}, and has not seen this one.`;
+  const fact = `**${inline(titleOf(visit))}** ${result.verdict} ${describeReviewed(review, commitLink(view.site, commit))}, and has not seen this one.`;
   return `ℹ️ ${fact}${again ? ` ${command(view.site, again)} reviews it.` : ""}`;
 }
 
@@ -37,4 +42,16 @@ export function skippedCheckLines({ bundle, state, config }: RunView): string[] 
   const skipped = `${[...names].join(" and ")} ${names.size > 1 ? "were" : "was"} skipped`;
   if (config.test) return [`⚠️ **${skipped}.**`];
   return [`⚠️ **No tests were run.** ${skipped}, and \`.github/towpath.yml\` has no \`test\` command.`];
+}
+
+/** For a run that has finished, and so has no test step still to come. */
+export function untestedLines(view: RunView): string[] {
+  const skipped = skippedCheckLines(view);
+  if (skipped.length > 0 || hasRunTests(view.bundle, view.state)) return skipped;
+  return ["⚠️ **No tests were run.** No step of this run used the `test` command, or was a check with `covers`."];
+}
+
+export function failedOutput(check: Visit): string | undefined {
+  const detail = check.result?.problem?.detail;
+  return detail && folded(`Output of "${inline(titleOf(check))}"`, fenced(detail));
 }

@@ -1,11 +1,10 @@
 import { isRejection } from "../../engine/decide.js";
-import { skippedChecks } from "../../engine/gates/position.js";
+import { hasRunTests, skippedChecks } from "../../engine/gates/position.js";
 import {
   failedChecks,
   isRejectedGate,
   judgements,
   nameJudgements,
-  olderReviews,
   overriddenGates,
   reviews,
   standingRejections,
@@ -13,6 +12,7 @@ import {
 } from "../../engine/gates/verdicts.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../../engine/state.js";
 import { isAgentType } from "../../workflow/model.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { queuedEffects } from "../thread/state.js";
 import { describeOlderReview, findOlderReview, findReviewCommand } from "./caveats.js";
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
@@ -195,14 +195,15 @@ function rollUpOf(view: RunView, head: Head): Standing {
 }
 
 /** A roll-up that passes claims no more than happened. */
-function describePass({ state, bundle, config, head }: RunView): string {
-  const isUntested = !config.test && skippedChecks(bundle, state).length > 0;
+function describePass(view: RunView): string {
+  const { state, bundle, config } = view;
+  const isUntested = !hasRunTests(bundle, state) || (!config.test && skippedChecks(bundle, state).length > 0);
   const exceptions = new Set([
     ...(isUntested
       ? ["no tests were run"]
       : skippedChecks(bundle, state).map((one) => `"${titleOf(one)}" was skipped`)),
     ...(overriddenGates(state).length > 0 ? ["an admin overrode a gate"] : []),
-    ...olderReviews(state, head).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
+    ...olderReviews(view).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
     ...unpassed(state).map((visit) => `"${titleOf(visit)}" did not pass`),
   ]);
   if (exceptions.size > 0) return `Finished, but ${[...exceptions].join("; ")}`;

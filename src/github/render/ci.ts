@@ -23,8 +23,10 @@ export interface CiStanding {
     | "all-skipped"
     /** The repository has no CI, and the run's own checks passed on the commit. */
     | "tested-only"
-    | "none";
-  /** The checks or workflow files that this is about. */
+    | "none"
+    /** CI is not in the way, or not yet, but a review is. */
+    | "changes-requested";
+  /** The checks, workflow files or reviewers that this is about. */
   names: string[];
   /** All that is still to come is required by the branch's rules, so GitHub itself would wait for it. */
   isHeldByRules?: boolean;
@@ -53,6 +55,8 @@ export function ciAdvice({ ciNeedsClick }: Site, { kind, names }: CiStanding): s
       return "CI skipped every check on this commit, so Towpath does not merge it. Merge this pull request yourself when you are ready.";
     case "none":
       return "This repository has no CI, and the run tested nothing, so Towpath does not merge. Merge this pull request yourself when you are ready.";
+    case "changes-requested":
+      return `Towpath does not merge while a review by ${listed} requests changes. Once the reviewer approves in a new review, or that one is dismissed, it merges when CI is green.`;
     default:
       return undefined;
   }

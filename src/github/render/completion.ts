@@ -1,28 +1,38 @@
 import {
   failedChecks,
   judgements,
-  olderReviews,
   overriddenGates,
   standingRejections,
   unpassed,
 } from "../../engine/gates/verdicts.js";
 import type { RunState, Visit } from "../../engine/state.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { describeOpenIssue } from "./base.js";
-import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
+import { failedOutput, findOlderReview, olderReviewLine, untestedLines } from "./caveats.js";
 import { type CiStanding, ciAdvice } from "./ci.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
-import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
+import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
 const BY_HAND = "Merge this pull request when you are ready.";
-const UNSEEN = "No gate has shown the final changes to a person. Review them, then merge this pull request.";
-const MAX_CONFLICTS = 20;
+const UNSEEN = "No gate has shown the final changes to a person.";
+const MAX_NAMES = 20;
 
-/** `conflicts` are the files in which the branch conflicts with its base. `ci` is given if Towpath is to merge. */
-export function doneComment(view: RunView, conflicts: readonly string[], ci?: CiStanding): string {
+export interface Ending {
+  /** The files in which the branch conflicts with its base. */
+  conflicts: readonly string[];
+  /** Given if Towpath is to merge. */
+  ci?: CiStanding;
+  /** The project's checks that have failed on the head commit. */
+  failedCi: readonly string[];
+  /** Towpath's branch has changes that no gate has shown. */
+  isUnseen: boolean;
+}
+
+export function doneComment(view: RunView, { conflicts, ci, failedCi, isUnseen }: Ending): string {
   const { site, state, onGitHub, head, bundle } = view;
   const finished = `${bundle.root.name} has finished`;
-  const caveats = [...skippedCheckLines(view), ...olderReviews(state, head).map((one) => olderReviewLine(view, one))];
+  const caveats = [...untestedLines(view), ...olderReviews(view).map((one) => olderReviewLine(view, one))];
   const blocking = [...failedChecks(state), ...standingRejections(state)];
   if (blocking.length > 0) {
     const here = blocking.filter((visit) => !findOlderReview(view, visit));
@@ -31,6 +41,7 @@ export function doneComment(view: RunView, conflicts: readonly string[], ci?: Ci
       here.length > 0 && `${titles(here)} did not pass on this commit.`,
       ...caveats,
       nextStep(onGitHub.by, describeWayOn(view, blocking)),
+      ...failedChecks(state).map(failedOutput),
     );
   }
   if (head === undefined)
@@ -40,7 +51,7 @@ export function doneComment(view: RunView, conflicts: readonly string[], ci?: Ci
     );
   if (conflicts.length > 0) {
     const { base, branch } = onGitHub;
-    const files = codeList(conflicts, MAX_CONFLICTS);
+    const files = codeList(conflicts, MAX_NAMES);
     return paragraphs(
       heading("⚠️", `${finished}, but cannot be merged yet`),
       [...passage(state), `The branch now conflicts with ${code(base)} in ${files}.`].join(" "),
@@ -49,10 +60,22 @@ export function doneComment(view: RunView, conflicts: readonly string[], ci?: Ci
     );
   }
   const next = ci ? describeMerging(view, ci) : undefined;
-  const unseen = onGitHub.ownBranch && !wasShown(state, head);
+  if (failedCi.length > 0) {
+    const failure = `${codeList(failedCi, MAX_NAMES)} failed on ${commitLink(site, head)}.`;
+    return paragraphs(
+      heading("⚠️", `${finished}, but CI failed`),
+      isUnseen ? `${failure} ${UNSEEN}` : failure,
+      ...caveats,
+      nextStep(onGitHub.by, `Push a fix, or run CI again.${ci ? " Towpath merges once it is green." : ""}`),
+    );
+  }
   return paragraphs(
     heading("✅", finished),
-    [mention(onGitHub.by), ...passage(state), next ?? (unseen ? UNSEEN : BY_HAND)].join(" "),
+    [
+      mention(onGitHub.by),
+      ...passage(state),
+      next ?? (isUnseen ? `${UNSEEN} Review them, then merge this pull request.` : BY_HAND),
+    ].join(" "),
     ...caveats,
     describeOpenIssue(view),
     !ci && onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
@@ -88,10 +111,4 @@ function passage(state: RunState): string[] {
   ];
   const wasDecided = judgements(state).some(({ decision }) => decision?.by.length);
   return exceptions.length === 0 && wasDecided ? ["Every gate has passed."] : exceptions;
-}
-
-function wasShown(state: RunState, head: string): boolean {
-  return judgements(state).some(
-    ({ decision, result }) => decision?.by.length && (result?.commit === head || result?.covers === "diff"),
-  );
 }

@@ -2,13 +2,14 @@ import { approvingOption } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { isLastGate } from "../../engine/gates/position.js";
-import { isAbout, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
+import { hasMovedSinceReview, isAbout, standingRejections } from "../../engine/gates/verdicts.js";
 import type { Outdated } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { describeBaseChange } from "./base.js";
 import { blockersOf, offers } from "./board.js";
-import { findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
+import { describeReviewed, failedOutput, findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import { outdatedWarning } from "./outdated.js";
 import {
@@ -53,7 +54,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const { subject, allFiles } = coveredFiles(view, gate, shown.files);
   const blockers = blockersOf(view, visit);
   // Those who are asked have been told already, and no review has anything new for them.
-  const isRepeat = shown.replaced && olderReviews(view.state, view.head).length > 0;
+  const isRepeat = shown.replaced && hasMovedSinceReview(view.state, view.head);
   return paragraphs(
     heading("✋", titleOf(visit)),
     block(clip(gate.message, 4000)),
@@ -69,11 +70,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     subject,
     invitation(shown.rules, view.onGitHub.by, isRepeat ? code : mention),
     decisions,
-    ...blockers.map(
-      (check) =>
-        check.result?.problem?.detail &&
-        folded(`Output of "${inline(titleOf(check))}"`, fenced(check.result.problem.detail)),
-    ),
+    ...blockers.map(failedOutput),
     difference?.patch && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
     allFiles,
@@ -134,20 +131,18 @@ function changeLine(
 
 /** What reviews have said that approving this gate would pass over. */
 function warnings(view: RunView, gate: Visit, approvable: boolean): string {
-  const { site, state, head } = view;
+  const { site, state } = view;
   const rejections = standingRejections(state).filter((visit) => isAbout(state, gate, visit));
   const rejected = rejections.map((visit) => {
     const older = findOlderReview(view, visit);
-    const version = older ? `the older commit ${commitLink(site, older.commit)}` : "this version";
+    const version = older ? describeReviewed(older, commitLink(site, older.commit)) : "this version";
     const fact =
       visit.stepType === "gate"
         ? `**"${inline(titleOf(visit))}" was rejected.**`
         : `**${inline(titleOf(visit))} rejected ${version}.** Its report is above.`;
     return `⚠️ ${fact}${approvable ? " Approving accepts this one anyway." : ""}`;
   });
-  const others = olderReviews(state, head).filter(
-    ({ visit }) => !rejections.includes(visit) && isAbout(state, gate, visit),
-  );
+  const others = olderReviews(view).filter(({ visit }) => !rejections.includes(visit) && isAbout(state, gate, visit));
   return paragraphs(...rejected, ...others.map((older) => olderReviewLine(view, older)));
 }
 

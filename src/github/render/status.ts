@@ -1,9 +1,10 @@
 import { rulesFor } from "../../config/gate-rules.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
-import { failedChecks, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
+import { failedChecks, standingRejections } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
 import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
@@ -76,7 +77,7 @@ function lead(view: RunView, working: Working | undefined): string[] {
   }
   switch (statusOf(state)) {
     case "completed": {
-      const older = olderReviews(state, view.head).map((review) => olderReviewLine(view, review));
+      const older = olderReviews(view).map((review) => olderReviewLine(view, review));
       if (failedChecks(state).length + standingRejections(state).length > 0)
         return [title("⚠️", "finished, but does not pass"), ...older];
       const asksToMerge = older.length === 0 && awaitsMerge(state, view.thread);

@@ -1,8 +1,8 @@
 import { skippedChecks } from "../../engine/gates/position.js";
-import { olderReviews } from "../../engine/gates/verdicts.js";
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { describeOlderReview, findOlderReview } from "./caveats.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
@@ -17,10 +17,7 @@ const NEAR_ROWS = 4;
 /** Steps done, then steps to come. A loop shows its latest round, and a fan-out's items share a row. */
 export function stepList(view: RunView): string {
   const { state, bundle } = view;
-  const notable = new Set([
-    ...skippedChecks(bundle, state),
-    ...olderReviews(state, view.head).map(({ visit }) => visit),
-  ]);
+  const notable = new Set([...skippedChecks(bundle, state), ...olderReviews(view).map(({ visit }) => visit)]);
   const groups = new Map<string, Visit[]>();
   for (const visit of state.visits.values()) {
     const isLeftOut = visit.result?.status === "skipped" && !notable.has(visit);

@@ -111,6 +111,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   based: {},
   retargeted: { base: text, former: optionalText },
   judged: { path: text, commit: text, fork: text },
+  compared: { path: text, commit: text, head: text, holds: flag },
   "pull-opened": { pull },
   "pull-closed": { closed: flag },
   pushed: { head: optionalText },

@@ -158,6 +158,8 @@ export type ThreadEvent =
   | { type: "retargeted"; base: string; former?: string }
   /** The base's commit that a visit's result was judged against. */
   | { type: "judged"; path: Path; commit: string; fork: string }
+  /** Whether a visit's verdict on `commit` holds for the diff of `head`, against the base as it was then. */
+  | { type: "compared"; path: Path; commit: string; head: string; holds: boolean }
   | { type: "pull-opened"; pull: Pull }
   | { type: "pull-closed"; closed: boolean }
   | { type: "pushed"; head?: string }

@@ -30,6 +30,8 @@ export interface RunOnGitHub extends Placement {
   retargeted?: { former?: string };
   /** By visit: the commit of its last result, and where that commit's diff began. */
   judged?: Map<string, { commit: string; fork: string }>;
+  /** By visit: the last comparison of its verdict with the head, since the base last changed. */
+  compared?: Map<string, Event<"compared">>;
   announcements: Announcement[];
   votes: Vote[];
   responses: GateResponse[];
@@ -158,10 +160,16 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
     case "retargeted":
       onGitHub.base = event.base;
       onGitHub.retargeted = { former: onGitHub.retargeted?.former ?? event.former };
+      onGitHub.compared = undefined;
       return;
     case "judged":
       onGitHub.judged ??= new Map();
       onGitHub.judged.set(event.path, { commit: event.commit, fork: event.fork });
+      onGitHub.compared?.delete(event.path);
+      return;
+    case "compared":
+      onGitHub.compared ??= new Map();
+      onGitHub.compared.set(event.path, event);
       return;
     case "pull-opened":
       onGitHub.pull = event.pull;
