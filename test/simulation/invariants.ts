@@ -166,7 +166,7 @@ export class Invariants {
     world.expect(rollUp, "the head commit has no roll-up");
     this.greenChecks.checkStanding(pull);
     world.expect(
-      rollUp !== "success" || !/waiting for|paused/.test(people.status),
+      rollUp !== "success" || people.isPullOfEarlierRun || !/waiting for|paused/.test(people.status),
       "the roll-up is green while the run waits",
     );
   }

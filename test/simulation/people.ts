@@ -59,6 +59,13 @@ export class People {
     return this.status === "" && this.seen.some(({ body }) => body.includes("command.set-aside"));
   }
 
+  /** A new run has begun, and has opened no pull request yet. */
+  get isPullOfEarlierRun() {
+    const runOf = (body: string) => /^<!-- towpath:status-(\w+)/.exec(body)?.[1];
+    const runs = this.seen.filter(({ issue }) => issue === this.pull).flatMap(({ body }) => runOf(body) ?? []);
+    return runs.length > 0 && !runs.includes(runOf(this.status) ?? "");
+  }
+
   private get openPull() {
     return this.pull?.state === "open" ? this.pull : undefined;
   }

@@ -1,7 +1,7 @@
 import type { MemoryGit } from "../local-github/index.js";
 import { findFilesWith } from "./contents.js";
 import { textAt } from "./memory-repository.js";
-import type { People } from "./people.js";
+import { isBots, type People } from "./people.js";
 import { JOURNAL, type World } from "./world.js";
 
 /** No job that has seen a secret purged shows it, stores it or pushes it again. */
@@ -31,7 +31,8 @@ export class PurgedSecrets {
 
   private *readPlaces(secret: string): Iterable<[string, string]> {
     const { repo } = this.world;
-    for (const { id, body } of repo.comments.values()) yield [`comment ${id}`, body];
+    // A person's reply by mail may quote what Towpath showed before the purge.
+    for (const { id, body } of [...repo.comments.values()].filter(isBots)) yield [`comment ${id}`, body];
     for (const { number, body, pull } of repo.pulls) {
       yield [`pull request ${number}`, body ?? ""];
       const commits = repo.git.log(pull.headSha).filter(({ sha }) => findFilesWith(repo, sha, secret).length > 0);
