@@ -52,7 +52,7 @@ async function start({ config, steps = STEPS, instead }: Options = {}) {
     await story.review(event, "writer2", more);
     return (await story.said(before)).join("\n\n");
   };
-  return { story, calls, skip, head, waiting, review };
+  return { story, stage, calls, skip, head, waiting, review };
 }
 
 /** The writer has just approved the spec, and the plan's comment is new. */
@@ -67,6 +67,24 @@ const offeredIn = (reply: string) => /send `(\/[^`]+)`/.exec(reply)?.[1].replace
 const quoted = (body: string) => body.replace(/^/gm, "> ");
 const byMail = (command: string, body: string) =>
   `${command}\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n${quoted(body)}`;
+
+test.each([
+  [20, false],
+  [60, true],
+])("a review %i s after a new base has changed a finished run's diff counts: %s", async (seconds, counts) => {
+  const { story, stage, skip, head, review } = await start({ steps: [STEPS[0], ...STEPS.slice(-2)] });
+  await story.say("/approve");
+  skip(3600);
+  const [specCommit] = stage.repo.git.commit(await head())?.parents ?? [];
+  moveRef(stage.repo, stage.github.actor("admin"), "refs/heads/release", specCommit);
+  await story.retarget("release");
+  await story.say("/status");
+  expect(await story.last()).toContain("The base has changed");
+  skip(seconds);
+  const reply = await review("APPROVE");
+  expect(reply.includes("has finished")).toBe(counts);
+  if (!counts) expect((await story.say(offeredIn(reply))).reply).toContain("has finished");
+});
 
 describe("a command that crosses with the next gate's comment", () => {
   test.each([

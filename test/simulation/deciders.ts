@@ -127,6 +127,8 @@ export class Deciders {
         // Its author has read the whole diff, so it holds for any gate that asks about this very commit.
         if (this.latest && [commit, pull.pull.headSha].includes(this.latest.commit) && pull.pull.headSha === commit)
           this.note(by, this.latest.gate, commit, files);
+        // GitHub does not tell when a review was begun, so as with a comment only a short time is protected.
+        if (this.latest?.commit === commit && !this.hasDiffJustChanged()) this.noteAnnouncement(by, this.latest);
       }
       const event = request ? "REQUEST_CHANGES" : "APPROVE";
       this.world.note(`${by} reviews ${commit.slice(0, 7)}: ${event} ${request ?? ""}`);
@@ -155,6 +157,13 @@ export class Deciders {
     const since = earlier.filter(({ at }) => at >= Date.parse(read.comment.createdAt));
     const follows = since.length > 0 && since.every(({ at }) => postedAt - at < GATES_FOLLOW_MS);
     return age < NEW_GATE_MS && follows && !earlier.some((approval) => approval.by === by);
+  }
+
+  private hasDiffJustChanged() {
+    const [earlier, latest] = this.announcements.slice(-2);
+    if (!earlier || !latest || earlier.gate !== latest.gate || earlier.commit !== latest.commit) return false;
+    const age = this.world.time.now - Date.parse(latest.comment.createdAt);
+    return age < NEW_GATE_MS && earlier.files.join() !== latest.files.join();
   }
 
   private listFiles({ pull }: Pull, commit: string) {

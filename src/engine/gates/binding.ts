@@ -87,6 +87,20 @@ export function findCrossed<Announced extends Posted>(
   return expecting.some((person) => person && sameLogin(person.by, sent.by)) ? undefined : earlier;
 }
 
+/**
+ * The announcement that a review may have been meant for, because only the base has changed since. A review names its
+ * commit, which then says nothing about the diff that its author read.
+ */
+export function findFormerDiff<Announced extends Posted & { path: string; fork?: string }>(
+  posted: readonly Announced[],
+  sent: Moment,
+): Announced | undefined {
+  const [earlier, latest] = [posted.at(-2), posted.at(-1)];
+  if (!earlier || !latest || secondsBetween(latest.moment, sent) >= JUST_ANNOUNCED_SECONDS) return undefined;
+  const isSameCommit = earlier.path === latest.path && earlier.commit === latest.commit;
+  return isSameCommit && earlier.fork !== latest.fork ? earlier : undefined;
+}
+
 function secondsBetween(from: Moment, to: Moment): number {
   return (Date.parse(to.at) - Date.parse(from.at)) / 1000;
 }

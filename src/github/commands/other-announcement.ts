@@ -1,4 +1,4 @@
-import { findCrossed, isBefore, type Moment, type Posted } from "../../engine/gates/binding.js";
+import { findCrossed, findFormerDiff, isBefore, type Moment, type Posted } from "../../engine/gates/binding.js";
 import type { Visit } from "../../engine/state.js";
 import { postedAnnouncements } from "../thread/announcements.js";
 import { readCommentBody } from "../thread/comments.js";
@@ -52,12 +52,10 @@ export function findOtherAnnouncement(
   if (quoted && (quoted.asking !== waiting.asking || quoted.commit !== seen.at(-1)?.commit))
     return { stepId: readStepId(quoted), commit: quoted.commit, because: "quoted" };
   const { responses, votes } = current.onGitHub;
-  const crossed = findCrossed(
-    seen,
-    waiting.asking,
-    { ...momentOf(decider), by: input.by },
-    { responses, voters: votes },
-  );
+  const sent = { ...momentOf(decider), by: input.by };
+  const crossed =
+    findCrossed(seen, waiting.asking, sent, { responses, voters: votes }) ??
+    (input.kind === "review" ? findFormerDiff(seen, sent) : undefined);
   if (!crossed) return undefined;
   // Only the new comment could have given its own marker or title to a quote.
   const quotesOnlyWaiting = quoted && findQuoted(quote, bodies.toReversed())?.asking === waiting.asking;
