@@ -191,6 +191,20 @@ test.each(["deleted", "transferred", "converted"] as const)("a run goes on when 
   expect(failures).toEqual([]);
 });
 
+test("a `/run` whose issue is deleted while a job reads it is refused on the pull request", async () => {
+  const { story, github, repo, failures } = await atFirstGate();
+  await story.say("/cancel");
+  const where = () => {
+    if (!repo.issues[0].removed) removeIssue(repo, github.actor("admin"), repo.issues[0], "deleted");
+    return false;
+  };
+  github.faults.onRequest({ job: true, path: "/writer2/permission", where }, OUTAGE);
+  await story.as("writer2").issues.createComment({ ...repo.params, issue_number: 1, body: "/run" });
+  await story.settled();
+  expect([...repo.comments.values()].at(-1)?.body).toContain("#1 is gone");
+  expect(failures).toEqual([]);
+});
+
 test("a run whose issue is deleted before it has a pull request ends", async () => {
   const { story, github, repo, agent, failures } = await open();
   agent.onCall = () => removeIssue(repo, github.actor("admin"), repo.issues[0], "deleted");

@@ -11,6 +11,7 @@ import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import type { Bundle, Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
+import { ifMissing } from "../client/api.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
 import { paragraphs } from "../render/inert.js";
@@ -61,7 +62,14 @@ export async function startByComment(context: CommandContext): Promise<InputResp
 }
 
 /** Problems that no change to the repository would mend, so the request is not kept. */
-const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "pull.other-base", "command.bad-input"];
+const FINAL = [
+  "issue.closed",
+  "issue.not-found",
+  "pull.fork",
+  "pull.default-branch",
+  "pull.other-base",
+  "command.bad-input",
+];
 
 /** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
 export async function tryStart(
@@ -94,11 +102,16 @@ async function begin(
   const { api, repository, catalog } = services;
   // Once the issue is gone, its pull request is all that says what is wanted.
   const issue_number = reader.timeline(store.number).isGone ? request.on : store.number;
-  const [live, rules, { data: issue }] = await Promise.all([
+  const [live, rules, found] = await Promise.all([
     reader.liveConfig(),
     defaultTip(services),
-    api.octokit.issues.get({ ...api.repo, issue_number }),
+    api.octokit.issues.get({ ...api.repo, issue_number }).catch(ifMissing),
   ]);
+  if (!found) {
+    const next = "Start the run on an open issue or pull request.";
+    return { problem: { code: "issue.not-found", message: `#${issue_number} is gone.`, next } };
+  }
+  const issue = found.data;
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
   if ("problem" in live) return live;
