@@ -68,16 +68,44 @@ const quoted = (body: string) => body.replace(/^/gm, "> ");
 const byMail = (command: string, body: string) =>
   `${command}\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n${quoted(body)}`;
 
+/** A finished run, and a way to give its pull request a base that has part of the work. No job starts for that. */
+async function finish() {
+  const run = await start({ steps: [STEPS[0], ...STEPS.slice(-2)] });
+  const { story, stage } = run;
+  await story.say("/approve");
+  run.skip(3600);
+  const { number, head } = await story.pull();
+  const [specCommit] = stage.repo.git.commit(head.sha)?.parents ?? [];
+  moveRef(stage.repo, stage.github.actor("admin"), "refs/heads/release", specCommit);
+  const retarget = () =>
+    story.as("writer").pulls.update({ ...stage.repo.params, pull_number: number, base: "release" });
+  const readCheck = (name: string) => stage.repo.statuses.get(head.sha)?.find(({ context }) => context === name)?.state;
+  return { ...run, retarget, readCheck, pull: new Story(stage, number) };
+}
+
+test("an earlier run's pull request stays green until its base changes", async () => {
+  const { story, pull, retarget, readCheck } = await finish();
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["rocket"]);
+  await pull.say("/status", "writer", pull.issue);
+  expect(readCheck("towpath")).toBe("success");
+  await retarget();
+  await pull.say("/status", "writer", pull.issue);
+  expect(["towpath", "towpath/review"].map(readCheck)).toEqual(["failure", "failure"]);
+});
+
+test("a new run does not hide that the finished one's base has just changed", async () => {
+  const { story, retarget, readCheck } = await finish();
+  await retarget();
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["confused"]);
+  expect(readCheck("towpath")).toBe("pending");
+});
+
 test.each([
   [20, false],
   [60, true],
 ])("a review %i s after a new base has changed a finished run's diff counts: %s", async (seconds, counts) => {
-  const { story, stage, skip, head, review } = await start({ steps: [STEPS[0], ...STEPS.slice(-2)] });
-  await story.say("/approve");
-  skip(3600);
-  const [specCommit] = stage.repo.git.commit(await head())?.parents ?? [];
-  moveRef(stage.repo, stage.github.actor("admin"), "refs/heads/release", specCommit);
-  await story.retarget("release");
+  const { story, skip, review, retarget } = await finish();
+  await retarget();
   await story.say("/status");
   expect(await story.last()).toContain("The base has changed");
   skip(seconds);

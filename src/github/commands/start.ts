@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { inPackage, packageOf } from "../../config/packages.js";
 import { FORMAT } from "../../engine/events.js";
+import { statusOf } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { featureFolder } from "../../slug.js";
@@ -18,6 +19,8 @@ import { paragraphs } from "../render/inert.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
 import type { StartRequest } from "../thread/events.js";
+import { reopenStaleWork } from "../thread/staleness.js";
+import type { ThreadStore } from "../thread/store.js";
 import { chooseBase } from "./base-choice.js";
 import {
   type CommandContext,
@@ -78,6 +81,7 @@ export async function tryStart(
   cause: { key: string; on: number },
 ): Promise<InputResponse> {
   const { store, reader } = context;
+  await reopenIfRetargeted(store, request);
   if (store.active) {
     return refuse(
       "run.active",
@@ -93,6 +97,15 @@ export async function tryStart(
   const body = problemComment(reader.site, "The run cannot start yet", problem, request.by);
   store.enqueue(`unstarted-${cause.key}`, { kind: "comment", on: cause.on, body });
   return { reaction: "confused" };
+}
+
+/** A new run would leave the finished one's pull request green, though its base has just changed its diff. */
+async function reopenIfRetargeted(
+  { current, thread, commentTarget }: ThreadStore,
+  { on }: StartRequest,
+): Promise<void> {
+  if (!current?.onGitHub.retargeted || thread.pullClosed || on === commentTarget) return;
+  if (statusOf(current.run.state) === "completed") await reopenStaleWork(current);
 }
 
 async function begin(

@@ -12,6 +12,7 @@ import {
 } from "../render/checks.js";
 import type { Site } from "../render/view.js";
 import type { ThreadServices } from "../services.js";
+import { hasUnseenBaseChange } from "../thread/base-changes.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
 import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
@@ -54,7 +55,12 @@ export async function outdatedChecks(
     if (other !== undefined) rollUp = heldByOtherCheck(services.url, other);
     // The commit's other checks may be that run's.
     if (other !== undefined && hasNoSay) others = [];
-  } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") return undefined;
+  } else if (!current && there && there.state !== "pending" && rollUp.state !== "pending") {
+    // What an earlier run passed holds only for the diff that it saw, and no run is left to look at another.
+    const passed = [...existing.values()].filter(({ state }) => state === "success");
+    if (rollUp !== ORPHAN || passed.length === 0 || !(await hasUnseenBaseChange(services.api, store))) return undefined;
+    others = passed.filter(({ name }) => name !== ROLL_UP).map(({ name }) => ({ ...ORPHAN, name }));
+  }
   const checks = rollUp.state === "success" ? [...others, rollUp] : [rollUp, ...others];
   const outdated = await statuses.outdated(commit, checks);
   return outdated.length > 0 ? { commit, checks: outdated } : undefined;

@@ -1,23 +1,36 @@
+import type { Api } from "../client/api.js";
 import type { PullFacts } from "./branch-names.js";
 import type { ThreadReader } from "./reader.js";
 import type { ThreadStore } from "./store.js";
-import type { TimelineItem } from "./timeline.js";
+import { Timeline, type TimelineItem } from "./timeline.js";
 
 const FORCE_PUSHED = "base_ref_force_pushed";
 
 /** None of these names a branch, and a renamed base may leave none. */
 const EVENTS = ["base_ref_changed", "automatic_base_change_succeeded", FORCE_PUSHED];
 
+type BaseChange = TimelineItem & { key: string };
+
 /** The times that the pull request's diff may have changed without a push to it. */
-export function listBaseChanges(store: ThreadStore, reader: ThreadReader): (TimelineItem & { key: string })[] {
+export function listBaseChanges(store: ThreadStore, reader: ThreadReader): BaseChange[] {
   const pull = store.thread.onGitHub?.pull;
-  const items = pull ? reader.timeline(pull.number).items : [];
+  return pull ? selectBaseChanges(reader.timeline(pull.number)) : [];
+}
+
+/** For an earlier run's pull request: whether its base has changed since that run last looked. */
+export async function hasUnseenBaseChange(api: Api, { number, thread }: ThreadStore): Promise<boolean> {
+  const timeline = new Timeline(api, number);
+  await timeline.refresh();
+  return selectBaseChanges(timeline).some(({ key }) => !thread.handled.has(key));
+}
+
+function selectBaseChanges({ items }: Timeline): BaseChange[] {
   return items.flatMap((item) =>
     EVENTS.includes(item.event ?? "") ? { ...item, key: `${item.event}-${item.id}` } : [],
   );
 }
 
-export function listNewBaseChanges(store: ThreadStore, reader: ThreadReader): ReturnType<typeof listBaseChanges> {
+export function listNewBaseChanges(store: ThreadStore, reader: ThreadReader): BaseChange[] {
   return listBaseChanges(store, reader).filter(({ key }) => !store.thread.handled.has(key));
 }
 
