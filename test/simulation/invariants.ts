@@ -35,6 +35,14 @@ export class Invariants {
     return this.stored(/^thread\/\d+\.jsonl$/);
   }
 
+  /** The issue was deleted before its newest run had a pull request, so no event or list leads to that run. */
+  private get isDeserted() {
+    const { issue, repo } = this.world;
+    if (!issue.removed) return false;
+    const branch = this.thread.findLast(({ type }) => type === "began")?.placement.branch;
+    return !repo.pulls.some(({ pull }) => pull.head === branch);
+  }
+
   private stepBegins(step: string, runId: number) {
     const { world, thread } = this;
     const holder = thread.findLast(({ type }) => type === "leased" || type === "released")?.job?.runId;
@@ -50,6 +58,7 @@ export class Invariants {
 
   /** Once the faults have stopped and the sweep has run. */
   atRest() {
+    this.people.ended ||= this.isDeserted;
     this.commandsAppliedOnce();
     this.nothingDoubled();
     this.nothingLost();
@@ -141,7 +150,7 @@ export class Invariants {
   private notStuck() {
     const { world, people, thread } = this;
     world.expect(
-      thread.findLast(({ type }) => type === "leased" || type === "released")?.type !== "leased",
+      this.isDeserted || thread.findLast(({ type }) => type === "leased" || type === "released")?.type !== "leased",
       "the lease is held",
     );
     world.expect(
