@@ -195,6 +195,18 @@ async function bringToLane(row: Row) {
   return { story, outcome: async () => [roles.slice(before).join(" "), await laneOf(story)] };
 }
 
+test("in Human Review, /fix takes a failing check that QA did not reject", async () => {
+  const roles: string[] = [];
+  const config = { test: "npm test", workflows: { "spec-plan-build": { inputs: { qa_rounds: 1 } } } };
+  const shell = () => (roles.filter((role) => role === "builder").length > 1 ? 0 : 1);
+  const agent = playRoles(roles, { lane: "Human Review", type: "task", allows: {} });
+  const story = await Story.open(startMemoryStage(config, agent, { shell }), { labels: ["task"] });
+  await story.label();
+  expect([await laneOf(story), await story.last()]).toEqual(["Human Review", expect.stringContaining("`/fix")]);
+  expect((await story.say("/fix")).reactions).toEqual(["rocket"]);
+  expect(await story.checks()).toMatchObject({ "towpath/checks": "success" });
+});
+
 describe.each(TABLE)("in $lane, a $type", (row) => {
   const allowed = Object.keys(row.allows);
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll } from "@jest/globals";
 import { Octokit } from "@octokit/rest";
 import { stringify } from "yaml";
-import { CONFIG_PATH } from "../../src/config/config.js";
+import { CONFIG_PATH, type Config } from "../../src/config/config.js";
 import { NO_USAGE } from "../../src/engine/state.js";
 import { createApi } from "../../src/github/client/api.js";
 import { handleTrigger, type Trigger, triggerOf } from "../../src/github/job/trigger.js";
@@ -36,16 +36,18 @@ interface MemoryOptions {
   now?: () => number;
   /** Collects the errors of jobs that fail. Without it, they fail the test. */
   failures?: Error[];
+  /** Gives each shell step's exit code. */
+  shell?: (script: string, config: Config) => number | Promise<number>;
 }
 
 /**
  * A stage with no process, socket or git, for tables of variations: a job takes milliseconds. Each label, command
- * and review starts the real `handleTrigger`. Every shell step succeeds and does nothing. A `Story` on it has no git methods.
+ * and review starts the real `handleTrigger`. A shell step does nothing. A `Story` on it has no git methods.
  */
 export function startMemoryStage(
   config: object,
   agent: MemoryAgent,
-  { files = {}, now = Date.now, failures }: MemoryOptions = {},
+  { files = {}, now = Date.now, failures, shell = () => 0 }: MemoryOptions = {},
 ) {
   const hub = new Hub({ openApi: false, quotas: false, now });
   const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
@@ -81,8 +83,13 @@ export function startMemoryStage(
       bot: "github-actions[bot]",
       catalog: { files: folderProject(CATALOG), folder: CATALOG },
       secrets: [],
-      tools: () => ({
-        box: { ...idle, sandboxed: true, shell: succeed, run: succeed },
+      tools: (given) => ({
+        box: {
+          ...idle,
+          sandboxed: true,
+          shell: async ({ script }) => ({ ...(await succeed()), exitCode: await shell(script, given) }),
+          run: succeed,
+        },
         agents: {
           ...idle,
           async run({ prompt }) {

@@ -118,9 +118,9 @@ board:
     - { use: goal, lanes: in-progress }
 
     - command: fix
-      about: Have the Builder address QA's findings
+      about: Have the Builder address QA's findings or a failing check
       lanes: [in-progress, blocked, human-review]
-      only_if: "{{ vars.rejected }}"
+      only_if: "{{ vars.rejected or last.checks.status == 'failed' }}"
       from: deliver
     - { command: qa, about: Ask for a QA review, lanes: [blocked, ai-review, human-review], from: deliver, skip: build, force: qa }
     - command: judge

@@ -91,6 +91,9 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (visit)
     return say(`The run is waiting at the gate "${titleOf(visit)}".`, `${c("status")} lists what you can reply.`);
   const status = statusOf(state);
+  const isAnyDecided = [...state.visits.values()].some(({ decision }) => decision);
+  if (status === "running" && !isAnyDecided)
+    return say("No gate is waiting yet: the run is working.", "Wait for its next comment.");
   if (status === "running")
     return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
   if (status === "paused") return say("The run is paused.", `Send ${c("continue")} first.`);
