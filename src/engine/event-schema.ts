@@ -174,6 +174,7 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
   answered: { path: text, answers: v.record(text, text), by: text },
   spent: { path: text, usage },
   worked: { path: text, work },
+  configured: { config: json },
   budgeted: {
     budget: object<Partial<Stored.Budget>>({ cost: optionalNumber, calls: optionalNumber, minutes: optionalNumber }),
   },

@@ -226,6 +226,8 @@ export type RunEvent =
   | { type: "answered"; path: Path; answers: Record<number, string>; by: string }
   | { type: "spent"; path: Path; usage: Usage }
   | { type: "worked"; path: Path; work: Work }
+  /** The run has another configuration, and stays where it is. */
+  | { type: "configured"; config: Json }
   | { type: "budgeted"; budget: Partial<Budget> }
   /** The visit and all that followed it are to be done again. */
   | { type: "rewound"; path: Path; feedback?: Feedback }

@@ -44,6 +44,9 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
     case "acted":
       act(state, event);
       return;
+    case "configured":
+      state.config = event.config;
+      return;
     case "budgeted":
       state.budget = { ...state.budget, ...event.budget };
       return;
@@ -67,7 +70,10 @@ function addVisit(state: RunState, event: Stamped<Extract<LaterEvent, { type: "e
   return visit;
 }
 
-type VisitEvent = Exclude<LaterEvent, { type: "resumed" | "entered" | "acted" | "budgeted" | "stopped" }>;
+type VisitEvent = Exclude<
+  LaterEvent,
+  { type: "resumed" | "entered" | "acted" | "configured" | "budgeted" | "stopped" }
+>;
 
 function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   const visit = state.visits.get(event.path);
@@ -141,8 +147,11 @@ function goBackForDocuments(state: RunState, from: Visit, since: string): void {
 
 function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
   const [workKey] = workKeys(state, path, key);
+  // Work that was set aside is still there after the step has run again.
+  const setAside = state.lastWork.get(workKey)?.withheld?.filter(({ commit }) => commit) ?? [];
   state.lastWork.set(workKey, {
     ...work,
+    ...(setAside.length > 0 && { withheld: [...setAside, ...(work.withheld ?? [])] }),
     key,
     changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
   });

@@ -130,6 +130,14 @@ test("only the base's set-up has the open network; a new package needs a listed 
   expect(await story.checks()).toMatchObject({ "towpath/added": "success" });
 });
 
+test("a host that is listed while the run waits can be reached after the next decision", async () => {
+  const { get } = await serveRegistry();
+  const story = await run({ steps: [gate("first"), shell("fetch", `${get} new >new.txt`), gate("end")] });
+  await story.configure({ network: { hosts: ["127.0.0.2"] } });
+  await story.say("/approve");
+  expect(await story.file("new.txt")).toBe("new");
+});
+
 test("a command that always downloads keeps working until the work changes what it reads", async () => {
   const { get } = await serveRegistry();
   // Like a virtual environment's, the installed program names its folder.

@@ -63,6 +63,8 @@ function describe(event: RunEvent, withOutput: boolean): string {
       return `${event.path} used ${spending({ ...event.usage, calls: 1 })}`;
     case "worked":
       return `${event.path} changed ${event.work.changed.join(", ") || "no file"}`;
+    case "configured":
+      return "took up the default branch's configuration";
     case "budgeted":
       return `budget set to ${Object.entries(event.budget)
         .map((limit) => limit.join("="))

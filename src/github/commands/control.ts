@@ -7,6 +7,7 @@ import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { type Json, mapping } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
+import { configurationReply } from "../render/configuration.js";
 import { budgetReply, helpReply, notNow } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
@@ -17,6 +18,7 @@ import { decide } from "./decide.js";
 import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
+import { listChangedKeys, takeUpConfig } from "./take-up-config.js";
 import { findWithdrawable, withdraw } from "./withdraw.js";
 
 /** Returns whether there was anything to cancel. */
@@ -92,17 +94,18 @@ export async function retry(context: CommandContext): Promise<InputResponse> {
   const idle =
     status === "running" ||
     ((status === "waiting" || status === "completed") && failedChecks(current.run.state).length === 0);
-  if (idle && names.length === 0) return DONE;
+  if (idle && names.length === 0) return takeUpConfig(context, current);
   if (job?.isWorking || (status === "completed" && names.length > 0)) return refuseNow(context);
   return resumeWith(context, current, given.inputs);
 }
 
 async function resumeWith(
   context: CommandContext,
-  { run, bundle }: CurrentRun,
+  current: CurrentRun,
   typed: Record<string, string>,
 ): Promise<InputResponse> {
-  const { services, store, input, config } = context;
+  const { services, store, reader, input, config } = context;
+  const { run, bundle } = current;
   const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
   if ("problem" in resolved) return { refused: resolved.problem };
   if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
@@ -110,8 +113,13 @@ async function resumeWith(
   if (fixed) return { refused: fixed };
   const live = inSamePackage(config(), run.state) as unknown as Json;
   const rules = await defaultTip(services);
+  const keys = listChangedKeys(context, current);
+  const reply = keys.length > 0 ? configurationReply(reader.site, keys) : undefined;
   store.record({ type: "retried", rules });
-  return carryOut(context, { kind: "retry", inputs: resolved.given, config: live }, input.by, { reaction: "rocket" });
+  return carryOut(context, { kind: "retry", inputs: resolved.given, config: live }, input.by, {
+    reaction: "rocket",
+    reply,
+  });
 }
 
 /** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */

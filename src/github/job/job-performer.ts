@@ -34,11 +34,14 @@ export class JobPerformer implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
   private readonly writes: boolean;
+  /** The one that the steps' tools were made for. After `/retry` has brought another, the worker makes them again. */
+  private readonly config: unknown;
   private active = 0;
 
   constructor(private readonly parts: JobPerformerParts) {
     const { inner, resources } = parts;
     this.folderOf = inner.folderOf;
+    this.config = resources.current.run.state.config;
     this.writes = changesFiles(resources.current.bundle.root);
   }
 
@@ -119,7 +122,11 @@ export class JobPerformer implements Performer {
     const slow = step.traits.cost !== "none";
     // The job's loop applies a waiting request for changes, which may make this step needless.
     const isRevisionDue = (): boolean => listDueRevisions(resources.current).length > 0 && job.yieldOnceAt(visit);
-    const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(services)) || isRevisionDue();
+    const mustYield = (): boolean =>
+      run.state.stop !== undefined ||
+      run.state.config !== this.config ||
+      (slow && !hasTime(services)) ||
+      isRevisionDue();
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.

@@ -109,7 +109,7 @@ export class JobLoop {
     if (lease.phase === "free") {
       if (!(await this.isLeaseNeeded())) return undefined;
       lease.take();
-      this.worker = new Worker(services, this.store, job);
+      this.worker = new Worker(services, this.store, this.reader, job);
     } else if (last.published && this.isAtRest()) await this.release();
 
     const mayWork = lease.phase === "held" && !this.fatalError;

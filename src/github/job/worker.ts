@@ -1,3 +1,4 @@
+import type { Config } from "../../config/config.js";
 import { advance } from "../../engine/advance.js";
 import { MAX_ROUNDS, RESTLESS } from "../../engine/staleness/restless.js";
 import { statusOf } from "../../engine/state.js";
@@ -5,6 +6,7 @@ import type { Problem } from "../../problem.js";
 import { createPerformer } from "../../steps/performer.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import type { ThreadReader } from "../thread/reader.js";
 import { needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -31,6 +33,7 @@ export class Worker {
   constructor(
     private readonly services: Services,
     private readonly store: ThreadStore,
+    private readonly reader: ThreadReader,
     private readonly job: JobState,
   ) {}
 
@@ -79,13 +82,23 @@ export class Worker {
       this.resources = new JobResources(services, store, current, (line) => job.reportProgress(line));
     }
     const { resources } = this;
-    const inner = createPerformer(await resources.host(current.config));
+    const inner = createPerformer(await resources.host(await this.withLiveNetwork(current.config)));
     if (current.branch.checkout) resources.carried.unpack(current.branch.checkout.folder);
     const signal = AbortSignal.any([job.beginSteps(), services.job.signal]);
     return new RunningSteps(services, store, async (checkpoints) => {
       const performer = new JobPerformer({ services, store, job, resources, checkpoints, inner, signal });
       await this.withinTimeLimit(resources, () => runSteps(current, performer, signal));
     });
+  }
+
+  /** People are told to list a blocked host on the default branch, so that must hold whichever command they send next. */
+  private async withLiveNetwork(config: Config): Promise<Config> {
+    const live = await this.reader.liveConfig().catch((error: Error) => {
+      this.services.log(
+        `The run keeps its own \`network\`, since the configuration could not be read: ${error.message}`,
+      );
+    });
+    return live && "config" in live ? { ...config, network: live.config.network } : config;
   }
 
   private async end({ done }: RunningSteps): Promise<void> {

@@ -17,7 +17,11 @@ export const COMMANDS = {
   choose: { usage: "<option>", about: "Pick one of the gate's own options." },
   answer: { usage: "1b 2: your own words", about: "Answer the agent's questions. `recommended` takes its advice." },
   ...CATALOG_COMMANDS,
-  retry: { usage: "[key=value …]", about: "Carry on after a failure, with corrected inputs if you give any." },
+  retry: {
+    usage: "[key=value …]",
+    about:
+      "Carry on after a failure, with corrected inputs if you give any. At any time, take up the default branch's configuration.",
+  },
   pause: { usage: "", about: "Stop once the current step has finished." },
   continue: { usage: "", about: "Carry on after a pause." },
   cancel: { usage: "", about: "End the run now. Finished steps stay on the branch." },
