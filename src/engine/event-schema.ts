@@ -77,6 +77,7 @@ const withheld = object<Stored.Withheld>({
     "newly-ignored",
     "ignored",
     "set-up",
+    "package",
     "special",
     "nested-repository",
   ]),

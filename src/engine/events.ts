@@ -99,6 +99,7 @@ export interface Withheld {
     | "newly-ignored"
     | "ignored"
     | "set-up"
+    | "package"
     | "special"
     | "nested-repository";
   /** A protected file as the step wrote it, for a person to apply. For other reasons, a few words of detail. */

@@ -1,5 +1,6 @@
 import type { Outcome, VisitContext } from "../engine/performer.js";
 import { ProblemError } from "../problem.js";
+import type { Dependence } from "../runtime/folders/file-use.js";
 import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";
 import { createChangeRules } from "./change-rules.js";
@@ -15,6 +16,7 @@ export async function runAndCheckChanges(
   workspace: Workspace,
   program: StepWorkspace["program"],
   work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
+  setUpDependsOn?: Dependence,
 ): Promise<Outcome> {
   let edit: Edit;
   try {
@@ -23,7 +25,7 @@ export async function runAndCheckChanges(
     return pauseFor(error, `The files could not be read before step "${step.id}".`);
   }
   const rules = createChangeRules(step, context, edit);
-  const stepCommit = new StepCommit({ step, context, host, edit, rules, commits: workspace.commits });
+  const stepCommit = new StepCommit({ step, context, host, edit, rules, commits: workspace.commits, setUpDependsOn });
   const stepWorkspace: StepWorkspace = {
     program,
     faults: async () => [...rules.faults(await stepCommit.look()), ...(await stepCommit.listWarnings())],

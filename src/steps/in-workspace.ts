@@ -1,6 +1,7 @@
 import type { Work } from "../engine/events.js";
 import { failed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { hasVersions } from "../engine/state.js";
+import type { Dependence } from "../runtime/folders/file-use.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
@@ -73,10 +74,18 @@ export async function inSetUpWorkspace(
     workspace,
     isAgent ? "agent" : "script",
     context.signal,
-    ({ userFolders, failure, rewritten }) => {
+    ({ userFolders, failure, rewritten, dependsOn }) => {
       const program = { ...buildProgram(step, context, host, workspace), userFolders };
       const run = withSetUpFailure(step, failure, work);
-      return runUnderRules(step, context, host, workspace, program, (opened) => run({ ...opened, rewritten }));
+      return runUnderRules(
+        step,
+        context,
+        host,
+        workspace,
+        program,
+        (opened) => run({ ...opened, rewritten }),
+        dependsOn,
+      );
     },
   );
 }
@@ -118,10 +127,12 @@ async function runUnderRules(
   workspace: Workspace,
   program: StepWorkspace["program"],
   work: StepWork,
+  setUpDependsOn?: Dependence,
 ): Promise<Outcome> {
   if (workspace.commits || isWatched(step, context)) {
     const { runAndCheckChanges } = await import("./check-changes.js");
-    const run = (): Promise<Outcome> => runAndCheckChanges(step, context, host, workspace, program, work);
+    const run = (): Promise<Outcome> =>
+      runAndCheckChanges(step, context, host, workspace, program, work, setUpDependsOn);
     const { snapshots } = host.versions;
     return workspace.commits || !snapshots ? run() : recordVersion(step, context, snapshots, run);
   }

@@ -1,6 +1,7 @@
 import type { Withheld } from "../engine/events.js";
 import type { VisitContext } from "../engine/performer.js";
 import { matcher } from "../globs.js";
+import type { Dependence } from "../runtime/folders/file-use.js";
 import { groupByFolder } from "../runtime/git/left-out.js";
 import type { Change, Edit } from "../runtime/git/workspace.js";
 import { isMapping } from "../workflow/value.js";
@@ -24,6 +25,7 @@ interface StepCommitParts {
   edit: Edit;
   rules: ChangeRules;
   commits: boolean;
+  setUpDependsOn?: Dependence;
 }
 
 /** Turns a step's changes into a commit. Each change that the step may make is either in that commit or named. */
@@ -43,13 +45,17 @@ export class StepCommit {
 
   /** For an agent that can still act: the work that would be left out as of the last look, and that it could save. */
   async listWarnings(): Promise<string[]> {
-    const { edit, rules } = this.parts;
+    const { edit, rules, setUpDependsOn } = this.parts;
     if (!this.namesLeftOut) return [];
     const sides = (await this.listSideWork()).flatMap(({ named }) => named);
     const leftOut = (await edit.leftOut?.({ inIgnoredFolders: false })) ?? [];
     const unfit = this.changes.filter(rules.keeps).flatMap((change) => findUnfit(change) ?? []);
     const all = [...groupByFolder(unfit), ...groupByFolder(sides), ...leftOut];
-    const warnings = all.filter(({ reason }) => WITHHELD_REASONS[reason].warnsAgent);
+    // A step that changed what set-up reads has good cause to build again, which is not worth another call.
+    const isRebuilt = setUpDependsOn?.(this.changes) ?? false;
+    const warnings = all.filter(
+      ({ reason }) => WITHHELD_REASONS[reason].warnsAgent && !(isRebuilt && reason === "set-up"),
+    );
     return warnings.slice(0, MAX_WARNINGS).map(describeForAgent);
   }
 

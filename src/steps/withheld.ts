@@ -13,6 +13,8 @@ interface WithheldReason {
 
 const MAX_LINES = 15;
 const BRING_BACK = "If that work is wanted, bring it into the files of the current folder.";
+export const FORCE_ADD =
+  "To have a file committed that git ignores or that `setup` made, run `git add -f` on it by name.";
 
 export const WITHHELD_REASONS: Record<Withheld["reason"], WithheldReason> = {
   protected: { why: "agents may not change it", forPeople: "If you want the change, commit it yourself." },
@@ -47,7 +49,7 @@ export const WITHHELD_REASONS: Record<Withheld["reason"], WithheldReason> = {
   },
   "side-commit": {
     why: "the step left this change in its own git, and not in its files",
-    forPeople: "If you want it, fetch that commit and cherry-pick it. It stays until the next run on this issue.",
+    forPeople: "If it is needed, see to it before the next run on this issue.",
     forAgent: `${BRING_BACK} Then delete that branch, stash or worktree.`,
     warnsAgent: true,
   },
@@ -65,8 +67,13 @@ export const WITHHELD_REASONS: Record<Withheld["reason"], WithheldReason> = {
   },
   ignored: { why: "git ignores it" },
   "set-up": {
-    why: "`setup` makes it again in every new clone",
-    forAgent: "If you edited it by hand, change what it is made from instead.",
+    why: "`setup` made it, and the step did not add it to git",
+    forAgent: `If you edited it by hand, change what it is made from instead. ${FORCE_ADD}`,
+    warnsAgent: true,
+  },
+  package: {
+    why: "it belongs to installed packages, which are never committed",
+    forAgent: "Change the manifest and the lock file instead, or use the package manager's way to patch a package.",
     warnsAgent: true,
   },
   special: { why: "git cannot store a socket, pipe or device" },
@@ -75,11 +82,10 @@ export const WITHHELD_REASONS: Record<Withheld["reason"], WithheldReason> = {
 
 /** One line, such as "`dist/` (40 files): git ignores it." `quote` makes a name or git's own words safe to show. */
 export function describeWithheld(entry: Withheld, quote = (text: string): string => `\`${text}\``): string {
-  const { path, reason, count, text, commit } = entry;
+  const { path, reason, count, text } = entry;
   const files = count === undefined ? "" : ` (${count} files)`;
   const detail = text === undefined || reason === "protected" ? "" : ` (${quote(text)})`;
-  const kept = commit === undefined ? "" : ` It is kept as commit ${commit}.`;
-  return `${quote(path)}${files}: ${WITHHELD_REASONS[reason].why}${detail}.${kept}`;
+  return `${quote(path)}${files}: ${WITHHELD_REASONS[reason].why}${detail}.`;
 }
 
 export function describeForAgent(entry: Withheld): string {
@@ -106,11 +112,13 @@ export function buildWithheldSection(state: RunState): string {
   const all = listWithheld(state).filter(({ reason }) => reason !== "secret");
   if (all.length === 0) return "";
   const lines = shorten(all.map((entry) => describeWithheld(entry))).map((line) => `- ${line}`);
-  return `# Left out of the commits\n\nEarlier steps wrote these, but a new clone does not have them, so nothing may depend on them.\n\n${lines.join("\n")}`;
+  return `# Left out of the commits\n\nEarlier steps wrote these, but a new clone does not have them, so nothing may depend on them. ${FORCE_ADD}\n\n${lines.join("\n")}`;
 }
 
+/** For the command line, where a commit that is set aside never moves. */
 export function listWithheldLines(withheld: readonly Withheld[]): string[] {
-  return shorten(withheld.map((entry) => `Not committed: ${describeWithheld(entry)}`));
+  const describeKept = ({ commit }: Withheld): string => (commit ? ` It is kept as commit ${commit}.` : "");
+  return shorten(withheld.map((entry) => `Not committed: ${describeWithheld(entry)}${describeKept(entry)}`));
 }
 
 function shorten(lines: readonly string[]): string[] {

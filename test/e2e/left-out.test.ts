@@ -41,10 +41,31 @@ test("an agent is told what no commit would have, and people are told of what it
   expectTranscript(story, "named");
 
   await story.say("/approve");
-  const aside = /kept as commit (\w{40})/.exec(await story.status())?.[1] as string;
-  expect(story.git("for-each-ref", "--contains", aside)).toContain("set-aside");
+  const aside = /git fetch origin (\S+)/.exec(await story.status())?.[1] as string;
   expect(story.git("show", "--format=", "--name-only", aside)).toBe("side.txt");
   expect(story.git("log", "--all", "--", "secrets")).toBe("");
+});
+
+test("a rebuild costs no call, and a file that takes the place of a generated one is committed", async () => {
+  const script = `case "$prompt" in
+    *"# Repair"*) printf '%s\\n' "$prompt" | grep 'Not committed' >> told.md;;
+    *"Do rebuild"*) echo new > input; sh build.sh;;
+    *"Do edit"*) echo edit > edit.md; echo edit >> gen/messages.js;;
+    *) echo true > build.sh; echo own > gen/messages.js; git add -f gen/messages.js;;
+    esac`;
+  const step = (id: string, file: string) => writes(id, file, { prompt: `Do ${id}` });
+  const check = shell("check", "grep own gen/messages.js", { commit: false, covers: "diff" });
+  const story = await started({
+    steps: [step("rebuild", "input"), gate("first"), step("edit", "edit.md"), step("replace", "build.sh"), check],
+    files: { input: "old\n", "edit.md": "\n", "build.sh": "mkdir -p gen; cp input gen/messages.js\n" },
+    config: { setup: "sh build.sh", agents: agent(script) },
+  });
+  expect(await story.status()).toContain("1 agent call,");
+  await story.say("/approve");
+  expect(await story.file("told.md")).toMatch(/^.*gen\/messages\.js.*git add -f.*$/);
+  expect(await story.file("gen/messages.js")).toBe("own");
+  expect(await story.checks()).toMatchObject({ "towpath/check": "success" });
+  expect(await story.status()).not.toContain("Left out");
 });
 
 test("build output is listed without a comment of its own, and an error after a step's edits keeps them", async () => {

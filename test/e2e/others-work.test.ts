@@ -76,6 +76,31 @@ test("work in hand and in worktrees is moved off the dropped commits", async () 
   expect([await story.file("made.txt"), await story.file("code.js")]).toEqual(["made", "one"]);
 });
 
+test("work that is set aside can be fetched after a force-push, or is said to be gone", async () => {
+  const work = held("work");
+  const sides = `git checkout -qb side; echo side > side.txt; git add side.txt; git commit -qm side; git checkout -q -
+    git checkout -qb env; sed -i s/port/side/ local.env; git commit -qam env; git checkout -q -
+    sed -i s/port/host/ local.env`;
+  const edit = { ...work.step, run: `${work.step.run}; ${sides}` };
+  const story = await started({ steps: [leak, gate("first"), edit, gate("last")] });
+  await story.post("/approve");
+  await story.until(() => work.attempts().length > 0);
+  await purge(story);
+  work.release();
+  await story.settled();
+  const said = await story.said();
+  expect(said.filter((body) => body.includes("left out after a force-push"))).toHaveLength(1);
+  const naming = [...said.filter((body) => body.includes("the branch side")), await story.status()];
+  expect(naming).toHaveLength(3);
+  for (const body of naming) {
+    expect(body).toMatch(/`local\.env`.*Nothing of it is left/);
+    const ref = /`side\.txt`.*git fetch origin (\S+) && git cherry-pick/.exec(body)?.[1] as string;
+    expect(story.git("show", "--format=", "--name-only", ref)).toBe("side.txt");
+  }
+  expect(story.git("for-each-ref", "refs/towpath/work").split("\n")).toHaveLength(1);
+  await expectNoSecret(story);
+});
+
 test("work in hand that conflicts with a plain rebase goes to the agent", async () => {
   const work = held("work");
   const edit = { ...work.step, run: `${work.step.run}; echo run > shared.txt; echo two > code.js` };

@@ -177,6 +177,7 @@ function normalise(text: string) {
     .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
     .replace(/AssertionError.*(?:\n>(?! ```| \[\w).*)*/g, "AssertionError")
     .replace(/(actions\/runs\/|\/job\/|issuecomment-|pullrequestreview-)\d+/g, "$1ID")
+    .replace(/(?<=set-aside-step-)[0-9a-f]{12}/g, "ID")
     .replace(/\b(?:[0-9a-f]{40}|[0-9a-f]{7})\b/g, numberCommit)
     .replace(/\b[0-9a-f]{8}\b/g, "RUN")
     .replace(/\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?:Z| UTC)?)?/g, "DATE")

@@ -30,7 +30,7 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     if (event.type === "stopped" && "problem" in event && event.problem.code !== YIELD.code) {
       store.enqueue(`stop-${key}`, { kind: "comment", body: stopComment(view(), event) }, { kind: "stop" });
     }
-    const withheld = event.type === "worked" && withheldComment(event.work.withheld ?? []);
+    const withheld = event.type === "worked" && event.work.withheld && withheldComment(view(), event.work.withheld);
     if (withheld) store.enqueue(`withheld-${key}`, { kind: "comment", body: withheld });
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;

@@ -89,8 +89,9 @@ export async function save(
 async function moveWorktrees({ thread, current }: ThreadStore, stepRefs: StepRefs): Promise<StepRefs> {
   const refs = { ...stepRefs };
   for (const [name, commit] of Object.entries({ ...thread.refs, ...stepRefs })) {
-    if (current && commit && parseHiddenRef(name)?.kind === "worktree")
-      refs[name] = await current.branch.rewrites.moveWork(commit);
+    const ref = parseHiddenRef(name);
+    if (current && commit && ref?.kind === "worktree")
+      refs[name] = await current.branch.rewrites.moveWorktree(ref.worktree, commit);
   }
   return refs;
 }

@@ -4,8 +4,10 @@ import { redirectedComment } from "../render/faults.js";
 import { withoutFenced } from "../render/fences.js";
 import { DISMISSAL } from "../render/notices.js";
 import { STATE_COMMIT } from "../render/view.js";
+import { withoutPurgedOffers } from "../render/withheld.js";
 import type { ThreadServices } from "../services.js";
 import { findComment, type OwnComment, postOnce } from "../thread/comments.js";
+import { viewOf } from "../thread/current-run.js";
 import type { Effect, QueuedEffect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isHalted } from "../thread/run-standing.js";
@@ -77,15 +79,17 @@ export async function deliver(
 
 async function postComment(
   services: ThreadServices,
-  { commit = "", commentTarget, current }: ThreadStore,
+  store: ThreadStore,
   reader: ThreadReader,
   { key, effect, topic, quotes }: QueuedEffect & { effect: { kind: "comment" } },
 ): Promise<OwnComment> {
+  const { commit = "", commentTarget, current } = store;
   const on = effect.on ?? commentTarget;
   // The App and a job may each have replied since the other last looked.
   if (services.app && (topic?.kind === "reply" || topic?.kind === "denial")) await reader.timeline(on).refresh();
   const isPurged = quotes !== undefined && (await current?.branch.hasDropped(quotes));
-  const body = (isPurged ? withoutFenced(effect.body) : effect.body).replaceAll(STATE_COMMIT, commit);
+  const text = current?.onGitHub.purged ? withoutPurgedOffers(viewOf(store, reader.site), effect.body) : effect.body;
+  const body = (isPurged ? withoutFenced(text) : text).replaceAll(STATE_COMMIT, commit);
   try {
     return await postOnce(services, reader, { key, on, body });
   } catch (error) {

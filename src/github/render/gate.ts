@@ -74,7 +74,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     difference?.patch && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
     allFiles,
-    withheldNote(view.state),
+    withheldNote(view),
     actions,
   );
 }

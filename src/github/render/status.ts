@@ -41,7 +41,7 @@ export function statusComment(view: RunView, working?: Working): string {
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view),
-    withheldNote(state),
+    withheldNote(view),
     `<sub>${footer}</sub>`,
     sessions && `<sub>${sessions}</sub>`,
   );

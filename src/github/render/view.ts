@@ -9,6 +9,7 @@ export interface Site {
   /** The repository's page. */
   url: string;
   defaultBranch: string;
+  refPrefix: string;
   /** Whether commands must be typed as `/towpath <command>`. */
   prefixed: boolean;
   /** The App's pushes start the project's CI by themselves. A job's own do not. */

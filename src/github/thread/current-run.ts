@@ -35,10 +35,10 @@ export class CurrentRun {
 }
 
 export function siteOf(
-  { url, app, defaultBranch }: Pick<ThreadServices, "url" | "app" | "defaultBranch">,
+  { url, app, defaultBranch, refPrefix }: Pick<ThreadServices, "url" | "app" | "defaultBranch" | "refPrefix">,
   config?: Config,
 ): Site {
-  return { url, defaultBranch, prefixed: config?.require_prefix ?? false, ciNeedsClick: !app };
+  return { url, defaultBranch, refPrefix, prefixed: config?.require_prefix ?? false, ciNeedsClick: !app };
 }
 
 /** For a thread that has a run. */

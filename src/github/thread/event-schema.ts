@@ -109,6 +109,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   began: { placement },
   retried: { rules: text },
   based: {},
+  purged: { worktree: text, paths: v.optional(v.array(text)) },
   retargeted: { base: text, former: optionalText },
   judged: { path: text, commit: text, fork: text },
   compared: { path: text, commit: text, head: text, holds: flag },

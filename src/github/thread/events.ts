@@ -154,6 +154,8 @@ export type ThreadEvent =
   | { type: "began"; placement: Placement }
   | { type: "retried"; rules: string }
   | { type: "based" }
+  /** A force-push has taken these files from work that a step set aside. Without `paths`, nothing of it is left. */
+  | { type: "purged"; worktree: string; paths?: string[] }
   /** The base is another branch, has another name, or was force-pushed. `former` is the old one's tip, if it has one. */
   | { type: "retargeted"; base: string; former?: string }
   /** The base's commit that a visit's result was judged against. */

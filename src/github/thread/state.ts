@@ -26,6 +26,8 @@ export interface RunOnGitHub extends Placement {
   parked?: { head: string; base: string };
   /** `/retry` asks for the base to be merged in, since what was mended may be there. */
   wantsBase?: boolean;
+  /** What force-pushes have taken from work that steps set aside. Without `paths`, all of it. */
+  purged?: { worktree: string; paths?: string[] }[];
   /** Set once the base has changed, with the first base's tip at that time. Until then, only a push changes the diff. */
   retargeted?: { former?: string };
   /** By visit: the commit of its last result, and where that commit's diff began. */
@@ -153,6 +155,9 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
     case "retried":
       onGitHub.rules = event.rules;
       onGitHub.wantsBase = true;
+      return;
+    case "purged":
+      onGitHub.purged = [...(onGitHub.purged ?? []), { worktree: event.worktree, paths: event.paths }];
       return;
     case "based":
       onGitHub.wantsBase = false;

@@ -17,11 +17,12 @@ export async function describeChanges(
   const filters = new Map(attributes.flatMap((some) => [...some]));
   // No filter runs here, so a file that is only moved is still as its filter stored it.
   const stored = new Set(files.flatMap(({ path, before }) => (before ? `${filters.get(path)} ${before.blob}` : [])));
-  return files.map(({ path, after }) => {
-    if (!after) return { path, kind: "deleted", size: 0 };
+  return files.map(({ path, before, after }) => {
+    if (!after) return { path, kind: "deleted", size: 0, before };
     const filter = filters.get(path);
     const needsFilter = after.mode !== LINK_MODE && !stored.has(`${filter} ${after.blob}`);
-    return { path, kind: "written", size: sizes.get(after.blob) || 0, after, filter: needsFilter ? filter : undefined };
+    const size = sizes.get(after.blob) || 0;
+    return { path, kind: "written", size, before, after, filter: needsFilter ? filter : undefined };
   });
 }
 

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { realPath, removeFolder, within } from "../process/paths.js";
 import { encodeNames, statIfPresent } from "./file-names.js";
-import { copyIndex, type FolderIndex } from "./folder-index.js";
+import { copyIndex, type FolderIndex, type IndexEntry, readIndex } from "./folder-index.js";
 import { layOutRepository, SCRATCH_CONFIG } from "./git.js";
 
 export interface DotGitContents {
@@ -68,6 +68,18 @@ export class DotGit {
   isFile(name: string): boolean {
     const path = join(this.dir, name);
     return realPath(path) === path && statIfPresent(path)?.isFile() === true;
+  }
+
+  /** What the step has staged. A missing or damaged index holds nothing that anyone could use. */
+  async readIndex(): Promise<Map<string, IndexEntry>> {
+    if (!this.isFile("index")) return new Map();
+    const copy = join(this.index.storage, "index-of-step");
+    try {
+      copyFileSync(join(this.dir, "index"), copy);
+      return await readIndex(this.index.git, copy);
+    } catch {
+      return new Map();
+    }
   }
 
   /** The plain files under one of its folders, at any depth. */

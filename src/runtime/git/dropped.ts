@@ -31,6 +31,8 @@ export interface Moved {
   commit: string;
   /** The paths that stay as the new history has them, because the work conflicts with what was removed there. */
   leftOut: string[];
+  /** None of the work is left, so the commit is the tip itself. */
+  isEmpty?: boolean;
 }
 
 type MovingGit = Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit" | "read">;
@@ -54,7 +56,7 @@ export async function moveOffDropped(
   const settled = await takeSide(git, merged.tree, tip, merged.conflicts);
   const isEmpty = (await git.changedPaths(tip, settled)).length === 0;
   const commit = isEmpty ? tip : await git.commit(settled, [tip], MESSAGE);
-  return { commit, leftOut: listConflictPaths(merged.conflicts) };
+  return { commit, leftOut: listConflictPaths(merged.conflicts), isEmpty };
 }
 
 /**

@@ -40,7 +40,7 @@ export interface ScanRules {
   skips?(path: string, isTracked: boolean): boolean;
   /** Called for a repository inside the folder. True means that it is a plain folder now. */
   flatten?(folder: string): Promise<boolean>;
-  /** Files to take although git ignores them. */
+  /** Files to take although git ignores them, or `skips` passes them over. */
   forced?: readonly string[];
 }
 
@@ -114,8 +114,9 @@ export class FolderIndex {
     for (const [path, { mode }] of tracked) {
       if (mode === SUBMODULE_MODE && !this.stat(path)?.isDirectory()) (this.stat(path) ? changed : deleted).push(path);
     }
-    const forced = (rules.forced ?? []).filter((path) => !tracked.has(path) && this.stat(path)?.isFile());
-    const added = [...others, ...forced];
+    const isStorable = (path: string): unknown => this.stat(path)?.isFile() || this.stat(path)?.isSymbolicLink();
+    const forced = (rules.forced ?? []).filter((path) => !tracked.has(path) && isStorable(path));
+    const added = [...new Set([...others, ...forced])];
     const unedited = await this.findUnedited(changed);
 
     rmSync(this.draft, { force: true });

@@ -214,3 +214,4 @@ export const SCRATCH_CONFIG = `[core]\n\tcheckStat = minimal\n[gc]\n\tauto = 0\n
 
 /** Files that travel with a run instead of on its branch. */
 export const RUN_FILES = "/.specify/workflows/runs/\n/.specify/feature.json\n";
+export const RUN_PATHS = RUN_FILES.split("\n").flatMap((pattern) => pattern.slice(1) || []);

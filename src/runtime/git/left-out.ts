@@ -2,7 +2,8 @@ import type { Withheld } from "../../engine/events.js";
 import { isCache } from "./caches.js";
 import type { DotGit } from "./dot-git.js";
 import { type FolderIndex, type Scan, SUBMODULE_MODE } from "./folder-index.js";
-import { type FileChange, RUN_FILES } from "./git.js";
+import { type FileChange, RUN_PATHS } from "./git.js";
+import { findPackageFolder, matchInstalledFiles } from "./package-folders.js";
 import type { SetUpFiles } from "./set-up-files.js";
 import { findMovedPointers, listDeclaredSubmodules } from "./submodules.js";
 import type { WrittenFile } from "./written-files.js";
@@ -14,27 +15,36 @@ export interface LeftOutSearch {
   scan: Scan;
   changes: readonly FileChange[];
   written: readonly WrittenFile[];
+  /** The files of installed packages that the step added to its git. */
+  stagedPackages: readonly string[];
 }
 
 /** More files than this with one cause are named by their folder. */
 const MAX_NAMED = 3;
-const RUN_PATHS = RUN_FILES.split("\n").flatMap((pattern) => pattern.slice(1) || []);
 
 /** Each file that a step wrote and a scan did not take, with the reason. */
 export async function findLeftOut(search: LeftOutSearch): Promise<Withheld[]> {
   const { index, dotGit, setUpFiles, scan, written } = search;
   const linked = [...scan.tracked].flatMap(([path, { mode }]) => (mode === SUBMODULE_MODE ? path : []));
   const submodules = [...new Set([...linked, ...(await listDeclaredSubmodules(index))])];
-  const pointers = await findMovedPointers(index, dotGit, submodules, scan.tracked);
+  const pointers = await findMovedPointers(dotGit, submodules, scan.tracked);
   const worktrees = dotGit.listWorktrees();
   const elsewhere = [...RUN_PATHS, ...worktrees.flatMap(({ path }) => (path ? `${path}/` : []))];
   const added = new Set(scan.added);
+  const staged = new Set(search.stagedPackages.filter((path) => !added.has(path)));
+  const isInstalled = matchInstalledFiles(search.changes);
   const isAccountedFor = (path: string): boolean =>
-    scan.tracked.has(path) || added.has(path) || elsewhere.some((start) => path.startsWith(start));
+    scan.tracked.has(path) ||
+    added.has(path) ||
+    staged.has(path) ||
+    isInstalled(path) ||
+    setUpFiles.isAsMade(path) ||
+    elsewhere.some((start) => path.startsWith(start));
 
   const found: Cause[] = [...scan.refused].map(([path, text]) => ({ path, reason: "refused", text }));
   for (const [path, commit] of pointers)
     found.push({ path, reason: "submodule", text: `moved to ${commit}`, group: path });
+  for (const path of staged) found.push({ path, reason: "package", group: findPackageFolder(path) });
   const unexplained: string[] = [];
   for (const { path, special } of written.filter((file) => !isAccountedFor(file.path))) {
     const submodule = submodules.find((folder) => path.startsWith(`${folder}/`));

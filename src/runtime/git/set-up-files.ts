@@ -1,17 +1,19 @@
-import { chmodSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { encodeNames, listParents, locate, statIfPresent, statWithoutLinks } from "./file-names.js";
 import type { FolderIndex } from "./folder-index.js";
+import { findPackageFolder } from "./package-folders.js";
 
-/** Folders that a package manager fills. One that set-up made is ignored, even if no `.gitignore` says so. */
-const PACKAGE_FOLDER = /^(?:.*?\/)??(?:node_modules|\.venv|venv|__pycache__)\//s;
+const MAX_HASHED_BYTES = 10 * 1024 * 1024;
 /** Git compares each file with each pattern. */
 const MAX_PATTERNS = 1000;
 
 /** What set-up left in a folder and git does not ignore. It stays there, but is no step's work. */
 export class SetUpFiles {
+  /** These are ignored, even if no `.gitignore` says so. */
   private readonly packages = new Set<string>();
-  /** A repository that set-up cloned ends in a slash. */
-  private readonly made = new Set<string>();
+  /** Each with a hash of its content. A repository that set-up cloned ends in a slash. */
+  private readonly made = new Map<string, string | undefined>();
   /** Tracked files that set-up made executable, with the time of that change. */
   private readonly executables = new Map<string, number | undefined>();
 
@@ -27,9 +29,9 @@ export class SetUpFiles {
     // Set-up may run again, and no longer make a file.
     this.made.clear();
     for (const path of others) {
-      const folder = PACKAGE_FOLDER.exec(path)?.[0];
+      const folder = findPackageFolder(path);
       if (folder) this.packages.add(folder);
-      else this.made.add(path);
+      else this.made.set(path, this.hash(path));
     }
     writeFileSync(index.excludeFile, encodeNames(writePatterns([...this.packages])));
     for (const [at, field] of differing.entries()) {
@@ -53,9 +55,15 @@ export class SetUpFiles {
     return [path, ...listParents(path)].some((each) => this.made.has(each));
   }
 
+  /** Whether the file has the content that set-up gave it, as it does after the same build is run again. */
+  isAsMade(path: string): boolean {
+    const made = this.made.get(path);
+    return made !== undefined && made === this.hash(path);
+  }
+
   /** Whether set-up made the path, or anything in it. */
   overlaps(path: string): boolean {
-    return this.includes(path) || (path.endsWith("/") && [...this.made].some((made) => made.startsWith(path)));
+    return this.includes(path) || (path.endsWith("/") && [...this.made.keys()].some((made) => made.startsWith(path)));
   }
 
   /** Whether set-up alone has touched a tracked file. */
@@ -66,9 +74,19 @@ export class SetUpFiles {
 
   /** For the git that steps use, so that `git clean` and `git stash -u` leave these files alone. */
   get patterns(): string {
-    const folders = (): Set<string> => new Set([...this.made].map((path) => path.replace(/(?<=\/)[^/]+$/, "")));
-    const paths = this.made.size > MAX_PATTERNS ? folders() : this.made;
+    const made = [...this.made.keys()];
+    const folders = (): Set<string> => new Set(made.map((path) => path.replace(/(?<=\/)[^/]+$/, "")));
+    const paths = this.made.size > MAX_PATTERNS ? folders() : made;
     return writePatterns([...this.packages, ...paths]);
+  }
+
+  private hash(path: string): string | undefined {
+    const { folder } = this.index;
+    const stats = statWithoutLinks(folder, path);
+    if (!stats?.isFile() || stats.size > MAX_HASHED_BYTES || !(stats.mode & 0o400)) return undefined;
+    return createHash("sha256")
+      .update(readFileSync(locate(folder, path)))
+      .digest("hex");
   }
 }
 

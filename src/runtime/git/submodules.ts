@@ -1,8 +1,8 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { DotGit } from "./dot-git.js";
 import { statIfPresent } from "./file-names.js";
-import { type FolderIndex, type IndexEntry, readIndex, SUBMODULE_MODE } from "./folder-index.js";
+import { type FolderIndex, type IndexEntry, SUBMODULE_MODE } from "./folder-index.js";
 
 /** The paths that the folder's `.gitmodules` names. */
 export async function listDeclaredSubmodules({ git, folder }: FolderIndex): Promise<string[]> {
@@ -15,19 +15,15 @@ export async function listDeclaredSubmodules({ git, folder }: FolderIndex): Prom
 
 /** The submodules that the step's git has at another commit than Towpath's, with that commit. */
 export async function findMovedPointers(
-  index: FolderIndex,
   dotGit: DotGit,
   submodules: readonly string[],
   tracked: ReadonlyMap<string, IndexEntry>,
 ): Promise<Map<string, string>> {
-  if (submodules.length === 0 || !dotGit.isFile("index")) return new Map();
-  const copy = join(index.storage, "index-of-step");
-  copyFileSync(join(dotGit.dir, "index"), copy);
-  // A damaged index holds no pointer that anyone could use.
-  const staged = await readIndex(index.git, copy).catch(() => undefined);
+  if (submodules.length === 0) return new Map();
+  const staged = await dotGit.readIndex();
   return new Map(
     submodules.flatMap((path) => {
-      const entry = staged?.get(path);
+      const entry = staged.get(path);
       return entry?.mode === SUBMODULE_MODE && entry.blob !== tracked.get(path)?.blob ? [[path, entry.blob]] : [];
     }),
   );

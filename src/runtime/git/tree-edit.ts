@@ -9,6 +9,7 @@ import type { FileChange, Git } from "./git.js";
 import { findLeftOut } from "./left-out.js";
 import type { SetUpFiles } from "./set-up-files.js";
 import { findSideWork } from "./side-work.js";
+import { findStagedFiles } from "./staged-files.js";
 import { listDeclaredSubmodules } from "./submodules.js";
 import type { Change, Edit, SideWork } from "./workspace.js";
 import { listWrittenFiles, readFileClock, type WrittenFile } from "./written-files.js";
@@ -35,6 +36,7 @@ interface Seen {
   files: FileChange[];
   /** Without those in the folders that were ignored when the step began. */
   written: WrittenFile[];
+  stagedPackages: string[];
 }
 
 /** One step's time in a work tree. */
@@ -65,16 +67,18 @@ export class TreeEdit implements Edit {
   }
 
   changes(): Promise<Change[]> {
-    const { index, commits, exclusive } = this.tree;
+    const { index, dotGit, commits, exclusive } = this.tree;
+    const { ignoredBefore, beganAt } = this;
     return exclusive(async () => {
-      const written = commits ? listWrittenFiles(index.folder, [""], this.beganAt, this.ignoredBefore) : [];
-      const scan = await this.scan();
+      const written = commits ? listWrittenFiles(index.folder, [""], beganAt, ignoredBefore) : [];
+      const staged = commits ? await findStagedFiles({ index, dotGit, ignoredBefore, beganAt }) : undefined;
+      const scan = await this.scan(staged?.wanted);
       // Steps beside this one may have moved the head since it began.
       const origins = new Set(commits ? [this.base, this.tree.head()] : [this.base]);
       const diffs = await Promise.all([...origins].map((origin) => this.git.diff(origin, scan.tree)));
       const files = [...new Map(diffs.flat().map((file) => [file.path, file])).values()];
       const changes = await describeChanges(files, [index]);
-      this.seen = { scan, files, written };
+      this.seen = { scan, files, written, stagedPackages: staged?.installed ?? [] };
       return changes;
     });
   }
@@ -87,7 +91,7 @@ export class TreeEdit implements Edit {
         ? listOutermost(this.ignoredBefore).filter((path) => this.isPlainFolder(path))
         : [];
       const written = [...seen.written, ...listWrittenFiles(tree.index.folder, folders, this.beganAt)];
-      const found = await findLeftOut({ ...tree, scan: seen.scan, changes: seen.files, written });
+      const found = await findLeftOut({ ...tree, ...seen, changes: seen.files, written });
       return [...found, ...[...this.flattened].map((path): Withheld => ({ path, reason: "nested-repository" }))];
     });
   }
@@ -134,7 +138,8 @@ export class TreeEdit implements Edit {
 
   async dropIgnored(): Promise<void> {
     const before = this.ignoredBefore;
-    const isNew = (path: string): boolean => !before.has(path) && !path.startsWith(".specify/");
+    const isNew = (path: string): boolean =>
+      ![path, ...listParents(path)].some((each) => before.has(each)) && !path.startsWith(".specify/");
     // A folder with nothing but ignored files in it is listed as a whole, though some of them may have been there.
     const holdsOld = (path: string): boolean => path.endsWith("/") && [...before].some((old) => old.startsWith(path));
     if (!this.tree.commits || this.isShared) return;
@@ -157,12 +162,13 @@ export class TreeEdit implements Edit {
     setUpFiles.restoreModes();
   }
 
-  private scan(): Promise<Scan> {
+  private scan(staged?: readonly string[]): Promise<Scan> {
     const { index, setUpFiles, commits, forced } = this.tree;
     if (!commits) return index.scan({ forced });
     return index.scan({
       skips: (path, isTracked) => (isTracked ? setUpFiles.explains(path) : setUpFiles.includes(path)),
       flatten: (folder) => this.flatten(folder),
+      forced: staged,
     });
   }
 

@@ -8,7 +8,7 @@ import type { Git } from "./git.js";
 import { SetUpFiles } from "./set-up-files.js";
 import { type EditedTree, TreeEdit } from "./tree-edit.js";
 import { VisibleObjects } from "./visible-objects.js";
-import { type Edit, SIDE_WORK_PREFIX, type Workspace } from "./workspace.js";
+import { type Edit, nameSideWork, type Workspace } from "./workspace.js";
 
 export interface WorkTreeOptions {
   git: Git;
@@ -205,7 +205,7 @@ export class WorkTree implements Workspace {
       head: () => this.head as string,
       moveTo: (commit) => this.moveTo(commit),
       setAside: async (commit) => {
-        await this.git.run(["update-ref", WORKTREE_REFS + SIDE_WORK_PREFIX + commit.slice(0, 12), commit]);
+        await this.git.run(["update-ref", WORKTREE_REFS + nameSideWork(commit), commit]);
       },
     };
   }

@@ -4,6 +4,11 @@ import type { Mount } from "../process/box.js";
 /** How the names of the worktrees begin that `Edit.setAside` makes. */
 export const SIDE_WORK_PREFIX = "set-aside-step-";
 
+/** The name of the worktree that keeps a commit of `Edit.setAside`. It stays the same when a force-push moves the work. */
+export function nameSideWork(commit: string): string {
+  return SIDE_WORK_PREFIX + commit.slice(0, 12);
+}
+
 /** One step's time in a workspace. */
 export interface Edit {
   /** The files added, changed or deleted since the step began. Ignored files do not count. */
@@ -39,6 +44,7 @@ export interface Change {
   kind: "written" | "deleted";
   /** In bytes. */
   size: number;
+  before?: { mode: string; blob: string };
   after?: { mode: string; blob: string };
   /** The `filter` attribute, such as `lfs`, of a file that git would not store as it is. */
   filter?: string;

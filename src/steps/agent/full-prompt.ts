@@ -5,7 +5,7 @@ import { listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import { findRunRules } from "../run-rules.js";
 import { describeSetUpFailure, type SetUpFailure } from "../set-up.js";
-import { buildWithheldSection } from "../withheld.js";
+import { buildWithheldSection, FORCE_ADD } from "../withheld.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { buildGoalSection } from "./goal.js";
 import { describeResultFormat, getResultSchema } from "./reply.js";
@@ -116,6 +116,7 @@ function listRules(
     commits &&
       !step.readOnly &&
       "Checks run in a fresh clone, without what you leave in ignored files, installed packages, HOME or /tmp. Later steps lose that too.",
+    commits && !step.readOnly && FORCE_ADD,
     commits && !step.readOnly && `Changes to ${quoted(host.protectedPaths)} are left for a person to apply.`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);

@@ -54,7 +54,7 @@ async function runStep(script: string, setUp?: string) {
   const next = await tree.begin();
   sh("find . -name .git -prune -o -name '*.bat' -exec touch {} +", tree.folder);
   expect(await next.changes()).toEqual([]);
-  return { tree, committed, named: named.sort() };
+  return { tree, edit, committed, named: named.sort() };
 }
 
 test("git's own conversions are no change, and a changed mode is only that", async () => {
@@ -121,6 +121,40 @@ test("what set-up made stays out of the commit, and a new file beside it goes in
   expect(committed).toEqual(["gen/helper"]);
   expect(named).toEqual(["gen/types set-up", "node_modules/x/i.js ignored", "web/node_modules/new ignored"]);
   expect(existsSync(join(tree.folder, "tool/.git"))).toBe(true);
+});
+
+const BUILD = "mkdir -p gen node_modules/x; echo a | tee gen/a gen/b old.pyc node_modules/x/i.js";
+
+test.each([
+  [
+    "a file that is added by name",
+    "echo own > gen/a; echo a > new.pyc; git add -f gen/a new.pyc",
+    ["gen/a", "new.pyc"],
+    [],
+  ],
+  ["one that is committed unchanged", "git add -f gen/a; git commit -qm own", ["gen/a"], []],
+  ["one that is taken out again", "echo own > gen/a; git add -f gen/a; git reset -q", [], ["gen/a set-up"]],
+  ["git add -A", "echo own > gen/a; echo c > b; git add -A", ["b"], ["gen/a set-up"]],
+  ["git add -Af", "echo own > gen/a; git add -Af", ["gen/a"], ["node_modules/x/i.js package"]],
+  ["a fixture", "mkdir -p t/node_modules; echo a > t/node_modules/x; git add -f t", ["t/node_modules/x"], []],
+  [
+    "a new install",
+    "mkdir -p t/node_modules; (cd t/node_modules; touch $(seq 101)); git add -f t",
+    [],
+    ["t/node_modules/ package"],
+  ],
+  ["the run's own files", "mkdir .specify; echo a > .specify/feature.json; git add -f .specify", [], []],
+  ["a file behind a link", "git add -f gen/a; mv gen node_modules/gen; ln -s node_modules/gen gen", ["gen"], undefined],
+  ["the same build again", "echo a > gen/a", [], []],
+  ["an install for a changed manifest", "touch package.json node_modules/y", ["package.json"], []],
+])("after set-up, %s", async (_, script, committed, named) => {
+  expect(await runStep(script, BUILD)).toMatchObject({ committed, ...(named && { named }) });
+});
+
+test("committing one file of an ignored folder leaves the others there", async () => {
+  const { tree, edit } = await runStep("git add -f out/a.pyc", "mkdir out; touch out/a.pyc out/b.pyc");
+  await edit.dropIgnored?.();
+  expect(existsSync(join(tree.folder, "out/b.pyc"))).toBe(true);
 });
 
 test("the configuration and hooks in a step's git are never used", async () => {

@@ -104,7 +104,12 @@ export class SharedFolder {
     this.active[user] += 1;
     if (user === "script") return prepared;
     const failure = prepared.failure ?? this.setUp.findFailure(this.tree.head as string);
-    return { userFolders: (this.turn ?? prepared).userFolders, failure, rewritten: prepared.rewritten };
+    return {
+      userFolders: (this.turn ?? prepared).userFolders,
+      failure,
+      dependsOn: prepared.dependsOn,
+      rewritten: prepared.rewritten,
+    };
   }
 
   /** Within their turn, agents keep the folder up to date with their own changes. Nothing rests on whether they do. */
