@@ -84,10 +84,8 @@ export function findAuthor(state: RunState, files: readonly string[]): string | 
 /** The gate after a step has the say over its work, and its `rework` may name a loop around it or a step for changes. */
 function findTargetFor(bundle: Bundle, state: RunState, writer: Visit): RevisionTarget | undefined {
   const next = findNextGate(bundle, writer);
-  if (!next) {
-    const last = findLastDecidedGate(state);
-    return { step: writer, gate: last && describeGate(state, last) };
-  }
+  const last = findLastDecidedGate(state);
+  if (!next || findRework(state, last) === writer) return { step: writer, gate: last && describeGate(state, last) };
   const { step, beside } = next;
   const gate = { id: step.id, approvers: step.approvers, workflowIds: workflowIdsOf(state, beside) };
   if (step.rework === undefined) return { step: writer, gate };
