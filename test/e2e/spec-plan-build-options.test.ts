@@ -53,20 +53,20 @@ test("a file that git ignores cannot make the checks pass, the Builder gets thei
   expect(story.stage.agentCalls()[2]?.prompt).toMatch(/<checks>\s+installed/);
 });
 
-test("answers and remarks reach later agents, a revision may change nothing, and a kept request waits for its own gate", async () => {
+test("answers and remarks reach later agents, a revision may change nothing, and a kept request spares QA of the old work", async () => {
   const spec = "specs/001-search-notes-by-title/spec.md";
   const marks = `[[builder: ask]] [[builder: write ${spec} New]]`;
   const story = await started({ ...withInputs({ auto_build: true, auto_describe: false }), marks });
   await story.say("/plan Use ZEBRA.");
   await story.post("/revise Rename the variable.");
   await story.say("/answer 1: OKAPI 2b");
-  expect(story.roles()).toEqual(["spec", "planner", "builder", "builder", "qa"]);
+  expect(story.roles()).toEqual(["spec", "planner", "builder", "builder"]);
   expect(story.stage.agentCalls()[1]?.prompt).toContain("Use ZEBRA.");
-  expect(story.stage.agentCalls()[4]?.prompt).toMatch(/ZEBRA[\s\S]*OKAPI/);
 
   expect(await story.last()).toContain("Review the spec");
   await story.say("/approve");
-  expect(story.roles().slice(5)).toEqual(["builder", "qa"]);
+  expect(story.roles().slice(4)).toEqual(["planner", "builder", "qa"]);
+  expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/ZEBRA[\s\S]*OKAPI/);
   expect(await story.file("src/search.js")).toContain("Rename the variable.");
 
   const { sha } = (await story.pull()).head;
