@@ -24,7 +24,7 @@ test.each([
   ["evidence", /Evidence has finished/],
   [
     "qa --app",
-    /rejected this version[\s\S]*pushes a fix[\s\S]*rejected the older commit[\s\S]*meets the spec[\s\S]*What was real: the App's server/,
+    /rejected this version[\s\S]*pushes a fix[\s\S]*🟡 towpath\/qa[\s\S]*meets the spec[\s\S]*What was real: the App's server/,
   ],
 ])("the %s demo plays to its end and runs the delivered tests", async (name, story) => {
   const { stdout } = await promisify(execFile)(process.execPath, [...DEMO, ...name.split(" ")], { cwd: ROOT, env });

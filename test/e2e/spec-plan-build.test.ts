@@ -61,7 +61,7 @@ test("a spec that the Builder changes must be approved again, and the task stays
   await story.say("/approve");
   expect(await story.labels()).toContain("Human Review");
   const calls = story.roles().length;
-  await story.say("/approve");
+  await story.say("/approve --keep");
   expect(story.roles()).toHaveLength(calls);
   expectTranscript(story, "changed-spec");
 });
