@@ -15,12 +15,13 @@ const FORBIDDEN = { status: 403, message: "Resource not accessible by integratio
 const READY = { where: ({ body = "" }) => body.includes("markPullRequestReady") };
 
 async function open() {
-  const agent = { calls: 0, onCall: () => {} };
+  const agent = { calls: 0, prompts: [] as string[], onCall: () => {} };
   const failures: Error[] = [];
   const stage = startMemoryStage(
     { workflow: "own" },
-    ({ written }) => {
+    ({ written, prompt }) => {
       agent.calls += 1;
+      agent.prompts.push(prompt);
       agent.onCall();
       written["work.md"] = `Version ${agent.calls}`;
       return "Done.";
@@ -93,9 +94,10 @@ test("a request for changes that was kept reaches the agent though its author ca
   await story.post("/approve");
   github.faults.dropEvents("issue_comment");
   await story.post("/revise Shorter.", "writer2");
-  agent.onCall = () => always({ path: "/writer2/permission" }, FORBIDDEN);
+  let lookUps = 0;
+  always({ where: ({ path }) => path.endsWith("/writer2/permission") && ++lookUps > 1 }, FORBIDDEN);
   expect((await story.say("/status")).replies.at(-1)).toContain("Decide last.");
-  expect(agent.calls).toBe(3);
+  expect([lookUps > 1, agent.prompts.at(-1)]).toEqual([true, expect.stringContaining("Shorter.")]);
 });
 
 test("a comment by an account that is gone holds nothing up", async () => {

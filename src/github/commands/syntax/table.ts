@@ -13,7 +13,7 @@ export const COMMANDS = {
   run: { usage: "[workflow] [key=value …]", about: "Start a workflow on this issue or pull request." },
   approve: { usage: "[gate] [commit]", about: "Pass the waiting gate." },
   reject: { usage: "[reason]", about: "Reject the waiting gate. The gate's comment says what follows." },
-  revise: { usage: "<what to change>", about: "Send the work back to the agent, then return to the gate." },
+  revise: { usage: "<what to change>", about: "Send the work back to the agent that wrote it." },
   choose: { usage: "<option>", about: "Pick one of the gate's own options." },
   answer: { usage: "1b 2: your own words", about: "Answer the agent's questions. `recommended` takes its advice." },
   ...CATALOG_COMMANDS,
