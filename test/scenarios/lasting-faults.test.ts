@@ -165,6 +165,18 @@ test.each([
   expect(notices).toEqual(codes.map((code) => expect.stringContaining(code)));
 });
 
+test("a reaction is not given up for the failures of jobs before it", async () => {
+  const { story, github, always, sweep } = await atFirstGate();
+  always({ path: "/reactions" }, OUTAGE);
+  await story.say("/status");
+  await sweep();
+  const { id } = await story.post("/help");
+  await story.settled();
+  github.faults.clear();
+  await sweep();
+  expect(await story.reactions(id)).toHaveLength(1);
+});
+
 test("a pull request is marked ready once a long time-out is over", async () => {
   const { story, always, sweep } = await atFirstGate();
   await story.say("/approve");

@@ -59,7 +59,9 @@ export function recordFailedEffect(context: FailureContext, key: string, error: 
   if (!queued) return false;
   // A gate cannot do without its comment, and the roll-up must wait for a dismissal.
   const isNeeded = queued.topic?.kind === "announcement" || queued.effect.kind === "dismiss";
-  if (!isNeeded && (isLastTry(store) || !(isPassing(error) || isRefusal(error)))) {
+  // Earlier jobs may have failed at something else, before this was queued.
+  const hasHadTries = isLastTry(store) && (queued.leases ?? 0) > 1;
+  if (!isNeeded && (hasHadTries || !(isPassing(error) || isRefusal(error)))) {
     dropEffect(context, key, error);
     return true;
   }

@@ -54,7 +54,8 @@ export interface Thread {
   /** Where the latest job began, until it has finished its work. */
   unfinished?: { place?: string };
   handled: Set<string>;
-  outbox: Map<string, QueuedEffect>;
+  /** `leases` counts those that were taken while the effect was queued. */
+  outbox: Map<string, QueuedEffect & { leases?: number }>;
   delivered: Map<string, Event<"delivered">["comment"]>;
   /** The topics of the effects that are queued or delivered, by key, oldest first. */
   topics: Map<string, Topic>;
@@ -96,6 +97,8 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
+      for (const [key, queued] of thread.outbox)
+        thread.outbox.set(key, { ...queued, leases: (queued.leases ?? 0) + 1 });
       return;
     case "released":
       thread.holder = undefined;
