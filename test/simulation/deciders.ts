@@ -124,9 +124,8 @@ export class Deciders {
       if (!request) {
         this.sent += 1;
         this.note(by, gate, commit, files);
-        // Its author has read the whole diff, so it holds for any gate that asks about this very commit.
-        if (this.latest && [commit, pull.pull.headSha].includes(this.latest.commit) && pull.pull.headSha === commit)
-          this.note(by, this.latest.gate, commit, files);
+        // Its author has read the whole diff, so it holds for the gate that waits while this is the head.
+        if (this.latest && pull.pull.headSha === commit) this.note(by, this.latest.gate, commit, files);
         // GitHub does not tell when a review was begun, so as with a comment only a short time is protected.
         if (this.latest?.commit === commit && !this.hasDiffJustChanged()) this.noteAnnouncement(by, this.latest);
       }
