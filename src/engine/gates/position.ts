@@ -1,17 +1,7 @@
 import { findStepThroughCalls } from "../../workflow/calls.js";
-import {
-  allSteps,
-  type Bundle,
-  isAgentStep,
-  isStepOfType,
-  isWorkStep,
-  type Step,
-  type WorkBase,
-  type Workflow,
-} from "../../workflow/model.js";
+import { allSteps, type Bundle, isStepOfType, type Step, type Workflow } from "../../workflow/model.js";
 import { decodeMapping } from "../../workflow/value.js";
-import { isSuperseded, type RunState, type Visit } from "../state.js";
-import { isProgramResult } from "./verdicts.js";
+import type { Visit } from "../state.js";
 
 /** The workflow whose step this is. */
 export function workflowOf({ root, callees }: Bundle, { caller }: Visit): Workflow {
@@ -41,26 +31,4 @@ export function isFinalStep(bundle: Bundle, visit: Visit): boolean {
 function finalPathIn(steps: readonly Step[]): string | undefined {
   const last = steps.at(-1);
   return isStepOfType(last, "sub-workflow") ? `${last.id}:${finalPathIn(last.steps)}` : last?.id;
-}
-
-/** Programs that would have checked the work, since they declare `covers`, but were skipped. */
-export function skippedChecks(bundle: Bundle, state: RunState): Visit[] {
-  return [...state.visits.values()].filter((visit) => {
-    if (visit.result?.status !== "skipped" || isSuperseded(state, visit.path)) return false;
-    return findProgramStep(bundle, visit)?.covers !== undefined;
-  });
-}
-
-/** Whether a program has checked the work: one that declares `covers`, or runs the project's tests. */
-export function hasRunTests(bundle: Bundle, state: RunState): boolean {
-  return [...state.visits.values()].some((visit) => {
-    if (!visit.result || visit.result.status === "skipped") return false;
-    const isCheck = isProgramResult(visit) && visit.result.covers !== undefined;
-    return isCheck || findProgramStep(bundle, visit)?.runsTests === true;
-  });
-}
-
-function findProgramStep(bundle: Bundle, visit: Visit): WorkBase | undefined {
-  const step = [...allSteps(workflowOf(bundle, visit).steps)].find(({ id }) => id === visit.stepId);
-  return step !== undefined && isWorkStep(step) && !isAgentStep(step) ? step : undefined;
 }

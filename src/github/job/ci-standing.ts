@@ -1,4 +1,4 @@
-import { isProgramResult, judgements } from "../../engine/gates/verdicts.js";
+import { judgeTesting } from "../../engine/gates/testing.js";
 import type { Api } from "../client/api.js";
 import { readRequiredChecks } from "../client/required-checks.js";
 import { isOwnCheck } from "../render/checks.js";
@@ -27,9 +27,7 @@ export async function readCiStanding(api: Api, current: CurrentRun): Promise<CiS
   const known = judgeReported(ci);
   // Only auto-merge can act on CI that has not ended.
   if (known && (current.config.merge !== "auto" || !["running", "needs-approval"].includes(known.kind))) return known;
-  const isTested = judgements(current.run.state).some(
-    (visit) => isProgramResult(visit) && visit.result?.covers === "diff" && visit.result.status === "completed",
-  );
+  const isTested = judgeTesting(current.bundle, current.run.state, current.config.test) === "passed";
   return judgeCi(ci, await readExpectedCi(api, current, ci), isTested);
 }
 

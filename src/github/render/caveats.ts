@@ -1,5 +1,5 @@
 import { offeredActions } from "../../engine/board.js";
-import { hasRunTests, skippedChecks } from "../../engine/gates/position.js";
+import { judgeTesting, skippedChecks } from "../../engine/gates/testing.js";
 import { hasEnded, type Visit } from "../../engine/state.js";
 import { changesFiles } from "../../workflow/model.js";
 import { COMMANDS, commandInfo } from "../commands/syntax/table.js";
@@ -40,14 +40,14 @@ export function skippedCheckLines({ bundle, state, config }: RunView): string[] 
   const names = new Set(skippedChecks(bundle, state).map((visit) => `"${inline(titleOf(visit))}"`));
   if (names.size === 0) return [];
   const skipped = `${[...names].join(" and ")} ${names.size > 1 ? "were" : "was"} skipped`;
-  if (config.test) return [`⚠️ **${skipped}.**`];
+  if (judgeTesting(bundle, state, config.test) !== "no-command") return [`⚠️ **${skipped}.**`];
   return [`⚠️ **No tests were run.** ${skipped}, and \`.github/towpath.yml\` has no \`test\` command.`];
 }
 
 /** For a run that has finished, and so has no test step still to come. */
 export function untestedLines(view: RunView): string[] {
   const skipped = skippedCheckLines(view);
-  if (skipped.length > 0 || hasRunTests(view.bundle, view.state)) return skipped;
+  if (skipped.length > 0 || judgeTesting(view.bundle, view.state, view.config.test) !== "not-run") return skipped;
   return ["⚠️ **No tests were run.** No step of this run used the `test` command, or was a check with `covers`."];
 }
 

@@ -1,5 +1,5 @@
 import { isRejection } from "../../engine/decide.js";
-import { hasRunTests, skippedChecks } from "../../engine/gates/position.js";
+import { judgeTesting, skippedChecks } from "../../engine/gates/testing.js";
 import {
   failedChecks,
   isRejectedGate,
@@ -197,7 +197,7 @@ function rollUpOf(view: RunView, head: Head): Standing {
 /** A roll-up that passes claims no more than happened. */
 function describePass(view: RunView): string {
   const { state, bundle, config } = view;
-  const isUntested = !hasRunTests(bundle, state) || (!config.test && skippedChecks(bundle, state).length > 0);
+  const isUntested = ["no-command", "not-run"].includes(judgeTesting(bundle, state, config.test));
   const exceptions = new Set([
     ...(isUntested
       ? ["no tests were run"]

@@ -1,4 +1,4 @@
-import { skippedChecks } from "../../engine/gates/position.js";
+import { skippedChecks } from "../../engine/gates/testing.js";
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
