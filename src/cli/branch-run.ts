@@ -1,10 +1,10 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { ProblemError } from "../problem.js";
+import { removeEntry } from "../runtime/folders/entries.js";
 import { type BranchRequest, OwnBranch } from "../runtime/git/own-branch.js";
 import { ProjectRepository } from "../runtime/git/project-repository.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
-import { removeFolder } from "../runtime/process/paths.js";
 import { scratchFolder } from "../runtime/process/scratch-folder.js";
 import type { FreshClones } from "../steps/fresh-clones.js";
 import type { CliContext } from "./context.js";
@@ -60,7 +60,7 @@ export class BranchRun {
 
   /** Returns where the work is, if there is any. */
   async close(): Promise<string | undefined> {
-    await removeFolder(this.scratch);
+    await removeEntry(this.scratch);
     return this.branch.publish();
   }
 }

@@ -1,7 +1,6 @@
-import { constants } from "node:fs";
-import { cp, lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../config/config.js";
+import { copyEntry, statEntry } from "../runtime/folders/entries.js";
 import { FileUse } from "../runtime/folders/file-use.js";
 import type { ProjectRepository } from "../runtime/git/project-repository.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
@@ -45,9 +44,8 @@ async function copyPackages(project: ProjectRepository, folder: string): Promise
   const ignored = project.attempt("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
   for (const path of ignored.stdout.split("\0").filter((each) => PACKAGE_FOLDERS.includes(basename(each)))) {
     const target = join(folder, path).replace(/\/$/, "");
-    const isFree = realPath(dirname(target)) === dirname(target) && !(await lstat(target).catch(() => undefined));
+    const isFree = realPath(dirname(target)) === dirname(target) && !statEntry(target);
     const source = realPath(join(project.root, path));
-    if (isFree && source)
-      await cp(source, target, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+    if (isFree && source) await copyEntry(source, target);
   }
 }

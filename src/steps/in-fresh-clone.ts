@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Outcome, VisitContext } from "../engine/performer.js";
-import { statWithoutLinks } from "../runtime/git/file-names.js";
+import { statWithoutLinks } from "../runtime/folders/file-names.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";

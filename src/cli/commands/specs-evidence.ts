@@ -11,9 +11,9 @@ import type { SpecLocation } from "../../methods/specs/model.js";
 import { readSpec } from "../../methods/specs/read-spec.js";
 import type { SpecFiles } from "../../methods/specs/spec-files.js";
 import { ProblemError } from "../../problem.js";
+import { removeEntry } from "../../runtime/folders/entries.js";
 import type { Git } from "../../runtime/git/git.js";
 import { ProjectRepository } from "../../runtime/git/project-repository.js";
-import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
 import type { CliContext } from "../context.js";
 
@@ -55,7 +55,7 @@ export async function withEvidence<T>(
     );
     return await use({ specStatus, files, ref, project, git, scratch });
   } finally {
-    await removeFolder(scratch);
+    await removeEntry(scratch);
   }
 }
 

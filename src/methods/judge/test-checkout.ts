@@ -2,8 +2,8 @@ import { closeSync, constants, fstatSync, mkdtempSync, openSync, readdirSync, re
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { ProblemError, problemOf } from "../../problem.js";
+import { removeEntry } from "../../runtime/folders/entries.js";
 import { type Box, MAX_OUTPUT_BYTES, type Mount } from "../../runtime/process/box.js";
-import { removeFolder } from "../../runtime/process/paths.js";
 import type { FreshClone, FreshClones } from "../../steps/fresh-clones.js";
 import { describeSetUpFailure } from "../../steps/set-up.js";
 import { readReport } from "./reports/read-report.js";
@@ -79,7 +79,7 @@ export class TestCheckout {
     } catch (error) {
       return { ...result, tail: `${problemOf(error).message}\n${result.tail}` };
     } finally {
-      await removeFolder(reports);
+      await removeEntry(reports);
     }
   }
 }

@@ -1,7 +1,8 @@
-import { lstatSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, posix, relative } from "node:path";
 import type { VisitContext } from "../../engine/performer.js";
 import { ProblemError } from "../../problem.js";
+import { leadsThroughLink } from "../../runtime/folders/file-names.js";
 import { requireFiles } from "../../steps/agent/required-files.js";
 import { pathInside } from "../../workflow/project-files.js";
 import { isMapping } from "../../workflow/value.js";
@@ -39,12 +40,10 @@ export function readFeatureWithTasks(root: string, context: VisitContext): Spec 
 
 /** Changes a text file in place. A step may have left a link there, which would send the write to another file. */
 export function rewrite(root: string, path: string, change: (text: string) => string): void {
-  const parts = path.split("/");
-  const stats = parts.map((_, last) => lstatSync(join(root, ...parts.slice(0, last + 1)), { throwIfNoEntry: false }));
-  if (pathInside(path) === undefined || stats.some((each) => each?.isSymbolicLink())) {
+  if (pathInside(path) === undefined || leadsThroughLink(root, path)) {
     const message = `${path} is reached through a link or lies outside the project, so Towpath will not write to it.`;
     throw new ProblemError({ code: "file.linked", message, next: "Put the file itself there." });
   }
   const file = join(root, path);
-  writeFileSync(file, change(stats.at(-1) ? readFileSync(file, "utf8") : ""));
+  writeFileSync(file, change(existsSync(file) ? readFileSync(file, "utf8") : ""));
 }

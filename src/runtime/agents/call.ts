@@ -3,8 +3,9 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, statSync } from "nod
 import { join } from "node:path";
 import type { Usage } from "../../engine/events.js";
 import { ProblemError } from "../../problem.js";
+import { removeEntry } from "../folders/entries.js";
 import { MAX_OUTPUT_BYTES, type Program } from "../process/box.js";
-import { removeFolder, within } from "../process/paths.js";
+import { within } from "../process/paths.js";
 import type { AgentReport, Call, Launch, Protocol } from "./adapter.js";
 import type { AgentReply, AgentRequest, AgentSession } from "./agent.js";
 import type { AgentsOptions } from "./agents.js";
@@ -76,7 +77,7 @@ export async function callAgent(agent: ReadyAgent, request: AgentRequest, option
   } finally {
     stage.proxy?.close();
     watchdog.stop();
-    await removeFolder(home);
+    await removeEntry(home);
   }
 }
 

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { ProblemError } from "../../problem.js";
+import { removeEntry } from "../folders/entries.js";
 import { MAX_OUTPUT_BYTES } from "../process/box.js";
-import { type Environment, removeFolder } from "../process/paths.js";
+import type { Environment } from "../process/paths.js";
 import { runProcess } from "../process/process.js";
 import type { Adapter } from "./adapter.js";
 import { SECRET_NAMES } from "./keys.js";
@@ -59,11 +60,11 @@ export async function install(
     }
     // Another job on this machine may have finished first.
     if (!whole(installed.folder)) {
-      await removeFolder(installed.folder);
+      await removeEntry(installed.folder);
       renameSync(staging, installed.folder);
     }
     return installed;
   } finally {
-    await removeFolder(staging);
+    await removeEntry(staging);
   }
 }

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { rm } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { decodeNames, encodeNames } from "../git/file-names.js";
+import { decodeNames, encodeNames } from "./file-names.js";
 
 /** A walk of a large folder must not keep the job from renewing its lease and answering commands. */
 const ENTRIES_PER_TURN = 500;

@@ -1,8 +1,8 @@
 import { type BigIntStats, lutimesSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
-import { encodeNames } from "../git/file-names.js";
 import type { FileChange } from "../git/git.js";
 import { childOf, listFolder, stampOf, statEntry, toSeconds } from "./entries.js";
+import { encodeNames } from "./file-names.js";
 
 /** Whether programs that ran on one version of the files could have done otherwise after these changes. */
 export type Dependence = (changes: readonly FileChange[]) => boolean;

@@ -1,6 +1,6 @@
 import { type BigIntStats, chmodSync } from "node:fs";
-import { encodeNames } from "../git/file-names.js";
 import { childOf, copyEntry, listFolder, removeEntry, stampOf, statEntry, statTree } from "./entries.js";
+import { encodeNames } from "./file-names.js";
 
 /** A copy that no program can reach, from which a folder is put back as it was. Only what has changed is copied again. */
 export class FolderBackup {

@@ -1,7 +1,8 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { realPath, removeFolder, within } from "../process/paths.js";
-import { encodeNames, statIfPresent } from "./file-names.js";
+import { removeEntry } from "../folders/entries.js";
+import { encodeNames, statIfPresent } from "../folders/file-names.js";
+import { realPath, within } from "../process/paths.js";
 import { copyIndex, type FolderIndex, type IndexEntry, readIndex } from "./folder-index.js";
 import { layOutRepository, SCRATCH_CONFIG } from "./git.js";
 
@@ -51,7 +52,7 @@ export class DotGit {
       const path = join(this.index.git.dir, name);
       return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
     };
-    await removeFolder(this.dir);
+    await removeEntry(this.dir);
     layOutRepository(this.dir, {
       HEAD: `ref: refs/heads/${branch}\n`,
       config: SCRATCH_CONFIG,

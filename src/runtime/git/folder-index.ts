@@ -10,7 +10,8 @@ import {
   utimesSync,
 } from "node:fs";
 import { join } from "node:path";
-import { encodeList, locate, statIfPresent } from "./file-names.js";
+import { locate, statIfPresent } from "../folders/file-names.js";
+import { encodeList } from "./encode-list.js";
 import { type Git, type GitOptions, removeStaleLock } from "./git.js";
 
 export const SUBMODULE_MODE = "160000";

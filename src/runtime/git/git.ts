@@ -2,8 +2,9 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { decodeNames, statIfPresent } from "../folders/file-names.js";
 import { readIfPresent } from "../journal/folder-files.js";
-import { decodeNames, encodeList, statIfPresent } from "./file-names.js";
+import { encodeList } from "./encode-list.js";
 import { type Merged, mergeCommits } from "./merge.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;

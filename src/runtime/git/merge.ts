@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { encodeList } from "./file-names.js";
+import { encodeList } from "./encode-list.js";
 import type { Git, GitOptions } from "./git.js";
 import type { Repository } from "./repository.js";
 

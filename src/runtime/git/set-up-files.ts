@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
-import { encodeNames, listParents, locate, statIfPresent, statWithoutLinks } from "./file-names.js";
+import { encodeNames, listParents, locate, statIfPresent, statWithoutLinks } from "../folders/file-names.js";
 import type { FolderIndex } from "./folder-index.js";
 import { findPackageFolder } from "./package-folders.js";
 

@@ -1,5 +1,5 @@
+import { listParents, locate, statIfPresent } from "../folders/file-names.js";
 import type { DotGit } from "./dot-git.js";
-import { listParents, locate, statIfPresent } from "./file-names.js";
 import { type FolderIndex, readIndex } from "./folder-index.js";
 import { RUN_PATHS } from "./git.js";
 import { findPackageFolder } from "./package-folders.js";

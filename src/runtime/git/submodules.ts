@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { statIfPresent } from "../folders/file-names.js";
 import type { DotGit } from "./dot-git.js";
-import { statIfPresent } from "./file-names.js";
 import { type FolderIndex, type IndexEntry, SUBMODULE_MODE } from "./folder-index.js";
 
 /** The paths that the folder's `.gitmodules` names. */

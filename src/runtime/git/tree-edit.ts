@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import type { LimitFunction } from "p-limit";
 import type { Withheld } from "../../engine/events.js";
+import { listParents, locate, statIfPresent, statWithoutLinks } from "../folders/file-names.js";
 import { describeChanges, findHolding } from "./changes.js";
 import type { DotGit } from "./dot-git.js";
-import { listParents, locate, statIfPresent, statWithoutLinks } from "./file-names.js";
 import type { FolderIndex, Scan } from "./folder-index.js";
 import type { FileChange, Git } from "./git.js";
 import { findLeftOut } from "./left-out.js";

@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeNames, locate, statIfPresent } from "./file-names.js";
+import { decodeNames, locate, statIfPresent } from "../folders/file-names.js";
 
 export interface WrittenFile {
   path: string;

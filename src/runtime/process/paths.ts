@@ -1,8 +1,5 @@
-import { execFile } from "node:child_process";
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
-import { promisify } from "node:util";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -36,13 +33,4 @@ export function findProgram(name: string, searchPath = ""): string | undefined {
     .filter((folder) => isAbsolute(folder))
     .map((folder) => join(folder, name))
     .find((path) => permitted(path, constants.X_OK) && statSync(path).isFile());
-}
-
-/** Removes a folder that a program has written to. Go's module cache, for one, is read-only until it is told otherwise. */
-export async function removeFolder(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
-  await remove().catch(async () => {
-    await promisify(execFile)("/bin/chmod", ["-R", "u+rwX", folder]).catch(() => {});
-    await remove();
-  });
 }

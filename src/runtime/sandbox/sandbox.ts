@@ -2,8 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { ProblemError } from "../../problem.js";
+import { removeEntry } from "../folders/entries.js";
 import { type Box, MAX_OUTPUT_BYTES, type Program, type ProgramResult, type UserFolders } from "../process/box.js";
-import { type Environment, realPath, removeFolder } from "../process/paths.js";
+import { type Environment, realPath } from "../process/paths.js";
 import { runProcess } from "../process/process.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
 import { openGateway, PROXY_ENV } from "./gateway.js";
@@ -74,7 +75,7 @@ export function createSandbox(options: SandboxOptions): Box {
       enter(await ground(), options, { ...program, argv: ["/bin/sh", `${PROGRAM_FOLDER}/step.sh`] }, program.script),
     async close() {
       await prepared?.catch(() => {});
-      if (folder) await removeFolder(folder);
+      if (folder) await removeEntry(folder);
     },
   };
 }

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { ProblemError } from "../../problem.js";
+import { leadsThroughLink } from "../../runtime/folders/file-names.js";
 import { checkFileSize, decodeText } from "../../runtime/journal/folder-project.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
 
@@ -117,16 +118,12 @@ export class Package {
 
 /** A path in the project that is about to be written or deleted. A link on the way could lead anywhere. */
 export function ownPath(root: string, path: string): string {
-  let reached = root;
-  for (const part of path.split("/")) {
-    reached = join(reached, part);
-    if (part === ".." || lstatSync(reached, { throwIfNoEntry: false })?.isSymbolicLink()) {
-      throw new ProblemError({
-        code: "project.link",
-        message: `${path} leads through a link or out of its folder, so nothing was written there.`,
-        next: "Replace the link with a real file or folder.",
-      });
-    }
+  if (path.split("/").includes("..") || leadsThroughLink(root, path)) {
+    throw new ProblemError({
+      code: "project.link",
+      message: `${path} leads through a link or out of its folder, so nothing was written there.`,
+      next: "Replace the link with a real file or folder.",
+    });
   }
-  return reached;
+  return join(root, path);
 }

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { inPackage } from "../../config/packages.js";
 import { ProblemError } from "../../problem.js";
+import { removeEntry } from "../../runtime/folders/entries.js";
 import { type Box, MAX_OUTPUT_BYTES } from "../../runtime/process/box.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
-import { removeFolder } from "../../runtime/process/paths.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
 import { createSandbox } from "../../runtime/sandbox/sandbox.js";
 import { findProgramProblem } from "../../steps/program-problem.js";
@@ -59,7 +59,7 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
     return { status: "unknown", message: `${passed} Set-up and the sandbox were not tried.`, fix };
   } finally {
     await box.close();
-    await removeFolder(scratch);
+    await removeEntry(scratch);
   }
 }
 

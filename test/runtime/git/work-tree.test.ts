@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
-import { decodeNames, encodeNames } from "../../../src/runtime/git/file-names.js";
+import { decodeNames, encodeNames } from "../../../src/runtime/folders/file-names.js";
 import { moveIgnorePatterns } from "../../../src/runtime/git/inherited-ignores.js";
 import { ProjectRepository } from "../../../src/runtime/git/project-repository.js";
 import { WorkTree } from "../../../src/runtime/git/work-tree.js";

@@ -6,9 +6,9 @@ import { type Config, DEFAULT_CONFIG } from "../../../src/config/config.js";
 import type { AgentChoice, AgentRequest } from "../../../src/runtime/agents/agent.js";
 import { type AgentsOptions, createAgents } from "../../../src/runtime/agents/agents.js";
 import { writeFiles } from "../../../src/runtime/agents/call-folder.js";
+import { removeEntry } from "../../../src/runtime/folders/entries.js";
 import { MAX_OUTPUT_BYTES, type ShellProgram } from "../../../src/runtime/process/box.js";
 import { createDirectBox } from "../../../src/runtime/process/direct-box.js";
-import { removeFolder } from "../../../src/runtime/process/paths.js";
 import { createSandbox } from "../../../src/runtime/sandbox/sandbox.js";
 
 export interface JobOptions extends Partial<Pick<AgentsOptions, "patienceSeconds">> {
@@ -66,7 +66,7 @@ export function startJob({ env: more, config: settings, ...options }: JobOptions
     async stop() {
       await agents.close();
       await box.close();
-      await removeFolder(root);
+      await removeEntry(root);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { removeEntry } from "../../../runtime/folders/entries.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
-import { removeFolder } from "../../../runtime/process/paths.js";
 import { FreshClones } from "../../../steps/fresh-clones.js";
 import { BaseSetUps } from "./base-set-ups.js";
 import { ProjectSetUp } from "./project-set-up.js";
@@ -54,6 +54,6 @@ export class JobFolders {
   async close(): Promise<void> {
     await this.clones.clear();
     await this.bases.clear();
-    await removeFolder(this.options.scratch);
+    await removeEntry(this.options.scratch);
   }
 }

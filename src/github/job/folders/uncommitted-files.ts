@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { childOf, listFolder, stampOf, statEntry, statTree } from "../../../runtime/folders/entries.js";
-import { encodeNames, statWithoutLinks } from "../../../runtime/git/file-names.js";
+import { encodeNames, statWithoutLinks } from "../../../runtime/folders/file-names.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 
 /** The outermost entries of a folder that no commit holds, each with a value that any change below it alters. */

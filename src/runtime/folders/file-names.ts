@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, type Stats } from "node:fs";
+import { join } from "node:path";
 
 /**
  * A file's name is bytes, and need not be UTF-8. In a name that is not, each byte over 127 stands as one private-use
@@ -30,11 +31,6 @@ export function encodeNames(text: string): Buffer {
   );
 }
 
-/** The input of a git command that is given `-z --stdin`. */
-export function encodeList(items: readonly string[]): Buffer {
-  return encodeNames(items.map((item) => `${item}\0`).join(""));
-}
-
 /** One of git's paths, as the file system takes it. */
 export function locate(folder: string, path: string): Buffer {
   return Buffer.concat([Buffer.from(`${folder}/`), encodeNames(path)]);
@@ -53,6 +49,12 @@ export function statIfPresent(path: Buffer | string): Stats | undefined {
 export function statWithoutLinks(folder: string, path: string): Stats | undefined {
   const isFolder = (parent: string): unknown => statIfPresent(locate(folder, parent.slice(0, -1)))?.isDirectory();
   return listParents(path).every(isFolder) ? statIfPresent(locate(folder, path)) : undefined;
+}
+
+/** Whether a write to the path would go through a link, on the way or at its end. The path need not exist. */
+export function leadsThroughLink(folder: string, path: string): boolean {
+  const parts = path.split("/");
+  return parts.some((_, last) => statIfPresent(join(folder, ...parts.slice(0, last + 1)))?.isSymbolicLink());
 }
 
 /** The folders around a path, outermost first, each with a slash at its end. */
