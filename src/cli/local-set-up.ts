@@ -2,14 +2,13 @@ import { basename, dirname, join } from "node:path";
 import type { Config } from "../config/config.js";
 import { copyEntry, statEntry } from "../runtime/folders/entries.js";
 import { FileUse } from "../runtime/folders/file-use.js";
+import { INSTALL_FOLDERS } from "../runtime/git/package-folders.js";
 import type { ProjectRepository } from "../runtime/git/project-repository.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Box } from "../runtime/process/box.js";
 import { realPath } from "../runtime/process/paths.js";
 import { FreshClones } from "../steps/fresh-clones.js";
 import { runSetUp, type SetUpResult } from "../steps/set-up.js";
-
-const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
 
 export interface LocalSetUp {
   project: ProjectRepository;
@@ -42,7 +41,7 @@ export function createLocalClones(origin: WorkTree, setUp: LocalSetUp): FreshClo
 /** Copies and not links, so that an agent which changes a package changes it in no other folder. */
 async function copyPackages(project: ProjectRepository, folder: string): Promise<void> {
   const ignored = project.attempt("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
-  for (const path of ignored.stdout.split("\0").filter((each) => PACKAGE_FOLDERS.includes(basename(each)))) {
+  for (const path of ignored.stdout.split("\0").filter((each) => INSTALL_FOLDERS.includes(basename(each)))) {
     const target = join(folder, path).replace(/\/$/, "");
     const isFree = realPath(dirname(target)) === dirname(target) && !statEntry(target);
     const source = realPath(join(project.root, path));

@@ -18,12 +18,6 @@ export const isRunnable = matcher([
   "**/*_test.py",
 ]);
 
-export const isManifest = matcher([
-  "**/{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml,bun.lock}",
-  "**/{pyproject.toml,setup.py,requirements*.txt,poetry.lock,uv.lock,Pipfile,Pipfile.lock}",
-  "**/{go.mod,go.sum,Cargo.toml,Cargo.lock,Gemfile,Gemfile.lock,composer.json,composer.lock}",
-]);
-
 const TESTS = [
   "**/{test,tests,__tests__,spec,e2e,testdata,__snapshots__,__fixtures__}/**",
   "**/*{.,_}{test,spec}.*",

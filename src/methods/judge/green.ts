@@ -1,6 +1,7 @@
 import type { FileChange } from "../../runtime/git/git.js";
+import { isManifest } from "../../runtime/git/package-folders.js";
 import { reverseChanges } from "./audit.js";
-import { type FileKinds, isManifest } from "./file-kinds.js";
+import type { FileKinds } from "./file-kinds.js";
 import { evidencePath } from "./git-names.js";
 import { isAssertion } from "./red.js";
 import { findRegressions } from "./regressions.js";

@@ -1,6 +1,7 @@
 import type { Report } from "../../../engine/events.js";
 import type { Outcome, VisitContext } from "../../../engine/performer.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
+import { isManifest } from "../../../runtime/git/package-folders.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { FreshClones } from "../../../steps/fresh-clones.js";
 import type { StepHost } from "../../../steps/host.js";
@@ -12,7 +13,7 @@ import type { SpecFiles } from "../../specs/spec-files.js";
 import { type AuditContext, isSpecFile, reverseChanges } from "../audit.js";
 import { type EvidenceFile, emptyEvidence, formatEvidence, readEvidence } from "../evidence-file.js";
 import { renderEvidence } from "../evidence-report.js";
-import { createFileKinds, isManifest } from "../file-kinds.js";
+import { createFileKinds } from "../file-kinds.js";
 import { evidencePath } from "../git-names.js";
 import { computeSpecStatus, type SpecStatus } from "../spec-status.js";
 import { TestCheckout } from "../test-checkout.js";

@@ -1,10 +1,9 @@
 import type { Outcome } from "../../../engine/performer.js";
 import { enclosingItems } from "../../../engine/state.js";
-import { ProblemError, problemOf } from "../../../problem.js";
+import { ProblemError } from "../../../problem.js";
 import type { FileChange } from "../../../runtime/git/git.js";
 import { describeViolation, findBuilderViolations, type Violation } from "../audit.js";
 import { listTestFiles } from "../evidence-file.js";
-import { isManifest } from "../file-kinds.js";
 import { checkGreen, type GreenVerdict } from "../green.js";
 import type { JudgeGreenStep } from "../step-types.js";
 import { type Attempt, findAttemptSince, listBuilderGoTests, setAside, undoViolations } from "./attempt.js";
@@ -70,17 +69,7 @@ export async function auditAndTest(
   const violations = await findAttemptViolations(judge, attempt.changes);
   await undoViolations(judge, violations);
   if (violations.length > 0) return { faults: violations.map(describeViolation), flaky: [], notes: [] };
-  try {
-    return await testAttempt(judge, attempt, due, whole);
-  } catch (error) {
-    const { code, message, detail } = problemOf(error);
-    if (code !== "setup.failed" || !attempt.changes.some(({ path }) => isManifest(path))) throw error;
-    return {
-      faults: [`With the changed dependencies, set-up fails. ${message}\n${detail ?? ""}`],
-      flaky: [],
-      notes: [],
-    };
-  }
+  return testAttempt(judge, attempt, due, whole);
 }
 
 export async function testAttempt(
