@@ -1,23 +1,21 @@
-import type { Outcome, VisitContext } from "../engine/performer.js";
+import type { Outcome } from "../engine/performer.js";
 import { ProblemError } from "../problem.js";
-import type { Dependence } from "../runtime/folders/file-use.js";
-import type { Change, Edit, Workspace } from "../runtime/git/workspace.js";
+import type { Change, Edit } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";
 import { createChangeRules } from "./change-rules.js";
 import { coverageOf } from "./covers.js";
-import type { StepHost } from "./host.js";
-import type { FileRules, StepWorkspace } from "./in-workspace.js";
+import type { StepRun, StepWorkspace } from "./in-workspace.js";
 import { StepCommit } from "./step-commit.js";
 
-export async function runAndCheckChanges(
-  step: FileRules,
-  context: VisitContext,
-  host: StepHost,
-  workspace: Workspace,
-  program: StepWorkspace["program"],
-  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>,
-  setUpDependsOn?: Dependence,
-): Promise<Outcome> {
+export async function runAndCheckChanges({
+  step,
+  context,
+  host,
+  workspace,
+  program,
+  work,
+  setUpDependsOn,
+}: StepRun): Promise<Outcome> {
   let edit: Edit;
   try {
     edit = await workspace.begin();

@@ -26,14 +26,14 @@ export async function inFreshClone(
       if (isCheck(step) && !isAgentType(step.type)) host.runFiles?.unpackPointers(folder);
       else host.runFiles?.unpack(folder);
       const program = { ...buildProgram(step, context, host, clone.tree), userFolders: clone.userFolders };
-      const outcome = await runAndCheckChanges(
+      const outcome = await runAndCheckChanges({
         step,
         context,
         host,
-        asWorkspace(clone, step),
-        { ...program, disposable: true },
-        withSetUpFailure(step, clone.failure, work),
-      );
+        workspace: asWorkspace(clone, step),
+        program: { ...program, disposable: true },
+        work: withSetUpFailure(step, clone.failure, work),
+      });
       if (!step.readOnly && !edit.shared() && context.isolation.length === 0)
         host.runFiles?.carryOver(folder, workspace.folder);
       return outcome;

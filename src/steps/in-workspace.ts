@@ -37,6 +37,17 @@ export interface StepWorkspace {
 /** Only an agent's work begins after set-up has failed, since it may be able to fix that. */
 export type StepWork = (stepWorkspace: StepWorkspace, setUpFailure?: SetUpFailure) => Promise<Outcome>;
 
+/** A step's work, with the place where it is done. */
+export interface StepRun {
+  step: FileRules;
+  context: VisitContext;
+  host: StepHost;
+  workspace: Workspace;
+  program: StepWorkspace["program"];
+  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>;
+  setUpDependsOn?: Dependence;
+}
+
 export async function openWorkspace(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
   let workspace = await host.workspace();
   for (const name of isolation) workspace = await workspace.worktree(name);
@@ -52,7 +63,8 @@ export async function inWorkspace(
 ): Promise<Outcome> {
   const workspace = await openWorkspace(host, context.isolation);
   hideJournalIfRequired(workspace, context.run.state, host);
-  return runUnderRules(step, context, host, workspace, buildProgram(step, context, host, workspace), work);
+  const program = buildProgram(step, context, host, workspace);
+  return runUnderRules({ step, context, host, workspace, program, work });
 }
 
 /** As `inWorkspace`, after the project's set-up. A check or a read-only step gets a fresh clone, where there are commits. */
@@ -77,15 +89,15 @@ export async function inSetUpWorkspace(
     ({ userFolders, failure, rewritten, dependsOn }) => {
       const program = { ...buildProgram(step, context, host, workspace), userFolders };
       const run = withSetUpFailure(step, failure, work);
-      return runUnderRules(
+      return runUnderRules({
         step,
         context,
         host,
         workspace,
         program,
-        (opened) => run({ ...opened, rewritten }),
-        dependsOn,
-      );
+        work: (opened) => run({ ...opened, rewritten }),
+        setUpDependsOn: dependsOn,
+      });
     },
   );
 }
@@ -120,19 +132,11 @@ export function withSetUpFailure(step: FileRules, failure: SetUpFailure | undefi
   return async () => ({ ...failed(problem, output), ...(needsPerson && { fatal: true }) });
 }
 
-async function runUnderRules(
-  step: FileRules,
-  context: VisitContext,
-  host: StepHost,
-  workspace: Workspace,
-  program: StepWorkspace["program"],
-  work: StepWork,
-  setUpDependsOn?: Dependence,
-): Promise<Outcome> {
+async function runUnderRules(stepRun: StepRun): Promise<Outcome> {
+  const { step, context, host, workspace, program, work } = stepRun;
   if (workspace.commits || isWatched(step, context)) {
     const { runAndCheckChanges } = await import("./check-changes.js");
-    const run = (): Promise<Outcome> =>
-      runAndCheckChanges(step, context, host, workspace, program, work, setUpDependsOn);
+    const run = (): Promise<Outcome> => runAndCheckChanges(stepRun);
     const { snapshots } = host.versions;
     return workspace.commits || !snapshots ? run() : recordVersion(step, context, snapshots, run);
   }

@@ -14,7 +14,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { type DecideContext, DONE, type InputResponse } from "./input.js";
 
 /** A run that only looks at a person's own pull request, which would pass without it. */
-export function isOptionalReview({ onGitHub, bundle }: CurrentRun): boolean {
+function isOptionalReview({ onGitHub, bundle }: CurrentRun): boolean {
   const isPersons = !onGitHub.ownBranch && !onGitHub.branch.startsWith("towpath/");
   return isPersons && !onGitHub.replacesOther && !changesFiles(bundle.root);
 }

@@ -20,7 +20,7 @@ export function checkBody(resource: string, body: string | null | undefined): vo
   checkLength(resource, "body", body, 65_536);
 }
 
-export function checkTitle(resource: string, title: string): void {
+function checkTitle(resource: string, title: string): void {
   if (!title.trim()) throw invalid(resource, "title can't be blank", "title", "missing_field");
   checkLength(resource, "title", title, 256);
 }
