@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, type Story, started, workflowFile, writes } from "../scenarios/scene.js";
+import { expectTranscript, gate, type Story, scene, started, workflowFile, writes } from "../scenarios/scene.js";
 
 const steps = [writes("draft"), gate("look")];
 
@@ -20,6 +20,14 @@ test("an invalid configuration", async () => {
   await story.push({ ".github/towpath.yml": story.stage.configText.replace("budjet", "budget") }, "admin", "main");
   await expectToCarryOn(story);
   expectTranscript(story, "invalid-configuration");
+});
+
+test("a configuration with 60,000 keys is refused", async () => {
+  const story = await scene({ steps });
+  const text = Array.from({ length: 60_000 }, (_, index) => `key${index}: 1\n`).join("");
+  await story.push({ ".github/towpath.yml": text }, "admin", "main");
+  await story.label();
+  expect([story.roles(), await story.last()]).toEqual([[], expect.stringContaining("over the limit of 256 KiB")]);
 });
 
 test("a glob or a comment past its limit is refused, and a glob with many stars is matched", async () => {

@@ -81,6 +81,16 @@ test("work that no ref will take pauses the run, and says that it is lost", asyn
   expectTranscript(story, "work-lost");
 });
 
+test("an error in Towpath's own code is not reported as an outage of GitHub", async () => {
+  const story = await started({ steps, config: { merge: "when-green" }, mayFail: true });
+  // The request succeeds, but its answer lacks the fields that the code goes on to read.
+  story.stage.github.faults.onRequest({ job: true, path: /(?<!rules)\/branches\/main$/, ...ALWAYS }, { status: 200 });
+  await story.say("/approve");
+  const said = (await story.said()).join("\n");
+  expect(said).toContain("job.failed");
+  expect(said).not.toContain("github.unavailable");
+});
+
 describe.each(MODES)("$mode", ({ app }) => {
   test("a command that always fails is set aside, and a run outlives its issue", async () => {
     const story = await started({ app, steps: [...steps, gate("last")], mayFail: true });

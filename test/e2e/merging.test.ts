@@ -10,6 +10,21 @@ async function report(story: Story, context: string, state: "pending" | "success
   await story.settled();
 }
 
+async function requireCheck(story: Story, context: string) {
+  await story.as("admin").repos.createRepoRuleset({
+    ...story.params,
+    name: "CI",
+    enforcement: "active",
+    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
+    rules: [
+      {
+        type: "required_status_checks",
+        parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
+      },
+    ],
+  });
+}
+
 describe.each(MODES)("$mode", ({ app }) => {
   test("`when-green` waits for the checks of the commit before, and the last one's status wakes the run", async () => {
     const story = await started({ ...MERGING, app });
@@ -40,6 +55,16 @@ test("`when-green` waits for a check that reports on the base", async () => {
   await report(story, "ci", "success", story.git("rev-parse", "main"));
   await story.label();
   await story.say("/approve");
+  expect(await isMerged(story)).toBe(false);
+  await report(story, "ci", "success");
+  expect(await isMerged(story)).toBe(true);
+});
+
+test("`when-green` waits for a required check that has never reported, though another has passed", async () => {
+  const story = await started(MERGING);
+  await requireCheck(story, "ci");
+  await report(story, "lint", "success");
+  expect((await story.say("/approve")).reply).toContain("waits for `ci`");
   expect(await isMerged(story)).toBe(false);
   await report(story, "ci", "success");
   expect(await isMerged(story)).toBe(true);
@@ -82,18 +107,7 @@ test("`/pause`, and a review that requests changes, each hold a pending merge ba
 test("a request for changes, `/pause` and `/cancel` each switch auto-merge off", async () => {
   const steps = [shell("build", "echo text > a.md")];
   const story = await started({ steps, config: { merge: "auto" }, settings: { allowAutoMerge: true } });
-  await story.as("admin").repos.createRepoRuleset({
-    ...story.params,
-    name: "CI",
-    enforcement: "active",
-    conditions: { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } },
-    rules: [
-      {
-        type: "required_status_checks",
-        parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context: "ci" }] },
-      },
-    ],
-  });
+  await requireCheck(story, "ci");
   const isOn = async () => (await story.pull()).auto_merge !== null;
   const seen: boolean[] = [];
   for (const move of [

@@ -2,6 +2,7 @@ import { afterAll, afterEach, expect, test } from "@jest/globals";
 import nock from "nock";
 import { createApi, isRefusal } from "../../../src/github/client/api.js";
 import { accessOf } from "../../../src/github/client/people.js";
+import { readRequiredChecks } from "../../../src/github/client/required-checks.js";
 import { Statuses } from "../../../src/github/publish/statuses.js";
 
 const HOST = "http://127.0.0.1:9";
@@ -104,4 +105,21 @@ test("a commit's statuses are paged by their links", async () => {
   page(1).reply(200, { statuses: [{ context: "ci", state: "success" }] }, { link: `<${HOST}>; rel="next"` });
   page(2).reply(200, { statuses: [{ context: "Towpath", state: "pending" }] });
   expect([...(await new Statuses({ api }).on("abc")).keys()]).toEqual(["towpath"]);
+});
+
+const RULE = {
+  type: "required_status_checks",
+  parameters: { required_status_checks: [{ context: "lint" }, { context: "e2e" }] },
+};
+
+test.each([
+  ["are added to those of rulesets", 200, [RULE, { type: "deletion" }], ["lint", "e2e", "tests"]],
+  ["count where rulesets are refused", 403, { message: "Upgrade to GitHub Pro" }, ["tests", "lint"]],
+])("the checks of classic branch protection %s", async (_, status, rules, names) => {
+  const { github, api } = setUp();
+  github.get(`${REPO}/rules/branches/main`).query(true).reply(status, rules);
+  github
+    .get(`${REPO}/branches/main`)
+    .reply(200, { protection: { required_status_checks: { contexts: ["tests", "lint"] } } });
+  expect(await readRequiredChecks(api, "main")).toEqual(names);
 });
