@@ -209,7 +209,9 @@ export class Invariants {
     const beganAnew = ({ body, reactions }: Comment) => body === "/run" && reactions[0]?.content === "rocket";
     for (const { token, comment, review } of people.revisions) {
       // Once a new run has been asked for, the last one's pull request has none, and a review there is an ordinary one.
-      if (review && review.on !== people.pull?.number && review.after.some(beganAnew)) continue;
+      // GitHub gives no order between a review and a comment of the same second.
+      const before = people.commands.filter(({ createdAt }) => review && Date.parse(createdAt) <= review.at);
+      if (review?.on !== people.pull?.number && before.some(beganAnew)) continue;
       // A command that was deleted with its issue, before any job read it, is beyond reach.
       if (comment?.issue.removed && comment.reactions.length === 0) continue;
       const isSetAside = ({ body }: Comment) => body.includes(`@${review?.by} `) && body.includes("command.set-aside");

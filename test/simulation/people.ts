@@ -26,7 +26,7 @@ export class People {
   readonly revisions: {
     token: string;
     comment?: Comment;
-    review?: { by: string; on: number; after: Comment[]; isOfSpec: boolean };
+    review?: { by: string; on: number; at: number; isOfSpec: boolean };
   }[] = [];
   /** Whether anyone has done something that ends a run. */
   ended = false;
@@ -275,7 +275,7 @@ export class People {
       const by = submit(this.status);
       const gates = this.deciders.announcements.filter((shown) => shown.commit === commit).map(({ gate }) => gate);
       const isOfSpec = gates.length > 0 && gates.every((gate) => gate === "first");
-      if (token) this.revisions.push({ token, review: { by, on: pull.number, after: [...this.commands], isOfSpec } });
+      if (token) this.revisions.push({ token, review: { by, on: pull.number, at: this.world.time.now, isOfSpec } });
       return true;
     };
   }
