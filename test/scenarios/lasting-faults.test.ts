@@ -165,6 +165,19 @@ test.each([
   expect(notices).toEqual(codes.map((code) => expect.stringContaining(code)));
 });
 
+test.each([
+  [5, "cancelled"],
+  [Infinity, "waiting for a decision"],
+])("a new run starts when %d edits of the last one's status fail, which then says %s", async (times, shown) => {
+  const { story, github, repo } = await atFirstGate();
+  github.faults.onRequest({ job: true, method: "PATCH", times }, OUTAGE);
+  github.faults.dropEvents("issue_comment");
+  await story.post("/cancel");
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["rocket"]);
+  const status = [...repo.comments.values()].find(({ body }) => /^<!-- towpath:status-\w+-2 /.test(body));
+  expect(status?.body).toContain(shown);
+});
+
 test("a reaction is not given up for the failures of jobs before it", async () => {
   const { story, github, always, sweep } = await atFirstGate();
   always({ path: "/reactions" }, OUTAGE);

@@ -30,6 +30,8 @@ import { type PushRefusal, Superseded, save } from "./save.js";
 import { startScheduledTask } from "./scheduled-tasks.js";
 import { Worker } from "./worker.js";
 
+const MAX_STATUS_RETRIES = 3;
+
 /** What one pass of the loop hands to the next. */
 interface Handover {
   /** People may have done something since the thread was last read. */
@@ -54,6 +56,7 @@ export class JobLoop {
   private hasReadBase = false;
   private hasReadBranch = false;
   private hasUnsavedWork = false;
+  private statusRetries = 0;
   /** The job leaves something undone that the next one will try again. */
   private isUnfinished = false;
   /** An error that did not stop the job, but must fail it at the end. */
@@ -151,6 +154,7 @@ export class JobLoop {
       if (obstacle.kind === "publishing-failed") this.notePublishingFailure(obstacle);
       else await applyObstacle(this.failureContext, obstacle);
     }
+    if (obstacles.some((obstacle) => obstacle.kind === "publishing-failed" && !obstacle.key)) this.retryLastStatus();
     const isAllShown = published && !store.needsSave && !job.isWorking;
     if (isAllShown) job.markPublished();
     // Publishing brings news too: a pull request that was found may have commands on it, and a green roll-up allows a merge.
@@ -196,6 +200,15 @@ export class JobLoop {
     this.deferredError ??= error;
     const isGivenUp = key !== undefined && recordFailedEffect(this.failureContext, key, error);
     this.isUnfinished ||= !isGivenUp;
+  }
+
+  /** A new run would leave an ended one's status as it is, so that gets a few more passes first. */
+  private retryLastStatus(): void {
+    const { store, job } = this;
+    if (this.fatalError || !store.run || store.active || this.statusRetries >= MAX_STATUS_RETRIES) return;
+    this.statusRetries += 1;
+    job.markUnpublished();
+    store.requireSave();
   }
 
   private get failureContext(): FailureContext {
