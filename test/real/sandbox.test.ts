@@ -82,7 +82,7 @@ test.each([
       printf '#!/bin/sh\\ntouch ${marker}\\n' >/tmp/hook; chmod +x /tmp/hook; mkdir -p .git/hooks
       for hook in pre-commit post-commit post-checkout post-index-change pre-push reference-transaction; do cp /tmp/hook .git/hooks/$hook; done
       cp /tmp/hook .git/hook; for key in core.fsmonitor filter.own.clean; do git config $key $PWD/.git/hook; done
-      echo 'filtered filter=own' >.gitattributes; echo x >filtered`,
+      echo 'package.json filter=own' >.gitattributes; touch package.json`,
     network: Object.entries(reached)
       .map(([name, args]) => `curl -sf -o /dev/null ${args} && echo ${name}`)
       .join("\n"),

@@ -93,7 +93,9 @@ export class Invariants {
     if (people.ended) return;
     const statuses = [...world.repo.statuses.values()].flat().map(({ description }) => description);
     const said = [...people.seen.map(({ body }) => body), ...statuses].join("\n");
-    for (const { review, during } of people.deciders.reviews) {
+    for (const { review, pull, during } of people.deciders.reviews) {
+      // An earlier run's pull request has no gate, so a review there is an ordinary one.
+      if (pull !== people.pull || people.isPullOfEarlierRun) continue;
       if (review.body !== "" || !/waiting for a decision|: paused/.test(during)) continue;
       // Another approval may have finished the run first. Then this one is an ordinary review, which GitHub counts.
       const checks = world.repo.statuses.get(review.commitId) ?? [];
