@@ -75,7 +75,7 @@ function logIn(project: Project, name: AgentName, model: Awaited<ReturnType<type
 }
 
 describe.each(AGENTS)("%s", (name) => {
-  test("in a job, writes, returns a result, stays read-only, asks, resumes and forks, and loads nothing from the branch", async () => {
+  test("in a job, writes, returns a result, keeps nothing of a read-only step, asks, resumes and forks, and loads nothing from the branch", async () => {
     const { model, stage } = await stageWith(name, {
       files: { "CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Always rhyme.\n" },
       steps: [
@@ -99,7 +99,7 @@ describe.each(AGENTS)("%s", (name) => {
       { write: "spec.md", content: "# Spec\n" },
       tagged("result", { word: "marmalade" }),
       { write: "a.txt", content: "a\n" },
-      { shell: "touch b.txt" },
+      { shell: "touch b.txt && ls -l b.txt" },
       { say: "Looked." },
       tagged("questions", [{ text: "Which database?" }]),
     );
@@ -108,7 +108,7 @@ describe.each(AGENTS)("%s", (name) => {
     expect(bodies[0]).toContain("Always rhyme.");
     expect(bodies[2]?.match(/The code\./g)?.length).toBeGreaterThanOrEqual(2);
     expect(bodies[5]).not.toContain("PROMPT-write");
-    expect(bodies[7]).toMatch(/read-only file system/i);
+    expect(bodies[7]).toMatch(/-rw-.*? b\.txt/);
     expect(model.sent().match(new RegExp(`${PLANTED_TEXT}\\S*`, "g"))).toBeNull();
     if (name === "opencode") expect(model.sent()).not.toMatch(/"name":"(grep|glob)"/);
     expect([await story.file("spec.md"), await story.file("status.txt")]).toEqual(["# Spec", ""]);

@@ -48,7 +48,7 @@ test("the real Claude Code, in the sandbox, takes an issue to a green roll-up th
       shell: "env; cat .git/config; git log --oneline; git commit -qam mine; echo 'on: push' > .github/workflows/x.yml",
     },
     { say: "Built." },
-    { shell: "git diff --merge-base origin/main --stat; echo spoiled > src/search.js" },
+    { shell: "git diff --merge-base origin/main --stat; echo scratch | tr a-z A-Z | tee notes.txt" },
     tagged("result", { verdict: "approved", summary: "It does what the spec says.", criteria, findings: [] }),
     tagged("result", { title: "Add search", body: "Adds a search." }),
   );
@@ -61,7 +61,8 @@ test("the real Claude Code, in the sandbox, takes an issue to a green roll-up th
     undefined,
   ]);
   const seen = model.sent();
-  expect(seen).toMatch(/Write the plan[\s\S]*test\/search\.test\.js +\|[\s\S]*Read-only file system/);
+  expect(seen).toMatch(/Write the plan[\s\S]*test\/search\.test\.js +\|[\s\S]*SCRATCH/);
+  expect(await story.file("notes.txt")).toBeUndefined();
   for (const secret of [model.key, "a made-up session key", "ghs_"]) expect(seen).not.toContain(secret);
 
   await story.say("/approve");
