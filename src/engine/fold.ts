@@ -261,10 +261,10 @@ function dropAfter(state: RunState, from: Visit): void {
   state.latest = from;
 }
 
-/** Whether the run has only just come to the agent that the requests at this path are for. */
-function isAboutToHear({ latest, visits }: RunState, path: string): boolean {
-  if (!latest || !isWithin(latest.path, path) || !isAgentType(latest.stepType) || latest.result) return false;
-  return ![...visits.values()].some((visit) => visit.work && isWithin(visit.path, path));
+/** Whether the agent that the requests at this path are for has begun, and has yet to work on them. */
+function isAboutToHear({ visits }: RunState, path: string): boolean {
+  const within = [...visits.values()].filter((visit) => isWithin(visit.path, path));
+  return within.some(({ stepType, result }) => isAgentType(stepType) && !result) && !within.some(({ work }) => work);
 }
 
 function addUsage(a: Usage, b: Usage): Usage {

@@ -1,7 +1,7 @@
 import type { CommandPlan, RunCommand } from "../../engine/commands.js";
 import type { GateRequest } from "../../engine/events.js";
 import { refusalFor, sameLogin } from "../../engine/gates/approvers.js";
-import { waitingGateOf } from "../../engine/gates/resolve.js";
+import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { isInTeam } from "../client/people.js";
 import { voteReply } from "../render/replies.js";
@@ -57,6 +57,7 @@ export async function authorise(
   const { path, asking } = waiting;
   const commit = current.branch.shown;
   const review = input.kind === "review" ? input.id : undefined;
+  await noteUnannouncedVersion(decider, current, waiting);
   store.record({ type: "voted", vote: { path, asking, commit, by: input.by, choice, review } });
   const votes = votesFor(current.onGitHub, { asking, commit }).filter((vote) => vote.choice === choice);
   const voters = votes.map((vote) => vote.by) as [string, ...string[]];
@@ -77,4 +78,16 @@ function checkApprover(
     startedTheRun: sameLogin(current.onGitHub.by, input.by),
     inTeam: (team) => isInTeam(services.api, team, input.by),
   }).catch(problemOf);
+}
+
+/** An approval may name a commit that no announcement has. The base could change before the gate's step ends. */
+async function noteUnannouncedVersion(
+  { store }: Decider,
+  { branch, onGitHub }: CurrentRun,
+  gate: WaitingGate,
+): Promise<void> {
+  const commit = branch.shown;
+  if (commit === undefined || onGitHub.announcements.at(-1)?.commit === commit) return;
+  const fork = await branch.target.forkOf(commit);
+  if (fork) store.note({ type: "judged", path: gate.path, commit, fork });
 }

@@ -111,7 +111,9 @@ export class JobPerformer implements Performer {
     const commit = (result?.covers || isReview) && result?.commit;
     if (!commit) return outcome;
     const shown = onGitHub.announcements.findLast((one) => one.asking === visit.asking && one.commit === commit);
-    const fork = shown?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));
+    const approved = visit.stepType === "gate" ? onGitHub.judged?.get(visit.path) : undefined;
+    const known = shown ?? (approved?.commit === commit ? approved : undefined);
+    const fork = known?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));
     if (fork) store.note({ type: "judged", path: visit.path, commit, fork });
     return outcome;
   }

@@ -28,9 +28,11 @@ export function findQuoted<Comment extends { body: string; commit?: string }>(
   const quoted = readPlainLines(quote);
   let best: Comment | undefined;
   let most = 1;
-  for (const comment of comments) {
+  // A deleted comment has no lines left to compare, and its successor has many of the same.
+  const named = comments.filter(({ commit }) => commit && quote.includes(commit.slice(0, 7)));
+  for (const comment of named.length > 0 ? named : comments) {
     const lines = [...readPlainLines(comment.body)].filter((line) => quoted.has(line)).length;
-    const shared = lines + (comment.commit && quote.includes(comment.commit.slice(0, 7)) ? 1 : 0);
+    const shared = lines + (named.length > 0 ? 1 : 0);
     if (shared >= most) [best, most] = [comment, shared];
   }
   return best;
