@@ -15,6 +15,7 @@ import {
 } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import { staleAt } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { decide, passOnRemark, waitingGate } from "./decide.js";
 import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
@@ -37,9 +38,8 @@ export async function decideByReview(
   const isForAuthor = !current.onGitHub.ownBranch && !changesFiles(current.bundle.root);
   if (!input.approves && isForAuthor && !waitingGate(current)?.request.rework) return {};
   const early = input.approves && !isOfCode(current, input.commit);
-  const hasGateToCome = store.active && (waitingGate(current) || listGateSteps(current.bundle).length > 0);
-  // Then an approval of the code is an ordinary one, which GitHub itself counts.
-  if (input.approves && !hasGateToCome && !early) return {};
+  // With no gate to come, an approval of the code is an ordinary one, which GitHub itself counts.
+  if (input.approves && !early && !(await hasGateToCome(store, current))) return {};
   const access = await accessOf(services.api, input.by);
   if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
   const reviewer = { ...context, input, access, config };
@@ -51,6 +51,15 @@ export async function decideByReview(
   return response;
 }
 
+/** A finished run may be about to go back, for a push or a request that came just before the review. */
+async function hasGateToCome(store: ThreadStore, current: CurrentRun): Promise<boolean> {
+  if (listGateSteps(current.bundle).length === 0) return false;
+  if (store.active) return true;
+  if (store.thread.pullClosed) return false;
+  if (current.onGitHub.deferredRevisions.length > 0) return true;
+  return (await staleAt(current, current.branch.shown)).some(({ visit }) => visit.stepType === "gate");
+}
+
 type Reviewer = Decider & { input: ReviewInput };
 
 /** An approval that only came at the wrong time. Each of these replies has a command of its own. */
@@ -58,7 +67,7 @@ const MISTIMED = ["review.not-counted", "gate.moved", "gate.not-announced", "gat
 
 async function approve(reviewer: Reviewer, current: CurrentRun, comments: InlineComment[]): Promise<InputResponse> {
   const { store, reader, input } = reviewer;
-  if (!store.active) return { refused: lateApprovalProblem(reader.site) };
+  if (!store.active && !(await hasGateToCome(store, current))) return { refused: lateApprovalProblem(reader.site) };
   const text = visibleText(joinReviewText(input.body, comments));
   const response = waitingGate(current)
     ? await decide(reviewer, { intent: { verb: "approve" }, text, commit: input.commit })
