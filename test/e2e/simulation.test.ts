@@ -16,6 +16,7 @@ test.each([
   [5246, "a mail quotes a gate's deleted comment"],
   [5258, "the run goes back to the spec while the Builder has a request in hand"],
   [6188, "an approving review finds a finished run that is about to go back"],
+  [9663, "a person opens a pull request at the head of an earlier run's"],
 ])("so does seed %i, in which %s", (seed) => {
   expect(simulate(seed, 1)).toMatch(/^1 schedules, 0 broken$/m);
 });

@@ -118,8 +118,9 @@ async function passes(services: ThreadServices, pull: PullFacts, commit: string)
     const issue = await threadOfBranch(services, pull);
     const own = await ThreadStore.open(services, pull.number);
     const store = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
-    // A second pull request from a run's branch has no say of its own.
-    if (!store?.run) return !store?.thread.pending;
+    // A second pull request from a run's branch has no say of its own. An earlier run's must not pass through another.
+    const isOrphan = isTowpathBranch(pull) && issue?.thread.onGitHub?.branch !== pull.head.ref;
+    if (!store?.run) return !store?.thread.pending && !(isOrphan && pull.head.sha === commit);
     await store.current?.branch.refresh();
     const [rollUp] = await checksOf(siteOf(services), { store, pull }, commit, new Map());
     return rollUp?.state === "success" && store.current?.branch.remote === commit;
