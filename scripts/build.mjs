@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { dirname } from "node:path";
 import { build, transform } from "esbuild";
 import { thirdPartyNotices } from "./notices.mjs";
@@ -69,7 +70,8 @@ async function buildAction() {
   writeFileSync("dist/action/THIRD-PARTY-NOTICES.txt", thirdPartyNotices({ outputs }));
   cpSync("LICENSE", "dist/action/LICENSE");
   cpSync("action/action.yml", "dist/action/action.yml");
-  cpSync("workflows-catalog", "dist/action/catalog", { recursive: true, dereference: true });
+  // On Node 24, `cpSync` ignores `dereference` and leaves links that point into this checkout.
+  await cp("workflows-catalog", "dist/action/catalog", { recursive: true, dereference: true });
   cpSync("action/workflows", "dist/workflows", { recursive: true });
 }
 
