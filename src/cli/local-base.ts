@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { removeEntry } from "../runtime/folders/entries.js";
 import { openOwnFolder } from "../runtime/git/local-workspace.js";
 import { ProjectRepository } from "../runtime/git/project-repository.js";
-import { removeFolder } from "../runtime/process/paths.js";
 import { scratchFolder } from "../runtime/process/scratch-folder.js";
 import type { Checkable } from "../steps/checks/trials.js";
 import { FreshClones } from "../steps/fresh-clones.js";
@@ -33,5 +33,5 @@ export async function openLocalBase(
     await copyPackages(new ProjectRepository(root, env), tree.folder);
     return {};
   });
-  return { clones, commit, close: () => removeFolder(storage) };
+  return { clones, commit, close: () => removeEntry(storage) };
 }

@@ -10,14 +10,19 @@ import { approvingOption, type Intent, isRejection, sendBack } from "./decide.js
 import type { Budget, Decision, GateRequest } from "./events.js";
 import { passes, resolveAt, type WaitingGate, waitingGateOf } from "./gates/resolve.js";
 import { failedChecks, lastGate } from "./gates/verdicts.js";
+import type { RevisionTarget } from "./revision-target.js";
 import { namedCoversOf } from "./staleness/documents.js";
 import { keepIn } from "./staleness/keep.js";
 import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
+import { findLastWriter } from "./writers.js";
 
 /** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
 export type RunCommand =
-  /** `passedGate` sends back the work of a gate that has passed already, in place of the waiting one's. */
-  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean; passedGate?: Visit }
+  /**
+   * `passedGate` sends back the work of a gate that has passed already, in place of the waiting one's. `target` sends
+   * back a step that the interface has found from what the request is about.
+   */
+  | { kind: "decide"; intent: Intent; text: string; fresh?: boolean; passedGate?: Visit; target?: RevisionTarget }
   | { kind: "override"; reason: string }
   | { kind: "answer"; text: string }
   /** `text` is the action without a slash. `spell` writes a command as the interface takes it. */
@@ -25,9 +30,10 @@ export type RunCommand =
   /** `inputs` are those typed now, already checked against the workflow. */
   | { kind: "retry"; inputs: Mapping; config: Json; budget?: Partial<Budget> }
   | { kind: "budget"; caps: Partial<Budget>; configured: Budget }
-  | { kind: "pause"; stepIsWorking: boolean }
+  /** `beforeMerge`: the run has completed, and the interface is still to merge its work. */
+  | { kind: "pause"; stepIsWorking: boolean; beforeMerge?: boolean }
   | { kind: "continue" }
-  | { kind: "cancel"; because: string };
+  | { kind: "cancel"; because: string; beforeMerge?: boolean };
 
 export interface Sender {
   /** Several people only when a gate counts approvals. */
@@ -65,11 +71,11 @@ export function planCommand(state: RunState, workflow: Workflow, command: RunCom
     case "budget":
       return planBudget(state, command);
     case "pause":
-      return planPause(state, command.stepIsWorking, sender);
+      return planPause(state, command, sender);
     case "continue":
       return isPausedByPerson(state) ? { events: [{ type: "resumed" }] } : undefined;
     case "cancel":
-      return planCancel(state, command.because);
+      return planCancel(state, command);
   }
 }
 
@@ -77,6 +83,7 @@ type Command<Kind extends RunCommand["kind"]> = Extract<RunCommand, { kind: Kind
 
 /** A decision is one event, so that a crash can never leave half of it. */
 function planDecision(state: RunState, workflow: Workflow, command: Command<"decide">, sender: Sender): PlanResult {
+  if (command.target) return { events: [rewindTo(command.target.step.path, command, sender)] };
   if (command.passedGate) return planRevisionAt(command.passedGate, command, sender);
   const gate = waitingGateOf(state);
   if (!gate) return command.intent.verb === "revise" ? planRevisionWithoutGate(state, command, sender) : undefined;
@@ -95,7 +102,7 @@ function planRevisionAt(gate: Visit, command: Command<"decide">, sender: Sender)
   return "problem" in resolution ? resolution : { gate, events: [rewindTo(resolution.rework, command, sender)] };
 }
 
-/** With no gate waiting, a request for changes goes to the agent step that failed, or back from the last gate. */
+/** With no gate waiting, a request for changes goes to the agent step that failed, or to the last that wrote files. */
 function planRevisionWithoutGate(state: RunState, command: Command<"decide">, sender: Sender): PlanResult {
   if (command.text === "") {
     const message = "The agent needs to know what to change.";
@@ -104,9 +111,8 @@ function planRevisionWithoutGate(state: RunState, command: Command<"decide">, se
   const status = statusOf(state);
   const failed = status === "failed" ? currentVisit(state) : undefined;
   if (failed && isAgentType(failed.stepType)) return { events: [rewindTo(failed.path, command, sender)] };
-  const gate = status === "completed" ? lastGate(state) : undefined;
-  const rework = (gate?.request as GateRequest | undefined)?.rework;
-  return rework === undefined ? undefined : { gate, events: [rewindTo(rework, command, sender)] };
+  const step = status === "completed" || status === "failed" ? findLastWriter(state) : undefined;
+  return step && { gate: lastGate(state), events: [rewindTo(step.path, command, sender)] };
 }
 
 function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Sender): LaterEvent {
@@ -176,15 +182,21 @@ function isPausedByPerson({ stop }: RunState): boolean {
   return stop?.status === "paused" && stop.problem.code === PAUSED;
 }
 
-function planPause(state: RunState, stepIsWorking: boolean, { by: [by] }: Sender): PlanResult {
-  if (!["running", "waiting"].includes(statusOf(state)) && !isWaitingForCi(state)) return undefined;
-  const next = stepIsWorking ? "The step that is working now will finish first." : "Nothing happens until then.";
+function planPause(
+  state: RunState,
+  { stepIsWorking, beforeMerge }: Command<"pause">,
+  { by: [by] }: Sender,
+): PlanResult {
+  if (!beforeMerge && !["running", "waiting"].includes(statusOf(state)) && !isWaitingForCi(state)) return undefined;
+  const until = `Nothing ${beforeMerge ? "is merged" : "happens"} until then.`;
+  const next = stepIsWorking ? "The step that is working now will finish first." : until;
   const problem = { code: PAUSED, message: `Paused by ${by}.`, next };
   return { events: [{ type: "stopped", status: "paused", problem }] };
 }
 
-function planCancel(state: RunState, because: string): PlanResult {
-  if (hasEnded(state)) return undefined;
-  const problem = { code: "run.cancelled", message: `Cancelled because ${because}.`, next: "Finished steps are kept." };
+function planCancel(state: RunState, { because, beforeMerge }: Command<"cancel">): PlanResult {
+  if (hasEnded(state) && !beforeMerge) return undefined;
+  const message = `Cancelled because ${because}.${beforeMerge ? " Its work will not be merged." : ""}`;
+  const problem = { code: "run.cancelled", message, next: "Finished steps are kept." };
   return { events: [{ type: "stopped", status: "cancelled", problem }] };
 }

@@ -1,7 +1,15 @@
 import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
-import { forgetApproval, noteKept, noteOutdated, noteResult, noteWrites, uphold } from "./staleness/fold-changes.js";
+import {
+  forgetApproval,
+  noteKept,
+  noteOutdated,
+  noteResult,
+  noteRewound,
+  noteWrites,
+  uphold,
+} from "./staleness/fold-changes.js";
 import {
   awaited,
   type Exchange,
@@ -36,6 +44,9 @@ export function fold(state: RunState, event: Stamped<LaterEvent>): void {
     case "acted":
       act(state, event);
       return;
+    case "configured":
+      state.config = event.config;
+      return;
     case "budgeted":
       state.budget = { ...state.budget, ...event.budget };
       return;
@@ -69,6 +80,11 @@ type VisitEvent = Exclude<Extract<LaterEvent, { path: string }>, { type: "entere
 
 function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
   const visit = state.visits.get(event.path);
+  // Requests that take effect together go back to one step, whose visit the first of them has taken away.
+  if (!visit && event.type === "rewound" && state.feedback.has(event.path)) {
+    addFeedback(state, event, event.feedback);
+    return;
+  }
   if (!visit) throw new Error(`event "${event.type}" names the visit ${event.path}, which never began`);
   switch (event.type) {
     case "finished":
@@ -111,6 +127,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       uphold(state, visit);
       return;
     case "rewound":
+      noteRewound(state, visit);
       dropAfter(state, visit);
       state.visits.delete(visit.path);
       addFeedback(state, visit, event.feedback);
@@ -136,8 +153,11 @@ function goBackForDocuments(state: RunState, from: Visit, since: string): void {
 
 function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
   const [workKey] = workKeys(state, path, key);
+  // Work that was set aside is still there after the step has run again.
+  const setAside = state.lastWork.get(workKey)?.withheld?.filter(({ commit }) => commit) ?? [];
   state.lastWork.set(workKey, {
     ...work,
+    ...(setAside.length > 0 && { withheld: [...setAside, ...(work.withheld ?? [])] }),
     key,
     changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
   });
@@ -151,7 +171,7 @@ function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
   }
 }
 
-function addFeedback(state: RunState, { path }: Visit, feedback: Feedback | undefined): void {
+function addFeedback(state: RunState, { path }: Pick<Visit, "path">, feedback: Feedback | undefined): void {
   if (feedback) state.feedback.set(path, [...(state.feedback.get(path) ?? []), feedback]);
 }
 
@@ -240,14 +260,21 @@ function answer(state: RunState, visit: Visit, answers: Record<number, string>, 
 /** Forgets every visit that came after this one, except those in other items of a fan-out around it. */
 function dropAfter(state: RunState, from: Visit): void {
   const items = enclosingItems(state, from.path);
+  const unheard = [...state.feedback.keys()].filter((path) => isAboutToHear(state, path));
   for (const { path, order } of state.visits.values()) {
     const beside = items.some(({ fanOut, item }) => isWithin(path, fanOut) && !isWithin(path, item));
     if (order > from.order && !beside) {
       state.visits.delete(path);
-      state.feedback.delete(path);
+      if (!unheard.includes(path)) state.feedback.delete(path);
     }
   }
   state.latest = from;
+}
+
+/** Whether the agent that the requests at this path are for has begun, and has yet to work on them. */
+function isAboutToHear({ visits }: RunState, path: string): boolean {
+  const within = [...visits.values()].filter((visit) => isWithin(visit.path, path));
+  return within.some(({ stepType, result }) => isAgentType(stepType) && !result) && !within.some(({ work }) => work);
 }
 
 function addUsage(a: Usage, b: Usage): Usage {

@@ -1,6 +1,7 @@
 import type { Work } from "../engine/events.js";
 import { failed, type Outcome, type VisitContext } from "../engine/performer.js";
 import { hasVersions } from "../engine/state.js";
+import type { Dependence } from "../runtime/folders/file-use.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Workspace } from "../runtime/git/workspace.js";
 import type { Program } from "../runtime/process/box.js";
@@ -29,10 +30,23 @@ export interface StepWorkspace {
   faults(): Promise<string[]>;
   /** What the step wants kept with the record of its work. */
   remember: Pick<Work, "session" | "summary">;
+  /** Committed files that a check sees as set-up rewrites them, unlike this step. */
+  rewritten?: readonly string[];
 }
 
 /** Only an agent's work begins after set-up has failed, since it may be able to fix that. */
 export type StepWork = (stepWorkspace: StepWorkspace, setUpFailure?: SetUpFailure) => Promise<Outcome>;
+
+/** A step's work, with the place where it is done. */
+export interface StepRun {
+  step: FileRules;
+  context: VisitContext;
+  host: StepHost;
+  workspace: Workspace;
+  program: StepWorkspace["program"];
+  work: (stepWorkspace: StepWorkspace) => Promise<Outcome>;
+  setUpDependsOn?: Dependence;
+}
 
 export async function openWorkspace(host: StepHost, isolation: readonly string[]): Promise<Workspace> {
   let workspace = await host.workspace();
@@ -49,7 +63,8 @@ export async function inWorkspace(
 ): Promise<Outcome> {
   const workspace = await openWorkspace(host, context.isolation);
   hideJournalIfRequired(workspace, context.run.state, host);
-  return runUnderRules(step, context, host, workspace, buildProgram(step, context, host, workspace), work);
+  const program = buildProgram(step, context, host, workspace);
+  return runUnderRules({ step, context, host, workspace, program, work });
 }
 
 /** As `inWorkspace`, after the project's set-up. A check or a read-only step gets a fresh clone, where there are commits. */
@@ -67,10 +82,24 @@ export async function inSetUpWorkspace(
     const { inFreshClone } = await import("./in-fresh-clone.js");
     return inFreshClone(step, context, host, { workspace: workspace as WorkTree, clones }, work);
   }
-  return host.withSetUp(workspace, isAgent ? "agent" : "script", context.signal, ({ userFolders, failure }) => {
-    const program = { ...buildProgram(step, context, host, workspace), userFolders };
-    return runUnderRules(step, context, host, workspace, program, withSetUpFailure(step, failure, work));
-  });
+  return host.withSetUp(
+    workspace,
+    isAgent ? "agent" : "script",
+    context.signal,
+    ({ userFolders, failure, rewritten, dependsOn }) => {
+      const program = { ...buildProgram(step, context, host, workspace), userFolders };
+      const run = withSetUpFailure(step, failure, work);
+      return runUnderRules({
+        step,
+        context,
+        host,
+        workspace,
+        program,
+        work: (opened) => run({ ...opened, rewritten }),
+        setUpDependsOn: dependsOn,
+      });
+    },
+  );
 }
 
 /** Whether all that counts of the step is its verdict on the commit. */
@@ -103,17 +132,11 @@ export function withSetUpFailure(step: FileRules, failure: SetUpFailure | undefi
   return async () => ({ ...failed(problem, output), ...(needsPerson && { fatal: true }) });
 }
 
-async function runUnderRules(
-  step: FileRules,
-  context: VisitContext,
-  host: StepHost,
-  workspace: Workspace,
-  program: StepWorkspace["program"],
-  work: StepWork,
-): Promise<Outcome> {
+async function runUnderRules(stepRun: StepRun): Promise<Outcome> {
+  const { step, context, host, workspace, program, work } = stepRun;
   if (workspace.commits || isWatched(step, context)) {
     const { runAndCheckChanges } = await import("./check-changes.js");
-    const run = (): Promise<Outcome> => runAndCheckChanges(step, context, host, workspace, program, work);
+    const run = (): Promise<Outcome> => runAndCheckChanges(stepRun);
     const { snapshots } = host.versions;
     return workspace.commits || !snapshots ? run() : recordVersion(step, context, snapshots, run);
   }

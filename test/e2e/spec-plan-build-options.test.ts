@@ -35,10 +35,10 @@ test("`fresh_qa`, `fresh_fix` and `with_plan`", async () => {
   expect(sessions(story)).toEqual(["planner<", "builder<", "qa<", "builder<", "qa<"]);
 });
 
-test("a file that git ignores cannot make the checks pass, and `qa_rounds` bounds the rounds", async () => {
+test("a file that git ignores cannot make the checks pass, the Builder gets their output, and `qa_rounds` bounds the rounds", async () => {
   const story = await bug({
     ...withInputs(
-      { qa_rounds: 1, auto_describe: false },
+      { qa_rounds: 2, auto_describe: false },
       {
         setup: "mkdir lib && touch lib/installed",
         test: "test -f lib/installed && echo installed && (test ! -f src/search.js || test -f src/lib/x.js)",
@@ -48,26 +48,27 @@ test("a file that git ignores cannot make the checks pass, and `qa_rounds` bound
     files: { ".gitignore": "lib/\n" },
     marks: "[[builder: write src/lib/x.js]]",
   });
-  expect(story.roles()).toEqual(["builder", "qa"]);
+  expect(story.roles()).toEqual(["builder", "qa", "builder", "qa"]);
   expect(story.stage.agentCalls()[1]?.prompt).toMatch(
     /<checks>\s+These failures are this work's to fix:\s+✗ .*\ninstalled/,
   );
+  expect(story.stage.agentCalls()[2]?.prompt).toMatch(/<checks>[^<]*\ninstalled/);
 });
 
-test("answers and remarks reach later agents, a revision may change nothing, and a kept request waits for its own gate", async () => {
+test("answers and remarks reach later agents, a revision may change nothing, and a kept request spares QA of the old work", async () => {
   const spec = "specs/001-search-notes-by-title/spec.md";
   const marks = `[[builder: ask]] [[builder: write ${spec} New]]`;
   const story = await started({ ...withInputs({ auto_build: true, auto_describe: false }), marks });
   await story.say("/plan Use ZEBRA.");
   await story.post("/revise Rename the variable.");
   await story.say("/answer 1: OKAPI 2b");
-  expect(story.roles()).toEqual(["spec", "planner", "builder", "builder", "qa"]);
+  expect(story.roles()).toEqual(["spec", "planner", "builder", "builder"]);
   expect(story.stage.agentCalls()[1]?.prompt).toContain("Use ZEBRA.");
-  expect(story.stage.agentCalls()[4]?.prompt).toMatch(/ZEBRA[\s\S]*OKAPI/);
 
   expect(await story.last()).toContain("Review the spec");
   await story.say("/approve");
-  expect(story.roles().slice(5)).toEqual(["builder", "qa"]);
+  expect(story.roles().slice(4)).toEqual(["planner", "builder", "qa"]);
+  expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/ZEBRA[\s\S]*OKAPI/);
   expect(await story.file("src/search.js")).toContain("Rename the variable.");
 
   const { sha } = (await story.pull()).head;

@@ -52,7 +52,7 @@ async function start({ config, steps = STEPS, instead }: Options = {}) {
     await story.review(event, "writer2", more);
     return (await story.said(before)).join("\n\n");
   };
-  return { story, calls, skip, head, waiting, review };
+  return { story, stage, calls, skip, head, waiting, review };
 }
 
 /** The writer has just approved the spec, and the plan's comment is new. */
@@ -67,6 +67,52 @@ const offeredIn = (reply: string) => /send `(\/[^`]+)`/.exec(reply)?.[1].replace
 const quoted = (body: string) => body.replace(/^/gm, "> ");
 const byMail = (command: string, body: string) =>
   `${command}\r\n\r\nOn Mon, Jan 4, 2027 at 9:00 AM Bot <notifications@github.com> wrote:\r\n${quoted(body)}`;
+
+/** A finished run, and a way to give its pull request a base that has part of the work. No job starts for that. */
+async function finish() {
+  const run = await start({ steps: [STEPS[0], ...STEPS.slice(-2)] });
+  const { story, stage } = run;
+  await story.say("/approve");
+  run.skip(3600);
+  const { number, head } = await story.pull();
+  const [specCommit] = stage.repo.git.commit(head.sha)?.parents ?? [];
+  moveRef(stage.repo, stage.github.actor("admin"), "refs/heads/release", specCommit);
+  const retarget = () =>
+    story.as("writer").pulls.update({ ...stage.repo.params, pull_number: number, base: "release" });
+  const readCheck = (name: string) => stage.repo.statuses.get(head.sha)?.find(({ context }) => context === name)?.state;
+  return { ...run, retarget, readCheck, pull: new Story(stage, number) };
+}
+
+test("an earlier run's pull request stays green until its base changes", async () => {
+  const { story, pull, retarget, readCheck } = await finish();
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["rocket"]);
+  await pull.say("/status", "writer", pull.issue);
+  expect(readCheck("towpath")).toBe("success");
+  await retarget();
+  await pull.say("/status", "writer", pull.issue);
+  expect(["towpath", "towpath/review"].map(readCheck)).toEqual(["failure", "failure"]);
+});
+
+test("a new run does not hide that the finished one's base has just changed", async () => {
+  const { story, retarget, readCheck } = await finish();
+  await retarget();
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["confused"]);
+  expect(readCheck("towpath")).toBe("pending");
+});
+
+test.each([
+  [20, false],
+  [60, true],
+])("a review %i s after a new base has changed a finished run's diff counts: %s", async (seconds, counts) => {
+  const { story, skip, review, retarget } = await finish();
+  await retarget();
+  await story.say("/status");
+  expect(await story.last()).toContain("The base has changed");
+  skip(seconds);
+  const reply = await review("APPROVE");
+  expect(reply.includes("has finished")).toBe(counts);
+  if (!counts) expect((await story.say(offeredIn(reply))).reply).toContain("has finished");
+});
 
 describe("a command that crosses with the next gate's comment", () => {
   test.each([
@@ -239,7 +285,7 @@ describe("a request for changes", () => {
     expect([calls.at(-1)?.file, await waiting()]).toEqual(["spec.md", "Review the spec"]);
   });
 
-  test("while the planner works is kept for the spec's step, and an approval then is told to wait", async () => {
+  test("as the planner is about to work is kept for the spec's step, and an approval then is told to wait", async () => {
     const { story, calls, skip } = await start();
     const { faults } = story.stage.github;
     faults.holdEvents();
@@ -250,9 +296,9 @@ describe("a request for changes", () => {
     faults.release((events) => events.slice(-1));
     await story.settled();
     expect((await story.said()).join()).toMatch(
-      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept.*"Review the spec"/,
+      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept for "write-spec"/,
     );
-    expect(calls.map(({ file }) => file)).toEqual(["spec.md", "plan.md", "spec.md"]);
+    expect(calls.map(({ file }) => file)).toEqual(["spec.md", "spec.md"]);
   });
 
   test("of a finished run says where it went", async () => {

@@ -15,12 +15,13 @@ const FORBIDDEN = { status: 403, message: "Resource not accessible by integratio
 const READY = { where: ({ body = "" }) => body.includes("markPullRequestReady") };
 
 async function open() {
-  const agent = { calls: 0, onCall: () => {} };
+  const agent = { calls: 0, prompts: [] as string[], onCall: () => {} };
   const failures: Error[] = [];
   const stage = startMemoryStage(
     { workflow: "own" },
-    ({ written }) => {
+    ({ written, prompt }) => {
       agent.calls += 1;
+      agent.prompts.push(prompt);
       agent.onCall();
       written["work.md"] = `Version ${agent.calls}`;
       return "Done.";
@@ -93,9 +94,10 @@ test("a request for changes that was kept reaches the agent though its author ca
   await story.post("/approve");
   github.faults.dropEvents("issue_comment");
   await story.post("/revise Shorter.", "writer2");
-  agent.onCall = () => always({ path: "/writer2/permission" }, FORBIDDEN);
+  let lookUps = 0;
+  always({ where: ({ path }) => path.endsWith("/writer2/permission") && ++lookUps > 1 }, FORBIDDEN);
   expect((await story.say("/status")).replies.at(-1)).toContain("Decide last.");
-  expect(agent.calls).toBe(3);
+  expect([lookUps > 1, agent.prompts.at(-1)]).toEqual([true, expect.stringContaining("Shorter.")]);
 });
 
 test("a comment by an account that is gone holds nothing up", async () => {
@@ -163,6 +165,31 @@ test.each([
   expect(notices).toEqual(codes.map((code) => expect.stringContaining(code)));
 });
 
+test.each([
+  [5, "cancelled"],
+  [Infinity, "waiting for a decision"],
+])("a new run starts when %d edits of the last one's status fail, which then says %s", async (times, shown) => {
+  const { story, github, repo } = await atFirstGate();
+  github.faults.onRequest({ job: true, method: "PATCH", times }, OUTAGE);
+  github.faults.dropEvents("issue_comment");
+  await story.post("/cancel");
+  expect((await story.say("/run", "writer", story.issue)).reactions).toEqual(["rocket"]);
+  const status = [...repo.comments.values()].find(({ body }) => /^<!-- towpath:status-\w+-2 /.test(body));
+  expect(status?.body).toContain(shown);
+});
+
+test("a reaction is not given up for the failures of jobs before it", async () => {
+  const { story, github, always, sweep } = await atFirstGate();
+  always({ path: "/reactions" }, OUTAGE);
+  await story.say("/status");
+  await sweep();
+  const { id } = await story.post("/help");
+  await story.settled();
+  github.faults.clear();
+  await sweep();
+  expect(await story.reactions(id)).toHaveLength(1);
+});
+
 test("a pull request is marked ready once a long time-out is over", async () => {
   const { story, always, sweep } = await atFirstGate();
   await story.say("/approve");
@@ -188,6 +215,20 @@ test.each(["deleted", "transferred", "converted"] as const)("a run goes on when 
   await pull.say("/cancel");
   await sweep();
   expect((await pull.say("/run own")).reactions).toEqual(["rocket"]);
+  expect(failures).toEqual([]);
+});
+
+test("a `/run` whose issue is deleted while a job reads it is refused on the pull request", async () => {
+  const { story, github, repo, failures } = await atFirstGate();
+  await story.say("/cancel");
+  const where = () => {
+    if (!repo.issues[0].removed) removeIssue(repo, github.actor("admin"), repo.issues[0], "deleted");
+    return false;
+  };
+  github.faults.onRequest({ job: true, path: "/writer2/permission", where }, OUTAGE);
+  await story.as("writer2").issues.createComment({ ...repo.params, issue_number: 1, body: "/run" });
+  await story.settled();
+  expect([...repo.comments.values()].at(-1)?.body).toContain("#1 is gone");
   expect(failures).toEqual([]);
 });
 

@@ -35,6 +35,14 @@ export class Invariants {
     return this.stored(/^thread\/\d+\.jsonl$/);
   }
 
+  /** The issue was deleted before its newest run had a pull request, so no event or list leads to that run. */
+  private get isDeserted() {
+    const { issue, repo } = this.world;
+    if (!issue.removed) return false;
+    const branch = this.thread.findLast(({ type }) => type === "began")?.placement.branch;
+    return !repo.pulls.some(({ pull }) => pull.head === branch);
+  }
+
   private stepBegins(step: string, runId: number) {
     const { world, thread } = this;
     const holder = thread.findLast(({ type }) => type === "leased" || type === "released")?.job?.runId;
@@ -50,6 +58,7 @@ export class Invariants {
 
   /** Once the faults have stopped and the sweep has run. */
   atRest() {
+    this.people.ended ||= this.isDeserted;
     this.commandsAppliedOnce();
     this.nothingDoubled();
     this.nothingLost();
@@ -84,7 +93,9 @@ export class Invariants {
     if (people.ended) return;
     const statuses = [...world.repo.statuses.values()].flat().map(({ description }) => description);
     const said = [...people.seen.map(({ body }) => body), ...statuses].join("\n");
-    for (const { review, during } of people.deciders.reviews) {
+    for (const { review, pull, during } of people.deciders.reviews) {
+      // An earlier run's pull request has no gate, so a review there is an ordinary one.
+      if (pull !== people.pull || people.isPullOfEarlierRun) continue;
       if (review.body !== "" || !/waiting for a decision|: paused/.test(during)) continue;
       // Another approval may have finished the run first. Then this one is an ordinary review, which GitHub counts.
       const checks = world.repo.statuses.get(review.commitId) ?? [];
@@ -141,7 +152,7 @@ export class Invariants {
   private notStuck() {
     const { world, people, thread } = this;
     world.expect(
-      thread.findLast(({ type }) => type === "leased" || type === "released")?.type !== "leased",
+      this.isDeserted || thread.findLast(({ type }) => type === "leased" || type === "released")?.type !== "leased",
       "the lease is held",
     );
     world.expect(
@@ -166,7 +177,7 @@ export class Invariants {
     world.expect(rollUp, "the head commit has no roll-up");
     this.greenChecks.checkStanding(pull);
     world.expect(
-      rollUp !== "success" || !/waiting for|paused/.test(people.status),
+      rollUp !== "success" || people.isPullOfEarlierRun || !/waiting for|paused/.test(people.status),
       "the roll-up is green while the run waits",
     );
   }
@@ -200,7 +211,9 @@ export class Invariants {
     const beganAnew = ({ body, reactions }: Comment) => body === "/run" && reactions[0]?.content === "rocket";
     for (const { token, comment, review } of people.revisions) {
       // Once a new run has been asked for, the last one's pull request has none, and a review there is an ordinary one.
-      if (review && review.on !== people.pull?.number && review.after.some(beganAnew)) continue;
+      // GitHub gives no order between a review and a comment of the same second.
+      const before = people.commands.filter(({ createdAt }) => review && Date.parse(createdAt) <= review.at);
+      if (review?.on !== people.pull?.number && before.some(beganAnew)) continue;
       // A command that was deleted with its issue, before any job read it, is beyond reach.
       if (comment?.issue.removed && comment.reactions.length === 0) continue;
       const isSetAside = ({ body }: Comment) => body.includes(`@${review?.by} `) && body.includes("command.set-aside");

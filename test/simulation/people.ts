@@ -26,7 +26,7 @@ export class People {
   readonly revisions: {
     token: string;
     comment?: Comment;
-    review?: { by: string; on: number; after: Comment[]; isOfSpec: boolean };
+    review?: { by: string; on: number; at: number; isOfSpec: boolean };
   }[] = [];
   /** Whether anyone has done something that ends a run. */
   ended = false;
@@ -57,6 +57,13 @@ export class People {
   /** Faults kept the run from starting, and Towpath has said so. */
   get wasStartSetAside() {
     return this.status === "" && this.seen.some(({ body }) => body.includes("command.set-aside"));
+  }
+
+  /** A new run has begun, and has opened no pull request yet. */
+  get isPullOfEarlierRun() {
+    const runOf = (body: string) => /^<!-- towpath:status-(\w+)/.exec(body)?.[1];
+    const runs = this.seen.filter(({ issue }) => issue === this.pull).flatMap(({ body }) => runOf(body) ?? []);
+    return runs.length > 0 && !runs.includes(runOf(this.status) ?? "");
   }
 
   private get openPull() {
@@ -268,7 +275,7 @@ export class People {
       const by = submit(this.status);
       const gates = this.deciders.announcements.filter((shown) => shown.commit === commit).map(({ gate }) => gate);
       const isOfSpec = gates.length > 0 && gates.every((gate) => gate === "first");
-      if (token) this.revisions.push({ token, review: { by, on: pull.number, after: [...this.commands], isOfSpec } });
+      if (token) this.revisions.push({ token, review: { by, on: pull.number, at: this.world.time.now, isOfSpec } });
       return true;
     };
   }

@@ -74,3 +74,23 @@ steps:
     input:
       args: "{{ inputs.spec }}"
     produces: ["!{{ context.feature_dir }}"]
+
+  # Not `checks`, which an overlay may have added.
+  - id: project-checks
+    name: Run the project's checks
+    type: shell
+    only_if: "{{ config.test not in ['', none] or (config.checks == 'ci' and issue) }}"
+    run: "{{ config.test }}"
+    timeout: 3600
+    continue_on_error: true
+    commit: false
+    covers: diff
+
+  - id: old-failures
+    name: Accept the tests that failed before
+    type: gate
+    only_if: "{{ last['project-checks'].status == 'failed' and not last['project-checks'].output.needs_fix }}"
+    message: Tests fail that also fail without this change. Should it be delivered anyway?
+    on_reject: revise
+    rework: implement
+    covers: diff

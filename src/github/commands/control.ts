@@ -7,6 +7,7 @@ import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { type Json, mapping } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
+import { configurationReply } from "../render/configuration.js";
 import { budgetReply, helpReply, notNow } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
@@ -17,6 +18,7 @@ import { decide } from "./decide.js";
 import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
 import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
+import { listChangedKeys, takeUpConfig } from "./take-up-config.js";
 import { findWithdrawable, withdraw } from "./withdraw.js";
 
 /** Returns whether there was anything to cancel. */
@@ -32,6 +34,7 @@ export function cancelRun(context: DecideContext, because: string): boolean {
 
 /** For `/cancel` and a removed label. Undefined when there was nothing to end. */
 export async function endRun(context: DecideContext, by: string, because: string): Promise<InputResponse | undefined> {
+  if (isMergePending(context)) return carryOut(context, { kind: "cancel", because, beforeMerge: true }, by, DONE);
   const review = findWithdrawable(context.store);
   const response = review && (await withdraw(context, review, by));
   // A review that may not be withdrawn is still stopped, so that it spends nothing more.
@@ -46,7 +49,18 @@ export async function cancel(context: CommandContext): Promise<InputResponse> {
 
 export function pause(context: CommandContext): InputResponse {
   const { job, input } = context;
-  return carryOut(context, { kind: "pause", stepIsWorking: job?.isWorking ?? false }, input.by, DONE);
+  const stepIsWorking = job?.isWorking ?? false;
+  return carryOut(context, { kind: "pause", stepIsWorking, beforeMerge: isMergePending(context) }, input.by, DONE);
+}
+
+/** A run that has finished can still be stopped while Towpath, or auto-merge, is yet to merge its pull request. */
+function isMergePending({ store: { current, thread }, reader }: DecideContext): boolean {
+  const pull = current?.onGitHub.pull;
+  if (!current || !pull || thread.pending || thread.pullClosed) return false;
+  const { run, config, onGitHub } = current;
+  if (statusOf(run.state) !== "completed" || config.merge === "never" || !onGitHub.ownBranch) return false;
+  // The command may have come just before the merge, and been read after it.
+  return !reader.timeline(pull.number).items.some(({ event }) => event === "merged");
 }
 
 export function resume(context: CommandContext): InputResponse | Promise<InputResponse> {
@@ -80,17 +94,18 @@ export async function retry(context: CommandContext): Promise<InputResponse> {
   const idle =
     status === "running" ||
     ((status === "waiting" || status === "completed") && failedChecks(current.run.state).length === 0);
-  if (idle && names.length === 0) return DONE;
+  if (idle && names.length === 0) return takeUpConfig(context, current);
   if (job?.isWorking || (status === "completed" && names.length > 0)) return refuseNow(context);
   return resumeWith(context, current, given.inputs);
 }
 
 async function resumeWith(
   context: CommandContext,
-  { run, bundle }: CurrentRun,
+  current: CurrentRun,
   typed: Record<string, string>,
 ): Promise<InputResponse> {
-  const { services, store, input, config } = context;
+  const { services, store, reader, input, config } = context;
+  const { run, bundle } = current;
   const resolved = resolveInputs(bundle.root, mapping(typed), { stored: run.state.inputs });
   if ("problem" in resolved) return { refused: resolved.problem };
   if (resolved.ignored.length > 0) return { refused: unknownInputs(bundle.root, resolved.ignored) };
@@ -98,8 +113,13 @@ async function resumeWith(
   if (fixed) return { refused: fixed };
   const live = inSamePackage(config(), run.state) as unknown as Json;
   const rules = await defaultTip(services);
+  const keys = listChangedKeys(context, current);
+  const reply = keys.length > 0 ? configurationReply(reader.site, keys) : undefined;
   store.record({ type: "retried", rules });
-  return carryOut(context, { kind: "retry", inputs: resolved.given, config: live }, input.by, { reaction: "rocket" });
+  return carryOut(context, { kind: "retry", inputs: resolved.given, config: live }, input.by, {
+    reaction: "rocket",
+    reply,
+  });
 }
 
 /** A typed verdict is a decision like any other: it counts at the waiting gate alone, under that gate's rules. */

@@ -2,7 +2,10 @@ import type { Config } from "../../config/config.js";
 import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isFinalStep } from "../../engine/gates/position.js";
+import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf, type Visit } from "../../engine/state.js";
+import { findDocumentAuthor } from "../../engine/writers.js";
+import { changesFiles } from "../../workflow/model.js";
 import { accessOf } from "../client/people.js";
 import {
   lateApprovalProblem,
@@ -12,12 +15,14 @@ import {
 } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import { staleAt } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { decide, passOnRemark, waitingGate } from "./decide.js";
 import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
 import { listGateSteps } from "./named-gates.js";
 import { type InlineComment, joinReviewText, listInlineComments } from "./review-text.js";
 import { findReviewedGate, matchOwnFiles } from "./reviewed-gate.js";
+import { findPassedGate } from "./revise.js";
 import { findMarkdownProblem } from "./syntax/markdown-limits.js";
 import { visibleText } from "./syntax/visible-text.js";
 
@@ -29,10 +34,12 @@ export async function decideByReview(
   const { services, store } = context;
   const { current } = store;
   if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
+  // No agent of this run changes files, so the request is for the pull request's author.
+  const isForAuthor = !current.onGitHub.ownBranch && !changesFiles(current.bundle.root);
+  if (!input.approves && isForAuthor && !waitingGate(current)?.request.rework) return {};
   const early = input.approves && !isOfCode(current, input.commit);
-  const hasGateToCome = store.active && (waitingGate(current) || listGateSteps(current.bundle).length > 0);
-  // Then an approval of the code is an ordinary one, which GitHub itself counts.
-  if (input.approves && !hasGateToCome && !early) return {};
+  // With no gate to come, an approval of the code is an ordinary one, which GitHub itself counts.
+  if (input.approves && !early && !(await hasGateToCome(store, current))) return {};
   const access = await accessOf(services.api, input.by);
   if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
   const reviewer = { ...context, input, access, config };
@@ -44,6 +51,15 @@ export async function decideByReview(
   return response;
 }
 
+/** A finished run may be about to go back, for a push or a request that came just before the review. */
+async function hasGateToCome(store: ThreadStore, current: CurrentRun): Promise<boolean> {
+  if (listGateSteps(current.bundle).length === 0) return false;
+  if (store.active) return true;
+  if (store.thread.pullClosed) return false;
+  if (current.onGitHub.deferredRevisions.length > 0) return true;
+  return (await staleAt(current, current.branch.shown)).some(({ visit }) => visit.stepType === "gate");
+}
+
 type Reviewer = Decider & { input: ReviewInput };
 
 /** An approval that only came at the wrong time. Each of these replies has a command of its own. */
@@ -51,7 +67,7 @@ const MISTIMED = ["review.not-counted", "gate.moved", "gate.not-announced", "gat
 
 async function approve(reviewer: Reviewer, current: CurrentRun, comments: InlineComment[]): Promise<InputResponse> {
   const { store, reader, input } = reviewer;
-  if (!store.active) return { refused: lateApprovalProblem(reader.site) };
+  if (!store.active && !(await hasGateToCome(store, current))) return { refused: lateApprovalProblem(reader.site) };
   const text = visibleText(joinReviewText(input.body, comments));
   const response = waitingGate(current)
     ? await decide(reviewer, { intent: { verb: "approve" }, text, commit: input.commit })
@@ -73,19 +89,30 @@ async function requestChanges(
   comments: InlineComment[],
 ): Promise<InputResponse> {
   const { reader, input } = reviewer;
-  const gate = findReviewedGate(
-    reviewer,
-    current,
-    comments.map(({ path }) => path),
-  );
-  const isOwnFile = matchOwnFiles(gate);
+  const files = comments.map(({ path }) => path);
+  const gate = findReviewedGate(reviewer, current, files);
+  const onLaterFiles = listCommentsOnLaterFiles(current, gate, comments);
   const text = joinReviewText(input.body, comments);
-  const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate: gate?.stepId });
+  const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate, files });
   if ("refused" in response) return { refused: withCommandHint(reader.site, response.refused) };
-  // The step that the review goes back to cannot change later steps' files, so those steps must hear these.
-  const onLaterFiles = isOwnFile ? comments.filter(({ path }) => !isOwnFile(path)) : [];
-  passOnRemark(current, "revise", input.by, visibleText(joinReviewText("", onLaterFiles)));
+  if (onLaterFiles.length > 0)
+    passOnRemark(current, "revise", input.by, visibleText(joinReviewText(input.body, onLaterFiles)));
   return response;
+}
+
+/** A step that a review goes back to for a document cannot change later steps' files, so those steps must hear of them. */
+function listCommentsOnLaterFiles(
+  { run: { state } }: CurrentRun,
+  gate: string | undefined,
+  comments: InlineComment[],
+): InlineComment[] {
+  const subject = gate === undefined ? waitingGateOf(state) : findPassedGate(state, gate);
+  const isOwnFile = matchOwnFiles(subject);
+  if (subject && !isOwnFile) return [];
+  const files = comments.map(({ path }) => path);
+  if (isOwnFile && files.some(isOwnFile)) return comments.filter(({ path }) => !isOwnFile(path));
+  const author = findDocumentAuthor(state, files);
+  return comments.filter(({ path }) => findDocumentAuthor(state, [path]) !== author);
 }
 
 /** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { inPackage, packageOf } from "../../config/packages.js";
 import { FORMAT } from "../../engine/events.js";
+import { statusOf } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
 import { featureFolder } from "../../slug.js";
@@ -11,12 +12,15 @@ import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import type { Bundle, Workflow } from "../../workflow/model.js";
 import { encode, fromPlain, type Json, mapping, type Value } from "../../workflow/value.js";
+import { ifMissing } from "../client/api.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
 import { paragraphs } from "../render/inert.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
 import type { StartRequest } from "../thread/events.js";
+import { reopenStaleWork } from "../thread/staleness.js";
+import type { ThreadStore } from "../thread/store.js";
 import { chooseBase } from "./base-choice.js";
 import {
   type CommandContext,
@@ -61,7 +65,14 @@ export async function startByComment(context: CommandContext): Promise<InputResp
 }
 
 /** Problems that no change to the repository would mend, so the request is not kept. */
-const FINAL = ["issue.closed", "pull.fork", "pull.default-branch", "pull.other-base", "command.bad-input"];
+const FINAL = [
+  "issue.closed",
+  "issue.not-found",
+  "pull.fork",
+  "pull.default-branch",
+  "pull.other-base",
+  "command.bad-input",
+];
 
 /** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
 export async function tryStart(
@@ -70,6 +81,7 @@ export async function tryStart(
   cause: { key: string; on: number },
 ): Promise<InputResponse> {
   const { store, reader } = context;
+  await reopenIfRetargeted(store, request);
   if (store.active) {
     return refuse(
       "run.active",
@@ -87,6 +99,15 @@ export async function tryStart(
   return { reaction: "confused" };
 }
 
+/** A new run would leave the finished one's pull request green, though its base has just changed its diff. */
+async function reopenIfRetargeted(
+  { current, thread, commentTarget }: ThreadStore,
+  { on }: StartRequest,
+): Promise<void> {
+  if (!current?.onGitHub.retargeted || thread.pullClosed || on === commentTarget) return;
+  if (statusOf(current.run.state) === "completed") await reopenStaleWork(current);
+}
+
 async function begin(
   { services, store, reader }: DecideContext,
   request: StartRequest,
@@ -94,11 +115,16 @@ async function begin(
   const { api, repository, catalog } = services;
   // Once the issue is gone, its pull request is all that says what is wanted.
   const issue_number = reader.timeline(store.number).isGone ? request.on : store.number;
-  const [live, rules, { data: issue }] = await Promise.all([
+  const [live, rules, found] = await Promise.all([
     reader.liveConfig(),
     defaultTip(services),
-    api.octokit.issues.get({ ...api.repo, issue_number }),
+    api.octokit.issues.get({ ...api.repo, issue_number }).catch(ifMissing),
   ]);
+  if (!found) {
+    const next = "Start the run on an open issue or pull request.";
+    return { problem: { code: "issue.not-found", message: `#${issue_number} is gone.`, next } };
+  }
+  const issue = found.data;
   if (issue.state !== "open")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
   if ("problem" in live) return live;

@@ -12,6 +12,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { mergeTarget } from "../thread/target-merge.js";
 import { type Checkpoints, SAVE_AFTER_MS } from "./checkpoints.js";
 import { resolveConflicts } from "./conflicts.js";
+import { listDueRevisions } from "./deferred-revisions.js";
 import type { JobState } from "./job-state.js";
 import { YIELD } from "./notices.js";
 import type { JobResources } from "./resources.js";
@@ -20,7 +21,7 @@ import { hasTime } from "./time-limit.js";
 interface JobPerformerParts {
   services: Services;
   store: ThreadStore;
-  job: Pick<JobState, "exclusive" | "reportProgress">;
+  job: Pick<JobState, "exclusive" | "reportProgress" | "yieldOnceAt">;
   resources: JobResources;
   checkpoints: Checkpoints;
   /** Performs the steps themselves. */
@@ -33,11 +34,14 @@ export class JobPerformer implements Performer {
   readonly folderOf: Performer["folderOf"];
   private readonly preparing = pLimit(1);
   private readonly writes: boolean;
+  /** The one that the steps' tools were made for. After `/retry` has brought another, the worker makes them again. */
+  private readonly config: unknown;
   private active = 0;
 
   constructor(private readonly parts: JobPerformerParts) {
     const { inner, resources } = parts;
     this.folderOf = inner.folderOf;
+    this.config = resources.current.run.state.config;
     this.writes = changesFiles(resources.current.bundle.root);
   }
 
@@ -102,19 +106,29 @@ export class JobPerformer implements Performer {
   private async noteFork({ visit }: VisitContext, outcome: Outcome, tip: string | undefined): Promise<Outcome> {
     const { services, store, resources } = this.parts;
     const { branch, onGitHub } = resources.current;
-    const commit = outcome.kind === "finished" && outcome.result.covers && outcome.result.commit;
+    const result = outcome.kind === "finished" ? outcome.result : undefined;
+    const isReview = visit.stepType !== "gate" && result?.verdict !== undefined;
+    const commit = (result?.covers || isReview) && result?.commit;
     if (!commit) return outcome;
     const shown = onGitHub.announcements.findLast((one) => one.asking === visit.asking && one.commit === commit);
-    const fork = shown?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));
+    const approved = visit.stepType === "gate" ? onGitHub.judged?.get(visit.path) : undefined;
+    const known = shown ?? (approved?.commit === commit ? approved : undefined);
+    const fork = known?.fork ?? (await services.repository.mergeBase(commit, tip ?? (await branch.target.tip())));
     if (fork) store.note({ type: "judged", path: visit.path, commit, fork });
     return outcome;
   }
 
   private async prepare(step: Step, { run, visit }: VisitContext): Promise<Problem | undefined> {
-    const { services, resources, checkpoints } = this.parts;
+    const { services, job, resources, checkpoints } = this.parts;
     const { branch, onGitHub } = resources.current;
     const slow = step.traits.cost !== "none";
-    const mustYield = (): boolean => run.state.stop !== undefined || (slow && !hasTime(services));
+    // The job's loop applies a waiting request for changes, which may make this step needless.
+    const isRevisionDue = (): boolean => listDueRevisions(resources.current).length > 0 && job.yieldOnceAt(visit);
+    const mustYield = (): boolean =>
+      run.state.stop !== undefined ||
+      run.state.config !== this.config ||
+      (slow && !hasTime(services)) ||
+      isRevisionDue();
     if (mustYield()) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.

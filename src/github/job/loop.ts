@@ -16,6 +16,7 @@ import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
 import { followBase } from "../thread/base-changes.js";
 import type { Located } from "../thread/locate.js";
+import { compareReviews } from "../thread/older-reviews.js";
 import { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, needsWork } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -28,6 +29,8 @@ import { enqueueNotices } from "./notices.js";
 import { type PushRefusal, Superseded, save } from "./save.js";
 import { startScheduledTask } from "./scheduled-tasks.js";
 import { Worker } from "./worker.js";
+
+const MAX_STATUS_RETRIES = 3;
 
 /** What one pass of the loop hands to the next. */
 interface Handover {
@@ -53,6 +56,7 @@ export class JobLoop {
   private hasReadBase = false;
   private hasReadBranch = false;
   private hasUnsavedWork = false;
+  private statusRetries = 0;
   /** The job leaves something undone that the next one will try again. */
   private isUnfinished = false;
   /** An error that did not stop the job, but must fail it at the end. */
@@ -108,7 +112,7 @@ export class JobLoop {
     if (lease.phase === "free") {
       if (!(await this.isLeaseNeeded())) return undefined;
       lease.take();
-      this.worker = new Worker(services, this.store, job);
+      this.worker = new Worker(services, this.store, this.reader, job);
     } else if (last.published && this.isAtRest()) await this.release();
 
     const mayWork = lease.phase === "held" && !this.fatalError;
@@ -150,6 +154,7 @@ export class JobLoop {
       if (obstacle.kind === "publishing-failed") this.notePublishingFailure(obstacle);
       else await applyObstacle(this.failureContext, obstacle);
     }
+    if (obstacles.some((obstacle) => obstacle.kind === "publishing-failed" && !obstacle.key)) this.retryLastStatus();
     const isAllShown = published && !store.needsSave && !job.isWorking;
     if (isAllShown) job.markPublished();
     // Publishing brings news too: a pull request that was found may have commands on it, and a green roll-up allows a merge.
@@ -158,6 +163,7 @@ export class JobLoop {
     if (reader.isDeserted) cancelRun(context, "its issue is gone");
     if (lease.phase === "free") await startScheduledTask(context);
     if (this.isEndUnpublished()) job.markUnpublished();
+    if (!job.isWorking) await compareReviews(store);
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
   }
@@ -194,6 +200,15 @@ export class JobLoop {
     this.deferredError ??= error;
     const isGivenUp = key !== undefined && recordFailedEffect(this.failureContext, key, error);
     this.isUnfinished ||= !isGivenUp;
+  }
+
+  /** A new run would leave an ended one's status as it is, so that gets a few more passes first. */
+  private retryLastStatus(): void {
+    const { store, job } = this;
+    if (this.fatalError || !store.run || store.active || this.statusRetries >= MAX_STATUS_RETRIES) return;
+    this.statusRetries += 1;
+    job.markUnpublished();
+    store.requireSave();
   }
 
   private get failureContext(): FailureContext {

@@ -1,13 +1,12 @@
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { isRejection } from "../../engine/decide.js";
-import { skippedChecks } from "../../engine/gates/position.js";
+import { judgeTesting, skippedChecks } from "../../engine/gates/testing.js";
 import {
   failedChecks,
   isInherited,
   isRejectedGate,
   judgements,
   nameJudgements,
-  olderReviews,
   overriddenGates,
   reviews,
   standingRejections,
@@ -15,6 +14,7 @@ import {
 } from "../../engine/gates/verdicts.js";
 import { awaited, hasEnded, statusOf, type Visit } from "../../engine/state.js";
 import { isAgentType } from "../../workflow/model.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { queuedEffects } from "../thread/state.js";
 import { describeOlderReview, findOlderReview, findReviewCommand } from "./caveats.js";
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
@@ -207,14 +207,15 @@ function rollUpOf(view: RunView, head: Head): Standing {
 }
 
 /** A roll-up that passes claims no more than happened. */
-function describePass({ state, bundle, config, head }: RunView): string {
-  const isUntested = !config.test && skippedChecks(bundle, state).length > 0;
+function describePass(view: RunView): string {
+  const { state, bundle, config } = view;
+  const isUntested = ["no-command", "not-run"].includes(judgeTesting(bundle, state, config.test));
   const exceptions = new Set([
     ...(isUntested
       ? ["no tests were run"]
       : skippedChecks(bundle, state).map((one) => `"${titleOf(one)}" was skipped`)),
     ...(overriddenGates(state).length > 0 ? ["an admin overrode a gate"] : []),
-    ...olderReviews(state, head).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
+    ...olderReviews(view).map((older) => `"${titleOf(older.visit)}" ${describeOlderReview(older)}`),
     ...unpassed(state).map(
       (visit) => `"${titleOf(visit)}" ${isInherited(visit) ? "fails as on the base" : "did not pass"}`,
     ),

@@ -1,10 +1,11 @@
 import { rulesFor } from "../../config/gate-rules.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
-import { failedChecks, olderReviews, standingRejections } from "../../engine/gates/verdicts.js";
+import { failedChecks, standingRejections } from "../../engine/gates/verdicts.js";
 import { awaited, statusOf } from "../../engine/state.js";
 import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
+import { olderReviews } from "../thread/older-reviews.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
@@ -41,7 +42,7 @@ export function statusComment(view: RunView, working?: Working): string {
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view),
-    withheldNote(state),
+    withheldNote(view),
     `<sub>${footer}</sub>`,
     sessions && `<sub>${sessions}</sub>`,
   );
@@ -82,7 +83,7 @@ function lead(view: RunView, working: Working | undefined): string[] {
     ];
   switch (statusOf(state)) {
     case "completed": {
-      const older = olderReviews(state, view.head).map((review) => olderReviewLine(view, review));
+      const older = olderReviews(view).map((review) => olderReviewLine(view, review));
       if (failedChecks(state).length + standingRejections(state).length > 0)
         return [title("⚠️", "finished, but does not pass"), ...older];
       const asksToMerge = older.length === 0 && awaitsMerge(state, view.thread);

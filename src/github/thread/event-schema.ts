@@ -95,6 +95,7 @@ const revision = object<Stored.DeferredRevision>({
   fresh: optionalFlag,
   after: number,
   gate: optionalText,
+  files: v.optional(texts),
 });
 
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
@@ -108,8 +109,10 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   began: { placement },
   retried: { rules: text },
   based: {},
+  purged: { worktree: text, paths: v.optional(v.array(text)) },
   retargeted: { base: text, former: optionalText },
   judged: { path: text, commit: text, fork: text },
+  compared: { path: text, commit: text, head: text, holds: flag },
   "pull-opened": { pull },
   "pull-closed": { closed: flag },
   pushed: { head: optionalText },

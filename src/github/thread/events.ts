@@ -132,8 +132,10 @@ export interface DeferredRevision {
   fresh?: boolean;
   /** The order of the run's furthest visit at the time. A gate before that one is about other work. */
   after: number;
-  /** The id of the gate whose work it is about, if that gate had passed already. */
+  /** The id of the gate whose work it is about. */
   gate?: string;
+  /** The files of its inline comments. */
+  files?: string[];
 }
 
 export type ThreadEvent =
@@ -152,10 +154,14 @@ export type ThreadEvent =
   | { type: "began"; placement: Placement }
   | { type: "retried"; rules: string }
   | { type: "based" }
+  /** A force-push has taken these files from work that a step set aside. Without `paths`, nothing of it is left. */
+  | { type: "purged"; worktree: string; paths?: string[] }
   /** The base is another branch, has another name, or was force-pushed. `former` is the old one's tip, if it has one. */
   | { type: "retargeted"; base: string; former?: string }
   /** The base's commit that a visit's result was judged against. */
   | { type: "judged"; path: Path; commit: string; fork: string }
+  /** Whether a visit's verdict on `commit` holds for the diff of `head`, against the base as it was then. */
+  | { type: "compared"; path: Path; commit: string; head: string; holds: boolean }
   | { type: "pull-opened"; pull: Pull }
   | { type: "pull-closed"; closed: boolean }
   | { type: "pushed"; head?: string }

@@ -26,10 +26,14 @@ export interface RunOnGitHub extends Placement {
   parked?: { head: string; base: string };
   /** `/retry` asks for the base to be merged in, since what was mended may be there. */
   wantsBase?: boolean;
+  /** What force-pushes have taken from work that steps set aside. Without `paths`, all of it. */
+  purged?: { worktree: string; paths?: string[] }[];
   /** Set once the base has changed, with the first base's tip at that time. Until then, only a push changes the diff. */
   retargeted?: { former?: string };
   /** By visit: the commit of its last result, and where that commit's diff began. */
   judged?: Map<string, { commit: string; fork: string }>;
+  /** By visit: the last comparison of its verdict with the head, since the base last changed. */
+  compared?: Map<string, Event<"compared">>;
   announcements: Announcement[];
   votes: Vote[];
   responses: GateResponse[];
@@ -50,7 +54,8 @@ export interface Thread {
   /** Where the latest job began, until it has finished its work. */
   unfinished?: { place?: string };
   handled: Set<string>;
-  outbox: Map<string, QueuedEffect>;
+  /** `leases` counts those that were taken while the effect was queued. */
+  outbox: Map<string, QueuedEffect & { leases?: number }>;
   delivered: Map<string, Event<"delivered">["comment"]>;
   /** The topics of the effects that are queued or delivered, by key, oldest first. */
   topics: Map<string, Topic>;
@@ -92,6 +97,8 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
+      for (const [key, queued] of thread.outbox)
+        thread.outbox.set(key, { ...queued, leases: (queued.leases ?? 0) + 1 });
       return;
     case "released":
       thread.holder = undefined;
@@ -152,16 +159,25 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
       onGitHub.rules = event.rules;
       onGitHub.wantsBase = true;
       return;
+    case "purged":
+      onGitHub.purged = [...(onGitHub.purged ?? []), { worktree: event.worktree, paths: event.paths }];
+      return;
     case "based":
       onGitHub.wantsBase = false;
       return;
     case "retargeted":
       onGitHub.base = event.base;
       onGitHub.retargeted = { former: onGitHub.retargeted?.former ?? event.former };
+      onGitHub.compared = undefined;
       return;
     case "judged":
       onGitHub.judged ??= new Map();
       onGitHub.judged.set(event.path, { commit: event.commit, fork: event.fork });
+      onGitHub.compared?.delete(event.path);
+      return;
+    case "compared":
+      onGitHub.compared ??= new Map();
+      onGitHub.compared.set(event.path, event);
       return;
     case "pull-opened":
       onGitHub.pull = event.pull;

@@ -10,7 +10,8 @@ import {
   utimesSync,
 } from "node:fs";
 import { join } from "node:path";
-import { encodeList, locate, statIfPresent } from "./file-names.js";
+import { locate, statIfPresent } from "../folders/file-names.js";
+import { encodeList } from "./encode-list.js";
 import { type Git, type GitOptions, removeStaleLock } from "./git.js";
 
 export const SUBMODULE_MODE = "160000";
@@ -40,7 +41,7 @@ export interface ScanRules {
   skips?(path: string, isTracked: boolean): boolean;
   /** Called for a repository inside the folder. True means that it is a plain folder now. */
   flatten?(folder: string): Promise<boolean>;
-  /** Files to take although git ignores them. */
+  /** Files to take although git ignores them, or `skips` passes them over. */
   forced?: readonly string[];
 }
 
@@ -114,8 +115,9 @@ export class FolderIndex {
     for (const [path, { mode }] of tracked) {
       if (mode === SUBMODULE_MODE && !this.stat(path)?.isDirectory()) (this.stat(path) ? changed : deleted).push(path);
     }
-    const forced = (rules.forced ?? []).filter((path) => !tracked.has(path) && this.stat(path)?.isFile());
-    const added = [...others, ...forced];
+    const isStorable = (path: string): unknown => this.stat(path)?.isFile() || this.stat(path)?.isSymbolicLink();
+    const forced = (rules.forced ?? []).filter((path) => !tracked.has(path) && isStorable(path));
+    const added = [...new Set([...others, ...forced])];
     const unedited = await this.findUnedited(changed);
 
     rmSync(this.draft, { force: true });

@@ -1,7 +1,7 @@
 import { type BigIntStats, chmodSync, createReadStream, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { lutimes } from "node:fs/promises";
 import { childOf, removeEntry, removeUnder, statTree, takeTurns, toSeconds } from "../folders/entries.js";
-import { encodeNames } from "../git/file-names.js";
+import { encodeNames } from "../folders/file-names.js";
 import { findCredentials } from "./secret-forms.js";
 
 /** Where tools keep a log-in under HOME, in formats of their own. No package is installed there. */

@@ -41,21 +41,26 @@ interface Stack extends Pick<SceneOptions, "files"> {
   usesPublic: string;
 }
 
-/** The work changes some text, and then adds a public package beside the private one. */
-async function expectBothPackages({ files, programs, setup, env, add, usesPrivate, usesPublic }: Stack) {
-  const story = await runInSandbox({
+function runStack({ files, programs, setup, env }: Stack, steps: object[]) {
+  return runInSandbox({
     files: { ".gitignore": "node_modules/\n.venv/\n", ...files },
     secrets: { TOKEN },
     runnerEnv: { PATH: [programs && realpathSync(programs), jobPath()].filter(Boolean).join(":") },
     config: { setup, env, secrets: { setup: "TOKEN" }, network: { hosts: REGISTRY_HOST, ports: goProxy.port } },
-    steps: [
-      agent("text", `${usesPrivate} && ${HAS_NO_TOKEN} && echo text >>README.md`),
-      check("same", `${usesPrivate} && ${HAS_NO_TOKEN}`, { covers: "README.md" }),
-      agent("add", `{ ${add}; } >&2 && ${usesPrivate} && ${usesPublic}`),
-      check("both", `${usesPrivate} && ${usesPublic} && ${HAS_NO_TOKEN}`),
-      gate("end"),
-    ],
+    steps,
   });
+}
+
+/** The work changes some text, and then adds a public package beside the private one. */
+async function expectBothPackages(stack: Stack) {
+  const { add, usesPrivate, usesPublic } = stack;
+  const story = await runStack(stack, [
+    agent("text", `${usesPrivate} && ${HAS_NO_TOKEN} && echo text >>README.md`),
+    check("same", `${usesPrivate} && ${HAS_NO_TOKEN}`, { covers: "README.md" }),
+    agent("add", `{ ${add}; } >&2 && ${usesPrivate} && ${usesPublic}`),
+    check("both", `${usesPrivate} && ${usesPublic} && ${HAS_NO_TOKEN}`),
+    gate("end"),
+  ]);
   expect(await describeResults(story)).toBe("✅ text ✅ same ✅ add ✅ both");
   return story.git("diff", "--name-only", "main", (await story.pull()).head.sha).split("\n");
 }
@@ -114,7 +119,7 @@ test("pip, which asks its index on every run", async () => {
     registry.serve(`/${index}/${name}/${wheel}`, pack(contents, `${python} -m zipfile -c w * && cat w`));
     registry.serve(`/${index}/${name}/`, `<a href="${wheel}">${wheel}</a>`, "text/html");
   }
-  await expectBothPackages({
+  const stack = {
     programs: dirname(python),
     files: { "requirements.txt": "acme==1.0\n" },
     env: {
@@ -129,7 +134,14 @@ test("pip, which asks its index on every run", async () => {
     add: "echo shared==1.0 >>requirements.txt && .venv/bin/pip install -r requirements.txt",
     usesPrivate: ".venv/bin/python -c 'import acme'",
     usesPublic: ".venv/bin/python -c 'import shared'",
-  });
+  };
+  await expectBothPackages(stack);
+
+  const files = { "requirements.txt": "acme==1.0\nshared==1.0\n" };
+  const steps = [agent("drop", "echo acme==1.0 >requirements.txt"), check("both", stack.usesPublic), gate("end")];
+  const dropped = await runStack({ ...stack, files }, steps);
+  expect(await dropped.last()).toContain("the work took a line out of `requirements.txt`");
+  expect((await dropped.checks())["towpath/both"]).not.toBe("success");
 });
 
 test("Go, with the token in its proxy's address", async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { removeEntry } from "../../../runtime/folders/entries.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
-import { removeFolder } from "../../../runtime/process/paths.js";
 import { FreshClones } from "../../../steps/fresh-clones.js";
 import { BaseSetUps } from "./base-set-ups.js";
 import { ProjectSetUp } from "./project-set-up.js";
@@ -29,7 +29,7 @@ export class JobFolders {
   }
 
   async openSharedFolder(tree: WorkTree): Promise<SharedFolder> {
-    const folder = this.shared.get(tree) ?? new SharedFolder(tree, this.setUp, this.options.scratch);
+    const folder = this.shared.get(tree) ?? new SharedFolder(tree, this.setUp, this.clones, this.options.scratch);
     this.shared.set(tree, folder);
     // The copies of HOME of a long fan-out's merged worktrees would fill the disk.
     for (const [merged, old] of [...this.shared].filter(([other]) => !existsSync(other.folder))) {
@@ -54,6 +54,6 @@ export class JobFolders {
   async close(): Promise<void> {
     await this.clones.clear();
     await this.bases.clear();
-    await removeFolder(this.options.scratch);
+    await removeEntry(this.options.scratch);
   }
 }
