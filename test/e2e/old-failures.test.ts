@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
+import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
 import { expectTranscript, REQUEST, Story, stageFor, started } from "../scenarios/scene.js";
 
 const folder = mkdtempSync(join(tmpdir(), "towpath-old-"));
@@ -100,4 +101,14 @@ test("`/qa` lets a person accept the base's failures on their own pull request",
   expect(await describeCheck(story, "towpath")).toContain(
     'success: Finished, but "Run the project\'s checks" fails as on',
   );
+});
+
+test("`speckit` asks a person to accept the base's failures", async () => {
+  const story = await started({ files: { ...SPEC_KIT, ...OLD }, config: { ...TAP, workflow: "speckit" } });
+  await story.say("/approve");
+  await story.say("/approve");
+  expect(await story.last()).toContain("Accept the tests that failed before");
+  expect((await story.checks()).towpath).not.toBe("success");
+  await story.say("/approve");
+  expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/project-checks": "success" });
 });
