@@ -35,7 +35,7 @@ export async function run(
   }
   const { inputs } = completeInputs(workflow, given(), { project, config });
   const ownFeature = isBuiltIn(workflow) && !cli.env.SPECIFY_FEATURE_DIRECTORY;
-  const feature = ownFeature ? newFeature(project, workflow, inputs) : activeFeature(cli);
+  const feature = ownFeature ? await newFeature(project, workflow, inputs) : activeFeature(cli);
 
   const local = new LocalRun(cli.root, cli.env.SPECKIT_WORKFLOW_RUN_ID?.trim() || randomId());
   try {

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { getSpecBranch } from "../../methods/judge/branch-name.js";
+import { listSpecBranches } from "../../methods/judge/branch-name.js";
 import { emptyEvidence, readEvidence } from "../../methods/judge/evidence-file.js";
 import { evidencePath } from "../../methods/judge/git-names.js";
 import { computeSpecStatus, type SpecStatus } from "../../methods/judge/spec-status.js";
@@ -46,7 +46,7 @@ export async function withEvidence<T>(
     const filesAt = async (ref?: string): Promise<SpecFiles> =>
       ref ? commitFiles(git, commitAt(project, ref)) : folderFiles(root);
     const location = chooseSpec(findSpecs(await filesAt(options.ref)), options.feature);
-    const ref = options.ref ?? unmergedBranch(project, location);
+    const ref = options.ref ?? (await unmergedBranch(project, location));
     const files = await filesAt(ref);
     const specStatus = computeSpecStatus(
       readSpec(files, location),
@@ -70,8 +70,8 @@ export function commitAt(project: ProjectRepository, ref: string): string {
 }
 
 /** A squash merge leaves no trace of the branch, apart from its evidence file in the history. */
-function unmergedBranch(project: ProjectRepository, location: SpecLocation): string | undefined {
-  const branch = getSpecBranch(location);
+async function unmergedBranch(project: ProjectRepository, location: SpecLocation): Promise<string | undefined> {
+  const branch = project.chooseBranch(await listSpecBranches(location));
   const path = evidencePath(location.folder);
   const evidence = project.line("rev-parse", "--quiet", "--verify", `refs/heads/${branch}:${path}`);
   return evidence && !project.line("log", "-1", "-m", "--format=%H", `--find-object=${evidence}`, "HEAD")

@@ -1,6 +1,6 @@
 import type { Problem } from "../../problem.js";
 import type { Repository } from "../../runtime/git/repository.js";
-import { featureFolder, slugOf } from "../../slug.js";
+import { makeSlug, nameFeatureFolder } from "../../slug.js";
 import { requireClone, type ThreadServices } from "../services.js";
 import { isFromFork } from "../thread/branch-names.js";
 import type { Placement } from "../thread/events.js";
@@ -8,6 +8,9 @@ import { getPull } from "../thread/locate.js";
 import type { ThreadStore } from "../thread/store.js";
 
 export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
+
+/** The command line names a folder in the title's own script. */
+const FEATURE_FOLDER = /^(specs\/[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*)\//u;
 
 const FOLDER_TAKEN: Problem = {
   code: "branch.name-clash",
@@ -24,7 +27,7 @@ export async function chooseBranch(
   title: string,
 ): Promise<BranchChoice | { problem: Problem }> {
   const { thread } = store;
-  const featureDir = featureFolder(store.number, title);
+  const featureDir = await nameFeatureFolder(store.number, title);
   const pull = thread.kind === "pull" || on !== store.number ? await getPull(services.api, on) : undefined;
   if (!pull) {
     const branch = await findFreeBranch(services, store, title);
@@ -67,7 +70,7 @@ async function findFreeBranch(
   { number, thread }: Pick<ThreadStore, "number" | "thread">,
   title: string,
 ): Promise<string | undefined> {
-  const stem = `towpath/${number}-${slugOf(title)}`;
+  const stem = `towpath/${number}-${await makeSlug(title)}`;
   const [folder, { data: taken }] = await Promise.all([
     repository.fetch("refs/heads/towpath"),
     octokit.git.listMatchingRefs({ ...repo, ref: `heads/${stem}` }),
@@ -85,6 +88,6 @@ async function featureOf(repository: Repository, branch: string, base: string): 
   const tip = await repository.fetch(`refs/heads/${base}`);
   const fork = head && tip && (await repository.mergeBase(head, tip));
   const paths = head && fork ? await repository.changedPaths(fork, head) : [];
-  const folders = new Set(paths.flatMap((path) => /^(specs\/\w[\w.-]*)\//.exec(path)?.[1] ?? []));
+  const folders = new Set(paths.flatMap((path) => FEATURE_FOLDER.exec(path)?.[1] ?? []));
   return folders.size === 1 ? [...folders][0] : undefined;
 }

@@ -6,7 +6,7 @@ import { FORMAT } from "../../engine/events.js";
 import { statusOf } from "../../engine/state.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { type Problem, problemOf } from "../../problem.js";
-import { featureFolder } from "../../slug.js";
+import { nameFeatureFolder } from "../../slug.js";
 import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
@@ -173,7 +173,7 @@ async function begin(
   };
   const { featureDir, ...where } = choice;
   // A folder that a pull request already has stays where it is.
-  const isNew = featureDir === featureFolder(store.number, text.title);
+  const isNew = featureDir === (await nameFeatureFolder(store.number, text.title));
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);

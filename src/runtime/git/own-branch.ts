@@ -8,7 +8,8 @@ import type { ProjectRepository } from "./project-repository.js";
 import { SET_ASIDE_REFS, WorkTree } from "./work-tree.js";
 
 export interface BranchRequest {
-  name: string;
+  /** The run carries on with a branch that has any of these names. A new one gets the first. */
+  names: readonly string[];
   /** A folder that the run reads from the branch, so that changes to it must be committed first. */
   needs: { folder: string; file: string };
   /** Files that the run itself has written in the person's folder. They go to the branch as they stand. */
@@ -37,9 +38,10 @@ export class OwnBranch {
     return readFileSync(this.nameFile, "utf8");
   }
 
-  async start({ name, needs, carry }: BranchRequest): Promise<void> {
+  async start({ names, needs, carry }: BranchRequest): Promise<void> {
     const { project, git } = this;
     const start = project.head();
+    const name = project.chooseBranch(names);
     const status = project.attempt(
       "status",
       "--porcelain",

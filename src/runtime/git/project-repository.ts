@@ -39,6 +39,13 @@ export class ProjectRepository {
     return this.line("rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`);
   }
 
+  /** The first of these names that a branch has, else the first. */
+  chooseBranch(names: readonly string[]): string {
+    const distinct = [...new Set(names)];
+    const existing = distinct.length > 1 ? distinct.find((name) => this.commitOf(`refs/heads/${name}`)) : undefined;
+    return existing ?? (names[0] as string);
+  }
+
   head(): string {
     const head = this.line("rev-parse", "--show-prefix") === undefined ? this.commitOf("HEAD") : undefined;
     if (head) return head;

@@ -3,7 +3,7 @@ import { nextByAction, ProblemError } from "../../../problem.js";
 import type { FileChange, Git } from "../../../runtime/git/git.js";
 import { revertCommits } from "../../../runtime/git/revert.js";
 import { SET_ASIDE_REFS } from "../../../runtime/git/work-tree.js";
-import { slugOf } from "../../../slug.js";
+import { makeSlug } from "../../../slug.js";
 import { reverseChanges, type Violation } from "../audit.js";
 import { evidencePath, specTrailer } from "../git-names.js";
 import type { JudgeContext } from "./context.js";
@@ -115,7 +115,7 @@ export async function setAside(judge: JudgeContext, attempt: Attempt, task: stri
   if (attempt.commits.length === 0) return undefined;
   await git.run([
     "update-ref",
-    `${SET_ASIDE_REFS}${slugOf(settings.feature)}-${slugOf(`${task} ${scope.runId}`)}`,
+    `${SET_ASIDE_REFS}${await makeSlug(settings.feature)}-${await makeSlug(`${task} ${scope.runId}`)}`,
     head,
   ]);
   const { tree } = await revertCommits(git, head, await listCommitsToRevert(judge, attempt));

@@ -12,7 +12,7 @@ import type { SpecLocation } from "../../specs/model.js";
 import { readSpec, requireRunnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
 import { describeViolation } from "../audit.js";
-import { getSpecBranch } from "../branch-name.js";
+import { listSpecBranches } from "../branch-name.js";
 import { prepareSuiteVersion } from "../green.js";
 import type { JudgeSpecStep } from "../step-types.js";
 import { selectTasks } from "../work-plan.js";
@@ -70,7 +70,7 @@ export const runJudgeSpec: StepRunner<JudgeSpecStep> = async (step, context, hos
   if ("kind" in place) return place;
   const spec = requireRunnable(readSpec(files, place));
   const carry = [...context.run.state.lastWork.values()].flatMap(({ changed }) => changed);
-  await host.ownBranch?.({ name: getSpecBranch(place), needs: place, carry });
+  await host.ownBranch?.({ names: await listSpecBranches(place), needs: place, carry });
 
   const { git, head } = (await host.workspace()) as WorkTree;
   const commit = head as string;
