@@ -68,6 +68,20 @@ test("a retarget just before the merge stops it, until the new diff is approved"
   expect((await story.pull()).merged_at).not.toBeNull();
 });
 
+test("an approval of a commit that no gate has shown does not hold for a base that comes before the gate ends", async () => {
+  const story = await withBranches({ steps: [draft, last], mayFail: true });
+  const { faults } = story.stage.github;
+  await story.label();
+  faults.dropEvents("pull_request.synchronize");
+  const pushed = await story.push({ "draft.md": "mine\n" });
+  faults.onRequest({ job: true, kind: "push" }, { kill: "after" });
+  await story.say(`/approve ${pushed}`);
+
+  await story.retarget("release");
+  expect(await story.checks()).toEqual({ towpath: "pending", "towpath/last": "pending" });
+  expect(await story.last()).toContain("`unreleased.js`");
+});
+
 test("on a person's pull request, a base that is merged or force-pushed voids votes and an override", async () => {
   const stage = await stageFor({ steps: [gate("last", { covers: "diff", approvers: { count: 2 } })] });
   const lower = await Story.onPull(stage, "lower", { "lower.md": "lower\n" });
