@@ -211,6 +211,7 @@ test("steps see toolchains read-only, without the runner's files or credentials 
     "home/.cargo/bin",
     "runner",
     "runner/_work/_tool/go/bin",
+    "runner/_work/_temp",
     "runner/_work/_temp/bin",
     "sdk",
     "brew/bin",
@@ -221,9 +222,7 @@ test("steps see toolchains read-only, without the runner's files or credentials 
   const script = `fake-cargo; fake-go; fake-sdk; fake-jq; from-temp; grep -rl '${TOKEN.slice(0, -1)}[c]' ${folder}; touch $RUNNER_TOOL_CACHE/new`;
   await story.run(shell("tools", recorded("tools", script)));
 
-  expect(await record(story, "tools")).toMatch(
-    /^rust\ngo\nsdk\njq\n.*from-temp: not found\n.*Read-only file system\n$/,
-  );
+  expect(await record(story, "tools")).toMatch(/^rust\ngo\nsdk\njq\ntemp\n.*Read-only file system\n$/);
 });
 
 test("long scripts, prompts and variables get in, and no descendant outlives a step that exits, times out or hangs", async () => {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { networkInterfaces } from "node:os";
 import { join, resolve } from "node:path";
@@ -24,6 +24,11 @@ export function tool(name: "bwrap" | "act" | "actionlint" | "zizmor" | "node") {
 
 export function runnerTool(name: "pytest" | "go" | "python") {
   return required(join(TOOLS, "runners/bin", name));
+}
+
+/** The machine's rustup, or the folder of its default toolchain. */
+export function rustTool(name: "rustup" | "toolchain") {
+  return realpathSync(required(join(TOOLS, "rust", name)));
 }
 
 export function loadToolPackage(name: "playwright-core" | "@copilotkit/aimock") {

@@ -1,28 +1,38 @@
-import { constants, type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { constants, type Dirent, existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type Environment, permitted, realPath, within } from "../process/paths.js";
+import { listEntries, showInstallations } from "./installations.js";
 import { type Layer, readOnly } from "./layers.js";
+import { type FoundStore, TOOL_STORES } from "./tool-stores.js";
 
 /** What the sandbox shows of the machine that it runs on. */
 export interface Machine {
   layers: Layer[];
   env: Record<string, string>;
   path: string[];
+  stores: FoundStore[];
+  /** What lies among the toolchains and must not be seen. */
+  covered: string[];
 }
 
 const SYSTEM = ["/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 /** A toolchain that is, or holds, one of these would show far more than a toolchain. */
 const TOO_WIDE = ["/home", "/root", "/tmp", "/run", "/var/lib", "/var/tmp", "/mnt"];
+const TOO_WIDE_IN_HOME = ["", ".config", ".cache", ".local/share", "share"];
 const NO_TOOLCHAINS = ["/proc", "/sys", "/dev", "/run"];
-/** What the programs in a `bin` folder expect beside it. */
-const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 
-const PLAIN_VARIABLE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|RUNNER_OS|RUNNER_ARCH|ImageOS|ImageVersion|RUSTUP_TOOLCHAIN)$/;
+const PLAIN_VARIABLE = new RegExp(
+  `^(${[
+    "LANG|LANGUAGE|LC_[A-Z]+|TZ|RUNNER_OS|RUNNER_ARCH|ImageOS|ImageVersion",
+    "RUSTUP_TOOLCHAIN|GOTOOLCHAIN|UV_PYTHON|DOTNET_NOLOGO",
+  ].join("|")})$`,
+);
 const TOOLCHAIN_VARIABLE = new RegExp(
   `^(${[
-    "RUNNER_TOOL_CACHE|AGENT_TOOLSDIRECTORY|JAVA_HOME(_\\w+)?|GOROOT(_\\w+)?|RUSTUP_HOME|DOTNET_ROOT|PYENV_ROOT",
-    "RBENV_ROOT|NVM_DIR|CONDA|ANDROID_(HOME|SDK_ROOT|NDK\\w*)|(ANT|GRADLE|MAVEN|M2)_HOME|SWIFT_PATH|FLUTTER_ROOT",
-    "VCPKG_INSTALLATION_ROOT|CHROME_BIN|(CHROME|EDGE|GECKO)WEBDRIVER|pythonLocation|Python[23]?_ROOT_DIR",
+    "RUNNER_TOOL_CACHE|AGENT_TOOLSDIRECTORY|JAVA_HOME(_\\w+)?|GOROOT(_\\w+)?|DOTNET_ROOT|PYENV_ROOT",
+    "RBENV_ROOT|NVM_DIR|CONDA|ANDROID_NDK\\w*|(ANT|GRADLE|MAVEN|M2)_HOME|SWIFT_PATH|FLUTTER_ROOT",
+    "VCPKG_INSTALLATION_ROOT|pythonLocation|Python[23]?_ROOT_DIR",
+    "CHROME_(BIN|PATH)|PUPPETEER_EXECUTABLE_PATH|(CHROME|EDGE|GECKO)WEBDRIVER|SELENIUM_JAR_PATH",
     "SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT",
   ].join("|")})$`,
 );
@@ -35,6 +45,8 @@ const CREDENTIALS =
 export function inspectMachine(env: Environment, scratch: string, empty: string): Machine {
   const home = realPath(env.HOME);
   const toolCache = realPath(env.RUNNER_TOOL_CACHE);
+  const temp = realPath(env.RUNNER_TEMP);
+  const tooWide = [...TOO_WIDE, ...(home ? TOO_WIDE_IN_HOME.map((folder) => join(home, folder)) : [])];
   const closed = closedPaths(env, scratch);
   const system = SYSTEM.filter((path) => existsSync(path));
   const roots = new Set(system.filter((path) => !lstatSync(path).isSymbolicLink()));
@@ -42,10 +54,12 @@ export function inspectMachine(env: Environment, scratch: string, empty: string)
 
   const admit = (given: string | undefined): string | undefined => {
     const path = realPath(given);
-    if (!path || [...TOO_WIDE, home].some((wide) => wide && within(path, wide))) return undefined;
-    // A self-hosted runner keeps its tool cache inside its own folder.
+    if (!path || tooWide.some((wide) => within(path, wide))) return undefined;
+    // A self-hosted runner keeps its tool cache inside its own folder, and some actions install in the temporary one.
+    const isInTemp = temp !== undefined && path !== temp && within(temp, path);
     const excused = (folder: string): boolean =>
-      toolCache !== undefined && folder !== toolCache && within(folder, toolCache) && within(toolCache, path);
+      (isInTemp && within(folder, temp)) ||
+      (toolCache !== undefined && folder !== toolCache && within(folder, toolCache) && within(toolCache, path));
     if ([...closed, ...NO_TOOLCHAINS].some((folder) => within(folder, path) && !excused(folder))) return undefined;
     roots.add(path);
     return path;
@@ -53,13 +67,20 @@ export function inspectMachine(env: Environment, scratch: string, empty: string)
   const admitAll = (list = ""): string[] => [...new Set(list.split(":").flatMap((entry) => admit(entry) ?? []))];
 
   const path = admitAll(`${env.PATH}:/usr/local/bin:/usr/bin:/bin`);
-  for (const folder of path.filter((entry) => basename(entry) === "bin")) {
-    const prefix = dirname(folder);
-    for (const name of BESIDE_BIN) admit(join(prefix, name));
-    if (prefix !== home && !SYSTEM.some((one) => within(one, folder))) linkedPackages(folder).forEach(admit);
-  }
+  const hidden = [...closed, ...(home && home !== "/" ? [home] : [])];
+  const shown = (one: string): boolean => [...roots].some((root) => within(root, one));
+  const show = (given: string): boolean => {
+    const real = realPath(given);
+    const isSeen = real !== undefined && shown(real) && !hidden.some((folder) => within(folder, real));
+    return isSeen || admit(real) !== undefined;
+  };
+  showInstallations(path, { show, home, temp });
+  const stores = TOOL_STORES.flatMap((store) => {
+    const source = admit(store.variables.map((name) => env[name]).find(Boolean) ?? (home && join(home, store.path)));
+    return source ? [{ ...store, source }] : [];
+  });
   const passed: Record<string, string> = {};
-  for (const [name, value] of Object.entries({ RUSTUP_HOME: home && join(home, ".rustup"), ...env })) {
+  for (const [name, value] of Object.entries(env)) {
     const kept = PLAIN_VARIABLE.test(name)
       ? value
       : TOOLCHAIN_VARIABLE.test(name)
@@ -68,9 +89,8 @@ export function inspectMachine(env: Environment, scratch: string, empty: string)
     if (kept) passed[name] = kept;
   }
 
-  const shown = (one: string): boolean => [...roots].some((root) => within(root, one));
   const secret = [...privateFiles("/etc", 3), ...[...roots].flatMap(credentialsIn)];
-  const covered = [...new Set([...closed, ...(home && home !== "/" ? [home] : []), ...secret])].filter(shown);
+  const covered = [...new Set([...hidden, ...secret])].filter(shown);
   const covers = covered
     .filter((one) => !covered.some((other) => other !== one && other !== home && within(other, one)))
     .map((at): Layer => (statSync(at).isDirectory() ? { kind: "blank", at } : readOnly(at, empty)));
@@ -79,15 +99,7 @@ export function inspectMachine(env: Environment, scratch: string, empty: string)
     ...[...roots, ...ownNode()].map((root) => readOnly(root)),
     ...covers,
   ];
-  return { layers, env: passed, path };
-}
-
-/** Packages inside a prefix whose programs are linked into its `bin`, as conda's Go and Homebrew's are. */
-function linkedPackages(bin: string): string[] {
-  return (permitted(bin, constants.R_OK) ? readdirSync(bin) : [])
-    .map((name) => dirname(realPath(join(bin, name)) ?? "/"))
-    .filter((folder) => folder !== bin && basename(folder) === "bin" && within(dirname(bin), folder))
-    .map(dirname);
+  return { layers, env: passed, path, stores, covered };
 }
 
 /** The Node.js that runs Towpath also runs the forwarder and some agents. On a runner it lies in the runner's folder. */
@@ -121,8 +133,7 @@ function ancestors(path: string): string[] {
 }
 
 function entriesOf(folder: string): [string, Dirent][] {
-  if (!permitted(folder, constants.R_OK | constants.X_OK) || !statSync(folder).isDirectory()) return [];
-  return readdirSync(folder, { withFileTypes: true })
+  return listEntries(folder)
     .filter((entry) => !entry.isSymbolicLink())
     .map((entry) => [join(folder, entry.name), entry]);
 }

@@ -4,6 +4,7 @@ import type { UserFolders } from "../process/box.js";
 import { findProgram } from "../process/paths.js";
 import { type Layer, readOnly, writable } from "./layers.js";
 import type { Machine } from "./machine.js";
+import { TOOL_STORES } from "./tool-stores.js";
 
 export const USER_ID = "1000";
 const HOME = "/home/towpath";
@@ -74,7 +75,7 @@ exec "$real" "$@"
 
 /** Where package managers install under HOME. No agent reads its settings from any of them. */
 const INSTALLED = [
-  ...["go", ".cargo", ".rustup", ".m2", ".gradle", ".ivy2", ".sbt", ".npm", ".nvm", ".yarn", ".bun", ".deno", ".pyenv"],
+  ...["go", ".cargo", ".m2", ".gradle", ".ivy2", ".sbt", ".npm", ".nvm", ".yarn", ".bun", ".deno", ".pyenv"],
   ...[
     ".venv",
     ".virtualenvs",
@@ -91,9 +92,8 @@ const INSTALLED = [
   ...["bin", "lib", "share/pnpm", "share/uv", "share/pipx", "share/gem", "share/virtualenvs"].map(
     (to) => `.local/${to}`,
   ),
-  ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "pnpm", "ms-playwright", "Cypress"].map(
-    (to) => `.cache/${to}`,
-  ),
+  ...["pip", "uv", "pypoetry", "go-build", "node", "yarn", "pnpm"].map((to) => `.cache/${to}`),
+  ...TOOL_STORES.map(({ path }) => path),
   // These name the project's registries.
   ...[
     ".npmrc",
@@ -103,6 +103,9 @@ const INSTALLED = [
     ...["pnpm", "pip", "uv", "pypoetry", "go"].map((to) => `.config/${to}`),
   ],
 ];
+
+/** The hosted image has a Yarn of its own, which refuses a project that asks for another through Corepack. */
+const PREFERRED_FROM_HOME = ["yarn", "yarnpkg", "pnpm", "pnpx"];
 
 /** Adds what Towpath itself puts in the sandbox: a user, and its own programs. */
 export function prepareRuntimeFiles(
@@ -124,6 +127,9 @@ export function prepareRuntimeFiles(
     group: accounts("/etc/group", `towpath:x:${USER_ID}:`),
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(own, name), text, { mode: 0o755 });
+  // A search of PATH passes over a link that leads nowhere.
+  for (const name of PREFERRED_FROM_HOME) symlinkSync(join(HOME, ".local/bin", name), join(own, "bin", name));
+  const stores = machine.stores.flatMap(({ path, variables }) => variables.map((name) => [name, join(HOME, path)]));
 
   // Last, so that nothing a step leaves there replaces a program that an agent's CLI starts.
   const installed = [".local/bin", ".cargo/bin", "go/bin", ".pub-cache/bin", ".dotnet/tools"].map((folder) =>
@@ -132,6 +138,7 @@ export function prepareRuntimeFiles(
   return {
     layers: [
       ...machine.layers,
+      ...machine.stores.flatMap(({ source, path, listLayers }) => listLayers?.(source, join(HOME, path)) ?? []),
       readOnly(OWN, own),
       readOnly("/etc/passwd", join(own, "passwd")),
       readOnly("/etc/group", join(own, "group")),
@@ -141,6 +148,7 @@ export function prepareRuntimeFiles(
     env: {
       LANG: "C.UTF-8",
       ...machine.env,
+      ...Object.fromEntries(stores),
       PATH: [`${OWN}/bin`, ...machine.path, ...installed].join(":"),
       HOME,
       USER: "towpath",
@@ -149,6 +157,8 @@ export function prepareRuntimeFiles(
       GIT_CONFIG_SYSTEM: `${OWN}/gitconfig`,
       GIT_TERMINAL_PROMPT: "0",
       NPM_CONFIG_PREFIX: `${HOME}/.local`,
+      // Cargo compiles every dependency again when this path changes, as it would with each agent's HOME.
+      CARGO_HOME: `${HOME}/.cargo`,
       // pnpm refuses to work when its store's path changes, as it would with each agent's HOME. Newer versions
       // would put the store in the project, where the work's set-up does not find it.
       PNPM_HOME: `${HOME}/.local/share/pnpm`,
@@ -172,7 +182,8 @@ export function behindForwarder(ports: readonly number[], argv: readonly string[
 
 /** Makes what set-up installed in the usual HOME show in a new one, which no program has been in yet. */
 export function linkInstalled(usual: UserFolders, home: string): void {
-  for (const path of INSTALLED.filter((one) => existsSync(join(usual.home, one)))) {
+  const present = [...new Set(INSTALLED)].filter((one) => existsSync(join(usual.home, one)));
+  for (const path of present.filter((one) => !present.some((outer) => one.startsWith(`${outer}/`)))) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     symlinkSync(join(HOME, path), join(home, path));
   }

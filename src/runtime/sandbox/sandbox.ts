@@ -9,7 +9,7 @@ import { runProcess } from "../process/process.js";
 import { findBubblewrap, liftAppArmorLimit, unavailable } from "./bubblewrap.js";
 import { addProxy, openGateway } from "./gateway.js";
 import { type Layer, mountArguments, readOnly, writable } from "./layers.js";
-import { inspectMachine } from "./machine.js";
+import { inspectMachine, type Machine } from "./machine.js";
 import { masks } from "./masks.js";
 import {
   behindForwarder,
@@ -19,6 +19,7 @@ import {
   prepareRuntimeFiles,
   USER_ID,
 } from "./runtime-files.js";
+import { addMissingStores } from "./tool-stores.js";
 
 export interface SandboxOptions {
   /** The job's environment. Only listed variables go into the sandbox. */
@@ -32,8 +33,11 @@ export interface SandboxOptions {
 interface Ground {
   bwrap: string;
   folder: string;
+  machine: Machine;
   /** Those that programs have been in, and that may hold links which lead anywhere. */
   homes: Set<string>;
+  /** The usual HOME of each program that is running, by the program's own folder. */
+  running: Map<string, string>;
   /** For programs that bring none of their own. */
   userFolders: UserFolders;
   layers: Layer[];
@@ -58,7 +62,14 @@ export function createSandbox(options: SandboxOptions): Box {
     const empty = join(folder, "empty");
     writeFileSync(empty, "");
     const machine = inspectMachine(options.env, options.scratch, empty);
-    const ground = { bwrap, folder, homes: new Set<string>(), ...prepareRuntimeFiles(machine, folder) };
+    const ground = {
+      bwrap,
+      folder,
+      machine,
+      homes: new Set<string>(),
+      running: new Map<string, string>(),
+      ...prepareRuntimeFiles(machine, folder),
+    };
     await probe(ground, options);
     return ground;
   };
@@ -116,6 +127,9 @@ async function enter(
   const open = program.network === "open";
   const own = mkdtempSync(join(ground.folder, "program-"));
   if (script !== undefined) writeFileSync(join(own, "step.sh"), script);
+  const { stores, covered } = ground.machine;
+  // A program that runs in this HOME could put a link in the way meanwhile.
+  if (![...ground.running.values()].includes(userFolders.home)) addMissingStores(userFolders.home, stores, covered);
   if (home && !ground.homes.has(home)) {
     ground.homes.add(home);
     linkInstalled(userFolders, home);
@@ -127,6 +141,7 @@ async function enter(
         [...network.hosts, ...(program.hosts ?? [])],
         [...network.ports, ...(program.ports ?? [])],
       );
+  ground.running.set(own, userFolders.home);
   try {
     // As arguments: in bubblewrap's own environment, a step's LD_PRELOAD would act outside the sandbox.
     const ownEnv = open ? { ...jobProxy(job), ...program.env } : addProxy(program.env);
@@ -149,6 +164,7 @@ async function enter(
     const result = await runProcess({ ...program, argv, cwd: "/", env: {} });
     return { ...result, blockedHosts: [...(gateway?.blocked ?? [])] };
   } finally {
+    ground.running.delete(own);
     gateway?.close();
     rmSync(own, { recursive: true, force: true });
   }
