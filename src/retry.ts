@@ -11,6 +11,11 @@ export class PassingFault extends Error {}
 
 const RETRIES = 4;
 
+/** Tries again after each PassingFault. */
+export function retryingFaults<T>(clock: Clock, attempt: (number: number) => Promise<T>): Promise<T> {
+  return retrying(clock, (error, backoff) => (error instanceof PassingFault ? backoff : undefined), attempt);
+}
+
 /** `waitFor` gives the milliseconds to wait after an error, or undefined when trying again cannot help. */
 export function retrying<T>(
   clock: Clock,

@@ -13,6 +13,8 @@ const SLOW = [
   "e2e/spec-plan-build",
   "e2e/old-failures",
   "e2e/ci-as-checks",
+  "e2e/lfs",
+  "e2e/submodules",
   "e2e/faults",
   "e2e/evidence",
   "scenarios/",

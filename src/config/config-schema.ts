@@ -168,10 +168,21 @@ export const configSchema = section({
       {
         setup: key(secretNames, "Secrets for set-up on the base branch alone, such as a registry's token."),
         test: key(secretNames, "Secrets that tests need. Agents and their code can read them."),
+        submodules: key(
+          variableName(findSecretNameFault),
+          "A token that can read private submodules on this GitHub. No step gets it.",
+        ),
       },
       "a mapping, such as { setup: [NPM_TOKEN] }",
     ),
     "The job's secrets that the project needs, by name.",
+  ),
+  checkout: key(
+    section({
+      submodules: key(flag, "False leaves submodules empty."),
+      lfs: key(flag, "False leaves pointers in place of the files that are in Git LFS."),
+    }),
+    "What a job fetches beside the repository's own files.",
   ),
   sandbox: key(flag, "False runs agents and project code without the sandbox."),
   network: key(

@@ -66,7 +66,9 @@ export interface Config extends AgentSetting {
   /** Names of the job's plain variables. */
   pass_env: string[];
   /** Names of the job's secrets. Only set-up on the base has those under `setup`. */
-  secrets: { setup: string[]; test: string[] };
+  secrets: { setup: string[]; test: string[]; submodules?: string };
+  /** Both are fetched unless they are turned off here. */
+  checkout?: { submodules?: boolean; lfs?: boolean };
   sandbox: boolean;
   network: { hosts: string[]; ports: number[] };
   /** Agents whose log-in cannot be proxied, and may hold it themselves. */

@@ -87,6 +87,7 @@ const withheld = object<Stored.Withheld>({
     "secret",
     "filter",
     "refused",
+    "lfs",
     "submodule",
     "side-commit",
     "dropped-commit",

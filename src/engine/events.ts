@@ -116,6 +116,7 @@ export interface Withheld {
     | "secret"
     | "filter"
     | "refused"
+    | "lfs"
     | "submodule"
     | "side-commit"
     | "dropped-commit"

@@ -50,6 +50,8 @@ export interface Services extends ThreadServices {
   sessionKey?: string;
   /** How often a working job looks for commands. Only tests set it. */
   pollMs?: number;
+  /** The value of a secret that the configuration names. */
+  readSecret?(name: string): string | undefined;
   /** `scratch` is a new folder for the steps' HOMEs. Without it steps have no real files, and nothing is set up. */
   tools(config: Config): { box: Box; agents: Agents; variables?: ProjectVariables; scratch?: string };
 }

@@ -66,13 +66,15 @@ function asWorkspace({ tree }: FreshClone, step: FileRules): Workspace {
  * Lists the changed files that the step's rules are about. A read-only step may add files, such as a tool's cache. But
  * once it has edited the commit's own, its verdict is no longer about the commit.
  */
-async function watchChanges({ git, folder, head }: WorkTree, step: FileRules): Promise<() => Promise<string[]>> {
+async function watchChanges(tree: WorkTree, step: FileRules): Promise<() => Promise<string[]>> {
+  const { git, folder, head, submodules } = tree;
   if (!step.readOnly && !step.paths && !step.produces?.length) return async () => [];
   const here = { cwd: folder, env: { GIT_INDEX_FILE: join(dirname(folder), "step-index"), GIT_WORK_TREE: folder } };
   await git.run(["read-tree", head as string], here);
   await git.attempt(["update-index", "-q", "--ignore-submodules", "--refresh"], here);
   const added = step.readOnly ? [] : ["--others", "--exclude-standard"];
-  return () => git.fields(["ls-files", "-z", "--modified", ...added], here);
+  const flags = ["--modified", ...added];
+  return async () => [...(await git.fields(["ls-files", "-z", ...flags], here)), ...(await submodules.list(flags))];
 }
 
 function describe({ folder }: WorkTree, path: string): Change {

@@ -134,8 +134,13 @@ export class StepCommit {
         withheld.push({ path, reason: "protected", text: isShown ? await edit.read(change) : undefined });
       }
     }
-    const lost = new Set(withheld.map(({ path }) => path));
-    return { kept: changes.filter(({ path }) => !lost.has(path)), withheld };
+    const listKept = (): Change[] => {
+      const lost = new Set(withheld.map(({ path }) => path));
+      return changes.filter(({ path }) => !lost.has(path));
+    };
+    // An upload cannot be taken back, so it comes after every other check.
+    withheld.push(...((await edit.storeLarge?.(listKept())) ?? []));
+    return { kept: listKept(), withheld };
   }
 
   private async listSideWork(): Promise<{ changes: Change[]; named: (Withheld & { group: string })[] }[]> {

@@ -35,6 +35,10 @@ export const WITHHELD_REASONS: Record<Withheld["reason"], WithheldReason> = {
       "Do not move it or change `.gitattributes` to get round that. Say in your summary what a person must add.",
     warnsAgent: true,
   },
+  lfs: {
+    why: "Git LFS did not take it",
+    forPeople: "If it is needed, fix the cause, such as a used-up LFS budget, and ask for the file again.",
+  },
   refused: {
     why: "git refuses it",
     forPeople: "If it is needed, ask for it in a form that git takes.",

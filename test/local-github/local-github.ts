@@ -9,9 +9,10 @@ import { buffer } from "node:stream/consumers";
 import { Octokit } from "@octokit/rest";
 import type { RunnerOptions } from "./actions/job-machine.js";
 import { Runner } from "./actions/runner.js";
-import { type ApiRequest, CUT } from "./core/http.js";
+import { type ApiRequest, type ApiResponse, CUT } from "./core/http.js";
 import { Hub, type HubOptions } from "./core/hub.js";
 import { createBareRepository } from "./git/bare-repository.js";
+import { LFS_PATH, LfsServer } from "./git/lfs.js";
 import { GIT_PATH, serveGit } from "./git/smart-http.js";
 import { HostedRepository } from "./hosted-repository.js";
 import type { Settings } from "./model/repository.js";
@@ -29,6 +30,7 @@ export class LocalGitHub extends Hub {
   /** Read each time a step starts, so a test may change it between jobs. */
   readonly runnerEnv: Record<string, string>;
   readonly #options: LocalGitHubOptions;
+  readonly #lfs = new LfsServer(this);
   readonly #runner: Runner;
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
@@ -60,9 +62,10 @@ export class LocalGitHub extends Hub {
     const body = await buffer(incoming);
     const url = new URL(incoming.url ?? "/", this.url);
     const request = { method: incoming.method, url: url.href, headers: incoming.headers } as ApiRequest;
-    const response = GIT_PATH.test(url.pathname)
-      ? await serveGit(this, request, url, body)
-      : await this.handle({ ...request, body: body.toString() || undefined });
+    let response: ApiResponse;
+    if (GIT_PATH.test(url.pathname)) response = await serveGit(this, request, url, body);
+    else if (LFS_PATH.test(url.pathname)) response = await this.#lfs.serve(request, url, body);
+    else response = await this.handle({ ...request, body: body.toString() || undefined });
     if (response === CUT) outgoing.destroy();
     else outgoing.writeHead(response.status, response.headers).end(response.body);
   }

@@ -21,7 +21,7 @@ export async function playOddTree(seed: number) {
   const story = await scene({
     sandbox: true,
     command: [process.execPath, AGENT],
-    config: { setup: [SETUP], test: TEST },
+    config: { setup: [SETUP], test: TEST, checkout: { submodules: false } },
     steps: [
       { id: "write-spec", type: "prompt", prompt: encodePlay(0, [spec]), produces: ["spec.md"] },
       gate("spec", { covers: ["spec.md"], on_reject: "revise" }),

@@ -49,11 +49,11 @@ export interface StageOptions extends LocalGitHubOptions {
 
 /**
  * This process's PATH, without the `node_modules` folders that `npm run` adds, whose programs are not the project's.
- * Bubblewrap is the machine's own, else the one in .tools. With neither, Towpath installs it as on a runner.
+ * Bubblewrap and git-lfs are the machine's own, else those in .tools. Towpath installs a missing bubblewrap, as on a runner.
  */
 export function runnerPath() {
   const own = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.includes("node_modules"));
-  return [dirname(process.execPath), ...own, join(TOOLS, "conda/bin")].join(delimiter);
+  return [dirname(process.execPath), ...own, join(TOOLS, "conda/bin"), join(TOOLS, "lfs/bin")].join(delimiter);
 }
 
 function changeConfig(text: string, keys: Record<string, unknown>, { ports = [], passEnv = [] }: StageOptions) {

@@ -3,6 +3,8 @@ import { type SceneOptions, type Story, shell, started } from "./scene.js";
 /** Runs the prompt's `do:` lines, and answers with what they print. */
 const AGENT = `prompt=$(cat); eval "$(printf '%s\\n' "$prompt" | sed -n 's/^do: //p')" || exit 1; echo Done.`;
 
+export const SHELL_AGENT = { "*": { command: ["sh", "-c", AGENT] } };
+
 export const agent = (id: string, script: string, more: object = {}) => ({
   ...{ id, type: "prompt", prompt: `do: ${script}` },
   ...more,
@@ -14,7 +16,7 @@ export const check = (id: string, script: string, more: object = {}) =>
 export function runInSandbox({ config, ...options }: SceneOptions) {
   return started({
     sandbox: true,
-    config: { agents: { "*": { command: ["sh", "-c", AGENT] } }, ...config },
+    config: { agents: SHELL_AGENT, ...config },
     ...options,
   });
 }

@@ -89,6 +89,7 @@ export function jobServices(settings: JobSettings): Services {
     catalog: { files: folderProject(settings.catalogFolder), folder: settings.catalogFolder },
     secrets,
     sessionKey: env.TOWPATH_SESSION_KEY || undefined,
+    readSecret: (name) => env[name]?.trim() || undefined,
     tools(config) {
       const own = mkdtempSync(join(scratch, "tools-"));
       const bare = config.sandbox

@@ -2,7 +2,7 @@ import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
 import { fullLabel } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import type { Checkout, Snapshot } from "../../runtime/git/repository.js";
+import type { Checkout, ContentRules, Snapshot } from "../../runtime/git/repository.js";
 import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { StepHost } from "../../steps/host.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
@@ -130,7 +130,11 @@ export class JobResources {
   }
 
   checkout(): Promise<Checkout> {
-    this.opened ??= this.open();
+    // `/retry` may follow in this job, once a download that failed can work.
+    this.opened ??= this.open().catch((error) => {
+      this.opened = undefined;
+      throw error;
+    });
     return this.opened;
   }
 
@@ -175,6 +179,7 @@ export class JobResources {
     const checkout = await this.services.repository.checkOut({
       commit,
       worktrees,
+      content: this.buildContentRules(),
       view: () => {
         const base = branch.target.lastTip ?? tip;
         return {
@@ -190,6 +195,23 @@ export class JobResources {
     return checkout;
   }
 
+  private buildContentRules(): ContentRules {
+    const { services, current } = this;
+    return {
+      defaultCommit: current.onGitHub.rules,
+      listApproved: async (commit) => [
+        await this.findApprovedTip(),
+        await this.findApprovedBase(commit),
+        current.onGitHub.rules,
+      ],
+      settings() {
+        const { checkout, secrets } = current.config;
+        const submoduleToken = secrets.submodules && services.readSecret?.(secrets.submodules);
+        return { submodules: true, lfs: true, ...checkout, submoduleToken };
+      },
+    };
+  }
+
   /** Undefined where steps have no real files. */
   private async openFolders({ config, box, env, mounts }: StepHost): Promise<JobFolders | undefined> {
     const origin = (await this.checkout()) as WorkTree;
@@ -203,9 +225,13 @@ export class JobResources {
   }
 
   /** Another run's branch holds agents' work, so a pull request that is stacked on one falls back on the default branch. */
-  private async findApprovedBase(commit: string): Promise<string> {
+  private async findApprovedTip(): Promise<string> {
     const { branch, onGitHub } = this.current;
-    const tip = issueNamedIn(onGitHub.base) === undefined ? await branch.target.tip() : onGitHub.rules;
+    return issueNamedIn(onGitHub.base) === undefined ? branch.target.tip() : onGitHub.rules;
+  }
+
+  private async findApprovedBase(commit: string): Promise<string> {
+    const tip = await this.findApprovedTip();
     return (await this.services.repository.mergeBase(commit, tip)) ?? tip;
   }
 }

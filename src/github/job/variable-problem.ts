@@ -7,7 +7,7 @@ import { MIN_SECRET_LENGTH } from "../../runtime/secrets/secret-forms.js";
 /** Why the job cannot give steps what `pass_env` and `secrets` name. `own` are its tokens and model keys. */
 export function findVariableProblem(config: Config, env: Environment, own: readonly string[]): Problem | undefined {
   const { pass_env: plain, secrets } = config;
-  const named = [...secrets.setup, ...secrets.test];
+  const named = [secrets.setup, secrets.test, secrets.submodules ?? []].flat();
   const isSet = (name: string): boolean => typeof env[name] === "string";
   const read = (name: string): string => (isSet(name) ? String(env[name]).trim() : "");
 
@@ -47,12 +47,12 @@ export function findVariableProblem(config: Config, env: Environment, own: reado
       next: `Use a longer value. If it is no secret, as a user's name is not, move it to \`env\` in ${CONFIG_PATH}.`,
     };
   }
-  for (const name of secrets.setup) {
+  for (const name of [secrets.setup, secrets.submodules ?? []].flat()) {
     const copy = [...secrets.test, ...plain].find((other) => read(other).includes(read(name)));
     if (copy === undefined) continue;
     return {
       code: "secret.forbidden",
-      message: `\`${copy}\` holds the set-up secret \`${name}\`, and would give it to agents.`,
+      message: `\`${copy}\` holds the ${name === secrets.submodules ? "submodules'" : "set-up"} secret \`${name}\`, and would give it to agents.`,
       next: `Give it a value of its own, or move it under \`secrets.setup\` in ${CONFIG_PATH}.`,
     };
   }

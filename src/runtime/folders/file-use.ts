@@ -46,6 +46,9 @@ export class FileUse {
     return (changes) =>
       changes.some((change) => {
         if (change.before && !this.before.has(change.path)) return true;
+        // A submodule is one change, whichever of its files differ.
+        const isLink = change.before?.mode === "160000";
+        if (isLink && [...used].some((path) => `${path}/`.startsWith(`${change.path}/`))) return true;
         return this.listPathsBehind(change).some(
           (path) => used.has(path) && (path !== "" || mattersAtTop(change.path)),
         );
@@ -56,7 +59,7 @@ export class FileUse {
   listOutputs(): string[] {
     const outputs: string[] = [];
     for (const [path, then] of this.before) {
-      if (path.split("/")[0] === ".git") continue;
+      if (path.split("/").includes(".git")) continue;
       const now = statEntry(childOf(this.root, path));
       if (now?.isDirectory() && then.isDirectory()) {
         const children = listFolder(childOf(this.root, path), now).map((name) => childOf(path, name));

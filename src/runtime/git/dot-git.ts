@@ -7,7 +7,8 @@ import { copyIndex, type FolderIndex, type IndexEntry, readIndex } from "./folde
 import { layOutRepository, SCRATCH_CONFIG } from "./git.js";
 
 export interface DotGitContents {
-  branch: string;
+  /** What `HEAD` holds: a commit, or `ref:` and a name. */
+  head: string;
   refs: Record<string, string>;
   objects: string;
   /** Patterns to ignore, besides the private repository's. */
@@ -31,6 +32,16 @@ export interface StepWorktree {
   head?: string;
 }
 
+/** A step cannot download, so a version that the job has not needed stays a pointer. */
+const LFS_FILTER = `[filter "lfs"]
+\tclean = git-lfs clean -- %f
+\tsmudge = git-lfs smudge -- %f
+\tprocess = git-lfs filter-process
+\trequired = true
+[lfs]
+\tskipdownloaderrors = true
+`;
+
 const COMMIT = /^[0-9a-f]{40}$/;
 
 /**
@@ -47,20 +58,23 @@ export class DotGit {
   }
 
   /** Replaces whatever the last step left there. */
-  async renew({ branch, refs, objects, exclude }: DotGitContents): Promise<void> {
+  async renew({ head, refs, objects, exclude }: DotGitContents): Promise<void> {
     const own = (name: string): Buffer => {
       const path = join(this.index.git.dir, name);
       return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
     };
+    const { lfs } = this.index.git;
     await removeEntry(this.dir);
     layOutRepository(this.dir, {
-      HEAD: `ref: refs/heads/${branch}\n`,
-      config: SCRATCH_CONFIG,
+      HEAD: `${head}\n`,
+      config: SCRATCH_CONFIG + (lfs ? LFS_FILTER : ""),
       "packed-refs": Object.entries(refs)
         .map(([ref, commit]) => `${commit} ${ref}\n`)
         .join(""),
-      "objects/info/alternates": `${objects}\n`,
+      // git-lfs looks for content in `../lfs/objects` from each of these.
+      "objects/info/alternates": `${objects}\n${lfs && existsSync(lfs.storage) ? `${lfs.storage}\n` : ""}`,
     });
+    if (own("shallow").length > 0) writeFileSync(join(this.dir, "shallow"), own("shallow"));
     writeFileSync(join(this.dir, "info/exclude"), Buffer.concat([own("info/exclude"), encodeNames(exclude)]));
     writeFileSync(join(this.dir, "info/attributes"), own("info/attributes"));
     copyIndex(this.index.file, join(this.dir, "index"));

@@ -13,11 +13,12 @@ import { join } from "node:path";
 import { locate, statIfPresent } from "../folders/file-names.js";
 import { encodeList } from "./encode-list.js";
 import { type Git, type GitOptions, removeStaleLock } from "./git.js";
+import { explainLfsFailure } from "./lfs-problems.js";
 
 export const SUBMODULE_MODE = "160000";
 
 /** The attributes under which git stores other bytes than the file has. */
-const CONVERSIONS = ["text", "eol", "crlf", "ident", "working-tree-encoding"];
+const CONVERSIONS = ["text", "eol", "crlf", "ident", "working-tree-encoding", "filter"];
 
 /** A process may open one folder twice. */
 let drafts = 0;
@@ -74,9 +75,16 @@ export class FolderIndex {
     await this.git.run(["read-tree", "--reset", tree], this.on(this.file));
   }
 
+  /** A scan finds no submodule by itself, but keeps those that the index has. */
+  async addSubmodules(commits: ReadonlyMap<string, string>): Promise<void> {
+    if (commits.size === 0) return;
+    const input = encodeList([...commits].map(([path, commit]) => `${SUBMODULE_MODE} ${commit}\t${path}`));
+    await this.git.run(["update-index", "-z", "--add", "--replace", "--index-info"], { ...this.on(this.file), input });
+  }
+
   /** Makes the tracked files a tree's. */
   async checkOut(tree: string): Promise<void> {
-    await this.git.run(["read-tree", "--reset", "-u", tree], this.on(this.file));
+    await this.writeFiles(["--reset", tree]);
   }
 
   /** Writes every file again, as a new clone would have it. Git itself does not when only attributes change. */
@@ -88,7 +96,7 @@ export class FolderIndex {
   /** Changes only the files that differ between two trees, and refuses to overwrite an edit. */
   async advance(from: string, to: string): Promise<void> {
     await this.git.run(["update-index", "-q", "--refresh"], this.on(this.file));
-    await this.git.run(["read-tree", "-m", "-u", from, to], this.on(this.file));
+    await this.writeFiles(["-m", from, to]);
   }
 
   /** Makes the last scan the one that later scans start from. */
@@ -164,6 +172,11 @@ export class FolderIndex {
       if (!pattern.startsWith("!")) rules.set(path.slice(2), { source, pattern });
     }
     return rules;
+  }
+
+  private async writeFiles(args: readonly string[]): Promise<void> {
+    const { code, stderr } = await this.git.attempt(["read-tree", "-u", ...args], this.on(this.file));
+    if (code !== 0) throw explainLfsFailure(stderr) ?? new Error(`git read-tree failed: ${stderr.trim()}`);
   }
 
   private get excluding(): string[] {

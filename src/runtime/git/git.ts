@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decodeNames, statIfPresent } from "../folders/file-names.js";
 import { readIfPresent } from "../journal/folder-files.js";
+import { findProgram } from "../process/paths.js";
 import { encodeList } from "./encode-list.js";
+import type { LargeFiles } from "./large-files.js";
 import { type Merged, mergeCommits } from "./merge.js";
+import type { SubmoduleSource } from "./submodules.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -64,6 +67,14 @@ export class Git {
 
   /** Further settings for every command, such as a remote's credentials, which partial clones need at any time. */
   settings: () => Env = () => ({});
+
+  /** Without these, a checkout has pointers for LFS files, and empty folders for submodules. */
+  lfs?: LargeFiles;
+  submodules?: SubmoduleSource;
+
+  hasProgram(name: string): boolean {
+    return findProgram(name, this.env.PATH) !== undefined;
+  }
 
   /** Another private repository, without this one's further settings. */
   at(dir: string): Git {
@@ -207,9 +218,16 @@ export function removeStaleLock(file: string): void {
   if ((statIfPresent(file)?.mtimeMs ?? Infinity) < performance.timeOrigin) rmSync(file, { force: true });
 }
 
-/** With `workers = 0`, a checkout uses every core. */
-export const BARE_CONFIG =
-  "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[checkout]\n\tworkers = 0\n";
+/** The file in a private repository that defines the `lfs` filter. It need not exist. */
+export const LFS_CONFIG = "lfs.config";
+
+export const BARE_CONFIG = [
+  "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n",
+  // A checkout uses every core.
+  "[checkout]\n\tworkers = 0\n",
+  // Two versions of an LFS file conflict as binary files do, with no marks in the pointer.
+  `[merge "lfs"]\n\tdriver = false\n[include]\n\tpath = ${LFS_CONFIG}\n`,
+].join("");
 
 export const SCRATCH_CONFIG = `[core]\n\tcheckStat = minimal\n[gc]\n\tauto = 0\n[user]\n\tname = ${IDENTITY.name}\n\temail = ${IDENTITY.email}\n`;
 

@@ -5,6 +5,7 @@ import { type FolderIndex, type Scan, SUBMODULE_MODE } from "./folder-index.js";
 import { type FileChange, RUN_PATHS } from "./git.js";
 import { findPackageFolder, matchInstalledFiles } from "./package-folders.js";
 import type { SetUpFiles } from "./set-up-files.js";
+import type { SubmoduleFolders } from "./submodule-folders.js";
 import { findMovedPointers, listDeclaredSubmodules } from "./submodules.js";
 import type { WrittenFile } from "./written-files.js";
 
@@ -12,6 +13,7 @@ export interface LeftOutSearch {
   index: FolderIndex;
   dotGit: DotGit;
   setUpFiles: SetUpFiles;
+  submodules: SubmoduleFolders;
   scan: Scan;
   changes: readonly FileChange[];
   written: readonly WrittenFile[];
@@ -28,6 +30,7 @@ export async function findLeftOut(search: LeftOutSearch): Promise<Withheld[]> {
   const linked = [...scan.tracked].flatMap(([path, { mode }]) => (mode === SUBMODULE_MODE ? path : []));
   const submodules = [...new Set([...linked, ...(await listDeclaredSubmodules(index))])];
   const pointers = await findMovedPointers(dotGit, submodules, scan.tracked);
+  const inSubmodules = await readSubmoduleFiles(search.submodules);
   const worktrees = dotGit.listWorktrees();
   const elsewhere = [...RUN_PATHS, ...worktrees.flatMap(({ path }) => (path ? `${path}/` : []))];
   const added = new Set(scan.added);
@@ -35,6 +38,7 @@ export async function findLeftOut(search: LeftOutSearch): Promise<Withheld[]> {
   const isInstalled = matchInstalledFiles(search.changes);
   const isAccountedFor = (path: string): boolean =>
     scan.tracked.has(path) ||
+    inSubmodules.tracked.has(path) ||
     added.has(path) ||
     staged.has(path) ||
     isInstalled(path) ||
@@ -46,19 +50,32 @@ export async function findLeftOut(search: LeftOutSearch): Promise<Withheld[]> {
     found.push({ path, reason: "submodule", text: `moved to ${commit}`, group: path });
   for (const path of staged) found.push({ path, reason: "package", group: findPackageFolder(path) });
   const unexplained: string[] = [];
-  for (const { path, special } of written.filter((file) => !isAccountedFor(file.path))) {
+  const edited = inSubmodules.edited.map((path) => ({ path, special: false }));
+  for (const { path, special } of [...edited, ...written.filter((file) => !isAccountedFor(file.path))]) {
     const submodule = submodules.find((folder) => path.startsWith(`${folder}/`));
-    if (submodule) found.push({ path, reason: "submodule", group: `${submodule}/` });
+    if (inSubmodules.ignored.has(path)) found.push({ path, reason: "ignored", group: `${submodule}/` });
+    else if (submodule) found.push({ path, reason: "submodule", group: `${submodule}/` });
     else if (special) found.push({ path, reason: "special" });
     else if (setUpFiles.includes(path)) found.push({ path, reason: "set-up" });
     else unexplained.push(path);
   }
   const outside = worktrees.filter(({ path }) => !path).map(({ address }) => `${address}/`);
+  const causes = [...found, ...(await explainIgnored(search, unexplained))];
   return groupByFolder([
-    ...found,
-    ...(await explainIgnored(search, unexplained)).filter(({ path, reason }) => reason !== "ignored" || !isCache(path)),
+    ...causes.filter(({ path, reason }) => reason !== "ignored" || !isCache(path)),
     ...outside.map((path): Cause => ({ path, reason: "outside" })),
   ]);
+}
+
+async function readSubmoduleFiles(
+  submodules: SubmoduleFolders,
+): Promise<{ tracked: Set<string>; edited: string[]; ignored: Set<string> }> {
+  const [tracked, edited, ignored] = await Promise.all([
+    submodules.list(["--cached"]),
+    submodules.list(["--modified"]),
+    submodules.list(["--others", "--ignored", "--exclude-standard"]),
+  ]);
+  return { tracked: new Set(tracked), edited, ignored: new Set(ignored) };
 }
 
 /** Files are named together only if they have the same reason and group. */

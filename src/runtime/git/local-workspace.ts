@@ -33,8 +33,10 @@ export function localWorkspace(options: LocalWorkspaceOptions): Workspace {
 export async function openOwnFolder({ folder, storage, env }: LocalWorkspaceOptions): Promise<WorkTree> {
   const { ProjectRepository } = await import("./project-repository.js");
   const { WorkTree } = await import("./work-tree.js");
+  const { FolderIndex } = await import("./folder-index.js");
   const project = new ProjectRepository(folder, env);
   const git = project.borrower(join(storage, "git"), NO_CONVERSIONS);
   writeFileSync(join(storage, ".gitignore"), "*\n");
+  await new FolderIndex(git, folder, storage).addSubmodules(project.listSubmodules());
   return new WorkTree({ git, folder, storage, kind: "own", ref: "refs/heads/work", forced: project.listForcedFiles() });
 }

@@ -1,11 +1,22 @@
 import { spawnSync } from "node:child_process";
-import { constants, copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { constants, copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ProblemError } from "../../problem.js";
 import { readIfPresent } from "../journal/folder-files.js";
 import { permitted } from "../process/paths.js";
-import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES, removeStaleLock } from "./git.js";
+import {
+  BARE_CONFIG,
+  type Env,
+  Git,
+  type GitResult,
+  LFS_CONFIG,
+  layOutRepository,
+  RUN_FILES,
+  removeStaleLock,
+} from "./git.js";
 import { moveIgnorePatterns } from "./inherited-ignores.js";
+import { LargeFiles } from "./large-files.js";
+import { OwnSubmodules } from "./own-submodules.js";
 
 interface Place {
   /** The repository's own folder, which all its worktrees share. */
@@ -57,8 +68,9 @@ export class ProjectRepository {
   }
 
   /**
-   * A repository of Towpath's own that reads this one's objects and follows its rules, and writes nothing to it. It is
-   * laid out again each time, which also repairs what a full disk or a killed process left. The caller holds its lock.
+   * A repository of Towpath's own that reads this one's objects and follows its rules, and writes nothing to it but
+   * LFS content. It is laid out again each time, which also repairs what a full disk or a killed process left. The
+   * caller holds its lock.
    */
   borrower(dir: string, attributes?: string): Git {
     const place = this.locate();
@@ -75,7 +87,16 @@ export class ProjectRepository {
     const refs = readdirSync(join(dir, "refs"), { recursive: true }).map((name) => `refs/${name}`);
     const names = [...readdirSync(dir), ...refs];
     for (const name of names) if (name.endsWith(".lock")) removeStaleLock(join(dir, name));
-    return new Git(dir, this.env);
+    const git = new Git(dir, this.env);
+    git.submodules = new OwnSubmodules(this, join(dir, "submodules"));
+    if (place && attributes === undefined && git.hasProgram("git-lfs")) this.shareLfs(git, place);
+    else rmSync(join(dir, LFS_CONFIG), { force: true });
+    return git;
+  }
+
+  /** The repository in one of this one's folders. */
+  enter(path: string): ProjectRepository {
+    return new ProjectRepository(join(this.root, path), this.env);
   }
 
   /** The files that were added although a pattern ignores them. */
@@ -83,6 +104,21 @@ export class ProjectRepository {
     return this.inspect("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
       .stdout.split("\0")
       .slice(0, -1);
+  }
+
+  /** The commit that is recorded for each submodule, by its path. */
+  listSubmodules(): Map<string, string> {
+    if (!existsSync(join(this.root, ".gitmodules"))) return new Map();
+    const rows = this.inspect("ls-files", "-z", "--stage").stdout.matchAll(/(?:^|\0)160000 (\w+) 0\t([^\0]+)/g);
+    return new Map([...rows].map(([, commit = "", path = ""]) => [path, commit]));
+  }
+
+  /** New content goes to the person's own LFS storage, so that their `git push` uploads it. */
+  private shareLfs(git: Git, { common }: Place): void {
+    const storage = resolve(common, this.line("config", "--get", "lfs.storage") ?? "lfs");
+    const own = Object.entries(this.env).filter(([name]) => /^GIT_(LFS_|SSH|ASKPASS)/.test(name));
+    git.settings = () => Object.fromEntries(own);
+    git.lfs = new LargeFiles(git, { gitDir: common, storage, isOwn: true, downloads: true });
   }
 
   /** A step may have written the configuration, so the one program that a read of the index would start is turned off. */

@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Clock, PassingFault, retrying } from "../../retry.js";
+import { type Clock, PassingFault, retryingFaults } from "../../retry.js";
 import { folderProject } from "../journal/folder-project.js";
 import { credentialsFor } from "./credentials.js";
 import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES } from "./git.js";
 import type { Merged } from "./merge.js";
 import { findConnectionError, readPush } from "./push-result.js";
+import { connectLfs } from "./remote-lfs.js";
+import { RemoteSubmodules } from "./remote-submodules.js";
 import type {
   Checkout,
   CheckoutOptions,
@@ -69,7 +71,7 @@ export class Remote implements Repository {
     // Each lease is an exact compare-and-swap. The work branch only ever moves to a descendant of `from`.
     const leases = updates.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ""}`);
     const specs = updates.map(({ ref, to }) => `${to ?? ""}:${ref}`);
-    return this.retrying(async (attempt) => {
+    return retryingFaults(this.options.clock, async (attempt) => {
       // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
       const [first] = updates;
       if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
@@ -147,7 +149,12 @@ export class Remote implements Repository {
     return rules;
   }
 
-  async checkOut({ commit, worktrees, view }: CheckoutOptions): Promise<Checkout> {
+  async checkOut({ commit, worktrees, view, content }: CheckoutOptions): Promise<Checkout> {
+    if (content) {
+      const { url, scratch } = this.options;
+      connectLfs(this.git, { url, commit: content.defaultCommit, downloads: content.settings().lfs, scratch });
+      this.git.submodules = new RemoteSubmodules(this.git, this.options, content);
+    }
     for (const name of Object.keys(await this.worktrees()))
       await this.git.run(["update-ref", "-d", WORKTREE_REFS + name]);
     for (const [name, saved] of Object.entries(worktrees)) {
@@ -201,7 +208,7 @@ export class Remote implements Repository {
   }
 
   private download(spec: string): Promise<GitResult> {
-    return this.retrying(async () => {
+    return retryingFaults(this.options.clock, async () => {
       const result = await this.git.attempt([
         "fetch",
         "--quiet",
@@ -215,13 +222,5 @@ export class Remote implements Repository {
       if (error && !result.stderr.includes("not our ref")) throw error;
       return result;
     });
-  }
-
-  private retrying<T>(attempt: (number: number) => Promise<T>): Promise<T> {
-    return retrying(
-      this.options.clock,
-      (error, backoff) => (error instanceof PassingFault ? backoff : undefined),
-      attempt,
-    );
   }
 }

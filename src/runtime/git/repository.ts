@@ -34,6 +34,16 @@ export interface CheckoutOptions {
   /** The commits of unmerged worktrees, by name. */
   worktrees: Readonly<Record<string, string>>;
   view(): { branch: string; refs: Record<string, string> };
+  content?: ContentRules;
+}
+
+/** Where a checkout's submodules and LFS files may come from. The work itself has no say in that. */
+export interface ContentRules {
+  /** Of the default branch. Its `.lfsconfig` counts. */
+  defaultCommit: string;
+  /** The commits that people have approved, whose `.gitmodules` count for this one. The newest comes first. */
+  listApproved(commit: string): Promise<string[]>;
+  settings(): { submodules: boolean; lfs: boolean; submoduleToken?: string };
 }
 
 /** As much of the repository on GitHub as can be read without a clone. Network faults are retried, then thrown. */

@@ -4,6 +4,7 @@ import { describeChanges } from "./changes.js";
 import type { DotGit, Tip } from "./dot-git.js";
 import { FolderIndex, SUBMODULE_MODE } from "./folder-index.js";
 import { BARE_CONFIG, EMPTY_TREE, type FileChange, type Git, layOutRepository } from "./git.js";
+import { nameObject } from "./large-files.js";
 import { listConflictPaths } from "./merge.js";
 import type { SideWork } from "./workspace.js";
 
@@ -46,11 +47,12 @@ export async function findSideWork(search: SideWorkSearch): Promise<SideWork[]> 
       const files = await dropConversions(own, await listMissingFiles(search, tip));
       if (files.length === 0) continue;
       await own.load(await git.patch(tip.commit, files));
-      found.push({
-        place: tip.place,
-        dropped: tip.dropped ?? false,
-        changes: await describeChanges(files, [index, own]),
-      });
+      const changes = await describeChanges(files, [index, own]);
+      for (const pointer of changes.flatMap((change) => change.pointer ?? [])) {
+        const name = `lfs/${nameObject(pointer)}`;
+        if (dotGit.isFile(name)) await git.lfs?.import(pointer, join(dotGit.dir, name));
+      }
+      found.push({ place: tip.place, dropped: tip.dropped ?? false, changes });
     }
     return found;
   } finally {

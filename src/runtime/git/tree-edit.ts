@@ -10,6 +10,7 @@ import { findLeftOut } from "./left-out.js";
 import type { SetUpFiles } from "./set-up-files.js";
 import { findSideWork } from "./side-work.js";
 import { findStagedFiles } from "./staged-files.js";
+import type { SubmoduleFolders } from "./submodule-folders.js";
 import { listDeclaredSubmodules } from "./submodules.js";
 import type { Change, Edit, SideWork } from "./workspace.js";
 import { listWrittenFiles, readFileClock, type WrittenFile } from "./written-files.js";
@@ -19,6 +20,7 @@ export interface EditedTree {
   index: FolderIndex;
   dotGit: DotGit;
   setUpFiles: SetUpFiles;
+  submodules: SubmoduleFolders;
   commits: boolean;
   open: Set<TreeEdit>;
   exclusive: LimitFunction;
@@ -118,6 +120,14 @@ export class TreeEdit implements Edit {
     return findHolding(this.git, texts, changes);
   }
 
+  async storeLarge(changes: readonly Change[]): Promise<Withheld[]> {
+    const failed = await this.git.lfs?.store(changes.flatMap(({ pointer }) => pointer ?? []));
+    return changes.flatMap(({ path, pointer }): Withheld[] => {
+      const text = pointer && failed?.get(pointer.oid);
+      return text ? [{ path, reason: "lfs", text }] : [];
+    });
+  }
+
   end(message: string, keep: readonly Change[]): Promise<string | undefined> {
     const { tree, seen, git } = this;
     return tree.exclusive(async () => {
@@ -156,9 +166,12 @@ export class TreeEdit implements Edit {
     for (const path of refused.keys()) this.remove(path);
     for (const { path } of dotGit.listWorktrees()) if (path && this.isWorktree(path)) this.remove(path);
     const hasNewAttributes = kept.some(({ path }) => /(^|\/)\.gitattributes$/.test(path));
-    if (whole && refused.size === 0 && !hasNewAttributes) return;
+    const hasBarePointer = kept.some(
+      ({ path, pointer }) => pointer && pointer.size !== statIfPresent(locate(index.folder, path))?.size,
+    );
+    if (whole && refused.size === 0 && !hasNewAttributes && !hasBarePointer) return;
     await index.checkOut(head());
-    if (hasNewAttributes) await index.rewrite(head());
+    if (hasNewAttributes || hasBarePointer) await index.rewrite(head());
     setUpFiles.restoreModes();
   }
 

@@ -6,6 +6,7 @@ import { DotGit } from "./dot-git.js";
 import { FolderIndex } from "./folder-index.js";
 import type { Git } from "./git.js";
 import { SetUpFiles } from "./set-up-files.js";
+import { SubmoduleFolders } from "./submodule-folders.js";
 import { type EditedTree, TreeEdit } from "./tree-edit.js";
 import { VisibleObjects } from "./visible-objects.js";
 import { type Edit, nameSideWork, type Workspace } from "./workspace.js";
@@ -38,6 +39,7 @@ export class WorkTree implements Workspace {
   /** The commit that the folder stood at when it was last settled. */
   head?: string;
   readonly git: Git;
+  readonly submodules: SubmoduleFolders;
   private readonly objects: VisibleObjects;
   private readonly index: FolderIndex;
   private readonly dotGit: DotGit;
@@ -57,11 +59,14 @@ export class WorkTree implements Workspace {
     mkdirSync(folder, { recursive: true });
     this.index = new FolderIndex(git, folder, storage);
     this.dotGit = new DotGit(this.index);
+    this.submodules = new SubmoduleFolders(this.index);
     this.setUpFiles = new SetUpFiles(this.index);
   }
 
   get mounts(): readonly Mount[] {
-    return [{ path: this.objects.folder, writable: false }];
+    const { lfs, submodules } = this.git;
+    const content = [lfs?.storage, submodules?.folder].filter((path) => path !== undefined && existsSync(path));
+    return [this.objects.folder, ...(content as string[])].map((path) => ({ path, writable: false }));
   }
 
   confine(): void {
@@ -78,21 +83,20 @@ export class WorkTree implements Workspace {
 
   /** Shows other files than the commit's, as if they were changes that nobody has committed. */
   async overlay(commit: string, tree: string): Promise<void> {
-    await this.index.checkOut(tree);
-    this.setUpFiles.restoreModes();
+    await this.writeFiles(tree);
     await this.moveTo(commit);
     await this.renewDotGit();
   }
 
   /** What git does not track here, ignored or not. A whole folder ends in a slash. */
-  untracked(): Promise<string[]> {
-    return this.index.list(["ls-files", "-z", "--others", "--directory"]);
+  async untracked(): Promise<string[]> {
+    const flags = ["--others", "--directory"];
+    return [...(await this.index.list(["ls-files", "-z", ...flags])), ...(await this.submodules.list(flags))];
   }
 
-  /** Makes the files those of a commit. */
+  /** Makes the files those of a commit. Submodules follow when a program is about to run. */
   async checkOut(commit: string): Promise<void> {
-    await this.index.checkOut(commit);
-    this.setUpFiles.restoreModes();
+    await this.writeFiles(commit);
     await this.moveTo(commit);
   }
 
@@ -160,6 +164,12 @@ export class WorkTree implements Workspace {
     return worktree;
   }
 
+  private async writeFiles(tree: string): Promise<void> {
+    await this.submodules.clearOthers(tree);
+    await this.index.checkOut(tree);
+    this.setUpFiles.restoreModes();
+  }
+
   private derive(own: Pick<WorkTreeOptions, "storage" | "kind" | "ref">): WorkTree {
     return new WorkTree({ ...this.options, ...own, folder: join(own.storage, "files"), objects: this.objects });
   }
@@ -191,11 +201,12 @@ export class WorkTree implements Workspace {
   }
 
   private get edited(): EditedTree {
-    const { index, dotGit, setUpFiles, commits, open, exclusive } = this;
+    const { index, dotGit, setUpFiles, submodules, commits, open, exclusive } = this;
     return {
       index,
       dotGit,
       setUpFiles,
+      submodules,
       commits,
       open,
       exclusive,
@@ -216,6 +227,8 @@ export class WorkTree implements Workspace {
     const refs = { ...view.refs, [`refs/heads/${view.branch}`]: this.head as string };
     this.given = Object.values(refs);
     await this.objects.admit(this.given);
-    await this.dotGit.renew({ ...view, refs, objects: this.objects.folder, exclude: this.setUpFiles.patterns });
+    const head = `ref: refs/heads/${view.branch}`;
+    await this.dotGit.renew({ head, refs, objects: this.objects.folder, exclude: this.setUpFiles.patterns });
+    await this.submodules.fill(this.head as string);
   }
 }

@@ -1,5 +1,6 @@
 import type { Withheld } from "../../engine/events.js";
 import type { Mount } from "../process/box.js";
+import type { Pointer } from "./large-files.js";
 
 /** How the names of the worktrees begin that `Edit.setAside` makes. */
 export const SIDE_WORK_PREFIX = "set-aside-step-";
@@ -20,6 +21,8 @@ export interface Edit {
   leftOut?(options: { inIgnoredFolders: boolean }): Promise<Withheld[]>;
   /** The work that is in the step's git, and was not in the folder at the last look. */
   sideWork?(): Promise<SideWork[]>;
+  /** Uploads the content of the files that are in Git LFS, before a commit refers to it. Returns those that failed. */
+  storeLarge?(changes: readonly Change[]): Promise<Withheld[]>;
   /** Keeps changes in a commit that is on no branch, and returns it. */
   setAside?(message: string, changes: readonly Change[]): Promise<string>;
   /**
@@ -46,8 +49,10 @@ export interface Change {
   size: number;
   before?: { mode: string; blob: string };
   after?: { mode: string; blob: string };
-  /** The `filter` attribute, such as `lfs`, of a file that git would not store as it is. */
+  /** The `filter` attribute, such as `git-crypt`, of a file that has not been through its filter. */
   filter?: string;
+  /** What the blob holds, for a file that is new to Git LFS. */
+  pointer?: Pointer;
 }
 
 export interface SideWork {

@@ -24,13 +24,13 @@ export class ProjectVariables {
   ) {
     const pick = (names: readonly string[]): Variables =>
       Object.fromEntries(names.flatMap((name) => (typeof env[name] === "string" ? [[name, env[name]]] : [])));
-    const { setup, test } = config.secrets;
+    const { setup, test, submodules } = config.secrets;
     this.publicText = JSON.stringify(config);
     this.forSetUp = pick(setup);
     // Empty, as on a pull request from a fork. Yarn and pnpm reject an .npmrc that names a variable which is not set.
     const withheld = Object.fromEntries(setup.map((name) => [name, ""]));
     this.forAll = { ...config.env, ...pick([...config.pass_env, ...test]), ...withheld };
-    for (const secret of Object.values(pick(test))) this.addSecret(secret);
+    for (const secret of Object.values(pick([test, submodules ?? []].flat()))) this.addSecret(secret);
     this.setUpForms = Object.values(this.forSetUp).flatMap((secret) => this.addSecret(secret));
   }
 

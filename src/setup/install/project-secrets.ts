@@ -2,7 +2,7 @@ import type { Config } from "../../config/config.js";
 import type { YamlText } from "./yaml-text.js";
 
 export function listProjectSecrets({ secrets }: Config): string[] {
-  return [...new Set([...secrets.setup, ...secrets.test])];
+  return [...new Set([...secrets.setup, ...secrets.test, ...(secrets.submodules ? [secrets.submodules] : [])])];
 }
 
 /** Gives the configuration's secrets to Towpath's step alone, and to no step before it. */

@@ -5,7 +5,7 @@ import { primaryLimitError, secondaryLimitError } from "./quotas.js";
 
 export interface LoggedRequest {
   /** `push` is the request that carries a push's refs and objects; `git` is every other request that git makes. */
-  kind: "api" | "git" | "push";
+  kind: "api" | "git" | "push" | "lfs";
   /** A login, or null for bad credentials. */
   actor: string | null;
   job?: number;

@@ -38,6 +38,13 @@ function newFiles(git: RealGit, tip: string): NewFile[] {
   }));
 }
 
+function listLfsIds(git: RealGit, files: NewFile[]): string[] {
+  // No pointer without extensions has another size, so most pushes need no further process.
+  const candidates = files.filter(({ size }) => size >= 126 && size <= 136);
+  const pattern = /^version https:\/\/git-lfs\S+\noid sha256:(\w{64})\n/;
+  return candidates.flatMap(({ sha }) => pattern.exec(String(git.blob(sha)))?.[1] ?? []);
+}
+
 function contentRefusal(repo: Repository, git: RealGit, ref: string, tip: string): Refusal | undefined {
   const { maxFileBytes, secretPattern } = repo.settings;
   const files = newFiles(git, tip);
@@ -46,6 +53,15 @@ function contentRefusal(repo: Repository, git: RealGit, ref: string, tip: string
     const lines = [
       `error: File ${large.path} is ${megabytes(large.size)}; this exceeds GitHub's file size limit of ${megabytes(maxFileBytes)}`,
       "error: GH001: Large files detected. You may want to try Git Large File Storage - https://git-lfs.github.com.",
+    ];
+    return { reason: "pre-receive hook declined", lines, wholePush: true };
+  }
+  const unknown = listLfsIds(git, files).filter((oid) => !repo.lfsObjects.has(oid));
+  if (unknown.length > 0) {
+    const lines = [
+      `error: GH008: Your push referenced at least ${unknown.length} unknown Git LFS objects:`,
+      ...unknown.map((oid) => `    ${oid}`),
+      "Try to push them with 'git lfs push --all'.",
     ];
     return { reason: "pre-receive hook declined", lines, wholePush: true };
   }

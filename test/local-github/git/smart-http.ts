@@ -16,7 +16,7 @@ function refuse(status: number, text: string): ApiResponse {
   return { status, headers: { "content-type": "text/plain", ...challenge }, body: `${text}\n` };
 }
 
-function denial(repo: HostedRepository | undefined, actor: Actor, writes: boolean): ApiResponse | undefined {
+export function denial(repo: HostedRepository | undefined, actor: Actor, writes: boolean): ApiResponse | undefined {
   const visible = repo && canSee(repo, actor);
   if (actor.kind === "anonymous" && (writes || !visible)) return refuse(401, "No anonymous access.");
   if (!visible || (!writes && !tokenMay(repo, actor, "contents", "read"))) return refuse(404, "Repository not found.");

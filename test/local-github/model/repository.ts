@@ -15,6 +15,8 @@ export interface Settings {
   allowAutoMerge: boolean;
   deleteBranchOnMerge: boolean;
   maxFileBytes: number;
+  /** Git LFS refuses every request. */
+  lfsOverBudget?: boolean;
   /** Push protection refuses new files that match. */
   secretPattern?: RegExp;
 }
@@ -29,6 +31,8 @@ export interface RepositoryOptions {
 }
 
 export class Repository {
+  /** The content in Git LFS, by its SHA-256. */
+  readonly lfsObjects = new Map<string, Buffer>();
   readonly hub: Hub;
   readonly id: number;
   readonly owner: model.User;

@@ -21,10 +21,11 @@ export async function listUncommittedFiles(tree: WorkTree): Promise<UncommittedF
   return found;
 }
 
-/** Git lists nothing under a submodule's path. */
-async function listInSubmodules({ git, head, folder }: WorkTree): Promise<string[]> {
-  const submodules = [...(await git.files(head as string))].filter(([, { mode }]) => mode === "160000");
-  return submodules.flatMap(([path]) => {
+/** Git lists nothing under the path of a submodule that has been left empty. */
+async function listInSubmodules({ git, head, folder, submodules }: WorkTree): Promise<string[]> {
+  const files = [...(await git.files(head as string))];
+  const empty = files.filter(([path, { mode }]) => mode === "160000" && !submodules.has(path));
+  return empty.flatMap(([path]) => {
     const stats = statWithoutLinks(folder, path)?.isDirectory() && statEntry(childOf(folder, path));
     return stats ? listFolder(childOf(folder, path), stats).map((name) => childOf(path, name)) : [];
   });
