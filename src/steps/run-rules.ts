@@ -1,6 +1,5 @@
 import type { StepResult } from "../engine/events.js";
 import type { RunState } from "../engine/state.js";
-import type { Workspace } from "../runtime/git/workspace.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
 
@@ -28,9 +27,4 @@ export function findRunRules(state: RunState, { stepTypes }: Pick<StepHost, "ste
     hideJournal: rulesOf(state.everCompleted).some((rules) => rules.hideJournal),
     hideActiveFeature: all.some((rules) => rules.hideActiveFeature),
   };
-}
-
-/** Only on a runner is the journal in the same repository as the work. */
-export function hideJournalIfRequired(workspace: Workspace, state: RunState, host: StepHost): void {
-  if (!host.ownBranch && findRunRules(state, host).hideJournal) workspace.confine?.();
 }

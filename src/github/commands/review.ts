@@ -38,13 +38,17 @@ export async function decideByReview(
   const isForAuthor = !current.onGitHub.ownBranch && !changesFiles(current.bundle.root);
   if (!input.approves && isForAuthor && !waitingGate(current)?.request.rework) return {};
   const early = input.approves && !isOfCode(current, input.commit);
+  const isLate = input.approves && !(await hasGateToCome(store, current));
   // With no gate to come, an approval of the code is an ordinary one, which GitHub itself counts.
-  if (input.approves && !early && !(await hasGateToCome(store, current))) return {};
+  if (isLate && !early) return {};
   const access = await accessOf(services.api, input.by);
   if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
   const reviewer = { ...context, input, access, config };
   const comments = await listInlineComments(services.api, input);
-  const refused = findMarkdownProblem(joinReviewText(input.body, comments), "This review");
+  const refused =
+    isLate && !store.active
+      ? lateApprovalProblem(context.reader.site)
+      : findMarkdownProblem(joinReviewText(input.body, comments), "This review");
   const take = input.approves ? approve : requestChanges;
   const response = refused ? { refused } : await take(reviewer, current, comments);
   if (early) store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
@@ -66,8 +70,7 @@ type Reviewer = Decider & { input: ReviewInput };
 const MISTIMED = ["review.not-counted", "gate.moved", "gate.not-announced", "gate.unnamed"];
 
 async function approve(reviewer: Reviewer, current: CurrentRun, comments: InlineComment[]): Promise<InputResponse> {
-  const { store, reader, input } = reviewer;
-  if (!store.active && !(await hasGateToCome(store, current))) return { refused: lateApprovalProblem(reader.site) };
+  const { reader, input } = reviewer;
   const text = visibleText(joinReviewText(input.body, comments));
   const response = waitingGate(current)
     ? await decide(reviewer, { intent: { verb: "approve" }, text, commit: input.commit })
