@@ -2,8 +2,11 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
 import { Project, shell, trace, until, workflow } from "./project.js";
 
-/** Hangs, with a grandchild, at the second item of the second round inside a called workflow, until `go` exists. */
-const HANG = `if [ "$(wc -l < trace.txt)" -eq 7 ] && [ ! -e go ]; then sleep 600 & echo $! > pid.tmp; mv pid.tmp child.pid; wait; fi
+/**
+ * Hangs, with a grandchild, at the second item of the second round inside a called workflow, until `go` exists. It first
+ * prints more than a pipe holds, and so waits until Towpath has finished starting it.
+ */
+const HANG = `if [ "$(wc -l < trace.txt)" -eq 7 ] && [ ! -e go ]; then seq 60000; sleep 600 & echo $! > pid.tmp; mv pid.tmp child.pid; wait; fi
 echo "work {{ item }}" >> trace.txt`;
 const item = {
   id: "item",
