@@ -4,7 +4,7 @@ import { nodeTest, SEARCH } from "../playground/scripted/evidence-plays.mjs";
 import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
 import { expectTranscript, scene } from "../scenarios/scene.js";
 
-test("speckit: a spec edited after the build is kept once, and then has the work revised", async () => {
+test("speckit: an edited spec is kept once, then has the work revised, and later requests reach their steps", async () => {
   const story = await scene({ files: SPEC_KIT, config: { workflow: "speckit" } });
   const spec = "specs/001-search-notes-by-title/spec.md";
   const edit = async (line: string) => story.push({ [spec]: `${await story.file(spec)}\n${line}\n` });
@@ -23,21 +23,14 @@ test("speckit: a spec edited after the build is kept once, and then has the work
   for (const { prompt } of story.stage.agentCalls().slice(4)) expect(prompt).toContain("+4. Accents do not matter.");
   expect([(await story.checks(edited)).towpath, (await story.checks()).towpath]).toEqual(["pending", "success"]);
   expectTranscript(story, "speckit");
-}, 600_000);
-
-test("speckit: a review of the code goes to the Builder, and a revised spec is shown to the agents after it", async () => {
-  const story = await scene({ files: SPEC_KIT, config: { workflow: "speckit" } });
-  await story.label();
-  await story.say("/approve");
-  await story.say("/approve");
 
   const { data: files } = await story.stage.github
     .client("writer")
     .pulls.listFiles({ ...story.stage.repo.params, pull_number: (await story.pull()).number });
   const path = files.find(({ filename }) => filename.startsWith("src/"))?.filename;
   await story.review("REQUEST_CHANGES", "writer2", { comments: [{ path, line: 1, body: "Use a map." }] });
-  expect(story.roles().slice(4)).toEqual(["builder"]);
-  expect(story.stage.agentCalls()[4].prompt).toContain("Use a map.");
+  expect(story.roles().slice(7)).toEqual(["builder"]);
+  expect(story.stage.agentCalls()[7].prompt).toContain("Use a map.");
   expect((await story.said()).join()).toContain('@writer2 Sent to "Implement the tasks"');
 
   await story.say("/revise spec: Ignore accents.");
@@ -45,7 +38,7 @@ test("speckit: a review of the code goes to the Builder, and a revised spec is s
   expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/# Changed documents.*<changes>.*\+.*Ignore accents/s);
 }, 600_000);
 
-test("with evidence, a criterion that is changed on a local run's own branch is tested and built again", async () => {
+test("with evidence=true, spec-plan-build has its criteria judged, and again after a change to them or to a test", async () => {
   const finds = (count) => `assert.equal(search(Array(${count}).fill({ title: "a" }), "")?.length, ${count});`;
   const tests = {
     AC1: SEARCH.tests["1.1"],
@@ -55,8 +48,11 @@ test("with evidence, a criterion that is changed on a local run's own branch is 
   const project = new JudgedProject(NOTES, { tests, stubs: SEARCH.stubs, builds: { all: SEARCH.builds["1.2"] } });
   const { run_id } = await project.json("run", "spec-plan-build", "-i", "spec=Search", "-i", "evidence=true");
   await project.json("approve", run_id);
-  expect((await project.json("approve", run_id)).gate.step_id).toBe("review");
-  const before = project.calls().length;
+  const built = await project.towpath("approve", run_id);
+  expect(built.stdout).toMatch(/3 of 3 criteria green.*ready to merge/s);
+  const roles = () => project.calls().map(({ role }) => role);
+  expect(roles()).toEqual(["spec", "planner", "tester", "builder", "qa"]);
+  expect(await project.json("verify")).toMatchObject({ holds: true });
 
   const spec = "specs/001-search/spec.md";
   project.git("checkout", "--quiet", "--force", project.git("branch", "--list", "towpath/*").trim());
@@ -64,7 +60,9 @@ test("with evidence, a criterion that is changed on a local run's own branch is 
   project.git("commit", "--quiet", "--all", "--message=Reword");
   expect((await project.json("approve", run_id)).gate.step_id).toBe("spec");
   const revised = await project.towpath("approve", run_id);
-  const roles = project.calls().map(({ role }) => role);
-  expect(roles.slice(before)).toEqual(["planner", "tester", "builder", "builder", "qa"]);
+  expect(roles().slice(5)).toEqual(["planner", "tester", "builder", "builder", "qa"]);
   expect(revised.stdout).toMatch(/3 of 3 criteria green.*ready to merge/s);
+
+  const cheated = await project.towpath("revise", run_id, `[[builder: write ${tests.AC1.file} // Gone.]]`);
+  expect(cheated.stdout).toContain("The evidence does not hold");
 }, 600_000);

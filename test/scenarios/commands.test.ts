@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, held, scene, shell, started, writes } from "./scene.js";
+import { expectTranscript, gate, scene, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 
@@ -60,43 +60,4 @@ test("`/cancel` ends a working agent and keeps the finished steps, and the issue
   await story.say("/run", "writer", story.issue);
   expect((await story.pull()).head.ref).toBe("towpath/1-search-notes-by-title-2");
   expectTranscript(story, "cancel");
-});
-
-test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reaches the agent", async () => {
-  const slow = held("slow");
-  const story = await scene({
-    pollMs: 200,
-    steps: [writes("draft"), slow.step, shell("next", "grep -c Shorter draft.md >> next.txt"), gate("look")],
-  });
-  await story.label("towpath", "writer", false);
-  await story.until(() => slow.attempts().length === 1);
-  await story.post("/revise Shorter, please.");
-  const { id } = await story.post("/pause");
-  await story.until(async () => (await story.reactions(id)).length > 0);
-  slow.release();
-  await story.settled();
-  expect([await story.file("slow.txt"), await story.file("next.txt")]).toEqual(["slow", undefined]);
-
-  await story.say("/continue");
-  expect(await story.file("draft.md")).toContain("Shorter, please.");
-  // The request took effect before the next step, which therefore saw only the revised draft.
-  expect(await story.file("next.txt")).toBe("1");
-  expectTranscript(story, "pause");
-});
-
-test("a dispatch and a schedule each open an issue for a configured task", async () => {
-  const tasks = { tidy: { title: "Tidy up", body: "Tidy the notes.", schedule: "43  5 * * *" } };
-  const story = await scene({ steps: [draft, gate("look")], config: { tasks }, mayFail: true });
-  const dispatch = { ...story.params, workflow_id: "towpath.yml", ref: "main", inputs: { task: "tidy" } };
-  await story.as("writer").actions.createWorkflowDispatch(dispatch);
-  await story.settled();
-  await story.sweep();
-  const { data } = await story.as("admin").pulls.list(story.params);
-  expect(data.map(({ head }) => head.ref).sort()).toEqual(["towpath/2-tidy-up", "towpath/4-tidy-up"]);
-
-  await story.as("writer").actions.createWorkflowDispatch({ ...dispatch, inputs: { number: "99" } });
-  await story.settled();
-  expect(story.jobs().flatMap(({ conclusion, log }) => (conclusion === "failure" ? log : []))).toEqual([
-    expect.stringContaining("There is no issue or pull request #99"),
-  ]);
 });

@@ -1,43 +1,12 @@
 import { expect, test } from "@jest/globals";
-import {
-  expectTranscript,
-  gate,
-  MODES,
-  REQUEST,
-  Story,
-  scene,
-  shell,
-  stageFor,
-  started,
-  workflowFile,
-  writes,
-} from "./scene.js";
+import { playMainStory } from "./main-story.js";
+import { expectTranscript, gate, Story, scene, shell, started, workflowFile } from "./scene.js";
 
-const SPEC = "specs/001-search-notes-by-title/spec.md";
-
-test.each(MODES)(
-  "$mode, a labelled issue goes through spec, plan, build and QA to a green roll-up, one job for each decision",
-  async ({ app }) => {
-    const config = { gates: { spec: { reviewers: ["writer2"] } } };
-    const story = await started({ app, config, installedAction: true });
-    expect(await story.file(SPEC)).toContain(REQUEST);
-    expect(story.hiddenRefs()).toEqual(["runs/1"]);
-    await story.say("/approve", "reader");
-    expect(story.roles()).toEqual(["spec"]);
-    await story.say("/reject Accents must not matter.");
-    expect(await story.file(SPEC)).toContain("Accents must not matter.");
-    await story.say("/approve");
-    await story.say("/approve plan", "writer2", story.issue);
-    expect((await story.checks()).towpath).toBe("pending");
-    await story.say("/approve review");
-
-    expectTranscript(story, "spec-plan-build");
-    expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
-    expect(await story.file("src/search.js")).toContain("toLowerCase");
-    expect(story.roles()).toEqual(["spec", "spec", "planner", "builder", "qa", "describe"]);
-    expect(story.jobs()).toHaveLength(app ? 5 : 6);
-  },
-);
+test("a labelled issue goes through spec, plan, build and QA to a green roll-up, one job for each decision", async () => {
+  const story = await playMainStory({ app: false });
+  expectTranscript(story, "spec-plan-build");
+  expect(story.jobs()).toHaveLength(6);
+});
 
 test("`towpath:<id>` starts the project's own workflow, from the default branch", async () => {
   const files = workflowFile("notes", [shell("greet", 'echo "{{ inputs.spec }}" > issue.txt'), gate("look")], {
@@ -53,28 +22,6 @@ test("`towpath:<id>` starts the project's own workflow, from the default branch"
   expectTranscript(story, "own-workflow");
 });
 
-test("`/run` on a pull request works on its branch, and ignores the branch's copy of the workflow", async () => {
-  const inputs = { word: { type: "string", required: true }, spec: { type: "string" } };
-  const stage = await stageFor({
-    files: workflowFile("stamp", [shell("stamp", "echo {{ inputs.word }} > stamp.txt"), gate("look")], inputs),
-  });
-  const story = await Story.onPull(
-    stage,
-    "mine",
-    workflowFile("stamp", [shell("stamp", "echo forged > stamp.txt")], inputs),
-  );
-  const before = (await story.pull()).head.sha;
-  expect(await story.checks()).toEqual({ towpath: "success" });
-
-  expect((await story.say('/run stamp word="two words"')).reactions).toEqual(["rocket"]);
-  expect(await story.file("stamp.txt")).toBe("two words");
-  expect(await story.checks(before)).toEqual({ towpath: "pending" });
-  expect(await story.pulls()).toMatchObject([{ head: { ref: "mine" } }]);
-  await story.say("/approve");
-  expect(await story.checks()).toEqual({ towpath: "success", "towpath/look": "success" });
-  expectTranscript(story, "run-on-pull-request");
-});
-
 test("a label from someone without write access starts nothing", async () => {
   const story = await scene();
   await story.label("towpath", "triager");
@@ -82,9 +29,10 @@ test("a label from someone without write access starts nothing", async () => {
   expectTranscript(story, "label-without-access");
 });
 
-test("the run folder and the active feature travel to the next job", async () => {
+test("with the App, a run reaches a green roll-up, and its folder and active feature travel to the next job", async () => {
   const folder = ".specify/workflows/runs/{{ context.run_id }}";
   const story = await started({
+    app: true,
     steps: [
       shell(
         "leave",
@@ -100,12 +48,8 @@ test("the run folder and the active feature travel to the next job", async () =>
   expect(await story.pulls()).toEqual([]);
   await story.say("/approve");
   expect(await story.file("found.txt")).toBe("kept\nspecs/other\n1");
+  expect((await story.checks()).towpath).toBe("success");
   expect(story.git("ls-tree", "-r", "--name-only", (await story.pull()).head.sha, ".specify")).toBe(
     ".specify/workflows/own/workflow.yml",
   );
-});
-
-test("an agent step that declares nothing to check is shown as unchecked", async () => {
-  const story = await started({ steps: [writes("loose", "", { produces: undefined }), writes("tight"), gate("look")] });
-  expectTranscript(story, "unchecked-step");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { refusal, setUp } from "./fixture.js";
+import { refusal, setUp } from "../../local-github/tests/fixture.js";
 
 test("the timeline tells what people did, in order, without deleted comments", async () => {
   const { github, at, writer } = await setUp();

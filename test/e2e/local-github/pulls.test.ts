@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { refusal, requiredCheck, ruleset, setUp } from "./fixture.js";
+import { refusal, requiredCheck, ruleset, setUp } from "../../local-github/tests/fixture.js";
 
 test("a pull request is refused for GitHub's reasons", async () => {
   const { repo, at, writer, job, openPull } = await setUp();

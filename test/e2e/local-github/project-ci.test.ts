@@ -2,9 +2,9 @@ import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { CI_JOBS_AT_ONCE } from "../actions/runner.js";
-import { describeSkip } from "../index.js";
-import { setUp, write } from "./fixture.js";
+import { CI_JOBS_AT_ONCE } from "../../local-github/actions/runner.js";
+import { describeSkip } from "../../local-github/index.js";
+import { setUp, write } from "../../local-github/tests/fixture.js";
 
 const CI = ".github/workflows/ci.yml";
 const CHECKOUT = { uses: "actions/checkout@v7" };

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { finishRun } from "../index.js";
-import { refusal, setUp } from "./fixture.js";
+import { finishRun } from "../../local-github/index.js";
+import { refusal, setUp } from "../../local-github/tests/fixture.js";
 
 test("a job's token has exactly its permissions, and dies with the job", async () => {
   const { at, writer, job, openPull } = await setUp();

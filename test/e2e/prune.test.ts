@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { hosted } from "../../setup/install/hosted.js";
-import { storeRuns } from "./stored.js";
+import { storeRuns } from "../cli/remote-runs/stored.js";
+import { hosted } from "../setup/install/hosted.js";
 
 async function withRuns() {
   const place = await hosted();

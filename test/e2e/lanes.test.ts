@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { Story } from "../playground/story.js";
-import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
+import { type MemoryAgent, startMemoryStage } from "../scenarios/memory-stage.js";
 
 const LANES = [
   "Backlog",

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { refusal, setUp } from "./fixture.js";
+import { refusal, setUp } from "../../local-github/tests/fixture.js";
 
 function workflow(name: string, on: unknown, job: object, extra = {}) {
   return {

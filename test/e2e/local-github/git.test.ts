@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "@jest/globals";
-import { refusal, ruleset, setUp } from "./fixture.js";
+import { refusal, ruleset, setUp } from "../../local-github/tests/fixture.js";
 
 const HIDDEN = "refs/state/1";
 
