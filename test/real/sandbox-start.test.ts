@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "@jest/globals";
+import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { startJob } from "../runtime/sandbox/job.js";
 import { serve } from "./serve.js";
 import { jobPath } from "./tools.js";
@@ -21,6 +22,16 @@ test("refuses to mount through a link that an earlier step left", async () => {
   const mounts = [{ path: join(job.folder, "run"), writable: true }];
   await expect(job.shell("touch run/new", { mounts })).rejects.toMatchObject({ problem: { code: "sandbox.link" } });
   expect(readdirSync(job.env.HOME)).toEqual([]);
+});
+
+test("makes no tool's folder through a link that an earlier step left in HOME", async () => {
+  const job = start();
+  writeFiles(job.env.HOME, { ".cache/puppeteer/chrome/name": "chrome" });
+
+  const first = await job.shell(`cat ~/.cache/puppeteer/*/name && rm -r ~/.cache && ln -s ${job.folder} ~/.cache`);
+  const second = await job.shell("ls ~/.cache/");
+
+  expect([first.stdout, second.stdout]).toEqual(["chrome", "README.md\n"]);
 });
 
 test("hides files and folders without git seeing a change", async () => {

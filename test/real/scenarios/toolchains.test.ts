@@ -120,7 +120,7 @@ test("set-up, agents and checks have what earlier steps installed, and no creden
   runner.write(inHome(Object.fromEntries(CREDENTIALS.map((path) => [path, "planted-5f1c"]))));
   const script = `mkdir -p ~/project
     ${commands.join("\n").replace("cd ~/project && yarn", "cd berry && yarn")}
-    ! grep -rsl 'planted-5f1[c]' /home /opt --exclude-dir=.tools --exclude-dir=node_modules --exclude=*.ts >&2`;
+    ! grep -rsl 'planted-5f1[c]' /home /opt --exclude-dir=.tools --exclude-dir=node_modules | grep . >&2`;
   const browser = "~/.cache/ms-playwright/chromium-1";
   const toolchains = [`${HOME}/.cache`, `${HOME}/.local`, `${HOME}/setup-pnpm`, "/opt"];
   const replace = `! touch ${browser}/chrome-linux/new && rm -r ${browser} && mkdir $ANDROID_HOME/platforms/agent`;
@@ -187,7 +187,7 @@ async function expectPackages({ files, config, test: command, add }: Stack) {
     files: { ".gitignore": "target/\n", ...files },
     config,
     steps: [
-      agent("text", `${prints("first")} && echo text >>README.md`),
+      agent("text", "echo text >>README.md"),
       check("cached", prints("first"), { covers: "README.md" }),
       gate("pause"),
       agent("add", `{ ${add}; } >&2 && ${prints("first added")}`),

@@ -122,6 +122,7 @@ test.each([
   ["uv.lock pyproject.toml", "files.pythonhosted.org"],
   ["go.mod", "sum.golang.org"],
   ["Cargo.toml", "static.crates.io"],
+  ["Cargo.toml rust-toolchain.toml", "static.rust-lang.org"],
   ["pom.xml", "repo.maven.apache.org"],
   ["build.gradle", "plugins.gradle.org"],
   ["Gemfile", "index.rubygems.org"],

@@ -27,6 +27,7 @@ const IMPLIED: readonly [files: RegExp, sign: RegExp, ...hosts: string[]][] = [
   [/^package\.json$/, /"packageManager"\s*:\s*"yarn/, "registry.yarnpkg.com", "repo.yarnpkg.com"],
   [/\.gradle(\.kts)?$/, /\bgoogle\s*[({]/, "dl.google.com", "maven.google.com"],
   [/^pubspec\.yaml$/, /\bsdk:\s*["']?flutter/, "storage.googleapis.com"],
+  [/^rust-toolchain(\.toml)?$/, /^/, "static.rust-lang.org"],
 ];
 
 /** Registries that send downloads to another host. */
