@@ -37,12 +37,16 @@ test("steps see LFS content, and theirs is uploaded to this GitHub before a comm
     secrets: { API_KEY: "made-up-key-123456" },
     files: {
       "kept.bin": pointTo("kept"),
+      "legacy/raw.bin": "committed before LFS",
       "unused/big.bin": pointTo("gone"),
       ".lfsconfig": "[lfs]\nfetchexclude=unused\n",
     },
     config: { setup: "git lfs pull && ! grep oid kept.bin", secrets: { test: ["API_KEY"] } },
     steps: [
-      shell("look", `${holds("model.bin", "one")} && touch *.bin && test -z "$(git status --porcelain)"`),
+      shell(
+        "look",
+        `${holds("model.bin", "one")} && touch *.bin legacy/* && test -z "$(git status --porcelain model.bin)"`,
+      ),
       shell("aside", side),
       agent("build", `${redirect} && printf two >model.bin && printf new >new.bin && touch empty.bin`),
       shell(
@@ -61,6 +65,7 @@ test("steps see LFS content, and theirs is uploaded to this GitHub before a comm
 
   expect(await describeResults(story)).toBe("✅ look ✅ aside ✅ build ✅ odd ✅ first ✅ shared");
   expect(await story.file("model.bin")).toBe(pointTo("two").trim());
+  expect(await story.file("legacy/raw.bin")).toBe("committed before LFS");
   expect(await story.file("empty.bin")).toBe("");
   expect(listStored(story)).toEqual(["kept", "new", "old", "one", "side", "two"]);
   const hidden = story.hiddenRefs().find((ref) => ref.includes("set-aside"));
