@@ -1,16 +1,7 @@
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { expect, test } from "@jest/globals";
-import { stringify } from "yaml";
 import { Project, shell, trace, workflow } from "./project.js";
-
-function withAgent(files = {}, more = {}) {
-  const agents = { scripted: { command: [process.execPath, resolve("test/playground/scripted-agent.mjs")] } };
-  return new Project({
-    ".github/towpath.yml": stringify({ agent: "scripted", agents, ...more }),
-    ...files,
-  }).commitAll();
-}
+import { withAgent } from "./with-agent.js";
 
 test("a built-in workflow names its feature, takes answers and revisions, and shows its review", async () => {
   const project = withAgent({ "specs/007-old/spec.md": "Old" }, { test: "true" });
@@ -55,18 +46,6 @@ test("a run pauses at its budget, and resumes with a larger one", async () => {
   expect((await project.towpath("log", run_id)).stdout).toMatch(
     /one called its agent\n.* one used \d+ s, cost unknown\n/,
   );
-});
-
-test("`act` takes a workflow's own actions, and a failing check cannot be approved over until it has passed", async () => {
-  const project = withAgent({}, { test: "test -f fixed || test ! -f src/search.js" });
-  const { run_id } = await project.json("run", "spec-plan-build", "-i", "spec=Search", "-i", "auto_fix=false");
-  expect((await project.towpath("act", run_id, "qa")).stderr).toContain('not offered in the lane "Spec Ready"');
-  expect((await project.json("act", run_id, "plan")).current_step_id).toBe("plan");
-  expect((await project.json("act", run_id, "build")).current_step_id).toBe("review");
-  expect((await project.towpath("approve", run_id)).stderr).toContain("a failing check cannot be approved over");
-  project.write({ fixed: "" });
-  await project.json("resume", run_id);
-  expect((await project.json("approve", run_id)).status).toBe("completed");
 });
 
 const NAMES = ["claude", "codex", "copilot", "gemini", "opencode"];

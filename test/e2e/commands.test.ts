@@ -123,3 +123,21 @@ test("a dispatch and a schedule each open an issue for a configured task", async
     expect.stringContaining("There is no issue or pull request #99"),
   ]);
 });
+
+test("`/cancel` ends a working agent and keeps the finished steps, and the issue can be run again", async () => {
+  const story = await scene({
+    pollMs: 200,
+    steps: [draft, writes("slow"), gate("look")],
+    marks: "[[other: sleep 170 unless go]]",
+  });
+  await story.label("towpath", "writer", false);
+  await story.until(() => story.roles().length === 1);
+  await story.say("/cancel");
+  expect(() => process.kill(story.stage.agentCalls()[0]?.pid as number, 0)).toThrow("ESRCH");
+  expect(story.git("show", "towpath/1-search-notes-by-title:draft.md")).toBe("text");
+
+  await story.push({ go: "" }, "admin", "main");
+  await story.say("/run", "writer", story.issue);
+  expect((await story.pull()).head.ref).toBe("towpath/1-search-notes-by-title-2");
+  expectTranscript(story, "cancel");
+});

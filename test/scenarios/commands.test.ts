@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, scene, shell, started, writes } from "./scene.js";
+import { expectTranscript, gate, shell, started, writes } from "./scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 
@@ -42,22 +42,4 @@ test("questions arrive in one comment on the issue, partial answers are kept, an
     /ignore case\?\nA: No \(but ask\s+again later\)[\s\S]*return\?\nA: Every note/,
   );
   expectTranscript(story, "questions");
-});
-
-test("`/cancel` ends a working agent and keeps the finished steps, and the issue can be run again", async () => {
-  const story = await scene({
-    pollMs: 200,
-    steps: [draft, writes("slow"), gate("look")],
-    marks: "[[other: sleep 170 unless go]]",
-  });
-  await story.label("towpath", "writer", false);
-  await story.until(() => story.roles().length === 1);
-  await story.say("/cancel");
-  expect(() => process.kill(story.stage.agentCalls()[0]?.pid as number, 0)).toThrow("ESRCH");
-  expect(story.git("show", "towpath/1-search-notes-by-title:draft.md")).toBe("text");
-
-  await story.push({ go: "" }, "admin", "main");
-  await story.say("/run", "writer", story.issue);
-  expect((await story.pull()).head.ref).toBe("towpath/1-search-notes-by-title-2");
-  expectTranscript(story, "cancel");
 });

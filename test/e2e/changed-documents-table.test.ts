@@ -4,8 +4,8 @@ import { matcher } from "../../src/globs.js";
 import { moveRef } from "../local-github/index.js";
 import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
 import { Story } from "../playground/story.js";
+import { type MemoryAgent, startMemoryStage } from "../scenarios/memory-stage.js";
 import { commitOn } from "../simulation/memory-repository.js";
-import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
 
 const FOLDER = "specs/001-search-notes-by-title";
 const [SPEC, PLAN, TASKS] = ["spec", "plan", "tasks"].map((name) => `${FOLDER}/${name}.md`);
