@@ -69,6 +69,19 @@ test("a new failure does not hide behind lint that fails on the base", async () 
   expect(await story.last()).toContain("failed, as it does on the base:** `sh lint.sh`");
 });
 
+test("a new failure does not hide behind an old one at which the runner is told to stop", async () => {
+  const files = {
+    "run.sh":
+      'for file in *.out; do cat "$file"; [ "$1" = -failfast ] && break; done; printf "FAIL\\tnotes\\n"; exit 1',
+    "a.out": "--- FAIL: TestOld (0.00s)\n",
+  };
+  const stage = await stageFor({ files, config: { test: "sh run.sh -failfast" } });
+  const story = await Story.onPull(stage, "mine", { "b.out": "--- FAIL: TestNew (0.00s)\n" });
+  await story.say("/qa");
+  expect(await describeCheck(story)).toBe("failure: Failed");
+  expect(stage.agentCalls().at(-1)?.prompt).toContain("this work's to fix:\n\n✗ notes > TestNew");
+});
+
 test("an old failure that the request names goes to the Builder", async () => {
   const issue = { ...BUG, body: `${REQUEST} The test "Converts time zones" shows it.` };
   const config = { ...TAP, workflows: { "spec-plan-build": { inputs: { qa_rounds: 2 } } } };
@@ -76,7 +89,7 @@ test("an old failure that the request names goes to the Builder", async () => {
   expect(builds(story)[1]?.prompt).toContain("the request names them:\n\n✗ converts time zones");
 });
 
-test("a test that passes on a second try, in a clean clone, is flaky and not the Builder's", async () => {
+test("a test that passes on a second try, in a clean clone, is flaky, and the work's only if it is new", async () => {
   const mark = JSON.stringify(join(folder, "tried"));
   const once = `!fs.existsSync("src/search.js") || fs.existsSync(${mark}) || fs.writeFileSync(${mark}, "")`;
   const story = await started({
@@ -92,6 +105,13 @@ test("a test that passes on a second try, in a clean clone, is flaky and not the
   const review = await Story.onPull(story.stage, "mine", { "test/cache.test.js": failing("needs a cache", leftOver) });
   await review.say("/qa");
   expect(await describeCheck(review)).toBe("failure: Failed");
+
+  rmSync(JSON.parse(mark));
+  const secondTime = `fs.existsSync(${mark}) || fs.writeFileSync(${mark}, "")`;
+  const racing = await Story.onPull(story.stage, "racing", { "test/new.test.js": failing("is in time", secondTime) });
+  await racing.say("/qa");
+  expect(await describeCheck(racing)).toBe("failure: Failed");
+  expect(story.stage.agentCalls().at(-1)?.prompt).toContain("✗ is in time\nThis new test failed, then passed");
 });
 
 test("`/qa` lets a person accept the base's failures on their own pull request", async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "@jest/globals";
 import { runsOnEveryCommit } from "../../src/github/job/expected-workflows.js";
-import { compareWithBase, summarise } from "../../src/steps/checks/compare.js";
+import { compareWithBase, findOwnName, summarise } from "../../src/steps/checks/compare.js";
 import { examine } from "../../src/steps/checks/examine.js";
 import { joinParts, listParts, splitOutput } from "../../src/steps/checks/keep-going.js";
 import { type CommandResult, readCommandResult } from "../../src/steps/checks/read-output.js";
@@ -81,9 +81,24 @@ test.each([
   ["fails elsewhere", result(tap("c")), ["a", "b", "c"], []],
   ["stops early", result(`${tap("b")}\nBail out!`), ["a", "b"], []],
 ])("a second try that %s", async (_, second, added, flaky) => {
-  const trials = { isBaseUnlike: false, runOnBase: async () => [], runOnWork: async () => [second] };
+  const trials = {
+    isBaseUnlike: false,
+    runOnBase: async () => [],
+    runOnWork: async () => [second],
+    isNewTest: async () => false,
+  };
   const found = await examine([result(tap("a", "b"))], trials);
   expect([names(found.added), names(found.flaky)]).toEqual([added, flaky]);
+});
+
+test.each([
+  ["tests/test_hosts.py::Hosts::test_encode[a-b]", "test_encode"],
+  ["example.com/env > TestTable/an_entry", "TestTable"],
+  ["a.test.js > notes > reads a/b.txt", "reads a/b.txt"],
+  ["test_add (tests.Sums.test_add)", "test_add"],
+  ["com.example.SumTest.addsTwo", "addsTwo"],
+])("the source calls %s %s", (name, own) => {
+  expect(findOwnName({ name, output: "" })).toBe(own);
 });
 
 test("a test that the base's lint kept from running is old, once the work has fixed that lint", async () => {
@@ -92,6 +107,7 @@ test("a test that the base's lint kept from running is old, once the work has fi
   const found = await examine([result(tap("a"))], {
     isBaseUnlike: false,
     runOnBase: async (mode) => summarise(mode === "keep-going" ? [lint, tests] : [result("a.js:1:1 bad")]),
+    isNewTest: async () => false,
     runOnWork: async (mode) => [mode === "keep-going" ? tests : result(tap("a"))],
   });
   expect([names(found.added), names(found.old)]).toEqual([[], ["a"]]);
@@ -119,6 +135,10 @@ describe("going on past a failure", () => {
   test.each([
     ["cargo test --workspace -- --nocapture", "cargo test --no-fail-fast --workspace -- --nocapture"],
     ["uv run pytest -x", "uv run pytest -x --maxfail=0 --continue-on-collection-errors"],
+    ["go test -failfast -race ./...", "go test -race ./..."],
+    ["python -m unittest --failfast", "python -m unittest"],
+    ["rspec --fail-fast=2 spec", "rspec spec"],
+    ["vitest run --bail 1", "vitest run"],
     ["./gradlew check", "./gradlew --continue check"],
     ["./mvnw -B verify", "./mvnw --fail-at-end -B verify"],
   ])("%s is told not to stop", async (command, script) => {

@@ -56,6 +56,14 @@ export function digest(text: string): string {
   return createHash("sha256").update(text).digest("base64url").slice(0, 10);
 }
 
+/** A test's name as its source has it, without file, groups or parameters. Empty for a command. */
+export function findOwnName({ name, isCommand }: Failure): string {
+  if (isCommand) return "";
+  const own = (name.split(/ > |::/).at(-1) ?? "").replace(/ ?[([].*/, "");
+  // Go puts a subtest's name after its function's, and Surefire puts the class before the method.
+  return /^(Test\w*)\//.exec(own)?.[1] ?? /^[\w.$]+\.[A-Z][\w$]*\.(\w+)$/.exec(own)?.[1] ?? own;
+}
+
 /** Stack frames and quoted code change with edits near the test, so they are left out. */
 function digestMessage({ output }: FailedTest): string {
   const lines = output.split("\n").filter((line) => !/^\s*(?:at |[>\s\d]*\|)|:\d+:\d+\)?$/.test(line));

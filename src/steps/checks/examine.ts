@@ -12,12 +12,16 @@ export interface Trials {
   runOnWork(mode: Mode): Promise<CommandResult[] | undefined>;
   /** Undefined when there is no base to run. */
   runOnBase(mode: Mode): Promise<BaseFailure[] | undefined>;
+  /** Whether the work brought this test. */
+  isNewTest(failure: Failure): Promise<boolean>;
 }
 
 /** Whose the failures of a check are. With none added and none old, the check passed on its second try. */
 export interface Findings extends Comparison {
   flaky: Failure[];
 }
+
+const NEW_AND_FLAKY = "This new test failed, then passed on a second try. Make it pass every time.";
 
 /** Sorts the failures of a first try into old, flaky and the work's own, with as few further runs as that takes. */
 export async function examine(first: CommandResult[], trials: Trials): Promise<Findings> {
@@ -58,7 +62,15 @@ async function examineIn(mode: Mode, first: CommandResult[], trials: Trials): Pr
   // A second try that stopped early, or failed elsewhere, may never have reached them.
   const isConclusive =
     second.every(({ isCutShort }) => !isCutShort) && two.added.every(({ name }) => inFirst.has(name));
-  return isConclusive ? { ...two, flaky: gone } : { ...two, added: [...gone, ...two.added], flaky: [] };
+  if (!isConclusive) return { ...two, added: [...gone, ...two.added], flaky: [] };
+  const found: Findings = { ...two, flaky: [] };
+  // Merged as it is, a new test that fails by chance would go on failing for everyone.
+  for (const failure of gone) {
+    if (await trials.isNewTest(failure))
+      found.added.push({ ...failure, output: `${NEW_AND_FLAKY}\n${failure.output}` });
+    else found.flaky.push(failure);
+  }
+  return found;
 }
 
 function namesOf(failures: readonly Failure[]): Set<string> {

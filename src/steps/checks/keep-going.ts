@@ -16,8 +16,12 @@ const PACKAGE_SCRIPT = /^(?:npm|pnpm|yarn)(?: (?:-s|--silent))?(?: run(?:-script
 const PACKAGE_PATH = 'PATH="$PWD/node_modules/.bin:$PATH"';
 const MAX_DEPTH = 3;
 
-/** Runners that stop at the first failure unless they are told not to. */
+/** Asks a runner to stop at the first failure. Go, unittest and Mocha then print nothing to show that they did. */
+export const STOP_OPTION = / --?(?:failfast|fail-fast|bail)(?:=true|[= ]\d+)?(?=\s|$)/;
+
+/** Runners that stop at the first failure, and what makes them go on. */
 const KEEP_GOING: [RegExp, string][] = [
+  [STOP_OPTION, ""],
   [/\bcargo test\b(?!.*--no-fail-fast)/, "$& --no-fail-fast"],
   [/(?<![\w-])mvnw?(?= )/, "$& --fail-at-end"],
   [/(?<![\w-])gradlew?(?= )(?!.*--continue)/, "$& --continue"],

@@ -1,7 +1,7 @@
 import type { CheckFindings } from "../../engine/events.js";
 import type { Finding, VisitContext } from "../../engine/performer.js";
 import type { Problem } from "../../problem.js";
-import { digest, type Failure } from "./compare.js";
+import { digest, type Failure, findOwnName } from "./compare.js";
 import type { Findings } from "./examine.js";
 
 const MAX_NAMES = 50;
@@ -46,7 +46,12 @@ export function applyFindings(last: Finding, found: Findings, context: VisitCont
         300,
       ),
     cutShort.length > 0 && describeCutShort(cutShort),
-    flaky.length > 0 && `These passed on a second try, so they are flaky and need no fix: ${listNames(flaky)}.`,
+    flaky.length > 0 &&
+      describeFailures(
+        "These are flaky: they passed on a second try. They need no fix, unless this work is the cause:",
+        flaky,
+        300,
+      ),
   ];
   const isPassed = added.length + old.length === 0;
   const text = [isPassed && "The checks passed.", ...report].filter(Boolean).join("\n\n");
@@ -77,10 +82,10 @@ function describeCutShort(commands: readonly string[]): string {
 function createRequestMatcher({ run }: VisitContext): (failure: Failure) => boolean {
   const request = [...run.state.inputs.values()].filter((value) => typeof value === "string").join("\n");
   const text = request.toLowerCase().replace(/\s+/g, " ");
-  return ({ name, isCommand }) => {
-    const own = (name.split(/ > |::/).at(-1) ?? "").replace(/ ?[([].*/, "").toLowerCase();
+  return (failure) => {
+    const own = findOwnName(failure).toLowerCase();
     const isWord = (at: number): boolean => !/\w/.test((text[at - 1] ?? "") + (text[at + own.length] ?? ""));
-    if (isCommand || own.length < MIN_DISTINCT_NAME) return false;
+    if (own.length < MIN_DISTINCT_NAME) return false;
     for (let at = text.indexOf(own); at >= 0; at = text.indexOf(own, at + 1)) if (isWord(at)) return true;
     return false;
   };

@@ -5,10 +5,13 @@ import { ProblemError } from "../../problem.js";
 import type { ProgramResult, ShellProgram } from "../../runtime/process/box.js";
 import type { FreshClones } from "../fresh-clones.js";
 import type { StepHost } from "../host.js";
-import { digest, summarise } from "./compare.js";
+import { digest, type Failure, findOwnName, summarise } from "./compare.js";
 import type { Mode, Trials } from "./examine.js";
-import { joinParts, listParts, type Part, splitOutput } from "./keep-going.js";
+import { joinParts, listParts, type Part, STOP_OPTION, splitOutput } from "./keep-going.js";
 import { type CommandResult, readCommandResult } from "./read-output.js";
+
+/** The exit code of `git grep`. */
+const NO_MATCH = 1;
 
 /** A commit, with the clones in which it can be checked out. */
 export interface Checkable {
@@ -61,9 +64,8 @@ export class CheckTrials implements Trials {
       // An `&&` may guard something that must not happen on a person's own computer.
       if (!work || !this.host.isRunner) return undefined;
       const parts = await this.listParts(work);
-      const isSame =
-        parts.length === 1 && (parts[0]?.script === this.first.command || !readTry(this.first)[0]?.isCutShort);
-      if (isSame) return undefined;
+      const mayHaveStopped = readTry(this.first)[0]?.isCutShort || STOP_OPTION.test(parts[0]?.command ?? "");
+      if (parts.length === 1 && (parts[0]?.script === this.first.command || !mayHaveStopped)) return undefined;
       this.host.progress(this.context, "Running the checks that the old failure may have stopped.");
       return this.inClone(work, (program) => this.runParts(program, parts));
     }
@@ -100,6 +102,15 @@ export class CheckTrials implements Trials {
     const failures = summarise(results);
     context.run.record({ type: "base-checked", commit: base.commit, key, failures });
     return failures;
+  }
+
+  async isNewTest(failure: Failure): Promise<boolean> {
+    const { work, base } = this.versions;
+    const name = findOwnName(failure);
+    if (!work || !base || !name) return false;
+    const search = async ({ clones, commit }: Checkable): Promise<number> =>
+      (await clones.origin.git.attempt(["grep", "--quiet", "-I", "--fixed-strings", "-e", name, commit])).code;
+    return (await search(base)) === NO_MATCH && (await search(work)) === 0;
   }
 
   private listParts({ clones, commit }: Checkable): Promise<Part[]> {
