@@ -50,7 +50,7 @@ export async function startPlayground({ project, agent, sandbox, port, app, secr
   // The sample installs nothing, and asking npm takes a moment.
   const installs = project !== undefined || forAgent.agent !== undefined;
   const sources = installs ? findPackageSources(process.env, readNpmSettings(runnerFolder)) : undefined;
-  const runner = sources && describeRunner(sources, runnerFolder);
+  const runner = sources && describeRunner(sources, runnerFolder, project);
 
   const stage = await (app ? startAppStage : startStage)({
     ...(project ? { project, name: basename(project).replace(/[^\w.-]+/g, "-") } : { files: CATALOG_FILES }),

@@ -8,6 +8,7 @@ import { CONFIG_PATH } from "../../src/config/config.js";
 import type { Choices } from "../../src/setup/install/choices.js";
 import { initProject } from "../../src/setup/install/init.js";
 import { type LocalGitHubOptions, type Settings, startLocalGitHub } from "../local-github/index.js";
+import { hostLinkedContent, redirectSubmodules } from "./linked-content.js";
 import { serveCallLog } from "./scripted/call-log.js";
 import { SCRIPTED_AGENT, SCRIPTED_MODULES } from "./scripted/files.js";
 
@@ -120,6 +121,7 @@ async function startStageIn(folder: string, options: StageOptions) {
   if ("tasks" in keys || "secrets" in keys || "checks" in keys) install();
   options.afterInstall?.(root);
   if (isRepository) {
+    redirectSubmodules(project, root);
     git("-C", root, "add", "--all", "--force");
     git("-C", root, "commit", "--quiet", "--message", "Install Towpath");
   }
@@ -133,6 +135,8 @@ async function startStageIn(folder: string, options: StageOptions) {
     from: root,
     settings: options.settings,
   });
+  if (isRepository)
+    await hostLinkedContent(project, repo, (name, from) => github.createRepository({ owner: "acme", name, from }));
   return {
     github,
     repo,
