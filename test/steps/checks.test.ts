@@ -22,7 +22,13 @@ describe("the names of failed tests", () => {
   const GO = ["shop/a > TestRounds", "shop/a > TestEmpty/is_free"];
   const UNITTEST = ["free", "rounds", "sub"].map((name) => `test_${name} (test_cart.Cart.test_${name})`);
   const NODE_SPEC = within("test/cart.test.js > ", ["rounds 2 prices", "is free", "top"]);
+  const MEMBERS = ["packages/a > adds", "packages/b > adds", "packages/c"];
+  const TASKS = ["@s/a > adds", "@s/b > adds", "@s/c"];
   test.each([
+    ["pnpm", MEMBERS.slice(0, 2), true, "boom b"],
+    ["pnpm-all", MEMBERS, true, "lint bad"],
+    ["turbo", TASKS.slice(0, 1), true, "boom a"],
+    ["turbo-all", TASKS, true, "lint bad"],
     ["node-tap", ["test/broken.test.js", ...CART], true, "boom"],
     ["node-spec", ["test/broken.test.js", ...NODE_SPEC], true, "boom"],
     ["jest", [...within("cart.test.js > ", CART), "broken.test.js"], true, "    boom"],
@@ -59,6 +65,7 @@ test.each([
   ["a second test of one name", result(tap("a")), result(tap("a", "a")), ["a"], ["a"]],
   ["an old one fixed, and the exit code lower", result(tap("a", "b"), "exit 2"), result(tap("b")), [], ["b"]],
   ["a type error beside it", result(tap("a")), result(`${tap("a")}\nx.ts(1,2): error TS2322: no`), ["check"], ["a"]],
+  ["another package", result(tap("a")), result(`${tap("a")}\n\u2009ERROR\u2009 c@1.0.0 test: \`x\``), ["check"], ["a"]],
   ["a crash after it", result(tap("a")), result(tap("a"), "killed"), ["check"], ["a"]],
   ["a time-out after it", result(tap("a")), result(tap("a"), "timeout"), ["check (timed out)"], ["a"]],
   ["a time-out on both", result("1", "timeout"), result("2", "timeout"), [], ["check (timed out)"]],
@@ -113,8 +120,22 @@ test("a test that the base's lint kept from running is old, once the work has fi
   expect([names(found.added), names(found.old)]).toEqual([[], ["a"]]);
 });
 
+test("a package that the base's run did not reach before another failed has its own old failures", async () => {
+  const stopped = (...tests: string[]) => result(`${tap(...tests)}\nERR_PNPM_RECURSIVE_RUN_FIRST_FAIL`);
+  const found = await examine([stopped("a", "b")], {
+    isBaseUnlike: false,
+    isNewTest: async () => false,
+    runOnBase: async (mode) => summarise([mode === "keep-going" ? result(tap("a", "b")) : stopped("a")]),
+    runOnWork: async (mode) => [mode === "keep-going" ? result(tap("a", "b")) : stopped("a", "b")],
+  });
+  expect([names(found.added), names(found.old)]).toEqual([[], ["a", "b"]]);
+});
+
 describe("going on past a failure", () => {
-  const scripts = { pretest: "tsc", test: "npm run lint && jest", lint: "eslint .", e2e: "cd e2e && jest" };
+  const scripts = {
+    ...{ pretest: "tsc", test: "npm run lint && jest", lint: "eslint .", e2e: "cd e2e && jest" },
+    ...{ all: "run-s lint 'check:*'", "check:a": "a", "check:b": "b && c", "check:a:fix": "fix" },
+  };
   const read = async (path: string) => (path === "web/package.json" ? JSON.stringify({ scripts }) : undefined);
   test.each([
     ["lint && test 2>&1 | tee log", ["lint", "test 2>&1 | tee log"]],
@@ -122,6 +143,8 @@ describe("going on past a failure", () => {
     ["a && b || c", ["a && b || c"]],
     ["if a && b; then c; fi", ["if a && b; then c; fi"]],
     ["cd web && npm test", ["cd web", "tsc", "npm run lint", "jest"]],
+    ["cd web && npm run all", ["cd web", "npm run lint", "npm run check:a", "b", "c"]],
+    ["cd web && run-p --race lint e2e", ["cd web", "run-p --race lint e2e"]],
     ["cd web && npm run e2e", ["cd web", "npm run e2e"]],
     [
       "(cd api && lint && test) && (cd web && npm run lint)",
@@ -139,11 +162,19 @@ describe("going on past a failure", () => {
     ["python -m unittest --failfast", "python -m unittest"],
     ["rspec --fail-fast=2 spec", "rspec spec"],
     ["vitest run --bail 1", "vitest run"],
+    ["pnpm --color -r run test", "pnpm --no-bail --color -r run test"],
+    ["pnpm run --filter=web test", "pnpm --no-bail run --filter=web test"],
+    ["npx turbo run lint test -- --run", "npx turbo run lint test --continue -- --run"],
     ["./gradlew check", "./gradlew --continue check"],
     ["./mvnw -B verify", "./mvnw --fail-at-end -B verify"],
   ])("%s is told not to stop", async (command, script) => {
     expect(await listParts(command, read)).toEqual([{ command, script }]);
   });
+
+  test.each(["pnpm run test", "pnpm test -r", "pnpm -r install", "turbo test --continue=always"])(
+    "%s is left as it is",
+    async (command) => expect(await listParts(command, read)).toEqual([{ command, script: command }]),
+  );
 
   test("every command runs in one shell, until one that prepares fails", async () => {
     const parts = await listParts(

@@ -35,6 +35,8 @@ const OTHER_ERROR = new RegExp(
     "^⎯+ Unhandled ",
     "^An error occurred (?:while loading|in a)",
     "^npm (?:error|ERR!) +(?:in )?workspace",
+    // pnpm lists each package that failed.
+    "^\\sERROR\\s+\\S*@\\S* \\S+: ",
     "^(?:Jest|ERROR): .*[Cc]overage.*threshold",
     "^FAIL Required test coverage",
     "Segmentation fault|FATAL ERROR: |\\(signal: \\d+",

@@ -28,7 +28,7 @@ export async function examine(first: CommandResult[], trials: Trials): Promise<F
   const found = await examineIn("as-configured", first, trials);
   if (hasTimedOut(first)) return found;
   if (found.old.length === 0) return found.added.length > 0 ? lookPastBase(found, trials) : found;
-  if (found.added.length > 0) return found;
+  if (found.added.length > 0) return found.cutShort.length > 0 ? lookPastBase(found, trials) : found;
   const whole = await trials.runOnWork("keep-going");
   if (!whole) return found;
   const behind = await examineIn("keep-going", whole, trials);
@@ -38,7 +38,7 @@ export async function examine(first: CommandResult[], trials: Trials): Promise<F
   return { ...behind, flaky };
 }
 
-/** A base that fails in another way may have stopped before these tests, as when the work has fixed its lint. */
+/** A base that fails may have stopped before these tests: the work fixed its lint, or another package failed first. */
 async function lookPastBase(found: Findings, trials: Trials): Promise<Findings> {
   const base = await trials.runOnBase("as-configured");
   const whole = base?.length ? await trials.runOnWork("keep-going") : undefined;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { matchGlob } from "../../globs.js";
 
 /** One command of an `&&` list, as it is run when failures do not stop the list. */
 export interface Part {
@@ -13,15 +14,29 @@ const NOT_A_PLAIN_LIST = new Set(["||", "<<", ";", "&", "\n", "`", "#", "{", "'"
 /** What later commands build on. If one of these fails, the list still ends. */
 const PREPARES = /^(?:cd|pushd|export|source|\.|set|unset|umask)\s|^\w+=\S*$/;
 const PACKAGE_SCRIPT = /^(?:npm|pnpm|yarn)(?: (?:-s|--silent))?(?: run(?:-script)?)?(?: (?:-s|--silent))? ([\w:.-]+)$/;
+/** npm-run-all with nothing but scripts' names, their patterns, and options that leave the scripts as they are. */
+const RUN_ALL =
+  /^(?:run-[sp]|npm-run-all2?)((?: +(?:-[splnc]|--(?:serial|sequential|parallel|silent|print-label|print-name|aggregate-output|continue-on-error)|["']?[\w*][\w:.*-]*["']?))+)$/;
 const PACKAGE_PATH = 'PATH="$PWD/node_modules/.bin:$PATH"';
-const MAX_DEPTH = 3;
+const MAX_DEPTH = 5;
 
 /** Asks a runner to stop at the first failure. Go, unittest and Mocha then print nothing to show that they did. */
 export const STOP_OPTION = / --?(?:failfast|fail-fast|bail)(?:=true|[= ]\d+)?(?=\s|$)/;
 
+/**
+ * pnpm running a script or a program in several packages. Its other commands refuse `--no-bail`, and in a single package
+ * that option turns a failure into exit code 0.
+ */
+const RECURSIVE_PNPM = new RegExp(
+  "(?<![\\w-])pnpm(?:\\.cjs)?(?=(?: (?:run|exec|-\\S+))*? (?:-r|--recursive|-F|--filter)\\b)" +
+    "(?!.* (?:i|install|add|remove|update|rebuild|pack|publish|deploy|list|ls|why|audit|outdated|licenses)(?: |$))",
+);
+
 /** Runners that stop at the first failure, and what makes them go on. */
 const KEEP_GOING: [RegExp, string][] = [
   [STOP_OPTION, ""],
+  [RECURSIVE_PNPM, "$& --no-bail"],
+  [/(?<![\w./-])turbo(?!.*--continue)(?: [^\s|<>()]+)+?(?= -- |$)/, "$& --continue"],
   [/\bcargo test\b(?!.*--no-fail-fast)/, "$& --no-fail-fast"],
   [/(?<![\w-])mvnw?(?= )/, "$& --fail-at-end"],
   [/(?<![\w-])gradlew?(?= )(?!.*--continue)/, "$& --continue"],
@@ -63,8 +78,13 @@ async function listInnerParts(command: string, read: ReadFile, folder: string, d
   const inner = /^\(([^()]*)\)$/.exec(command)?.[1];
   if (inner !== undefined) return inOwnShells(await listParts(inner, read, folder, depth + 1));
   const name = PACKAGE_SCRIPT.exec(command)?.[1];
-  if (name === undefined) return [];
+  const runAll = RUN_ALL.exec(command)?.[1];
+  if (name === undefined && runAll === undefined) return [];
   const scripts = parseScripts(await read(posix.join(folder, "package.json")));
+  if (name === undefined) {
+    const list = matchScripts(runAll ?? "", Object.keys(scripts)).map((each) => `npm run ${each}`);
+    return list.length > 0 ? listParts(list.join(" && "), read, folder, depth + 1) : [];
+  }
   if (typeof scripts[name] !== "string") return [];
   const parts: Part[] = [];
   for (const script of [scripts[`pre${name}`], scripts[name], scripts[`post${name}`]]) {
@@ -72,6 +92,17 @@ async function listInnerParts(command: string, read: ReadFile, folder: string, d
       parts.push(...inOwnShells(await listParts(script, read, folder, depth + 1), PACKAGE_PATH));
   }
   return parts;
+}
+
+/** The scripts that npm-run-all's arguments name, in its order. To it, `:` is what `/` is in a path. */
+function matchScripts(typed: string, names: readonly string[]): string[] {
+  const patterns = typed.split(/[ "']+/).filter((word) => /^[\w*]/.test(word));
+  const matches = patterns.map((pattern) => {
+    const isMatch = matchGlob(pattern.replaceAll(":", "/"));
+    return names.filter((name) => isMatch(name.replaceAll(":", "/")));
+  });
+  const found = [...new Set(matches.flat())];
+  return found.every((name) => PACKAGE_SCRIPT.test(`npm run ${name}`)) ? found : [];
 }
 
 /** A `cd` must not outlast its script, so each part gets a shell that repeats the preparing commands before it. */

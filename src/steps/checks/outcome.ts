@@ -10,6 +10,9 @@ const MAX_SHOWN_OUTPUTS = 10;
 const MAX_OUTPUT = 2000;
 /** A shorter name, such as "adds", could stand in a request by chance. */
 const MIN_DISTINCT_NAME = 8;
+/** So could one or two plain words, such as "should work", unless they are quoted or follow the name of their group. */
+const PLAIN_WORDS = /^\p{Lu}?\p{Ll}+(?: \p{Ll}+)?$/u;
+const SETS_OFF = /(?:["'`“‘«„「]|[>›✗✕✖×●] |::)$/;
 
 /** What workflows read of a check beside its exit code. */
 export function addCheckOutput(result: Finding, needsFix: boolean, report: string): Finding {
@@ -84,9 +87,14 @@ function createRequestMatcher({ run }: VisitContext): (failure: Failure) => bool
   const text = request.toLowerCase().replace(/\s+/g, " ");
   return (failure) => {
     const own = findOwnName(failure).toLowerCase();
-    const isWord = (at: number): boolean => !/\w/.test((text[at - 1] ?? "") + (text[at + own.length] ?? ""));
     if (own.length < MIN_DISTINCT_NAME) return false;
-    for (let at = text.indexOf(own); at >= 0; at = text.indexOf(own, at + 1)) if (isWord(at)) return true;
+    const group = failure.name.toLowerCase().split(" > ").at(-2);
+    const isName = (at: number): boolean => {
+      if (/\w/.test((text[at - 1] ?? "") + (text[at + own.length] ?? ""))) return false;
+      if (!PLAIN_WORDS.test(findOwnName(failure))) return true;
+      return SETS_OFF.test(text.slice(Math.max(0, at - 2), at)) || (!!group && text.endsWith(`${group} `, at));
+    };
+    for (let at = text.indexOf(own); at >= 0; at = text.indexOf(own, at + 1)) if (isName(at)) return true;
     return false;
   };
 }
