@@ -89,6 +89,23 @@ test("an old failure that the request names goes to the Builder", async () => {
   expect(builds(story)[1]?.prompt).toContain("the request names them:\n\n✗ converts time zones");
 });
 
+test.each([
+  ["It should work on long titles.", 1],
+  ["The test `should work` shows it.", 2],
+])("a test named in plain words counts as named only when it is set off: %s", async (words, count) => {
+  const issue = { ...BUG, body: `${REQUEST} ${words}` };
+  const config = { ...TAP, workflows: { "spec-plan-build": { inputs: { qa_rounds: 2 } } } };
+  const story = await started({ files: { "test/old.test.js": failing("should work") }, issue, config });
+  expect(builds(story)).toHaveLength(count);
+});
+
+test("the Builder is told once why its work breaks set-up, though the cause comes before a long usage text", async () => {
+  const setup = "if [ -e src/search.js ]; then echo Missing from the lock file; seq -f 'Option %g' 900; exit 1; fi";
+  const config = { ...TAP, setup, workflows: { "spec-plan-build": { inputs: { qa_rounds: 2 } } } };
+  const prompt = builds(await started({ issue: BUG, config }))[1]?.prompt;
+  expect(prompt?.match(/^(?:Missing from the lock file|Option 900|# Set-up fails)$/gm)).toHaveLength(3);
+});
+
 test("a test that passes on a second try, in a clean clone, is flaky, and the work's only if it is new", async () => {
   const mark = JSON.stringify(join(folder, "tried"));
   const once = `!fs.existsSync("src/search.js") || fs.existsSync(${mark}) || fs.writeFileSync(${mark}, "")`;

@@ -45,7 +45,7 @@ export function buildFullPrompt(
     options.changedDocuments,
     describeRequestedChanges(step, context),
     describeAnswers(context),
-    options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure),
+    options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure, stepPrompt),
     goal && buildGoalSection(goal),
     `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
     step.mayAsk && questionFormat,
@@ -60,12 +60,14 @@ export function buildRepairPrompt(faults: readonly string[], step: AgentStep): s
   return `${[ask, describeResultFormat(getResultSchema(step))].filter(Boolean).join("\n\n")}\n`;
 }
 
-function describeBrokenSetUp({ readOnly }: AgentStep, failure: SetUpFailure): string {
+function describeBrokenSetUp({ readOnly }: AgentStep, failure: SetUpFailure, stepPrompt: string): string {
   const ask = readOnly
     ? "Take that into account, and say so in your summary."
     : "Fix the cause if this step may change those files, and otherwise say so in your summary.";
   const lead = `The project's set-up failed, so packages may be missing here, and no check can pass. ${ask}`;
-  return `# Set-up fails\n\n${lead}\n\n<output>\n${describeSetUpFailure(failure)}\n</output>`;
+  const output = describeSetUpFailure(failure);
+  const shown = stepPrompt.includes(output) ? "Its output is above." : `<output>\n${output}\n</output>`;
+  return `# Set-up fails\n\n${lead}\n\n${shown}`;
 }
 
 function describeEarlierAttempt({ visit }: VisitContext): string {
