@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "@jest/globals";
@@ -6,6 +7,7 @@ import { CATALOG_IDS } from "../playground/scripted/catalog-files.js";
 import { WALKTHROUGHS } from "../playground/scripted/walkthroughs.js";
 import { servePlayground } from "../playground/served.js";
 import { ROOT } from "../playground/stage.js";
+import { gate, started } from "../scenarios/scene.js";
 
 const env = { PATH: process.env.PATH };
 const DEMO = ["--import", "tsx", join(ROOT, "test/playground/demo.ts")];
@@ -49,4 +51,17 @@ test("with no option, every workflow of the catalog is played to its end by its 
     // A review of an issue makes no pull request.
     if (id !== "qa") expect(news).toMatch(/success +towpath: /);
   }
+});
+
+test("Towpath's job runs though it has the services of the project's CI, and says that they were not started", async () => {
+  const afterInstall = (root: string) => {
+    const path = join(root, ".github/workflows/towpath.yml");
+    const services = "    services: { db: { image: postgres, ports: [5432:5432] } }\n";
+    writeFileSync(path, readFileSync(path, "utf8").replace(/^ {4}runs-on: /m, `${services}$&`));
+  };
+  const story = await started({ steps: [gate("end")], afterInstall, mayFail: true });
+  expect((await story.said()).join()).toContain("Decide end.");
+  expect(story.stage.github.skips.map(({ reason }) => reason)).toContainEqual(
+    expect.stringContaining("its services were not started"),
+  );
 });

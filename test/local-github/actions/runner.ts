@@ -7,18 +7,11 @@ import { githubContext } from "./contexts.js";
 import { interpolate } from "./expressions.js";
 import type { RunnerOptions } from "./job-machine.js";
 import { type JobResult, RunJobs, type RunnerHost } from "./run-jobs.js";
-import { type Triggered, triggeredBy } from "./triggers.js";
+import { isLoneJob, type Triggered, triggeredBy } from "./triggers.js";
 import { WorkflowExecution } from "./workflow-execution.js";
 
 export const CI_JOBS_AT_ONCE = Math.max(2, Math.floor(availableParallelism() / 2));
-const CI_EVENTS = ["push", "pull_request", "merge_group"];
 const UNLIMITED = pLimit(Infinity);
-
-/** A lone job that answers a person or a timer, as Towpath's does, never waits behind a project's CI. */
-function startsAtOnce({ event, workflow }: Triggered): boolean {
-  const [job, ...others] = Object.values(workflow.jobs);
-  return !CI_EVENTS.includes(event.name) && others.length === 0 && !job?.strategy && !job?.uses;
-}
 
 function concludeRun({ result, ran }: JobResult, jobs: Job[]): Conclusion {
   if (ran === "whole" || result === "failure" || result === "cancelled") return result;
@@ -95,7 +88,7 @@ export class Runner implements RunnerHost {
     }
     const contexts = { github: githubContext(triggered, run), inputs: event.payload.inputs };
     const secrets = source.untrusted ? {} : event.repo.secrets;
-    const jobs = new RunJobs(run, this, startsAtOnce(triggered) ? UNLIMITED : this.#pool);
+    const jobs = new RunJobs(run, this, isLoneJob(triggered) ? UNLIMITED : this.#pool);
     try {
       if (workflow.runName) run.title = interpolate(workflow.runName, contexts).trim() || run.title;
       const call = { triggered, workflow, contexts, secrets, callers: [], inherited: [] };

@@ -126,3 +126,11 @@ export function tokenPermissions({ event, source }: Triggered, given: DeclaredPe
   );
   return Object.fromEntries(grantable.map(([scope, level]) => [scope, source.untrusted ? "read" : level]));
 }
+
+const CI_EVENTS = ["push", "pull_request", "merge_group"];
+
+/** A lone job answers a person or a timer, as Towpath's does. It is not a project's CI, and never waits behind that. */
+export function isLoneJob({ event, workflow }: Triggered): boolean {
+  const [job, ...others] = Object.values(workflow.jobs);
+  return !CI_EVENTS.includes(event.name) && others.length === 0 && !job?.strategy && !job?.uses;
+}

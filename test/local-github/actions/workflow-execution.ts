@@ -15,7 +15,7 @@ import { identifyJob } from "./job-identity.js";
 import { expandMatrix, nameLeg } from "./matrix.js";
 import type { JobResult, RunJobs } from "./run-jobs.js";
 import { findObstacle, type SkipCause } from "./skips.js";
-import { type Triggered, tokenPermissions } from "./triggers.js";
+import { isLoneJob, type Triggered, tokenPermissions } from "./triggers.js";
 import { type DeclaredPermissions, type JobDefinition, listOf, type Workflow, workflowsAt } from "./workflows.js";
 
 /** A workflow file that is being run: the one that the event started, or one that a job calls. */
@@ -37,6 +37,10 @@ export interface WorkflowCall {
 type ChainedResult = JobResult & { chain: Outcome };
 
 const MAX_CALL_DEPTH = 10;
+const NO_SERVICES: SkipCause = {
+  kind: "container",
+  reason: "its services were not started. Run your own on the same loopback ports",
+};
 const NO_MATRIX = [{ values: {}, shown: [] }];
 
 function worst(outcomes: Outcome[], order: Outcome[]): Outcome | undefined {
@@ -142,10 +146,15 @@ export class WorkflowExecution {
     setMaxListeners(0, signal);
     const mayRepeat = legs.length > 1 || this.#call.callers.length > 0;
 
+    // Towpath's job has the services of the project's CI. Whoever tries it here runs those on this computer.
+    const lacksServices = definition.services !== undefined && isLoneJob(this.#call.triggered);
+    const needed = lacksServices ? { ...definition, services: undefined } : definition;
+    const causes = lacksServices ? [...inherited, NO_SERVICES] : inherited;
+
     const planned = legs.map((leg, index) => {
       const contexts: Contexts = { ...outer, matrix: leg.values, strategy: { ...strategy, "job-index": index } };
       const own = reads(name, ["matrix", "strategy"]) ? interpolate(name, contexts).trim() : nameLeg(name, leg);
-      const obstacle = findObstacle(definition, contexts);
+      const obstacle = findObstacle(needed, contexts);
       const comparable = mayRepeat && !obstacle && !definition.uses;
       const identity = comparable ? identifyJob(definition, contexts, this.#jobs.searchPath) : undefined;
       const tolerated = Boolean(resolveValue(definition["continue-on-error"], contexts));
@@ -166,7 +175,8 @@ export class WorkflowExecution {
         return limit(async () => settle(await this.#callWorkflow(own, definition, contexts, { signal, inherited })));
       }
       const key = identity && [this.#call.workflow.path, contexts.github.job, identity.key].join("\n");
-      return this.#jobs.execute(this.#planJob(own, definition, contexts), { key, limit, signal, inherited, settle });
+      const plan = this.#planJob(own, definition, contexts);
+      return this.#jobs.execute(plan, { key, limit, signal, inherited: causes, settle });
     });
     return combine(await Promise.all(results));
   }
