@@ -126,14 +126,22 @@ export function checkRunner({ config, working: { job } }: Project): Diagnosis[] 
 export function checkExposure({ where, working }: Project): Diagnosis[] {
   const when = working.appUrl ? "as soon as Towpath pushes" : "once someone approves the run";
   const faults = projectCi(where.project).flatMap((file) =>
-    Object.entries(file.jobs).map(([id, job]) => {
+    Object.entries(file.jobs).map(([id, job]): Diagnosis | false => {
       const exposed = exposedBy(file, job);
+      if (exposed.length > 0 && job.environment !== undefined) {
+        return {
+          status: "unknown",
+          message: `The job "${id}" in ${file.path} has ${exposed.join(", ")}, behind an environment.`,
+          fix: "Under Settings > Environments, see that it has required reviewers, and that the secrets are its own.",
+        };
+      }
       return (
         exposed.length > 0 &&
         warning(
           `The job "${id}" in ${file.path} gives ${exposed.join(", ")} to an agent's unreviewed code, ${when}.`,
-          "Move the secrets to an environment that needs a review, or give the job " +
-            `\`if: \${{ !startsWith(github.head_ref || github.ref_name, 'towpath/') }}\`.`,
+          "Move the secrets to an environment that needs a review. If the job checks nothing, you can instead give it " +
+            `\`if: \${{ !startsWith(github.head_ref || github.ref_name, 'towpath/') }}\`. ` +
+            "GitHub counts a skipped job as passed, even a required one.",
         )
       );
     }),
