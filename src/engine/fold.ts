@@ -2,6 +2,7 @@ import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
 import {
+  findStandingVisit,
   forgetApproval,
   noteKept,
   noteOutdated,
@@ -223,12 +224,15 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
   if (result.report?.kind === "living") state.living.set(result.report.title, result);
   if (result.status === "failed" && !result.tolerated) return;
   const { key, path } = visit;
-  if (isStepVisit(visit)) state.orders.delete(key);
+  if (isStepVisit(visit)) {
+    visit.standsFor = result.status === "skipped" ? findStandingVisit(state, visit) : undefined;
+    state.orders.delete(key);
+  }
   if (result.status === "completed") state.everCompleted.set(visit.stepType, result);
   if (isStepVisit(visit) && result.status !== "skipped") {
     // Deleted first, so that the newest result is always the table's last.
     state.lastResults.delete(key);
-    state.lastResults.set(key, { path, type: resultTypeOf(visit), result });
+    state.lastResults.set(key, { path, type: resultTypeOf(visit), result, visit });
     state.goals.delete(key);
   }
   // What followed a stale result still stands if the step comes to the same conclusion again.

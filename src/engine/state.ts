@@ -54,6 +54,8 @@ export interface Visit {
   exchanges?: Exchange[];
   /** The earlier result that went stale, and why. */
   stale?: { result: StepResult; changed: string[] };
+  /** For a step that an action skipped: its earlier visit, whose work is still there. */
+  standsFor?: Visit;
   usage?: Usage;
   work?: Work;
   lane?: LaneChoice;
@@ -97,7 +99,7 @@ export interface RunState {
   /** Each step's latest work, with the files of all its visits, by fan-out item and step key. It outlives going back, so that rework can build on it. */
   lastWork: Map<string, Work & { key: StepKey }>;
   /** Each step's latest result that was not a skip, oldest first. It too outlives going back. */
-  lastResults: Map<StepKey, { path: Path; type: string; result: StepResult }>;
+  lastResults: Map<StepKey, { path: Path; type: string; result: StepResult; visit: Visit }>;
   /** The latest completed result of each step type. Not even a reset forgets it, since the journal still holds it. */
   everCompleted: Map<string, StepResult>;
   /** The latest result that holds each living report, by its title. */

@@ -38,6 +38,36 @@ test("speckit: an edited spec is kept once, then has the work revised, and later
   expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(/# Changed documents.*<changes>.*\+.*Ignore accents/s);
 }, 600_000);
 
+test("a plan that is edited after `/qa` skipped the Builder is still built, and a refusal's command keeps `--keep`", async () => {
+  const story = await scene({
+    config: { workflows: { "spec-plan-build": { inputs: { auto_plan: true, auto_qa: false } } } },
+    marks: "[[qa: exit 1 unless ready.txt]]",
+  });
+  const plan = "specs/001-search-notes-by-title/plan.md";
+  await story.label();
+  await story.say("/approve");
+  await story.say("/qa");
+  const calls = story.roles().length;
+
+  await story.push({ [plan]: "Use a map.\n", "ready.txt": "" });
+  await story.say("/retry");
+  expect((await story.said()).join()).toContain('Approving has it revised: "Build the change"');
+  await story.say("/approve plan");
+  expect(story.roles()[calls]).toBe("builder");
+  expect(story.stage.agentCalls()[calls].prompt).toContain("+Use a map.");
+
+  const seen = (await story.pull()).head.sha;
+  await story.push({ [plan]: "Use a Map.\n" });
+  const { reply } = await story.say(`/approve ${seen} --keep`);
+  const advice = /send `(.*?)`/.exec(reply)?.[1] as string;
+  expect(advice).toMatch(/^\/approve plan \w{7} --keep$/);
+  const before = story.roles().length;
+  await story.say(advice);
+  await story.say("/qa");
+  expect(story.roles().slice(before)).not.toContain("builder");
+  expect(await story.checks()).toMatchObject({ "towpath/plan": "success", "towpath/qa": "success" });
+}, 600_000);
+
 test("with evidence=true, spec-plan-build has its criteria judged, and again after a change to them or to a test", async () => {
   const finds = (count) => `assert.equal(search(Array(${count}).fill({ title: "a" }), "")?.length, ${count});`;
   const tests = {

@@ -25,6 +25,8 @@ test("conflicts without marks go to a person unless each is settled, and then pe
     story.stage.repo.push("writer2", { files, message: JSON.stringify(takes) });
   await pushToMain({ "data.db": "\0colleague", "old.txt": null }, { "data.db": "declined", "old.txt": "combined" });
   await story.say("/approve");
+  await pushToMain({ "note.md": "draft\n" }, { "data.db": "declined", "old.txt": "theirs" });
+  await story.say("/retry");
   await pushToMain({ "note.md": "note\n" }, { "data.db": "ours", "old.txt": "theirs" });
   await story.say("/retry");
   expect([await story.file("data.db"), await story.file("old.txt")]).toEqual(["\0run", undefined]);
@@ -50,6 +52,16 @@ test("after a force-push, no comment or ref shows what was dropped", async () =>
   await story.say(`/approve ${head.sha.slice(0, 7)}`);
   await expectNoSecret(story);
   expectTranscript(story, "purged");
+
+  await story.stage.repo.push("writer", {
+    branch: head.ref,
+    from: "main",
+    force: true,
+    files: { "local.env": "port\n", "code.js": "one\n" },
+    message: "Reworded",
+  });
+  await story.settled();
+  expect((await story.said()).at(-1)).toMatch(/nothing has changed but tick marks or a clean merge\.\n/);
 });
 
 test("work in hand and in worktrees is moved off the dropped commits", async () => {

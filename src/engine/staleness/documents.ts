@@ -11,7 +11,7 @@ export interface Source {
 
 export interface Documents {
   sources: Source[];
-  /** The finished visits that wrote files of their own or gave an agent's verdict, oldest first. */
+  /** The finished visits that wrote files of their own or gave an agent's verdict, or stand for one that did, oldest first. */
   derived: Visit[];
   /** Whether a file is a document, or lies among them in the feature's folder. */
   isWithDocuments(file: string): boolean;
@@ -49,7 +49,7 @@ export function listDocuments(state: RunState): Documents {
     const covered = namedCoversOf(visit);
     const isItem = enclosingItems(state, path).length > 0;
     if (covered && !isItem && !isSuperseded(state, path)) sources.set(key, { visit, globs: covered });
-    const result = latestResultOf(visit);
+    const result = latestResultOf(visit.standsFor ?? visit);
     if (stepType === "gate" || isAside(visit) || result?.status !== "completed") continue;
 
     // A step that revised its work and changed nothing still stands for the files of its earlier visits.
@@ -58,7 +58,7 @@ export function listDocuments(state: RunState): Documents {
     // A step that only edits the documents of others, as by writing answers or ticks into them, derives nothing.
     const own = written.filter((file) => (authors.get(file) ?? key) === key);
     if (own.length > 0 || (isAgent && result.verdict !== undefined)) derived.push(visit);
-    if (!isAgent || isItem) continue;
+    if (!isAgent || isItem || visit.standsFor) continue;
     const documents = own.filter((file) => result.produced?.includes(file) || (isInFolder(file) && isMarkdown(file)));
     for (const file of documents) authors.set(file, key);
     if (documents.length > 0) sources.set(key, { visit, globs: documents.map(globFor) });

@@ -25,6 +25,16 @@ export function noteResult(state: RunState, visit: Visit, result: StepResult): v
   for (const write of state.unsettledWrites.splice(0)) write.commit = commit;
 }
 
+/**
+ * The visit whose work a skipped step leaves in place, and which a changed document must still have revised. A step that
+ * its own condition skipped would be skipped again, and a person who skips a revision that is due has said not to revise.
+ */
+export function findStandingVisit(state: RunState, skipped: Visit): Visit | undefined {
+  const { key, path } = skipped;
+  if (state.orders.get(key) !== "skip" || state.revisions.has(key)) return undefined;
+  return enclosingItems(state, path).length === 0 ? state.lastResults.get(key)?.visit : undefined;
+}
+
 export function noteKept(state: RunState, { request }: Visit, { keptBy, commit }: Decision): void {
   const covers = (request as GateRequest | undefined)?.covers;
   if (keptBy === undefined || commit === undefined || covers === undefined || covers === "diff") return;

@@ -29,12 +29,13 @@ export async function findOutdated(state: RunState, changedSince: ChangedSince):
   const gates = new Set<Visit>();
   for (const { visit: source, globs } of documents.sources) {
     // Everything after the first derived visit is done again with it, so only that one is compared.
-    const derived = documents.derived.find(({ order }) => order > source.order);
+    const next = documents.derived.find(({ order }) => order > source.order);
+    const derived = next?.standsFor ?? next;
     const since = derived && (latestResultOf(derived)?.commit ?? derived.work?.commit);
-    if (!derived || since === undefined) continue;
+    if (!next || !derived || since === undefined) continue;
     const files = await listChanges({ state, documents, changedSince }, { source, derived, since, globs });
     if (files.length === 0) continue;
-    const from = findRestart(state, derived, source);
+    const from = findRestart(state, next, source);
     if (!first || from.order < first.from.order) first = { from, since };
     for (const file of files) changed.add(file);
     for (const gate of await listOpenGates(state, files, source, changedSince)) gates.add(gate);

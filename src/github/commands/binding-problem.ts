@@ -46,7 +46,9 @@ export async function findBindingProblem(
   const seen =
     current.onGitHub.announcements.find(({ commit }) => commit?.startsWith(binding.seen))?.commit ?? binding.seen;
   const difference = head === undefined ? undefined : await differenceOf(services.repository, current, seen, undefined);
-  return movedProblem(reader.site, { ...binding, seen }, head, difference);
+  // Not every command takes a commit without a gate's name before it.
+  const retype: Retype = (commit) => aim.retype(`${gate.stepId} ${commit}`.trim());
+  return movedProblem(reader.site, { ...binding, seen }, head, retype, difference);
 }
 
 /** The refusal for a command that may be meant for an earlier announcement, and names nothing that rules it out. */

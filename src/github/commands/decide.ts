@@ -69,7 +69,7 @@ export async function decide(
   const plan = await authorise(decider, current, command, {
     commit,
     gate,
-    retype: (target) => retypeDecision(intent, keep ? `${target} --keep` : target),
+    retype: (target) => retypeDecision(intent, `${given.fresh ? "--fresh " : ""}${target}${keep ? " --keep" : ""}`),
     fitsGate: (id) => intent.verb !== "choose" || hasOption(current, id, intent.option),
   });
   if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, remark);

@@ -134,10 +134,9 @@ type Standing = [Check["state"], string];
 function standingOf(view: RunView, visit: Visit, { stale, commit }: Head): Standing {
   const { state } = view;
   const result = reviews(state).find((review) => review.visit === visit)?.result ?? visit.result;
-  if (!result)
-    return hasEnded(state)
-      ? ["failure", "The run ended before this was decided"]
-      : ["pending", visit.stepType === "gate" ? "Waiting for a decision" : "To be done again"];
+  if (!result && hasEnded(state)) return ["failure", "The run ended before this was decided"];
+  if (!result && visit.stepType !== "gate") return ["pending", "To be done again"];
+  if (!result) return ["pending", isAskedLater(view, visit) ? "To be asked later" : "Waiting for a decision"];
   if (stale.has(visit.path)) return ["pending", "What it covered has changed"];
   if (visit.stepType === "gate") {
     const isOlder = !result.covers && result.commit && result.commit !== commit;
@@ -163,6 +162,12 @@ function standingOf(view: RunView, visit: Visit, { stale, commit }: Head): Stand
   if (flaky.length > 0) return ["success", `Passed on a second try. Flaky: ${flaky.join(", ")}`];
   if (result.byCi) return ["success", ["Passed in the project's CI", ...(result.notes ?? [])].join(". ")];
   return ["success", isAgentType(visit.stepType) ? "Done, with no verdict" : "Passed"];
+}
+
+/** Whether another question or other work comes before this open gate. */
+function isAskedLater({ state }: RunView, gate: Visit): boolean {
+  const waiting = awaited(state);
+  return waiting ? waiting !== gate : gate.stale !== undefined && gate.request === undefined;
 }
 
 function offerReview(view: RunView, visit: Visit): string {

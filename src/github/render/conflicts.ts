@@ -49,7 +49,8 @@ export interface FailedAttempt {
 export function conflictProblem(merge: PendingMerge, branch: string, from: string, attempt?: FailedAttempt): Problem {
   const lines = listConflictPaths(merge.conflicts.slice(0, MAX_LISTED)).map((path) => {
     const { fault, reason } = attempt?.unsettled.find((one) => one.path === path) ?? {};
-    return fault ? `${path}: ${FAULTS[fault]} ${reason ?? ""}`.trim() : path;
+    if (fault) return `${path}: ${FAULTS[fault]} ${reason ?? ""}`.trim();
+    return attempt?.unsettled.length ? `${path}: Still open, since a merge is made whole or not at all.` : path;
   });
   return {
     code: "merge.conflict",

@@ -130,7 +130,8 @@ function changeLine(
     changed.length === 0
       ? "Since it was last shown, nothing has changed but tick marks or a clean merge."
       : String(changed) !== String(files) && `Changed: ${codeList(changed, MAX_CHANGED_NAMES)}.`;
-  return [`**${lead}**`, what, `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
+  const hasNothingToShow = changed.length === 0 && difference.patch === undefined;
+  return [`**${lead}**`, what, !hasNothingToShow && `${compareLink(site, difference)}.`].filter(Boolean).join(" ");
 }
 
 /** What reviews have said that approving this gate would pass over. */

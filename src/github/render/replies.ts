@@ -6,6 +6,7 @@ import type { Problem } from "../../problem.js";
 import type { Parsed } from "../commands/syntax/parse-comment.js";
 import { COMMANDS } from "../commands/syntax/table.js";
 import type { Thread } from "../thread/state.js";
+import type { Retype } from "./binding.js";
 import { block, clip, fenced, folded, paragraphs } from "./inert.js";
 import {
   command,
@@ -110,6 +111,7 @@ export function movedProblem(
   site: Site,
   moved: { seen: string; justNow?: boolean },
   head: string | undefined,
+  retype: Retype,
   difference?: Difference,
 ): Problem {
   const now = head === undefined ? "nothing is committed yet" : `the branch is at \`${short(head)}\``;
@@ -118,7 +120,7 @@ export function movedProblem(
   const message = moved.justNow
     ? `${isSameCommit ? "A change of base" : "A push"} replaced the gate's version only seconds before this, so it was not counted: ${now}.${link}`
     : `This is about ${moved.seen ? `\`${short(moved.seen)}\`` : "an earlier version"}, but ${now}, so it was not counted.${link}`;
-  const next = `To approve what is there now, send ${command(site, `approve ${short(head ?? "")}`.trim())}.`;
+  const next = `If you mean it for what is there now, send ${command(site, retype(short(head ?? "")))}.`;
   return { code: "gate.moved", message, next, detail: difference?.patch && hunksOf(difference) };
 }
 
