@@ -78,6 +78,19 @@ function writeFiles(files: Record<string, string>) {
     .join("\n");
 }
 
+test("a build that goes by the times of files does not take the base's result for the work's", async () => {
+  const install = '{ test -f out/package || { test -n "$NPM_TOKEN" && mkdir out && touch out/package; }; }';
+  const build = "{ test out/built -nt source || cp source out/built; }";
+  const story = await runInSandbox({
+    secrets: { NPM_TOKEN: TOKEN },
+    files: { source: "base\n", ".gitignore": "out/\n" },
+    config: { setup: `${install} && ${build}`, secrets: { setup: "NPM_TOKEN" } },
+    steps: [shell("edit", "echo work >>source"), gate("wait"), check("built", "grep work out/built")],
+  });
+  await story.say("/approve");
+  expect(await describeResults(story)).toBe("✅ edit ✅ wait ✅ built");
+});
+
 test.each([{ sandbox: true }, { sandbox: false }])(
   "variables reach every kind of step, and a test's secret is masked in all its forms (sandbox: $sandbox)",
   async ({ sandbox }) => {

@@ -1,5 +1,7 @@
+import { lutimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { childOf, removeEntry, removeUnder, statEntry } from "../../../runtime/folders/entries.js";
+import { locate, statWithoutLinks } from "../../../runtime/folders/file-names.js";
 import { FileUse } from "../../../runtime/folders/file-use.js";
 import { findDroppedContent } from "../../../runtime/git/dropped.js";
 import type { FileChange } from "../../../runtime/git/git.js";
@@ -151,6 +153,7 @@ export class ProjectSetUp {
   private async attempt({ target, changes, untracked, signal }: Job, start?: Start): Promise<Attempt> {
     const { tree, storage } = target;
     const userFolders = await makeStartFolders(storage, start);
+    if (start?.after) markAsNew(tree.folder, changes);
     const use = await FileUse.watch(tree.folder, untracked);
     if (start?.after) await copyOutputs(start.after, tree.folder, [...changes.map(({ path }) => path), ...untracked]);
     const commands = this.tools.commands.slice(start?.repeatsAll ? 0 : start?.after?.passed.length);
@@ -160,6 +163,15 @@ export class ProjectSetUp {
     const dependsOn = ran.passed.at(-1) ?? use.findDependence();
     return { ...ran, start, result: { userFolders, failure, dependsOn, outputs: use.listOutputs() } };
   }
+}
+
+/**
+ * The base may have been built after the work was checked out. Make, Cargo and the like go by the times of files, and
+ * would take that build for the work's.
+ */
+function markAsNew(folder: string, changes: readonly FileChange[]): void {
+  const now = new Date();
+  for (const { path } of changes) if (statWithoutLinks(folder, path)) lutimesSync(locate(folder, path), 0, now);
 }
 
 /** A file that set-up read on the base, and from which the work has taken a line. */
