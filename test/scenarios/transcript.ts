@@ -87,6 +87,7 @@ function listViews(repo: Repository): View[] {
     ...repo.issues.map(({ number, reactions }) => reacted(`Reactions to #${number}`, `#${number}`, reactions)),
     ...comments.map((comment) => reacted(`Reactions to ${comment.id}`, nameOf(comment), comment.reactions)),
     ...repo.pulls.flatMap(viewPull),
+    ...repo.pulls.flatMap(viewThreadReplies),
     ...ours.filter((comment) => !isStatus(comment)).map((comment) => viewComment(comment, "a comment")),
     ...ours.filter(isStatus).map((comment) => viewComment(comment, "the status comment")),
     ...ours.map((comment) => ({
@@ -126,6 +127,16 @@ function viewPull({ number, title, body, state, pull }: Pull): View[] {
     { key: `Text of #${number}`, text: quote(`# ${title}\n\n${body ?? ""}`), headings: [heading, heading] },
     { key: `State of #${number}`, text: `State of #${number}: ${facts.filter(Boolean).join(", ")}` },
   ];
+}
+
+function viewThreadReplies({ number, pull }: Pull): View[] {
+  const ours = pull.reviews.filter(({ user, state }) => user.type === "Bot" && state !== "PENDING");
+  return ours.flatMap(({ user, comments }) =>
+    comments.map(({ id, path, line, body, inReplyTo }): View => {
+      const heading = `**${user.login} replies on #${number} at ${path}:${line} to "${inReplyTo?.body.split("\n", 1)[0]}"**`;
+      return { key: `Reply ${id}`, text: quote(body), headings: [heading, heading] };
+    }),
+  );
 }
 
 function viewLabels({ number, labels }: Issue): View {
@@ -176,7 +187,7 @@ function normalise(text: string) {
   return text
     .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
     .replace(/AssertionError.*(?:\n>(?! ```| \[\w).*)*/g, "AssertionError")
-    .replace(/(actions\/runs\/|\/job\/|issuecomment-|pullrequestreview-)\d+/g, "$1ID")
+    .replace(/(actions\/runs\/|\/job\/|issuecomment-|discussion_r|pullrequestreview-)\d+/g, "$1ID")
     .replace(/(?<=set-aside-step-)[0-9a-f]{12}/g, "ID")
     .replace(/\b(?:[0-9a-f]{40}|[0-9a-f]{7})\b/g, numberCommit)
     .replace(/\b[0-9a-f]{8}\b/g, "RUN")

@@ -3,6 +3,7 @@ import { type Api, isRefusal } from "../client/api.js";
 import { redirectedComment } from "../render/faults.js";
 import { withoutFenced } from "../render/fences.js";
 import { DISMISSAL } from "../render/notices.js";
+import { repliesComment } from "../render/thread-replies.js";
 import { STATE_COMMIT } from "../render/view.js";
 import { withoutPurgedOffers } from "../render/withheld.js";
 import type { ThreadServices } from "../services.js";
@@ -15,6 +16,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { describePull } from "./describe.js";
 import { mergePull } from "./merge.js";
 import type { PublishObstacle } from "./obstacles.js";
+import { postThreadReplies } from "./thread-replies.js";
 
 /** The queued effects that can be carried out now, oldest first. */
 export function dueEffects({ thread, run }: ThreadStore): QueuedEffect[] {
@@ -63,6 +65,7 @@ export async function deliver(
     try {
       if (!comment && !isOvertaken(store, queued)) {
         if (effect.kind === "comment") comment = await postComment(services, store, reader, { ...queued, effect });
+        else if (effect.kind === "thread-replies") await postReplies(services, store, reader, { ...queued, effect });
         else if (effect.kind === "merge") obstacle = await mergePull(services.api, store, { ...effect, key });
         else await carryOut(services, store, reader, effect);
       }
@@ -100,11 +103,29 @@ async function postComment(
   }
 }
 
+async function postReplies(
+  services: ThreadServices,
+  store: ThreadStore,
+  reader: ThreadReader,
+  { key, effect, quotes }: QueuedEffect & { effect: { kind: "thread-replies" } },
+): Promise<void> {
+  const { on } = effect;
+  const isPurged = quotes !== undefined && (await store.current?.branch.hasDropped(quotes));
+  const replies = effect.replies.map((reply) => (isPurged ? { ...reply, body: withoutFenced(reply.body) } : reply));
+  try {
+    await postThreadReplies(services, reader.timeline(on), { key, on, replies });
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const body = repliesComment(reader.site, on, replies, error as Error);
+    await postComment(services, store, reader, { key, effect: { kind: "comment", on, body } });
+  }
+}
+
 async function carryOut(
   services: ThreadServices,
   store: ThreadStore,
   reader: ThreadReader,
-  effect: Exclude<Effect, { kind: "comment" | "merge" }>,
+  effect: Exclude<Effect, { kind: "comment" | "thread-replies" | "merge" }>,
 ): Promise<unknown> {
   const { octokit, repo, graphql } = services.api;
   const pull = store.thread.onGitHub?.pull;

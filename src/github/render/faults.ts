@@ -57,6 +57,7 @@ const EFFECT_WORDS: Partial<Record<Effect["kind"], { action: string; byHand: str
     byHand: 'Press "Disable auto-merge" yourself.',
   },
   merge: { action: "merge this pull request", byHand: "Merge it yourself." },
+  "thread-replies": { action: "reply to review comments", byHand: "Read the latest commits to see what was changed." },
   comment: { action: "post one of its comments", byHand: "The status comment says where the run stands." },
 };
 

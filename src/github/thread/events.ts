@@ -12,10 +12,18 @@ export interface JobId {
 
 export type Reaction = "+1" | "-1" | "confused" | "eyes" | "rocket";
 
+export interface ThreadReply {
+  /** The id of the review thread's first comment. */
+  thread: number;
+  body: string;
+}
+
 /** Something to do on GitHub once. It is saved before it is done, and each kind is safe to try twice. */
 export type Effect =
   /** Without `on`, the comment goes to the pull request, or to the issue while there is none. */
   | { kind: "comment"; on?: number; body: string }
+  /** Replies in the review threads of a pull request. They are posted together. */
+  | { kind: "thread-replies"; on: number; replies: ThreadReply[] }
   | { kind: "reaction"; comment: number; content: Reaction }
   | { kind: "label"; name: string }
   | { kind: "reviewers"; names: string[] }

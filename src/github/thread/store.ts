@@ -97,7 +97,8 @@ export class ThreadStore {
   /** Adds an effect to the outbox, unless one with this key is queued or delivered already. */
   enqueue(key: string, effect: Effect, topic?: Topic): void {
     if (this.knows(key)) return;
-    const quotes = effect.kind === "comment" && hasFence(effect.body) ? this.loaded?.branch.remote : undefined;
+    const texts = effect.kind === "thread-replies" ? effect.replies : effect.kind === "comment" ? [effect] : [];
+    const quotes = texts.some(({ body }) => hasFence(body)) ? this.loaded?.branch.remote : undefined;
     this.record({ type: "owed", key, effect, topic, quotes });
   }
 

@@ -202,3 +202,20 @@ test("a pull request follows its base when that is changed, renamed, or merged a
     "head_ref_deleted",
   ]);
 });
+
+test("a reply goes to a thread's first comment, and not past its author's pending review", async () => {
+  const { admin, job, openPull } = await setUp();
+  const { pull } = await openPull();
+  await admin.pulls.createReview({ ...pull, event: "COMMENT", comments: [{ path: "a.txt", line: 1, body: "Why?" }] });
+  const [{ id }] = (await admin.pulls.listReviewComments(pull)).data;
+  const { api } = job({ "pull-requests": "write" });
+  const reply = (comment_id: number) => api.pulls.createReplyForReviewComment({ ...pull, comment_id, body: "So." });
+  const { data } = await reply(id);
+  expect(data).toMatchObject({ in_reply_to_id: id, path: "a.txt", line: 1 });
+  await expect(reply(data.id)).rejects.toMatchObject(refusal(404));
+  const { data: pending } = await api.pulls.createReview(pull);
+  await expect(reply(id)).rejects.toMatchObject(refusal(422, "one pending review"));
+  await api.pulls.deletePendingReview({ ...pull, review_id: pending.id });
+  await reply(id);
+  expect((await admin.pulls.listReviews(pull)).data.map(({ state }) => state)).toEqual(Array(3).fill("COMMENTED"));
+});

@@ -143,6 +143,7 @@ export function reviewCommentJson(repo: Repository, issue: Issue, comment: Revie
     body: comment.body,
     path: comment.path,
     diff_hunk: comment.diffHunk,
+    ...(comment.inReplyTo && { in_reply_to_id: comment.inReplyTo.id }),
     position: comment.position,
     original_position: comment.position,
     commit_id: review.commitId,

@@ -1,4 +1,4 @@
-import { HttpError } from "../core/http.js";
+import { HttpError, invalid } from "../core/http.js";
 import { changesBetween, type FileChange } from "../git/backend.js";
 import { reviewJson } from "../json/pulls.js";
 import { checkBody, raiseOnPull, record } from "./issues.js";
@@ -59,6 +59,7 @@ function announceReview(repo: Repository, actor: Actor, pull: Pull, review: Revi
 export function addReview(repo: Repository, actor: Actor, issue: Pull, request: NewReview): Review {
   const commitId = request.commit_id ?? issue.pull.headSha;
   if (!repo.git.commit(commitId)) throw refused("The commitOID is not part of the pull request");
+  refuseSecondPending(actor, issue);
   const review: Review = {
     id: repo.hub.nextId("review"),
     user: actor.user,
@@ -80,6 +81,40 @@ export function addReview(repo: Repository, actor: Actor, issue: Pull, request: 
   if (request.event) submitReview(repo, actor, issue, review, request.event);
   else issue.pull.reviews.push(review);
   return review;
+}
+
+function refuseSecondPending({ user }: Actor, { pull }: Pull): void {
+  if (pull.reviews.some((review) => review.state === "PENDING" && review.user === user))
+    throw invalid("PullRequestReview", "user_id can only have one pending review per pull request", "user_id");
+}
+
+/** The first comment of each thread that everybody can see. */
+export function listThreads({ pull }: Pull): ReviewComment[] {
+  const submitted = pull.reviews.filter(({ state }) => state !== "PENDING");
+  return submitted.flatMap(({ comments }) => comments.filter(({ inReplyTo }) => !inReplyTo));
+}
+
+/** Without a pending review to go in, a reply is submitted as a review of its own. */
+export function addReply(
+  repo: Repository,
+  actor: Actor,
+  issue: Pull,
+  reply: { thread: ReviewComment; body: string; pending?: Review },
+): ReviewComment {
+  const { thread, body, pending } = reply;
+  checkBody("PullRequestReviewComment", body);
+  const review = pending ?? addReview(repo, actor, issue, {});
+  const comment = {
+    ...thread,
+    id: repo.hub.nextId(),
+    review,
+    body,
+    inReplyTo: thread,
+    createdAt: repo.hub.timestamp(),
+  };
+  review.comments.push(comment);
+  if (!pending) submitReview(repo, actor, issue, review, "COMMENT");
+  return comment;
 }
 
 export function submitReview(

@@ -81,6 +81,8 @@ export interface ReviewComment {
   side: "LEFT" | "RIGHT";
   position: number;
   diffHunk: string;
+  /** The first comment of its thread, unless it is that one. */
+  inReplyTo?: ReviewComment;
   createdAt: string;
 }
 

@@ -11,7 +11,8 @@ import { isPull, record } from "../model/issues.js";
 import { mergeableState } from "../model/mergeability.js";
 import { setDraft } from "../model/pulls.js";
 import type { Repository } from "../model/repository.js";
-import type { Comment, Issue, MergeMethod, Pull, User } from "../model/types.js";
+import { addReply, listThreads } from "../model/reviews.js";
+import type { Comment, Issue, MergeMethod, Pull, ReviewComment, User } from "../model/types.js";
 
 const require = createRequire(import.meta.url);
 const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
@@ -71,6 +72,28 @@ function threadNode(repo: Repository, issue: Issue): object {
   };
 }
 
+/** Only its own author sees a pending review. */
+function reviewFields(issue: Pull, viewer: User): object {
+  return {
+    reviews: ({ states, first }: { states?: string[]; first: number }) => ({
+      nodes: issue.pull.reviews
+        .filter(({ state, user }) => (states?.includes(state) ?? true) && (state !== "PENDING" || user === viewer))
+        .slice(0, first)
+        .map(({ id, body }) => ({ id: nodeId("PRR", id), fullDatabaseId: String(id), body })),
+    }),
+    reviewThreads: ({ first, after }: { first: number; after?: string }) => {
+      const threads = listThreads(issue);
+      const end = Number(after ?? 0) + first;
+      return {
+        pageInfo: { hasNextPage: end < threads.length, endCursor: String(end) },
+        nodes: threads
+          .slice(end - first, end)
+          .map(({ id }) => ({ id: nodeId("PRRT", id), comments: { nodes: [{ fullDatabaseId: String(id) }] } })),
+      };
+    },
+  };
+}
+
 function findNode<T>(hub: Hub, id: string, search: (repo: Repository) => T | undefined): [Repository, T] {
   for (const repo of hub.repositories.values()) {
     const node = search(repo);
@@ -121,7 +144,7 @@ function resolvers({ hub, actor }: Call): object {
           if (!issue || !fits(issue))
             throw new HttpError(404, `Could not resolve to ${what} with the number of ${args.number}.`);
           requireScope(repo, actor, [issue.pull ? "pull_requests" : "issues"], "read");
-          return threadNode(repo, issue);
+          return { ...threadNode(repo, issue), ...(isPull(issue) && reviewFields(issue, actor.user)) };
         };
       return {
         id: nodeId("R", repo.id),
@@ -161,6 +184,17 @@ function resolvers({ hub, actor }: Call): object {
         issue.pull.autoMerge = undefined;
         record(repo, actor, issue, "auto_merge_disabled");
       }),
+    addPullRequestReviewThreadReply: ({ input }: any) => {
+      const { pullRequestReviewThreadId: threadId, pullRequestReviewId: reviewId, body } = input;
+      const findThread = (issue: Pull) => listThreads(issue).find(({ id }) => nodeId("PRRT", id) === threadId);
+      const [repo, issue] = findNode(hub, threadId, ({ pulls }) => pulls.find(findThread));
+      requireScope(repo, actor, ["pull_requests"], "write");
+      const pending = issue.pull.reviews.find(({ id, user }) => nodeId("PRR", id) === reviewId && user === actor.user);
+      if (reviewId && pending?.state !== "PENDING") throw new HttpError(422, "Review has already been submitted.");
+      addReply(repo, actor, issue, { thread: findThread(issue) as ReviewComment, body, pending });
+      hub.emit("change", repo);
+      return { clientMutationId: input.clientMutationId };
+    },
     minimizeComment: ({ input }: any) => {
       const [repo, comment] = findComment(hub, input.subjectId);
       requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "write");

@@ -1,10 +1,10 @@
 import { tokenMay } from "../core/access.js";
 import { found, HttpError, invalid } from "../core/http.js";
-import { type Call, created, ok, paged, route } from "../core/route.js";
+import { type Call, created, NO_CONTENT, ok, paged, route } from "../core/route.js";
 import { userJson } from "../json/accounts.js";
 import { reviewCommentJson, reviewJson, simplePullJson, teamJson } from "../json/pulls.js";
 import { announce, record } from "../model/issues.js";
-import { addReview, dismissReview, submitReview } from "../model/reviews.js";
+import { addReply, addReview, dismissReview, listThreads, submitReview } from "../model/reviews.js";
 import type { Pull, Review, ReviewComment, Team, User } from "../model/types.js";
 import { pullOf } from "./lookup.js";
 
@@ -80,6 +80,14 @@ export const reviewRoutes = [
   route(`GET ${PULL}/reviews/{review_id}`, "pull_requests", "none", (call) =>
     ok(reviewJson(call.repo, pullOf(call), reviewOf(call))),
   ),
+  route(`DELETE ${PULL}/reviews/{review_id}`, "pull_requests", "none", (call) => {
+    const review = reviewOf(call);
+    if (review.state !== "PENDING")
+      throw new HttpError(422, "Unprocessable Entity", ["Can not delete a non-pending pull request review"]);
+    const { pull } = pullOf(call);
+    pull.reviews = pull.reviews.filter((other) => other !== review);
+    return ok(reviewJson(call.repo, pullOf(call), review));
+  }),
   route(`POST ${PULL}/reviews/{review_id}/events`, "pull_requests", "none", (call) => {
     const review = reviewOf(call);
     if (review.state !== "PENDING") throw new HttpError(422, "Unprocessable Entity", ["Could not submit the review"]);
@@ -110,5 +118,17 @@ export const reviewRoutes = [
       comments: [body],
     });
     return created(reviewCommentJson(repo, pullOf(call), review.comments[0] as ReviewComment, true));
+  }),
+  route(`POST ${PULL}/comments/{comment_id}/replies`, "pull_requests", "none", (call) => {
+    const { repo, actor, body, params } = call;
+    const thread = found(listThreads(pullOf(call)).find(({ id }) => id === Number(params.comment_id)));
+    const reply = addReply(repo, actor, pullOf(call), { thread, body: body.body });
+    return created(reviewCommentJson(repo, pullOf(call), reply, true));
+  }),
+  route("DELETE ~/pulls/comments/{comment_id}", "pull_requests", "write", ({ repo, params }) => {
+    const isNamed = ({ id }: ReviewComment) => id === Number(params.comment_id);
+    const review = found(repo.pulls.flatMap(({ pull }) => pull.reviews).find(({ comments }) => comments.some(isNamed)));
+    review.comments = review.comments.filter((comment) => !isNamed(comment));
+    return NO_CONTENT;
   }),
 ];
