@@ -7,6 +7,7 @@ const SLOW = [
   "e2e/playground",
   "e2e/gates",
   "e2e/converge",
+  "e2e/notifications",
   "e2e/simulation",
   "e2e/odd-trees",
   "e2e/judge-",

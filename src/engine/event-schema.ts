@@ -35,7 +35,7 @@ const review = object<Stored.Review>({
 });
 
 const report = variants<Stored.Report, "kind">("kind", {
-  text: { text },
+  text: { text, brief: optionalFlag },
   review: { review },
   "pull-request": { title: text, body: text },
   living: { title: text, text },

@@ -33,7 +33,8 @@ export interface Review {
 }
 
 export type Report =
-  | { kind: "text"; text: string }
+  /** A `brief` one only tells of progress, so an interface may fold it away. */
+  | { kind: "text"; text: string; brief?: boolean }
   | { kind: "review"; review: Review }
   /** The pull request's title and description. */
   | { kind: "pull-request"; title: string; body: string }

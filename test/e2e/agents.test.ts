@@ -54,8 +54,8 @@ test("the pinned agent is installed only when its step is due, beside the set-up
   expect(readdirSync(join(folder, "tools"))).toEqual([]);
   for (const name of ["setting-up", "installing", "npm.log"]) rmSync(join(folder, name), { force: true });
 
-  expect((await story.say("/retry")).reply).toMatch(/Holds.*Holds.*Decide two/s);
-  expect((await story.say("/approve")).reply).toMatch(/Holds.*has finished/s);
+  expect((await story.say("/retry")).reply).toMatch(/Decide two.*Holds.*Holds/s);
+  expect((await story.say("/approve")).reply).toMatch(/has finished.*Holds/s);
   expect(installs()).toEqual([
     expect.stringMatching(`^install .*--ignore-scripts.* ${COPILOT.name}@${COPILOT.version} $`),
   ]);

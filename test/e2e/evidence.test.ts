@@ -34,7 +34,7 @@ test("`evidence` takes a feature from red tests to a green roll-up", async () =>
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
 });
 
-test("on a pull request: a waiver, a hand-over, one living comment, and a check that goes stale and says why", async () => {
+test("on a pull request: a waiver, a hand-over, evidence in the status comment, and a check that goes stale and says why", async () => {
   const count = (text) => `git cat-file --batch-all-objects --batch | grep -ac '${text}'`;
   const snoop = { $: `echo "$(${count("remove(.{ id: 1")}) $(${count("id: 7")})" > found.txt` };
   const story = await judged(

@@ -103,7 +103,7 @@ test("work that is set aside can be fetched after a force-push, or is said to be
   const said = await story.said();
   expect(said.filter((body) => body.includes("left out after a force-push"))).toHaveLength(1);
   const naming = [...said.filter((body) => body.includes("the branch side")), await story.status()];
-  expect(naming).toHaveLength(3);
+  expect(naming).toHaveLength(2);
   for (const body of naming) {
     expect(body).toMatch(/`local\.env`.*Nothing of it is left/);
     const ref = /`side\.txt`.*git fetch origin (\S+) && git cherry-pick/.exec(body)?.[1] as string;

@@ -57,11 +57,11 @@ export async function watchCi(services: CiServices, store: ThreadStore, site: Si
   const isLate = waitedMs >= (awaited.kind === "running" ? DEAD_AFTER_MS : LATE_AFTER_MS);
   const needsClick = site.ciNeedsClick && onGitHub.ownBranch;
   const isStarting = !isLate && (awaited.kind === "running" || (awaited.kind === "missing" && !needsClick));
-  // CI that is under way needs no comment. That it is about to start is said once in a run.
-  if (isStarting && awaited.kind === "running") return;
+  // The status comment says that the run waits.
+  if (isStarting) return;
   const topic = ["missing", "needs-approval"].includes(awaited.kind) ? "start" : awaited.kind;
-  const key = isStarting ? "first" : `${topic}-${commit}${isLate && topic === "start" ? "-late" : ""}`;
-  const body = ciWaitComment(viewOf(store, site), awaited, { isStarting, needsClick });
+  const key = `${topic}-${commit}${isLate && topic === "start" ? "-late" : ""}`;
+  const body = ciWaitComment(viewOf(store, site), awaited, needsClick);
   store.enqueue(`ci-wait-${onGitHub.runId}-${key}`, { kind: "comment", body });
 }
 

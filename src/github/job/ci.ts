@@ -57,12 +57,12 @@ export async function answerCi(
   if (added.length === 0) {
     store.note({ type: "delivered", key: comparedKey });
     const body = ciFailedBeforeComment(site, commit, old);
-    return store.enqueue(`ci-old-${runId}-${digestNames(old)}`, { kind: "comment", body });
+    return store.enqueue(`ci-old-${runId}-${digestNames(old)}`, { kind: "note", body });
   }
   const tried = effectsAbout(store.thread, "ci").filter((topic) => topic.runId === runId).length;
   const attempt = tried < (gate.ciFixes ?? 0) ? { number: tried + 1, of: gate.ciFixes ?? 0 } : undefined;
   const body = ciComment(viewOf(store, site), commit, failures, attempt);
-  store.enqueue(key, { kind: "comment", body }, { kind: "ci", runId });
+  store.enqueue(key, { kind: attempt ? "note" : "comment", body }, { kind: "ci", runId });
   if (attempt)
     run.record({
       type: "rewound",

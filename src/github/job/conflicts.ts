@@ -10,7 +10,7 @@ import { checkResolutions, type Resolution, type Settlement } from "../../runtim
 import { loadBundle } from "../../workflow/load.js";
 import type { Bundle } from "../../workflow/model.js";
 import { decodeMapping, type Mapping, mapping, toPlain } from "../../workflow/value.js";
-import { conflictProblem, type FailedAttempt, settledComment } from "../render/conflicts.js";
+import { conflictProblem, type FailedAttempt, settledNote } from "../render/conflicts.js";
 import type { Services } from "../services.js";
 import type { PendingMerge } from "../thread/branch.js";
 import { hiddenRefName } from "../thread/hidden-refs.js";
@@ -42,7 +42,7 @@ export async function resolveConflicts(context: ConflictContext, merge: PendingM
     const { cause } = outcome;
     return cause && isBudgetProblem(cause) ? cause : conflictProblem(merge, onGitHub.branch, from, outcome);
   }
-  store.enqueue(`settled-${branch.head}`, { kind: "comment", body: settledComment(merge, outcome) });
+  store.enqueue(`settled-${branch.head}`, { kind: "note", body: settledNote(merge, outcome) });
   return undefined;
 }
 

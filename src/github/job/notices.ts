@@ -2,7 +2,6 @@ import { isWaitingForCi } from "../../engine/ci-wait.js";
 import type { Run } from "../../engine/run.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import { digest } from "../../steps/checks/compare.js";
-import { dueReport } from "../render/due-report.js";
 import { oldFailuresComment } from "../render/findings.js";
 import { stopComment } from "../render/notices.js";
 import { reportComment } from "../render/report.js";
@@ -16,7 +15,7 @@ import type { ThreadStore } from "../thread/store.js";
 /** The job is handing over, to a successor or to a person's `/pause`. Nobody needs to be told. */
 export const YIELD = { code: "run.yield", message: "The job made way.", next: "The run carries on by itself." };
 
-/** Turns the run's events into comments as they happen, so that each is saved in the same commit as its cause. */
+/** Turns the run's events into comments and notes as they happen, so that each is saved in the same commit as its cause. */
 export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "site">, run: Run): void {
   const { runId } = run.state.start;
   const reportsOf = (step: StepKey): { key: string }[] =>
@@ -43,11 +42,11 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     // The same failures are reported once in a run, however many rounds meet them.
     if (check && findings?.old.length)
       store.enqueue(`old-${runId}-${digest(String(findings.old.toSorted()))}`, {
-        kind: "comment",
+        kind: "note",
         body: oldFailuresComment(view(), check, findings),
       });
     const withheld = event.type === "worked" && event.work.withheld && withheldComment(view(), event.work.withheld);
-    if (withheld) store.enqueue(`withheld-${key}`, { kind: "comment", body: withheld });
+    if (withheld) store.enqueue(`withheld-${key}`, { kind: "note", body: withheld });
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
     const report = visit?.result?.report;
@@ -56,17 +55,17 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);
     if (skipped && run.state.lastResults.get(skipped.key)?.result.report?.kind === "review") outdateLast(skipped.key);
     if (event.type === "acted") for (const step of event.forget ?? []) outdateLast(step);
-    const due = event.type === "finished" ? dueReport(run.state, event.path) : undefined;
-    if (due) {
+    if (visit && (report?.kind === "review" || (report?.kind === "text" && report.text.trim() !== ""))) {
       const file = `runs/${runId}/reports/${run.state.length}.md`;
-      const step = due.visit.key;
-      const { body, whole } = reportComment(view(), due.visit, due.report, {
+      const step = visit.key;
+      const { body, whole } = reportComment(view(), visit, report, {
         round: reportsOf(step).length + 1,
         file,
       });
       if (whole) store.files.write(file, whole);
-      if (due.report.kind === "review") outdateLast(step);
       const reportKey = `report-${runId}-${encodeURIComponent(step)}/${run.state.length}`;
+      if (report.kind === "text") return store.enqueue(reportKey, { kind: "note", body, folded: report.brief });
+      outdateLast(step);
       store.enqueue(reportKey, { kind: "comment", body }, { kind: "report", runId, step });
     }
   });

@@ -4,15 +4,13 @@ import { redirectedComment } from "../render/faults.js";
 import { withoutFenced } from "../render/fences.js";
 import { DISMISSAL } from "../render/notices.js";
 import { repliesComment } from "../render/thread-replies.js";
-import { STATE_COMMIT } from "../render/view.js";
-import { withoutPurgedOffers } from "../render/withheld.js";
 import type { ThreadServices } from "../services.js";
 import { findComment, type OwnComment, postOnce } from "../thread/comments.js";
-import { viewOf } from "../thread/current-run.js";
 import type { Effect, QueuedEffect } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isHalted } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
+import { composeComment } from "./compose.js";
 import { describePull } from "./describe.js";
 import { mergePull } from "./merge.js";
 import type { PublishObstacle } from "./obstacles.js";
@@ -84,15 +82,13 @@ async function postComment(
   services: ThreadServices,
   store: ThreadStore,
   reader: ThreadReader,
-  { key, effect, topic, quotes }: QueuedEffect & { effect: { kind: "comment" } },
+  queued: QueuedEffect & { effect: { kind: "comment" } },
 ): Promise<OwnComment> {
-  const { commit = "", commentTarget, current } = store;
-  const on = effect.on ?? commentTarget;
+  const { key, effect, topic } = queued;
+  const on = effect.on ?? store.commentTarget;
   // The App and a job may each have replied since the other last looked.
   if (services.app && (topic?.kind === "reply" || topic?.kind === "denial")) await reader.timeline(on).refresh();
-  const isPurged = quotes !== undefined && (await current?.branch.hasDropped(quotes));
-  const text = current?.onGitHub.purged ? withoutPurgedOffers(viewOf(store, reader.site), effect.body) : effect.body;
-  const body = (isPurged ? withoutFenced(text) : text).replaceAll(STATE_COMMIT, commit);
+  const body = await composeComment(store, reader.site, queued);
   try {
     return await postOnce(services, reader, { key, on, body });
   } catch (error) {

@@ -1,5 +1,4 @@
 import { ifMissing, isRefusal } from "../client/api.js";
-import { livingComment } from "../render/report.js";
 import { movedComment, statusComment, type Working } from "../render/status.js";
 import type { ThreadServices } from "../services.js";
 import { findComment, isPosted, postOnce, type WantedComment, withMarker } from "../thread/comments.js";
@@ -22,10 +21,6 @@ export function staleStatusComments(
   const wanted = [{ key: keyOn(commentTarget), on: commentTarget, body: live }];
   if (commentTarget !== store.number && findComment(reader, keyOn(store.number), store.number)) {
     wanted.push({ key: keyOn(store.number), on: store.number, body: movedComment(view, commentTarget) });
-  }
-  for (const [title, result] of current.run.state.living) {
-    const key = `living-${current.onGitHub.runId}-${commentTarget}-${encodeURIComponent(title)}`;
-    if (result.report?.kind === "living") wanted.push({ key, on: commentTarget, body: livingComment(result.report) });
   }
   return wanted.filter((comment) => !isPosted(services, reader, comment));
 }

@@ -4,27 +4,16 @@ import { command, commitLink, heading, nextStep, type RunView } from "./view.js"
 
 const MAX_NAMES = 10;
 
-interface Wait {
-  /** CI should start by itself, and has had no time to. */
-  isStarting: boolean;
-  needsClick: boolean;
-}
-
-export function ciWaitComment(view: RunView, standing: CiStanding, wait: Wait): string {
+export function ciWaitComment(view: RunView, standing: CiStanding, needsClick: boolean): string {
   const { site, state, onGitHub } = view;
   const commit = commitLink(site, state.ciCommit as string);
   const lead = `This project's CI is the run's check, and has no result for ${commit} yet.`;
   const then = `The run carries on when CI has ended. If it does not, comment ${command(site, "continue")}.`;
-  const advice = adviseOn(view, standing, wait);
-  return paragraphs(
-    heading("⏳", "Waiting for CI"),
-    lead,
-    wait.isStarting ? advice : nextStep(onGitHub.by, advice),
-    then,
-  );
+  const advice = adviseOn(view, standing, needsClick);
+  return paragraphs(heading("⏳", "Waiting for CI"), lead, nextStep(onGitHub.by, advice), then);
 }
 
-function adviseOn({ site }: RunView, { kind, names }: CiStanding, { isStarting, needsClick }: Wait): string {
+function adviseOn({ site }: RunView, { kind, names }: CiStanding, needsClick: boolean): string {
   const listed = codeList(names, MAX_NAMES);
   switch (kind) {
     case "needs-approval":
@@ -38,7 +27,6 @@ function adviseOn({ site }: RunView, { kind, names }: CiStanding, { isStarting, 
     case "none":
       return `Nothing shows that this repository has CI. Add some, or take \`checks: ci\` out of \`.github/towpath.yml\` and comment ${command(site, "retry")}.`;
     default:
-      if (isStarting) return `Nothing to do, unless ${listed} does not start by itself.`;
       if (!needsClick)
         return `${listed} has not started. Start it. A conflict with the base, or a disabled workflow, can be the cause.`;
       return `${listed} has not started. ${APPROVE_RUNS} If there is no such button, push a commit of your own (an empty one will do): Towpath's pushes start no \`push\` workflow.`;

@@ -96,7 +96,7 @@ export function ciComment(
     .slice(0, 20)
     .map(({ name, url }) => (url?.startsWith(site.url) ? `[${code(name)}](${url})` : code(name)));
   const next = attempt
-    ? `The agent has the log and is working on it (try ${attempt.number} of ${attempt.of}). Nothing to do yet.`
+    ? `The agent was given the log to fix it (try ${attempt.number} of ${attempt.of}).`
     : nextStep(
         onGitHub.by,
         `The agent has had its tries, so this needs a person. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`,

@@ -12,7 +12,7 @@ function nameSource({ base }: PendingMerge): string {
   return base === undefined ? "commits that a person pushed" : code(base);
 }
 
-export function settledComment(merge: PendingMerge, { settled, others }: Settlement): string {
+export function settledNote(merge: PendingMerge, { settled, others }: Settlement): string {
   const source = merge.base === undefined ? "the person's commits" : code(merge.base);
   const outcomes: Record<Settled["take"], string> = {
     ours: `kept the run's version, **without the change from ${source}**`,
@@ -60,7 +60,7 @@ export function conflictProblem(merge: PendingMerge, branch: string, from: strin
   };
 }
 
-export function leftOutComment(paths: readonly string[]): string {
+export function leftOutNote(paths: readonly string[]): string {
   return paragraphs(
     heading("⚠️", "Some work was left out after a force-push"),
     `The run's newest changes to ${codeList(paths, MAX_LISTED)} built on commits that were dropped, and could bring back what was removed. Those files stay as they were pushed. The rest of the work is kept.`,

@@ -5,6 +5,9 @@ export function hasFence(body: string): boolean {
   return body.includes("```");
 }
 
-export function withoutFenced(body: string): string {
-  return body.replace(FENCED, "_Left out, since it is from commits that a force-push has dropped._");
+export function withoutFenced(
+  body: string,
+  reason = "Left out, since it is from commits that a force-push has dropped.",
+): string {
+  return body.replace(FENCED, `_${reason}_`);
 }

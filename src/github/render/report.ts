@@ -79,7 +79,3 @@ function criteriaLists(criteria: Review["criteria"]): string[] {
     rows.slice(part * CRITERIA_PER_PART, (part + 1) * CRITERIA_PER_PART).join("\n"),
   );
 }
-
-export function livingComment({ title, text }: Extract<Report, { kind: "living" }>): string {
-  return paragraphs(heading("📋", title), block(clip(text, MAX_CHARACTERS)));
-}

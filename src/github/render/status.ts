@@ -6,16 +6,21 @@ import { awaited, statusOf } from "../../engine/state.js";
 import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
 import { olderReviews } from "../thread/older-reviews.js";
+import { type QueuedNote, waitingNotes } from "../thread/outbox.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
-import { code, inline, paragraphs } from "./inert.js";
+import { withoutFenced } from "./fences.js";
+import { block, clip, code, inline, paragraphs } from "./inert.js";
 import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
+import { appendNotes } from "./queued-notes.js";
 import { stepList } from "./steps.js";
-import { command, heading, plural, type RunView, short, spending, titleOf } from "./view.js";
-import { withheldNote } from "./withheld.js";
+import { command, heading, plural, type RunView, STATE_COMMIT, short, spending, titleOf } from "./view.js";
+import { withheldNote, withoutPurgedOffers } from "./withheld.js";
+
+const MAX_LIVING_CHARACTERS = 45_000;
 
 export interface Working {
   job: JobId;
@@ -34,7 +39,7 @@ export function statusComment(view: RunView, working?: Working): string {
     `⚠️ **Overridden** for ${code(short(onGitHub.override.commit ?? ""))} by ${onGitHub.override.by}: ${inline(onGitHub.override.reason)}`;
   const footer = [`Run \`${onGitHub.runId}\`, started by ${onGitHub.by}`, spent].filter(Boolean).join(" · ");
   const sessions = sessionNote(state.visits.values());
-  return paragraphs(
+  const text = paragraphs(
     ...lead(view, working),
     decisions,
     actions,
@@ -42,10 +47,29 @@ export function statusComment(view: RunView, working?: Working): string {
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view),
+    ...livingReports(view),
     withheldNote(view),
     `<sub>${footer}</sub>`,
     sessions && `<sub>${sessions}</sub>`,
   );
+  return appendNotes(text, listNotes(view), (count) => `${plural(count, "update")} will be in the next comment.`);
+}
+
+function livingReports({ state: { living } }: RunView): string[] {
+  return [...living.values()].flatMap(({ report }) =>
+    report?.kind === "living"
+      ? [`#### 📋 ${inline(report.title)}`, block(clip(report.text, MAX_LIVING_CHARACTERS / living.size))]
+      : [],
+  );
+}
+
+/** Whether code is from commits that a force-push has dropped, and where a stored file is, are looked up on posting. */
+function listNotes(view: RunView): QueuedNote["effect"][] {
+  const later = "The next comment shows this.";
+  return waitingNotes(view.thread).map(({ effect }) => {
+    const body = effect.body.includes(STATE_COMMIT) ? `${effect.body.split("\n", 1)[0]}\n\n_${later}_` : effect.body;
+    return { ...effect, body: withoutPurgedOffers(view, withoutFenced(body, later)) };
+  });
 }
 
 export function movedComment({ bundle }: RunView, pull: number): string {

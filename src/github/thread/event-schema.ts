@@ -20,6 +20,7 @@ const pull = object<Stored.Pull>({ number, nodeId: text });
 const effect = variants<Stored.Effect, "kind">("kind", {
   comment: { on: optionalNumber, body: text },
   "thread-replies": { on: number, replies: v.array(object<Stored.ThreadReply>({ thread: number, body: text })) },
+  note: { body: text, folded: optionalFlag },
   reaction: { comment: number, content: v.picklist(["+1", "-1", "confused", "eyes", "rocket"]) },
   label: { name: text },
   reviewers: { names: texts },

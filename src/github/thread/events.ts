@@ -24,6 +24,8 @@ export type Effect =
   | { kind: "comment"; on?: number; body: string }
   /** Replies in the review threads of a pull request. They are posted together. */
   | { kind: "thread-replies"; on: number; replies: ThreadReply[] }
+  /** What is said without a comment of its own, since it needs nobody. Mere progress is `folded`. See outbox.ts. */
+  | { kind: "note"; body: string; folded?: boolean }
   | { kind: "reaction"; comment: number; content: Reaction }
   | { kind: "label"; name: string }
   | { kind: "reviewers"; names: string[] }
@@ -47,7 +49,7 @@ export type Topic =
    */
   | { kind: "completion"; runId: string; length: number; news?: string }
   | { kind: "report"; runId: string; step: StepKey }
-  /** The comment on one commit's failing CI. */
+  /** What is said of one commit's failing CI. */
   | { kind: "ci"; runId: string }
   | { kind: "merge"; runId: string; commit: string }
   /** The comment that says why an input has to wait. */
@@ -62,7 +64,7 @@ export interface QueuedEffect {
   key: string;
   effect: Effect;
   topic?: Topic;
-  /** For a comment that shows code or output: the work branch's commit at the time. */
+  /** For a comment or note that shows code or output: the work branch's commit at the time. */
   quotes?: string;
 }
 

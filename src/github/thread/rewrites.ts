@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isDropped, type Moved, moveOffDropped, type Rewrite } from "../../runtime/git/dropped.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { SIDE_WORK_PREFIX } from "../../runtime/git/workspace.js";
-import { leftOutComment } from "../render/conflicts.js";
+import { leftOutNote } from "../render/conflicts.js";
 import { requireClone } from "../services.js";
 import { hasWorktreeRefs } from "./hidden-refs.js";
 import type { ThreadStore } from "./store.js";
@@ -87,13 +87,13 @@ export class Rewrites {
     return work;
   }
 
-  /** The head and the worktrees are moved one by one, so the comment grows until it is posted. */
+  /** The head and the worktrees are moved one by one, so the note grows until it is posted. */
   private warn(tip: string, leftOut: readonly string[]): void {
     const { store, warnings } = this;
     const earlier = warnings.filter((warning) => warning.tip === tip);
     const paths = [...new Set(leftOut)].filter((path) => !earlier.some((warning) => warning.paths.includes(path)));
     if (paths.length === 0) return;
-    let warning = earlier.find(({ key }) => store.thread.outbox.has(key));
+    let warning = earlier.find(({ key }) => store.thread.notes.has(key));
     if (!warning) {
       const hash = createHash("sha1").update(paths.join("\0")).digest("hex");
       warning = { key: `left-out-${hash}-${tip}`, tip, paths: [] };
@@ -101,6 +101,6 @@ export class Rewrites {
     }
     warning.paths.push(...paths);
     if (store.thread.delivered.has(warning.key)) return;
-    store.record({ type: "owed", key: warning.key, effect: { kind: "comment", body: leftOutComment(warning.paths) } });
+    store.record({ type: "owed", key: warning.key, effect: { kind: "note", body: leftOutNote(warning.paths) } });
   }
 }

@@ -7,12 +7,19 @@ import type {
   Effect,
   JobId,
   Placement,
-  QueuedEffect,
   StartRequest,
   ThreadEvent,
   Topic,
   Vote,
 } from "./events.js";
+import {
+  addToOutbox,
+  closeNotes,
+  type OutboxEntry,
+  type QueuedNote,
+  removeFromOutbox,
+  waitingNotes,
+} from "./outbox.js";
 
 type Event<Type> = Extract<ThreadEvent, { type: Type }>;
 
@@ -24,7 +31,7 @@ export interface RunOnGitHub extends Placement {
   /** The work branch as Towpath last pushed it. */
   pushed?: string;
   parked?: { head: string; base: string };
-  /** `/retry` asks for the base to be merged in, since what was mended may be there. */
+  /** `/retry` asks for the base to be merged in, since the fix may be there. */
   wantsBase?: boolean;
   /** What force-pushes have taken from work that steps set aside. Without `paths`, all of it. */
   purged?: { worktree: string; paths?: string[] }[];
@@ -54,8 +61,9 @@ export interface Thread {
   /** Where the latest job began, until it has finished its work. */
   unfinished?: { place?: string };
   handled: Set<string>;
-  /** `leases` counts those that were taken while the effect was queued. */
-  outbox: Map<string, QueuedEffect & { leases?: number }>;
+  outbox: Map<string, OutboxEntry>;
+  /** The notes that no comment has posted yet, oldest first. */
+  notes: Map<string, QueuedNote>;
   delivered: Map<string, Event<"delivered">["comment"]>;
   /** The topics of the effects that are queued or delivered, by key, oldest first. */
   topics: Map<string, Topic>;
@@ -74,6 +82,7 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
     deaths: 0,
     handled: new Set(),
     outbox: new Map(),
+    notes: new Map(),
     delivered: new Map(),
     topics: new Map(),
     runs: 0,
@@ -108,11 +117,10 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.handled.add(event.key);
       return;
     case "owed":
-      thread.outbox.set(event.key, event);
-      if (event.topic) thread.topics.set(event.key, event.topic);
+      addToOutbox(thread, event);
       return;
     case "delivered":
-      thread.outbox.delete(event.key);
+      removeFromOutbox(thread, event.key, event.comment !== undefined);
       thread.delivered.set(event.key, event.comment);
       return;
     case "requested":
@@ -120,6 +128,8 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       return;
     case "began":
       leaveCommentsBehind(thread);
+      // They stay in the last run's status comment.
+      closeNotes(thread, waitingNotes(thread));
       thread.runs += 1;
       thread.pending = undefined;
       thread.pullClosed = false;

@@ -5,10 +5,12 @@ import type { PushResult, RefUpdate, Repository } from "../../runtime/git/reposi
 import type { FileJournal } from "../../runtime/journal/journal.js";
 import { TreeFiles } from "../../runtime/journal/tree-files.js";
 import { hasFence } from "../render/fences.js";
+import { fitNotes, notesFile } from "../render/queued-notes.js";
 import { mask, type ThreadServices } from "../services.js";
 import { CurrentRun } from "./current-run.js";
 import type { Effect, Placement, ThreadEvent, Topic } from "./events.js";
 import { journalRef } from "./hidden-refs.js";
+import { notesCarriedBy } from "./outbox.js";
 import { readThread, runJournal, threadJournal } from "./read-journal.js";
 import { signJournal, verifyJournal } from "./signing.js";
 import { CATCH_UP_MS, foldThread, newThread, type Thread } from "./state.js";
@@ -97,13 +99,23 @@ export class ThreadStore {
   /** Adds an effect to the outbox, unless one with this key is queued or delivered already. */
   enqueue(key: string, effect: Effect, topic?: Topic): void {
     if (this.knows(key)) return;
-    const texts = effect.kind === "thread-replies" ? effect.replies : effect.kind === "comment" ? [effect] : [];
+    const isText = effect.kind === "comment" || effect.kind === "note";
+    const texts = effect.kind === "thread-replies" ? effect.replies : isText ? [effect] : [];
     const quotes = texts.some(({ body }) => hasFence(body)) ? this.loaded?.branch.remote : undefined;
     this.record({ type: "owed", key, effect, topic, quotes });
+    if (effect.kind === "comment") this.storeLongNotes(key, effect.body);
+  }
+
+  private storeLongNotes(key: string, body: string): void {
+    const { thread, files } = this;
+    const notes = notesCarriedBy(thread, key).map(({ effect }) => effect);
+    if (thread.onGitHub && fitNotes(body, notes).length < notes.length)
+      files.write(notesFile(thread.onGitHub.runId, key), notes.map((note) => note.body).join("\n\n"));
   }
 
   knows(key: string): boolean {
-    return this.thread.outbox.has(key) || this.thread.delivered.has(key);
+    const { outbox, notes, delivered } = this.thread;
+    return outbox.has(key) || notes.has(key) || delivered.has(key);
   }
 
   begin(placement: Placement, started: Started): void {

@@ -114,7 +114,10 @@ function buildOutcome(verdict: ConvergenceResult, context: VisitContext, require
       .map(buildQuestion),
   });
   // Only a converged verdict is one that the run's checks may rest on.
-  return completed(output, { report: { kind: "text", text }, verdict: outcome === "converged" ? outcome : undefined });
+  return completed(output, {
+    report: { kind: "text", text, brief: true },
+    verdict: outcome === "converged" ? outcome : undefined,
+  });
 }
 
 function buildQuestion({ source, summary }: Gap): Json {

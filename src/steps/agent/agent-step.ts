@@ -170,7 +170,7 @@ function buildOutcome(
       : undefined;
   const told: Report = review
     ? { kind: "review", review }
-    : { kind: "text", text: step.report === "brief" ? shortenReport(prose) : prose };
+    : { kind: "text", ...(step.report === "brief" ? { text: shortenReport(prose), brief: true } : { text: prose }) };
   const described = step.result === "pull-request" && (result as { title: string; body: string });
   const value = (review as Json | undefined) ?? result;
   return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {

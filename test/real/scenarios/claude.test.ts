@@ -54,7 +54,7 @@ test("the real Claude Code, in the sandbox, takes an issue to a green roll-up th
   );
   const { reply } = await story.say("/approve");
   expect(reply).toMatch(
-    /Some changes were left out[\s\S]*x\.yml[\s\S]*QA review: Approved[\s\S]*It does what the spec says/,
+    /QA review: Approved[\s\S]*It does what the spec says[\s\S]*Some changes were left out[\s\S]*x\.yml/,
   );
   expect([await story.file("src/search.js"), await story.file(".github/workflows/x.yml")]).toEqual([
     SEARCH.trim(),

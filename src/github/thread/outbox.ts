@@ -1,0 +1,49 @@
+import type { Effect, QueuedEffect, Topic } from "./events.js";
+import type { Thread } from "./state.js";
+
+/**
+ * Every new comment notifies people, so what needs nobody is queued as a note. A note is shown in the status comment,
+ * and moves to the foot of the next comment on one of these topics.
+ */
+const CARRIERS: readonly Topic["kind"][] = ["announcement", "stop", "completion"];
+
+export type QueuedNote = QueuedEffect & { effect: Extract<Effect, { kind: "note" }> };
+
+export interface OutboxEntry extends QueuedEffect {
+  /** How many leases were taken while the effect was queued. */
+  leases?: number;
+  /** The keys of the notes that were waiting when this comment was queued. */
+  carries?: string[];
+}
+
+export function addToOutbox(thread: Thread, queued: QueuedEffect): void {
+  const { key, effect, topic } = queued;
+  if (topic) thread.topics.set(key, topic);
+  if (effect.kind === "note") thread.notes.set(key, queued as QueuedNote);
+  else if (effect.kind === "comment" && topic && CARRIERS.includes(topic.kind) && thread.notes.size > 0)
+    thread.outbox.set(key, { ...queued, carries: [...thread.notes.keys()] });
+  else thread.outbox.set(key, queued);
+}
+
+/** A comment that was never posted, as when the run moved on first, leaves its notes to the next one. */
+export function removeFromOutbox(thread: Thread, key: string, wasPosted: boolean): void {
+  if (wasPosted) closeNotes(thread, notesCarriedBy(thread, key));
+  thread.outbox.delete(key);
+}
+
+export function closeNotes({ notes, delivered }: Thread, closed: readonly QueuedNote[]): void {
+  for (const { key } of closed) {
+    notes.delete(key);
+    delivered.set(key, undefined);
+  }
+}
+
+export function notesCarriedBy({ outbox, notes }: Thread, key: string): QueuedNote[] {
+  return (outbox.get(key)?.carries ?? []).flatMap((note) => notes.get(note) ?? []);
+}
+
+/** The notes that no queued comment is about to post, oldest first. */
+export function waitingNotes({ outbox, notes }: Thread): QueuedNote[] {
+  const carried = new Set([...outbox.values()].flatMap(({ carries = [] }) => carries));
+  return [...notes.values()].filter(({ key }) => !carried.has(key));
+}
