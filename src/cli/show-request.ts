@@ -33,11 +33,13 @@ function gateCommands(runId: string, gate: GateRequest): string[] {
   const { options, rework, onReject } = gate;
   const approving = approvingOption(options);
   const rejecting = options.find(isRejection);
-  const commands = options.map((option) => {
+  // There, rejecting only means revising.
+  const listed = options.filter((option) => option !== rejecting || onReject !== "revise");
+  const commands = listed.map((option) => {
     const { takes, does } = hintFor(gate, option);
     const hint = `${takes && ` "${takes.trim()}"`}${does ? `  # ${does}` : ""}`;
     if (option === approving) return `approve ${runId}${hint}`;
-    if (option === rejecting) return `reject ${runId}${onReject === "revise" ? ' "<reason>"' : ""}`;
+    if (option === rejecting) return `reject ${runId}`;
     return `choose ${runId} ${/^[\w-]+$/.test(option) ? option : `'${option.replaceAll("'", "'\\''")}'`}${hint}`;
   });
   if (rework !== undefined) commands.push(`revise ${runId} "<what to change>"`);

@@ -9,6 +9,7 @@ import {
   awaited,
   currentVisit,
   hasEnded,
+  isAbandoned,
   isEngineVisit,
   isStepVisit,
   isWithin,
@@ -36,6 +37,14 @@ export function laneOf(state: RunState, { board }: Workflow): (Lane & { id: stri
   return lane && { ...lane, id: id as string };
 }
 
+/** The lane whose actions are offered. A finished run's work waits for its merge in the last lane before the final one. */
+export function actionLaneOf(state: RunState, workflow: Workflow): (Lane & { id: string }) | undefined {
+  const lane = laneOf(state, workflow);
+  if (!lane?.final || isAbandoned(state)) return lane;
+  const [id, last] = [...workflow.board.lanes].findLast(([, { final }]) => !final) ?? [];
+  return last && { ...last, id: id as string };
+}
+
 /** The labels that the run should carry: its lane, and its marks. */
 export function labelsOf(state: RunState, workflow: Workflow): string[] {
   const scope = scopeAtRest(state);
@@ -59,18 +68,16 @@ function lastVisitTo(state: RunState, stepId: string | undefined): Visit | undef
 
 /** The actions that people may take now, one for each command. */
 export function offeredActions(state: RunState, workflow: Workflow): Action[] {
-  if (hasEnded(state)) return [];
-  const lane = laneOf(state, workflow)?.id ?? "";
+  if (isAbandoned(state)) return [];
+  const lane = actionLaneOf(state, workflow)?.id ?? "";
   const scope = scopeAtRest(state);
   const fits = ({ lanes, onlyIf, passes, from, redo, restore }: Action): boolean => {
     if ((lanes.length > 0 && !lanes.includes(lane)) || onlyIf?.test(scope) === false) return false;
     if (passes !== undefined) return awaited(state)?.key === passes;
     const target = from ?? redo;
+    if (target === undefined) return !hasEnded(state);
     // Going back would throw away the step that is working. Only a reset is meant to.
-    return (
-      target === undefined ||
-      (lastVisitTo(state, target) !== undefined && (statusOf(state) !== "running" || restore !== undefined))
-    );
+    return lastVisitTo(state, target) !== undefined && (statusOf(state) !== "running" || restore !== undefined);
   };
   const offered = workflow.board.actions.filter(fits);
   return offered.filter((action) => offered.find(({ command }) => command === action.command) === action);
@@ -100,7 +107,7 @@ export function chooseAction(
   const action = offered.find((candidate) => candidate.command === command);
   const refusal = (code: string, message: string, next: string): Choice => ({ problem: { code, message, next } });
   if (!action) {
-    const lane = laneOf(state, workflow)?.name;
+    const lane = actionLaneOf(state, workflow)?.name;
     const where = `${lane ? `in the lane "${lane}"` : "here"}${statusOf(state) === "running" ? " while a step is working" : ""}`;
     const others = offered.map((other) => show(other.command)).join(", ");
     return refusal(
@@ -147,10 +154,13 @@ export function actionEvents(
   const forget = action.restore && stepsFrom(state, workflow, from);
   const acted: LaterEvent = { type: "acted", command, by, skip, force, goal, forget, remark };
   if (target === undefined) return [acted];
+  // Words ask for a change, unless the action skips the step that would make it.
+  const asksForChange = action.restore !== undefined || goal !== undefined || (text !== "" && skip.length === 0);
+  const recheck = (statusOf(state) === "completed" && !asksForChange) || undefined;
   return [
     acted,
     from === undefined
       ? { type: "reopened", path: target, changed: [], feedback }
-      : { type: "rewound", path: target, feedback },
+      : { type: "rewound", path: target, feedback, recheck },
   ];
 }

@@ -13,7 +13,16 @@ import { failedChecks, lastGate } from "./gates/verdicts.js";
 import type { RevisionTarget } from "./revision-target.js";
 import { namedCoversOf } from "./staleness/documents.js";
 import { keepIn } from "./staleness/keep.js";
-import { awaited, currentVisit, hasEnded, type LaterEvent, type RunState, statusOf, type Visit } from "./state.js";
+import {
+  awaited,
+  currentVisit,
+  hasEnded,
+  isAbandoned,
+  type LaterEvent,
+  type RunState,
+  statusOf,
+  type Visit,
+} from "./state.js";
 import { findLastWriter } from "./writers.js";
 
 /** What a person can ask of a run, whether by a comment, a review, a button, the command line or a prompt. */
@@ -30,7 +39,7 @@ export type RunCommand =
   /** `inputs` are those typed now, already checked against the workflow. */
   | { kind: "retry"; inputs: Mapping; config: Json; budget?: Partial<Budget> }
   | { kind: "budget"; caps: Partial<Budget>; configured: Budget }
-  /** `beforeMerge`: the run has completed, and the interface is still to merge its work. */
+  /** `beforeMerge`: the run has completed, and its work is not merged yet. */
   | { kind: "pause"; stepIsWorking: boolean; beforeMerge?: boolean }
   | { kind: "continue" }
   | { kind: "cancel"; because: string; beforeMerge?: boolean };
@@ -86,6 +95,7 @@ function planDecision(state: RunState, workflow: Workflow, command: Command<"dec
   if (command.target) return { events: [rewindTo(command.target.step.path, command, sender)] };
   if (command.passedGate) return planRevisionAt(command.passedGate, command, sender);
   const gate = waitingGateOf(state);
+  if (!gate && command.intent.verb === "reject") return planLateRejection(state, command, sender);
   if (!gate) return command.intent.verb === "revise" ? planRevisionWithoutGate(state, command, sender) : undefined;
   const resolution = resolveAt(state, workflow, gate, command.intent, command.text);
   if ("problem" in resolution) return resolution;
@@ -113,6 +123,31 @@ function planRevisionWithoutGate(state: RunState, command: Command<"decide">, se
   if (failed && isAgentType(failed.stepType)) return { events: [rewindTo(failed.path, command, sender)] };
   const step = status === "completed" || status === "failed" ? findLastWriter(state) : undefined;
   return step && { gate: lastGate(state), events: [rewindTo(step.path, command, sender)] };
+}
+
+/**
+ * Takes back the yes that a finished run came to. A gate that has shown the final work, and at which a rejection would not
+ * have ended the run, is asked again. Otherwise the run ends.
+ */
+function planLateRejection(state: RunState, { text }: Command<"decide">, { by }: Sender): PlanResult {
+  if (statusOf(state) !== "completed") return undefined;
+  const gate = lastGate(state);
+  if (gate && (gate.request as GateRequest).onReject !== "abort") {
+    const hasLaterWork = [...state.visits.values()].some(
+      ({ order, work }) => order > gate.order && work?.changed.length,
+    );
+    // The gate is forced, since its condition need not hold a second time.
+    const acted: LaterEvent = { type: "acted", command: "reject", by: by[0], skip: [], force: [gate.key] };
+    if (!hasLaterWork) return { gate, events: [acted, { type: "rewound", path: gate.path }] };
+  }
+  const message = `The finished work was rejected by ${by.join(", ")}, which ends the run.`;
+  const problem = {
+    code: "gate.rejected",
+    message,
+    next: "Start a new run when you are ready.",
+    detail: text || undefined,
+  };
+  return { gate, events: [{ type: "stopped", status: "aborted", problem }] };
 }
 
 function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Sender): LaterEvent {
@@ -145,7 +180,7 @@ function planAnswer(state: RunState, text: string, { by: [by] }: Sender): PlanRe
 }
 
 function planAction(state: RunState, workflow: Workflow, command: Command<"act">, sender: Sender): PlanResult {
-  if (hasEnded(state)) return undefined;
+  if (isAbandoned(state)) return undefined;
   const choice = chooseAction(state, workflow, command.text, command.spell);
   if ("problem" in choice) return choice;
   const { action } = choice;
@@ -168,7 +203,7 @@ function planRetry(state: RunState, { inputs, config, budget }: Command<"retry">
 }
 
 function planBudget(state: RunState, { caps, configured }: Command<"budget">): PlanResult {
-  if (hasEnded(state)) return undefined;
+  if (isAbandoned(state)) return undefined;
   if (Object.keys(caps).length === 0) return { events: [] };
   const events: LaterEvent[] = [{ type: "budgeted", budget: caps }];
   const raised = { ...state, budget: { ...state.budget, ...caps } };

@@ -198,7 +198,7 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
   budgeted: {
     budget: object<Partial<Stored.Budget>>({ cost: optionalNumber, calls: optionalNumber, minutes: optionalNumber }),
   },
-  rewound: { path: text, feedback },
+  rewound: { path: text, feedback, recheck: optionalFlag },
   reopened: { path: text, changed: texts, feedback },
   outdated: { path: text, since: text, changed: texts },
   upheld: { path: text },

@@ -257,8 +257,11 @@ export type RunEvent =
   /** The run has another configuration, and stays where it is. */
   | { type: "configured"; config: Json }
   | { type: "budgeted"; budget: Partial<Budget> }
-  /** The visit and all that followed it are to be done again. */
-  | { type: "rewound"; path: Path; feedback?: Feedback }
+  /**
+   * The visit and all that followed it are to be done again. `recheck`: finished work is only looked at again, so its
+   * approvals hold unless that finds or changes something.
+   */
+  | { type: "rewound"; path: Path; feedback?: Feedback; recheck?: boolean }
   /** The visit alone is to be done again, because these files that it covered have changed. */
   | { type: "reopened"; path: Path; changed: string[]; feedback?: Feedback }
   /** These documents have changed since the commit, so the visit and all that followed it are to be revised. */

@@ -128,7 +128,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       uphold(state, visit);
       return;
     case "rewound":
-      noteRewound(state, visit);
+      noteRewound(state, visit, event.recheck);
       dropAfter(state, visit);
       state.visits.delete(visit.path);
       addFeedback(state, visit, event.feedback);

@@ -73,6 +73,15 @@ export interface Write {
   commit?: string;
 }
 
+export interface EarlierApproval {
+  key: StepKey;
+  request: GateRequest;
+  decision: Decision;
+  asking?: number;
+  /** The run had finished, and went back only to look at its work again. Otherwise a document had changed. */
+  recheck?: boolean;
+}
+
 export interface RunState {
   start: Stamped<Started>;
   updatedAt: string;
@@ -116,8 +125,8 @@ export interface RunState {
   kept: { covers: readonly string[]; commit: string; after: number }[];
   /** The agent steps that have yet to hear of changed documents, with the commit that they last saw. Keyed as `lastWork` is. */
   revisions: Map<string, { key: StepKey; since: string }>;
-  /** The approvals of gates that the run went back over for a changed document. Keyed as `lastWork` is. */
-  earlierApprovals: Map<string, { key: StepKey; request: GateRequest; decision: Decision; asking?: number }>;
+  /** The approvals of gates that the run went back over, and that may still hold. Keyed as `lastWork` is. */
+  earlierApprovals: Map<string, EarlierApproval>;
   /** What an action decided for a step's next visit. */
   orders: Map<StepKey, "skip" | "force">;
   goals: Map<StepKey, string>;
@@ -171,9 +180,14 @@ export function statusOf(state: RunState): RunStatus {
   return state.stop?.status ?? "running";
 }
 
-/** Whether the run is over for good. */
+/** Whether the run has nothing left to do. One that completed can still be sent back. */
 export function hasEnded(state: RunState): boolean {
-  return ["completed", "aborted", "cancelled"].includes(statusOf(state));
+  return statusOf(state) === "completed" || isAbandoned(state);
+}
+
+/** Over without having finished. */
+export function isAbandoned(state: RunState): boolean {
+  return ["cancelled", "aborted"].includes(statusOf(state));
 }
 
 /** The visit at which the run waits for a person. */

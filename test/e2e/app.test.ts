@@ -50,7 +50,7 @@ test("buttons decide a gate for those who may, at the commit that they were show
     expect.objectContaining({ name: "towpath/look", status: "completed", conclusion: "action_required" }),
   );
   expect(await story.press("towpath/look", "Approve", "reader")).toContain("access.denied");
-  await story.press("towpath/look", "Reject", "writer2");
+  await expect(story.press("towpath/look", "Reject", "writer2")).rejects.toThrow("shows no button");
   expect(story.jobs()).toHaveLength(1);
   expect(await story.press("towpath/look", "Approve", "writer")).toContain("gate.not-approver");
 

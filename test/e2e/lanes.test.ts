@@ -224,7 +224,7 @@ describe.each(TABLE)("in $lane, a $type", (row) => {
     // `/cancel` goes without saying, and `/answer` and a kept `/revise` are not the lane's own.
     const implied = ["/cancel", "/answer recommended", ...(row.builder === "asks" ? ["/revise"] : [])];
     const offered = allowed.map((action) => action.replace(/ x$/, "")).filter((action) => !implied.includes(action));
-    expect(listed.map((command) => command?.replace("/reject", "/revise")).sort()).toEqual(offered.sort());
+    expect(listed.sort()).toEqual(offered.sort());
 
     for (const action of ACTIONS.filter((action) => !allowed.includes(action)))
       expect([action, (await story.say(action)).reactions]).toEqual([action, ["confused"]]);

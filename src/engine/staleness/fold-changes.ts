@@ -44,17 +44,29 @@ export function noteKept(state: RunState, { request }: Visit, { keptBy, commit }
 /** Before the run goes back for a changed document: remembers what its agents last saw, and what people approved. */
 export function noteOutdated(state: RunState, from: Visit, since: string): void {
   noteRevisions(state, from, since);
+  forgetRecheck(state);
+  noteApprovals(state, from);
+}
+
+function noteApprovals(state: RunState, from: Visit, recheck?: boolean): void {
   for (const visit of state.visits.values()) {
     if (visit.order < from.order || isAside(visit)) continue;
     const { request, decision, asking, key } = visit;
     const workKey = workKeyOf(state, visit);
     if (request?.kind === "gate" && decision && !isRejection(decision.choice) && !isSuperseded(state, visit.path))
-      state.earlierApprovals.set(workKey, { key, request, decision, asking });
+      state.earlierApprovals.set(workKey, { key, request, decision, asking, recheck });
   }
 }
 
+/** Once a change has been asked for, its gate must show what came of that, even if no file differs. */
+function forgetRecheck({ earlierApprovals }: RunState): void {
+  for (const [workKey, { recheck }] of earlierApprovals) if (recheck) earlierApprovals.delete(workKey);
+}
+
 /** Before the run goes back over a step that wrote documents: the agents after it must hear what it then changes. */
-export function noteRewound(state: RunState, from: Visit): void {
+export function noteRewound(state: RunState, from: Visit, recheck?: boolean): void {
+  if (recheck) noteApprovals(state, from, true);
+  else forgetRecheck(state);
   const { sources } = listDocuments(state);
   const author = sources.find(({ visit }) => visit.order >= from.order && visit.stepType !== "gate")?.visit;
   const since = author && (latestResultOf(author)?.commit ?? author.work?.commit);

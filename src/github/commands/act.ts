@@ -10,7 +10,7 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { authorise } from "./authorise.js";
 import { planFor, recordPlan } from "./carry-out.js";
 import { decideByComment, waitingGate } from "./decide.js";
-import { type CommandContext, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
+import { type CommandContext, findUnmerged, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
 import { listGateSteps, listNamedGates } from "./named-gates.js";
 import { dropDeferredRevisions, takeBackWork } from "./reset.js";
 import { tryStart } from "./start.js";
@@ -31,7 +31,7 @@ export function ownWords(bundle: Bundle): string[] {
 export async function act(context: CommandContext): Promise<InputResponse> {
   const { services, store, reader, job, input, command } = context;
   const { word, line, text } = command;
-  const current = store.active;
+  const current = findUnmerged(context);
   if (!current) return startByWord(context);
   if (optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({

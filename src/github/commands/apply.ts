@@ -8,7 +8,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { act, ownWords } from "./act.js";
 import { answer } from "./answer.js";
 import { clickProblem, clicksOn } from "./click.js";
-import { budget, cancel, cancelRun, endRun, help, pause, resume, retry, status } from "./control.js";
+import { budget, cancel, cancelRun, endRunByLabel, help, pause, resume, retry, status } from "./control.js";
 import { decide, decideByComment } from "./decide.js";
 import {
   type CommandContext,
@@ -107,8 +107,7 @@ async function applyByKind(context: DecideContext, input: Input, batch: readonly
       // A review that a comment asked for again has no label of its own, though the first one's is still there.
       const review = findWithdrawable(store);
       if (!starts && !(review && review.bundle.root.id === workflowOfLabel(input.label))) return {};
-      const response = await endRun(context, input.by, `${input.by} removed the label \`${input.label}\``);
-      return response && "refused" in response ? response : {};
+      return endRunByLabel(context, input.by, input.label);
     }
     case "closed":
     case "reopened":

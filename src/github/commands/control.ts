@@ -2,20 +2,28 @@ import { inSamePackage } from "../../config/packages.js";
 import { capsOf } from "../../engine/budget.js";
 import type { Budget } from "../../engine/events.js";
 import { failedChecks } from "../../engine/gates/verdicts.js";
-import { awaited, statusOf } from "../../engine/state.js";
+import { awaited, statusOf, type Visit } from "../../engine/state.js";
 import { findVerdictInputs } from "../../workflow/calls.js";
 import { resolveInputs } from "../../workflow/inputs.js";
 import { type Json, mapping } from "../../workflow/value.js";
 import { defaultTip } from "../client/default-branch.js";
 import { configurationReply } from "../render/configuration.js";
-import { budgetReply, helpReply, notNow } from "../render/replies.js";
+import { budgetReply, helpReply, notNow, waitsAgainReply } from "../render/replies.js";
 import { statusComment } from "../render/status.js";
 import { command as typed } from "../render/view.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { carryOut } from "./carry-out.js";
 import { decide } from "./decide.js";
-import { type CommandContext, type DecideContext, DONE, type InputResponse, refuse, refuseNow } from "./input.js";
+import {
+  type CommandContext,
+  type DecideContext,
+  DONE,
+  findUnmerged,
+  type InputResponse,
+  refuse,
+  refuseNow,
+} from "./input.js";
 import { fixedInputs, tryStart, unknownInputs } from "./start.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { listChangedKeys, takeUpConfig } from "./take-up-config.js";
@@ -34,12 +42,22 @@ export function cancelRun(context: DecideContext, because: string): boolean {
 
 /** For `/cancel` and a removed label. Undefined when there was nothing to end. */
 export async function endRun(context: DecideContext, by: string, because: string): Promise<InputResponse | undefined> {
-  if (isMergePending(context)) return carryOut(context, { kind: "cancel", because, beforeMerge: true }, by, DONE);
   const review = findWithdrawable(context.store);
+  if (!review && awaitsMerge(context) && !context.store.thread.pending)
+    return carryOut(context, { kind: "cancel", because, beforeMerge: true }, by, DONE);
   const response = review && (await withdraw(context, review, by));
   // A review that may not be withdrawn is still stopped, so that it spends nothing more.
   const wasCancelled = cancelRun(context, because);
   return response ?? (wasCancelled ? DONE : undefined);
+}
+
+/** People also tidy labels away once a run has finished. That ends it only if Towpath would otherwise go on to merge. */
+export async function endRunByLabel(context: DecideContext, by: string, label: string): Promise<InputResponse> {
+  const { current, thread } = context.store;
+  const mergesItself = current?.config.merge !== "never" && current?.onGitHub.ownBranch;
+  if (awaitsMerge(context) && !mergesItself && !thread.pending && !findWithdrawable(context.store)) return {};
+  const response = await endRun(context, by, `${by} removed the label \`${label}\``);
+  return response && "refused" in response ? response : {};
 }
 
 export async function cancel(context: CommandContext): Promise<InputResponse> {
@@ -50,17 +68,12 @@ export async function cancel(context: CommandContext): Promise<InputResponse> {
 export function pause(context: CommandContext): InputResponse {
   const { job, input } = context;
   const stepIsWorking = job?.isWorking ?? false;
-  return carryOut(context, { kind: "pause", stepIsWorking, beforeMerge: isMergePending(context) }, input.by, DONE);
+  return carryOut(context, { kind: "pause", stepIsWorking, beforeMerge: awaitsMerge(context) }, input.by, DONE);
 }
 
-/** A run that has finished can still be stopped while Towpath, or auto-merge, is yet to merge its pull request. */
-function isMergePending({ store: { current, thread }, reader }: DecideContext): boolean {
-  const pull = current?.onGitHub.pull;
-  if (!current || !pull || thread.pending || thread.pullClosed) return false;
-  const { run, config, onGitHub } = current;
-  if (statusOf(run.state) !== "completed" || config.merge === "never" || !onGitHub.ownBranch) return false;
-  // The command may have come just before the merge, and been read after it.
-  return !reader.timeline(pull.number).items.some(({ event }) => event === "merged");
+/** A run that has finished can still be stopped until its pull request is merged. */
+function awaitsMerge(context: DecideContext): boolean {
+  return !context.store.active && findUnmerged(context)?.onGitHub.pull !== undefined;
 }
 
 export function resume(context: CommandContext): InputResponse | Promise<InputResponse> {
@@ -68,7 +81,20 @@ export function resume(context: CommandContext): InputResponse | Promise<InputRe
   if (stop?.status !== "paused" && stop?.status !== "failed") return refuseNow(context);
   const response = carryOut(context, { kind: "continue" }, context.input.by, DONE);
   // After any other stop, carrying on means trying again.
-  return "refused" in response ? retry({ ...context, command: { ...context.command, line: "" } }) : response;
+  if ("refused" in response) return retry({ ...context, command: { ...context.command, line: "" } });
+  const { store, reader } = context;
+  const asked = findStillAsked(store.current as CurrentRun);
+  return { reaction: "+1", reply: asked && waitsAgainReply(viewOf(store, reader.site), asked) };
+}
+
+/** The gate or questions that a pause came upon, if the run returns to them as they were. They are not posted again. */
+function findStillAsked({ run, onGitHub, branch }: CurrentRun): Visit | undefined {
+  const last = onGitHub.announcements.at(-1);
+  const visit = run.state.visits.get(last?.path ?? "");
+  if (!visit?.request || visit.asking !== last?.asking || visit.result || visit.decision) return undefined;
+  if (visit.request.kind === "questions")
+    return (visit.answers?.size ?? 0) < visit.request.questions.length ? visit : undefined;
+  return last?.commit === branch.shown && onGitHub.deferredRevisions.length === 0 ? visit : undefined;
 }
 
 export async function retry(context: CommandContext): Promise<InputResponse> {
@@ -148,14 +174,14 @@ function decideByInput(
 }
 
 export function budget(context: CommandContext): InputResponse {
-  const { store, reader, input, command } = context;
-  const { active } = store;
-  if (!active) return refuseNow(context);
+  const { reader, input, command } = context;
+  const current = findUnmerged(context);
+  if (!current) return refuseNow(context);
   const given = parseArguments(command.line);
   if ("problem" in given) return { refused: given.problem };
   const entries = Object.entries({ ...(given.words.length > 0 && { cost: given.words.join(" ") }), ...given.inputs });
   const raised: Partial<Budget> = {};
-  const { run, config } = active;
+  const { run, config } = current;
   for (const [name, text] of entries) {
     const cap = name.toLowerCase() as keyof Budget;
     const amount = /^\$?(\d{1,7}(?:\.\d+)?)\$?$/.exec(text)?.[1];
@@ -184,6 +210,6 @@ export function status({ store, reader, job }: CommandContext): InputResponse {
   };
 }
 
-export function help({ reader }: CommandContext): InputResponse {
-  return { reaction: "+1", reply: helpReply(reader.site) };
+export function help({ store, reader }: CommandContext): InputResponse {
+  return { reaction: "+1", reply: helpReply(reader.site, store.current?.bundle.root) };
 }

@@ -3,11 +3,12 @@ import type { GateRequest } from "../../engine/events.js";
 import { type WaitingGate, waitingGateOf } from "../../engine/gates/resolve.js";
 import { keepIn } from "../../engine/staleness/keep.js";
 import type { RunState, Visit } from "../../engine/state.js";
+import { findLastWriter } from "../../engine/writers.js";
 import { wentBackReply } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { authorise } from "./authorise.js";
 import { recordPlan } from "./carry-out.js";
-import { type CommandContext, type Decider, type InputResponse, refuseNow } from "./input.js";
+import { type CommandContext, type Decider, findUnmerged, type InputResponse, refuseNow } from "./input.js";
 import { listGateSteps, listNamedGates } from "./named-gates.js";
 import { deferRevision, findPassedGate, routeRevision } from "./revise.js";
 import { splitOption } from "./syntax/option.js";
@@ -55,11 +56,14 @@ export async function decide(
 ): Promise<InputResponse> {
   const { store, input } = decider;
   const { current } = store;
-  if (!current) return refuseNow(decider);
+  if (!current || !findUnmerged(decider)) return refuseNow(decider);
   const { state } = current.run;
-  const { intent } = given;
+  const text = visibleText(given.text);
+  // Nobody who says what is wrong with finished work means to throw its approvals away.
+  const isLateReason = given.intent.verb === "reject" && text !== "" && !store.active && findLastWriter(state);
+  const intent: Intent = isLateReason ? { verb: "revise" } : given.intent;
   const passedGate = sendsBackAt(state, gate, intent);
-  const asked = { ...given, kind: "decide", text: visibleText(given.text), passedGate } as const;
+  const asked = { ...given, kind: "decide", intent, text, passedGate } as const;
   const isRevision = (intent.verb === "revise" || passedGate !== undefined) && asked.text !== "";
   const route = isRevision ? routeRevision(decider, current, asked, { gate, files }) : {};
   if (route === "later") return deferRevision(decider, current, asked, { gate, files });
@@ -75,12 +79,12 @@ export async function decide(
   if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, remark);
   if (!("events" in plan)) return plan;
   const rewound = plan.events.find((event) => event.type === "rewound");
-  const step = rewound && state.visits.get(rewound.path);
+  const step = rewound?.feedback && state.visits.get(rewound.path);
   // Only at the waiting gate does the sender know where the request goes.
   const needsReply = !wasWaiting || passedGate !== undefined || route.target !== undefined;
   recordPlan(current, plan);
   return {
-    reaction: plan.events.some(({ type }) => type === "decided") ? "+1" : "eyes",
+    reaction: rewound?.feedback ? "eyes" : "+1",
     reply: needsReply && step ? wentBackReply(input.by, step, passedGate) : undefined,
   };
 }

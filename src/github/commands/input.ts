@@ -1,9 +1,11 @@
 import type { Config } from "../../config/config.js";
 import type { Access } from "../../engine/gates/approvers.js";
+import { isAbandoned } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import type { JobState } from "../job/job-state.js";
 import { notNow } from "../render/replies.js";
 import type { ThreadServices } from "../services.js";
+import type { CurrentRun } from "../thread/current-run.js";
 import type { Reaction } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -51,6 +53,14 @@ export function refuse(code: string, message: string, next: string): { refused: 
 /** For a command that does not fit where the run stands. */
 export function refuseNow({ store, reader }: Pick<DecideContext, "store" | "reader">): { refused: Problem } {
   return { refused: notNow(reader.site, store.thread, store.run?.state) };
+}
+
+/** The run that takes commands: one under way, or one that has finished and whose pull request is still open. */
+export function findUnmerged({ store, reader }: Pick<DecideContext, "store" | "reader">): CurrentRun | undefined {
+  const { active, current, thread, commentTarget } = store;
+  if (active || !current || isAbandoned(current.run.state) || thread.pullClosed) return active;
+  // The command may have come just before the merge, and been read after it.
+  return reader.timeline(commentTarget).items.some(({ event }) => event === "merged") ? undefined : current;
 }
 
 export const NO_ACCESS = refuse(

@@ -2,10 +2,11 @@ import { offeredActions } from "../../engine/board.js";
 import type { GateRequest } from "../../engine/events.js";
 import { withheldAt } from "../../engine/gates/resolve.js";
 import { blockingChecks } from "../../engine/gates/verdicts.js";
-import type { Visit } from "../../engine/state.js";
+import { hasEnded, type Visit } from "../../engine/state.js";
+import { findLastWriter } from "../../engine/writers.js";
 import { choices } from "./choices.js";
 import { code, folded, inline } from "./inert.js";
-import { shownLane } from "./lane.js";
+import { awaitsMerge, shownLane } from "./lane.js";
 import { command, mention, type RunView } from "./view.js";
 
 /** The failed checks that keep a gate from being approved. */
@@ -21,10 +22,14 @@ export function offers(view: RunView, gate?: Visit): { decisions: string; action
   const { site, state, bundle } = view;
   const withheld = gate ? withheldAt(bundle.root, gate) : [];
   const decisions = gate ? choices(site, gate.request as GateRequest, withheld, blockersOf(view, gate).length > 0) : [];
+  // A merge by Towpath starts no job that could take the offers down again.
+  if (hasEnded(state) && !awaitsMerge(state, view.thread)) return { decisions: "" };
   const actions = offeredActions(state, bundle.root).map(
     ({ command: name, about, needsText }) =>
       `- ${command(site, needsText ? `${name} <text>` : name)}: ${inline(about)}`,
   );
+  if (hasEnded(state) && findLastWriter(state))
+    actions.unshift(`- ${command(site, "revise <what to change>")}: Send the work back to the agent`);
   if (withheld.length > 0 || decisions.length === 1) return { decisions: [...decisions, ...actions].join("\n") };
   return {
     decisions: decisions.join("\n"),

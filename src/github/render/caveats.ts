@@ -22,8 +22,9 @@ export function describeReviewed({ isOfOtherBase }: OlderReview, commit: string)
 
 /** The command that has a step review again, if there is one that works now. */
 export function findReviewCommand({ state, bundle: { root }, thread }: RunView, { key }: Visit): string | undefined {
-  if (!hasEnded(state))
-    return offeredActions(state, root).find(({ force, redo }) => force.includes(key) || redo === key)?.command;
+  const action = offeredActions(state, root).find(({ force, redo }) => force.includes(key) || redo === key);
+  if (thread.pullClosed) return undefined;
+  if (action || !hasEnded(state)) return action?.command;
   // Only a new run can, and one that also builds is too much to offer for a review.
   if (thread.kind !== "pull" || changesFiles(root)) return undefined;
   return Object.keys(COMMANDS).find((name) => commandInfo(name)?.starts?.workflow === root.id) ?? `run ${root.id}`;

@@ -1,5 +1,4 @@
-import { resolveIntent } from "../../engine/decide.js";
-import { withheldAt } from "../../engine/gates/resolve.js";
+import { resolveAt } from "../../engine/gates/resolve.js";
 import { awaited, type Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { clip, code, inline } from "./inert.js";
@@ -51,12 +50,10 @@ export function buttonOf(identifier: string): Button | undefined {
 export function actionsFor(view: RunView, visit: Visit): CheckAction[] {
   const gate = awaited(view.state);
   if (gate?.path !== visit.path || gate.request.kind !== "gate") return [];
-  const { request, asking } = gate;
-  const withheld = withheldAt(view.bundle.root, gate);
   return (["approve", "reject"] as const).flatMap((verb) => {
-    const resolution = resolveIntent(request, { verb }, "a reason");
-    if ("problem" in resolution || withheld.includes("choice" in resolution ? "approve" : "revise")) return [];
-    return { ...BUTTONS[verb], identifier: `${verb[0]}:${view.onGitHub.runId}:${asking}` };
+    // A button carries no words, so none is shown for a decision that needs some.
+    if ("problem" in resolveAt(view.state, view.bundle.root, gate, { verb }, "")) return [];
+    return { ...BUTTONS[verb], identifier: `${verb[0]}:${view.onGitHub.runId}:${gate.asking}` };
   });
 }
 
@@ -114,7 +111,7 @@ export const STALE_BUTTON: Problem = {
 };
 
 export function reasonWanted(site: Site, problem: Problem): Problem {
-  return { ...problem, next: `A button cannot say that, so comment ${command(site, "reject <your reason>")}.` };
+  return { ...problem, next: `A button cannot say that, so comment ${command(site, "revise <what to change>")}.` };
 }
 
 export function abandonedProblem(jobs: number, log: string): Problem {

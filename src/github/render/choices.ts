@@ -10,7 +10,6 @@ const AFTER_REJECTION = {
   abort: "to end the run",
   skip: "to say no, and go on all the same",
   retry: "to be asked again",
-  revise: "to send it back",
 };
 
 /** An option of one word is a command of its own, unless Towpath already has that command. */
@@ -36,10 +35,9 @@ export function choices(site: Site, gate: GateRequest, withheld: Lane["without"]
     });
   const lines = [
     ...(failing ? [`${c("retry")} to run the failed check again`] : passing),
-    (gate.options.some(isRevise) || (revisable && gate.onReject !== "revise")) &&
-      `${c("revise <what to change>")} ${AFTER_REJECTION.revise}`,
-    rejecting &&
-      `${c(gate.onReject === "revise" ? "reject <what to change>" : "reject")} ${AFTER_REJECTION[gate.onReject]}`,
+    (gate.options.some(isRevise) || revisable) && `${c("revise <what to change>")} to send it back`,
+    // Where `/reject` only means `/revise`, people learn the word that means that at every gate.
+    rejecting && gate.onReject !== "revise" && `${c("reject")} ${AFTER_REJECTION[gate.onReject]}`,
   ];
   return lines.filter(Boolean).map((line) => `- ${line}`);
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/config.js";
-import { laneOf } from "../../engine/board.js";
+import { actionLaneOf, laneOf } from "../../engine/board.js";
 import { type RunState, statusOf } from "../../engine/state.js";
 import type { Workflow } from "../../workflow/model.js";
 import type { Thread } from "../thread/state.js";
@@ -15,7 +15,5 @@ export function awaitsMerge(state: RunState, { onGitHub, pullClosed }: Thread): 
  * Towpath's own, since a merge under the job's token starts no job that could move the label.
  */
 export function shownLane(state: RunState, workflow: Workflow, thread: Thread): string | undefined {
-  const lane = laneOf(state, workflow);
-  if (!lane?.final || !awaitsMerge(state, thread)) return lane?.name;
-  return [...workflow.board.lanes.values()].findLast(({ final }) => !final)?.name;
+  return (awaitsMerge(state, thread) ? actionLaneOf : laneOf)(state, workflow)?.name;
 }

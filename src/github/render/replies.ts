@@ -1,13 +1,15 @@
 import { spentOf } from "../../engine/budget.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import type { Budget } from "../../engine/events.js";
-import { awaited, type RunState, statusOf } from "../../engine/state.js";
+import { awaited, type RunState, statusOf, type Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
+import type { Workflow } from "../../workflow/model.js";
 import type { Parsed } from "../commands/syntax/parse-comment.js";
-import { COMMANDS } from "../commands/syntax/table.js";
+import { COMMANDS, isCatalogCommand } from "../commands/syntax/table.js";
 import type { Thread } from "../thread/state.js";
 import type { Retype } from "./binding.js";
-import { block, clip, fenced, folded, paragraphs } from "./inert.js";
+import { offers } from "./board.js";
+import { block, clip, fenced, folded, inline, paragraphs } from "./inert.js";
 import {
   command,
   compareLink,
@@ -18,6 +20,7 @@ import {
   mention,
   nextStep,
   plural,
+  type RunView,
   type Site,
   short,
   titleOf,
@@ -101,10 +104,18 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (isWaitingForCi(state)) return say("The run is waiting for CI.", "It carries on when CI has ended.");
   if (status === "paused") return say("The run is paused.", `Send ${c("continue")} first.`);
   if (status === "failed") return say("The run has stopped at a failed step.", `Send ${c("retry")} first.`);
-  return say(
-    `The run has ${status === "completed" ? "finished" : `been ${status}`}.`,
-    `Start a new one with ${c("run")}.`,
-  );
+  if (status === "completed" && thread.onGitHub?.pull && !thread.pullClosed)
+    return say("The run has finished, and waits for the merge.", `${c("status")} lists what you can still ask for.`);
+  const ending = { aborted: "was rejected", cancelled: "was cancelled" }[status as string] ?? "has finished";
+  return say(`The run ${ending}.`, `Start a new one with ${c("run")}.`);
+}
+
+/** For a run that comes out of a pause to the gate or questions at which it waited before. */
+export function waitsAgainReply(view: RunView, visit: Visit): string {
+  if (visit.request?.kind !== "gate")
+    return `The pause is over. The questions above are still open: reply with ${command(view.site, "answer")}.`;
+  const lead = `The pause is over. **${inline(titleOf(visit))}** still waits for a decision:`;
+  return paragraphs(lead, offers(view, visit).decisions);
 }
 
 export function movedProblem(
@@ -141,16 +152,18 @@ export function budgetReply(site: Site, state: RunState, caps: Budget): string {
   return paragraphs(rows.join("\n"), `Change a cap with ${command(site, "budget cost=N calls=N minutes=N")}.`);
 }
 
-export function commandTable(site: Site): string {
-  const rows = Object.entries(COMMANDS).map(
-    ([name, { usage, about }]) => `| ${command(site, `${name} ${usage}`.trim())} | ${about} |`,
-  );
+/** With the run's workflow, it leaves out the catalog's commands that this workflow does not have. */
+export function commandTable(site: Site, workflow?: Workflow): string {
+  const own = workflow?.board.actions.map((action) => action.command.split(" ")[0]);
+  const rows = Object.entries(COMMANDS)
+    .filter(([name]) => !own || !isCatalogCommand(name) || own.includes(name))
+    .map(([name, { usage, about }]) => `| ${command(site, `${name} ${usage}`.trim())} | ${about} |`);
   return ["| Command | What it does |", "| --- | --- |", ...rows].join("\n");
 }
 
-export function helpReply(site: Site): string {
+export function helpReply(site: Site, workflow?: Workflow): string {
   return paragraphs(
     "A command is the first line of a new comment, on the issue or on its pull request.",
-    commandTable(site),
+    commandTable(site, workflow),
   );
 }

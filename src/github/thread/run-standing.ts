@@ -2,10 +2,7 @@ import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { type RunState, statusOf } from "../../engine/state.js";
 import type { CurrentRun } from "./current-run.js";
 
-/** Over without having finished. */
-export function isAbandoned(state: RunState): boolean {
-  return ["cancelled", "aborted"].includes(statusOf(state));
-}
+export { isAbandoned } from "../../engine/state.js";
 
 export const WITHDRAWN = "run.withdrawn";
 

@@ -1,5 +1,6 @@
 import { isRejection, optionNamed } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
+import { failedChecks, standingRejections } from "../../engine/gates/verdicts.js";
 import { completed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import { globFor } from "../../engine/staleness/documents.js";
 import { workKeyOf } from "../../engine/staleness/fold-changes.js";
@@ -33,14 +34,18 @@ export const runGate: StepRunner<GateStep> = async (step, context, host) => {
   return buildOutcome(step, context, request.shown ? request : await noteShown(request, versions));
 };
 
-/** When the run comes this way again for a changed document, a gate whose own files are as they were is not asked. */
+/**
+ * When the run comes this way again, a gate whose own files are as they were is not asked. After a changed document, that
+ * does not go for a gate on the whole change. After a recheck it does, unless the recheck has found something.
+ */
 async function holdsEarlierApproval({ run: { state }, visit }: VisitContext, versions: Versions): Promise<boolean> {
   const earlier = state.earlierApprovals.size > 0 && state.earlierApprovals.get(workKeyOf(state, visit));
   if (!earlier || earlier.decision.commit === undefined) return false;
   const { covers, showFile } = earlier.request;
   const subject = covers ?? (showFile === undefined ? undefined : [globFor(showFile)]);
-  if (subject === undefined || subject === "diff") return false;
-  return (await versions.changedSince(earlier.decision.commit, subject)).length === 0;
+  if (earlier.recheck && failedChecks(state).length + standingRejections(state).length > 0) return false;
+  if (!earlier.recheck && (subject === undefined || subject === "diff")) return false;
+  return (await versions.changedSince(earlier.decision.commit, subject ?? "diff")).length === 0;
 }
 
 /** An isolated item's files are not with the rest of the work yet, so people must be shown them where they are. */

@@ -5,7 +5,7 @@ export async function play(narrator: Narrator) {
   await narrator.open({ title: TITLE, body: `${REQUEST} [[spec: ask]] [[builder: flaw]]` }, "towpath");
   await narrator.say("/answer 1a 2: Every note, in the order given");
   await narrator.say("/approve", "reader");
-  await narrator.say("/reject Say that the notes themselves are never changed.");
+  await narrator.say("/revise Say that the notes themselves are never changed.");
   await narrator.say("/approve");
   await narrator.say("/approve");
 

@@ -59,7 +59,7 @@ test("an issue is labelled, its plan is read, and only a writer's click turns it
   expect(await gate.getByRole("columnheader").allTextContents()).toEqual(["Criterion", "Test"]);
   expect(await gate.locator(".markdown > ul > li").allTextContents()).toEqual([
     "/approve to go on",
-    "/reject <what to change> to send it back",
+    "/revise <what to change> to send it back",
   ]);
   await check("towpath/plan", "action_required").waitFor();
   for (const width of [390, 1280]) {
