@@ -142,13 +142,14 @@ export function actionEvents(
   workflow: Workflow,
   choice: Exclude<Choice, { problem: Problem }>,
   by: string,
+  source?: string,
 ): LaterEvent[] {
   const { action, text, fresh } = choice;
   const { command, skip, force, from, redo } = action;
   const goal = action.goal === undefined ? undefined : { stepId: action.goal, text };
   const target = lastVisitTo(state, from ?? redo)?.path;
   const said = (text !== "" && !goal) || fresh;
-  const feedback: Feedback | undefined = said ? { by: [by], text: goal ? "" : text, fresh } : undefined;
+  const feedback: Feedback | undefined = said ? { by: [by], text: goal ? "" : text, fresh, source } : undefined;
   // With no step to go back to, the words go to the agents that come next.
   const remark = target === undefined && !goal && text !== "" ? text : undefined;
   const forget = action.restore && stepsFrom(state, workflow, from);

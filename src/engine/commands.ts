@@ -49,6 +49,8 @@ export interface Sender {
   by: readonly [string, ...string[]];
   /** The commit that a decision is about, where the run has a branch. */
   commit?: string;
+  /** The comment or review that holds the command. */
+  source?: string;
 }
 
 /** What a command comes to. The interface checks who may send it, then records the events in this order. */
@@ -150,8 +152,8 @@ function planLateRejection(state: RunState, { text }: Command<"decide">, { by }:
   return { gate, events: [{ type: "stopped", status: "aborted", problem }] };
 }
 
-function rewindTo(path: string, { text, fresh }: Command<"decide">, { by }: Sender): LaterEvent {
-  return { type: "rewound", path, feedback: { by: [...by], text, fresh } };
+function rewindTo(path: string, { text, fresh }: Command<"decide">, { by, source }: Sender): LaterEvent {
+  return { type: "rewound", path, feedback: { by: [...by], text, fresh, source } };
 }
 
 function decidedEvent(gate: WaitingGate, decision: Omit<Decision, "by" | "commit">, sender: Sender): LaterEvent {
@@ -185,7 +187,7 @@ function planAction(state: RunState, workflow: Workflow, command: Command<"act">
   if ("problem" in choice) return choice;
   const { action } = choice;
   const fresh = choice.fresh ?? command.fresh;
-  const events = actionEvents(state, workflow, { ...choice, fresh }, sender.by.at(-1) as string);
+  const events = actionEvents(state, workflow, { ...choice, fresh }, sender.by.at(-1) as string, sender.source);
   if (action.passes === undefined) return { events, action };
   const approve = { kind: "decide", intent: { verb: "approve" }, text: choice.text } as const;
   const approval = planDecision(state, workflow, approve, sender);

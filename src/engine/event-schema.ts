@@ -111,6 +111,8 @@ const work = object<Stored.Work>({
   withheld: v.optional(v.array(withheld)),
   session: optionalText,
   summary: optionalText,
+  said: optionalText,
+  heard: optionalTexts,
 });
 
 const request = variants<Stored.Request, "kind">("kind", {
@@ -150,7 +152,7 @@ const usage = object<Stored.Usage>({
   unpriced: number,
 });
 
-const feedback = v.optional(object<Stored.Feedback>({ by: texts, text, fresh: optionalFlag }));
+const feedback = v.optional(object<Stored.Feedback>({ by: texts, text, fresh: optionalFlag, source: optionalText }));
 const workflow = object<WorkflowSource>({ id: text, name: text, dir: text, document: json });
 const bundle = object<BundleSource>({ root: workflow, callees: v.array(workflow), customSteps: v.record(text, text) });
 const halt = { path: optionalText, problem };

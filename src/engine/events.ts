@@ -146,6 +146,10 @@ export interface Work {
   /** The name of the agent's stored session, and its last words for when that cannot be opened. */
   session?: string;
   summary?: string;
+  /** All that the agent said in this attempt, where that is more than `summary`. */
+  said?: string;
+  /** Fingerprints of the comments that the agent had for the first time, in an attempt that ended well. */
+  heard?: string[];
 }
 
 export interface GateRequest {
@@ -200,6 +204,8 @@ export interface Feedback {
   text: string;
   /** Start a new session instead of continuing the step's last one. */
   fresh?: boolean;
+  /** The interface's name for the comment or review that asked. */
+  source?: string;
 }
 
 export type Stop =

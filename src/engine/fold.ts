@@ -1,6 +1,14 @@
 import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
-import type { Acted, Feedback, Stamped, StepResult, Usage, Work } from "./events.js";
+import type { Acted, Stamped, StepResult, Usage, Work } from "./events.js";
+import {
+  addDecisionRemark,
+  addFeedback,
+  addRemark,
+  forgetWords,
+  listRequestsFor,
+  markRequestsDone,
+} from "./fold-words.js";
 import {
   findStandingVisit,
   forgetApproval,
@@ -24,7 +32,7 @@ import {
   type Visit,
   workKeys,
 } from "./state.js";
-import { findCaller, joinKey, keyAtPath } from "./step-keys.js";
+import { findCaller, joinKey } from "./step-keys.js";
 
 /** Applies one event. The state is changed in place, which keeps a long run linear. */
 export function fold(state: RunState, event: Stamped<LaterEvent>): void {
@@ -104,6 +112,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
     case "decided":
       visit.decision = event.decision;
       noteKept(state, visit, event.decision);
+      addDecisionRemark(state, event);
       if (event.spends !== undefined) state.spentVerdicts.add(event.spends);
       state.stop = undefined;
       return;
@@ -152,7 +161,8 @@ function goBackForDocuments(state: RunState, from: Visit, since: string): void {
   state.stop = undefined;
 }
 
-function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
+function rememberWork(state: RunState, visit: Visit, work: Work): void {
+  const { path, key } = visit;
   const [workKey] = workKeys(state, path, key);
   // Work that was set aside is still there after the step has run again.
   const setAside = state.lastWork.get(workKey)?.withheld?.filter(({ commit }) => commit) ?? [];
@@ -161,19 +171,11 @@ function rememberWork(state: RunState, { path, key }: Visit, work: Work): void {
     ...(setAside.length > 0 && { withheld: [...setAside, ...(work.withheld ?? [])] }),
     key,
     changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
+    heard: [...(state.lastWork.get(workKey)?.heard ?? []), ...(work.heard ?? [])],
   });
+  if (isAgentType(visit.stepType)) state.attempts.push({ visit, workKey, work, after: state.length });
   // A request for a fresh session is met by the first step that works on it.
-  for (const [target, requests] of state.feedback) {
-    if (isWithin(path, target))
-      state.feedback.set(
-        target,
-        requests.map(({ by, text }) => ({ by, text })),
-      );
-  }
-}
-
-function addFeedback(state: RunState, { path }: Pick<Visit, "path">, feedback: Feedback | undefined): void {
-  if (feedback) state.feedback.set(path, [...(state.feedback.get(path) ?? []), feedback]);
+  for (const request of listRequestsFor(state, path)) request.fresh = undefined;
 }
 
 /** The reasons for which a loop stops to ask for more rounds. */
@@ -185,21 +187,14 @@ function grantRounds({ stop, visits }: RunState): void {
   if (round) round.granted = true;
 }
 
-function act(state: RunState, { command, by, skip, force, goal, remark, forget = [] }: Acted): void {
+function act(state: RunState, { command, by, skip, force, goal, remark, forget = [], at }: Stamped<Acted>): void {
   const forgotten = new Set(forget);
   for (const table of [state.lastResults, state.orders, state.goals]) for (const key of forgotten) table.delete(key);
   for (const table of [state.lastWork, state.revisions, state.earlierApprovals])
     for (const [workKey, { key }] of table) if (forgotten.has(key)) table.delete(workKey);
-  for (const path of state.feedback.keys()) if (forgotten.has(keyAtPath(state, path))) state.feedback.delete(path);
   state.commits = state.commits.filter(({ key }) => !forgotten.has(key));
-  state.guidance = state.guidance.filter(({ key }) => !forgotten.has(key));
-  if (remark)
-    state.guidance.push({
-      key: state.latest?.key ?? "",
-      question: `Any remarks with /${command}?`,
-      answer: remark,
-      by,
-    });
+  forgetWords(state, forgotten);
+  if (remark) addRemark(state, { command, by, text: remark, at });
   for (const id of skip) state.orders.set(id, "skip");
   for (const id of force) state.orders.set(id, "force");
   if (goal) state.goals.set(goal.stepId, goal.text);
@@ -228,6 +223,7 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
     visit.standsFor = result.status === "skipped" ? findStandingVisit(state, visit) : undefined;
     state.orders.delete(key);
   }
+  if (result.status === "completed") markRequestsDone(state, visit);
   if (result.status === "completed") state.everCompleted.set(visit.stepType, result);
   if (isStepVisit(visit) && result.status !== "skipped") {
     // Deleted first, so that the newest result is always the table's last.

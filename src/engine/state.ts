@@ -24,6 +24,30 @@ export interface Exchange {
   by: string;
 }
 
+export interface ChangeRequest extends Feedback {
+  /** The agent steps that have had it in their prompt, and ended well. */
+  doneBy?: StepKey[];
+}
+
+/** Words that came with a command which sent no work back. */
+export interface Remark {
+  command: string;
+  by: string;
+  text: string;
+  at: string;
+  /** The step at which it was said, and how many events the run had by then. */
+  key: StepKey;
+  after: number;
+}
+
+/** One attempt of an agent at a step. `workKey` is the step's key in `lastWork`. */
+export interface Attempt {
+  visit: Visit;
+  workKey: string;
+  work: Work;
+  after: number;
+}
+
 /** One visit to a step. A loop's round is a visit too, of type `round`. */
 export interface Visit {
   path: Path;
@@ -102,8 +126,13 @@ export interface RunState {
   /** The visit that began last. */
   latest?: Visit;
   /** Requests for changes, oldest first, by the visit that they went back to. */
-  feedback: Map<Path, Feedback[]>;
-  /** What people have told the run's agents, oldest first. Every later agent hears it, until a reset forgets its step. */
+  feedback: Map<Path, ChangeRequest[]>;
+  /** Those that have a `source`, by that. This outlives going back. */
+  requests: Map<string, { path: Path; request: ChangeRequest; isReset?: boolean }>;
+  /** Oldest first, as are the next two. All three last until a reset forgets their step. */
+  remarks: Remark[];
+  attempts: Attempt[];
+  /** The answers to agents' questions. Every later agent hears them. */
   guidance: (Exchange & { key: StepKey })[];
   /** Each step's latest work, with the files of all its visits, by fan-out item and step key. It outlives going back, so that rework can build on it. */
   lastWork: Map<string, Work & { key: StepKey }>;
@@ -154,6 +183,9 @@ export function initialState(start: Stamped<Started>): RunState {
     visits: new Map(),
     calledSteps: new Map(),
     feedback: new Map(),
+    requests: new Map(),
+    remarks: [],
+    attempts: [],
     guidance: [],
     lastWork: new Map(),
     lastResults: new Map(),

@@ -1,19 +1,24 @@
-import type { Feedback, Work } from "../engine/events.js";
+import type { Work } from "../engine/events.js";
+import { listRequestsFor } from "../engine/fold-words.js";
 import type { VisitContext } from "../engine/performer.js";
 import { workKeyOf } from "../engine/staleness/fold-changes.js";
-import { isWithin, workKeys } from "../engine/state.js";
+import { type ChangeRequest, workKeys } from "../engine/state.js";
 import { siblingKey } from "../engine/step-keys.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
 
 /** The requests for changes that sent the run back to this step, or to a step around it. Oldest first. */
-export function listFeedback({ run, visit }: VisitContext): Feedback[] {
-  return [...run.state.feedback].filter(([target]) => isWithin(visit.path, target)).flatMap(([, feedback]) => feedback);
+export function listFeedback({ run, visit }: VisitContext): ChangeRequest[] {
+  return listRequestsFor(run.state, visit.path);
 }
 
 /** The latest work of a step of the same workflow, as seen from this visit. */
-export function findLastWork({ run: { state }, visit }: VisitContext, stepId: string): Work | undefined {
-  const key = workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
-  return key === undefined ? undefined : state.lastWork.get(key);
+export function findLastWork(context: VisitContext, stepId: string): Work | undefined {
+  return context.run.state.lastWork.get(findWorkKey(context, stepId) ?? "");
+}
+
+/** The key of that work in `lastWork`. */
+export function findWorkKey({ run: { state }, visit }: VisitContext, stepId: string): string | undefined {
+  return workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
 }
 
 /** Set when the step is done again because a document has changed, with the commit that it last saw. */

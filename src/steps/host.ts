@@ -7,6 +7,7 @@ import type { Workspace } from "../runtime/git/workspace.js";
 import type { Box, Mount } from "../runtime/process/box.js";
 import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
+import type { Discussion } from "./agent/discussion.js";
 import type { ReadCi } from "./checks/ci-check.js";
 import type { Checkable } from "./checks/trials.js";
 import type { FreshClones } from "./fresh-clones.js";
@@ -68,6 +69,8 @@ export interface StepHost {
   findBase(context: VisitContext, head: string | undefined): Promise<Checkable | undefined>;
   /** On a runner. */
   readCi?: ReadCi;
+  /** On a runner: what people have written on the issue and the pull request. */
+  readDiscussion?(): Promise<Discussion>;
   isRunner?: boolean;
   /** On a runner. */
   runFiles?: RunFiles;

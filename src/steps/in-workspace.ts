@@ -29,7 +29,7 @@ export interface StepWorkspace {
   /** The ways in which the files break the step's rules just now, each as a sentence. */
   faults(): Promise<string[]>;
   /** What the step wants kept with the record of its work. */
-  remember: Pick<Work, "session" | "summary">;
+  remember: Pick<Work, "session" | "summary" | "said" | "heard">;
   /** Committed files that a check sees as set-up rewrites them, unlike this step. */
   rewritten?: readonly string[];
 }

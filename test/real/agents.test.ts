@@ -68,7 +68,11 @@ function logIn(project: Project, name: AgentName, model: Awaited<ReturnType<type
   const [api] = adapter.apis(MODELS[name]);
   const runner = { proxy: { api, url: model.urls[api.baseUrlVariable], key: model.key } };
   const call = { home, runner, folder: project.root, model: MODELS[name], may: "edit" };
-  const { env, files, folders = [] } = adapter.launch({ ...call, scripts: [], writableFolders: [], extraArgs: [] });
+  const {
+    env,
+    files,
+    folders = [],
+  } = adapter.launch({ ...call, scripts: [], writableFolders: [], readableFolders: [], extraArgs: [] });
   writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
   project.write({ [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n` });
   Object.assign(project.env, env, { PATH: `${project.path("bin")}:${jobPath()}` });

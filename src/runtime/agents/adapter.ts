@@ -41,6 +41,8 @@ export interface Call {
   readOnly: boolean;
   /** Outside the work tree. */
   writableFolders: readonly string[];
+  /** Outside the work tree, with files that the prompt names. */
+  readableFolders: readonly string[];
   /** The ways to spell each of Spec Kit's scripts as a command, for an agent that may only edit. */
   scripts: readonly string[];
   maxCost: number;
@@ -92,6 +94,11 @@ export interface AgentReport {
   /** The status of a request that the CLI is about to try again. */
   retrying?: number;
   progress(action: string, subject?: unknown): void;
+}
+
+/** The folders outside the work tree that a CLI must be told it may open. */
+export function listOtherFolders({ writableFolders, readableFolders }: Call): string[] {
+  return [...writableFolders, ...readableFolders];
 }
 
 export function option(flag: string, value: string | undefined): string[] {

@@ -34,6 +34,8 @@ export interface AgentRequest extends Pick<Program, "userFolders" | "disposable"
   prompt: string;
   folder: string;
   mounts: readonly Mount[];
+  /** Outside the work tree, with files that the prompt names. */
+  readableFolders?: readonly string[];
   env: Readonly<Record<string, string>>;
   readOnly: boolean;
   /** From the step's `integration_args`. */

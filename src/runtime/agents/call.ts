@@ -170,14 +170,14 @@ async function keep(stage: Stage, launch: Launch, report: AgentReport): Promise<
 }
 
 function describe({ agent, request, options, home, proxy }: Stage, session: Call["session"]): Call {
-  const { folder, readOnly, maxCost } = request;
+  const { folder, readOnly, maxCost, readableFolders = [] } = request;
   const writableFolders = request.mounts
     .filter(({ path, writable }) => writable && !readOnly && !within(folder, path))
     .map(({ path }) => path)
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   const may = options.box.sandboxed ? "everything" : readOnly ? "read" : "edit";
   return {
-    ...{ folder, readOnly, may, maxCost, home, session, writableFolders, model: request.agent.model },
+    ...{ folder, readOnly, may, maxCost, home, session, writableFolders, readableFolders, model: request.agent.model },
     scripts: may === "edit" ? specKitScripts(folder) : [],
     extraArgs: [...request.extraArgs, ...(agent.ownArgs?.words ?? [])],
     ...(options.mode === "runner" && { runner: { proxy } }),
@@ -196,7 +196,8 @@ function program({ agent, request, options, home, proxy }: Stage, launch: Launch
   const { folder, readOnly, disposable, userFolders, signal } = request;
   const { sandboxed } = options.box;
   const exposed = agent.credential?.kind === "exposed" ? agent.credential : undefined;
-  const needs = agent.needs.filter((path) => !within(folder, path)).map((path) => ({ path, writable: false }));
+  const readable = [...agent.needs, ...(request.readableFolders ?? [])];
+  const needs = readable.filter((path) => !within(folder, path)).map((path) => ({ path, writable: false }));
   return {
     ...{ folder, readOnly, signal, home, timeoutSeconds: TRANSFER_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES },
     ...{ disposable, userFolders },

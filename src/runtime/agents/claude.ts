@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, type Call, option } from "./adapter.js";
+import { type Adapter, type Call, listOtherFolders, option } from "./adapter.js";
 import { ANTHROPIC, CLAUDE_SUBSCRIPTION } from "./model-apis.js";
 
 const count = z.number().catch(0);
@@ -58,7 +58,7 @@ export const claude: Adapter = {
     const args = [
       ...["-p", "--output-format", "stream-json", "--verbose"],
       ...permissions(call),
-      ...call.writableFolders.flatMap((folder) => ["--add-dir", folder]),
+      ...listOtherFolders(call).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
       ...option(
         "--max-budget-usd",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, option, type ProxyAccess } from "./adapter.js";
+import { type Adapter, listOtherFolders, option, type ProxyAccess } from "./adapter.js";
 import { ANTHROPIC, OPENAI } from "./model-apis.js";
 
 const Event = z.union([
@@ -69,7 +69,7 @@ export const copilot: Adapter = {
       ...["--usage-output-file", `${call.home}/${USAGE_FILE}`],
       ...PERMISSIONS[call.may],
       ...call.scripts.map((script) => `--allow-tool=shell(${script}:*)`),
-      ...call.writableFolders.flatMap((folder) => ["--add-dir", folder]),
+      ...listOtherFolders(call).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
       ...(session ? [`--resume=${session.id}`] : []),
       // `skill` and `task` would offer the work tree's skills and custom agents.

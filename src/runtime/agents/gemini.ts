@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, option } from "./adapter.js";
+import { type Adapter, listOtherFolders, option } from "./adapter.js";
 import { GOOGLE } from "./model-apis.js";
 
 const Event = z.discriminatedUnion("type", [
@@ -56,7 +56,7 @@ export const gemini: Adapter = {
     const args = [
       ...["-o", "stream-json", "--skip-trust", "--approval-mode", APPROVAL[call.may]],
       ...call.scripts.map((script) => `--allowed-tools=run_shell_command(${script})`),
-      ...call.writableFolders.flatMap((folder) => ["--include-directories", folder]),
+      ...listOtherFolders(call).flatMap((folder) => ["--include-directories", folder]),
       ...option("-m", call.model),
       // --resume finds only the sessions that began in this folder.
       ...(runner ? option("--session-file", session?.files[0]) : option("--resume", session?.id)),

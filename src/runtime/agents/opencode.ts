@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Adapter, type Call, option } from "./adapter.js";
+import { type Adapter, type Call, listOtherFolders, option } from "./adapter.js";
 import { ANTHROPIC, GOOGLE, OPENAI } from "./model-apis.js";
 
 const count = z.number().catch(0);
@@ -51,16 +51,18 @@ const SWITCHED_OFF = [
 ];
 
 /** opencode allows every tool unless it is told otherwise. */
-function permissions({ may, scripts, writableFolders }: Call): Record<string, string> {
+function permissions(call: Call): Record<string, string> {
+  const { may, scripts } = call;
   // These two download ripgrep from GitHub, which the sandbox blocks. The shell does their work.
   if (may === "everything") return { OPENCODE_PERMISSION: JSON.stringify({ grep: "deny", glob: "deny" }) };
   const allow = (patterns: string[]): object => Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
+  const external_directory = allow(listOtherFolders(call).map((one) => `${one}/*`));
   const rules =
     may === "read"
-      ? { edit: "deny", bash: "deny", task: "deny", webfetch: "deny" }
+      ? { edit: "deny", bash: "deny", task: "deny", webfetch: "deny", external_directory }
       : {
           bash: { "*": "deny", ...allow(scripts.map((script) => `${script} *`)) },
-          external_directory: allow(writableFolders.map((one) => `${one}/*`)),
+          external_directory,
         };
   return { OPENCODE_PERMISSION: JSON.stringify(rules) };
 }

@@ -23,6 +23,7 @@ import type { ParsedReply } from "./reply.js";
 import { requireFiles } from "./required-files.js";
 import { checkReview } from "./review.js";
 import { type AgentVisit, type LastReply, runConversation } from "./run-conversation.js";
+import { readStepDiscussion } from "./step-discussion.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
   const pending = findPendingQuestions(context.visit);
@@ -54,18 +55,24 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   const rules = relaxForRevision(step, context);
   const ended = await inSetUpWorkspace(rules, context, host, async (stepWorkspace, setUpFailure) => {
     await prepared;
+    // Read last, since set-up may have taken minutes.
+    const discussion = await readStepDiscussion(step, context, host);
     const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
-    const prompt = (summary?: string): string =>
+    conversation.listReadableFolders = discussion.listFolders;
+    const prompt = (earlierWork?: string): string =>
       buildFullPrompt(stepPrompt, step, context, host, {
         commits,
         instructions,
         setUpFailure,
         rewritten: stepWorkspace.rewritten,
-        summary,
+        discussion,
+        earlierWork,
         changedDocuments,
       });
     const agentVisit = { step, context, host, stepWorkspace, conversation, prompt };
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
+    const isCompleted = outcome.kind === "finished" && outcome.result.status === "completed";
+    if (isCompleted && discussion.heard.length > 0) stepWorkspace.remember.heard = discussion.heard;
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });

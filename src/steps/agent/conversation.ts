@@ -1,14 +1,16 @@
 import { budgetProblem, capsOf, spentOf } from "../../engine/budget.js";
 import type { Work } from "../../engine/events.js";
 import type { VisitContext } from "../../engine/performer.js";
+import { workKeyOf } from "../../engine/staleness/fold-changes.js";
 import { NO_USAGE } from "../../engine/state.js";
 import type { AgentChoice, AgentReply, AgentRequest, AgentSession } from "../../runtime/agents/agent.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { renderValue } from "../../workflow/render.js";
 import { isList } from "../../workflow/value.js";
-import { findLastWork, findRevision, listFeedback } from "../history.js";
+import { findRevision, findWorkKey, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
+import { describeEarlierWork } from "./earlier-work.js";
 
 export type Reply = Exclude<AgentReply, { kind: "no-session" }>;
 
@@ -22,6 +24,8 @@ export class Conversation {
   session?: AgentSession;
   /** The session that the step was to continue could not be. */
   startedFresh?: true;
+  /** Lists the folders outside the work tree that the prompt names. */
+  listReadableFolders?: () => string[];
 
   constructor(
     private readonly step: AgentStep,
@@ -32,15 +36,15 @@ export class Conversation {
     readonly blockedHosts = new Set<string>(),
   ) {}
 
-  /** `prompt` is given the earlier session's last words when that session cannot be continued. */
-  async open(prompt: (summary?: string) => string): Promise<Reply> {
+  /** `prompt` is given a record of the earlier session's work when that session cannot be continued. */
+  async open(prompt: (earlierWork?: string) => string): Promise<Reply> {
     const wanted = this.wantedSession();
     if (!wanted) return this.fresh(prompt());
     const from = wanted.work.session === undefined ? undefined : await this.host.sessions.load(wanted.work.session);
     const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
     if (reply && reply.kind !== "no-session") return reply;
     this.startedFresh = true;
-    return this.fresh(prompt(wanted.work.summary));
+    return this.fresh(prompt(describeEarlierWork(this.context.run.state, wanted.key)));
   }
 
   /** Says more in the same session. An agent that keeps none is told `everything` again. */
@@ -49,16 +53,17 @@ export class Conversation {
     return reply && reply.kind !== "no-session" ? reply : this.fresh(`${everything}\n${text}`);
   }
 
-  private wantedSession(): { mode: "continue" | "fork"; work: Work } | undefined {
+  private wantedSession(): { mode: "continue" | "fork"; work: Work; key: string } | undefined {
     const { step, context } = this;
-    if (context.visit.exchanges && context.visit.work) return { mode: "continue", work: context.visit.work };
+    const { visit, run } = context;
+    if (visit.exchanges && visit.work) return { mode: "continue", work: visit.work, key: workKeyOf(run.state, visit) };
     const revising = listFeedback(context).at(-1);
     if (revising?.fresh || step.session?.onlyIf?.test(context.scope) === false) return undefined;
     const revises = revising !== undefined || findRevision(context) !== undefined;
     const source =
       step.session ?? (revises && !step.readOnly ? ({ mode: "continue", step: step.id } as const) : undefined);
-    const work = source && findLastWork(context, source.step);
-    return source && work && { mode: source.mode, work };
+    const key = source && findWorkKey(context, source.step);
+    return source && key ? { mode: source.mode, work: run.state.lastWork.get(key) as Work, key } : undefined;
   }
 
   async fresh(prompt: string): Promise<Reply> {
@@ -83,6 +88,7 @@ export class Conversation {
       agent: this.agent,
       prompt,
       session,
+      readableFolders: this.listReadableFolders?.(),
       extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
       timeoutSeconds: Math.min(timeoutOf(step) ?? secondsLeft, secondsLeft),
       maxCost: caps.cost - spent.cost,

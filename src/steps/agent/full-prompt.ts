@@ -1,4 +1,5 @@
 import type { VisitContext } from "../../engine/performer.js";
+import type { ChangeRequest } from "../../engine/state.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
 import { listFeedback } from "../history.js";
@@ -7,8 +8,10 @@ import { findRunRules } from "../run-rules.js";
 import { describeSetUpFailure, type SetUpFailure } from "../set-up.js";
 import { buildWithheldSection, FORCE_ADD } from "../withheld.js";
 import { BRIEF_LINES } from "./brief-report.js";
+import { closeInlineComments, hasSuggestion, SUGGESTIONS } from "./discussion.js";
 import { buildGoalSection } from "./goal.js";
 import { describeResultFormat, getResultSchema } from "./reply.js";
+import type { StepDiscussion } from "./step-discussion.js";
 
 const MAX_NAMED_FILES = 20;
 
@@ -20,8 +23,9 @@ export interface PromptOptions {
   setUpFailure?: SetUpFailure;
   /** Committed files that set-up changes before a check. */
   rewritten?: readonly string[];
-  /** The last words of a session that was meant to be continued, but could not be opened. */
-  summary?: string;
+  discussion?: StepDiscussion;
+  /** The section that stands in for a session which was meant to be continued, but could not be opened. */
+  earlierWork?: string;
   /** The section for a step that is done again because a document has changed. */
   changedDocuments?: string;
 }
@@ -35,16 +39,19 @@ export function buildFullPrompt(
   options: PromptOptions,
 ): string {
   const goal = context.run.state.goals.get(context.visit.key);
-  const sections = [
-    options.instructions,
-    stepPrompt.trim(),
-    options.summary &&
-      `# Earlier work\n\nThe earlier session cannot be continued. It ended with:\n\n${options.summary}`,
+  const task = [options.instructions, stepPrompt.trim()];
+  const record = [
+    options.earlierWork,
     describeEarlierAttempt(context),
     !step.readOnly && buildWithheldSection(context.run.state),
     options.changedDocuments,
     describeRequestedChanges(step, context),
     describeAnswers(context),
+  ];
+  const sections = [
+    ...task,
+    options.discussion?.describe([...task, ...record, goal].join("\n")),
+    ...record,
     options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure, stepPrompt),
     goal && buildGoalSection(goal),
     `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
@@ -78,11 +85,21 @@ function describeEarlierAttempt({ visit }: VisitContext): string {
 function describeRequestedChanges(step: AgentStep, context: VisitContext): string {
   const feedback = listFeedback(context).filter(({ text }) => text !== "");
   if (feedback.length === 0) return "";
-  const lead = step.readOnly
+  const list = (requests: readonly ChangeRequest[]): string =>
+    requests.map(({ by, text }) => `<request from="${by.join(", ")}">\n${text}\n</request>`).join("\n\n");
+  // A step that only looks has requests to check, and none to carry out.
+  const done = feedback.filter(({ doneBy }) => step.readOnly || doneBy?.includes(context.visit.key));
+  const open = feedback.filter((request) => !done.includes(request));
+  const doneLead = step.readOnly
     ? "A reviewer asked for these changes to the work. Take them as part of what was asked for."
-    : "A reviewer read the work and asked for changes. Revise the existing files in place; do not start over. The last request is the newest, and the earlier ones still hold.";
-  const requests = feedback.map(({ by, text }) => `<request from="${by.join(", ")}">\n${text}\n</request>`);
-  return `# Requested changes\n\n${lead}\n\n${requests.join("\n\n")}`;
+    : "These were dealt with in earlier rounds. They still hold, so do not undo them, but they need no new work or answer.";
+  const openLead =
+    "A reviewer read the work and asked for these changes, which are still open. Revise the existing files in place; do not start over. Where requests differ, the last one holds.";
+  const parts = [
+    done.length > 0 && `${doneLead}\n\n${closeInlineComments(list(done))}`,
+    open.length > 0 && `${openLead}${hasSuggestion(list(open)) ? ` ${SUGGESTIONS}` : ""}\n\n${list(open)}`,
+  ];
+  return ["# Requested changes", ...parts].filter(Boolean).join("\n\n");
 }
 
 function describeAnswers({ run, visit }: VisitContext): string {

@@ -3,6 +3,8 @@ import type { AgentStep } from "../../workflow/model.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
 import type { Conversation, Reply } from "./conversation.js";
+import { shortenMiddle } from "./discussion.js";
+import { MAX_SAID_CHARACTERS } from "./earlier-work.js";
 import { buildRepairPrompt } from "./full-prompt.js";
 import { buildGoalFollowUp, checkGoal } from "./goal.js";
 import { getResultSchema, type ParsedReply, readReply } from "./reply.js";
@@ -22,17 +24,21 @@ export interface AgentVisit {
   host: StepHost;
   stepWorkspace: StepWorkspace;
   conversation: Conversation;
-  prompt(summary?: string): string;
+  prompt(earlierWork?: string): string;
 }
 
 /** Gives the agent its prompt, asks once for a repair if the outcome breaks the step's rules, and keeps it at a goal. */
 export async function runConversation(agentVisit: AgentVisit): Promise<LastReply> {
   const { step, context, stepWorkspace, conversation, prompt } = agentVisit;
+  const messages: string[] = [];
   const read = (reply: Reply): LastReply => {
     if (reply.kind !== "answered") return { reply };
     const said = readReply(reply.text, getResultSchema(step));
     const parsed = said.questions && !step.mayAsk ? { prose: said.prose, faults: [NO_QUESTIONS] } : said;
     stepWorkspace.remember.summary = parsed.prose.slice(-SUMMARY_CHARACTERS);
+    messages.push(parsed.prose);
+    const all = shortenMiddle(messages.join("\n\n"), MAX_SAID_CHARACTERS);
+    if (all !== stepWorkspace.remember.summary) stepWorkspace.remember.said = all;
     return { reply, parsed };
   };
   const isDone = ({ parsed }: LastReply): boolean => parsed !== undefined && !parsed.questions;

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import type { VisitContext } from "../../engine/performer.js";
+import { isAside, type RunState } from "../../engine/state.js";
+import type { AgentStep } from "../../workflow/model.js";
+import { findLastWork, listFeedback } from "../history.js";
+import type { StepHost } from "../host.js";
+import { type Discussion, describeDiscussion, type Message } from "./discussion.js";
+
+/** Shorter words may be in a prompt by chance. */
+const MIN_REPEATED_CHARACTERS = 20;
+
+/** The discussion as one visit is to hear it. */
+export interface StepDiscussion {
+  /** The prompt's sections, without what the `rest` of the prompt says already. */
+  describe(rest: string): string;
+  /** For the journal: the messages that this step has not had before. */
+  heard: string[];
+  /** Asked for after `describe`, which may put a file there. */
+  listFolders(): string[];
+}
+
+export async function readStepDiscussion(
+  step: AgentStep,
+  context: VisitContext,
+  host: StepHost,
+): Promise<StepDiscussion> {
+  // Settling a merge's conflicts is not the moment to act on comments.
+  if (isAside(context.visit)) return { describe: () => "", heard: [], listFolders: () => [] };
+  const { state } = context.run;
+  const discussion = (await host.readDiscussion?.()) ?? readRemarks(state);
+  const own = new Set(listFeedback(context).map(({ source }) => source));
+  const isOwnRequest = ({ source }: Message): boolean => source !== undefined && own.has(source);
+  const heardBefore = findLastWork(context, step.id)?.heard;
+  const isNew = (message: Message): boolean => !heardBefore?.includes(fingerprint(message));
+  const current = discussion.messages.filter((message) => isOwnRequest(message) || !isForAnother(state, message));
+  const messages = current
+    .filter((message) => message.quotes || !isOwnRequest(message))
+    .map((message) => ({ ...message, status: findStatus(state, message, discussion) }))
+    .map((message): Message => {
+      const isNews = heardBefore !== undefined && !message.isOwn && isNew(message);
+      return { ...message, status: message.status ?? (isNews ? "new" : undefined) };
+    });
+  return {
+    describe(rest) {
+      const isRepeated = ({ words, quotes }: Message): boolean =>
+        !quotes && words.length >= MIN_REPEATED_CHARACTERS && rest.includes(words);
+      const unsaid = messages.filter((message) => !isRepeated(message));
+      return describeDiscussion({ ...discussion, messages: unsaid }, { answers: !step.readOnly });
+    },
+    heard: current.filter(isNew).map(fingerprint),
+    listFolders: () => (discussion.folder === undefined ? [] : [discussion.folder]),
+  };
+}
+
+/** Where there are no comments, the discussion is what people said with their commands. */
+function readRemarks({ remarks }: RunState): Discussion {
+  const messages = remarks.map(({ command, by, text, at, after }) => {
+    return { id: `remark-${after}`, by, at, text: `/${command} ${text}`, words: text };
+  });
+  return { messages, issues: [], attachments: [], leftOut: 0 };
+}
+
+/** An edit makes a message new again. */
+function fingerprint({ id, text }: Message): string {
+  return createHash("sha256").update(`${id} ${text}`).digest("base64url").slice(0, 8);
+}
+
+/** A request for changes that still waits for another step, or that a reset has taken back. */
+function isForAnother({ requests, feedback }: RunState, { source = "" }: Message): boolean {
+  const entry = requests.get(source);
+  if (!entry) return false;
+  const isWaiting = !entry.request.doneBy && feedback.get(entry.path)?.includes(entry.request);
+  return Boolean(entry.isReset || isWaiting);
+}
+
+function findStatus(state: RunState, message: Message, { messages }: Discussion): Message["status"] {
+  const { place, source = "" } = message;
+  if (message.isOwn) return undefined;
+  if (place?.isResolved) return "resolved";
+  if (place) return wasHeardByAuthor(state, message, place.path) ? "dealt with" : undefined;
+  if (!state.requests.get(source)?.request.doneBy) return undefined;
+  // A review's own words may be about any of its inline comments, which can be for different steps.
+  const parts = messages.filter((other) => other.source === source && other.place);
+  return parts.every((part) => findStatus(state, part, { messages } as Discussion)) ? "dealt with" : undefined;
+}
+
+/** A comment on a file is for the steps that wrote the file. If none did, it is for any step that changes files. */
+function wasHeardByAuthor({ lastWork }: RunState, message: Message, path: string): boolean {
+  const writers = [...lastWork.values()].filter(({ changed }) => changed.length > 0);
+  const authors = writers.filter(({ changed }) => changed.includes(path));
+  const heardBy = authors.length > 0 ? authors : writers.slice(-1);
+  return heardBy.some(({ heard }) => heard?.includes(fingerprint(message)));
+}
