@@ -92,7 +92,9 @@ describe.each(MODES)("$mode", ({ app }) => {
       body: "Two things.",
       comments: [{ path: "draft.md", line: 1, body: "Say why." }],
     });
-    expect(story.stage.agentCalls().at(-1)?.prompt).toContain("Two things.\n\nOn `draft.md:1`:\nSay why.");
+    expect(story.stage.agentCalls().at(-1)?.prompt).toMatch(
+      /Two things\.\n\n<inline-comment .*path="draft.md" lines="1".*Say why\./s,
+    );
 
     story.skip(2);
     const early = await story.review("APPROVE");

@@ -11,6 +11,7 @@ import type { RunnerOptions } from "./actions/job-machine.js";
 import { Runner } from "./actions/runner.js";
 import { type ApiRequest, type ApiResponse, CUT } from "./core/http.js";
 import { Hub, type HubOptions } from "./core/hub.js";
+import { UPLOAD_PATH } from "./core/uploads.js";
 import { createBareRepository } from "./git/bare-repository.js";
 import { LFS_PATH, LfsServer } from "./git/lfs.js";
 import { GIT_PATH, serveGit } from "./git/smart-http.js";
@@ -65,6 +66,7 @@ export class LocalGitHub extends Hub {
     let response: ApiResponse;
     if (GIT_PATH.test(url.pathname)) response = await serveGit(this, request, url, body);
     else if (LFS_PATH.test(url.pathname)) response = await this.#lfs.serve(request, url, body);
+    else if (UPLOAD_PATH.test(url.pathname)) response = this.uploads.serve(request, url);
     else response = await this.handle({ ...request, body: body.toString() || undefined });
     if (response === CUT) outgoing.destroy();
     else outgoing.writeHead(response.status, response.headers).end(response.body);

@@ -338,7 +338,7 @@ describe("an approval", () => {
     const { story, calls, review } = await start();
     await review("APPROVE", { comments: [{ path: "spec.md", line: 1, body: "Mind the limit." }] });
     await story.say("/approve plan, but reuse the cache");
-    expect(calls[1]?.prompt).toMatch(/On `spec.md:1`:\s+Mind the limit\./);
+    expect(calls[1]?.prompt).toMatch(/path="spec.md" lines="1".*Mind the limit\./s);
     expect(calls[2]?.prompt).toContain("but reuse the cache");
   });
 });

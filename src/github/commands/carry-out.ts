@@ -4,13 +4,13 @@ import { type DecideContext, type InputResponse, refuseNow } from "./input.js";
 
 /** What a command comes to for the thread's run, or the refusal to send. Nothing is recorded. */
 export function planFor(
-  context: Pick<DecideContext, "store" | "reader">,
+  context: Pick<DecideContext, "store" | "reader"> & { input?: { key: string } },
   command: RunCommand,
   ...by: [string, ...string[]]
 ): CommandPlan | Extract<InputResponse, { refused: unknown }> {
   const { current } = context.store;
-  const plan =
-    current && planCommand(current.run.state, current.bundle.root, command, { by, commit: current.branch.shown });
+  const sender = { by, commit: current?.branch.shown, source: context.input?.key };
+  const plan = current && planCommand(current.run.state, current.bundle.root, command, sender);
   if (!plan) return refuseNow(context);
   return "problem" in plan ? { refused: plan.problem } : plan;
 }

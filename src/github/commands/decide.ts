@@ -17,6 +17,7 @@ import { visibleText } from "./syntax/visible-text.js";
 
 export interface DecisionRequest {
   intent: Intent;
+  /** Only what was visible. */
   text: string;
   /** The commit that the decision names. */
   commit?: string;
@@ -38,7 +39,7 @@ export function decideByComment(context: CommandContext): Promise<InputResponse>
     const options = (store.current && waitingGate(store.current)?.request.options) ?? [];
     const { option, after } = splitOption(command, options);
     const { rest, ...target } = readTarget(after, gates, { text: "reason", bareCommit: true });
-    return decide(context, { intent: { verb: "choose", option }, text: rest, ...target });
+    return decide(context, { intent: { verb: "choose", option }, text: visibleText(rest), ...target });
   }
   const verb = command.name as "approve" | "reject" | "revise";
   const approves = verb === "approve";
@@ -47,7 +48,7 @@ export function decideByComment(context: CommandContext): Promise<InputResponse>
     bareCommit: approves,
   });
   const { fresh, rest: text } = freshIn(rest);
-  return decide(context, { intent: { verb }, text: text.trim(), fresh, ...target });
+  return decide(context, { intent: { verb }, text: visibleText(text), fresh, ...target });
 }
 
 export async function decide(
@@ -58,17 +59,16 @@ export async function decide(
   const { current } = store;
   if (!current || !findUnmerged(decider)) return refuseNow(decider);
   const { state } = current.run;
-  const text = visibleText(given.text);
   // Nobody who says what is wrong with finished work means to throw its approvals away.
-  const isLateReason = given.intent.verb === "reject" && text !== "" && !store.active && findLastWriter(state);
+  const isLateReason = given.intent.verb === "reject" && given.text !== "" && !store.active && findLastWriter(state);
   const intent: Intent = isLateReason ? { verb: "revise" } : given.intent;
   const passedGate = sendsBackAt(state, gate, intent);
-  const asked = { ...given, kind: "decide", intent, text, passedGate } as const;
+  const asked = { ...given, kind: "decide", intent, passedGate } as const;
   const isRevision = (intent.verb === "revise" || passedGate !== undefined) && asked.text !== "";
   const route = isRevision ? routeRevision(decider, current, asked, { gate, files }) : {};
   if (route === "later") return deferRevision(decider, current, asked, { gate, files });
   const command = { ...asked, ...route };
-  const { keep, rest: remark } = keepIn(command.text);
+  const { keep } = keepIn(command.text);
   const wasWaiting = waitingGate(current) !== undefined;
   const plan = await authorise(decider, current, command, {
     commit,
@@ -76,7 +76,6 @@ export async function decide(
     retype: (target) => retypeDecision(intent, `${given.fresh ? "--fresh " : ""}${target}${keep ? " --keep" : ""}`),
     fitsGate: (id) => intent.verb !== "choose" || hasOption(current, id, intent.option),
   });
-  if (intent.verb === "approve" && !("refused" in plan)) passOnRemark(current, "approve", input.by, remark);
   if (!("events" in plan)) return plan;
   const rewound = plan.events.find((event) => event.type === "rewound");
   const step = rewound?.feedback && state.visits.get(rewound.path);
@@ -104,9 +103,4 @@ function retypeDecision(intent: Intent, target: string): string {
 
 function hasOption({ bundle }: CurrentRun, gate: string, option: string): boolean {
   return listGateSteps(bundle).some(({ id, options }) => id === gate && optionNamed(options, option) !== undefined);
-}
-
-/** Gives a person's words to the agents that work after this. */
-export function passOnRemark({ run }: CurrentRun, command: string, by: string, remark: string): void {
-  if (remark !== "") run.record({ type: "acted", command, by, skip: [], force: [], remark });
 }

@@ -41,7 +41,8 @@ export async function issueText(
 ): Promise<{ title: string; body: string } | { problem: Problem }> {
   const author = issue.user?.login ?? "ghost";
   let { title, body } = issue;
-  if (issue.user?.type === "Bot" || (await accessOf(api, author)) === "none") {
+  const isByWriter = issue.user?.type !== "Bot" && (await accessOf(api, author)) !== "none";
+  if (!isByWriter) {
     // Times have whole seconds, so an edit in the same second counts as later.
     const isLate = (at = ""): boolean => Date.parse(at) >= Date.parse(asOf);
     const renames = timeline.items.filter(({ event, created_at }) => event === "renamed" && isLate(created_at));
@@ -61,7 +62,7 @@ export async function issueText(
   }
   const problem = findMarkdownProblem(body ?? "", "The description");
   if (problem) return { problem };
-  return { title: visibleText(title), body: visibleText(body ?? "") };
+  return { title: visibleText(title), body: visibleText(body ?? "", { altText: isByWriter }) };
 }
 
 const EDITED: Problem = {

@@ -2,11 +2,10 @@ import type { Config } from "../../config/config.js";
 import type { GateRequest } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isFinalStep } from "../../engine/gates/position.js";
-import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { statusOf, type Visit } from "../../engine/state.js";
-import { findDocumentAuthor } from "../../engine/writers.js";
 import { changesFiles } from "../../workflow/model.js";
 import { accessOf } from "../client/people.js";
+import type { Post } from "../discussion/posts.js";
 import {
   lateApprovalProblem,
   noGateToApproveProblem,
@@ -17,14 +16,12 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { staleAt } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
-import { decide, passOnRemark, waitingGate } from "./decide.js";
+import { decide, waitingGate } from "./decide.js";
 import { type DecideContext, type Decider, type InputResponse, NO_ACCESS, type ReviewInput } from "./input.js";
 import { listGateSteps } from "./named-gates.js";
-import { type InlineComment, joinReviewText, listInlineComments } from "./review-text.js";
-import { findReviewedGate, matchOwnFiles } from "./reviewed-gate.js";
-import { findPassedGate } from "./revise.js";
+import { joinReviewText, listInlineComments } from "./review-text.js";
+import { findReviewedGate } from "./reviewed-gate.js";
 import { findMarkdownProblem } from "./syntax/markdown-limits.js";
-import { visibleText } from "./syntax/visible-text.js";
 
 export async function decideByReview(
   context: DecideContext,
@@ -48,7 +45,7 @@ export async function decideByReview(
   const refused =
     isLate && !store.active
       ? lateApprovalProblem(context.reader.site)
-      : findMarkdownProblem(joinReviewText(input.body, comments), "This review");
+      : findMarkdownProblem([input, ...comments].map(({ body }) => body).join("\n\n"), "This review");
   const take = input.approves ? approve : requestChanges;
   const response = refused ? { refused } : await take(reviewer, current, comments);
   if (early) store.enqueue(`dismiss-${input.id}`, { kind: "dismiss", review: input.id, by: input.by });
@@ -69,15 +66,14 @@ type Reviewer = Decider & { input: ReviewInput };
 /** An approval that only came at the wrong time. Each of these replies has a command of its own. */
 const MISTIMED = ["review.not-counted", "gate.moved", "gate.not-announced", "gate.unnamed"];
 
-async function approve(reviewer: Reviewer, current: CurrentRun, comments: InlineComment[]): Promise<InputResponse> {
+async function approve(reviewer: Reviewer, current: CurrentRun, comments: Post[]): Promise<InputResponse> {
   const { reader, input } = reviewer;
-  const text = visibleText(joinReviewText(input.body, comments));
+  const text = joinReviewText(input.body, comments);
   const response = waitingGate(current)
     ? await decide(reviewer, { intent: { verb: "approve" }, text, commit: input.commit })
     : { refused: noGateToApproveProblem(reader.site, current.run.state, findPausedGate(current)) };
   if (!("refused" in response)) return response;
   if (!MISTIMED.includes(response.refused.code)) return { refused: withCommandHint(reader.site, response.refused) };
-  passOnRemark(current, "approve", input.by, text);
   return text === "" ? response : { refused: withRemarksPassedOn(response.refused) };
 }
 
@@ -86,36 +82,13 @@ function findPausedGate({ run, onGitHub }: CurrentRun): Visit | undefined {
   return visit?.request?.kind === "gate" && !visit.decision ? visit : undefined;
 }
 
-async function requestChanges(
-  reviewer: Reviewer,
-  current: CurrentRun,
-  comments: InlineComment[],
-): Promise<InputResponse> {
+async function requestChanges(reviewer: Reviewer, current: CurrentRun, comments: Post[]): Promise<InputResponse> {
   const { reader, input } = reviewer;
-  const files = comments.map(({ path }) => path);
+  const files = comments.flatMap(({ place }) => place?.path ?? []);
   const gate = findReviewedGate(reviewer, current, files);
-  const onLaterFiles = listCommentsOnLaterFiles(current, gate, comments);
   const text = joinReviewText(input.body, comments);
   const response = await decide(reviewer, { intent: { verb: "revise" }, text, gate, files });
-  if ("refused" in response) return { refused: withCommandHint(reader.site, response.refused) };
-  if (onLaterFiles.length > 0)
-    passOnRemark(current, "revise", input.by, visibleText(joinReviewText(input.body, onLaterFiles)));
-  return response;
-}
-
-/** A step that a review goes back to for a document cannot change later steps' files, so those steps must hear of them. */
-function listCommentsOnLaterFiles(
-  { run: { state } }: CurrentRun,
-  gate: string | undefined,
-  comments: InlineComment[],
-): InlineComment[] {
-  const subject = gate === undefined ? waitingGateOf(state) : findPassedGate(state, gate);
-  const isOwnFile = matchOwnFiles(subject);
-  if (subject && !isOwnFile) return [];
-  const files = comments.map(({ path }) => path);
-  if (isOwnFile && files.some(isOwnFile)) return comments.filter(({ path }) => !isOwnFile(path));
-  const author = findDocumentAuthor(state, files);
-  return comments.filter(({ path }) => findDocumentAuthor(state, [path]) !== author);
+  return "refused" in response ? { refused: withCommandHint(reader.site, response.refused) } : response;
 }
 
 /** Whether an approval of this commit is an approval of the code, and so may count under branch rules too. */

@@ -9,7 +9,7 @@ import { listSeenAnnouncements } from "./other-announcement.js";
 import { findPassedGate, listPassedGates } from "./revise.js";
 
 /** Tells the files that a gate covers by name. Undefined for a gate on the whole diff, or on nothing. */
-export function matchOwnFiles(gate: Visit | undefined): ((path: string) => boolean) | undefined {
+function matchOwnFiles(gate: Visit | undefined): ((path: string) => boolean) | undefined {
   const covers = (gate?.request as GateRequest | undefined)?.covers;
   return covers === undefined || covers === "diff" ? undefined : coverMatcher(covers);
 }

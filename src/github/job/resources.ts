@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { otherPackages } from "../../config/packages.js";
 import { fullLabel } from "../../engine/step-keys.js";
@@ -6,16 +7,19 @@ import type { Checkout, ContentRules, Snapshot } from "../../runtime/git/reposit
 import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { StepHost } from "../../steps/host.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
+import { DiscussionReader } from "../discussion/reader.js";
 import type { Services } from "../services.js";
 import { differenceOf, findShownVersion } from "../thread/announcements.js";
 import { issueNamedIn } from "../thread/branch-names.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hiddenRefName, parseHiddenRef } from "../thread/hidden-refs.js";
+import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import { addLabel } from "./add-label.js";
 import { CarriedFiles } from "./carried-files.js";
 import { readCiResult } from "./ci-as-checks.js";
 import { JobFolders } from "./folders/job-folders.js";
+import { readRunDiscussion } from "./run-discussion.js";
 import type { StepRefs } from "./save.js";
 import { StoredSessions } from "./sessions.js";
 
@@ -38,7 +42,8 @@ export class JobResources {
 
   constructor(
     private readonly services: Services,
-    private readonly store: Pick<ThreadStore, "number" | "files" | "thread">,
+    private readonly store: ThreadStore,
+    private readonly reader: ThreadReader,
     readonly current: CurrentRun,
     private readonly onProgress: (line: string) => void,
   ) {
@@ -61,7 +66,7 @@ export class JobResources {
   }
 
   async host(config: Config): Promise<StepHost> {
-    const { services, current } = this;
+    const { services, store, reader, current } = this;
     const { repository } = services;
     // `/retry` may have brought a new configuration, with other hosts, agents or set-up.
     if (this.tools?.config !== JSON.stringify(config)) {
@@ -70,7 +75,10 @@ export class JobResources {
       this.tools = { ...services.tools(config), config: JSON.stringify(config) };
     }
     await this.folders?.forgetFailures();
-    const { box, agents, variables } = this.tools;
+    const { box, agents, variables, scratch } = this.tools;
+    const discussionReader = new DiscussionReader(services, reader, scratch);
+    // Steps that run side by side take turns, so that nothing is fetched twice.
+    const inTurn = pLimit(1);
     await repository.has(current.onGitHub.rules);
     const rules = await repository.rules(current.onGitHub.rules);
     const context = decodeMapping(current.run.state.start.roots).get("context");
@@ -118,6 +126,7 @@ export class JobResources {
         return clones && commit ? { clones, commit } : undefined;
       },
       readCi: (commit) => readCiResult(services, current, commit),
+      readDiscussion: () => inTurn(() => readRunDiscussion({ services, store, reader }, current, discussionReader)),
       isRunner: true,
       runFiles: this.carried,
       addLabel: (target, label) => addLabel(services.api, target, label),

@@ -79,7 +79,7 @@ export class Worker {
     const { services, store, job } = this;
     if (this.resources?.current !== current) {
       await this.close();
-      this.resources = new JobResources(services, store, current, (line) => job.reportProgress(line));
+      this.resources = new JobResources(services, store, this.reader, current, (line) => job.reportProgress(line));
     }
     const { resources } = this;
     const inner = createPerformer(await resources.host(await this.withLiveNetwork(current.config)));

@@ -13,6 +13,7 @@ import { describeReviewed, failedOutput, findOlderReview, olderReviewLine, skipp
 import { findingLines, inheritedOutputs } from "./findings.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import { outdatedWarning } from "./outdated.js";
+import { unheardNote } from "./unheard.js";
 import {
   commitLink,
   compareLink,
@@ -79,6 +80,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     fileSection(view, gate, shown.shownFile),
     allFiles,
     withheldNote(view),
+    unheardNote(view),
     actions,
   );
 }

@@ -17,6 +17,7 @@ import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
 import { appendNotes } from "./queued-notes.js";
 import { stepList } from "./steps.js";
+import { lateRemarkNote, unheardNote } from "./unheard.js";
 import { command, heading, plural, type RunView, STATE_COMMIT, short, spending, titleOf } from "./view.js";
 import { withheldNote, withoutPurgedOffers } from "./withheld.js";
 
@@ -49,6 +50,8 @@ export function statusComment(view: RunView, working?: Working): string {
     stepList(view),
     ...livingReports(view),
     withheldNote(view),
+    unheardNote(view),
+    lateRemarkNote(view),
     `<sub>${footer}</sub>`,
     sessions && `<sub>${sessions}</sub>`,
   );

@@ -100,6 +100,23 @@ const revision = object<Stored.DeferredRevision>({
   files: v.optional(texts),
 });
 
+const unheard = object<Stored.Unheard>({
+  reason: v.picklist([
+    "outsider",
+    "not-looked-up",
+    "too-complex",
+    "outsiders-issue",
+    "too-many-issues",
+    "refused",
+    "unreachable",
+    "too-large",
+    "not-readable",
+    "too-many",
+  ]),
+  name: text,
+  url: text,
+});
+
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
   opened: { format: number, kind: v.picklist(["issue", "pull"]), since: text },
   leased: { job: object<Stored.JobId>({ runId: number, attempt: number }), place: optionalText },
@@ -127,5 +144,6 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   kept: { kept: revision },
   taken: { key: text },
   overridden: { by: text, reason: text, commit: optionalText, fork: optionalText },
+  unheard: { items: v.array(unheard), count: number },
   "override-lapsed": {},
 });

@@ -148,6 +148,16 @@ export interface DeferredRevision {
   files?: string[];
 }
 
+export type AttachmentFault = "refused" | "unreachable" | "too-large" | "not-readable" | "too-many";
+
+/** A comment, a linked issue or an attachment that an agent was not given. */
+export interface Unheard {
+  reason: "outsider" | "not-looked-up" | "too-complex" | "outsiders-issue" | "too-many-issues" | AttachmentFault;
+  /** The comment's author, the issue's number or the attachment's label. */
+  name: string;
+  url: string;
+}
+
 export type ThreadEvent =
   /** What people did before `since` is older than Towpath's interest in the thread. */
   | { type: "opened"; format: number; kind: "issue" | "pull"; since: string }
@@ -187,5 +197,7 @@ export type ThreadEvent =
   /** A request for changes is deferred, until it is `taken`. */
   | { type: "kept"; kept: DeferredRevision }
   | { type: "taken"; key: string }
+  /** What the latest agent did not get of the discussion: the last few of `count` items. */
+  | { type: "unheard"; items: Unheard[]; count: number }
   | { type: "override-lapsed" }
   | { type: "overridden"; by: string; reason: string; commit?: string; fork?: string };

@@ -47,6 +47,7 @@ export interface RunOnGitHub extends Placement {
   /** Votes whose reviews were dismissed by their own authors. */
   withdrawn: Vote[];
   deferredRevisions: DeferredRevision[];
+  unheard?: Omit<Event<"unheard">, "type">;
   override?: Omit<Event<"overridden">, "type">;
 }
 
@@ -223,6 +224,9 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
       return;
     case "overridden":
       onGitHub.override = { by: event.by, reason: event.reason, commit: event.commit, fork: event.fork };
+      return;
+    case "unheard":
+      onGitHub.unheard = { items: event.items, count: event.count };
       return;
     case "override-lapsed":
       onGitHub.override = undefined;

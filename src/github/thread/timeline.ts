@@ -16,11 +16,13 @@ export interface TimelineItem {
   updated_at?: string;
   submitted_at?: string;
   body?: string | null;
+  html_url?: string;
+  author_association?: string;
   label?: { name: string };
   rename?: { from: string; to: string };
   state?: string;
   commit_id?: string | null;
-  dismissed_review?: { review_id: number; dismissal_commit_id?: string | null };
+  dismissed_review?: { review_id: number; state?: string; dismissal_commit_id?: string | null };
 }
 
 interface Page {

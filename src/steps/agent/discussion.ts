@@ -22,7 +22,7 @@ export interface Message {
   source?: string;
   by: string;
   at: string;
-  /** Where it was said, as in "issue #7". */
+  /** Where it was said, as in "#7". */
   on?: string;
   text: string;
   /** The text without the command before it. */
@@ -36,7 +36,8 @@ export interface Message {
 
 export interface LinkedIssue {
   number: number;
-  title: string;
+  /** Absent, as the description is, when its author has no write access. */
+  title?: string;
   state: string;
   /** The description, then its comments. */
   messages: Message[];

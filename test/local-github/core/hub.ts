@@ -8,6 +8,7 @@ import { Faults, type LoggedRequest } from "./faults.js";
 import { type ApiRequest, type ApiResponse, CUT, timestamp } from "./http.js";
 import { Quotas } from "./quotas.js";
 import { answer } from "./rest.js";
+import { Uploads } from "./uploads.js";
 
 export interface HubOptions {
   url?: string;
@@ -62,6 +63,7 @@ export class Hub extends EventEmitter<Signals> {
   readonly manifests = new Map<string, Manifest>();
   readonly requests: LoggedRequest[] = [];
   readonly violations: Violation[] = [];
+  readonly uploads = new Uploads(this);
   readonly faults: Faults;
   readonly quotas: Quotas;
   readonly deliveries: Deliveries;

@@ -77,6 +77,9 @@ function dispatch(hub: Hub, actor: Actor, request: ApiRequest, url: URL): ApiRes
   }
   const accept = request.headers.accept ?? "";
   const reply = route.handler({ hub, actor, repo: repo as Repository, url, params, query, body, accept });
+  const post = reply.json as { body?: string | null } | undefined;
+  if (repo && /\.(full|html)\+json/.test(accept) && post?.body !== undefined)
+    reply.json = { ...post, body_html: hub.uploads.render(repo, post.body) };
   const mismatch = checked && reply.raw === undefined && responseProblem(route, reply.status, reply.json);
   if (mismatch) report("response", mismatch);
   if (repo && method !== "GET") {

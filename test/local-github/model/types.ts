@@ -69,6 +69,7 @@ export interface Review {
   commitId: string;
   submittedAt?: string;
   comments: ReviewComment[];
+  minimizedReason?: string;
 }
 
 export interface ReviewComment {
@@ -83,6 +84,9 @@ export interface ReviewComment {
   diffHunk: string;
   /** The first comment of its thread, unless it is that one. */
   inReplyTo?: ReviewComment;
+  /** For the first comment of a thread. */
+  isResolved?: boolean;
+  minimizedReason?: string;
   createdAt: string;
 }
 

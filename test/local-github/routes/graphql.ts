@@ -12,7 +12,7 @@ import { mergeableState } from "../model/mergeability.js";
 import { setDraft } from "../model/pulls.js";
 import type { Repository } from "../model/repository.js";
 import { addReply, listThreads } from "../model/reviews.js";
-import type { Comment, Issue, MergeMethod, Pull, ReviewComment, User } from "../model/types.js";
+import type { Comment, Issue, MergeMethod, Pull, Review, ReviewComment, User } from "../model/types.js";
 
 const require = createRequire(import.meta.url);
 const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
@@ -81,14 +81,16 @@ function reviewFields(issue: Pull, viewer: User): object {
         .slice(0, first)
         .map(({ id, body }) => ({ id: nodeId("PRR", id), fullDatabaseId: String(id), body })),
     }),
-    reviewThreads: ({ first, after }: { first: number; after?: string }) => {
+    reviewThreads: ({ first, last, after }: { first?: number; last?: number; after?: string }) => {
       const threads = listThreads(issue);
-      const end = Number(after ?? 0) + first;
+      const end = first === undefined ? threads.length : Number(after ?? 0) + first;
       return {
         pageInfo: { hasNextPage: end < threads.length, endCursor: String(end) },
-        nodes: threads
-          .slice(end - first, end)
-          .map(({ id }) => ({ id: nodeId("PRRT", id), comments: { nodes: [{ fullDatabaseId: String(id) }] } })),
+        nodes: threads.slice(Math.max(end - (first ?? last ?? 0), 0), end).map(({ id, isResolved = false }) => ({
+          id: nodeId("PRRT", id),
+          isResolved,
+          comments: { nodes: [{ fullDatabaseId: String(id) }] },
+        })),
       };
     },
   };
@@ -102,12 +104,32 @@ function findNode<T>(hub: Hub, id: string, search: (repo: Repository) => T | und
   throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
 }
 
-function findComment(hub: Hub, id: string): [Repository, Comment] {
-  return findNode(hub, id, ({ comments }) => comments.get(Number(id.replace(/^IC_/, ""))));
+const POST_TYPES = { IC: "IssueComment", PRR: "PullRequestReview", PRRC: "PullRequestReviewComment" };
+
+/** Anything that can be hidden. */
+interface Post {
+  kind: keyof typeof POST_TYPES;
+  issue: Issue;
+  user: User;
+  stored: Comment | Review | ReviewComment;
 }
 
-function commentNode({ id, minimizedReason }: Comment): object {
-  return { __typename: "IssueComment", id: nodeId("IC", id), isMinimized: Boolean(minimizedReason), minimizedReason };
+function findPost(hub: Hub, id: string): [Repository, Post] {
+  return findNode(hub, id, ({ comments, pulls }): Post | undefined => {
+    const comment = comments.get(Number(id.replace(/^IC_/, "")));
+    if (comment) return { kind: "IC", issue: comment.issue, user: comment.user, stored: comment };
+    const posts = pulls.flatMap((issue) =>
+      issue.pull.reviews.flatMap((review): Post[] => [
+        { kind: "PRR", issue, user: review.user, stored: review },
+        ...review.comments.map((stored): Post => ({ kind: "PRRC", issue, user: review.user, stored })),
+      ]),
+    );
+    return posts.find(({ kind, stored }) => nodeId(kind, stored.id) === id);
+  });
+}
+
+function postNode({ kind, stored: { id, minimizedReason } }: Post): object {
+  return { __typename: POST_TYPES[kind], id: nodeId(kind, id), isMinimized: Boolean(minimizedReason), minimizedReason };
 }
 
 function resolvers({ hub, actor }: Call): object {
@@ -125,11 +147,17 @@ function resolvers({ hub, actor }: Call): object {
     viewer: actorNode(actor.user),
     nodes: ({ ids }: { ids: string[] }) => {
       if (ids.length > 100) throw new HttpError(422, "You may not provide more than 100 node ids.");
+      // An error in the list makes that entry null, and leaves the others.
       return ids.map((id) => {
-        const [repo, comment] = findComment(hub, id);
-        if (!canSee(repo, actor)) throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
-        requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "read");
-        return commentNode(comment);
+        try {
+          const [repo, post] = findPost(hub, id);
+          if (!canSee(repo, actor))
+            throw new HttpError(404, `Could not resolve to a node with the global id of '${id}'`);
+          requireScope(repo, actor, [post.issue.pull ? "pull_requests" : "issues"], "read");
+          return postNode(post);
+        } catch (error) {
+          return error;
+        }
       });
     },
     repository: ({ owner, name }: any) => {
@@ -195,13 +223,23 @@ function resolvers({ hub, actor }: Call): object {
       hub.emit("change", repo);
       return { clientMutationId: input.clientMutationId };
     },
+    resolveReviewThread: ({ input }: any) => {
+      const [repo, first] = findNode(hub, input.threadId, ({ pulls }) =>
+        pulls.flatMap(listThreads).find(({ id }) => nodeId("PRRT", id) === input.threadId),
+      );
+      requireScope(repo, actor, ["contents"], "write");
+      requireRole(repo, actor, "write");
+      first.isResolved = true;
+      hub.emit("change", repo);
+      return { clientMutationId: input.clientMutationId };
+    },
     minimizeComment: ({ input }: any) => {
-      const [repo, comment] = findComment(hub, input.subjectId);
+      const [repo, comment] = findPost(hub, input.subjectId);
       requireScope(repo, actor, [comment.issue.pull ? "pull_requests" : "issues"], "write");
       if (actor.user !== comment.user) requireRole(repo, actor, "write");
-      comment.minimizedReason = input.classifier.toLowerCase();
+      comment.stored.minimizedReason = input.classifier.toLowerCase();
       hub.emit("change", repo);
-      return { clientMutationId: input.clientMutationId, minimizedComment: commentNode(comment) };
+      return { clientMutationId: input.clientMutationId, minimizedComment: postNode(comment) };
     },
   };
 }

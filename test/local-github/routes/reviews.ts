@@ -110,6 +110,13 @@ export const reviewRoutes = [
     const comments = visibleReviews(call).flatMap((review) => review.comments);
     return paged(call, comments, (comment) => reviewCommentJson(call.repo, pullOf(call), comment, true));
   }),
+  route("GET ~/pulls/comments/{comment_id}", "pull_requests", "none", ({ repo, params }) => {
+    const all = repo.pulls.flatMap((issue) =>
+      issue.pull.reviews.flatMap(({ comments }) => comments.map((comment) => ({ issue, comment }))),
+    );
+    const { issue, comment } = found(all.find((one) => one.comment.id === Number(params.comment_id)));
+    return ok(reviewCommentJson(repo, issue, comment, true));
+  }),
   route(`POST ${PULL}/comments`, "pull_requests", "none", (call) => {
     const { repo, actor, body } = call;
     const review = addReview(repo, actor, pullOf(call), {

@@ -1,8 +1,10 @@
 import { Argument, type Command, Option } from "commander";
 import { describeSkip } from "../../local-github/index.js";
+import { nodeId } from "../../local-github/json/accounts.js";
 import type { Stage } from "../stage.js";
 import { Story } from "../story.js";
 import { toArgv, wholeNumber } from "./arguments.js";
+import { addInlineComment, attachFiles, attachOption, parseLines } from "./discussion-options.js";
 import { pushChange } from "./push.js";
 import { PlayError, type Terminal } from "./terminal.js";
 import { findThread } from "./thread.js";
@@ -10,11 +12,7 @@ import { describeJob, describeThread } from "./thread-text.js";
 
 const VERDICTS = { approve: "APPROVE", "request-changes": "REQUEST_CHANGES", comment: "COMMENT" };
 
-function parseLine(text: string) {
-  const [, path, line] = /^(.+):(\d+)$/.exec(text) ?? [];
-  if (!path) throw new PlayError(`--line takes a path and a line, as in src/notes.js:2, and not "${text}".`);
-  return { path, line: Number(line) };
-}
+const commentId = wholeNumber(Number.MAX_SAFE_INTEGER);
 
 function parseBody(text: string) {
   try {
@@ -39,8 +37,9 @@ export function addPeopleCommands(program: Command, terminal: Terminal, stage: S
     .argument("[body]", "default: standard input")
     .option("--label <names...>", "such as towpath, which starts a run")
     .addOption(user())
-    .action(async (title, text, { label: labels, as }) => {
-      const body = text ?? String(await terminal.readInput());
+    .addOption(attachOption())
+    .action(async (title, text, { label: labels, attach, as }) => {
+      const body = attachFiles(stage, terminal, text ?? String(await terminal.readInput()), attach);
       const { data } = await github.client(as).issues.create({ ...params, title, body, labels });
       terminal.print(`Opened issue #${data.number}: ${data.html_url}`);
     });
@@ -60,22 +59,47 @@ export function addPeopleCommands(program: Command, terminal: Terminal, stage: S
   onThread("comment")
     .description("comment, as with /approve")
     .argument("[text]", "default: standard input")
-    .action(async (text, { on, as }) => {
-      const issue_number = (await findThread(stage, on)).number;
-      await github.client(as).issues.createComment({ ...params, issue_number, body: await terminal.readText(text) });
-      terminal.print(`Commented on #${issue_number}.`);
+    .addOption(attachOption())
+    .option("--thread <id>", "reply in this review thread; `show` prints the ids", commentId)
+    .action(async (text, { attach, thread: comment_id, on, as }) => {
+      const thread = await findThread(stage, on);
+      const body = attachFiles(stage, terminal, await terminal.readText(text), attach);
+      const { issues, pulls } = github.client(as);
+      if (!comment_id) await issues.createComment({ ...params, issue_number: thread.number, body });
+      else
+        await pulls.createReplyForReviewComment({
+          ...params,
+          pull_number: thread.requirePull().number,
+          comment_id,
+          body,
+        });
+      terminal.print(`Commented on #${thread.number}.`);
     });
 
   onThread("review")
     .description("review the pull request")
     .addArgument(new Argument("<verdict>").choices(Object.keys(VERDICTS)))
     .argument("[text]")
-    .option("--line <path:line>", "put the text on this line of the diff", parseLine)
-    .action(async (verdict, body, { line, on, as }) => {
+    .option("--line <path:lines>", "put the text on this line of the diff, or on a range such as 2-5", parseLines)
+    .option("--inline <path:lines: text>", "begin a thread on these lines; repeatable", addInlineComment)
+    .addOption(attachOption())
+    .action(async (verdict, text, { line, inline = [], attach, on, as }) => {
       const pull_number = (await findThread(stage, on)).requirePull().number;
-      const words = line ? { comments: [{ ...line, body }] } : { body };
+      const body = attachFiles(stage, terminal, text, attach) || undefined;
+      const words = line ? { comments: [{ ...line, body }, ...inline] } : { body, comments: inline };
       await github.client(as).pulls.createReview({ ...params, pull_number, event: VERDICTS[verdict], ...words });
       terminal.print(`Reviewed #${pull_number}.`);
+    });
+
+  program
+    .command("resolve")
+    .description("resolve a review thread")
+    .argument("<thread>", "its id, which `show` prints", commentId)
+    .addOption(user())
+    .action(async (id, { as }) => {
+      const mutation = "mutation ($id: ID!) { resolveReviewThread(input: { threadId: $id }) { clientMutationId } }";
+      await github.client(as).graphql(mutation, { id: nodeId("PRRT", id) });
+      terminal.print(`Resolved thread ${id}.`);
     });
 
   onThread("push")

@@ -58,7 +58,10 @@ async function describeEvent({ github, repo }: Stage, number: number, item: any,
     const all = await client.paginate(client.pulls.listReviewComments, { ...repo.params, pull_number: number });
     const onLines = all
       .filter(({ pull_request_review_id }) => pull_request_review_id === item.id)
-      .map(({ path, line, body }) => `On ${path}:${line}: ${format(body)}\n`);
+      .map(({ id, in_reply_to_id, path, start_line, line, body }) => {
+        const lines = start_line ? `${start_line}-${line}` : line;
+        return `On ${path}:${lines}: ${format(body)} [thread ${in_reply_to_id ?? id}]\n`;
+      });
     return `--- ${who} reviewed: ${item.state}\n${item.body ? `${format(item.body)}\n` : ""}${onLines.join("")}`;
   }
   return `--- ${who} ${item.event}${item.label ? ` ${item.label.name}` : ""}`;

@@ -23,6 +23,13 @@ export function withoutEmailTail(text: string): string {
   return text;
 }
 
+/** For an ordinary comment, where a rule or a line like "Sent from" may be typed: drops only a tail that quotes a mail. */
+export function withoutMailThread(text: string): string {
+  const own = withoutEmailTail(text);
+  const tail = text.slice(own.length);
+  return ADDRESS.test(tail) || /^>/m.test(tail) ? own : text;
+}
+
 /** "On <date>, <sender> wrote:", which may be wrapped onto a second line, or a "From: <sender>" header. */
 function introducesQuote([first = "", second = "", ...rest]: string[]): boolean {
   if (/^(?:> ?)?\p{L}{2,10} ?[:：]/u.test(first) && ADDRESS.test(first)) return true;

@@ -5,8 +5,13 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 const INVISIBLE =
   /((?<=[^\p{DI}\p{ASCII}]\ufe0f?)[\u200c\u200d](?=[^\p{DI}\p{ASCII}])|(?<=\p{Emoji})\ufe0f)|[\p{DI}\p{Cc}\ufff9-\ufffb]/gu;
 
-/** What a reader of the rendered Markdown would have seen: no comments, attributes, titles or invisible characters. */
-export function visibleText(markdown: string): string {
+const MAX_ALT_CHARACTERS = 300;
+
+/**
+ * What a reader of the rendered Markdown would have seen: no comments, attributes, titles or invisible characters.
+ * Pictures' alt text is not seen either, so `altText` is only for what a writer typed.
+ */
+export function visibleText(markdown: string, { altText = false } = {}): string {
   const text = markdown
     .replace(/\r\n?/g, "\n")
     .replace(INVISIBLE, (found, spelling) => (spelling || found === "\n" || found === "\t" ? found : ""));
@@ -18,7 +23,7 @@ export function visibleText(markdown: string): string {
   let at = 0;
   for (const node of nodes) {
     const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
-    const shown = start < at ? undefined : shownAs(node, used);
+    const shown = start < at ? undefined : shownAs(node, used, altText);
     if (shown === undefined) continue;
     result += text.slice(at, start) + shown;
     at = end;
@@ -45,19 +50,27 @@ export function* descendants(root: Nodes): Generator<Nodes> {
   }
 }
 
-function shownAs(node: Nodes, used: ReadonlySet<string>): string | undefined {
+function shownAs(node: Nodes, used: ReadonlySet<string>, altText: boolean): string | undefined {
+  const showAlt = (alt?: string | null): string =>
+    altText && alt
+      ? alt
+          .replace(/[\s"<>[\]]+/g, " ")
+          .trim()
+          .slice(0, MAX_ALT_CHARACTERS)
+      : "";
   switch (node.type) {
     case "html":
       return node.value
         .replace(/<!--[\s\S]*?(?:-->|$)|<[?!][^>]*>?/g, "")
         .replace(/<([a-z][\w-]*)\s((?:"[^"]*"|'[^']*'|[^"'<>])*)>/gi, (_, tag: string, attributes: string) => {
           const address = /\b(?:src|href)="[^"\s]*"/.exec(attributes)?.[0];
-          return `<${tag}${address ? ` ${address}` : ""}>`;
+          const alt = showAlt(/\balt="([^"]*)"/i.exec(attributes)?.[1]);
+          return `<${[tag, address, alt && `alt="${alt}"`].filter(Boolean).join(" ")}>`;
         });
     case "image":
-      return `![](${encodeURI(node.url)})`;
+      return `![${showAlt(node.alt)}](${encodeURI(node.url)})`;
     case "imageReference":
-      return "![]()";
+      return altText ? `![${showAlt(node.alt)}][${node.label}]` : "![]()";
     case "definition":
       return used.has(node.identifier) ? `[${node.label}]: ${encodeURI(node.url)}` : "";
     case "link": {

@@ -1,0 +1,60 @@
+import type { AttachmentFault, Unheard } from "../thread/events.js";
+import { code, folded, inline, paragraphs } from "./inert.js";
+import { command, plural, type RunView } from "./view.js";
+
+export const MAX_UNHEARD = 15;
+
+/** For people and for the agent. */
+export const ATTACHMENT_FAULTS: Record<AttachmentFault, string> = {
+  refused: "GitHub did not let the job download it",
+  unreachable: "the download failed",
+  "too-large": "it is over 10 MiB",
+  "not-readable": "it is neither text nor a PNG, JPEG, GIF or WebP picture",
+  "too-many": "only 20 attachments are fetched",
+};
+
+const QUOTE = "Quote what the agent should read in a comment of your own.";
+const PASTE = "Paste what matters of an attachment into a comment, as text or as a picture.";
+
+/** For the comments that a reviewer reads anyway: what people wrote or attached that the last agent did not get. */
+export function unheardNote({ onGitHub: { unheard } }: RunView): string | undefined {
+  if (!unheard?.count) return undefined;
+  const { items, count } = unheard;
+  const advice = new Set(items.map(({ reason }) => (reason in ATTACHMENT_FAULTS ? PASTE : QUOTE)));
+  return folded(
+    `The agent did not get ${plural(count, "item")} of the discussion`,
+    paragraphs(
+      items.map((item) => `- ${describe(item)}.`).join("\n"),
+      count > items.length && `And ${count - items.length} more.`,
+      [...advice].join(" "),
+    ),
+  );
+}
+
+function describe({ reason, name, url }: Unheard): string {
+  const comment = `[A comment](${url}) by ${code(name)}`;
+  switch (reason) {
+    case "outsider":
+      return `${comment}, who has no write access`;
+    case "not-looked-up":
+      return `${comment}: too many people have commented to look up everyone's access`;
+    case "too-complex":
+      return `${comment}, which has too many lines or Markdown marks to read`;
+    case "outsiders-issue":
+      return `The description of [${name}](${url}), whose author has no write access`;
+    case "too-many-issues":
+      return `[${name}](${url}): only five linked issues are read`;
+    default:
+      return `[The attachment${name && ` ${code(name)}`}](${url}): ${ATTACHMENT_FAULTS[reason]}`;
+  }
+}
+
+/** Words with the last approval have no agent left to hear them. */
+export function lateRemarkNote({ site, state, thread }: RunView): string | undefined {
+  const remark = state.remarks.findLast((one) => one.command.toLowerCase() === "approve");
+  const isHeard = !remark || (state.attempts.at(-1)?.after ?? 0) > remark.after;
+  if (isHeard || state.attempts.length === 0 || state.stop?.status !== "completed" || thread.pullClosed)
+    return undefined;
+  const words = inline(remark.text.replace(/<hunk>[\s\S]*?<\/hunk>|<\/?inline-comment[^>]*>/g, ""), 100);
+  return `No agent worked after ${remark.by} approved with “${words}”. If that asks for a change, send it with ${command(site, "revise")}.`;
+}
