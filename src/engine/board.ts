@@ -20,6 +20,7 @@ import {
   type Visit,
 } from "./state.js";
 import { withCalledSteps } from "./step-keys.js";
+import type { Steps } from "./step-table.js";
 
 /** The lane of the furthest step that names one. A stale step that is done again therefore moves nothing. */
 export function laneOf(state: RunState, { board }: Workflow): (Lane & { id: string }) | undefined {
@@ -53,7 +54,7 @@ export function labelsOf(state: RunState, workflow: Workflow): string[] {
 }
 
 /** What an expression outside any step can read: each step's latest result. */
-export function scopeAtRest(state: RunState): Scope {
+export function scopeAtRest(state: RunState): Scope & { steps: Steps } {
   const scope = rootScope(state);
   for (const visit of state.visits.values()) {
     const { stepId, path, result, caller } = visit;

@@ -122,6 +122,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
     case "spent":
       visit.usage = addUsage(visit.usage ?? NO_USAGE, event.usage);
       state.usage = addUsage(state.usage, event.usage);
+      state.usageByStep.set(visit.key, addUsage(state.usageByStep.get(visit.key) ?? NO_USAGE, event.usage));
       return;
     case "worked":
       visit.work = event.work;

@@ -164,6 +164,8 @@ export interface RunState {
   /** The commit that the project's CI was last asked to check, until a step commits again. */
   ciCommit?: string;
   usage: Usage;
+  /** What each step has used in all its visits. It outlives going back. */
+  usageByStep: Map<StepKey, Usage>;
   budget: Partial<Budget>;
 }
 
@@ -202,6 +204,7 @@ export function initialState(start: Stamped<Started>): RunState {
     goals: new Map(),
     baseFailures: new Map(),
     usage: NO_USAGE,
+    usageByStep: new Map(),
     budget: {},
   };
 }

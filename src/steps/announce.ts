@@ -5,7 +5,7 @@ import { defineStepType } from "./step-type.js";
 
 export const announceStep = defineStepType({
   name: "announce",
-  traits: { cost: "low" },
+  traits: { cost: "low", hidden: true },
   keys: { message: required(template, "What people are told.") },
   build: ({ message }) => ({ message }),
   run: async ({ message }, { scope }) =>

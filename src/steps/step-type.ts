@@ -1,3 +1,5 @@
+import type { Decision } from "../engine/events.js";
+import type { RunState } from "../engine/state.js";
 import type { Keys } from "../workflow/format/fields.js";
 import { defineStepFormat, type StepFormat, type StepFormatDefinition } from "../workflow/format/step-format.js";
 import type { Step } from "../workflow/model.js";
@@ -10,6 +12,8 @@ interface StepBehaviour<S extends Step> {
   run: StepRunner<S>;
   /** Rules that bind all later steps of the run, worked out from the stored output of the latest step of this type. */
   runRules?(output: Mapping): Partial<RunRules>;
+  /** For a step right after a gate: why it could not use this decision, so that the decision is refused in time. */
+  checkDecision?(step: S, state: RunState, decision: Pick<Decision, "choice" | "text">): string | undefined;
   /** The code that a step would run, which a person is shown before installing someone else's workflow. */
   describeCode?(step: S): { title: string; code: string };
 }
@@ -24,6 +28,6 @@ export function defineStepType<K extends Keys, Own extends object = never>(
   definition: StepFormatDefinition<K, Own> & StepBehaviour<Step & NoInfer<Own>>,
 ): StepType {
   // The registry gives these only the steps that this definition's `build` has made.
-  const { run, runRules, describeCode } = definition as unknown as StepBehaviour<Step>;
-  return { ...defineStepFormat(definition), run, runRules, describeCode };
+  const { run, runRules, checkDecision, describeCode } = definition as unknown as StepBehaviour<Step>;
+  return { ...defineStepFormat(definition), run, runRules, checkDecision, describeCode };
 }

@@ -81,7 +81,7 @@ export interface StepTraits {
    * so it costs no push. `low` steps share a push. `high`, the default, is saved before the next step begins.
    */
   cost?: "none" | "low" | "high";
-  /** People need not see it, so the status comment leaves it out. */
+  /** People need not see it, so the status comment leaves it out unless it asks, gives a verdict or fails. */
   hidden?: boolean;
   /** The status comment says how long it took. */
   timed?: boolean;

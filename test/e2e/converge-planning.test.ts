@@ -49,19 +49,20 @@ test("checklist items are ticked by command or in the file, and the rest block u
   const run = await begin();
   await run.agreeUntil("tick");
   const message = async (...words: [string, ...string[]]) => (await run.send(...words)).gate.message;
-  expect(await message("choose", "waive", "all")).toMatch(/waived by name.*: 1, 2, 3\./);
+  const open = async (...words: [string, ...string[]]) => (await message(...words)).match(/(?<=⬜ \*\*)\d+/g).join();
+  expect(await message("choose", "waive", "all")).toMatch(/waived by name.*CHK001.*CHK002.*CHK003/s);
 
   // The numbers that the person saw still hold after the file gains an item.
   run.edit("checklists/search.md", (text) =>
     text.replace("- [ ]", "- [ ] CHK009 New?\n- [ ]").replaceAll("\n", "\r\n"),
   );
   const before = run.doc("checklists/search.md");
-  expect(await message("choose", "tick", "1")).toContain(": 1, 3, 4.");
+  expect(await open("choose", "tick", "1")).toBe("9,2,3");
   expect(run.doc("checklists/search.md")).toBe(before.replace("[ ] CHK001", "[x] CHK001"));
 
-  expect(await message("choose", "waive", "chk3: later")).toContain(": 1, 3.");
+  expect(await message("choose", "waive", "chk3: later")).toMatch(/CHK003.*Waived:\*\* later/);
   run.edit("checklists/search.md", (text) => text.replace("[ ] CHK009", "[X] CHK009"));
-  expect(await message("approve")).toContain(": 3.");
+  expect(await open("approve")).toBe("2");
   await run.send("choose", "tick", "CHK002");
   expect(run.gate).toBe("mode");
   expect(run.doc("checklists/search.md")).toContain("[ ] CHK003");

@@ -28,7 +28,7 @@ test("a job killed at every stop, and amid parallel tasks, repeats no finished w
   await killedAt("2 questions", () => story.label());
   await killedAt("Is the spec clear?", say("/answer recommended"));
   await killedAt("Freeze the design when", say("/approve"));
-  await killedAt("still open in the list", say("/freeze"));
+  await killedAt("Which of these do the requirements meet", say("/freeze"));
   await story.push({ [`${FEATURE}/spec.md`]: `${await story.file(`${FEATURE}/spec.md`)}\n\nEdited by a person.\n` });
   story.skip(600);
   await story.say("/freeze");

@@ -1,10 +1,11 @@
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
+import { convergeFiles } from "../methods/tasks/converge-project.js";
 import { CATALOG_FILES, CATALOG_IDS } from "../playground/scripted/catalog-files.js";
 import { WALKTHROUGHS } from "../playground/scripted/walkthroughs.js";
 import { isStatusComment } from "../playground/story.js";
 import { startMemoryStage } from "../scenarios/memory-stage.js";
-import { gate, Story, scene, writes } from "../scenarios/scene.js";
+import { gate, Story, scene, started, writes } from "../scenarios/scene.js";
 
 const isQaRound = (body: string) => /^### \S+ QA review: /m.test(body);
 
@@ -24,6 +25,22 @@ test.each(CATALOG_IDS)(
     expect(statuses).toHaveLength(1 + (await story.pulls()).length);
   },
 );
+
+test("converge's checklist gate lists its items, refuses what it cannot use, and shows a waiver's reason", async () => {
+  const story = await started({ files: convergeFiles(), config: { workflow: "converge" } });
+  expect((await story.say("/approve")).reply).toMatch(/\*\*3\*\* \(CHK003\) Are accents covered.*can reply/s);
+  for (const [command, fault] of [
+    ["/tick 7", "There is no item 7."],
+    ["/waive all: later", "waived by name"],
+  ] as const)
+    expect(await story.say(command)).toMatchObject({
+      reactions: ["confused"],
+      replies: [expect.stringContaining(fault)],
+    });
+  await story.say("/tick 1-2");
+  expect((await story.say("/waive 3: Accents can wait.")).reply).toMatch(/Start implementing.*Accents can wait\./s);
+  expect((await story.say("/approve")).reply).toContain("has finished");
+});
 
 /** Each agent step writes its file, and says what `words` has for it. */
 async function run(steps: object[], words: Record<string, string> = {}) {

@@ -72,7 +72,7 @@ export class People {
 
   private get statusComment() {
     const comments = [...this.world.repo.comments.values()];
-    const live = ({ body }: Comment) => body.startsWith("<!-- towpath:status-") && !body.includes("carries on in");
+    const live = ({ body }: Comment) => body.startsWith("<!-- towpath:status-") && !body.includes("### ➡️");
     return comments.findLast(live);
   }
 

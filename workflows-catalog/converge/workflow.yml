@@ -104,7 +104,7 @@ shared:
     - { id: current, use: fingerprint, only_if: "{{ inputs.design }}" }
     - id: design-again
       use: design-pass
-      only_if: "{{ inputs.design and steps.current.output.fingerprint != vars.frozen }}"
+      only_if: "{{ inputs.design and (steps.current.output.fingerprint | default(vars.frozen)) != vars.frozen }}"
       override:
         design: { id: redesign, name: Check the design against the changed spec }
         freeze: { name: Freeze the design again, only_if: "{{ steps.redesign.status == 'completed' }}", rework: redesign }
@@ -214,9 +214,11 @@ steps:
         name: Tick the checklist
         type: gate
         message: |-
-          {{ steps.ticked.output.fault }} The numbers still open in the list above: {{ steps.ticked.output.open | default(steps.items.output.open) | join(', ') | default('none') }}.
+          {{ steps.ticked.output.fault }}
 
-          Which of them do the requirements meet? The run goes on once each is ticked or waived.
+          Which of these do the requirements meet? The run goes on once each is ticked or waived.
+
+          {{ steps.ticked.output.list | default(steps.items.output.list) }}
         options: [tick, waive, approve, reject]
         hints:
           tick: <numbers> to tick them, as in `1 3-5` or `all`
@@ -296,15 +298,16 @@ steps:
       - id: mode
         name: Start implementing
         type: gate
-        only_if: "{{ not inputs.design or steps.analyzed.output.fingerprint == vars.frozen }}"
+        only_if: "{{ not inputs.design or (steps.analyzed.output.fingerprint | default(vars.frozen)) == vars.frozen }}"
         message: >-
           Spec, plan and tasks agree. Open tasks: {{ steps.workload.output.open }}, of which
           {{ steps.workload.output.side_by_side }} can be done side by side. Read the spec, the design if there is one,
           the plan and the tasks in `{{ vars.folder }}`. Should they be built?
-        options: [sequential, parallel, reject]
+        options: [approve, parallel, sequential, reject]
         hints:
-          sequential: to approve, and build with one agent at a time
-          parallel: to approve, and build independent tasks side by side
+          approve: to build them, with one agent at a time
+          parallel: to build them, with independent tasks side by side
+          sequential: is the same as approving
         on_reject: revise
         rework: change
         show_file: "{{ vars.tasks }}"
@@ -312,14 +315,14 @@ steps:
       - { id: decided, use: fingerprint }
 
   - id: cycles
-    name: Converge
+    name: Build until the code matches the spec
     type: do-while
     condition: "{{ steps.verdict.output.outcome != 'converged' }}"
     limit:
       rounds: "{{ inputs.converge_cycles }}"
       stuck_if: "{{ steps.verdict.output.repeated }}"
       note: |-
-        Tried: {{ last.tick-tasks.output.ticked | default([]) | join(', ') }}. {{ last.implement.output.report }}
+        Tried: {{ last.tick-tasks.output.ticked | default([]) | join(', ') }}. {{ last.tick-tasks.output.report }}
         Found: {{ steps.verdict.output.text }}
     steps:
       - id: implementation
@@ -346,7 +349,7 @@ steps:
             max_concurrency: 5
             at_once: "{{ inputs.parallel_agents }}"
             isolate: worktree
-            step: { id: implement-one, name: Implement one task, use: implement }
+            step: { id: implement-one, name: Implement tasks side by side, use: implement }
           - id: tick-tasks
             name: Tick the finished tasks
             type: tick-tasks
@@ -365,7 +368,7 @@ steps:
           - id: tests
             name: Run the project's tests
             type: shell
-            only_if: "{{ (config.test not in ['', none] or (config.checks == 'ci' and issue)) and steps.before.output.open == 0 }}"
+            only_if: "{{ (config.test not in ['', none] or (config.checks == 'ci' and issue)) and not steps.before.output.open }}"
             run: "{{ config.test }}"
             timeout: 3600
             continue_on_error: true
@@ -375,14 +378,14 @@ steps:
             name: Compare the code with the spec
             use: after-tasks
             command: speckit.converge
-            only_if: "{{ steps.before.output.open == 0 }}"
+            only_if: "{{ not steps.before.output.open }}"
             role: qa
             instructions_file: prompts/converge.md
             continue_on_error: true
             may_ask: false
             paths: "{{ vars.tasks }}"
             result: { $ref: results/converge.yml }
-          - { id: verdict, name: "Has it converged?", type: convergence, before: before, call: converge, tests: tests }
+          - { id: verdict, name: "Does the code match the spec?", type: convergence, before: before, call: converge, tests: tests }
           # In a person's own folder an agent's stray edit stays, and the next comparison would be made against it.
           - { id: intent-after, use: note-intent }
           - id: intent-changed
@@ -402,7 +405,7 @@ steps:
   - id: old-failures
     name: Accept the tests that failed before
     type: gate
-    only_if: "{{ last.tests.status == 'failed' }}"
+    only_if: "{{ last.tests.status == 'failed' and not last.tests.output.needs_fix }}"
     message: The code matches the spec, but tests fail that also fail without this change. Should it be delivered anyway?
     on_reject: revise
     rework: cycles
@@ -411,13 +414,14 @@ steps:
   - id: branch
     name: Find the branch
     type: shell
+    only_if: "{{ not issue }}"
     run: git branch --show-current 2>/dev/null | tr -d '\n'
 
   - id: delivered
     name: The code matches the spec
     type: announce
     only_if: "{{ issue }}"
-    message: The work is on the branch `{{ steps.branch.output.stdout }}`, in this pull request. The spec is in `{{ vars.folder }}`.
+    message: "{{ last.verdict.output.text }} The work is in this pull request, and the spec in `{{ vars.folder }}`."
 
   - id: delivered-here
     name: The code matches the spec

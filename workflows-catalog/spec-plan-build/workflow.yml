@@ -151,6 +151,7 @@ steps:
     type: prompt
     only_if: "{{ vars.is_feature or inputs.with_spec or inputs.evidence }}"
     lane: backlog
+    blocked_lane: blocked
     role: spec
     prompt_file: prompts/spec.md
     timeout: 1800
@@ -173,6 +174,7 @@ steps:
     type: prompt
     only_if: "{{ steps.write-spec.status == 'completed' or inputs.with_plan or last.write-plan }}"
     lane: spec-ready
+    blocked_lane: blocked
     role: planner
     prompt_file: prompts/plan.md
     timeout: 1800
@@ -191,7 +193,7 @@ steps:
     covers: "{{ vars.plan }}"
 
   - id: judged-build
-    name: Build under the judge
+    name: "Build each criterion, test first"
     type: workflow
     only_if: "{{ inputs.evidence }}"
     lane: in-progress

@@ -11,6 +11,7 @@ import { votesFor } from "../thread/state.js";
 import { type Aim, findBindingProblem, findUnnamedGateProblem, findWrongGateProblem } from "./binding-problem.js";
 import { planFor } from "./carry-out.js";
 import type { Decider, InputResponse } from "./input.js";
+import { findUnusableDecision } from "./unusable-decision.js";
 
 /**
  * Holds a command to the rules of the gate that it decides, and to the version of it that its sender saw. Returns the
@@ -51,6 +52,8 @@ export async function authorise(
     ? findUnnamedGateProblem(decider, current, waiting, aim, true)
     : await findBindingProblem(decider, current, waiting, aim, sendsBack);
   if (bindingProblem) return { refused: bindingProblem };
+  const unusable = findUnusableDecision(current, waiting, plan);
+  if (unusable) return { refused: unusable };
   const choice = plan.passesWith;
   if (choice === undefined) return plan;
 

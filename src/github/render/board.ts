@@ -39,7 +39,7 @@ export function offers(view: RunView, gate?: Visit): { decisions: string; action
 
 export function laneLine({ state, bundle, thread }: RunView): string | undefined {
   const lane = shownLane(state, bundle.root, thread);
-  return lane && `Lane: **${inline(lane)}**`;
+  return lane && `Label: **${inline(lane)}**`;
 }
 
 export function resetReply(to: string, left: readonly string[]): string | undefined {

@@ -43,6 +43,7 @@ export interface Shown {
   ci?: string;
 }
 
+const MAX_MESSAGE_CHARACTERS = 12_000;
 const MAX_FILE_CHARACTERS = 25_000;
 const MAX_PATCH_CHARACTERS = 8000;
 const MAX_LINKED_FILES = 30;
@@ -60,7 +61,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const isApprovable = blockers.length === 0 && approvingOption(gate.options) !== undefined;
   return paragraphs(
     heading("✋", titleOf(visit)),
-    block(clip(gate.message, 4000)),
+    block(clip(gate.message, MAX_MESSAGE_CHARACTERS)),
     changeLine(view, visit, shown),
     shown.outdated?.gates.includes(visit) && outdatedWarning(view.site, gate, shown.outdated),
     ...blockers.map(

@@ -32,7 +32,7 @@ export function appendNotes(text: string, notes: readonly Note[], rest: (count: 
     "---",
     ...fitting.filter((note) => !note.folded).map(asSection),
     progress.length > 0 &&
-      folded(`Since the last comment: ${plural(progress.length, "update")}`, paragraphs(...progress)),
+      folded(`Recent progress: ${plural(progress.length, "update")}`, paragraphs(...progress)),
     fitting.length < notes.length && rest(notes.length - fitting.length),
   );
 }

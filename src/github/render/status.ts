@@ -7,7 +7,7 @@ import { workflowIdsOf } from "../../engine/step-keys.js";
 import type { JobId } from "../thread/events.js";
 import { olderReviews } from "../thread/older-reviews.js";
 import { type QueuedNote, waitingNotes } from "../thread/outbox.js";
-import { isWithdrawn } from "../thread/run-standing.js";
+import { isAbandoned, isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
@@ -47,7 +47,7 @@ export function statusComment(view: RunView, working?: Working): string {
     override,
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
-    stepList(view),
+    stepList(view, working !== undefined),
     ...livingReports(view),
     withheldNote(view),
     unheardNote(view),
@@ -75,8 +75,11 @@ function listNotes(view: RunView): QueuedNote["effect"][] {
   });
 }
 
-export function movedComment({ bundle }: RunView, pull: number): string {
-  return paragraphs(heading("➡️", bundle.root.name), `The run carries on in #${pull}. Commands work there and here.`);
+export function movedComment({ bundle, state }: RunView, pull: number): string {
+  const text = isAbandoned(state)
+    ? `This run was ended before it finished. Its work is in #${pull}.`
+    : `The work and its status are in #${pull}. Commands work there and here.`;
+  return paragraphs(heading("➡️", bundle.root.name), text);
 }
 
 function lead(view: RunView, working: Working | undefined): string[] {
@@ -108,6 +111,7 @@ function lead(view: RunView, working: Working | undefined): string[] {
       title("⏳", "waiting for CI"),
       `The run carries on when the project's CI has ended on ${code(short(state.ciCommit ?? ""))}. ${c("continue")} looks again now, and ${c("cancel")} ends the run.`,
     ];
+  const reason = state.stop && "problem" in state.stop && inline(state.stop.problem.message);
   switch (statusOf(state)) {
     case "completed": {
       const older = olderReviews(view).map((review) => olderReviewLine(view, review));
@@ -120,14 +124,11 @@ function lead(view: RunView, working: Working | undefined): string[] {
       ];
     }
     case "failed":
-      return [
-        title("⚠️", "stopped"),
-        `The latest comment says why. ${c("retry")} carries on, and ${c("cancel")} ends the run.`,
-      ];
+      return [title("⚠️", "stopped"), `${reason} ${c("retry")} tries again, and ${c("cancel")} ends the run.`];
     case "paused":
       return [
         title("⏸️", "paused"),
-        `The latest comment says why. ${c("continue")} carries on, and ${c("cancel")} ends the run.`,
+        `${reason}${working ? " The step that is working will finish first." : ""} ${c("continue")} carries on, and ${c("cancel")} ends the run.`,
       ];
     case "running": {
       if (!working) return [title("⏳", "waiting for a runner"), `If none starts, comment ${c("retry")}.`];

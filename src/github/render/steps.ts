@@ -1,116 +1,122 @@
+import type { Usage } from "../../engine/events.js";
+import { forecastSteps, siteOf } from "../../engine/forecast.js";
 import { skippedChecks } from "../../engine/gates/testing.js";
 import { isInherited } from "../../engine/gates/verdicts.js";
 import { awaited, currentVisit, isEngineVisit, isSuperseded, statusOf, type Visit } from "../../engine/state.js";
+import type { StepKey } from "../../engine/step-keys.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
-import { childrenOf, isStepOfType, type Step } from "../../workflow/model.js";
 import { olderReviews } from "../thread/older-reviews.js";
 import { describeOlderReview, findOlderReview } from "./caveats.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { notesOf } from "./notes.js";
-import { cost, duration, plural, type RunView, short, titleOf } from "./view.js";
+import { dollars, duration, plural, type RunView, short, titleOf } from "./view.js";
 
 const MAX_FOLDED_ROWS = 60;
 const MAX_UNFOLDED_ROWS = 14;
 /** Of a longer list, this many rows stay in view on each side of the present. */
 const NEAR_ROWS = 4;
 
-/** Steps done, then steps to come. A loop shows its latest round, and a fan-out's items share a row. */
-export function stepList(view: RunView): string {
+interface Row {
+  key: StepKey;
+  text: string;
+}
+
+/** Steps done, then steps to come. Each step has one row, with what all its rounds and items have cost. */
+export function stepList(view: RunView, isWorking: boolean): string {
   const { state, bundle } = view;
-  const notable = new Set([...skippedChecks(bundle, state), ...olderReviews(view).map(({ visit }) => visit)]);
-  const groups = new Map<string, Visit[]>();
-  for (const visit of state.visits.values()) {
-    const isLeftOut = visit.result?.status === "skipped" && !notable.has(visit);
-    if (isHidden(visit) || isLeftOut || isSuperseded(state, visit.path)) continue;
-    const site = siteOf(visit);
-    const group = groups.get(site) ?? [];
-    groups.set(site, group);
-    group.push(visit);
+  const coming = new Map(forecastSteps(state, bundle.root).map((step) => [step.id, step.name ?? step.id]));
+  const done: Row[] = [];
+  for (const [key, visits] of groupVisits(view)) {
+    const latest = visits.filter(({ path }) => !isSuperseded(state, path));
+    if (latest.length > 0) coming.delete(key);
+    if (coming.has(key)) continue;
+    done.push({ key, text: describeVisits(view, latest.length > 0 ? latest : visits.slice(-1), isWorking) });
   }
-  const done = [...groups.values()].map((visits) => row(view, visits));
-  const coming = ["completed", "aborted", "cancelled"].includes(statusOf(state)) ? [] : toCome(view, bundle.root.steps);
-  const next = [...new Set(coming.map((step) => `- ▫️ ${inline(step.name ?? step.id)}`))];
-  if (done.length + next.length <= MAX_UNFOLDED_ROWS) return [...done, ...next].join("\n");
-  const [earlier, later] = [done.slice(0, -NEAR_ROWS), next.slice(NEAR_ROWS)];
-  const fold = (all: string[], noun: string, shown: string[]): string | false =>
-    all.length > 0 &&
-    folded(
-      `${plural(all.length, noun)}${shown.length < all.length ? `, the nearest ${shown.length}` : ""}`,
-      shown.join("\n"),
-    );
+  const next = [...coming].map(([key, name]) => ({ key, text: `▫️ ${inline(name)}` }));
+
+  const isLong = done.length + next.length > MAX_UNFOLDED_ROWS;
+  const [earlier, later] = isLong ? [done.slice(0, -NEAR_ROWS), next.slice(NEAR_ROWS)] : [[], []];
+  const near = [...done.slice(earlier.length), ...next.slice(0, next.length - later.length)];
+  const [first, last] = [earlier.slice(-MAX_FOLDED_ROWS), later.slice(0, MAX_FOLDED_ROWS)];
+  const costOf = (rows: readonly Row[]): number =>
+    rows.reduce((sum, { key }) => sum + (state.usageByStep.get(key)?.cost ?? 0), 0);
+  const list = (rows: readonly Row[]): string[] =>
+    rows.map(({ key, text }) => [`- ${text}`, ...describeUsage(state.usageByStep.get(key))].join(" · "));
+  const fold = (all: Row[], noun: string, shown: Row[]): string | false => {
+    const count = `${plural(all.length, noun)}${shown.length < all.length ? `, the nearest ${shown.length}` : ""}`;
+    const spent = costOf(shown) > 0 ? ` · ${dollars(costOf(shown))}` : "";
+    return all.length > 0 && folded(count + spent, list(shown).join("\n"));
+  };
+  const rest = state.usage.cost - costOf([...first, ...near, ...last]);
   return paragraphs(
-    fold(earlier, "earlier step", earlier.slice(-MAX_FOLDED_ROWS)),
-    [...done.slice(-NEAR_ROWS), ...next.slice(0, NEAR_ROWS)].join("\n"),
-    fold(later, "possible later step", later.slice(0, MAX_FOLDED_ROWS)),
+    fold(earlier, "earlier step", first),
+    [...list(near), ...(rest >= 0.005 ? [`- Earlier work that is not listed · ${dollars(rest)}`] : [])].join("\n"),
+    fold(later, "later step", last),
   );
 }
 
-function isHidden(visit: Visit): boolean {
-  return isEngineVisit(visit) || STEP_TYPES.get(visit.stepType)?.traits.hidden === true;
+/** The visits that mean something to people, by step, in the order in which the steps last began. */
+function groupVisits(view: RunView): Map<StepKey, Visit[]> {
+  const { state, bundle } = view;
+  const notable = new Set([...skippedChecks(bundle, state), ...olderReviews(view).map(({ visit }) => visit)]);
+  const groups = new Map<StepKey, Visit[]>();
+  for (const visit of state.visits.values()) {
+    if (isHidden(visit) || (visit.result?.status === "skipped" && !notable.has(visit))) continue;
+    // Work that an earlier round did is still there, but what that round found no longer speaks for the run.
+    if (isSuperseded(state, visit.path) && !isPlainWork(visit)) continue;
+    const group = groups.get(visit.key) ?? [];
+    group.push(visit);
+    groups.delete(visit.key);
+    groups.set(visit.key, group);
+  }
+  return groups;
 }
 
-function row(view: RunView, visits: readonly Visit[]): string {
-  const { state } = view;
+/** A step that only keeps the books is shown when it has asked, judged or failed. */
+function isHidden(visit: Visit): boolean {
+  const { stepType, request, result } = visit;
+  const hasNews = request !== undefined || result?.verdict !== undefined || result?.status === "failed";
+  return isEngineVisit(visit) || (STEP_TYPES.get(stepType)?.traits.hidden === true && !hasNews);
+}
+
+function isPlainWork({ result }: Visit): boolean {
+  return result?.status === "completed" && !result.unmet && result.covers === undefined && result.verdict === undefined;
+}
+
+function describeVisits(view: RunView, visits: readonly Visit[], isWorking: boolean): string {
   const visit = visits.find(({ result }) => result?.status !== "completed") ?? (visits.at(-1) as Visit);
-  const { result, usage } = visit;
+  const { result } = visit;
   const older = findOlderReview(view, visit);
   if (older || result?.status === "skipped")
-    return `- ➖ ${inline(titleOf(visit))} · ${older ? describeOlderReview(older) : "not run"}`;
-  const bad =
-    result?.status === "failed" || result?.status === "aborted" || result?.verdict === "rejected" || result?.unmet;
-  const halted = statusOf(state) !== "running" && !(awaited(state) === visit);
-  const icon = bad
-    ? "❌"
-    : result
-      ? "✅"
-      : awaited(state) === visit
-        ? "✋"
-        : halted || (visit.stale && visit !== currentVisit(state))
-          ? "▫️"
-          : "⏳";
-  const spent = result && visits.length === 1 ? usage : undefined;
-  const seconds =
-    visit.endedAt && STEP_TYPES.get(visit.stepType)?.traits.timed
-      ? (Date.parse(visit.endedAt) - Date.parse(visit.startedAt)) / 1000
-      : (spent?.seconds ?? 0);
+    return `➖ ${inline(titleOf(visit))} · ${older ? describeOlderReview(older) : "not run"}`;
+  const isTimed = visit.endedAt !== undefined && STEP_TYPES.get(visit.stepType)?.traits.timed;
+  const seconds = isTimed ? (Date.parse(visit.endedAt as string) - Date.parse(visit.startedAt)) / 1000 : 0;
+  const items = visits.filter((item) => siteOf(item) === siteOf(visit));
   const facts = [
-    visits.length > 1 && `${visits.filter((item) => item.result).length} of ${visits.length} items`,
+    items.length > 1 && `${items.filter((item) => item.result).length} of ${items.length} items`,
     visit.stepType === "gate"
       ? result && `${inline(decisionText(visit))}${result.commit ? ` at ${code(short(result.commit))}` : ""}`
       : result?.verdict,
-    isInherited(visit) && "fails on the base too",
+    isInherited(visit) && "fails without this change too",
     visit.stale && "out of date",
     seconds >= 5 && duration(seconds),
-    spent && spent.cost > 0 && cost(spent),
     result?.unchecked && "result unchecked",
     ...notesOf(visit),
   ];
-  return [`- ${icon} ${inline(titleOf(visit))}`, ...facts].filter(Boolean).join(" · ");
+  return [`${chooseIcon(view, visit, isWorking)} ${inline(titleOf(visit))}`, ...facts].filter(Boolean).join(" · ");
 }
 
-/** The steps that are sure to come or may still come. Branches that were not taken are left out. */
-function toCome({ state }: RunView, steps: readonly Step[]): Step[] {
-  const seen = new Set([...state.visits.values()].filter(({ path }) => !isSuperseded(state, path)).map(siteOf));
-  const walk = (list: readonly Step[], prefix: string): Step[] => {
-    const latest = list.findLastIndex(({ id }) => seen.has(prefix + id));
-    return list.slice(Math.max(0, latest)).flatMap((step): Step[] => {
-      const site = prefix + step.id;
-      if (!step.traits.hidden || step.type === "workflow") return seen.has(site) ? [] : [step];
-      const wasTaken = (branch: readonly Step[]): boolean => branch.some(({ id }) => seen.has(`${site}:${id}`));
-      const open = branchesOf(step).filter((branch) => !seen.has(site) || wasTaken(branch));
-      return open.flatMap((branch) => walk(branch, `${site}:`));
-    });
-  };
-  return walk(steps, "");
+function chooseIcon({ state }: RunView, visit: Visit, isWorking: boolean): string {
+  const { result } = visit;
+  if (result) return result.status !== "completed" || result.verdict === "rejected" || result.unmet ? "❌" : "✅";
+  if (awaited(state) === visit) return "✋";
+  if (visit.stale && visit !== currentVisit(state)) return "▫️";
+  // A step that was working when the run was paused goes on to its end.
+  return isWorking || statusOf(state) === "running" ? "⏳" : "▫️";
 }
 
-function branchesOf(step: Step): (readonly Step[])[] {
-  if (isStepOfType(step, "if")) return [step.whenTrue, step.whenFalse];
-  return isStepOfType(step, "switch") ? [...step.cases.values(), step.otherwise] : [childrenOf(step)];
-}
-
-/** Where a step is written: its visit's path without the rounds and items. */
-function siteOf({ path }: Visit): string {
-  return path.replace(/:\d+(?=:)/g, "");
+function describeUsage(usage: Usage | undefined): string[] {
+  if (!usage) return [];
+  return [...(usage.seconds >= 5 ? [duration(usage.seconds)] : []), ...(usage.cost > 0 ? [dollars(usage.cost)] : [])];
 }

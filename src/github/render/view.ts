@@ -95,9 +95,13 @@ export function duration(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function cost({ cost: dollars, unpriced, calls }: Usage): string {
-  if (unpriced >= calls && calls > 0 && dollars === 0) return "cost unknown";
-  return `$${dollars.toFixed(2)}${unpriced > 0 ? " + unknown" : ""}`;
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}
+
+export function cost({ cost: known, unpriced }: Usage): string {
+  if (unpriced === 0) return dollars(known);
+  return known === 0 ? "cost unknown" : `${dollars(known)} and ${plural(unpriced, "call")} of unknown cost`;
 }
 
 /** Time, tokens and cost. An agent that reports no tokens is not shown as having used none. */

@@ -73,6 +73,7 @@ export const judgeSpecStep = defineStepType({
 
 export const judgeNextStep = defineStepType({
   name: "judge-next",
+  traits: { hidden: true },
   keys: {},
   build: () => ({}),
   run: async (...args) => (await load()).runJudgeNext(...args),
@@ -97,6 +98,7 @@ export const judgeGreenStep = defineStepType({
 
 export const judgeTickStep = defineStepType({
   name: "judge-tick",
+  traits: { hidden: true },
   keys: {},
   build: () => ({}),
   run: async (...args) => (await load()).runJudgeTick(...args),
@@ -104,6 +106,7 @@ export const judgeTickStep = defineStepType({
 
 export const judgeDecisionStep = defineStepType({
   name: "judge-decision",
+  traits: { hidden: true },
   keys: { gate: required(earlierGate, "The gate whose decision is recorded.") },
   build: ({ gate }) => ({ gate }),
   run: async (...args) => (await load()).runJudgeDecision(...args),

@@ -1,12 +1,13 @@
 import * as z from "zod";
+import type { Report } from "../../engine/events.js";
 import { completed, type VisitContext } from "../../engine/performer.js";
 import type { StepRunner } from "../../steps/host.js";
 import { inWorkspace } from "../../steps/in-workspace.js";
 import { tick } from "../specs/boxes.js";
 import type { Checkbox } from "../specs/model.js";
+import { type ChecklistItem, numberItems, readChoice, renderItems } from "./checklist-items.js";
 import { readFeature, rewrite } from "./feature.js";
 import { agentsSince, clearTicks, lastOutputs } from "./foreign-ticks.js";
-import { namedItems } from "./item-names.js";
 import { parseKeyValue, toOutput } from "./step-data.js";
 import type { ChecklistsStep } from "./step-types.js";
 
@@ -15,9 +16,9 @@ const ITEM = z.object({
   id: z.nullable(z.string()),
   text: z.string(),
   state: z.enum(["open", "ticked", "waived"]),
+  number: z.optional(z.number()),
+  reason: z.optional(z.string()),
 });
-
-type ChecklistItem = z.infer<typeof ITEM>;
 
 interface ChecklistDecision {
   shown: ChecklistItem[];
@@ -32,29 +33,40 @@ const keyOf = ({ file, id, text }: Omit<ChecklistItem, "state">): string => JSON
 export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) => {
   const decision = readDecision(step, context);
   const ticks = new Set(decision.ticks.map(keyOf));
-  const waivers = new Set(
-    [...decision.shown.filter(({ state }) => state === "waived"), ...decision.waivers].map(keyOf),
-  );
+  const earlier = decision.shown.filter(({ state }) => state === "waived");
+  const waivers = new Map([...earlier, ...decision.waivers].map((item) => [keyOf(item), item]));
   return inWorkspace(step, context, host, async ({ program: { folder } }) => {
     clearAgentsTicks(folder, context);
-    const items = readFeature(folder, context).checklists.flatMap(({ file, items: found }) => {
+    const read = readFeature(folder, context).checklists.flatMap(({ file, items: found }) => {
       const boxes: { box: Checkbox }[] = [];
       const listed = found.map(({ id, text, done, box }): ChecklistItem => {
         const item: ChecklistItem = { file, id, text, state: "open" };
         const ticking = !done && ticks.has(keyOf(item));
         if (ticking) boxes.push({ box });
-        return { ...item, state: done || ticking ? "ticked" : waivers.has(keyOf(item)) ? "waived" : "open" };
+        if (done || ticking) return { ...item, state: "ticked" };
+        const waiver = waivers.get(keyOf(item));
+        return waiver ? { ...item, state: "waived", ...(waiver.reason && { reason: waiver.reason }) } : item;
       });
       if (boxes.length > 0) rewrite(folder, file, (text) => tick(text, ...boxes));
       return listed;
     });
+    const items = numberItems(read);
     const numbers = (wanted: ChecklistItem["state"]): number[] =>
-      items.flatMap(({ state }, index) => (state === wanted ? index + 1 : []));
-    const isNew = !step.decision || items.map(keyOf).join() !== decision.shown.map(keyOf).join();
-    const output = { items, open: numbers("open"), waived: numbers("waived"), fault: decision.fault ?? null };
-    return completed(toOutput(output), { report: isNew ? { kind: "text", text: renderItems(items) } : undefined });
+      items.filter(({ state }) => state === wanted).map(({ number }) => number);
+    const list = renderItems(items.filter(({ state }) => state !== "ticked")) || "No item is open.";
+    const output = { items, list, open: numbers("open"), waived: numbers("waived"), fault: decision.fault ?? null };
+    return completed(toOutput(output), { report: buildReport(items, decision) });
   });
 };
+
+/** New waivers, else the whole list if it is not the one that was shown. */
+function buildReport(items: readonly ChecklistItem[], { shown, waivers }: ChecklistDecision): Report | undefined {
+  const named = new Set(waivers.map(keyOf));
+  const waived = items.filter((item) => item.state === "waived" && named.has(keyOf(item)));
+  const isNew = items.map(keyOf).join() !== shown.map(keyOf).join();
+  if (isNew) return { kind: "text", text: renderItems(items), brief: waived.length === 0 };
+  return waived.length > 0 ? { kind: "text", text: renderItems(waived) } : undefined;
+}
 
 /** Spec Kit's specify command ticks `requirements.md` as a check of its own work, so that file is left alone. */
 function clearAgentsTicks(root: string, context: VisitContext): void {
@@ -80,24 +92,7 @@ function readDecision({ decision }: ChecklistsStep, context: VisitContext): Chec
   if (!decision) return { shown: [], ticks: [], waivers: [] };
   const wanted = "the `items` of a checklists step";
   const shown = parseKeyValue(z.array(ITEM), decision.items.evaluate(context.scope), "decision.items", wanted, context);
-  const nothing = { shown, ticks: [], waivers: [] };
-  const choice = decision.choice.render(context.scope).trim().toLowerCase();
-  if (choice !== "tick" && choice !== "waive") return nothing;
-  const text = decision.text.render(context.scope);
-  const named =
-    choice === "waive" && /^\W*all\b/i.test(text)
-      ? { fault: "Items are waived by name, not all at once." }
-      : namedItems(text, shown);
-  if ("fault" in named) return { ...nothing, fault: `${named.fault} Nothing was changed.` };
-  return { ...nothing, [choice === "tick" ? "ticks" : "waivers"]: named.indexes.map((index) => shown[index]) };
-}
-
-const MARKS = { open: "⬜", ticked: "✅", waived: "➖" };
-
-function renderItems(items: readonly ChecklistItem[]): string {
-  const lines = items.map(({ file, id, text, state }, index) => {
-    const heading = file === items[index - 1]?.file ? "" : `\n\`${file}\`\n\n`;
-    return `${heading}${index + 1}. ${MARKS[state]} ${id ? `${id} ` : ""}${text}`;
-  });
-  return lines.join("\n").trim() || "The checklists have no items.";
+  const choice = readChoice(decision.choice.render(context.scope), decision.text.render(context.scope), shown);
+  if ("fault" in choice) return { shown, ticks: [], waivers: [], fault: `${choice.fault} Nothing was changed.` };
+  return { shown, ...choice };
 }

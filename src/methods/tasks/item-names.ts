@@ -1,5 +1,7 @@
 export interface NamedItem {
   id: string | null;
+  /** The default is its place in the list, from 1. */
+  number?: number;
 }
 
 /** Indexes into the items, or a sentence that says what is unclear. */
@@ -35,8 +37,9 @@ function itemsNamed(word: string, items: readonly NamedItem[]): number[] | strin
     return found.length === 0 ? `There is no item ${name}.` : `Several checklists have a ${name}, so give its number.`;
   }
   // "all but 3" must never be taken for "all".
-  if (from === undefined) return `"${word.slice(0, 40)}" names no item. Put any remark after a colon.`;
+  if (from === undefined) return `"${word.slice(0, 40)}" names no item. Put a reason or remark after a colon.`;
   const [first, last] = [Number(from), Number(to)];
-  if (first < 1 || first > last || last > items.length) return `There is no item ${word}.`;
-  return Array.from({ length: last - first + 1 }, (_, offset) => first - 1 + offset);
+  const numbers = items.map(({ number }, index) => number ?? index + 1);
+  if (first > last || !numbers.includes(first) || !numbers.includes(last)) return `There is no item ${word}.`;
+  return numbers.flatMap((number, index) => (number >= first && number <= last ? index : []));
 }

@@ -21,6 +21,8 @@ import {
 } from "../../workflow/format/template-fields.js";
 import type { Step } from "../../workflow/model.js";
 import type { Template } from "../../workflow/scope.js";
+import { decodeMapping, toPlain } from "../../workflow/value.js";
+import { type ChecklistItem, readChoice } from "./checklist-items.js";
 
 export interface InspectStep extends Step {
   files: readonly Template[];
@@ -51,7 +53,7 @@ export interface ConvergenceStep extends Step {
   tests?: string;
 }
 
-const traits = { cost: "low" } as const;
+const traits = { cost: "low", hidden: true } as const;
 
 const load = (): Promise<typeof import("./index.js")> => import("./index.js");
 
@@ -87,6 +89,13 @@ export const checklistsStep = defineStepType({
   keys: { decision: optional(decision, "What a person said about the items at a gate.") },
   build: (values) => ({ decision: values.decision }),
   run: async (...args) => (await load()).runChecklists(...args),
+  checkDecision: (step, { lastResults }, { choice, text = "" }) => {
+    const last = [...lastResults.values()].findLast(({ type }) => type === "checklists");
+    if (!step.decision || !last) return undefined;
+    const { items = [] } = toPlain(decodeMapping(last.result.output)) as { items?: ChecklistItem[] };
+    const read = readChoice(choice, text, items);
+    return "fault" in read ? read.fault : undefined;
+  },
 });
 
 export const nextTasksStep = defineStepType({

@@ -17,6 +17,7 @@ const ASSIGNMENTS = z.array(z.object({ ids: z.array(z.string()) }));
 
 const OUTPUT = z.object({
   changed: z.optional(z.array(z.string())),
+  report: z.optional(z.nullable(z.string())),
   result: z.optional(
     z.object({ tasks: z.array(z.object({ id: z.string(), outcome: z.string(), note: z.optional(z.string()) })) }),
   ),
@@ -51,7 +52,8 @@ export const runTickTasks: StepRunner<TickTasksStep> = (step, context, host) => 
     const boxes = [...finished, ...findParentsClosedBy(tasks, ticked)];
     if (boxes.length > 0) rewrite(folder, tasksFile, (text) => tick(text, ...boxes));
     const left = judged.flatMap(({ task, doubt }) => (doubt === undefined ? [] : `${task.id}: ${doubt}`));
-    return completed(toOutput({ ticked, left }));
+    const report = outputs.flatMap((output) => output.report || []).join("\n");
+    return completed(toOutput({ ticked, left, report }));
   });
 };
 

@@ -10,7 +10,7 @@ export interface AskStep extends Step {
 
 export const askStep = defineStepType({
   name: "ask",
-  traits: { cost: "low" },
+  traits: { cost: "low", hidden: true },
   keys: {
     questions: required(deepTemplate, "A list of questions, each with text, and perhaps options and recommended."),
   },

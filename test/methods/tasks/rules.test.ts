@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
+import { numberItems } from "../../../src/methods/tasks/checklist-items.js";
 import { type ConvergenceFacts, decideConvergence } from "../../../src/methods/tasks/converge-rule.js";
 import { namedItems } from "../../../src/methods/tasks/item-names.js";
 
@@ -61,4 +62,16 @@ test.each<[string, ConvergenceFacts]>([
   ["higher numbers", appended({ id: "T002" })],
 ])("a call is inconclusive: %s", (reason, evidence) => {
   expect(decideConvergence(evidence)).toEqual({ outcome: "inconclusive", reason: expect.stringContaining(reason) });
+});
+
+test("an item goes by the number in its id, wherever it stands, and the others follow the highest", () => {
+  const ids = [null, null, "CHK002", "CHK001", "CHK007", "CHK001"];
+  const items = numberItems(ids.map((id, text) => ({ file: "a.md", id, text: String(text), state: "open" })));
+  expect(items.map(({ number }) => number)).toEqual([8, 9, 2, 1, 7, 10]);
+  expect(["1", "2-7", "10", "3"].map((text) => namedItems(text, items))).toEqual([
+    { indexes: [3] },
+    { indexes: [2, 4] },
+    { indexes: [5] },
+    { fault: "There is no item 3." },
+  ]);
 });
