@@ -94,8 +94,9 @@ test("`/pause` lets the working step finish, and a `/revise` sent meanwhile reac
   await story.label("towpath", "writer", false);
   await story.until(() => slow.attempts().length === 1);
   await story.post("/revise Shorter, please.");
-  const { id } = await story.post("/pause");
-  await story.until(async () => (await story.reactions(id)).length > 0);
+  await story.post("/pause");
+  await story.until(async () => (await story.status()).includes("own: paused"));
+  expect(await story.status()).toMatch(/will finish first.*⏳ slow/s);
   slow.release();
   await story.settled();
   expect([await story.file("slow.txt"), await story.file("next.txt")]).toEqual(["slow", undefined]);

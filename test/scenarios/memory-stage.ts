@@ -6,6 +6,7 @@ import { afterAll } from "@jest/globals";
 import { Octokit } from "@octokit/rest";
 import { stringify } from "yaml";
 import { CONFIG_PATH, type Config } from "../../src/config/config.js";
+import type { Usage } from "../../src/engine/events.js";
 import { NO_USAGE } from "../../src/engine/state.js";
 import { createApi } from "../../src/github/client/api.js";
 import { handleTrigger, type Trigger, triggerOf } from "../../src/github/job/trigger.js";
@@ -36,6 +37,8 @@ interface MemoryOptions {
   now?: () => number;
   /** Collects the errors of jobs that fail. Without it, they fail the test. */
   failures?: Error[];
+  /** What each agent call uses. */
+  usage?: Usage;
   /** Gives each shell step's exit code. */
   shell?: (script: string, config: Config) => number | Promise<number>;
 }
@@ -47,7 +50,7 @@ interface MemoryOptions {
 export function startMemoryStage(
   config: object,
   agent: MemoryAgent,
-  { files = {}, now = Date.now, failures, shell = () => 0 }: MemoryOptions = {},
+  { files = {}, now = Date.now, failures, shell = () => 0, usage = NO_USAGE }: MemoryOptions = {},
 ) {
   const hub = new Hub({ openApi: false, quotas: false, now });
   const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
@@ -94,7 +97,7 @@ export function startMemoryStage(
           ...idle,
           async run({ prompt }) {
             const text = agent({ prompt, written: (repository.checkout as MemoryCheckout).written });
-            return { kind: "answered", text, usage: NO_USAGE, blockedHosts: [] };
+            return { kind: "answered", text, usage, blockedHosts: [] };
           },
         },
       }),

@@ -62,7 +62,7 @@ function groupVisits(view: RunView): Map<StepKey, Visit[]> {
   const notable = new Set([...skippedChecks(bundle, state), ...olderReviews(view).map(({ visit }) => visit)]);
   const groups = new Map<StepKey, Visit[]>();
   for (const visit of state.visits.values()) {
-    if (isHidden(visit) || (visit.result?.status === "skipped" && !notable.has(visit))) continue;
+    if (isHidden(view, visit) || (visit.result?.status === "skipped" && !notable.has(visit))) continue;
     // Work that an earlier round did is still there, but what that round found no longer speaks for the run.
     if (isSuperseded(state, visit.path) && !isPlainWork(visit)) continue;
     const group = groups.get(visit.key) ?? [];
@@ -73,10 +73,11 @@ function groupVisits(view: RunView): Map<StepKey, Visit[]> {
   return groups;
 }
 
-/** A step that only keeps the books is shown when it has asked, judged or failed. */
-function isHidden(visit: Visit): boolean {
+/** A step that only keeps the books is shown when it has asked, judged or failed, or has something to say. */
+function isHidden({ state }: RunView, visit: Visit): boolean {
   const { stepType, request, result } = visit;
-  const hasNews = request !== undefined || result?.verdict !== undefined || result?.status === "failed";
+  const hasNotes = result?.notes !== undefined && !isSuperseded(state, visit.path);
+  const hasNews = hasNotes || request !== undefined || result?.verdict !== undefined || result?.status === "failed";
   return isEngineVisit(visit) || (STEP_TYPES.get(stepType)?.traits.hidden === true && !hasNews);
 }
 
