@@ -38,7 +38,9 @@ test("converge's checklist gate lists its items, refuses what it cannot use, and
       replies: [expect.stringContaining(fault)],
     });
   await story.say("/tick 1-2");
-  expect((await story.say("/waive 3: Accents can wait.")).reply).toMatch(/Start implementing.*Accents can wait\./s);
+  expect((await story.say("/waive 3: Accents can wait")).reply).toMatch(
+    /Start implementing.*Waived:.*Accents can wait/s,
+  );
   expect((await story.say("/approve")).reply).toContain("has finished");
 });
 

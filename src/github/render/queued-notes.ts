@@ -31,8 +31,7 @@ export function appendNotes(text: string, notes: readonly Note[], rest: (count: 
     text,
     "---",
     ...fitting.filter((note) => !note.folded).map(asSection),
-    progress.length > 0 &&
-      folded(`Recent progress: ${plural(progress.length, "update")}`, paragraphs(...progress)),
+    progress.length > 0 && folded(`Recent progress: ${plural(progress.length, "update")}`, paragraphs(...progress)),
     fitting.length < notes.length && rest(notes.length - fitting.length),
   );
 }
