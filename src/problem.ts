@@ -1,4 +1,4 @@
-/** Something that a person can mend. The code is stable and listed in docs/troubleshooting.md. */
+/** Something that a person can fix. The code is stable and listed in docs/troubleshooting.md. */
 export interface Problem {
   code: string;
   /** The cause, as one or two plain sentences. */

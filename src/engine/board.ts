@@ -109,23 +109,23 @@ export function chooseAction(
   const refusal = (code: string, message: string, next: string): Choice => ({ problem: { code, message, next } });
   if (!action) {
     const lane = actionLaneOf(state, workflow)?.name;
-    const where = `${lane ? `in the lane "${lane}"` : "here"}${statusOf(state) === "running" ? " while a step is working" : ""}`;
+    const where = `${lane ? `in "${lane}"` : "here"}${statusOf(state) === "running" ? " while a step is working" : ""}`;
     const others = offered.map((other) => show(other.command)).join(", ");
     return refusal(
       "action.not-offered",
-      `${show(command)} is not offered ${where}.`,
-      others ? `These are: ${others}.` : "No action is.",
+      `${show(command)} cannot be used ${where}.`,
+      others ? `You can use ${others}.` : "The run's status says what you can do.",
     );
   }
   const { fresh, rest: text } = freshIn(rest);
   if (action.needsText && text === "")
-    return refusal("action.text-missing", `${show(command)} needs your words after it.`, `${action.about}.`);
+    return refusal("action.text-missing", `${show(command)} needs some text after it.`, `${action.about}.`);
   // `/reset implemntation` must not be taken for `/reset`.
   if (action.restore && text !== "" && !action.needsText) {
     return refusal(
       "action.unclear",
       `${show(command)} takes no text, and nothing was reset.`,
-      `The actions are: ${offered.map((other) => show(other.command)).join(", ")}.`,
+      `You can use ${offered.map((other) => show(other.command)).join(", ")}.`,
     );
   }
   return { action, text, fresh };

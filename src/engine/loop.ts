@@ -72,8 +72,8 @@ function nextRound(
   if (limit.whenReached === "continue") return end;
   const problem: Problem = {
     code: stuck ? "loop.stuck" : "loop.limit",
-    message: `"${name ?? id}" ${stuck ? "is getting nowhere: the same thing has come back" : `has had its ${done} round${done === 1 ? "" : "s"} and is not done`}.`,
-    next: "Look at what each round found, and mend what you can. Carrying on grants more rounds.",
+    message: `"${name ?? id}" ${stuck ? "is making no progress" : `is not done after ${done} round${done === 1 ? "" : "s"}`}.`,
+    next: "Read what each round found, and fix what you can. Carrying on allows more rounds.",
     detail: limit.note && [...notes, note].map((text, index) => `Round ${index + 1}\n${text}`).join("\n\n"),
   };
   return { kind: "paused", problem };

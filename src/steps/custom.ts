@@ -44,7 +44,7 @@ export const runCustom: StepRunner<CustomStep> = async (step, context, host) => 
       timeoutSeconds,
       maxOutputBytes: MAX_OUTPUT_BYTES,
     });
-    const problem = findProgramProblem(`Step "${step.id}"`, ran, timeoutSeconds);
+    const problem = findProgramProblem(`Step "${step.name ?? step.id}"`, ran, timeoutSeconds);
     return problem ? failed(problem) : buildOutcome(step, ran);
   });
 };
@@ -66,7 +66,7 @@ async function stripTypes(folder: string): Promise<Record<string, string>> {
       throw new ProblemError({
         code: "custom.syntax",
         message: (error as Error).message,
-        next: "Mend the step's code.",
+        next: "Fix the step's code.",
       });
     }
   }
@@ -95,6 +95,6 @@ function buildOutcome(step: CustomStep, ran: ProgramResult): Outcome {
     return failed({ code: "custom.bad-result", message, next, detail }, new Map(), more);
   }
   if (status !== "failed") return { kind: "finished", result: { ...more, status, output } };
-  const message = `Step "${step.id}" failed${error ? `: ${error}` : "."}`;
-  return failed({ code: "custom.failed", message, next: "Mend what made it fail.", detail }, output, more);
+  const message = `Step "${step.name ?? step.id}" failed${error ? `: ${error}` : "."}`;
+  return failed({ code: "custom.failed", message, next: "Fix what made it fail.", detail }, output, more);
 }

@@ -18,7 +18,7 @@ export function findProgramProblem(what: string, ran: ProgramResult, timeoutSeco
     return { code: "shell.output-limit", message, next: "Send its output to a file instead.", detail };
   }
   const message = `${what} exited with code ${ran.exitCode}.`;
-  return { code: "shell.failed", message, next: "Mend what made it fail.", detail };
+  return { code: "shell.failed", message, next: "Fix what made it fail.", detail };
 }
 
 /** Some programs end with the cause. Others, such as npm and compilers, begin with it. Lines stay whole if they can. */

@@ -116,7 +116,7 @@ function buildOutcome(step: ShellStep, ran: ProgramResult, timeoutSeconds: numbe
       ? mapping({ exit_code: -1n, stdout: "", stderr: "timeout" })
       : mapping({ exit_code: BigInt(ran.exitCode), stdout, stderr: ran.stderr.replace(/\r\n?/g, "\n") });
   const more = { notes: describeBlockedHosts(ran.blockedHosts) };
-  const problem = findProgramProblem(`Step "${step.id}"`, ran, timeoutSeconds);
+  const problem = findProgramProblem(`Step "${step.name ?? step.id}"`, ran, timeoutSeconds);
   if (problem) return failed(problem, output, more);
   if (!step.json) return completed(output, more);
   try {

@@ -18,7 +18,7 @@ export function readRegistry(project: ProjectFiles): Map<string, Mapping> {
   throw new ProblemError({
     code: "workflow.invalid",
     message: `${REGISTRY_PATH} is not a JSON object with a "workflows" object in it.`,
-    next: "Mend the file, or delete it: workflows are found without it.",
+    next: "Fix the file, or delete it: workflows are found without it.",
   });
 }
 

@@ -25,7 +25,7 @@ test("a check runs again for uncommitted changes, but not for what checks leave 
   const steps = [check("test", "grep -q good code.txt"), check("lint", "true"), gate("merge", { covers: "diff" })];
   const project = new Project({ "code.txt": "bad", "w.yml": workflow(steps) }).commitAll();
   const { run_id: id } = await project.json("run", "w.yml");
-  expect((await project.towpath("approve", id)).stderr).toContain("cannot be approved over");
+  expect((await project.towpath("approve", id)).stderr).toContain("cannot be approved yet");
   expect(project.trace()).toEqual(["test", "lint"]);
 
   project.write({ "code.txt": "good" });

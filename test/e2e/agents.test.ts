@@ -170,17 +170,17 @@ test.each([{ sandbox: true }, { sandbox: false }])(
       sandbox,
       config: { agents: { "*": { command: ["sh", "-c", script] } } },
       steps: [
-        tries("mended", says("big"), says(3), { result }),
+        tries("fixed", says("big"), says(3), { result }),
         tries("shapeless", says("big"), "echo Done.", { result }),
         tries("undone", "touch stray; echo a >in.txt", "rm stray", { paths: ["in.txt"] }),
         tries("strays", "touch stray", "true", { paths: ["in.txt"] }),
         tries("writes", "echo more >>README.md", "true", { read_only: true }),
         tries("caches", "touch .eslintcache", "false", { read_only: true }),
-        gate("look", { message: "Size {{ steps.mended.output.result.size }}." }),
+        gate("look", { message: "Size {{ steps.fixed.output.result.size }}." }),
       ],
     });
     expect((await story.status()).match(/(✅|❌) \w+/g)).toEqual([
-      "✅ mended",
+      "✅ fixed",
       "❌ shapeless",
       "✅ undone",
       "❌ strays",

@@ -76,9 +76,9 @@ test("a repository that forbids Actions to open pull requests", async () => {
 });
 
 test("an agent that exits 0 without its files", async () => {
-  const story = await started({ steps, marks: "[[other: idle unless mended.txt]]" });
+  const story = await started({ steps, marks: "[[other: idle unless fixed.txt]]" });
   expect(story.stage.agentCalls().map(({ prompt }) => prompt.includes("# Repair"))).toEqual([false, true]);
-  await story.push({ "mended.txt": "yes" }, "admin", "main");
+  await story.push({ "fixed.txt": "yes" }, "admin", "main");
   await expectToCarryOn(story);
   expectTranscript(story, "missing-files");
 });

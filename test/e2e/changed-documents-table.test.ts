@@ -266,7 +266,7 @@ describe("a request for changes", () => {
     if (typeof request === "string") await story.say(request);
     else await story.review("REQUEST_CHANGES", "writer2", request);
     expect(heard(calls.slice(since))).toBe(roles);
-    expect((await story.said()).join()).toContain("Sent to");
+    expect((await story.said()).join()).toContain("Your request went to");
   });
 
   test("to the spec after the build has the later agents told what changed", async () => {

@@ -31,7 +31,7 @@ test("speckit: an edited spec is kept once, then has the work revised, and later
   await story.review("REQUEST_CHANGES", "writer2", { comments: [{ path, line: 1, body: "Use a map." }] });
   expect(story.roles().slice(7)).toEqual(["builder"]);
   expect(story.stage.agentCalls()[7].prompt).toContain("Use a map.");
-  expect((await story.said()).join()).toContain('@writer2 Sent to "Implement the tasks"');
+  expect((await story.said()).join()).toContain('@writer2 Your request went to "Implement the tasks"');
 
   await story.say("/revise spec: Ignore accents.");
   await story.say("/approve");

@@ -63,7 +63,7 @@ test("on a pull request: a waiver, a hand-over, evidence in the status comment, 
   };
   await story.push({ [TEST.file]: TEST.source.replace(/assert\.deep.*/, "") });
   expect(await story.checks()).toMatchObject({ towpath: "failure", "towpath/evidence": "failure" });
-  expect(await annotations()).toEqual(["Task 1 is stale.", "Criterion 1.1 is stale."]);
+  expect(await annotations()).toEqual(["Task 1 is out of date.", "Criterion 1.1 is out of date."]);
   expect((await story.say("/judge")).reactions).toEqual(["eyes", "rocket"]);
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/evidence": "success" });
   expect(await annotations()).toEqual([]);

@@ -48,7 +48,7 @@ test("a spec is built task by task on its own branch, and its evidence outlives 
   expect(await project.labels()).toEqual({ ...labels, 1: "stale", 1.1: "stale", 1.2: "stale", 2: "stale" });
   expect(await project.towpath("verify", "--task", "2")).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining("is stale"),
+    stdout: expect.stringContaining("is out of date"),
   });
 }, 600_000);
 
@@ -104,7 +104,7 @@ test("a task that is skipped stays open and the run does not pass, until the jud
   const project = new JudgedProject({ ...NOTES, ...ONE_TASK }, { ...REMOVE, builds: {} }, { inputs: { attempts: 1 } });
   await project.judge();
   const stopped = await project.choose("skip");
-  expect(stopped).toMatchObject({ status: "failed", problem: { detail: "Task 1 is set_aside." } });
+  expect(stopped).toMatchObject({ status: "failed", problem: { detail: "Task 1 is set aside." } });
   expect(await project.json("act", stopped.run_id, "judge")).toMatchObject({
     status: "paused",
     gate: { message: expect.stringContaining("did not accept task 1") },

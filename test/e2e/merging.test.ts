@@ -28,7 +28,8 @@ async function requireCheck(story: Story, context: string) {
 describe.each(MODES)("$mode", ({ app }) => {
   test("`when-green` waits for the checks of the commit before, and the last one's status wakes the run", async () => {
     const story = await started({ ...MERGING, app });
-    expect(await story.last()).toContain("CI has not run on this commit");
+    // Nothing shows so far that this repository has CI.
+    expect(await story.last()).not.toContain("CI has not run");
     const first = (await story.pull()).head.sha;
     await report(story, "lint", "success");
     await report(story, "tests", "success");

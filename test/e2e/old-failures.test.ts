@@ -66,7 +66,7 @@ test("a new failure does not hide behind lint that fails on the base", async () 
   const story = await started({ files, marks, issue: BUG, config: { test: "npm test" }, sandbox: true });
   expect(builds(story)).toHaveLength(2);
   expect(builds(story)[1]?.prompt).toContain("this work's to fix:\n\n✗ finds a note by its title");
-  expect(await story.last()).toContain("failed, as it does on the base:** `sh lint.sh`");
+  expect(await story.last()).toContain("failed, as it does on the base branch:** `sh lint.sh`");
 });
 
 test("a new failure does not hide behind an old one at which the runner is told to stop", async () => {

@@ -148,7 +148,7 @@ describe("a command that crosses with the next gate's comment", () => {
   test("a name that is not the waiting gate's decides nothing", async () => {
     const { story, waiting } = await atPlan();
     expect((await story.say("/approve Spec")).reply).toContain("`spec` is no longer waiting");
-    expect((await story.say("/approve code")).reply).toContain("`review` has not been put to anyone yet");
+    expect((await story.say("/approve code")).reply).toContain("`review` has not been reached yet");
     expect(await waiting()).toBe("Review the plan");
   });
 
@@ -219,7 +219,9 @@ describe("a request for changes", () => {
 
   test("by `/revise <gate>:` goes back to that gate's step", async () => {
     const { story, calls, waiting } = await atPlan();
-    expect((await story.say("/revise spec: Add paging.", "writer2")).reply).toContain('Sent to "write-spec"');
+    expect((await story.say("/revise spec: Add paging.", "writer2")).reply).toContain(
+      'Your request went to "write-spec"',
+    );
     expect([calls.at(-1), await waiting()]).toEqual([
       { file: "spec.md", prompt: expect.stringContaining("Add paging.") },
       "Review the spec",
@@ -229,7 +231,7 @@ describe("a request for changes", () => {
   test("on the spec's commit goes to the spec's step, under the spec's rules", async () => {
     const { story, calls, review, specCommit } = await atPlan({ config: { gates: { plan: { users: ["admin"] } } } });
     expect(await review("REQUEST_CHANGES", { body: "Add paging.", commit_id: specCommit })).toContain(
-      'Sent to "write-spec"',
+      'Your request went to "write-spec"',
     );
     expect(calls.at(-1)).toEqual({ file: "spec.md", prompt: expect.stringContaining("Add paging.") });
     expect(await story.checks()).toMatchObject({ "towpath/spec": "pending" });
@@ -281,7 +283,7 @@ describe("a request for changes", () => {
     ["has failed", "I wrote nothing."],
   ])("while the planner %s goes to the spec's step at once", async (_, answer) => {
     const { calls, review, waiting } = await atPlan({ instead: (file) => (file === "plan.md" ? answer : undefined) });
-    expect(await review("REQUEST_CHANGES", { body: "Add paging." })).toContain('Sent to "write-spec"');
+    expect(await review("REQUEST_CHANGES", { body: "Add paging." })).toContain('Your request went to "write-spec"');
     expect([calls.at(-1)?.file, await waiting()]).toEqual(["spec.md", "Review the spec"]);
   });
 
@@ -296,7 +298,7 @@ describe("a request for changes", () => {
     faults.release((events) => events.slice(-1));
     await story.settled();
     expect((await story.said()).join()).toMatch(
-      /@admin .*not counted.*It is working[\s\S]*@writer2 Kept for "write-spec"/,
+      /@admin .*not counted.*It is working[\s\S]*@writer2 Your request is saved for "write-spec"/,
     );
     expect(calls.map(({ file }) => file)).toEqual(["spec.md", "spec.md"]);
   });
@@ -305,7 +307,7 @@ describe("a request for changes", () => {
     const { story, review } = await atPlan();
     await story.say("/approve");
     await story.say("/approve");
-    expect(await review("REQUEST_CHANGES", { body: "Rename it." })).toContain('Sent to "build"');
+    expect(await review("REQUEST_CHANGES", { body: "Rename it." })).toContain('Your request went to "build"');
   });
 });
 

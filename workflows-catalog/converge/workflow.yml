@@ -389,7 +389,7 @@ steps:
           # In a person's own folder an agent's stray edit stays, and the next comparison would be made against it.
           - { id: intent-after, use: note-intent }
           - id: intent-changed
-            name: Look over a change to what was asked for
+            name: Check a change to the spec, design or plan
             type: gate
             only_if: "{{ steps.intent.output.fingerprint != steps.intent-after.output.fingerprint }}"
             message: >-

@@ -40,7 +40,7 @@ shared:
     max_iterations: 1000
     steps:
       - id: implement
-        name: Build
+        name: Build the task
         type: prompt
         role: builder
         prompt_file: prompts/build.md
@@ -51,14 +51,14 @@ shared:
           required: [summary]
           properties: { summary: { type: string } }
       - id: green
-        name: Judge the attempt
+        name: Test the build
         type: judge-green
         task: "{{ item.id }}"
         last: "{{ loop.round >= inputs.attempts }}"
 
 board:
   actions:
-    - { command: judge, about: "Read the spec again, and test and build what is open or stale", from: read-spec }
+    - { command: judge, about: "Read the spec again, and test and build what is open or out of date", from: read-spec }
 
 steps:
   - id: read-spec
@@ -132,7 +132,7 @@ steps:
             name: Confirm the reproductions
             type: gate
             message: |
-              Do these tests capture the bug? Those of the Expected statements fail today, and the Unchanged ones pass.
+              Do these tests capture the bug? The tests of the expected behavior fail today, and those of the behavior that must not change pass.
 
               {{ steps.next.output.list }}
             on_reject: revise
@@ -174,7 +174,7 @@ steps:
             message: |
               {{ steps.record-choice.output.refusal }}
 
-              The work named below did not pass the judge, and was taken off the branch. What should happen next?
+              The work named below was not accepted, and was taken off the branch. What should happen next?
 
               ~~~~~~text
               {{ steps.tick.output.facts }}

@@ -47,7 +47,7 @@ steps:
     name: Act on the review
     type: gate
     only_if: "{{ last.qa.verdict == 'rejected' or steps.checks.status == 'failed' }}"
-    message: The change has not passed. Once a fix is pushed, ask for another review.
+    message: This pull request has not passed its review or its checks. Once a fix is pushed, ask for another review.
     options: [approve]
     hints: { approve: to accept the change as it is }
     on_reject: skip

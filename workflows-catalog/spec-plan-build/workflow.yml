@@ -49,7 +49,7 @@ vars:
   qa_is_over: "{{ steps.qa.status == 'completed' and (vars.approved or inputs.auto_fix) }}"
 
 shared:
-  goal: { command: goal, about: Have the Builder work until the goal after it is met, goal: build, force: build }
+  goal: { command: goal, about: Have the Builder work until your goal is met, goal: build, force: build }
   reset-implementation:
     command: reset implementation
     about: Drop the build, and keep the spec and the plan
@@ -72,7 +72,7 @@ board:
   actions:
     - { command: spec, about: Start the Spec agent, lanes: backlog, passes: start, force: write-spec }
     - command: spec
-      about: Have the spec written or changed, as you say after it
+      about: Have the spec written or changed as you describe
       lanes: [spec-ready, ready-for-dev]
       needs_text: true
       redo: write-spec
@@ -87,7 +87,7 @@ board:
       force: write-plan
     - { command: plan, about: Approve the spec and start the Planner, lanes: spec-ready, passes: spec, force: write-plan }
     - command: plan
-      about: Have the plan changed, as you say after it
+      about: Have the plan changed as you describe
       lanes: ready-for-dev
       needs_text: true
       redo: write-plan
@@ -124,7 +124,7 @@ board:
       from: deliver
     - { command: qa, about: Ask for a QA review, lanes: [blocked, ai-review, human-review], from: deliver, skip: build, force: qa }
     - command: judge
-      about: Have what is stale tested and built again
+      about: Have what is out of date tested and built again
       lanes: [blocked, ai-review, human-review]
       only_if: "{{ inputs.evidence }}"
       from: judged-build

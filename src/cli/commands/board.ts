@@ -35,9 +35,9 @@ export async function board(
     if (lane !== cards[index - 1]?.lane) say(`${index > 0 ? "\n" : ""}${oneLine(lane)}`);
     say(indent(rows[index] as string, "  "));
   }
-  const dollars = cards.reduce((sum, { usage }) => sum + usage.cost, 0);
-  const unknown = cards.some(({ usage }) => usage.unpriced > 0) ? " + unknown" : "";
-  const total = cards.length > 0 ? `\n${plural(cards.length, "run")}, $${dollars.toFixed(2)}${unknown}.` : "No runs.";
+  const sum = (field: "cost" | "unpriced"): number => cards.reduce((all, { usage }) => all + usage[field], 0);
+  const spent = cost({ cost: sum("cost"), unpriced: sum("unpriced") });
+  const total = cards.length > 0 ? `\n${plural(cards.length, "run")}, ${spent}.` : "No runs.";
   say(closed > 0 ? `${total} --all adds ${closed.toLocaleString("en")} on closed issues.` : total);
 }
 

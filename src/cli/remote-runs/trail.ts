@@ -58,7 +58,7 @@ export function describeThreadEvent(event: ThreadEvent): string | undefined {
     case "kept":
       return `${event.kept.by} asked for changes while a step was working: ${event.kept.text}`;
     case "overridden":
-      return `${event.by} overrode the roll-up${at(event.commit)}: ${event.reason}`;
+      return `${event.by} overrode the towpath check${at(event.commit)}: ${event.reason}`;
     default:
       return undefined;
   }

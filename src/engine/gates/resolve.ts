@@ -27,14 +27,14 @@ export function resolveAt(state: RunState, workflow: Workflow, gate: Visit, inte
   const request = gate.request as GateRequest;
   const resolution = resolveIntent(request, intent, text);
   if (withheldAt(workflow, gate).includes("choice" in resolution || intent.verb === "approve" ? "approve" : "revise")) {
-    const next = "The run's status lists what it does offer.";
-    return { problem: { code: "action.not-offered", message: "This lane does not offer that.", next } };
+    const next = "The run's status says what you can do.";
+    return { problem: { code: "action.not-offered", message: "That cannot be done at this stage of the work.", next } };
   }
   const failing = passes(resolution) && request.covers === "diff" ? blockingChecks(state) : [];
   if (failing.length === 0) return resolution;
   const names = failing.map(({ name, stepId }) => `"${name ?? stepId}"`).join(" and ");
-  const message = `${names} failed, and a failing check cannot be approved over.`;
+  const message = `${names} failed, so this cannot be approved yet.`;
   const isRevisable = request.rework !== undefined && !withheldAt(workflow, gate).includes("revise");
-  const next = `Fix the cause${isRevisable ? " yourself or have the agent revise" : ""}. Retrying, or resuming, runs the check again.`;
+  const next = `Fix the cause${isRevisable ? " yourself or have the agent revise" : ""}. A retry runs the check again.`;
   return { problem: { code: "gate.checks-failing", message, next } };
 }

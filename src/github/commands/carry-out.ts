@@ -1,6 +1,10 @@
 import { type CommandPlan, planCommand, type RunCommand } from "../../engine/commands.js";
+import { withCommandHint } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { type DecideContext, type InputResponse, refuseNow } from "./input.js";
+
+/** The engine knows no interface, so these refusals cannot say what to type instead. */
+const OTHER_COMMAND_NEEDED = ["gate.checks-failing", "gate.no-such-option", "gate.nothing-to-revise"];
 
 /** What a command comes to for the thread's run, or the refusal to send. Nothing is recorded. */
 export function planFor(
@@ -12,7 +16,11 @@ export function planFor(
   const sender = { by, commit: current?.branch.shown, source: context.input?.key };
   const plan = current && planCommand(current.run.state, current.bundle.root, command, sender);
   if (!plan) return refuseNow(context);
-  return "problem" in plan ? { refused: plan.problem } : plan;
+  if (!("problem" in plan)) return plan;
+  const { problem } = plan;
+  return {
+    refused: OTHER_COMMAND_NEEDED.includes(problem.code) ? withCommandHint(context.reader.site, problem) : problem,
+  };
 }
 
 export function recordPlan({ run }: CurrentRun, { events }: CommandPlan): void {

@@ -160,7 +160,7 @@ function decideByInput(
     return refuse(
       "gate.not-waiting",
       `"${name}" decides a gate that is not waiting now.`,
-      "Decide it when it is announced.",
+      "Send it again when Towpath asks for that decision.",
     );
   }
   if (Object.keys(inputs).length > 1) {

@@ -40,7 +40,7 @@ export async function override(context: CommandContext): Promise<InputResponse> 
     const again = typed(reader.site, `override ${commit.slice(0, 7)} <reason>`);
     return refuse(
       "override.commit-missing",
-      "No gate is waiting, so this would pass the whole roll-up for one commit.",
+      "No gate is waiting, so this would make the `towpath` check pass for one commit, whatever has failed.",
       `To do that for the current one, send ${again}.`,
     );
   }

@@ -48,7 +48,7 @@ export async function applyObstacle(
   }
 }
 
-const PARKED = "The work is saved under a hidden ref, and nothing is lost.";
+const PARKED = "The work is saved, and nothing is lost.";
 
 function describeUnpushed({ services, store }: FailureContext, { reason, error }: PushRefusal): Problem {
   if (error) {

@@ -13,7 +13,7 @@ import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { compareCi } from "./ci-logs.js";
 import { judgeReported, readShownCi } from "./ci-standing.js";
-import { failuresIn, readCi } from "./read-ci.js";
+import { failuresIn, listOtherWorkflows, readCi } from "./read-ci.js";
 
 /** The gate that asked to hear of failing CI: the one that waits, or the last one of a run that has completed. */
 function watchingGate({ run: { state } }: CurrentRun): GateRequest | undefined {
@@ -21,7 +21,7 @@ function watchingGate({ run: { state } }: CurrentRun): GateRequest | undefined {
   return gate?.request?.kind === "gate" && gate.request.ciFixes && gate.request.rework ? gate.request : undefined;
 }
 
-/** What the gate before a merge says of CI, unless that has passed. Other gates say nothing. */
+/** What the gate before a merge says of CI, unless that has passed or the repository has none. Other gates say nothing. */
 export async function describeCiAt(api: Api, current: CurrentRun, gate: Visit): Promise<string | undefined> {
   const { bundle, branch, config } = current;
   const isAboutMerging = (gate.request as GateRequest).covers === "diff" || config.merge !== "never";
@@ -30,7 +30,12 @@ export async function describeCiAt(api: Api, current: CurrentRun, gate: Visit): 
   // A job that may not read checks must still put the gate to people.
   if (!ci) return UNREADABLE_CI;
   const standing = judgeReported(ci);
-  return standing || !ci.checks.some(({ outcome }) => outcome === "passed") ? gateCiLine(standing) : undefined;
+  if (standing) return gateCiLine(standing);
+  if (ci.checks.some(({ outcome }) => outcome === "passed")) return undefined;
+  const hasCi =
+    ci.checks.length + ci.runs.length > 0 ||
+    (await listOtherWorkflows(api, branch.remote ?? current.onGitHub.base).catch(ifRefused))?.length !== 0;
+  return hasCi ? gateCiLine(undefined) : undefined;
 }
 
 /** Sends failing CI back to the agent with its log, as often as the gate allows, and after that to a person. */

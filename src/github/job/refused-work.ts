@@ -98,7 +98,7 @@ function foundSecret(paths: readonly string[]): Problem {
   return {
     code: "push.secret",
     message: `GitHub's push protection found a secret in ${named(paths)}. ${DROPPED}`,
-    next: "If the secret is real, revoke it. Then push those files yourself, or ask for them again at the next gate.",
+    next: "If the secret is real, revoke it. Push those files yourself, or ask for them again at the next gate.",
   };
 }
 

@@ -20,7 +20,7 @@ import { hasTime, millisecondsUntilGivingUp } from "./time-limit.js";
 
 const TOO_LONG: Problem = {
   code: "job.too-short",
-  message: "A step had a whole job to itself and did not finish, so another job would fare no better.",
+  message: "A step did not finish within a job's time limit, so it is not started again.",
   next: "Split the step, or raise `timeout-minutes` and the action's `job-minutes` in the Actions workflow file.",
 };
 

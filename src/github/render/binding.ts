@@ -8,7 +8,7 @@ export type Retype = (target: string) => string;
 export function notAnnouncedProblem(site: Site, gate: Visit, retype: Retype): Problem {
   return {
     code: "gate.not-announced",
-    message: `This was sent before the gate "${titleOf(gate)}" was announced, so it does not count for it.`,
+    message: `This was sent before Towpath asked for a decision on "${titleOf(gate)}", so it was not counted.`,
     next: `Read the gate's latest comment. If you mean it for that gate, send ${command(site, retype(gate.stepId))}.`,
   };
 }
@@ -19,7 +19,7 @@ export function notThisGateProblem(
   waiting: Visit,
   retype: Retype,
 ): Problem {
-  const standing = named.wasShown ? "is no longer waiting" : "has not been put to anyone yet";
+  const standing = named.wasShown ? "is no longer waiting" : "has not been reached yet";
   return {
     code: "gate.not-this-one",
     message: `The gate \`${named.gate}\` ${standing}, so nothing was decided. The run is waiting at "${titleOf(waiting)}".`,

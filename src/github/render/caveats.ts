@@ -49,7 +49,7 @@ export function skippedCheckLines({ bundle, state, config }: RunView): string[] 
 export function untestedLines(view: RunView): string[] {
   const skipped = skippedCheckLines(view);
   if (skipped.length > 0 || judgeTesting(view.bundle, view.state, view.config.test) !== "not-run") return skipped;
-  return ["⚠️ **No tests were run.** No step of this run used the `test` command, or was a check with `covers`."];
+  return ["⚠️ **No tests were run.** No step of this run used the project's `test` command or checked the change."];
 }
 
 export function failedOutput(check: Visit): string | undefined {

@@ -7,7 +7,7 @@ const MAX_NAMES = 10;
 export function ciWaitComment(view: RunView, standing: CiStanding, needsClick: boolean): string {
   const { site, state, onGitHub } = view;
   const commit = commitLink(site, state.ciCommit as string);
-  const lead = `This project's CI is the run's check, and has no result for ${commit} yet.`;
+  const lead = `The work is tested by this project's CI, which has no result for ${commit} yet.`;
   const then = `The run carries on when CI has ended. If it does not, comment ${command(site, "continue")}.`;
   const advice = adviseOn(view, standing, needsClick);
   return paragraphs(heading("⏳", "Waiting for CI"), lead, nextStep(onGitHub.by, advice), then);

@@ -1,3 +1,4 @@
+import { failureText } from "./failure-text.js";
 import { code, codeList, fenced, paragraphs } from "./inert.js";
 import { command, commitLink, heading, nextStep, type RunView, type Site, short } from "./view.js";
 
@@ -99,7 +100,7 @@ export function ciComment(
     ? `The agent was given the log to fix it (try ${attempt.number} of ${attempt.of}).`
     : nextStep(
         onGitHub.by,
-        `The agent has had its tries, so this needs a person. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`,
+        `The agent could not fix it. Push a fix, or say what to do with ${command(site, "revise <what to change>")}.`,
       );
   return paragraphs(heading("❌", "CI failed"), `${names.join(", ")} failed on ${commitLink(site, commit)}.`, next);
 }
@@ -112,7 +113,7 @@ export function ciFeedback(commit: string, failures: readonly Failure[], output:
 export function ciFailedBeforeComment(site: Site, commit: string, old: readonly { name: string }[]): string {
   const names = old.map(({ name }) => name);
   return paragraphs(
-    heading("⚠️", "CI failed, as it does on the base"),
+    heading("⚠️", "CI failed, as it does on the base branch"),
     `${codeList(names, MAX_NAMES)} failed on ${commitLink(site, commit)}, and also without this change. So this is not sent back to the agent. CI may have stopped there, before its other checks.`,
     `To have the agent fix it all the same, comment ${command(site, "revise <what to change>")}.`,
   );
@@ -122,6 +123,6 @@ export function unmergedComment(reason: string): string {
   return paragraphs(
     heading("⚠️", "The pull request was not merged"),
     nextStep(undefined, "It has passed every gate, so merge it yourself once this is settled:"),
-    fenced(reason),
+    failureText(reason),
   );
 }

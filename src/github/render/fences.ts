@@ -1,8 +1,8 @@
-/** Patches, files and programs' output are shown in these. */
-const FENCED = /^(`{3,})[^`\n]*\n[\s\S]*?^\1$/gm;
+/** Patches, files and programs' output are shown in a fence, or as a quote whose lines are each inline code. */
+const FENCED = /^(`{3,})[^`\n]*\n[\s\S]*?^\1$|^> `+ [^\n]*(?:\n>(?: `+ [^\n]*)?(?![^\n]))*/gm;
 
 export function hasFence(body: string): boolean {
-  return body.includes("```");
+  return body.includes("```") || /^> `+ /m.test(body);
 }
 
 export function withoutFenced(

@@ -13,7 +13,7 @@ export function oldFailuresComment({ site }: RunView, visit: Visit, findings: Ch
   const listed = old.slice(0, MAX_LISTED).map((name) => `- ${code(name)}`);
   const more = oldCount > listed.length ? [`- and ${oldCount - listed.length} more`] : [];
   return paragraphs(
-    heading("⚠️", "Some checks already fail on the base"),
+    heading("⚠️", "Some checks already fail on the base branch"),
     `In "${inline(titleOf(visit))}", these also fail without this change${base ? `, at ${commitLink(site, base)}` : ""}:`,
     [...listed, ...more].join("\n"),
     describeCutShort(findings),
@@ -39,7 +39,7 @@ function listInherited({ state }: RunView, gate: Visit): Visit[] {
 export function findingLines(view: RunView, gate: Visit, approvable: boolean): string[] {
   const old = listInherited(view, gate).map((check) => {
     const findings = check.result?.findings as CheckFindings;
-    const fact = `⚠️ **"${inline(titleOf(check))}" failed, as it does on the base:** ${listOld(findings)}.`;
+    const fact = `⚠️ **"${inline(titleOf(check))}" failed, as it does on the base branch:** ${listOld(findings)}.`;
     return [fact, describeCutShort(findings), approvable && "Approving accepts that."].filter(Boolean).join(" ");
   });
   const flaky = judgements(view.state).flatMap((check) =>

@@ -65,9 +65,19 @@ export function code(text: string): string {
   return `\`${plain.replaceAll("|", "¦") || " "}\``;
 }
 
+/** A whole line as inline code, with its indentation and backticks. */
+export function codeLine(line: string): string {
+  const ticks = "`".repeat(countBackticks(line) + 1);
+  return `${ticks} ${line.trimEnd().replace(/<!--(?=\s*towpath)/g, `<${JOINER}!--`)} ${ticks}`;
+}
+
+/** The longest run of them. */
+function countBackticks(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+}
+
 export function fenced(text: string, language = "text"): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = "`".repeat(Math.max(3, countBackticks(text) + 1));
   const plain = text.replace(/<!--(?=\s*towpath)/g, `<${JOINER}!--`).replace(/^\/(?=[a-z-]+(\s|$))/gim, `${JOINER}/`);
   return `${fence}${language}\n${plain.trimEnd()}\n${fence}`;
 }

@@ -9,5 +9,5 @@ export function notesOf({ result }: Visit): string[] {
 export function sessionNote(visits: Iterable<Visit>): string | undefined {
   const count = [...visits].filter(({ result }) => result?.startedFresh).length;
   if (count === 0) return undefined;
-  return `Started fresh from a summary ${count === 1 ? "once" : `${count} times`}. An agent's session is kept between jobs only if the repository has the secret \`TOWPATH_SESSION_KEY\`.`;
+  return `Started fresh: ${count === 1 ? "once" : `${count} times`}, an agent worked from a summary in place of its earlier session. To keep sessions between jobs, add the secret \`TOWPATH_SESSION_KEY\`.`;
 }

@@ -9,7 +9,8 @@ import { COMMANDS, isCatalogCommand } from "../commands/syntax/table.js";
 import type { Thread } from "../thread/state.js";
 import type { Retype } from "./binding.js";
 import { offers } from "./board.js";
-import { block, clip, fenced, folded, inline, paragraphs } from "./inert.js";
+import { failureText } from "./failure-text.js";
+import { block, clip, inline, paragraphs } from "./inert.js";
 import {
   command,
   compareLink,
@@ -26,18 +27,13 @@ import {
   titleOf,
 } from "./view.js";
 
-const MAX_DETAIL = 8000;
-const MAX_UNFOLDED_DETAIL = 400;
-
 /** A problem's words may quote what people or agents wrote, so all of it is made inert. */
 function words(text: string): string {
   return block(clip(text, 4000));
 }
 
 function detailOf({ detail }: Problem): string | undefined {
-  if (!detail) return undefined;
-  const text = fenced(clip(detail, MAX_DETAIL), /^[-+]{3} /m.test(detail) ? "diff" : "text");
-  return detail.length > MAX_UNFOLDED_DETAIL ? folded("Details", text) : text;
+  return detail && failureText(detail);
 }
 
 function codeOf({ code }: Problem): string {

@@ -16,13 +16,13 @@ function describeWayOn(site: Site, state: RunState): string | undefined {
 /** `step` is the one that the request will go to, if that is known. */
 export function deferredReply(site: Site, state: RunState, to: string, step?: Visit): string {
   const what = step
-    ? `Kept for "${inline(titleOf(step))}". Once no step is working, the run goes back there with it, before any later step.`
-    : "Kept. The agent whose work this is about gets it as soon as the run has reached its step and no step is working.";
+    ? `Your request is saved for "${inline(titleOf(step))}". The run goes back there with it as soon as no step is working.`
+    : "Your request is saved. The agent gets it once the run has reached that work and no step is working.";
   return [mention(to), what, describeWayOn(site, state)].filter(Boolean).join(" ");
 }
 
 export function wentBackReply(to: string, step: Visit, passedGate?: Visit): string {
-  const sent = `${mention(to)} Sent to "${inline(titleOf(step))}"`;
+  const sent = `${mention(to)} Your request went to "${inline(titleOf(step))}"`;
   if (!passedGate) return `${sent}, which now runs again.`;
   return `${sent}, because this is about "${inline(titleOf(passedGate))}". That gate will be asked again, and the run goes on from there.`;
 }
@@ -51,7 +51,8 @@ export function withRemarksPassedOn(problem: Problem): Problem {
   return { ...problem, message: `${problem.message} The agents that work next will get its comments.` };
 }
 
-/** A review cannot be sent again with other words, so its refusal points to the commands. */
+/** For a refusal that names no command: one of the engine's, or that of a review, which cannot be sent again with other words. */
 export function withCommandHint(site: Site, problem: Problem): Problem {
-  return { ...problem, next: `${problem.next} ${command(site, "status")} lists what you can reply.` };
+  const hint = `${command(site, "status")} lists what you can reply.`;
+  return problem.next.endsWith(hint) ? problem : { ...problem, next: `${problem.next} ${hint}`.trim() };
 }

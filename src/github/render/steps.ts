@@ -102,7 +102,7 @@ function describeVisits(view: RunView, visits: readonly Visit[], isWorking: bool
     isInherited(visit) && "fails without this change too",
     visit.stale && "out of date",
     seconds >= 5 && duration(seconds),
-    result?.unchecked && "result unchecked",
+    result?.unchecked && "nothing checked its work",
     ...notesOf(visit),
   ];
   return [`${chooseIcon(view, visit, isWorking)} ${inline(titleOf(visit))}`, ...facts].filter(Boolean).join(" · ");

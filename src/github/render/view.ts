@@ -99,7 +99,7 @@ export function dollars(amount: number): string {
   return `$${amount.toFixed(2)}`;
 }
 
-export function cost({ cost: known, unpriced }: Usage): string {
+export function cost({ cost: known, unpriced }: Pick<Usage, "cost" | "unpriced">): string {
   if (unpriced === 0) return dollars(known);
   return known === 0 ? "cost unknown" : `${dollars(known)} and ${plural(unpriced, "call")} of unknown cost`;
 }

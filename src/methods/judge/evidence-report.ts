@@ -1,4 +1,12 @@
-import type { BugStage, CriterionState, JudgedCriterion, JudgedTask, SpecStatus, TaskLabel } from "./spec-status.js";
+import {
+  type BugStage,
+  type CriterionState,
+  type JudgedCriterion,
+  type JudgedTask,
+  type SpecStatus,
+  TASK_LABEL_WORDS,
+  type TaskLabel,
+} from "./spec-status.js";
 
 const MAX_TEXT = 160;
 
@@ -49,7 +57,7 @@ export function renderEvidence(specStatus: SpecStatus): string {
       ? `**${id}${title && ` ${brief(title)}`}**: ${countGreen(own)}\n\n${own.map((each) => renderCriterion(each, specStatus)).join("\n")}`
       : [];
   });
-  const counts = [...labels].map(([label, count]) => `${count} \`${label}\``).join(", ");
+  const counts = [...labels].map(([label, count]) => `${count} ${TASK_LABEL_WORDS[label]}`).join(", ");
   const corrected = specStatus.evidence?.corrected?.map((path) => `\`${path}\``).join(", ");
   return [
     ...(corrected
@@ -76,24 +84,24 @@ function renderCriterion(criterion: JudgedCriterion, specStatus: SpecStatus): st
 
 function describeEvidence({ state, entry }: JudgedCriterion, { tasks }: SpecStatus): string {
   const { red, green, test, waiver, untestable, retest } = entry ?? {};
-  const shown = `red (${red?.kind}) at ${short(red?.commit)}`;
-  const by = tasks.has(green?.task ?? "") ? ` by task ${green?.task}` : "";
+  const shown = `its test failed at ${short(red?.commit)}${red?.kind === "absent" ? ", as the code was missing" : ""}`;
+  const by = tasks.has(green?.task ?? "") ? ` after task ${green?.task}` : "";
   const file = `\`${test?.file}\``;
   return {
     untested: retest ? `its test is to be written again: ${brief(retest)}` : "no test yet",
     untestable: `no test, and no waiver yet: ${brief(untestable ?? "")}`,
     red: `${shown}: ${file}`,
     passing: `passes before the work: ${file}`,
-    green: `${shown}, turned green${by} at ${short(green?.commit)}: ${file}`,
+    green: `${shown}, and passed${by} at ${short(green?.commit)}: ${file}`,
     held: `passed before the work, and still at ${short(green?.commit)}: ${file}`,
     waived: `waived by ${waiver?.by.join(", ")}: ${brief(waiver?.reason ?? "")}`,
-    stale: "stale: the criterion or its test has changed",
+    stale: "out of date: the criterion or its test has changed",
   }[state];
 }
 
 function renderTask(task: JudgedTask, specStatus: SpecStatus): string {
   const reason = explainLabel(task, specStatus);
-  return `- ${task.done ? "☑" : "☐"} ${task.id} ${brief(task.title)}: \`${task.label}\`${reason && ` (${reason})`}`;
+  return `- ${task.done ? "☑" : "☐"} ${task.id} ${brief(task.title)}: ${TASK_LABEL_WORDS[task.label]}${reason && ` (${reason})`}`;
 }
 
 function explainLabel(
@@ -106,10 +114,10 @@ function explainLabel(
   if (done && !commit && children.length > 0)
     return `by its sub-tasks ${children.filter((id) => tasks.get(id)?.required).join(", ")}`;
   const reasons: Partial<Record<TaskLabel, string>> = {
-    verified: `${ids.join(", ")} went red, then green; built at ${short(commit)}`,
+    verified: `the tests of ${ids.join(", ")} failed, then passed; built at ${short(commit)}`,
     regression_only: `nothing broke at ${short(commit)}`,
-    waived: `rests on the waiver of ${inState("waived")}`,
-    stale: `${inState("stale", "untested", "untestable", "red", "passing")} must be shown again`,
+    waived: `${inState("waived")} was accepted without a test`,
+    stale: `${inState("stale", "untested", "untestable", "red", "passing")} must be tested again`,
     waiting: `built at ${short(commit)}; waits for ${inState("red", "passing", "stale", "untested")}`,
     set_aside: `the attempt is commit ${short(commit)}`,
   };

@@ -10,6 +10,19 @@ export type CriterionState = "untested" | "untestable" | "red" | "passing" | "gr
 const TICKS = ["stale", "ticked_without_evidence", "waived", "regression_only", "verified"] as const;
 export type TaskLabel = (typeof TICKS)[number] | "open" | "waiting" | "set_aside" | "optional";
 
+/** What people read in place of a label. */
+export const TASK_LABEL_WORDS: Record<TaskLabel, string> = {
+  verified: "verified",
+  regression_only: "done without a failing test",
+  waived: "waived",
+  ticked_without_evidence: "ticked without evidence",
+  stale: "out of date",
+  open: "open",
+  waiting: "waiting",
+  set_aside: "set aside",
+  optional: "optional",
+};
+
 export type BugStage = "reproduce" | "waive" | "confirm" | "fix" | "set_aside" | "verified" | "waived";
 
 /** The id under which the evidence file keeps work on a whole spec: a bug's fix, or the criteria that no open task cites. */

@@ -1,6 +1,14 @@
 import { ProblemError } from "../../problem.js";
 import { schedule } from "../specs/schedule.js";
-import { isSettled, type JudgedCriterion, type JudgedTask, type SpecStatus, WHOLE_SPEC } from "./spec-status.js";
+import {
+  type CriterionState,
+  isSettled,
+  type JudgedCriterion,
+  type JudgedTask,
+  type SpecStatus,
+  TASK_LABEL_WORDS,
+  WHOLE_SPEC,
+} from "./spec-status.js";
 
 /** What one run was asked to do. */
 export interface JudgeScope {
@@ -107,7 +115,12 @@ export function listUnfinishedWork(specStatus: SpecStatus, scope: JudgeScope): s
   );
   const left = scope.task || scope.check ? [] : (planRemainingWork(specStatus)[0]?.due ?? []);
   return [
-    ...tasks.map(({ id, label }) => `Task ${id} is ${label}.`),
-    ...left.map((id) => `Criterion ${id} is ${criteria.get(id)?.state}.`),
+    ...tasks.map(({ id, label }) => `Task ${id} is ${TASK_LABEL_WORDS[label]}.`),
+    ...left.map((id) => `Criterion ${id} is ${describeState(criteria.get(id)?.state)}.`),
   ];
+}
+
+function describeState(state: CriterionState = "untested"): string {
+  if (state === "stale") return "out of date";
+  return state === "red" ? "still failing its test" : state;
 }

@@ -84,8 +84,8 @@ export function classifyCall(ending: Ending): CallOutcome {
   if (isOutage(status) || (protocol === command && exitCode === EXIT_UNAVAILABLE)) {
     const cause = status === 429 ? "is rate-limited" : "cannot reach its model";
     const message = `${title} ${cause} (${isOutage(status) ? `HTTP ${status}` : `exit code ${exitCode}`}).`;
-    return { kind: "unavailable", problem: problem("agent.unavailable", message, "Try again in a few minutes.") };
+    return { kind: "unavailable", problem: problem("agent.unavailable", message, "Wait a few minutes.") };
   }
   const message = exitCode === 0 ? `${title} reported an error.` : `${title} failed with exit code ${exitCode}.`;
-  return failed(problem("agent.failed", message, "Try again. If it fails the same way, check the agent's settings."));
+  return failed(problem("agent.failed", message, "If this keeps happening, check the agent's settings."));
 }

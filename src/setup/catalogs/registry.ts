@@ -31,7 +31,7 @@ export class Registry {
       throw new ProblemError({
         code: "registry.damaged",
         message: `${kind.registry} is damaged. It was left untouched.`,
-        next: "Mend it, or restore it from version control.",
+        next: "Fix it, or restore it from version control.",
         detail: error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message,
       });
     }

@@ -26,7 +26,7 @@ export async function* examine(options: Examination): AsyncGenerator<DoctorFindi
   const working = workingJobIn(where.project.read(WORKING_PATH));
   if ("problem" in parsed) yield { check: "configuration", ...fromProblem(parsed.problem) };
   if (!working) {
-    const fix = "Run `towpath init`. If the file is there, mend its YAML first.";
+    const fix = "Run `towpath init`. If the file is there, fix its YAML first.";
     yield { check: "installation", ...failure(`There is no Towpath job in ${WORKING_PATH}.`, fix) };
   }
   if ("problem" in parsed || !working) return;

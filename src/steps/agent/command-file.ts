@@ -46,7 +46,7 @@ function promptIn(path: string, text: string): string {
   try {
     return String(parseToml(text).prompt ?? "");
   } catch (error) {
-    const next = "Mend the file, or install the command again with Spec Kit.";
+    const next = "Fix the file, or install the command again with Spec Kit.";
     throw new ProblemError({
       code: "command.invalid",
       message: `${path} is not valid TOML.`,

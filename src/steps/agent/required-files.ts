@@ -9,7 +9,7 @@ export function requireFiles(root: string, paths: readonly string[], { visit }: 
   if (missing.length === 0) return;
   throw new ProblemError({
     code: "step.file-missing",
-    message: `Step "${visit.stepId}" works from ${missing.map((path) => `\`${path}\``).join(" and ")}, which ${missing.length === 1 ? "is" : "are"} missing or empty.`,
+    message: `Step "${visit.name ?? visit.stepId}" works from ${missing.map((path) => `\`${path}\``).join(" and ")}, which ${missing.length === 1 ? "is" : "are"} missing or empty.`,
     next: "Put back what was there, or start a new run.",
   });
 }

@@ -119,7 +119,7 @@ function buildOutcome(step: GateStep, { visit }: VisitContext, request: GateRequ
   if (step.onReject !== "abort") return { kind: "waiting", request: { ...request } };
   const problem: Problem = {
     code: "gate.rejected",
-    message: `Gate "${step.id}" was rejected${by.length > 0 ? ` by ${by.join(", ")}` : ""}, which ends the run.`,
+    message: `"${step.name ?? step.id}" was rejected${by.length > 0 ? ` by ${by.join(", ")}` : ""}, which ends the run.`,
     next: "Start a new run when you are ready.",
     detail: text || undefined,
   };

@@ -129,8 +129,8 @@ const ROLES = {
     if (!script.idle) {
       for (const { path } of assigned) {
         await sleep((script.secondsPerTask ?? 0) * 1000);
-        const mended = SEARCH("note.title.toLowerCase().includes(text.toLowerCase())");
-        write(path, path === "src/search.js" && existsSync(path) ? mended : (CODE[path] ?? "export {};\n"));
+        const fixed = SEARCH("note.title.toLowerCase().includes(text.toLowerCase())");
+        write(path, path === "src/search.js" && existsSync(path) ? fixed : (CODE[path] ?? "export {};\n"));
       }
     }
     if (script.clash) appendFileSync("index.txt", `${ids}\n`);

@@ -28,7 +28,10 @@ export const COMMANDS = {
   budget: { usage: "[cost=N] [calls=N] [minutes=N]", about: "Raise this run's caps and carry on." },
   status: { usage: "", about: "Show where the run stands." },
   help: { usage: "", about: "List these commands." },
-  override: { usage: "<reason>", about: "Admins only: pass the waiting gate or a failed roll-up, on the record." },
+  override: {
+    usage: "<reason>",
+    about: "Admins only: pass the waiting gate or a failed `towpath` check, on the record.",
+  },
 } as const satisfies Record<string, CommandInfo>;
 
 export type CommandName = keyof typeof COMMANDS;

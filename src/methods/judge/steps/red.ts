@@ -90,13 +90,13 @@ export async function judgeTests(step: JudgeRedStep, judge: JudgeContext): Promi
   await judge.save(`Record the tests of ${ids.join(", ")}`);
   const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
   const notes = tests.map(
-    ({ id }) => `${id}: ${verdicts.get(id)?.red ? `red (${verdicts.get(id)?.red?.kind})` : "passes already"}`,
+    ({ id }) => `${id}: ${verdicts.get(id)?.red ? "its test fails, as it should for now" : "passes already"}`,
   );
   return completeWith({ passed: true, facts: "", held_back }, { notes, report: await judge.interimReport() });
 }
 
 export function firstLine(text: string): string {
-  return text.split("\n", 1)[0] as string;
+  return (text.split("\n", 1)[0] as string).replace(/:$/, ".");
 }
 
 function readAuthorResult({ id, tests }: JudgeRedStep, { context }: JudgeContext): AuthorResult {

@@ -27,12 +27,12 @@ export async function judgeWholeChange(judge: JudgeContext): Promise<Outcome> {
   if (faults.length === 0) return completeWith({ tasks }, more);
   const problem = {
     code: "judge.not-shown",
-    message: "The evidence does not hold for the whole of the work.",
+    message: "The tests do not show that all of the work is done.",
     detail: faults.map((fault) => fault.replaceAll("\n", "\n  ")).join("\n"),
     ...nextByAction(
       "Use ",
       "judge",
-      " to have what is open or stale tested and built again. Anything else is yours to mend.",
+      " to have what is open or out of date tested and built again. Anything else you must fix yourself.",
     ),
   };
   const marked = faults.map((text) => ({ title: "The evidence does not hold", text }));
