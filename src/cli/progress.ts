@@ -52,7 +52,7 @@ function describeReport(report: Report): string {
   return report.kind === "pull-request" ? `${report.title}\n\n${report.body}` : report.text;
 }
 
-function describeReview({ verdict, summary, criteria, findings }: Review): string {
+function describeReview({ verdict, summary, criteria, findings, earlier }: Review): string {
   return [
     `Review: ${verdict}. ${summary}`,
     ...criteria.map(({ id, text, met, evidence }) => `${met ? "✓" : "✗"} ${id} ${text}\n${indent(evidence)}`),
@@ -60,5 +60,9 @@ function describeReview({ verdict, summary, criteria, findings }: Review): strin
       const where = file ? ` (${file}${line ? `:${line}` : ""})` : "";
       return `${severity}: ${title}${where}\n${indent(detail)}`;
     }),
+    ...(earlier?.findings ?? []).map(
+      ({ title, outcome, note }) =>
+        `Earlier finding, ${outcome === "unmentioned" ? "not reported again" : outcome}: ${title}${note ? `\n${indent(note)}` : ""}`,
+    ),
   ].join("\n");
 }

@@ -19,12 +19,18 @@ import {
 
 const covers = v.optional(v.union([v.literal("diff"), texts]));
 
+const earlierFinding = object<Stored.EarlierFinding>({
+  title: text,
+  outcome: v.picklist(["fixed", "open", "withdrawn", "unmentioned"]),
+  note: optionalText,
+});
+
 const review = object<Stored.Review>({
   verdict: v.picklist(["approved", "rejected"]),
   summary: text,
   criteria: v.array(object({ id: text, text, met: v.boolean(), evidence: text })),
   findings: v.array(
-    object<Stored.Review["findings"][number]>({
+    object<Stored.ReviewFinding>({
       severity: v.picklist(["blocker", "major", "minor"]),
       title: text,
       detail: text,
@@ -32,6 +38,7 @@ const review = object<Stored.Review>({
       line: optionalNumber,
     }),
   ),
+  earlier: v.optional(object({ commit: optionalText, findings: v.array(earlierFinding) })),
 });
 
 const report = variants<Stored.Report, "kind">("kind", {

@@ -29,7 +29,23 @@ export interface Review {
   verdict: "approved" | "rejected";
   summary: string;
   criteria: { id: string; text: string; met: boolean; evidence: string }[];
-  findings: { severity: "blocker" | "major" | "minor"; title: string; detail: string; file?: string; line?: number }[];
+  findings: ReviewFinding[];
+  /** What became of the findings of the step's last review, which was of `commit`. */
+  earlier?: { commit?: string; findings: EarlierFinding[] };
+}
+
+export interface ReviewFinding {
+  severity: "blocker" | "major" | "minor";
+  title: string;
+  detail: string;
+  file?: string;
+  line?: number;
+}
+
+export interface EarlierFinding {
+  title: string;
+  outcome: "fixed" | "open" | "withdrawn" | "unmentioned";
+  note?: string;
 }
 
 export type Report =

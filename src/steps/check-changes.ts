@@ -34,7 +34,7 @@ export async function runAndCheckChanges({
     outcome = await work(stepWorkspace);
   } catch (error) {
     // The first error is the one to report.
-    await stepCommit.finish(stepWorkspace.remember, () => false).catch(() => {});
+    await stepCommit.finish(stepWorkspace, () => false).catch(() => {});
     throw error;
   }
 
@@ -43,7 +43,7 @@ export async function runAndCheckChanges({
   let commit: string | undefined;
   let faults: string[] = [];
   try {
-    ({ changes, commit } = await stepCommit.finish(stepWorkspace.remember, (found) => {
+    ({ changes, commit } = await stepCommit.finish(stepWorkspace, (found) => {
       faults = rules.faults(found);
       return isCompleted && faults.length === 0;
     }));

@@ -30,6 +30,8 @@ export interface StepWorkspace {
   faults(): Promise<string[]>;
   /** What the step wants kept with the record of its work. */
   remember: Pick<Work, "session" | "summary" | "said" | "heard">;
+  /** What an agent says that its changes do. */
+  commitSubject?: string;
   /** Committed files that a check sees as set-up rewrites them, unlike this step. */
   rewritten?: readonly string[];
 }

@@ -6,6 +6,7 @@ import { groupByFolder } from "../runtime/git/left-out.js";
 import type { Change, Edit } from "../runtime/git/workspace.js";
 import { isMapping } from "../workflow/value.js";
 import type { ChangeRules } from "./change-rules.js";
+import { buildCommitSubject } from "./commit-subject.js";
 import type { StepHost } from "./host.js";
 import type { FileRules, StepWorkspace } from "./in-workspace.js";
 import { findRunRules } from "./run-rules.js";
@@ -15,7 +16,6 @@ import { describeForAgent, WITHHELD_REASONS } from "./withheld.js";
 const MAX_FILE_BYTES = 100 * 1024 * 1024;
 const MAX_SHOWN_BYTES = 20_000;
 const MAX_SHOWN_FILES = 10;
-const MAX_TITLE_CHARACTERS = 60;
 const MAX_WARNINGS = 20;
 
 interface StepCommitParts {
@@ -61,7 +61,7 @@ export class StepCommit {
 
   /** Ends the edit and records the work. An error is thrown only once all that can be kept is. */
   async finish(
-    remember: StepWorkspace["remember"],
+    { remember, commitSubject }: Pick<StepWorkspace, "remember" | "commitSubject">,
     isDone: (changes: readonly Change[]) => boolean,
   ): Promise<{ changes: Change[]; commit?: string }> {
     const { context, host, edit, rules, commits } = this.parts;
@@ -81,7 +81,7 @@ export class StepCommit {
     }
     const reserved = new Set(findRunRules(context.run.state, host).reservedFiles);
     const own = kept.filter(({ path }) => !reserved.has(path));
-    const message = this.buildMessage(done && !this.failure ? "" : " (unfinished)");
+    const message = this.buildMessage(own, done && !this.failure ? "" : " (unfinished)", commitSubject);
     const commit = (await this.attempt(() => edit.end(message, own), undefined)) ?? edit.committed;
     this.isKept = commit !== undefined && own.length > 0;
 
@@ -165,7 +165,7 @@ export class StepCommit {
     for (const { changes, named } of await this.listSideWork()) {
       const { kept, withheld } = await this.sort(changes);
       const commit =
-        kept.length > 0 ? await this.parts.edit.setAside?.(this.buildMessage(" (set aside)"), kept) : undefined;
+        kept.length > 0 ? await this.parts.edit.setAside?.(this.buildMessage(kept, " (set aside)"), kept) : undefined;
       const lost = new Set(withheld.map(({ path }) => path));
       const rest = named.filter(({ path }) => !lost.has(path));
       all.push(...withheld, ...groupByFolder(rest.map((entry) => ({ ...entry, commit }))));
@@ -173,24 +173,22 @@ export class StepCommit {
     return all;
   }
 
-  private buildMessage(remark: string): string {
+  private buildMessage(changes: readonly Change[], remark: string, said?: string): string {
     const { step, context, host } = this.parts;
     const trailers = [`Towpath-Step: ${context.visit.path}`, ...findRunRules(context.run.state, host).commitTrailers];
-    return `${buildCommitSubject(step, context)}${remark}\n\n${trailers.join("\n")}`;
+    const item = context.scope.roots.get("item");
+    const title = isMapping(item) ? item.get("title") : undefined;
+    const subject = buildCommitSubject({
+      step: step.name ?? `Run step ${step.id}`,
+      said: host.secrets?.some((secret) => said?.includes(secret)) ? undefined : said,
+      title: typeof title === "string" ? title : undefined,
+      paths: changes.map(({ path }) => path),
+    });
+    return `${subject}${remark}\n\n${trailers.join("\n")}`;
   }
 }
 
 function findUnfit({ path, size, filter }: Change): Withheld | undefined {
   if (filter) return { path, reason: "filter", text: `filter=${filter}` };
   return size > MAX_FILE_BYTES ? { path, reason: "too-large" } : undefined;
-}
-
-/** A fan-out's items would all have the same subject, were it not for their own titles. */
-function buildCommitSubject(step: FileRules, { scope }: VisitContext): string {
-  const item = scope.roots.get("item");
-  const own = isMapping(item) ? item.get("title") : undefined;
-  // Without `#`, `@`, `/` and brackets, the text can close no issue, mention nobody and skip no CI.
-  const words = typeof own === "string" ? own.replace(/[^\p{L}\p{M}\p{N}.,']+/gu, " ").trim() : "";
-  const about = words && `: ${[...words].slice(0, MAX_TITLE_CHARACTERS).join("")}`;
-  return `${step.name ?? `Run step ${step.id}`}${about}`.replace(/\s+/g, " ");
 }

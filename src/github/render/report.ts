@@ -1,4 +1,4 @@
-import type { Report, Review } from "../../engine/events.js";
+import type { EarlierFinding, Report, Review } from "../../engine/events.js";
 import { failedChecks, isInherited } from "../../engine/gates/verdicts.js";
 import type { Visit } from "../../engine/state.js";
 import { block, clip, folded, inline, paragraphs, quoted } from "./inert.js";
@@ -41,7 +41,8 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
   const unmet = review.criteria.filter((criterion) => !criterion.met);
   const order = Object.keys(SEVERITIES);
   const findings = review.findings.toSorted((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
-  const failing = failedChecks(state).map(
+  const failed = failedChecks(state);
+  const failing = failed.map(
     (check) =>
       `❌ **"${inline(titleOf(check))}" failed** on this commit${isInherited(check) ? ", as it does on the base" : ""}.`,
   );
@@ -51,10 +52,10 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
     `${met.length} of ${review.criteria.length} criteria met`,
   ];
   return [
-    heading(approved ? "✅" : "❌", `${titleOf(visit)}: ${approved ? "Approved" : "Rejected"}`),
+    reviewHeading(visit, approved, failed),
+    ...failing,
     block(clip(review.summary, 3000)),
     facts.filter(Boolean).join(" · "),
-    ...failing,
     ...findings.map(({ severity, title, detail, file, line }) => {
       const where = file && commit ? ` · ${fileLink(site, commit, file.replace(/^\.\//, ""), line)}` : "";
       return paragraphs(
@@ -63,19 +64,50 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
       );
     }),
     ...criteriaLists(unmet),
+    ...earlierFindingLists(review, visit.result?.commit),
     ...criteriaLists(met).map((list, part) => folded(part === 0 ? "Criteria that are met" : "More that are met", list)),
     ...(approved ? [] : ["<sub>This report needs no reply. Towpath comments again when it needs you.</sub>"]),
   ];
 }
 
-const CRITERIA_PER_PART = 20;
+/** The heading is all that a notification shows, so it must not say that the change is fine while a check fails. */
+function reviewHeading(visit: Visit, approved: boolean, failed: readonly Visit[]): string {
+  const title = titleOf(visit);
+  if (!approved) return heading("❌", `${title}: Rejected`);
+  if (failed.length === 0) return heading("✅", `${title}: Approved`);
+  if (failed.every(isInherited)) return heading("⚠️", `${title}: Checks fail as on the base; no other objection`);
+  return heading("❌", `${title}: Checks failed; no other objection`);
+}
+
+const OUTCOMES: Record<EarlierFinding["outcome"], string> = {
+  open: "❌ Still open",
+  fixed: "✅ Fixed",
+  withdrawn: "➖ Withdrawn",
+  unmentioned: "❔ Not reported again, with no reason given",
+};
+
+function earlierFindingLists({ earlier }: Review, commit: string | undefined): string[] {
+  if (!earlier) return [];
+  const isSameCommit = commit !== undefined && earlier.commit === commit;
+  const rows = earlier.findings.map(({ title, outcome, note }) => {
+    const label = outcome === "fixed" && isSameCommit ? "❔ Called fixed, but no file has changed" : OUTCOMES[outcome];
+    return `- ${label}: **${inline(title, 200)}**${note ? ` · ${inline(note)}` : ""}`;
+  });
+  return ["**Findings of the last review**", ...joinInParts(rows)];
+}
+
+const ROWS_PER_PART = 20;
 
 function criteriaLists(criteria: Review["criteria"]): string[] {
   const rows = criteria.map(
     ({ id, text, met, evidence }) =>
       `- ${met ? "✅" : "❌"} **${inline(id, 20)}** ${inline(text)}\n  _Evidence:_ ${inline(evidence, 800)}`,
   );
-  return Array.from({ length: Math.ceil(rows.length / CRITERIA_PER_PART) }, (_, part) =>
-    rows.slice(part * CRITERIA_PER_PART, (part + 1) * CRITERIA_PER_PART).join("\n"),
+  return joinInParts(rows);
+}
+
+function joinInParts(rows: readonly string[]): string[] {
+  return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PART) }, (_, part) =>
+    rows.slice(part * ROWS_PER_PART, (part + 1) * ROWS_PER_PART).join("\n"),
   );
 }

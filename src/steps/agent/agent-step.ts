@@ -1,5 +1,5 @@
 import { budgetProblem } from "../../engine/budget.js";
-import type { Report, Review } from "../../engine/events.js";
+import type { Report } from "../../engine/events.js";
 import { completed, failed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import type { AgentChoice } from "../../runtime/agents/agent.js";
@@ -21,7 +21,7 @@ import { readInstructions } from "./instructions.js";
 import { findPendingQuestions } from "./questions.js";
 import type { ParsedReply } from "./reply.js";
 import { requireFiles } from "./required-files.js";
-import { checkReview } from "./review.js";
+import { checkReview, describeEarlierFindings, findLastReview, type GivenReview } from "./review.js";
 import { type AgentVisit, type LastReply, runConversation } from "./run-conversation.js";
 import { readStepDiscussion } from "./step-discussion.js";
 
@@ -41,6 +41,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   let stepPrompt: string;
   try {
     stepPrompt = await buildStepPrompt(step, context, host, agent, fields);
+    if (step.result === "review") stepPrompt += `\n\n${describeEarlierFindings(findLastReview(context))}`;
   } catch (error) {
     return failed(problemOf(error), new Map([...fields, ...mapping({ exit_code: 1n, dispatched: false })]));
   }
@@ -172,9 +173,7 @@ function buildOutcome(
     return failed(explained({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }), output, more);
   }
   const review =
-    step.result === "review"
-      ? checkReview(result as unknown as Review, context.run.state.lastResults.get(context.visit.key)?.result)
-      : undefined;
+    step.result === "review" ? checkReview(result as unknown as GivenReview, findLastReview(context)) : undefined;
   const told: Report = review
     ? { kind: "review", review }
     : { kind: "text", ...(step.report === "brief" ? { text: shortenReport(prose), brief: true } : { text: prose }) };

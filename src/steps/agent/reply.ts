@@ -32,6 +32,18 @@ const REVIEW: ResultSchema = {
         },
       },
     },
+    earlier_findings: {
+      type: "array",
+      items: {
+        type: "object",
+        required: ["number", "outcome"],
+        properties: {
+          number: { type: "integer" },
+          outcome: { enum: ["fixed", "open", "withdrawn"] },
+          note: { type: "string" },
+        },
+      },
+    },
   },
 };
 
