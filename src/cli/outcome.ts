@@ -1,3 +1,4 @@
+import { foundNothingToDo } from "../engine/accounts.js";
 import { isStoppedByBudget } from "../engine/budget.js";
 import { failedChecks } from "../engine/gates/verdicts.js";
 import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
@@ -57,6 +58,10 @@ export function nextSteps(state: RunState): string[] {
   // A check under `continue_on_error` lets the run complete, which must not read as a pass.
   for (const { result } of stop?.status === "completed" ? failedChecks(state) : [])
     if (result?.problem) lines.push(describeProblem(result.problem, "Failed check"));
+  if (stop?.status === "failed" && foundNothingToDo(state)) {
+    const commands = [`revise ${start.runId} "<what is missing>"`, `cancel ${start.runId}`];
+    return [...lines, describeProblem(stop.problem, "Stopped"), ...commands.map((one) => `  towpath ${one}`)];
+  }
   if (stop && "problem" in stop) {
     lines.push(
       describeProblem(stop.problem, stop.status === "failed" || stop.status === "aborted" ? "Error" : "Reason"),

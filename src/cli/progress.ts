@@ -37,12 +37,14 @@ function describeChange(event: LaterEvent): string | undefined {
     : undefined;
 }
 
-export function remarksOn({ tolerated, problem, notes = [], startedFresh, unchecked, report }: StepResult): string[] {
+export function remarksOn(result: StepResult): string[] {
+  const { tolerated, problem, notes = [], startedFresh, unchecked, report, account } = result;
   return [
     ...(tolerated ? [`Failed, and the run goes on: ${problem?.message}`] : []),
     ...(startedFresh ? ["Started fresh from a summary, as its earlier session was not stored."] : []),
     ...notes,
     ...(unchecked ? ["Unchecked: the step declares no result for Towpath to check."] : []),
+    ...(account?.text ? [account.text] : []),
     ...(report ? [describeReport(report)] : []),
   ];
 }

@@ -64,6 +64,22 @@ const baseFailure = object<Stored.BaseFailure>({
   lines: texts,
 });
 
+const threadAnswer = object<Stored.ThreadAnswer>({
+  thread: number,
+  path: text,
+  comments: texts,
+  isFinal: v.boolean(),
+  text: optionalText,
+  changed: optionalFlag,
+});
+
+const account = object<Stored.Account>({
+  text: optionalText,
+  requestedBy: optionalTexts,
+  unchanged: optionalFlag,
+  replies: v.optional(v.array(threadAnswer)),
+});
+
 const result = object<Stored.StepResult>({
   status: v.picklist(["completed", "skipped", "failed", "aborted"]),
   output: json,
@@ -77,6 +93,7 @@ const result = object<Stored.StepResult>({
   unmet: optionalFlag,
   unchecked: optionalFlag,
   report: v.optional(report),
+  account: v.optional(account),
   untrusted: optionalFlag,
   isolated: optionalFlag,
   notes: optionalTexts,

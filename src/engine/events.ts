@@ -88,6 +88,30 @@ export interface CheckFindings {
   inherited?: string;
 }
 
+/** An agent's reply to a review thread. Without `text`, it was asked and said nothing. */
+export interface ThreadAnswer {
+  /** The id of the thread's first comment. */
+  thread: number;
+  path: string;
+  /** Fingerprints of the comments that it answers. */
+  comments: string[];
+  /** False if the step may not change the file, so that a later step is asked too. */
+  isFinal: boolean;
+  text?: string;
+  /** Whether the agent says that it made a change. */
+  changed?: boolean;
+}
+
+/** What an agent has to tell people of one visit. */
+export interface Account {
+  text?: string;
+  /** Those whose requests for changes it was the first to work on. */
+  requestedBy?: string[];
+  /** Its files were watched, and none changed. */
+  unchanged?: boolean;
+  replies?: ThreadAnswer[];
+}
+
 export interface StepResult {
   status: "completed" | "skipped" | "failed" | "aborted";
   /** A mapping in the stored form of `encode`. */
@@ -108,6 +132,7 @@ export interface StepResult {
   /** An agent step that declared nothing for Towpath to check. */
   unchecked?: boolean;
   report?: Report;
+  account?: Account;
   /** A fan-out whose items came from text that may never become code. */
   untrusted?: boolean;
   /** A fan-out whose items each work in a worktree. */

@@ -40,5 +40,6 @@ export function forgetWords(state: RunState, forgotten: ReadonlySet<StepKey>): v
   for (const entry of state.requests.values()) if (forgotten.has(keyAtPath(state, entry.path))) entry.isReset = true;
   state.guidance = state.guidance.filter(({ key }) => !forgotten.has(key));
   state.remarks = state.remarks.filter(({ key }) => !forgotten.has(key));
+  state.accounts = state.accounts.filter(({ visit }) => !forgotten.has(visit.key));
   state.attempts = state.attempts.filter(({ visit }) => !forgotten.has(visit.key));
 }

@@ -1,5 +1,6 @@
 import { isAgentType } from "../workflow/model.js";
 import { decodeMapping } from "../workflow/value.js";
+import { noteAccount } from "./accounts.js";
 import type { Acted, Stamped, StepResult, Usage, Work } from "./events.js";
 import {
   addDecisionRemark,
@@ -101,6 +102,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       if (event.result.findings?.inherited) visit.inheritedAt ??= event.at;
       finish(state, visit, event.result);
       noteResult(state, visit, event.result);
+      if (event.result.account && event.result.status === "completed") noteAccount(state, visit, event.result.account);
       visit.endedAt = event.at;
       return;
     case "asked":
@@ -108,6 +110,7 @@ function foldVisit(state: RunState, event: Stamped<VisitEvent>): void {
       visit.asking = state.length;
       visit.result = visit.decision = visit.answers = undefined;
       forgetApproval(state, visit);
+      if (event.request.kind === "gate" && event.request.rework) state.reworkTargets.add(event.request.rework);
       return;
     case "decided":
       visit.decision = event.decision;
@@ -194,6 +197,7 @@ function act(state: RunState, { command, by, skip, force, goal, remark, forget =
   for (const table of [state.lastWork, state.revisions, state.earlierApprovals])
     for (const [workKey, { key }] of table) if (forgotten.has(key)) table.delete(workKey);
   state.commits = state.commits.filter(({ key }) => !forgotten.has(key));
+  if (forgotten.size > 0) state.reworkTargets.clear();
   forgetWords(state, forgotten);
   if (remark) addRemark(state, { command, by, text: remark, at });
   for (const id of skip) state.orders.set(id, "skip");

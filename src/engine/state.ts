@@ -1,4 +1,5 @@
 import { decodeMapping, type Json, type Mapping } from "../workflow/value.js";
+import type { GivenAccount } from "./accounts.js";
 import type {
   BaseFailure,
   Budget,
@@ -142,6 +143,10 @@ export interface RunState {
   everCompleted: Map<string, StepResult>;
   /** The latest result that holds each living report, by its title. */
   living: Map<string, StepResult>;
+  /** What agents have told people, oldest first, until a reset forgets their step. */
+  accounts: GivenAccount[];
+  /** The visits that gates have offered to send their work back to. */
+  reworkTargets: Set<Path>;
   /** The commits that steps made, oldest first, until a reset takes them back. */
   commits: { key: StepKey; commit: string }[];
   /** The run's own latest write of each file. It outlives going back. */
@@ -193,6 +198,8 @@ export function initialState(start: Stamped<Started>): RunState {
     lastResults: new Map(),
     everCompleted: new Map(),
     living: new Map(),
+    accounts: [],
+    reworkTargets: new Set(),
     commits: [],
     lastWrites: new Map(),
     unsettledWrites: [],

@@ -1,4 +1,5 @@
 import type { VisitContext } from "../engine/performer.js";
+import { isWithin } from "../engine/state.js";
 import { matcher } from "../globs.js";
 import type { Change, Edit } from "../runtime/git/workspace.js";
 import { globsOf } from "./covers.js";
@@ -10,6 +11,8 @@ const MAX_NAMED_FILES = 10;
 /** What a step's `paths`, `produces`, `read_only` and `commit` make of its changes. */
 export interface ChangeRules {
   keeps(change: Change): boolean;
+  /** The globs of `produces` that are not met. */
+  missing(changes: readonly Change[]): string[];
   faults(changes: readonly Change[]): string[];
 }
 
@@ -18,26 +21,37 @@ export function createChangeRules(step: FileRules, context: VisitContext, edit: 
   const inPaths = paths ? matcher(paths) : (): boolean => true;
   const allows = ({ path }: Change): boolean => edit.shared() || inPaths(path);
   const attempted = context.visit.work?.changed ?? [];
-  const revised = isRevision(step, context) ? (findLastWork(context, step.id)?.changed ?? []) : [];
+  const missing = (changes: readonly Change[]): string[] => {
+    const own = changes.filter(allows);
+    const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
+    const known = [...listRevisedFiles(step, context), ...attempted, ...own.map(({ path }) => path)];
+    return globsOf(step.produces ?? [], context.scope).filter((glob) => {
+      // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
+      const anything = glob === "**" || glob.startsWith("!");
+      return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
+    });
+  };
   return {
     keeps: (change) => allows(change) && (step.commit !== false || edit.shared()),
+    missing,
     faults(changes) {
       const strays = changes.filter((change) => !allows(change)).map(({ path }) => path);
-      const own = changes.filter(allows);
-      const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
-      const known = [...revised, ...attempted, ...own.map(({ path }) => path)];
-      const missing = globsOf(step.produces ?? [], context.scope).filter((glob) => {
-        // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
-        const anything = glob === "**" || glob.startsWith("!");
-        return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
-      });
       const limit = step.readOnly ? "is read-only" : `may change only ${listPaths(paths ?? [])}`;
       return [
-        ...missing.map(describeMissingFile),
+        ...missing(changes).map(describeMissingFile),
         ...(strays.length > 0 ? [`It ${limit}, but changed ${listPaths(strays)}.`] : []),
       ];
     },
   };
+}
+
+/** The files from before this visit that count for `produces`. */
+function listRevisedFiles(step: FileRules, context: VisitContext): readonly string[] {
+  if (!step.produces?.length || !isRevision(step, context)) return [];
+  const { feedback, reworkTargets, lastWrites } = context.run.state;
+  // A gate may send its request to a step that has not worked before. The work that it showed is then other steps'.
+  const isFromGate = [...feedback.keys()].some((path) => reworkTargets.has(path) && isWithin(context.visit.path, path));
+  return [...(findLastWork(context, step.id)?.changed ?? []), ...(isFromGate ? lastWrites.keys() : [])];
 }
 
 /** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */

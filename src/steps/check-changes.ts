@@ -27,6 +27,8 @@ export async function runAndCheckChanges({
   const stepWorkspace: StepWorkspace = {
     program,
     faults: async () => [...rules.faults(await stepCommit.look()), ...(await stepCommit.listWarnings())],
+    needsFiles: rules.missing([]).length > 0,
+    lacksFiles: async () => rules.missing(await stepCommit.look()).length > 0,
     remember: {},
   };
   let outcome: Outcome;
@@ -59,10 +61,12 @@ export async function runAndCheckChanges({
     const message = `Step "${step.id}" did not leave the files that it must. ${faults.join(" ")}`;
     const next = "Try the step again. If it keeps failing, make the request clearer or loosen the step's rules.";
     const problem = { code: "step.files", message, next, detail: summary };
-    return { ...outcome, result: { ...result, status: "failed", problem } };
+    return { ...outcome, result: { ...result, status: "failed", problem, account: undefined } };
   }
-  const isIdle = isCompleted && step.produces?.length && changes.length === 0 && !context.visit.work?.changed.length;
-  if (isIdle) result.notes = [...(result.notes ?? []), `It changed nothing, and said: ${summary?.slice(0, 300)}`];
+  const isIdle = isCompleted && !step.readOnly && changes.length === 0 && !context.visit.work?.changed.length;
+  if (isIdle && result.account) result.account = { ...result.account, unchanged: true };
+  if (isIdle && (step.produces?.length || result.account?.requestedBy))
+    result.notes = [...(result.notes ?? []), "It changed nothing."];
   return { ...outcome, result };
 }
 

@@ -28,6 +28,10 @@ export interface StepWorkspace {
     Pick<Program, "userFolders" | "disposable">;
   /** The ways in which the files break the step's rules just now, each as a sentence. */
   faults(): Promise<string[]>;
+  /** `produces` is not met unless the step writes something. */
+  needsFiles?: boolean;
+  /** Whether `produces` is not met just now. */
+  lacksFiles?(): Promise<boolean>;
   /** What the step wants kept with the record of its work. */
   remember: Pick<Work, "session" | "summary" | "said" | "heard">;
   /** What an agent says that its changes do. */
@@ -102,7 +106,7 @@ export async function inSetUpWorkspace(
         host,
         workspace,
         program,
-        work: (opened) => run({ ...opened, rewritten }),
+        work: (opened) => run(Object.assign(opened, { rewritten })),
         setUpDependsOn: dependsOn,
       });
     },

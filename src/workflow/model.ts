@@ -128,8 +128,11 @@ export interface AgentBase extends WorkBase {
   role?: string;
   /** A JSON Schema for the step's result, or the name of a built-in shape. */
   result?: { [key: string]: Json } | "review" | "pull-request";
-  /** Post the agent's final text, or its review, for people to read. `brief` is ten lines and the changed files. */
-  report: boolean | "brief";
+  /**
+   * Post the agent's final text, or its review, for people to read. `brief` is ten lines and the changed files. Without
+   * it, the next gate shows the text.
+   */
+  report?: boolean | "brief";
   mayAsk: boolean;
   /** Files that must be there before the agent is called. */
   requiresFiles: readonly Template[];

@@ -5,6 +5,7 @@
 //   write PATH …   also write that file               say TEXT     add the text to its last message
 //   flaw           (builder) leave a fault for QA to find, until QA has reported it
 //   break          (builder) leave a failing test     reject       (qa) always reject
+//   nothing TEXT   say that there is nothing to do    decline TEXT change nothing, and say why
 //   remarks N      (qa) add that many long minor findings
 // [[all: remember]] makes it keep a session.
 // The roles are spec, planner, builder, qa, describe, goal, tasks, merge and other. A mark ending in `unless PATH` applies only while
@@ -101,7 +102,16 @@ function builder() {
   const rejected = /rejected/.test(between("last-qa-review")[0] ?? "");
   const flawed = marked("flaw") && !rejected && requests.length === 0;
   const match = flawed ? "note.title.includes(text)" : "note.title.toLowerCase().includes(text.toLowerCase())";
-  const notes = [...requests, ...answers].map((note) => `// ${note.trim().split("\n").at(-1)}\n`).join("");
+  const notes = [...requests, ...answers]
+    .map(
+      (note) =>
+        `// ${note
+          .replace(/\n<\/\S*comment>$/, "")
+          .trim()
+          .split("\n")
+          .at(-1)}\n`,
+    )
+    .join("");
   const source = `${notes}export function search(notes, text) {\n  return notes.filter((note) => ${match});\n}\n`;
   const before = existsSync("src/search.js") ? readFileSync("src/search.js", "utf8") : "";
   write("src/search.js", before.startsWith(source) ? `${before}// Looked at again.\n` : source);
@@ -133,6 +143,7 @@ function qa() {
       met: sound || index !== 1,
       evidence: sound || index !== 1 ? "Shown by `test/search.test.js`." : "No code or test handles case.",
     })),
+    earlier_findings: sound ? [{ number: 1, outcome: "fixed", note: "The test `ignores case` shows it." }] : [],
     findings: sound ? many : [{ ...finding, file: "src/search.js", line: Math.max(line, 1) }],
   });
 }
@@ -180,11 +191,27 @@ function other() {
   return "Done.";
 }
 
+function commitSubject() {
+  const subject = { spec: "Specify a search by title", planner: "Plan the search", builder: "Add a search by title" }[
+    role
+  ];
+  if (!subject || !prompt.includes("<towpath-commit>")) return "";
+  return `\n<towpath-commit>${requests.length > 0 ? "Follow the review of the search" : subject}</towpath-commit>`;
+}
+
+function replies(changed, words) {
+  const threads = /review threads that ask.*?: ([\d, ]+)/.exec(prompt)?.[1].split(", ") ?? [];
+  return threads.map((id) => `\n<towpath-reply thread="${id}" changed="${changed}">${words}</towpath-reply>`).join("");
+}
+
 async function act() {
   await log.add();
   if (marked("sleep")) await sleep(Number(marked("sleep").argument) * 1000);
   if (marked("exit")) process.exit(Number(marked("exit").argument));
   if (marked("idle")) return "All done.";
+  if (marked("nothing") && requests.length === 0)
+    return `<towpath-nothing-to-do>${marked("nothing").argument}</towpath-nothing-to-do>`;
+  if (marked("decline")) return `${marked("decline").argument}${replies("no", marked("decline").argument)}`;
   if (marked("ask") && !answers.some((answer) => answer.startsWith("Should search"))) {
     const questions = [
       { text: "Should search ignore case?", options: ["Yes", "No"], recommended: 1 },
@@ -199,7 +226,7 @@ async function act() {
   }
   const schema = /It must fit this JSON Schema:\n\n(.*)/.exec(prompt)?.[1];
   const required = schema && !said.includes("<towpath-result>") ? result(example(JSON.parse(schema))) : "";
-  return `${marked("say")?.argument.replaceAll("\\n", "\n") ?? ""}\n${said}${required}`;
+  return `${marked("say")?.argument.replaceAll("\\n", "\n") ?? ""}\n${said}${commitSubject()}${replies("yes", "Done as asked.")}${required}`;
 }
 
 const CONVERGE_ROLES =

@@ -1,5 +1,5 @@
 import { addReview } from "../local-github/model/reviews.js";
-import type { Comment, Issue, Pull, Review } from "../local-github/model/types.js";
+import type { Comment, Issue, Pull, Review, ReviewComment } from "../local-github/model/types.js";
 import { describeFiles, listChangedFiles } from "./contents.js";
 import { textAt } from "./memory-repository.js";
 import type { World } from "./world.js";
@@ -131,13 +131,32 @@ export class Deciders {
       }
       const event = request ? "REQUEST_CHANGES" : "APPROVE";
       this.world.note(`${by} reviews ${commit.slice(0, 7)}: ${event} ${request ?? ""}`);
-      this.reviews.push({
-        review: addReview(repo, hub.actor(by), pull, { event, body: request, commit_id: commit }),
-        pull,
-        during,
-      });
+      const review = addReview(repo, hub.actor(by), pull, { event, body: request, commit_id: commit });
+      if (request) review.comments = this.commentOn(review, this.isOfSpec(commit) ? "spec.txt" : "build.txt");
+      this.reviews.push({ review, pull, during });
       return by;
     };
+  }
+
+  /** Whether a commit was shown at the spec's gate, and at no other. */
+  isOfSpec(commit: string) {
+    const gates = this.announcements.filter((shown) => shown.commit === commit).map(({ gate }) => gate);
+    return gates.length > 0 && gates.every((gate) => gate === "first");
+  }
+
+  /** One or two inline comments. They are made here, since git in memory has no patches to place them in. */
+  private commentOn(review: Review, path: string): ReviewComment[] {
+    const { hub } = this.world;
+    const place = {
+      path,
+      line: 1,
+      startLine: null,
+      side: "RIGHT",
+      position: 1,
+      diffHunk: "@@ -0,0 +1 @@\n+x",
+    } as const;
+    const bodies = ["Change this.", "And this."].slice(review.id % 2);
+    return bodies.map((body) => ({ ...place, id: hub.nextId(), review, body, createdAt: hub.timestamp() }));
   }
 
   /** Someone who read an earlier run's pull request answers there, since they do not know of the new one. */

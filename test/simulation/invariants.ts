@@ -134,6 +134,10 @@ export class Invariants {
     const markers = [...repo.comments.values()].filter(isBots).map(({ body }) => body.split("\n")[0]);
     const twice = markers.find((marker, index) => markers.indexOf(marker) !== index);
     this.world.expect(!twice, `a comment was posted twice: ${twice}`);
+    const reviews = repo.pulls.flatMap(({ pull }) => pull.reviews).filter(({ state }) => state !== "PENDING");
+    const threads = reviews.flatMap(({ comments }) => comments.flatMap(({ inReplyTo }) => inReplyTo ?? []));
+    this.world.expect(new Set(threads).size === threads.length, "a review thread was answered twice");
+    for (const _ of threads) this.world.count("thread answered");
     const heads = repo.pulls.map(({ pull }) => pull.head);
     this.world.expect(new Set(heads).size === heads.length, "a pull request was opened twice");
   }

@@ -142,7 +142,9 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
     }
     written[`${role}.txt`] = `Written at ${time.now}\n`;
     if (role === "build") world.builtSpecs.add(textAt(repo, head, "spec.txt"));
-    return { ...base, kind: "answered", text: "Done." };
+    const threads = [...prompt.matchAll(/<inline-comment thread="(\d+)"/g)].map(([, id]) => id);
+    const replies = threads.map((id) => `<towpath-reply thread="${id}" changed="yes">Done.</towpath-reply>`);
+    return { ...base, kind: "answered", text: ["Done.", ...replies].join("\n") };
   }
 
   const shell: Box["shell"] = async ({ signal }) => {

@@ -273,8 +273,7 @@ export class People {
       if (pull.state !== "open") return false;
       if (this.status.includes(": paused")) this.world.count("review arrives in a pause");
       const by = submit(this.status);
-      const gates = this.deciders.announcements.filter((shown) => shown.commit === commit).map(({ gate }) => gate);
-      const isOfSpec = gates.length > 0 && gates.every((gate) => gate === "first");
+      const isOfSpec = this.deciders.isOfSpec(commit);
       if (token) this.revisions.push({ token, review: { by, on: pull.number, at: this.world.time.now, isOfSpec } });
       return true;
     };

@@ -22,6 +22,7 @@ import { judgedVersion, outdatedAt } from "../thread/staleness.js";
 import type { Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { describeCiAt } from "./ci.js";
+import { listAnsweredReviewers } from "./thread-answers.js";
 
 const MAX_REMINDERS = 3;
 const DAY_MS = 24 * 3600_000;
@@ -67,12 +68,13 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
       rules,
       ...(await filesOf(requireClone(services.repository), store.files, current, request, fork)),
       difference,
+      fork,
       replaced: replaces !== undefined,
       outdated: namedCoversOf(visit) && (await outdatedAt(current, commit)),
       ci: await describeCiAt(services.api, current, visit),
     };
     enqueueComment(gateComment(viewOf(store, reader.site), visit, request, shown));
-    const names = rules.reviewers ?? [];
+    const names = [...new Set([...(rules.reviewers ?? []), ...listAnsweredReviewers(store, reader)])];
     if (names.length > 0 && commit)
       store.enqueue(`reviewers-${onGitHub.runId}-${asking}`, { kind: "reviewers", names });
   }

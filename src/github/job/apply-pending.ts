@@ -14,6 +14,7 @@ import { watchCi } from "./ci-as-checks.js";
 import { enqueueCompletion } from "./completion.js";
 import { applyDeferredRevisions } from "./deferred-revisions.js";
 import { enqueueAutoMergeOff } from "./merge.js";
+import { enqueueThreadAnswers } from "./thread-answers.js";
 
 /**
  * Brings the journal up to date with what people did, and queues what is then to be said. No step runs here. Returns the
@@ -47,6 +48,8 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   await answerCi(services, store, reader.site);
   enqueueAutoMergeOff(store, current);
   const status = statusOf(run.state);
+  if (status === "waiting" || status === "completed")
+    await enqueueThreadAnswers(services.repository, store, reader.site);
   if (status === "waiting") await announce(services, store, reader);
-  if (status === "completed") await enqueueCompletion(services, store, reader.site, statuses);
+  if (status === "completed") await enqueueCompletion(services, store, reader, statuses);
 }

@@ -6,22 +6,24 @@ import type { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import { type CiStanding, ciAdvice } from "../render/ci.js";
 import { doneComment } from "../render/completion.js";
-import type { Site } from "../render/view.js";
 import { requireClone, type ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
+import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { findConflictsWithTarget } from "../thread/target-merge.js";
 import { judgeReported, readShownCi } from "./ci-standing.js";
 import { enqueueMerge, holdAutoMergeForReviews, keyOfAdvice, readMergeStanding, wantsMerge } from "./merge.js";
+import { listAnsweredReviewers } from "./thread-answers.js";
 
 /** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
 export async function enqueueCompletion(
   services: Pick<ThreadServices, "api" | "repository">,
   store: ThreadStore,
-  site: Site,
+  reader: ThreadReader,
   statuses: Statuses,
 ): Promise<void> {
+  const { site } = reader;
   const current = store.current as CurrentRun;
   const { run, branch, onGitHub } = current;
   const topic = { kind: "completion", runId: onGitHub.runId, length: run.state.length } as const;
@@ -42,6 +44,8 @@ export async function enqueueCompletion(
       // It may say that the work does not pass, or is ready, when that is no longer so.
       if (posted) store.enqueue(`outdate-${posted.key}`, { kind: "outdate", key: posted.key });
       store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
+      const names = listAnsweredReviewers(store, reader);
+      if (names.length > 0) store.enqueue(`reviewers-${key}`, { kind: "reviewers", names });
       if (ci && ciAdvice(site, ci)) store.note({ type: "delivered", key: keyOfAdvice(current, ci) });
     }
   }
@@ -70,12 +74,14 @@ async function hasUnseenChanges(repository: RepositoryReader, current: CurrentRu
   return changed.some((path) => !matchers.some((matches) => matches(path)));
 }
 
-/** It differs after a new decision, a step's commit or a stop, and when something else keeps the work from merging. */
+/** It differs after a new decision, a step's commit, an agent's answer or a stop, and when something else keeps the work from merging. */
 function summarizeOutcome({ current, thread }: ThreadStore, conflicts: readonly string[]): string {
   const { run, onGitHub } = current as CurrentRun;
   const { state } = run;
   const lastAsking = Math.max(0, ...judgements(state).map(({ asking = 0 }) => asking));
   const blocking = [...failedChecks(state), ...standingRejections(state)].map(({ endedAt }) => endedAt);
   const stops = effectsAbout(thread, "stop").length;
-  return [onGitHub.runId, lastAsking, state.commits.length, stops, conflicts.length > 0, ...blocking].join(" ");
+  const answers = state.accounts.flatMap(({ requestedBy, after }) => (requestedBy ? after : []));
+  const counts = [lastAsking, state.commits.length, stops];
+  return [onGitHub.runId, ...counts, conflicts.length > 0, ...blocking, ...answers].join(" ");
 }

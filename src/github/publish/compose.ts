@@ -1,6 +1,6 @@
 import { withoutFenced } from "../render/fences.js";
 import { appendNotes, linkToNotes, notesFile } from "../render/queued-notes.js";
-import { type Site, STATE_COMMIT } from "../render/view.js";
+import { fillCommentUrls, type Site, STATE_COMMIT } from "../render/view.js";
 import { withoutPurgedOffers } from "../render/withheld.js";
 import { viewOf } from "../thread/current-run.js";
 import type { QueuedEffect } from "../thread/events.js";
@@ -19,5 +19,8 @@ export async function composeComment(store: ThreadStore, site: Site, queued: Que
   const file = notesFile(thread.onGitHub?.runId ?? "", queued.key);
   const text = appendNotes(await readBody(queued), notes, (count) => linkToNotes(site, file, count));
   const body = current?.onGitHub.purged ? withoutPurgedOffers(viewOf(store, site), text) : text;
-  return body.replaceAll(STATE_COMMIT, commit);
+  return fillCommentUrls(body.replaceAll(STATE_COMMIT, commit), (key) => {
+    const posted = thread.delivered.get(key);
+    return `${site.url}/issues/${posted ? `${posted.on}#issuecomment-${posted.id}` : store.commentTarget}`;
+  });
 }

@@ -30,7 +30,7 @@ export function dueAnswers(store: ThreadStore): QueuedEffect[] {
 
 /** An announcement waits while the run has stopped short of it, as when its pull request could not be opened. */
 function waitsWhileHalted({ effect, topic }: QueuedEffect): boolean {
-  return effect.kind === "reviewers" || topic?.kind === "announcement" || topic?.kind === "completion";
+  return effect.kind === "reviewers" || ["announcement", "completion", "answers"].includes(topic?.kind ?? "");
 }
 
 /** Whether the run has moved on since this was queued, so that it would only mislead. */

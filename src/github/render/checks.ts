@@ -1,3 +1,4 @@
+import { foundNothingToDo } from "../../engine/accounts.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { isRejection } from "../../engine/decide.js";
 import { judgeTesting, skippedChecks } from "../../engine/gates/testing.js";
@@ -199,6 +200,7 @@ function rollUpOf(view: RunView, head: Head): Standing {
   if (visit) return ["pending", `Waiting: ${titleOf(visit)}`];
   if (status === "running") return ["pending", "Working"];
   if (status === "paused") return ["pending", isWaitingForCi(state) ? "Waiting for CI" : "Paused"];
+  if (foundNothingToDo(state)) return ["pending", "The agent found nothing to do. Waiting for a person"];
   if (status !== "completed") return ["failure", status === "failed" ? "A step failed" : `The run was ${status}`];
   const [blocking] = [...failedChecks(state), ...standingRejections(state)];
   if (head.stale.size > 0 || !head.hasAllWork) return ["pending", "The branch has changed since it was approved"];

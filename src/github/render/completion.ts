@@ -7,6 +7,7 @@ import {
 } from "../../engine/gates/verdicts.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import { olderReviews } from "../thread/older-reviews.js";
+import { renderAccounts } from "./accounts.js";
 import { describeOpenIssue } from "./base.js";
 import { failedOutput, findOlderReview, olderReviewLine, untestedLines } from "./caveats.js";
 import { type CiStanding, ciAdvice } from "./ci.js";
@@ -29,7 +30,12 @@ export interface Ending {
   isUnseen: boolean;
 }
 
-export function doneComment(view: RunView, { conflicts, ci, failedCi, isUnseen }: Ending): string {
+export function doneComment(view: RunView, ending: Ending): string {
+  const { lead, rest } = renderAccounts(view);
+  return paragraphs(describeEnding(view, ending), lead, rest);
+}
+
+function describeEnding(view: RunView, { conflicts, ci, failedCi, isUnseen }: Ending): string {
   const { site, state, onGitHub, head, bundle } = view;
   const finished = `${bundle.root.name} has finished`;
   const caveats = [...untestedLines(view), ...olderReviews(view).map((one) => olderReviewLine(view, one))];

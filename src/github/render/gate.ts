@@ -2,11 +2,13 @@ import { approvingOption } from "../../engine/decide.js";
 import type { GateRequest } from "../../engine/events.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { isLastGate } from "../../engine/gates/position.js";
-import { hasMovedSinceReview, isAbout, standingRejections } from "../../engine/gates/verdicts.js";
+import { hasMovedSinceReview, isAbout, reviews, standingRejections } from "../../engine/gates/verdicts.js";
 import type { Outdated } from "../../engine/staleness/outdated.js";
 import type { Visit } from "../../engine/state.js";
 import type { ApproverRules } from "../../workflow/model.js";
 import { olderReviews } from "../thread/older-reviews.js";
+import { effectsAbout } from "../thread/state.js";
+import { renderAccounts } from "./accounts.js";
 import { describeBaseChange } from "./base.js";
 import { blockersOf, offers } from "./board.js";
 import { describeReviewed, failedOutput, findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
@@ -15,6 +17,7 @@ import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from 
 import { outdatedWarning } from "./outdated.js";
 import { unheardNote } from "./unheard.js";
 import {
+  commentUrl,
   commitLink,
   compareLink,
   type Difference,
@@ -31,6 +34,8 @@ import { withheldNote } from "./withheld.js";
 export interface Shown {
   rules: ApproverRules;
   files: string[];
+  /** The base's commit that the diff is against. */
+  fork?: string;
   /** The text of `show_file`. */
   shownFile?: string;
   /** Since the approval that went stale, or else since the gate's last version. */
@@ -59,6 +64,8 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   // Those who are asked have been told already, and no review has anything new for them.
   const isRepeat = shown.replaced && hasMovedSinceReview(view.state, view.head);
   const isApprovable = blockers.length === 0 && approvingOption(gate.options) !== undefined;
+  const isOnWholeChange = gate.covers === "diff" || isLastGate(view.bundle, visit);
+  const accounts = renderAccounts(view);
   return paragraphs(
     heading("✋", titleOf(visit)),
     block(clip(gate.message, MAX_MESSAGE_CHARACTERS)),
@@ -70,15 +77,18 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
     ),
     ...findingLines(view, visit, isApprovable),
     warnings(view, visit, isApprovable),
-    ...(gate.covers === "diff" || isLastGate(view.bundle, visit) ? skippedCheckLines(view) : []),
+    ...(isOnWholeChange ? skippedCheckLines(view) : []),
     shown.ci,
+    accounts.lead,
     subject,
+    readingLinks(view, visit, isOnWholeChange && !gate.item && shown.files.length > 0 ? shown.fork : undefined),
     invitation(shown.rules, view.onGitHub.by, isRepeat ? code : mention),
     decisions,
     ...blockers.map(failedOutput),
     ...inheritedOutputs(view, visit),
     difference?.patch && folded("What changed", fenced(clip(hunksOf(difference), MAX_PATCH_CHARACTERS), "diff")),
     fileSection(view, gate, shown.shownFile),
+    accounts.rest,
     allFiles,
     withheldNote(view),
     unheardNote(view),
@@ -104,6 +114,17 @@ function coveredFiles(
     subject: `${at}: ${plural(files.length, "file")}, listed below.`,
     allFiles: folded("The files", links.map((link) => `- ${link}`).join("\n")),
   };
+}
+
+/** The reports that the gate is about. With `fork`, the whole change too. */
+function readingLinks({ site, state, thread, onGitHub, head }: RunView, gate: Visit, fork?: string): string {
+  const posted = effectsAbout(thread, "report").filter(({ runId }) => runId === onGitHub.runId);
+  const reports = reviews(state).flatMap(({ visit }) => {
+    const report = isAbout(state, gate, visit) && posted.findLast(({ step }) => step === visit.key);
+    return report ? `[The report of "${inline(titleOf(visit))}"](${commentUrl(report.key)})` : [];
+  });
+  const diff = onGitHub.pull ? `pull/${onGitHub.pull.number}/files` : `compare/${fork}...${head}`;
+  return [...(fork ? [`[The whole diff](${site.url}/${diff})`] : []), ...new Set(reports)].join(" · ");
 }
 
 /** Why the gate is asked again, if it is. */
@@ -147,7 +168,7 @@ function warnings(view: RunView, gate: Visit, approvable: boolean): string {
     const fact =
       visit.stepType === "gate"
         ? `**"${inline(titleOf(visit))}" was rejected.**`
-        : `**${inline(titleOf(visit))} rejected ${version}.** Its report is above.`;
+        : `**${inline(titleOf(visit))} rejected ${version}.**`;
     return `⚠️ ${fact}${approvable ? " Approving accepts this one anyway." : ""}`;
   });
   const others = olderReviews(view).filter(({ visit }) => !rejections.includes(visit) && isAbout(state, gate, visit));

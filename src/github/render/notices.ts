@@ -1,7 +1,9 @@
+import { NOTHING_TO_DO } from "../../engine/accounts.js";
 import { offeredActions } from "../../engine/board.js";
 import type { Stop } from "../../engine/events.js";
 import { awaited } from "../../engine/state.js";
 import { isWithdrawn } from "../thread/run-standing.js";
+import { nothingToDoComment } from "./accounts.js";
 import { block, inline, paragraphs, quoted } from "./inert.js";
 import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
@@ -10,6 +12,7 @@ import { withdrawnComment } from "./withdrawal.js";
 export function stopComment(view: RunView, stop: Extract<Stop, { problem: unknown }>): string {
   const { site, state, onGitHub, bundle } = view;
   if (isWithdrawn(state)) return withdrawnComment(view, stop.problem);
+  if (stop.problem.code === NOTHING_TO_DO) return nothingToDoComment(view, stop.problem);
   const { problem, status, path } = stop;
   const visit = path === undefined ? undefined : state.visits.get(path);
   const at = visit ? ` at "${titleOf(visit)}"` : "";

@@ -1,4 +1,5 @@
 import { rulesFor } from "../../config/gate-rules.js";
+import { foundNothingToDo } from "../../engine/accounts.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { whoMayDecide } from "../../engine/gates/approvers.js";
 import { failedChecks, standingRejections } from "../../engine/gates/verdicts.js";
@@ -9,6 +10,7 @@ import { olderReviews } from "../thread/older-reviews.js";
 import { type QueuedNote, waitingNotes } from "../thread/outbox.js";
 import { isAbandoned, isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
+import { nothingToDoChoices } from "./accounts.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
 import { withoutFenced } from "./fences.js";
@@ -106,6 +108,12 @@ function lead(view: RunView, working: Working | undefined): string[] {
       `**${inline(titleOf(visit))}** · ${whoMayDecide(rules, code)} can reply${tally}:`,
     ];
   }
+  if (foundNothingToDo(state))
+    return [
+      title("🤔", "nothing to do?"),
+      "The agent gives its reason in the latest comment.",
+      nothingToDoChoices(view),
+    ];
   if (isWaitingForCi(state))
     return [
       title("⏳", "waiting for CI"),

@@ -41,6 +41,15 @@ export interface Difference {
 /** Stands for the hidden branch's commit in a link, which is not known until the comment has been saved. */
 export const STATE_COMMIT = "TOWPATH-STATE-COMMIT";
 
+/** Stands for the address of the comment that is queued under a key, which is not known until that has been posted. */
+export function commentUrl(key: string): string {
+  return `TOWPATH-COMMENT-${Buffer.from(key).toString("hex")}`;
+}
+
+export function fillCommentUrls(text: string, urlOf: (key: string) => string): string {
+  return text.replace(/TOWPATH-COMMENT-([0-9a-f]+)/g, (_, hex: string) => urlOf(Buffer.from(hex, "hex").toString()));
+}
+
 export function command({ prefixed }: Site, text: string): string {
   return `\`/${prefixed ? "towpath " : ""}${text}\``;
 }

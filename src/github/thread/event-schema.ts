@@ -37,6 +37,7 @@ const topic = variants<Stored.Topic, "kind">("kind", {
   stop: {},
   completion: { runId: text, length: number, news: optionalText },
   report: { runId: text, step: text },
+  answers: { runId: text, length: number },
   ci: { runId: text },
   merge: { runId: text, commit: text },
   held: { input: text },

@@ -49,6 +49,8 @@ export type Topic =
    */
   | { kind: "completion"; runId: string; length: number; news?: string }
   | { kind: "report"; runId: string; step: StepKey }
+  /** The replies to review threads that agents had given when the run's journal had this `length`. */
+  | { kind: "answers"; runId: string; length: number }
   /** What is said of one commit's failing CI. */
   | { kind: "ci"; runId: string }
   | { kind: "merge"; runId: string; commit: string }

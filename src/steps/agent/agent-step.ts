@@ -12,17 +12,26 @@ import { globsOf } from "../covers.js";
 import type { StepHost, StepRunner } from "../host.js";
 import { inSetUpWorkspace, openWorkspace } from "../in-workspace.js";
 import { describeBlockedHosts } from "../program-problem.js";
+import {
+  type AccountRequest,
+  buildAccount,
+  isSummaryShown,
+  listRequesters,
+  nothingToDoProblem,
+  withAccountRequest,
+} from "./account.js";
 import { addChangedFiles, shortenReport } from "./brief-report.js";
 import { addProducedFiles, describeChangedDocuments, relaxForRevision } from "./changed-documents.js";
 import { expandCommand, missingCommand } from "./command-file.js";
 import { Conversation } from "./conversation.js";
 import { buildFullPrompt } from "./full-prompt.js";
 import { readInstructions } from "./instructions.js";
+import { findOpenThreads } from "./open-threads.js";
 import { findPendingQuestions } from "./questions.js";
 import type { ParsedReply } from "./reply.js";
 import { requireFiles } from "./required-files.js";
 import { checkReview, describeEarlierFindings, findLastReview, type GivenReview } from "./review.js";
-import { type AgentVisit, type LastReply, runConversation } from "./run-conversation.js";
+import { type AgentVisit, type Ending, runConversation } from "./run-conversation.js";
 import { readStepDiscussion } from "./step-discussion.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
@@ -60,7 +69,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
     const discussion = await readStepDiscussion(step, context, host);
     const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
     conversation.listReadableFolders = discussion.listFolders;
-    const prompt = (earlierWork?: string): string =>
+    const basePrompt = (earlierWork?: string): string =>
       buildFullPrompt(stepPrompt, step, context, host, {
         commits,
         instructions,
@@ -70,7 +79,14 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
         earlierWork,
         changedDocuments,
       });
-    const agentVisit = { step, context, host, stepWorkspace, conversation, prompt };
+    const request: AccountRequest = {
+      requestedBy: listRequesters(step, context, stepPrompt),
+      threads: findOpenThreads(step, context, { stepPrompt, fullPrompt: basePrompt() }),
+      commits: commits && step.commit,
+      needsFiles: stepWorkspace.needsFiles ?? false,
+    };
+    const prompt = (earlierWork?: string): string => withAccountRequest(basePrompt(earlierWork), step, request);
+    const agentVisit = { step, context, host, stepWorkspace, conversation, prompt, request };
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     const isCompleted = outcome.kind === "finished" && outcome.result.status === "completed";
     if (isCompleted && discussion.heard.length > 0) stepWorkspace.remember.heard = discussion.heard;
@@ -147,8 +163,8 @@ async function readCommandText(
 }
 
 function buildOutcome(
-  { step, context, stepWorkspace, conversation }: AgentVisit,
-  { reply, parsed }: LastReply,
+  { step, context, stepWorkspace, conversation, request }: AgentVisit,
+  { reply, parsed, said, isNothingToDo }: Ending,
   fields: Mapping,
 ): Outcome {
   // A blocked host may be why the agent gave up or asked, so it goes wherever a person will read about that.
@@ -166,6 +182,7 @@ function buildOutcome(
   const ended = reply.kind === "failed" ? reply : { exitCode: 0, timedOut: false };
   const output = buildOutput(step, fields, parsed?.prose ?? "", ended);
   if (reply.kind === "failed") return failed(explained(reply.problem), output, more);
+  if (isNothingToDo) return failed(explained(nothingToDoProblem(step, said)), output, more);
   const { prose, result, faults: remaining } = parsed as ParsedReply;
   if (remaining.length > 0) {
     const message = `Step "${step.id}" did not give a usable result, even when asked again.`;
@@ -177,16 +194,14 @@ function buildOutcome(
   const told: Report = review
     ? { kind: "review", review }
     : { kind: "text", ...(step.report === "brief" ? { text: shortenReport(prose), brief: true } : { text: prose }) };
+  const report = step.report && (review || !isSummaryShown(step, request)) ? told : undefined;
   const described = step.result === "pull-request" && (result as { title: string; body: string });
   const value = (review as Json | undefined) ?? result;
   return completed(value === undefined ? output : new Map(output).set("result", fromPlain(value)), {
     ...more,
     verdict: review?.verdict,
-    report: described
-      ? { kind: "pull-request", title: described.title, body: described.body }
-      : step.report
-        ? told
-        : undefined,
+    account: buildAccount(step, request, said, result),
+    report: described ? { kind: "pull-request", title: described.title, body: described.body } : report,
   });
 }
 

@@ -2,6 +2,8 @@ import type { VisitContext } from "../../engine/performer.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
+import { type AccountRequest, type Said, withAccountRequest } from "./account.js";
+import { type ClosingTags, takeClosingTags } from "./closing-tags.js";
 import type { Conversation, Reply } from "./conversation.js";
 import { shortenMiddle } from "./discussion.js";
 import { MAX_SAID_CHARACTERS } from "./earlier-work.js";
@@ -13,9 +15,15 @@ const SUMMARY_CHARACTERS = 3000;
 const NO_QUESTIONS = "It asked questions, but this step cannot stop for answers. Record open points as its task says.";
 
 /** The agent's last reply, and what it said if it answered. */
-export interface LastReply {
+interface LastReply {
   reply: Reply;
   parsed?: ParsedReply;
+  /** It says so, and has indeed not written what the step must. */
+  isNothingToDo?: boolean;
+}
+
+export interface Ending extends LastReply {
+  said: Said;
 }
 
 export interface AgentVisit {
@@ -25,25 +33,32 @@ export interface AgentVisit {
   stepWorkspace: StepWorkspace;
   conversation: Conversation;
   prompt(earlierWork?: string): string;
+  request: AccountRequest;
 }
 
 /** Gives the agent its prompt, asks once for a repair if the outcome breaks the step's rules, and keeps it at a goal. */
-export async function runConversation(agentVisit: AgentVisit): Promise<LastReply> {
-  const { step, context, stepWorkspace, conversation, prompt } = agentVisit;
+export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
+  const { step, context, stepWorkspace, conversation, prompt, request } = agentVisit;
+  const tags: ClosingTags = { replies: new Map() };
   const messages: string[] = [];
-  const read = (reply: Reply): LastReply => {
+  const read = async (reply: Reply): Promise<LastReply> => {
     if (reply.kind !== "answered") return { reply };
-    const said = readReply(reply.text, getResultSchema(step));
+    const said = readReply(takeClosingTags(reply.text, tags), getResultSchema(step));
     const parsed = said.questions && !step.mayAsk ? { prose: said.prose, faults: [NO_QUESTIONS] } : said;
-    stepWorkspace.remember.summary = parsed.prose.slice(-SUMMARY_CHARACTERS);
-    messages.push(parsed.prose);
+    const words = joinMessages([parsed.prose, tags.nothingToDo]);
+    stepWorkspace.commitSubject = tags.commitSubject;
+    stepWorkspace.remember.summary = words.slice(-SUMMARY_CHARACTERS);
+    messages.push(words);
     const all = shortenMiddle(messages.join("\n\n"), MAX_SAID_CHARACTERS);
     if (all !== stepWorkspace.remember.summary) stepWorkspace.remember.said = all;
-    return { reply, parsed };
+    const isNothingToDo = tags.nothingToDo !== undefined && (await stepWorkspace.lacksFiles?.());
+    return { reply, parsed, isNothingToDo };
   };
-  const isDone = ({ parsed }: LastReply): boolean => parsed !== undefined && !parsed.questions;
+  const isDone = ({ parsed, isNothingToDo }: LastReply): boolean =>
+    parsed !== undefined && !parsed.questions && !isNothingToDo;
+  const end = (last: LastReply): Ending => ({ ...last, said: { text: joinMessages(messages), replies: tags.replies } });
 
-  let last = read(await conversation.open(prompt));
+  let last = await read(await conversation.open(prompt));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
     let goal = context.run.state.goals.get(context.visit.key);
@@ -51,10 +66,18 @@ export async function runConversation(agentVisit: AgentVisit): Promise<LastReply
     goal = context.run.state.goals.get(context.visit.key)
   ) {
     const check = await checkGoal(goal, agentVisit);
-    if ("stopped" in check) return { reply: check.stopped };
+    if ("stopped" in check) return end({ reply: check.stopped });
     if (check.left === undefined) break;
-    last = read(await conversation.followUp(buildGoalFollowUp(check.left), prompt()));
+    last = await read(await conversation.followUp(buildGoalFollowUp(check.left), prompt()));
   }
+  if (last.isNothingToDo) return end(last);
   const faults = [...(last.parsed?.faults ?? []), ...(isDone(last) ? await stepWorkspace.faults() : [])];
-  return faults.length > 0 ? read(await conversation.followUp(buildRepairPrompt(faults, step), prompt())) : last;
+  if (faults.length === 0) return end(last);
+  // An agent that is told to write files must still be able to say that none are needed.
+  const repair = withAccountRequest(buildRepairPrompt(faults, step), step, request);
+  return end(await read(await conversation.followUp(repair, prompt())));
+}
+
+function joinMessages(messages: readonly (string | undefined)[]): string {
+  return [...new Set(messages)].filter(Boolean).join("\n\n");
 }

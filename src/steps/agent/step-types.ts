@@ -92,7 +92,7 @@ function buildAgentFields(values: Values<typeof AGENT_KEYS>, site: Site): OwnFie
     role,
     result,
     session,
-    report: values.report ?? false,
+    report: values.report,
     mayAsk: values.may_ask ?? true,
     requiresFiles: values.requires_files ?? [],
     capture: values.capture ?? false,
