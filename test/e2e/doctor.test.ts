@@ -124,3 +124,13 @@ test("the project's secrets are followed from the configuration to the job", asy
     ),
   );
 });
+
+test("with CI as the check, set-up is still tried, and a missing test command is explained", async () => {
+  const { project } = await healthy();
+  project.write({ [CONFIG]: "checks: ci\nsetup: [exit 3]\n" });
+  const found = (await faults(project)).filter((line: string) => /^\w+ tests:/.test(line));
+  // Set-up runs only where there is a sandbox.
+  expect(found).toEqual(
+    lines(/^(fail .*code 3|unknown .*Set-up and the sandbox were not tried)/, /^warn .*the judge stops/),
+  );
+});

@@ -91,7 +91,7 @@ function nextSteps({ files, config, keys, detected, followsCi }: InitResult, cho
     ),
     ...about("left").map((path) => `Delete ${path}. The App does its work.`),
     ...ports.map((port) => `List ${port} under \`network.ports\` in ${CONFIG_PATH}, so that tests reach its service.`),
-    `${config.test ? "Check" : "Set `setup` and `test` in"} ${CONFIG_PATH}, then commit .github to the default branch.`,
+    `${config.test || config.checks === "ci" ? "Check" : "Set `setup` and `test` in"} ${CONFIG_PATH}, then commit .github to the default branch.`,
     ...[...secrets].map((name) => `Set the agent's key, unless you have: gh secret set ${name}`),
     ...listProjectSecrets(config).map((name) => `Set the project's secret, unless you have: gh secret set ${name}`),
     choices.committer &&

@@ -22,7 +22,7 @@ const NOT_FOUND = 127;
 /** Runs the test command of the project, and of each package that has its own. */
 export async function checkTests(project: Project, log: (line: string) => void): Promise<Diagnosis[]> {
   const { config } = project;
-  if (config.checks === "ci") return [ok("The project's own CI is the check, so the tests were not tried here.")];
+  if (config.checks === "ci") return checkWithoutTests(project, log);
   const packages = Object.entries(config.packages).filter(([, { setup, test }]) => setup ?? test);
   const verdicts: Diagnosis[] = [];
   for (const one of [config, ...packages.map(([name]) => inPackage(config, name))]) {
@@ -39,6 +39,20 @@ export async function checkTests(project: Project, log: (line: string) => void):
   return verdicts;
 }
 
+/** CI runs the tests, but a set-up that fails still stops every step. */
+async function checkWithoutTests(project: Project, log: (line: string) => void): Promise<Diagnosis[]> {
+  const { config } = project;
+  const noTest = warning(
+    "There is no test command, so the judge stops, and a run on the command line checks nothing.",
+    `To use those, set \`test\` in ${CONFIG_PATH} to the tests that run without CI.`,
+  );
+  return [
+    ok("The project's own CI is the check, so the tests were not tried here."),
+    ...(config.setup.length > 0 ? [await tryCommands(project, { ...config, test: "" }, log)] : []),
+    ...(config.test.trim() ? [] : [noTest]),
+  ];
+}
+
 /** Set-up installs things, so outside the sandbox it is left out and the tests run where the user would run them. */
 async function tryCommands({ root, env }: Project, config: Config, log: (line: string) => void): Promise<Diagnosis> {
   const scratch = scratchFolder("doctor");
@@ -51,16 +65,17 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
   const box = new ProjectVariables(config, env).applyTo(bare);
   try {
     const folder = sandboxed ? cloned(root, join(scratch, "project"), env) : root;
-    for (const [index, script] of [...(sandboxed ? config.setup : []), config.test].entries()) {
+    for (const [index, script] of [...(sandboxed ? config.setup : []), config.test].filter(Boolean).entries()) {
       log(`Running ${script}`);
       const fault = await run(box, folder, script, sandboxed && index < config.setup.length);
       if (fault) return excuseForMissingVariables(fault, config, env);
     }
+    if (sandboxed && !config.test) return ok("Set-up passes on the last commit, in the sandbox.");
     if (sandboxed) return ok(`\`${config.test}\` passes after set-up, on the last commit, in the sandbox.`);
-    const passed = `\`${config.test}\` passes in this folder.`;
+    const passed = config.test && `\`${config.test}\` passes in this folder.`;
     if (!config.sandbox && config.setup.length === 0) return ok(passed);
     const fix = "To try them as a job would, run `towpath doctor` on Linux with bubblewrap, and with the sandbox on.";
-    return { status: "unknown", message: `${passed} Set-up and the sandbox were not tried.`, fix };
+    return { status: "unknown", message: `${passed} Set-up and the sandbox were not tried.`.trim(), fix };
   } finally {
     await box.close();
     await removeEntry(scratch);
