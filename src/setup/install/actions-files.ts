@@ -106,7 +106,7 @@ export function startsOnWork({ triggers }: ActionsFile): boolean {
   return triggers.has("pull_request") || seesWorkBranch(triggers.get("push"));
 }
 
-function seesWorkBranch(push: Trigger | undefined): boolean {
+export function seesWorkBranch(push: Trigger | undefined): boolean {
   if (!push) return false;
   // The last pattern that matches decides. Unlike picomatch's, GitHub's `**` crosses slashes wherever it stands.
   const matches = (patterns: string[]): boolean => {

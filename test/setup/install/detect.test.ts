@@ -65,6 +65,23 @@ test.each([
     ["./mvnw --batch-mode test -Dmaven.test.failure.ignore || true"],
     "./mvnw --batch-mode test",
   ],
+  [{ "App.sln": "", "Build.csproj": "" }, ["dotnet restore App.sln"], "dotnet test App.sln"],
+  [
+    { "pubspec.yaml": "", "pkgs/a/pubspec.yaml": "", "pkgs/a/test/a": "" },
+    ["dart pub get", "cd pkgs/a && dart pub get"],
+    "cd pkgs/a && dart test",
+  ],
+  [
+    { "pyproject.toml": '[project]\n[dependency-groups]\ntests = [\n  "a",\n]\n' },
+    ["python3 -m venv --upgrade-deps .venv", ".venv/bin/pip install -e . --group tests"],
+    ".venv/bin/python -m unittest",
+  ],
+  [{ "Tool.csproj": "" }, ["dotnet restore"], ""],
+  [
+    { "go.mod": "", Makefile: "test:\n\tgo test -tags='a b' ./...\n" },
+    ["go mod download"],
+    "go test -tags='a b' ./...",
+  ],
   [{ "App.sln": "" }, ["dotnet restore"], "dotnet test"],
   [
     { Gemfile: "", ".rspec": "" },

@@ -48,12 +48,18 @@ test.each([
   ["tests that may fail are no check", ["ctest || true", { run: "bats", "continue-on-error": true }], {}, [], ""],
   [
     "pip gets an environment that can be written",
-    ["pip install --user -e .", "flake8 .", "tox"],
+    ["pip install --user -e .", "flake8 .", "pytest"],
     {},
     ["python3 -m venv .venv", ". .venv/bin/activate && pip install -e ."],
-    ". .venv/bin/activate && flake8 --extend-exclude .venv . && tox -e py",
+    ". .venv/bin/activate && flake8 --extend-exclude .venv . && pytest",
   ],
-  ["tox's plugin chooses as on Actions", ["tox -v"], { "tox.ini": "[gh-actions]" }, [], "GITHUB_ACTIONS=true tox -v"],
+  [
+    "tox's plugin chooses as on Actions",
+    ["tox -v"],
+    { "tox.ini": "[gh-actions]" },
+    ["pipx install tox", "GITHUB_ACTIONS=true tox -v --notest || true"],
+    "GITHUB_ACTIONS=true tox -v",
+  ],
   ["a variable with no value is empty", [{ run: "ctest ${{ env.A }}", env: { A: null } }], {}, [], "ctest"],
   [
     "tests of another job's package are not the checkout's",
@@ -62,7 +68,13 @@ test.each([
     ["npm ci"],
     "npm test",
   ],
-  ["uv installs during set-up", ["uv run --group t pytest"], {}, ["uv sync --group t"], "uv run --group t pytest"],
+  [
+    "uv installs during set-up",
+    ["uv run --group t pytest"],
+    {},
+    ["pipx install uv", "uv sync --group t"],
+    "uv run --group t pytest",
+  ],
   [
     "a workspace's members are tested",
     ["cargo test -- --nocapture"],
@@ -88,8 +100,70 @@ test.each([
     "bats b",
   ],
   [
+    "arguments that only CI knows are dropped, and the tests stay",
+    ["echo B=$(date) >> $GITHUB_ENV", "ctest --all ${{ steps.a.outputs.a }} --label $B -j2"],
+    {},
+    [],
+    "ctest --all -j2",
+  ],
+  [
+    "tests of what changed would find no change",
+    ["npx playwright install chromium", "npm run affected"],
+    scripts({ affected: "nx affected -t test", "test:unit": "jest" }),
+    ["npm ci", "npx playwright install chromium"],
+    "npm run test:unit",
+  ],
+  ["tests are known behind any program", ["./with-env --quiet ctest"], {}, [], "./with-env --quiet ctest"],
+  [
+    "one make may install and test",
+    ["make setup ci"],
+    { Makefile: "setup:\n\tgo mod tidy\nci:\n\tgo test ./...\n" },
+    [],
+    "make setup ci",
+  ],
+  ["a variable may name the program", [{ run: "$TOOL --all", env: { TOOL: "ctest" } }], {}, [], "ctest --all"],
+  ["the project's files are not deleted", ["rm -rf src", "ctest"], { "src/a": "" }, [], "ctest"],
+  [
+    "packages that an unknown action installed come from the project's files",
+    [{ uses: "someone/install@v1" }, "pytest"],
+    { "requirements.txt": "a" },
+    ["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
+    ". .venv/bin/activate && pytest",
+  ],
+  ["tee writes a file", ["echo a | tee b", "ctest"], {}, ["bash -eo pipefail -c 'echo a | tee b'"], "ctest"],
+  ["Maven's default goal tests", ["mvn -B"], {}, ["mvn -B || true"], "mvn -B"],
+  ["Go tests every package", ["go test -v"], {}, [], "go test -v ./..."],
+  [
+    "the project is installed so that edits count",
+    ["sudo pip install '.[test]'", "pytest"],
+    {},
+    ["python3 -m venv .venv", ". .venv/bin/activate && pip install -e '.[test]'"],
+    ". .venv/bin/activate && pytest",
+  ],
+  [
+    "a tool that an unknown action installed is installed by name",
+    [{ uses: "someone/melos@v1" }, "melos bootstrap", "melos run test"],
+    {},
+    ["dart pub global activate melos", "melos bootstrap"],
+    "melos run test",
+  ],
+  [
+    "Gradle fetches what CI's own command needs, after what prepares it",
+    [{ name: "Create a release key", run: "keytool -genkey" }, "./gradlew testReleaseUnitTest"],
+    { "settings.gradle": "" },
+    ["keytool -genkey", "./gradlew testReleaseUnitTest || true"],
+    "./gradlew testReleaseUnitTest",
+  ],
+  [
+    "dotnet restores what it tests",
+    ["dotnet test a/A.csproj"],
+    {},
+    ["dotnet restore a/A.csproj"],
+    "dotnet test a/A.csproj",
+  ],
+  [
     "when one test command cannot be taken, the project's files decide",
-    ["npx jest a", "npx jest ${{ steps.a.outputs.b }}"],
+    ["npx jest a", "npx jest $(cat ${{ steps.a.outputs.b }})"],
     scripts({ test: "jest" }),
     ["npm ci"],
     "npm test",
@@ -148,16 +222,98 @@ test.each([
 
 test("each part's tests are taken once, and special runs are not", () => {
   const inFolder = (folder) => ({ defaults: { run: { "working-directory": folder } } });
-  const found = read({
+  const jobs = {
     miri: job(["cargo test --lib a"]),
     windows: job(["ctest"], { "runs-on": "windows-latest" }),
     api: job(["go test ./..."], inFolder("backend")),
     "api-race": job(["go test -race ./..."], inFolder("backend")),
     website: job(["npm ci", "npm test"], inFolder("./frontend/")),
     lint: job(["npm ci", "npx eslint ."], inFolder("frontend")),
-  });
+  };
+  const found = read(jobs, { "backend/a": "", "frontend/a": "" });
   expect(found.test).toBe("(cd frontend && npx eslint .) && (cd backend && go test ./...) && cd frontend && npm test");
   expect(found.setup).toEqual(["cd frontend && npm ci"]);
+});
+
+const unit = job(["ctest"]);
+const mac = { "runs-on": "macos-latest" };
+test.each([
+  ["another option may select other tests", { a: job(["ctest --label b"]) }, "ctest && ctest --label b"],
+  ["reporting options select none", { a: job(["ctest --verbose --junit a.xml"]) }, "ctest"],
+  ["a job that changes packages is for itself", { a: job(["npm add react@17", "bats"]) }, "ctest"],
+  ["so is one in a folder that it makes", { a: job(["cd dist && bats"]) }, "ctest"],
+  ["a lint may need other gems", { a: job(["rubocop"], { env: { BUNDLE_WITH: "lint" } }) }, "ctest"],
+  ["a lint may need an unknown command", { a: job(["fetch-rules", "eslint ."]) }, "ctest"],
+  ["a name that lists things says nothing", { a: job(["bats"], { name: "Unit and e2e tests" }) }, "ctest && bats"],
+  ["a step's name alone adds no tests", { a: job([{ name: "Test mounts", run: "verify /mnt" }]) }, "ctest"],
+  ["macOS repeats Linux's tests", { a: job(["bats"], mac) }, "ctest"],
+  [
+    "macOS may have a part of its own",
+    { a: job(["cd web && go test ./..."], mac) },
+    "ctest && cd web && go test ./...",
+  ],
+  ["a job's variable stays with it", { a: job(["ctest -L db"], { env: { DB: "pg" } }) }, "ctest && DB=pg ctest -L db"],
+  [
+    "a matrix key that names a folder divides the tests",
+    { a: job(["cd ${{ matrix.side }} && bats"], { strategy: { matrix: { side: ["api", "web"] } } }) },
+    "ctest && (cd api && bats) && cd web && bats",
+  ],
+])("beside the ordinary job: %s", (_, others, command) => {
+  expect(read({ test: unit, ...others }, { "web/a": "", "api/a": "" }).test).toBe(command);
+});
+
+test("jobs that differ in their toolchain's version are one run", () => {
+  const on = (version) =>
+    job([{ uses: "actions/setup-java@v5", with: { "java-version": version } }, `ctest -D v=${version}`]);
+  expect(read({ a: on("17"), b: on("21") }).test).toBe("ctest -D v=17");
+});
+
+test("a website's tests do not stand in for the project's", () => {
+  expect(read({ docs: job(["npx jest"]) }, { "go.mod": "" }).test).toBe("go test ./...");
+});
+
+test("a build that one job hands to another is made before the tests", () => {
+  const artifact = (way) => ({ uses: `actions/${way}-artifact@v4`, with: { name: "built", path: "dist" } });
+  const jobs = {
+    build: job(["npm ci", "npm run build", artifact("upload")]),
+    test: job(["npm ci", artifact("download"), "npm test"], { needs: "build" }),
+  };
+  expect(read(jobs)).toMatchObject({ setup: ["npm ci"], test: "npm run build && npm test" });
+});
+
+test("a part that another repository's workflow tests gets its usual commands", () => {
+  const api = { uses: "acme/ci/.github/workflows/test.yml@v1", with: { go_version: "1.24" } };
+  const found = read({ api, web: job(["npm ci", "npm test"]) }, { ...scripts({ test: "jest" }), "api/go.mod": "" });
+  expect(found.test).toBe("(cd api && go test ./...) && npm test");
+});
+
+test.each([
+  [[{ uses: "someone/node@v1", with: { runtime: "node@22" } }, "npm test"], { with: { "node-version": "22" } }],
+  [[{ uses: "someone/node@v1" }, "npm test"], { with: { "node-version-file": ".nvmrc" } }],
+  [
+    [{ uses: "dtolnay/rust-toolchain@master", with: { toolchain: "${{ vars.A }}" } }, "ctest"],
+    { with: { toolchain: "stable" } },
+  ],
+  [[{ uses: "actions/setup-go@v6" }, "ctest", { uses: "actions/setup-go@v6", with: { "go-version": "1" } }], {}],
+  [["npx playwright install --with-deps", "npm test"], { run: expect.stringContaining("install-deps webkit") }],
+  [["cargo nextest run"], { with: { tool: "cargo-nextest" } }],
+])("the one toolchain step of job %#", (steps, step) => {
+  const files = { ...scripts({ test: "jest" }), ".nvmrc": "20" };
+  expect(detect(new Project({ [CI]: workflow({ test: job(steps) }), ...files }).root).steps).toMatchObject([step]);
+});
+
+test("a job that leaves pull requests to the push is followed", () => {
+  const jobs = { test: job(["ctest"], { if: "github.event_name == 'push'" }) };
+  expect(read(jobs, {}, { on: ["push", "pull_request"] }).test).toBe("ctest");
+});
+
+test("commands from the project's files keep CI's plain variables", () => {
+  const env = { RUSTFLAGS: "-D warnings", A: "${{ secrets.A }}" };
+  const found = read(
+    { a: job([{ uses: "dtolnay/rust-toolchain@stable" }, "cargo xtask"], { env }) },
+    { "Cargo.toml": "" },
+  );
+  expect([found.test, found.env]).toEqual(["cargo test", { RUSTFLAGS: "-D warnings" }]);
 });
 
 test("a script's system packages are installed by name, and the script itself never leaves the sandbox", () => {
@@ -231,6 +387,8 @@ test("a secret goes to the commands that CI gave it to, and a registry's never t
 
 test.each([
   [job(["docker compose up -d", "go test"]), {}, "ci"],
+  [job(["docker compose run app pytest"]), {}, "ci"],
+  [job([{ uses: "cachix/install-nix-action@v31" }, "nix develop -c go test"]), {}, "ci"],
   [job(["make test"]), { Makefile: "test:\n\tdocker run a\n" }, "ci"],
   [job(["go test"], { container: "golang" }), {}, "ci"],
   [job(["go test"]), { "go.mod": "require example.com/testcontainers-go v1" }, "ci"],

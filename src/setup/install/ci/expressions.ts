@@ -16,6 +16,9 @@ const FUNCTIONS = Object.entries(STATUS).map(([name, value]) => ({
 /** How a secret stands in resolved text. */
 export const SECRET = /\$\{\{ secrets\.(\w+) \}\}/g;
 
+/** A value that only a run of the workflow knows. */
+export const UNRESOLVED = ["$", "{{ }}"].join("");
+
 /** Whether a resolved text holds something, other than a secret, that only a run of the workflow knows. */
 export function isUnresolved(text: string): boolean {
   return text.replace(SECRET, "").includes("${{");

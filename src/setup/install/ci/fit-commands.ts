@@ -4,7 +4,9 @@ import type { CiCommand } from "./job-plan.js";
 
 const TOOL_INSTALL =
   /^(?:python[\d.]* -m )?pip3? install(?: -\S+| pip| wheel| setuptools)* ["']?((?:poetry|pipenv|pdm|uv|hatch)(?:[=<>~][^\s"']*)?)["']?$/;
-const NEEDS_VENV = /^(pip[\d.]* install|uv pip .*--system|poetry config virtualenvs\.create false|pipenv .*--system)/;
+const NEEDS_VENV =
+  /^(pip[\d.]* install|uv pip (install|sync)|poetry config virtualenvs\.create false|pipenv .*--system)/;
+const OWN_PACKAGE = /(\bpip[\d.]* install\b.*?)(?<! -e| --editable) (["']?\.(?:\[[^\]]*\])?["']?)(?= |$)/;
 export const ACTIVATE = ". .venv/bin/activate";
 
 /** Changes one job's commands where the sandbox differs from a runner, or where they would skip tests. */
@@ -12,6 +14,7 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
   const selectsCrates = commands.some(
     ({ kind, text }) => kind === "test" && /cargo .*( -p |--package|--workspace|--all( |$)|--manifest-path)/.test(text),
   );
+  const goTests = commands.filter(({ lines }) => lines.some((line) => /^go test\b/.test(line)));
   const toxSettings = ["tox.ini", "setup.cfg", "pyproject.toml"].map(tree.text).join("\n");
   const hasToxPlugin = /^\[(tool\.tox\.)?gh(-actions|\.python)?\]/m.test(toxSettings);
   const fitted = commands.map((command): CiCommand => {
@@ -22,10 +25,13 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
       // The system's packages and folders are read-only. `~/.local/bin` is on PATH.
       .replace(/(playwright install.*) --with-deps/, "$1")
       .replace(/^corepack enable\b/, "mkdir -p ~/.local/bin && $& --install-directory ~/.local/bin");
-    const isBareTox = /^tox\b(?!.* -[efm])/.test(command.lines[0]?.split(" -- ")[0] ?? "") && !command.env.TOXENV;
-    // Left to itself, tox would try every Python. The plugins that choose for it act only on Actions.
-    if (isBareTox && command.isSimple)
-      text = hasToxPlugin ? `GITHUB_ACTIONS=true ${text}` : text.replace(/\btox( run\b)?(?= |$)(?!.* tox)/, "$& -e py");
+    // The plugins that choose tox's environments act only on Actions.
+    if (hasToxPlugin && command.isSimple && /^tox\b(?!.* -[efm])/.test(command.lines[0] ?? ""))
+      text = `GITHUB_ACTIONS=true ${text}`;
+    // The tests would run on the copy that set-up installed, and not on an agent's edits.
+    if (command.isSimple) text = text.replace(OWN_PACKAGE, "$1 -e $2");
+    // Without a package, Go tests the top folder alone.
+    if (goTests.length === 1 && command.isSimple && /^go test( -\S+)*$/.test(text)) text += " ./...";
     if (!selectsCrates && hasUntestedMembers(tree, command.folder))
       text = text.replace(/\bcargo( \+\S+)? (test|nextest run)\b/, "$& --workspace");
     return { ...command, text, isSimple: command.isSimple && !text.startsWith("mkdir") };

@@ -1,12 +1,14 @@
 import { quote } from "shlex";
 import type { Tree } from "../detect/tree.js";
 import { classify, type Purpose } from "./classify.js";
-import { listSecrets, SECRET } from "./expressions.js";
+import { isDownload } from "./earlier-jobs.js";
+import { listSecrets, SECRET, UNRESOLVED } from "./expressions.js";
 import { type CiJob, type CiStep, joinFolder, WORKSPACE } from "./jobs.js";
-import { getActionName, readAction, rebuildSystemStep, type ToolchainStep } from "./known-actions.js";
-import { findKindOfName, findKindOfProgram } from "./program-kinds.js";
+import { findBrowserStep, getActionName, readAction, rebuildSystemStep, type ToolchainStep } from "./known-actions.js";
+import { CHORE, findKindOfName, findKindOfProgram, type Kind } from "./program-kinds.js";
 import { CI_ONLY, findReasonToLeave, REASONS, UNKNOWN } from "./reasons-to-leave.js";
 import { listPrograms, type ScriptCommand, splitScript } from "./shell.js";
+import { dropUnknownArguments } from "./unknown-values.js";
 
 export interface CiCommand extends ScriptCommand, Purpose {
   file: string;
@@ -18,6 +20,10 @@ export interface CiCommand extends ScriptCommand, Purpose {
   secrets: string[];
   /** It runs in the virtual environment at the top. */
   inVenv?: boolean;
+  /** Only the name of its step says what it is for. */
+  isKnownByStep?: boolean;
+  /** The programs that its job ran before it. */
+  before?: string[];
 }
 
 export interface LeftOut {
@@ -39,17 +45,31 @@ export interface JobPlan {
   hasTests: boolean;
   /** One of its test commands cannot be taken, so the others alone would pass too easily. */
   hasLostTests: boolean;
+  /** It may run tests that `init` cannot see or take: in another repository's workflow, or in a step that was left out. */
+  mayHideTests: boolean;
   hasUnknownTool: boolean;
+  /** The inputs of each action, workflow or image that `init` cannot read, and that may install a toolchain. */
+  unread: Record<string, string>[];
+  /** It tests a package that another job made, not the checkout. */
+  usesArtifact: boolean;
 }
 
 export function planJob(tree: Tree, job: CiJob): JobPlan {
   const plan: JobPlan = {
     ...{ job, toolchains: [], ports: [], commands: [], leftOut: [] },
-    ...{ hasTests: false, hasLostTests: false, hasUnknownTool: false },
-    needs: job.hasContainer ? "a job container" : undefined,
+    ...{ hasTests: false, hasLostTests: false, hasUnknownTool: false, usesArtifact: false },
+    mayHideTests:
+      /test|\bci\b|build|package|go|node|python|rust/i.test(job.calls?.replace(/.*\/(?=.*\.ya?ml)/, "") ?? "") ||
+      (job.calls !== undefined && /test/i.test(job.title)),
+    unread: job.calls ? [job.inputs] : [],
+    needs: job.container ? "a job container" : undefined,
   };
+  const [, tool = "", version = ""] = /(\w+):(\d[\d.]*)/.exec(job.container.replace("golang", "go")) ?? [];
+  if (version) plan.unread.push({ [tool]: version });
+  const isForRunner = JSON.stringify(job.matrix).includes("x86_64-unknown-linux-gnu");
   const exported: Record<string, string> = {};
   for (const step of job.steps) {
+    plan.usesArtifact ||= isDownload(step) && !plan.hasTests;
     const run = step.uses ? addAction(plan, step.uses, step) : step.run;
     if (!run) continue;
     const folder = joinFolder(
@@ -57,6 +77,13 @@ export function planJob(tree: Tree, job: CiJob): JobPlan {
       step.inputs["working-directory"] ?? step.inputs["build-root-directory"] ?? ".",
     );
     const script = run
+      // A variable may name the program.
+      .replace(/^( *)"?\$\{?(\w+)\}?"?(?= )/gm, (whole, indent, name) => {
+        const value = { ...job.workflowEnv, ...job.env, ...exported, ...step.env }[name] ?? "";
+        return /^[\w./ -]+$/.test(value) ? indent + value : whole;
+      })
+      // For the runner's own target, cross only adds a container.
+      .replace(/^( *)cross(?= (build|test) )/gm, isForRunner ? "$1cargo" : "$&")
       .replace(SECRET, "$${$1}")
       .replace(/\$\{\{.*?\}\}/g, () => UNKNOWN)
       .replace(/\$\{GITHUB_WORKSPACE\}/g, () => WORKSPACE)
@@ -74,15 +101,21 @@ export function planJob(tree: Tree, job: CiJob): JobPlan {
       return [{ ...command, ...purpose, kind, file: step.file, env, ownVariables, secrets }];
     });
     nameUnknownCommands(commands, step);
-    for (const command of commands) addCommand(plan, command, step);
+    for (const command of commands) addCommand(tree, plan, withKnownArguments(tree, command), step);
   }
-  // Such a job tests a package that another job made, not the checkout.
-  plan.hasLostTests ||= plan.hasTests && usesArtifact(job);
+  plan.hasLostTests ||= plan.hasTests && plan.usesArtifact;
   return plan;
 }
 
-export function usesArtifact({ steps }: CiJob): boolean {
-  return steps.some(({ uses }) => uses?.startsWith("actions/download-artifact@"));
+function isSync({ kind, text }: CiCommand): boolean {
+  return kind === "install" && /^(uv sync|poetry install|pdm)/.test(text);
+}
+
+function withKnownArguments(tree: Tree, command: CiCommand): CiCommand {
+  const shorter = command.kind === "test" || isSync(command) ? dropUnknownArguments(command) : command;
+  if (shorter === command) return command;
+  const purpose = classify(tree, command.folder, shorter.programs);
+  return purpose.kind === command.kind ? { ...shorter, ...purpose } : command;
 }
 
 /** Returns the command that the action stands for, if any. */
@@ -93,13 +126,18 @@ function addAction(plan: JobPlan, uses: string, step: CiStep): string | undefine
   if (action.kind === "command") return action.run;
   if (action.kind === "needless") return undefined;
   if (action.kind === "toolchain") {
+    // A second version, set up after the tests, would replace theirs.
+    if (plan.hasTests && plan.toolchains.some(({ step }) => "uses" in step && step.uses === uses)) return undefined;
     plan.toolchains.push({ file, step: action.step });
     if (action.port) plan.ports.push(action.port);
+    if (inputs["activate-environment"] === "true") return `uv venv\necho ${WORKSPACE}/.venv/bin >> $GITHUB_PATH`;
     const registry = name === "actions/setup-node" && inputs["registry-url"];
     return registry ? writeNpmSettings(registry, inputs.scope) : undefined;
   }
   if (!plan.hasTests && action.kind === "server") plan.needs ??= name;
   if (action.kind === "unknown" && !plan.commands.some(({ kind }) => kind === "lint")) plan.hasUnknownTool = true;
+  if (action.kind === "unknown" && !plan.hasTests) plan.unread.push(inputs);
+  if (action.kind === "unknown" && /test(?!.*(report|result|summary))/i.test(name)) plan.mayHideTests = true;
   const unknown = uses.startsWith("./") ? "it would run outside the sandbox" : "init does not know this action";
   plan.leftOut.push({ file, what: name, why: REASONS[action.kind] ?? unknown });
   return undefined;
@@ -120,9 +158,10 @@ function readExport({ text, programs }: ScriptCommand, exported: Record<string, 
   const file = />>\s*"?\$\{?GITHUB_(ENV|PATH|OUTPUT|STEP_SUMMARY)\b/.exec(text)?.[1];
   const [program, value = ""] = programs[0] ?? [];
   if (!file || program !== "echo") return false;
-  const [, name, given] = /^(\w+)=([^$`]*)$/.exec(value) ?? [];
-  if (file === "ENV" && name) exported[name] = given as string;
-  if (file === "PATH" && !/\$\(|`|(\.local|\.cargo|\.pub-cache|go)\/bin/.test(value))
+  const [, name, given = ""] = /^(\w+)=(.*)$/.exec(value.replace(/\$(PWD\b|\{PWD\}|\(pwd\))/g, () => WORKSPACE)) ?? [];
+  const isFixed = (text: string): boolean => !/[$`]/.test(text.replaceAll(WORKSPACE, ""));
+  if (file === "ENV" && name) exported[name] = isFixed(given) ? given : UNRESOLVED;
+  if (file === "PATH" && !/\$(?!\{?(HOME|PWD|GITHUB_WORKSPACE)\b)|`|(\.local|\.cargo|\.pub-cache|go)\/bin/.test(value))
     exported.PATH = `${value.replace(/^~/, "$HOME")}:${exported.PATH ?? "$PATH"}`;
   return true;
 }
@@ -131,21 +170,33 @@ function readExport({ text, programs }: ScriptCommand, exported: Record<string, 
 function nameUnknownCommands(commands: CiCommand[], step: CiStep): void {
   const named = findKindOfName(step.name);
   const unknown = commands.filter(({ kind, programs }) => kind === "unknown" && !isChore(programs));
-  if (named === "ship" || named === "extra") for (const command of unknown) command.kind = named;
-  const last = unknown.at(-1);
+  // "Create a release key" only mentions a release.
+  const ships = named === "ship" && findKindOfName(step.name.trim().split(" ")[0] ?? "") === "ship";
+  if (ships || named === "extra") for (const command of unknown) command.kind = named as Kind;
+  const last =
+    unknown.at(-1) ??
+    commands.findLast(
+      ({ kind, text }) =>
+        kind === "docker" &&
+        / (run|exec|--exit-code-from|--abort-on\S+) /.test(`${text} `) &&
+        !/ (-d|--detach)\b/.test(text),
+    );
   const isCheck =
     (named === "lint" && last?.isSimple) || (named === "test" && /^(run|execute|unit|test)/i.test(step.name.trim()));
-  if (last && named && isCheck && !commands.some(({ kind }) => kind === named)) last.kind = named;
+  if (last && named && isCheck && !commands.some(({ kind }) => kind === named))
+    Object.assign(last, { kind: named, isKnownByStep: true });
 }
 
-function isChore(programs: string[][]): boolean {
-  return programs.every(([name = ""]) => /^(cp|mv|rm|ln|mkdir|touch|chmod|sed|echo|cat|git|curl|tar)$/.test(name));
+export function isChore(programs: string[][]): boolean {
+  return programs.every(([name = ""]) => CHORE.test(name));
 }
 
-function addCommand(plan: JobPlan, found: CiCommand, step: CiStep): void {
+function addCommand(tree: Tree, plan: JobPlan, found: CiCommand, step: CiStep): void {
   const command = keepSecretOutOfFile(avoidSudo(found));
   const { kind, file, text } = command;
   const isForActions = kind === "unknown" && CI_ONLY.test(text) && found.lines.every((line) => /^echo /.test(line));
+  const browsers = findBrowserStep(command.lines);
+  if (browsers) plan.toolchains.push({ file, step: browsers });
   if (kind === "noise" || isForActions) return;
   // The branches of a `case` are for other entries of the matrix.
   if (kind === "system" && !/\bcase .* in\b/.test(text)) {
@@ -159,18 +210,22 @@ function addCommand(plan: JobPlan, found: CiCommand, step: CiStep): void {
   if (isNeeded && (kind === "server" || command.inBackground)) plan.needs ??= "a server that the job starts";
   const isOptional = step.mayFail || command.mayFail;
   if (kind === "test" && !isOptional) plan.hasTests = true;
-  const why = findReasonToLeave(command, step);
-  if (!why) plan.commands.push(command);
+  const why = findReasonToLeave(tree, command, step);
+  if (!why) plan.commands.push({ ...command, before: plan.commands.flatMap(({ lines }) => lines) });
   else {
     plan.leftOut.push({ file, what: text.replaceAll(UNKNOWN, "…"), why });
     if (kind === "test" && !isOptional) plan.hasLostTests = true;
+    if (kind === "ship" && /\b(test|verify|check)\b/.test(text) && !plan.hasTests) plan.mayHideTests = true;
+    if (kind === "test" && isOptional) plan.mayHideTests = true;
   }
 }
 
 function avoidSudo(command: CiCommand): CiCommand {
   const system = /\/usr(\/local)?\/bin\b/;
   // CI needs sudo to reach Docker. On the user's own computer, the command line must not ask for it.
-  if (command.kind === "test" && command.usesDocker && command.isSimple && /^sudo [^-]/.test(command.text)) {
+  // Packages go under HOME in the sandbox.
+  const isNeedless = command.kind === "install" || (command.kind === "test" && command.usesDocker);
+  if (isNeedless && command.isSimple && /^sudo [^-]/.test(command.text)) {
     const text = command.text.slice("sudo ".length);
     return { ...command, text, programs: listPrograms(text) };
   }

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
 import { pathInside } from "../../../workflow/project-files.js";
-import { type ActionsFile, lenient, readActionsFile, readYaml, texts } from "../actions-files.js";
+import { type ActionsFile, lenient, readActionsFile, readYaml, seesWorkBranch, texts } from "../actions-files.js";
 import type { Tree } from "../detect/tree.js";
 import { SAMPLE_BRANCH } from "../layout.js";
+import { addEarlierJobs } from "./earlier-jobs.js";
 import { type Contexts, isUnresolved, mayHold, resolveText, resolveTexts, resolveValue } from "./expressions.js";
 import { chooseEntries, type MatrixEntry } from "./matrix.js";
 
@@ -39,16 +40,20 @@ export interface CiService {
 export interface CiJob {
   file: string;
   id: string;
-  /** The names of the job and its callers. */
+  /** The ids and names of the job and its callers, one on each line. */
   title: string;
   matrix: MatrixEntry;
+  /** The jobs that it waits for. */
+  after: string[];
   /** Linux, wherever the job offers it. */
   system: System;
   /** Under some condition it deploys or publishes, which its secrets may be for. */
   mayShip: boolean;
-  hasContainer: boolean;
+  /** The image that its steps run in, or empty. */
+  container: string;
   /** The workflow of another repository that it calls. */
   calls?: string;
+  inputs: Record<string, string>;
   services: Record<string, CiService>;
   workflowEnv: Record<string, string>;
   env: Record<string, string>;
@@ -64,7 +69,7 @@ const common = { name: text, uses, if: anything, with: anything, env: anything, 
 const steps = lenient(z.array(z.object({ ...common, run: text, shell: text, "working-directory": text })));
 const declared = lenient(z.object({ inputs: z.record(z.string(), lenient(z.object({ default: anything }))) }));
 const jobSchema = z.object({
-  ...{ ...common, steps, defaults, "runs-on": anything, container: anything, secrets: anything },
+  ...{ ...common, steps, defaults, "runs-on": anything, container: anything, secrets: anything, needs: anything },
   strategy: lenient(z.object({ matrix: anything })),
   services: lenient(z.record(z.string(), z.unknown())),
 });
@@ -80,7 +85,13 @@ const MAX_DEPTH = 4;
 const SYSTEMS: System[] = ["linux", "mac", "windows"];
 
 export function readJobs(tree: Tree, file: ActionsFile): CiJob[] {
-  const isPull = file.triggers.has("pull_request");
+  const jobs = readJobsOn(tree, file, file.triggers.has("pull_request"));
+  // So that a commit is not tested twice, a job may leave the pull request to the push.
+  const onPush = seesWorkBranch(file.triggers.get("push")) ? readJobsOn(tree, file, false) : [];
+  return [...jobs, ...onPush.filter(({ title }) => !jobs.some((job) => job.title === title))];
+}
+
+function readJobsOn(tree: Tree, file: ActionsFile, isPull: boolean): CiJob[] {
   const github = {
     ...{ workspace: WORKSPACE, sha: "HEAD", actor: "towpath", head_ref: SAMPLE_BRANCH, ref_name: SAMPLE_BRANCH },
     ...{ event_name: isPull ? "pull_request" : "push", ref: `refs/heads/${SAMPLE_BRANCH}`, ref_type: "branch" },
@@ -94,7 +105,7 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
   const workflow = workflowSchema.parse(file);
   const outer = { ...given, inputs: { ...listDefaults(workflow.on?.workflow_call), ...given.inputs } };
   const workflowEnv = resolveTexts(file.env, outer);
-  return Object.entries(file.jobs).flatMap(([id, raw]) => {
+  const jobs = Object.entries(file.jobs).flatMap(([id, raw]) => {
     const job = jobSchema.parse(raw);
     if (!mayHold(job.if, outer)) return [];
     const matrix = resolveValue(job.strategy?.matrix, outer);
@@ -109,12 +120,12 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
     const mustPass = (entry: MatrixEntry): boolean =>
       resolveValue(job["continue-on-error"], { ...outer, matrix: entry }) !== true;
     const bySystem = SYSTEMS.map((system) =>
-      chooseEntries(matrix, (one) => mustPass(one) && findSystem(one) === system),
+      chooseEntries(matrix, (one) => mustPass(one) && findSystem(one) === system, JSON.stringify(raw)),
     );
     const entries = bySystem.find((some) => some.length > 0) ?? [];
     return entries.flatMap((entry): CiJob[] => {
       const base = { ...outer, matrix: isComputed ? undefined : entry, env: workflowEnv };
-      const titles = [...callers, `${id} ${(job.name ?? "").replace(/\$\{\{.*?\}\}/g, "")}`];
+      const titles = [...callers, `${id}\n${(job.name ?? "").replace(/\$\{\{.*?\}\}/g, "")}`];
       const called = job.uses?.startsWith("./") && callers.length < MAX_DEPTH && posix.normalize(job.uses);
       const inner = called && readActionsFile(called, tree.text(called));
       if (inner) {
@@ -127,15 +138,17 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
       const contexts = { ...withEnv, job: { services: listPublishedPorts(services) } };
       const run = { ...workflow.defaults?.run, ...job.defaults?.run };
       const found = readSteps(job.steps, { tree, file: file.path, contexts, run, env: {}, depth: 0 });
-      const hasContainer = Boolean(resolveValue(Object(job.container).image ?? job.container, base));
-      const about = { file: file.path, id, title: titles.join(" "), calls: job.uses, matrix: entry };
+      const container = String(resolveValue(Object(job.container).image ?? job.container, base) || "");
+      const about = { file: file.path, id, title: titles.join("\n"), calls: job.uses, matrix: entry };
       const mayShip = /deploy|publish|release/i.test(JSON.stringify(job.steps?.map(({ name, uses }) => [name, uses])));
       return [
         {
           ...about,
+          inputs: resolveTexts(job.with, base),
+          after: [job.needs ?? []].flat().map(String),
           system: findSystem(entry),
           mayShip,
-          hasContainer,
+          container,
           services,
           workflowEnv,
           env,
@@ -144,6 +157,7 @@ function readWorkflow(tree: Tree, file: ActionsFile, given: Contexts, callers: s
       ];
     });
   });
+  return addEarlierJobs(jobs);
 }
 
 function listDefaults(given: z.infer<typeof declared>): Record<string, unknown> {

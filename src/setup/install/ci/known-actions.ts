@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import { isUnresolved, listSecrets } from "./expressions.js";
 import { type CiStep, WORKSPACE } from "./jobs.js";
 
@@ -22,7 +23,22 @@ const DATABASE_PORTS = { redis: 6379, mongodb: 27017, postgres: 5432 };
 
 /** Other inputs install the project's packages, run commands, use the cache or hold credentials. */
 const SAFE_INPUT =
-  /version|^(toolchain|components|targets?|profile|override|default|distribution|java-package|channel|sdk|tools?|extensions|ini-values|coverage|bundler|rubygems|packages|package_json_file|global-json-file|allow-prereleases|working-directory|database|(\w+-)?(port|username|password|db|replica-set))$/;
+  /version|^(toolchain|components|targets?|profile|override|default|distribution|java-package|channel|sdk|tools?|extensions|ini-values|coverage|bundler|rubygems|packages|package_json_file|global-json-file|allow-prereleases|working-directory|database|(?!server-)(\w+-)?(port|username|password|db|replica-set))$/;
+
+/** Stand in for a version that only a run knows. Some of these actions fail without one. */
+const USUAL_VERSIONS: Record<string, string> = {
+  toolchain: "stable",
+  "java-version": "21",
+  "ruby-version": "ruby",
+  "python-version": "3.x",
+  "node-version": "lts/*",
+  "go-version": "stable",
+};
+
+function findUsualVersion(action: string, input: string): string {
+  // uv finds a Python by itself, and does not understand `3.x`.
+  return action.endsWith("setup-uv") ? "" : (USUAL_VERSIONS[input] ?? "");
+}
 
 type Inputs = Record<string, string | undefined>;
 const installWithPipx = (tool: string, version?: string): string =>
@@ -37,6 +53,7 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
   ],
   [/^nick-\w+\/retry$/, ({ command }) => command],
   [/xvfb/, ({ run }) => run?.replace(/^(?=\S)/gm, "xvfb-run -a ")],
+  [/docker-run-action$/, ({ image, run }) => run && `docker run ${image} sh -c ${quote(run)}`],
   [/^borales\/actions-yarn$/, ({ cmd }) => `yarn ${cmd}`],
   [/^paambaati\/codeclimate-action$/, ({ coverageCommand }) => coverageCommand],
   [/^ramsey\/composer-install$/, (inputs) => `composer install --no-interaction ${inputs["composer-options"] ?? ""}`],
@@ -46,7 +63,11 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
     (inputs) =>
       `${installWithPipx("poetry", inputs.version ?? inputs["poetry-version"])}\necho VENV=.venv/bin/activate >> $GITHUB_ENV`,
   ],
-  [/^pypa\/hatch$/, ({ version }) => installWithPipx("hatch", version)],
+  [
+    /^jdx\/mise-action$/,
+    () =>
+      "npm install --global @jdxcode/mise\nmise trust\nmise install\necho '~/.local/share/mise/shims' >> $GITHUB_PATH",
+  ],
   [/^awalsh128\/cache-apt-pkgs-action$/, ({ packages = "" }) => `apt-get install ${packages.replace(/\s+/g, " ")}`],
 ];
 
@@ -54,8 +75,9 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
 const NEEDLESS =
   /^actions\/checkout$|cache|wrapper-validation|setup-gradle$|gradle-build-action$|harden-runner|problem-matcher|paths-filter|changed-files|free-disk|cancel-workflow|^bahmutov\/npm-install$|^docker\/setup-/;
 const SHIPS = /upload|deploy|publish|release|codecov|coveralls|sonar|pages|push/;
+/** Servers, and tools that keep a whole system of packages outside the project. */
 const STARTS_SERVER =
-  /postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch|rabbitmq|sqlserver|compose|kind-action|minikube|localstack/;
+  /postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch|rabbitmq|sqlserver|compose|kind-action|minikube|localstack|nix|devbox|conda|mamba|pixi|devcontainers/;
 
 export type ActionUse =
   | { kind: "toolchain"; step: ToolchainStep; port?: number }
@@ -71,7 +93,8 @@ export function readAction(uses: string, { inputs }: CiStep): ActionUse {
   const toolchain = /^[\w./-]+@[\w./+-]+$/.test(uses) && TOOLCHAINS.find(([pattern]) => pattern.test(name));
   if (toolchain) {
     const kept = Object.entries(inputs)
-      .filter(([key, value]) => SAFE_INPUT.test(key) && value && !isUnresolved(value) && !listSecrets(value).length)
+      .map(([key, value]) => [key, isUnresolved(value) ? findUsualVersion(name, key) : value] as const)
+      .filter(([key, value]) => SAFE_INPUT.test(key) && value && !listSecrets(value).length)
       .map(([key, value]) => [key, value.replace(`${WORKSPACE}/`, "")]);
     const given: Record<string, string> = { ...Object.fromEntries(kept), ...toolchain[1] };
     const usual = Object.entries(DATABASE_PORTS).find(([database]) => name.includes(database));
@@ -83,6 +106,14 @@ export function readAction(uses: string, { inputs }: CiStep): ActionUse {
   if (NEEDLESS.test(name)) return { kind: "needless" };
   if (SHIPS.test(name)) return { kind: "ship" };
   return { kind: STARTS_SERVER.test(name) ? "server" : "unknown" };
+}
+
+/** The runner has the libraries that Chromium and Firefox need, but not WebKit's. */
+export function findBrowserStep(lines: string[]): ToolchainStep | undefined {
+  const needsWebKit = (line: string): boolean =>
+    /^playwright\S* install(-deps| .*--with-deps)/.test(line) &&
+    (/webkit/.test(line) || !/chrom|firefox|edge/.test(line));
+  return lines.some(needsWebKit) ? { run: "npx --yes playwright@1 install-deps webkit" } : undefined;
 }
 
 /** The step for a command that installs system packages or Rust's tools. It is made anew, from checked words only. */

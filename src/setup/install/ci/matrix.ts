@@ -7,19 +7,26 @@ const MAX_ENTRIES = 256;
 
 /** A key that divides the tests instead of repeating them. One of its values alone would skip the others' tests. */
 const PART =
-  /^(.*[-_])?(package|pkg|module|project|dir|directory|folder|path|service|app|workspace|crate|component|suite|task|command|cmd|script|shard|shardindex|partition|group|chunk)s?$/i;
+  /^(.*[-_])?(package|pkg|module|project|dir|directory|folder|path|service|app|workspace|crate|component|suite|task|command|cmd|script|group)s?$|shard|split|partition|chunk|index/i;
+
+/** So does a key of any name that a job uses as a folder, a package or a script. */
+const USED_AS_PART =
+  /(?:"working-directory":"|\b(?:cd|make|just|run|pytest|gradlew) | (?:-p|--package|--filter|--manifest-path)[ =])[\w./:@-]*\$\{\{ *matrix\.([\w-]+)/g;
 
 const UNUSUAL =
-  /nightly|beta|alpha|canary|\bdev\b|\bhead\b|\bnext\b|\btip\b|master|\bmain\b|\brc|-ea\b|pypy|jruby|truffle|graal|lowest|oldest|\bmin|msrv|\d\.\d+t\b|musl|wasm|i[356]86|\bx86\b|386|arm|aarch|windows|darwin/i;
+  /nightly|beta|alpha|canary|\bdev\b|\bhead\b|\bnext\b|\btip\b|master|\bmain\b|\brc|-ea\b|pypy|jruby|truffle|graal|lowest|oldest|\bmin|msrv|experimental|insiders|\bedge\b|snapshot|\d\.\d+t\b|musl|wasm|i[356]86|\bx86\b|386|arm|aarch|windows|darwin/i;
 
 /** The entries to follow: the newest ordinary one, or one such for each part of the tests. */
-export function chooseEntries(matrix: unknown, isUsable: (entry: MatrixEntry) => boolean): MatrixEntry[] {
+export function chooseEntries(matrix: unknown, isUsable: (entry: MatrixEntry) => boolean, job = ""): MatrixEntry[] {
+  const used = [...job.matchAll(USED_AS_PART)].map(([, key]) => key);
+  const isPart = ([key, value]: [string, unknown]): boolean =>
+    PART.test(key) || (used.includes(key) && readVersion(value) === undefined);
   const [usual, added] = expandMatrix(matrix).map((some) => some.filter(isUsable)) as [MatrixEntry[], MatrixEntry[]];
   const entries = [...usual, ...added];
   const fewest = Math.min(...entries.map(countOddities));
   const parts = new Map<string, MatrixEntry>();
   for (const entry of entries.filter((one) => countOddities(one) === fewest)) {
-    const part = JSON.stringify(Object.entries(entry).filter(([key]) => PART.test(key)));
+    const part = JSON.stringify(Object.entries(entry).filter(isPart));
     const best = parts.get(part);
     // What `include` adds beside the usual entries is mostly an experiment.
     const isExperiment = added.includes(entry) && best !== undefined && usual.includes(best);

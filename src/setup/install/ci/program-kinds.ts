@@ -19,6 +19,9 @@ export type Kind =
 const join = (...sources: string[]): RegExp => new RegExp(`^(?:${sources.join("|")})(?= |$)`);
 const r = String.raw;
 
+/** Programs that only handle files. */
+export const CHORE = join("cp|mv|rm|ln|mkdir|touch|chmod|sed|echo|cat|git|curl|wget|tar|unzip|find");
+
 /** Programs that only start another. */
 const WRAPPER = join(
   r`\w+=\S*|sudo(?: -\w+)*|env|time|exec|command(?! -[vV])|timeout \S+|retry|cross-env|corepack(?= yarn| pnpm)`,
@@ -42,7 +45,7 @@ const RULES: [Kind, RegExp][] = [
       r`(?:${NODE}(?: npm)?|${CARGO}|poetry|uv|hatch|flit|pdm|lerna|changeset|jsr|deno|dotnet|(?:dart|flutter) pub) publish`,
       r`twine upload|(?:gem|git|docker|podman|nuget|dotnet nuget|helm) push|mix hex\.publish|docker login|docker${ANY} --push`,
       r`${MAVEN}${ANY} (?:deploy|release:\S+|sonar:sonar|\S*coveralls\S*|jib:build)|${GRADLE}${ANY} \S*(?:publish(?!ToMavenLocal)|upload|deploy|sonar|coveralls)\S*`,
-      r`\S*(?:codecov|coveralls|codacy|cc-test-reporter|sonar-?scanner)\S*|semantic-release|release-it|goreleaser|gh-pages|pkg-pr-new|chromatic`,
+      r`\S*(?:codecov|coveralls|codacy|cc-test-reporter|sonar-?scanner)\S*|semantic-release|release-it|goreleaser|gh-pages|pkg-pr-new|nx-cloud|chromatic`,
       r`gh|aws|gcloud|gsutil|az|kubectl|scp|ssh|sftp|rsync${ANY} \S+:\S*|vercel|netlify|heroku|flyctl|surge|fastlane|mkdocs gh-deploy`,
       r`(?:firebase|wrangler|serverless|sls|cdk|sam|fly|cap|kamal) (?:\S+ )?deploy|(?:terraform|tofu) apply|pulumi up|helm (?:install|upgrade)`,
       r`curl${ANY} (?:-[TFd]|--upload-file|--data\S*|--form|-X ?(?:POST|PUT)|\S*codecov\S*)`,
@@ -58,13 +61,16 @@ const RULES: [Kind, RegExp][] = [
     join(
       r`(?:${NODE}|${CARGO}|composer|bundle) (?:audit|outdated|pack|package|bench|deny|doc|fuzz|miri|udeps|semver-checks|validate|normalize|clean)`,
       r`pre-commit|prek|commitlint|pip-audit|safety|govulncheck|bundler?-audit|brakeman|importmap audit|snyk|trivy|twine|sphinx-build|mkdocs|build`,
-      r`(?:uv|poetry|hatch|pdm) build|coverage|go tool cover|genhtml|lcov|reportgenerator|dotnet pack|playwright install-deps|${CARGO} llvm-cov (?:report|clean)`,
+      r`(?:uv|poetry|hatch|pdm) build|coverage|go tool cover|genhtml|lcov|reportgenerator|dotnet pack|flutter build|playwright install-deps|${CARGO} llvm-cov (?:report|clean)`,
     ),
   ],
   [
     "build",
-    join(r`${MAVEN}${ANY} -D(?:skipTests|maven\.test\.skip)(?:=true)?|${GRADLE}${ANY} -x test|${CARGO}${ANY} --no-run`),
+    join(
+      r`${MAVEN}${ANY} -D ?(?:skipTests|maven\.test\.skip)(?:=true)?|${GRADLE}${ANY} -x test|${CARGO}${ANY} --no-run`,
+    ),
   ],
+  ["install", join(r`tox${ANY} --notest`)],
   [
     "test",
     join(
@@ -72,9 +78,9 @@ const RULES: [Kind, RegExp][] = [
       r`py\.?test|unittest|nose2|nosetests|(?:manage\.py|django-admin|django|setup\.py|hatch) test|runtests\.py|behave`,
       r`(?:node|tsx|ruby|(?:go|deno|${CARGO}) run)${ANY} (?:\./)?tests?(?:[/._-]\S*)?`,
       r`go test|gotestsum|ginkgo|richgo test|${CARGO}(?: hack${ANY})? (?:test|nextest|llvm-cov|tarpaulin|insta test)`,
-      r`${MAVEN}${ANY} (?:test|verify|package|install|integration-test)|${GRADLE}${ANY} (?:\S*:)?(?:build|check|(?!connected)\w*[tT]est(?!Classes)\w*)|sbt${ANY} \S*test`,
-      r`dotnet test|rspec|cucumber|rails test\S*|rake$|(?:simple-)?phpunit\S*|pest|paratest|behat|codecept run|artisan test`,
-      r`(?:dart|flutter|very_good|mix|swift|zig build|bazel|meson|stack|cabal|lein) test|(?:dart|pub) run (?:test|coverage:test_with_coverage)|ctest|bats`,
+      r`${MAVEN}${ANY} (?:test|verify|package|install|integration-test)|${GRADLE}${ANY} (?:\S*:)?(?:build|check|(?!connected|assemble|compile|lint)\w*[tT]est(?!Classes)\w*)|sbt${ANY} \S*test`,
+      r`${MAVEN}(?: -\S+)*$|dotnet test|rspec|cucumber|rails test\S*|rake$|(?:simple-)?phpunit\S*|pest|paratest|behat|codecept run|artisan test`,
+      r`(?:dart|flutter|very_good|mix|swift|zig build|bazel|meson|stack|cabal|lein) test|(?:dart|pub) run (?:test|build_runner test|coverage:test_with_coverage)|ctest|bats`,
     ),
   ],
   [
@@ -118,7 +124,7 @@ const RULES: [Kind, RegExp][] = [
     "noise",
     join(
       r`echo|printf|ls|cat|pwd|which|command -v|type|env|printenv|uname|df|du|free|nproc|tree|date|sleep|exit|true|test|\[|:|grep|head|tail|wc|tee|diff|jq`,
-      r`git (?:diff|status|log|show|fetch|rev-parse|ls-files)|go (?:env|mod verify|list)|pip[\d.]* (?:list|freeze|show|check|cache)|uv (?:pip list|cache|tree)`,
+      r`git (?:diff|status|log|show|fetch|rev-parse|ls-files|submodule|lfs)|lscpu|go (?:env|mod verify|list)|pip[\d.]* (?:list|freeze|show|check|cache)|uv (?:pip list|cache|tree)`,
       r`${NODE} (?:ls|list|config get|store|cache)|rustc|flutter (?:doctor|config)|dotnet --info|poetry (?:check|show|env info)|composer (?:show|diagnose)`,
     ),
   ],
@@ -126,7 +132,10 @@ const RULES: [Kind, RegExp][] = [
 
 /** What a script, a task or a step is for, going by its name. The first that matches decides. */
 const NAMES: [Kind, RegExp][] = [
-  ["ship", /\b(deploy|publish|release|upload)/],
+  [
+    "ship",
+    /\b((?<!(prisma|db|migrate) )deploy|publish(?! to maven local)|upload)|(?<!\b(test|lint|clippy|check|assemble|build) .*)\brelease/,
+  ],
   ["install", /\b(install|deps|dependencies|bootstrap|setup|set up)\b/],
   ["generate", /\b(generate|codegen|gen|migrat\w+|seed|prepare|db)\b/],
   ["extra", /\b(docs?|dokka\w*|bench\w*|audit|size|fuzz|report|storybook|pre commit|clean)\b/],
@@ -134,8 +143,9 @@ const NAMES: [Kind, RegExp][] = [
     "lint",
     /lint|\b(format|fmt|prettier|style|typecheck|types?|typing|tsc|mypy|flake8|ruff|vet|clippy|rubocop|phpstan|cs|spotless\w*|detekt)\b/,
   ],
+  ["build", /^assemble\b/],
   ["test", /tests?\b|\b(test\w*|specs?|unit|e2e|cov|cover|coverage|jest|vitest|mocha|py\d*)\b/],
-  ["build", /\b(build|compile|bundle|assemble)\b/],
+  ["build", /\b(build|compile|bundle|assemble|maven local)\b/],
   ["lint", /\b(check|verify|validate|analy[sz]e)\b/],
 ];
 

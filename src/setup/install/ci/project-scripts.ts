@@ -39,7 +39,8 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
   }
   if (program === "tox" || program === "nox") {
     const chosen = / (?:-[esf]|--sessions?)[ =]?(\S+)/.exec(line)?.[1] ?? "test";
-    return { names: chosen.split(","), folder, body: "" };
+    // An environment that is named by a version, or by a variable, is one of those for the tests.
+    return { names: chosen.split(",").map((name) => (/^["']?[\d$]/.test(name) ? "test" : name)), folder, body: "" };
   }
   if (
     /^(turbo|nx|lerna|rake|rails|task|mage|melos|hatch|poe|invoke|inv|mise|deno|gradlew?|mvnw?|gulp|grunt)$/.test(
@@ -51,7 +52,7 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
   if (!script) return undefined;
   const isShell = path.endsWith(".sh") || /^#!.*sh\b/.test(script);
   return {
-    names: [[/^(\.\/)?tests?\/run/.test(path) ? "test" : program, ...words.slice(0, 1)].join(" ")],
+    names: [[/^(\.\/)?tests?\/run/.test(path) ? "test" : posix.parse(program).name, ...words.slice(0, 1)].join(" ")],
     folder,
     body: isShell ? script : "",
   };

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { type ActionsFile, startsOnWork } from "../actions-files.js";
+import { detectParts } from "../detect/commands.js";
 import type { Tree } from "../detect/tree.js";
 import { chooseJobs } from "./choose-jobs.js";
 import { fitCommands } from "./fit-commands.js";
 import { addServices, addToolchains } from "./job-parts.js";
-import { type CiCommand, type JobPlan, type LeftOut, planJob } from "./job-plan.js";
+import { type CiCommand, isChore, type JobPlan, type LeftOut, planJob } from "./job-plan.js";
 import { type CiJob, type CiService, readJobs } from "./jobs.js";
 import type { ToolchainStep } from "./known-actions.js";
 
@@ -29,6 +30,12 @@ export interface CiReading extends JobParts {
   needs?: string;
   /** A work branch starts CI's tests, so they could stand in for the sandbox's. */
   hearsWork: boolean;
+  /** CI may run tests beside those that were taken. */
+  mayHideTests: boolean;
+  /** What CI gives to the actions and workflows that `init` cannot read, as `name=value`. Undefined if it has none. */
+  unreadInputs?: string[];
+  /** The variables of the most ordinary job, for when none of its commands can be taken. */
+  jobEnv: Record<string, string>;
   taken: Taken[];
   leftOut: LeftOut[];
 }
@@ -38,21 +45,31 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
     some.flatMap((file) => readJobs(tree, file)).map((job) => planJob(tree, job));
   const onWork = plan(files.filter(startsOnWork));
   // Some projects test only what is pushed to their main branch.
-  const hearsWork = onWork.some(({ hasTests, job }) => hasTests || job.calls);
-  const plans = hearsWork
-    ? onWork
-    : [...onWork, ...plan(files.filter((file) => !startsOnWork(file) && file.triggers.get("push")?.branches))];
-  const { tests, lints, leftOut } = chooseJobs(plans);
+  const onPush = onWork.some(({ hasTests }) => hasTests)
+    ? []
+    : plan(files.filter((file) => !startsOnWork(file) && file.triggers.get("push")?.branches));
+  const hearsWork =
+    onWork.some(({ hasTests, job }) => hasTests || job.calls) && !onPush.some(({ hasTests }) => hasTests);
+  const plans = [...onWork, ...onPush];
+  const { tests, lints, withToolchain, leftOut, mayHideTests } = chooseJobs(
+    tree,
+    plans,
+    detectParts(tree).some(({ test }) => test),
+  );
   const reading: CiReading = {
     steps: [],
     services: {},
     ports: [],
     setup: [],
     checks: [],
+    jobEnv: {},
     taken: [],
     leftOut,
     hearsWork,
+    mayHideTests,
   };
+  const unread = (tests.length > 0 ? tests : plans).flatMap(({ unread }) => unread);
+  if (unread.length > 0) reading.unreadInputs = unread.flatMap(Object.entries).map((input) => input.join("="));
   reading.needs = tests.find(({ needs }) => needs)?.needs;
 
   const runnable = tests.filter(({ hasLostTests }) => !hasLostTests);
@@ -60,11 +77,18 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
   const used = isWhole ? [...runnable, ...(withLint ? lints : [])] : [];
   for (const { job } of used) reading.taken.push({ file: job.file, what: describeJob(job), as: "job" });
   // The commands that the project's files suggest need toolchains too.
-  const candidates = [used, tests, plans.filter(({ toolchains }) => toolchains.length > 0).slice(0, 1)];
-  for (const one of candidates.find((some) => some.length > 0) ?? []) addToolchains(reading, one);
+  const candidates = [used, tests, withToolchain];
+  const followed = candidates.find((some) => some.length > 0) ?? [];
+  for (const one of followed) addToolchains(reading, one);
+  reading.jobEnv = { ...followed[0]?.job.workflowEnv, ...followed[0]?.job.env };
   for (const one of tests) addServices(reading, one);
   for (const one of new Set([...tests, ...used])) leftOut.push(...one.leftOut);
   for (const one of used) addCommands(reading, one, fitCommands(tree, one.commands), withLint);
+  // The commands that the project's files suggest install no browser.
+  for (const one of isWhole ? [] : tests.slice(0, 1))
+    reading.setup.push(
+      ...fitCommands(tree, one.commands).filter(({ text }) => /^(npx|pnpm|yarn|bunx) .*playwright install/.test(text)),
+    );
   // Lints go first, after the builds that they may need. They are quick, and the judge adds arguments to the last command.
   const firstTest = reading.checks.findIndex(({ kind }) => kind === "test");
   const lastTest = reading.checks.findLastIndex(({ kind }) => kind === "test");
@@ -96,7 +120,9 @@ function addCommands(reading: CiReading, { hasTests, needs }: JobPlan, commands:
     else {
       // An agent that runs `test` must not test an old build, so a build belongs there, with what follows it.
       isBuilt ||= kind === "build" || kind === "test";
-      const as = kind === "install" || !(isBuilt || isCheck(command)) ? "setup" : "test";
+      // Among the lints, a command that `init` does not know is most likely another.
+      const isAmongLints = kind === "unknown" && commands[index - 1]?.kind === "lint" && !isChore(command.programs);
+      const as = kind === "install" || !(isBuilt || isAmongLints || isCheck(command)) ? "setup" : "test";
       reading[as === "setup" ? "setup" : "checks"].push(command);
       reading.taken.push({ file, what: folder === "." ? text : `${text} (in ${posix.normalize(folder)})`, as });
     }

@@ -1,3 +1,4 @@
+import type { Tree } from "../detect/tree.js";
 import { isUnresolved, listSecrets } from "./expressions.js";
 import type { CiCommand } from "./job-plan.js";
 import type { CiStep } from "./jobs.js";
@@ -7,6 +8,9 @@ import type { Kind } from "./program-kinds.js";
 export const UNKNOWN = "$CI_ONLY_VALUE";
 /** The sandbox has none of the runner's variables, and its clone has no remote branches. */
 export const CI_ONLY = /\$CI_ONLY_VALUE|\$\{?(GITHUB_(?!WORKSPACE)|RUNNER_|ACTIONS_)|\borigin\//;
+
+/** In a clone with one branch, such a command finds no change, and passes without running a test. */
+const ONLY_CHANGED = /^nx affected| --(affected|changed|changedSince|onlyChanged|since)\b|\.\.\.\[/;
 
 export const REASONS: Partial<Record<Kind, string>> = {
   ship: "it deploys, publishes or uploads",
@@ -18,7 +22,7 @@ export const REASONS: Partial<Record<Kind, string>> = {
 };
 
 /** Why a command cannot go into the configuration, in words for the user. */
-export function findReasonToLeave(command: CiCommand, { shell, mayFail }: CiStep): string | undefined {
+export function findReasonToLeave(tree: Tree, command: CiCommand, { shell, mayFail }: CiStep): string | undefined {
   const { kind, text, preamble, folder, secrets, env, programs } = command;
   if (REASONS[kind]) return REASONS[kind];
   // Where CI stands in for such tests, the command line still runs them.
@@ -29,7 +33,10 @@ export function findReasonToLeave(command: CiCommand, { shell, mayFail }: CiStep
   const named = [...[...preamble, text].join().matchAll(/\$\{?(\w+)/g)].map(([, name = ""]) => env[name] ?? "");
   if (CI_ONLY.test([...preamble, text].join()) || [folder, ...named].some(isUnresolved))
     return "it needs a value that only CI has";
+  if (command.lines.some((line) => ONLY_CHANGED.test(line))) return "it covers only what differs from another commit";
   if (/^(\/|\.\.)/.test(folder)) return "it runs outside the repository";
+  const [program, ...paths] = command.isSimple ? (programs[0] ?? []) : [];
+  if (program === "rm" && paths.some((path) => tree.enter(folder).has(path))) return "it deletes the project's files";
   if (programs.some(([name]) => name === "sudo")) return "the sandbox has no sudo";
   if ((mayFail || command.mayFail) && (kind === "test" || kind === "lint")) return "CI lets it fail";
   const isSecret = (name: string): boolean => listSecrets(env[name] ?? "").length > 0;

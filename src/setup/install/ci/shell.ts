@@ -19,7 +19,7 @@ export interface ScriptCommand {
 }
 
 const BASH_ONLY =
-  /\[\[|<<<|<\(|&>|\|&|\$'|=\(|\{[\w.-]*,[\w.,-]*\}|\$\{\w+[/:^,][^-=+?]|\b(source|pushd|shopt|function) | == /;
+  /\[\[|<<<|<\(|&>|\|&|\$'|=\(|\{[\w.*-]*,[\w.,*-]*\}|\$\{\w+[/:^,][^-=+?]|\b(source|pushd|shopt|function) | == /;
 /** A script that collects failures and exits later would always pass if its lines ran apart. */
 const KEEPS_STATE =
   /\$\?|\bset \+e|\bexit "?\$|(\|\||\bthen|\bdo|\belse|^[ \t]+)\s*(export )?\w+=\S*\s*(;|$)|^\w+ *\(\) *\{/m;
@@ -43,7 +43,7 @@ export function splitScript(script: string, start: string): ScriptCommand[] {
       text: needsBash ? `bash -eo pipefail -c ${quote(text)}` : text,
       programs: simple.map(listWords).filter((words) => words.length > 0),
       ...{ folder, preamble: [...preamble], isSimple: isSimple && !needsBash, inBackground },
-      writesFile: simple.some(({ redirects }) => redirects.some(({ operator }) => /^>>?$/.test(operator))),
+      writesFile: simple.some(writesFile),
       mayFail: /\|\|\s*(true|:|echo\b.*|exit 0)$/.test(text),
     });
   };
@@ -69,6 +69,10 @@ export function splitScript(script: string, start: string): ScriptCommand[] {
     }
   }
   return commands;
+}
+
+function writesFile({ name, redirects }: Command): boolean {
+  return name?.value === "tee" || redirects.some(({ operator }) => /^>>?$/.test(operator));
 }
 
 /** Every program that a script may start, whatever its conditions. */

@@ -13,7 +13,7 @@ export interface Variables {
 }
 
 /** These are about the runner, or a cache that only CI has. */
-const FOR_RUNNER = /^(CI|(GITHUB|RUNNER|ACTIONS|SCCACHE|FORCE_JAVASCRIPT)_\w+|RUSTC_WRAPPER|GOPATH)$/;
+const FOR_RUNNER = /^(CI|(GITHUB|RUNNER|ACTIONS|SCCACHE|FORCE_JAVASCRIPT)_\w+|RUSTC_WRAPPER|GOPATH|UV_SYSTEM_PYTHON)$/;
 const SHIPPING_SECRET =
   /CODECOV|COVERALLS|CODACY|CC_TEST|SONAR|DEPLOY|PUBLISH|RELEASE|SIGNING|GPG|DOCKER|SLACK|TURBO_|NX_CLOUD|DEVELOCITY|GRADLE_ENTERPRISE|RECORD_KEY|VERCEL|NETLIFY/i;
 const REGISTRY_SECRET =
@@ -26,6 +26,8 @@ export function assignVariables(setup: CiCommand[], checks: CiCommand[]): Variab
   const tests = checks.filter(({ kind }) => kind === "test");
   const isShared = (name: string, value: string): boolean =>
     tests.some(({ env }) => name in env) &&
+    // It may be what makes one run of the same tests differ from another.
+    tests.every((test) => name in test.env || !tests.some((other) => name in other.env && isAlike(test, other))) &&
     all.every(({ env }) => (env[name] ?? value) === value) &&
     // With this, an install would skip the packages that the tests need.
     !(name === "NODE_ENV" && value === "production");
@@ -59,6 +61,17 @@ export function assignVariables(setup: CiCommand[], checks: CiCommand[]): Variab
   // Set-up has the tests' secrets too.
   found.secrets.setup = found.secrets.setup.filter((name) => !found.secrets.test.includes(name));
   return found;
+}
+
+/** The variables of a job that can stand in `env` as they are. */
+export function keepPlainVariables(env: Record<string, string>): Record<string, string> {
+  const isPlain = ([name, value]: [string, string]): boolean =>
+    !FOR_RUNNER.test(name) && !findNameFault(name) && !/\$\{\{|\$GITHUB_/.test(value) && name !== "NODE_ENV";
+  return Object.fromEntries(Object.entries(env).filter(isPlain));
+}
+
+function isAlike(one: CiCommand, other: CiCommand): boolean {
+  return one.folder === other.folder && one.lines[0]?.split(" ")[0] === other.lines[0]?.split(" ")[0];
 }
 
 function findReasonToWithhold(secret: string, variable: string, use: string, command: CiCommand): string | undefined {

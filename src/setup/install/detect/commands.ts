@@ -16,9 +16,14 @@ const node: Ecosystem = ({ has, text }) => {
   const [, named, version] = /^(pnpm|yarn|bun)@(\d[\w.-]*)/.exec(String(manifest.packageManager)) ?? [];
   const locks = { pnpm: ["pnpm-lock.yaml"], yarn: ["yarn.lock"], bun: ["bun.lock", "bun.lockb"] };
   const tool = named ?? Object.entries(locks).find(([, files]) => has(...files))?.[0] ?? "npm";
-  const script = manifest.scripts?.test;
-  const tested = typeof script === "string" && !script.includes("no test specified");
-  const commands = (setup: string[], test: string): Commands => ({ setup, test: tested ? test : undefined });
+  const scripts = Object(manifest.scripts);
+  const script = ["test", "test:unit", "test:ci", "test:integration"].find(
+    (name) => typeof scripts[name] === "string" && !scripts[name].includes("no test specified"),
+  );
+  const commands = (setup: string[], test: string): Commands => ({
+    setup,
+    test: script && (script === "test" ? test : test.replace(/( run)? test$/, ` run ${script}`)),
+  });
   if (tool === "yarn") {
     return has(".yarnrc.yml") || (version && !version.startsWith("1."))
       ? commands(["corepack yarn install --immutable"], "corepack yarn test")
@@ -36,7 +41,12 @@ const node: Ecosystem = ({ has, text }) => {
 };
 
 const python: Ecosystem = ({ has, text, named }) => {
-  const requirements = named(/^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/);
+  const requirements = [
+    ...named(/^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/),
+    ...["requirements/test.txt", "requirements/tests.txt", "requirements/testing.txt", "tests/requirements.txt"].filter(
+      (path) => has(path),
+    ),
+  ];
   if (!has("pyproject.toml", "setup.py", "Pipfile", ...requirements)) return undefined;
   const project = text("pyproject.toml");
   const declared = [project, ...["setup.py", "setup.cfg", "tox.ini", "Pipfile", ...requirements].map(text)].join("\n");
@@ -54,12 +64,28 @@ const python: Ecosystem = ({ has, text, named }) => {
   const extras = /^\[project\.optional-dependencies\]$[\s\S]*?(?=^\[|(?![\s\S]))/m.exec(project)?.[0] ?? "";
   const extra = /^(tests?|testing|dev)\s*=/m.exec(extras)?.[1];
   const own = has("setup.py") || /^\[project\]/m.test(project) ? [`-e ${quote(extra ? `.[${extra}]` : ".")}`] : [];
-  const wanted = [...requirements.map((name) => `-r ${name}`), ...own, ...(pytest ? ["pytest"] : [])];
+  const groups = /^\[dependency-groups\]$[\s\S]*?(?=^\[|(?![\s\S]))/m.exec(project)?.[0] ?? "";
+  const group = ["tests", "test", "testing", "dev"].find((name) => new RegExp(`^${name}\\s*=`, "m").test(groups));
+  const wanted = [
+    ...requirements.map((name) => `-r ${name}`),
+    ...own,
+    ...(group ? [`--group ${group}`] : []),
+    ...(pytest ? ["pytest"] : []),
+  ];
   if (wanted.length === 0) return undefined;
   return {
-    setup: ["python3 -m venv .venv", `.venv/bin/pip install ${wanted.join(" ")}`],
+    // Only a recent pip knows groups.
+    setup: [`python3 -m venv${group ? " --upgrade-deps" : ""} .venv`, `.venv/bin/pip install ${wanted.join(" ")}`],
     test: test(".venv/bin/python"),
   };
+};
+
+const go: Ecosystem = ({ has, text }) => {
+  if (!has("go.mod")) return undefined;
+  // Without their build tag, tests are passed over in silence.
+  const recipe = /^test[\w-]*\s*:.*(\n\t.*)+/m.exec(text("Makefile"))?.[0] ?? "";
+  const tags = /\bgo test\b.*?( -tags[ =]('[\w, ]+'|"[\w, ]+"|[\w,]+)) .*\.\/\.\.\./.exec(recipe)?.[1];
+  return { setup: ["go mod download"], test: `go test${tags ?? ""} ./...` };
 };
 
 const cargo: Ecosystem = ({ has, text }) => {
@@ -102,6 +128,16 @@ const php: Ecosystem = ({ has, text }) => {
   return { setup: ["composer install --no-interaction"], test };
 };
 
+const dotnet: Ecosystem = ({ named, text }) => {
+  const found = [...named(/\.slnx?$/), ...named(/\.[cf]sproj$/)];
+  // With several such files in a folder, dotnet wants to be told which.
+  const file = found.length > 1 ? ` ${quote(found[0] as string)}` : "";
+  // `dotnet test` passes on a project that has no tests.
+  const hasTests = found.some((name) => name.includes(".sln") || /test|xunit/i.test(text(name)));
+  if (found.length === 0) return undefined;
+  return { setup: [`dotnet restore${file}`], test: hasTests ? `dotnet test${file}` : undefined };
+};
+
 const marked =
   (marker: RegExp, setup: string, test: string): Ecosystem =>
   ({ named }) =>
@@ -110,11 +146,11 @@ const marked =
 const ECOSYSTEMS = {
   node,
   python,
-  go: marked(/^go\.mod$/, "go mod download", "go test ./..."),
+  go,
   cargo,
   maven,
   gradle,
-  dotnet: marked(/\.(slnx?|[cf]sproj)$/, "dotnet restore", "dotnet test"),
+  dotnet,
   ruby,
   php,
   dart,
@@ -147,8 +183,8 @@ export function detectParts(tree: Tree): Part[] {
     // The native halves of a Flutter or React Native app are built through the app.
     if (above.length > 0 && /(^|\/)(android|ios|macos|windows|linux)(\/|$)/.test(part.folder)) continue;
     const owner = above.find(({ stack }) => stack === part.stack);
-    // `go test ./...` stops at another module.
-    if (!owner || part.stack === "go") parts.push(part);
+    // The tests of Go and of Dart stop at another module.
+    if (!owner || part.stack === "go" || part.stack === "dart") parts.push(part);
     else if (part.stack === "node" && !owner.test && part.test)
       parts.push(asMemberOf(tree.enter(owner.folder), owner, part));
   }
@@ -159,7 +195,7 @@ export function detectParts(tree: Tree): Part[] {
 function asMemberOf({ has, text }: Tree, owner: Part, part: Part): Part {
   if (!has("pnpm-workspace.yaml") && !parseJson(text("package.json"))?.workspaces) return part;
   const tool = /^(corepack yarn|yarn|pnpm|bun) /.exec(owner.setup.at(-1) ?? "")?.[1] ?? "npm";
-  return { ...part, setup: [], test: `${tool} run test` };
+  return { ...part, setup: [], test: `${tool} run ${part.test?.split(" ").at(-1)}` };
 }
 
 export function detectMakeTest(tree: Tree): string | undefined {

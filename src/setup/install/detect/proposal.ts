@@ -1,18 +1,24 @@
 import { posix } from "node:path";
 import type { CiCommand, LeftOut } from "../ci/job-plan.js";
 import type { ToolchainStep } from "../ci/known-actions.js";
+import { findKindOfProgram, unwrap } from "../ci/program-kinds.js";
 import type { CiReading } from "../ci/read-ci.js";
+import { listPrograms } from "../ci/shell.js";
 import { changeFolder, joinLines, type ShellLine, toShellLine } from "../ci/shell-lines.js";
-import { assignVariables, type Variables } from "../ci/variables.js";
-import { type Commands, detectMakeTest, detectParts, detectPartsIn, type Part, type Stack } from "./commands.js";
-import { findMissingSdk, useWritableFlutter } from "./dart-sdk.js";
+import { listStacks, PROGRAMS } from "../ci/stack-programs.js";
+import { assignVariables, keepPlainVariables, type Variables } from "../ci/variables.js";
+import { type Commands, detectMakeTest, detectParts, detectPartsIn, type Part } from "./commands.js";
+import { useWritableFlutter } from "./dart-sdk.js";
 import { detectGenerators } from "./generators.js";
 import { detectHosts } from "./hosts.js";
+import { findMissingTools } from "./missing-tools.js";
+import { FETCHES_AS_IT_RUNS, listPreparations } from "./preparation.js";
+import { guessToolchains } from "./toolchain-versions.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
 /** The settings that say how a project is built and tested. */
 export interface Proposal extends Commands, Pick<Variables, "env" | "secrets"> {
-  /** The steps of CI, and one for an SDK that neither they nor the runner provide. */
+  /** The steps of CI, and those for tools that neither they nor the runner provide. */
   steps: ToolchainStep[];
   hosts: string[];
   ports: number[];
@@ -22,46 +28,58 @@ export interface Proposal extends Commands, Pick<Variables, "env" | "secrets"> {
   withheld: LeftOut[];
 }
 
-/** For each stack, the programs that need its packages, and those that install them. */
-const PROGRAMS: Record<Stack, [uses: RegExp, installs: RegExp]> = {
-  node: [
-    /^(npm|pnpm|yarn|bun|nr|jest|vitest|turbo|nx)\b/,
-    /^((npm|pnpm|yarn|bun)( \S+)*? (ci|install|i)( -(?!g\b|-global)\S*( [^-]\S*)?)*|yarn( -\S+)*|nci)$/,
-  ],
-  python: [/^(pytest|unittest|manage\.py)\b/, /^(pip[\d.]*|uv|poetry|pdm|pipenv|rye) (pip|install|sync)\b/],
-  go: [/^(go|gotestsum|ginkgo|richgo)\b/, /^go (mod download|get)/],
-  cargo: [/^cargo\b/, /^cargo fetch/],
-  maven: [/^\S*mvnw?\b/, /^\S*mvnw?\b/],
-  gradle: [/^\S*gradlew?\b/, /^\S*gradlew?\b/],
-  dotnet: [/^dotnet\b/, /^dotnet restore/],
-  ruby: [/^\S*(rake|rspec|rails|rubocop|appraisal)\b/, /^bundle( install|$)/],
-  php: [/^\S*(composer|phpunit|pest|artisan)\b/, /^composer( -\S+)* (install|update)/],
-  dart: [/^(dart|flutter)\b/, /^((dart|flutter) (pub|packages) (get|upgrade)|melos b)/],
-  mix: [/^mix\b/, /^mix deps\.get/],
-  swift: [/^swift\b/, /^swift package resolve/],
-};
-
 /** What CI does, where its tests can be taken, and else what the project's files suggest. */
 export function propose(tree: Tree, ci: CiReading): Proposal {
   const parts = detectParts(tree);
-  const { env, secrets, assignments, leftOut } = assignVariables(ci.setup, ci.checks);
-  const toLine = (command: CiCommand): ShellLine => toShellLine(command, assignments.get(command) ?? []);
+  const { env: ofCommands, secrets, assignments, leftOut } = assignVariables(ci.setup, ci.checks);
   const isFromCi = ci.checks.length > 0;
-  const used = isFromCi ? findUsedParts(tree, [...ci.setup, ...ci.checks]) : parts;
+  const env = isFromCi ? ofCommands : keepPlainVariables(ci.jobEnv);
+  const guessed = isFromCi ? parts.filter((part) => ci.mayHideTests && part.test && !isTested(part, ci)) : parts;
+  const used = [...findUsedParts(tree, [...ci.setup, ...ci.checks]), ...guessed];
+  const inPart = ({ folder }: Part, text: string): ShellLine => ({ before: changeFolder(folder), text });
   const install = (part: Part): ShellLine[] =>
-    [...part.setup, ...(isFromCi ? [] : detectGenerators(tree, part))]
+    [...part.setup, ...(guessed.includes(part) ? detectGenerators(tree, part) : [])]
       .filter((text) => !isProvided(text, ci))
-      .map((text) => ({ before: changeFolder(part.folder), text }));
+      .map((text) => inPart(part, text));
   // CI may leave installing to an action, or to the test command. Here only set-up has the whole network.
-  const missing = used.filter((part) => !isInstalled(part, ci));
-  const tools = ci.setup.findLastIndex(({ lines }) =>
-    /^(corepack|pipx|npm (config|(i|install) (-g|--global)))\b/.test(lines[0] ?? ""),
+  const missing = used.filter(
+    (part) => guessed.includes(part) || !(isInstalled(part, ci) || FETCHES_AS_IT_RUNS.includes(part.stack)),
   );
-  let setup = ci.setup.map(toLine).toSpliced(tools + 1, 0, ...missing.flatMap(install));
-  let tests = isFromCi
-    ? ci.checks.map(toLine)
-    : parts.flatMap(({ folder, test }) => (test ? [{ before: changeFolder(folder), text: test }] : []));
-  const steps = [...ci.steps, ...findMissingSdk(used, ci.steps)];
+  // CI's commands expect Python's packages on PATH, whichever job or action installed them.
+  const hasVenv =
+    [
+      ...ci.setup.filter(({ inVenv }) => inVenv),
+      ...missing.filter((part) => !guessed.includes(part) && part.setup.join().includes("venv")),
+    ].length > 0;
+  const toLine = (command: CiCommand, text = command.text): ShellLine => {
+    const inVenv =
+      command.inVenv || (hasVenv && ci.checks.includes(command) && listStacks(command.lines).includes("python"));
+    return toShellLine({ ...command, text, inVenv }, assignments.get(command) ?? []);
+  };
+  const afterTools = ci.setup.findLastIndex(({ lines }) =>
+    /^(corepack|pipx|mise|npm (config|(i|install) (-f?g|--global)))\b/.test(lines[0] ?? ""),
+  );
+  let setup = [
+    ...ci.setup.map((one) => toLine(one)).toSpliced(afterTools + 1, 0, ...missing.flatMap(install)),
+    ...listPreparations(ci.checks).map(([check, text]) => toLine(check, text)),
+  ];
+  let tests = [
+    ...guessed.flatMap((part) => (part.test ? inPart(part, part.test) : [])),
+    ...ci.checks.map((one) => toLine(one)),
+  ];
+  const programs = [...setup, ...tests].flatMap(({ text }) => listPrograms(text));
+  const started = [
+    ...programs.map((words) => words.join(" ")),
+    ...[...ci.setup, ...ci.checks].flatMap(({ started }) => started),
+  ];
+  const installs = started.filter(
+    (line) => findKindOfProgram(unwrap([line])) === "install" || /^(curl|wget) /.test(line),
+  );
+  const tools = findMissingTools(tree, { started, installs, steps: ci.steps });
+  setup = [...tools.setup.map((text) => ({ before: [], text })), ...setup];
+  const stacks = used.map(({ stack }) => stack);
+  const versions = ci.unreadInputs ? guessToolchains(tree, stacks, ci.unreadInputs, ci.steps) : [];
+  const steps = [...versions, ...ci.steps, ...tools.steps];
   if (steps.some((step) => "uses" in step && step.uses.includes("flutter")))
     [setup, tests] = useWritableFlutter(setup, tests);
   const test = joinLines(tests) || detectMakeTest(tree);
@@ -83,17 +101,39 @@ function findUsedParts(tree: Tree, commands: CiCommand[]): Part[] {
     // uv finds the project itself, and installs what the options ask for before it runs anything.
     const uv = /^uv run( --(locked|frozen|dev|all-\w+|(extra|group|python|package)[ =]\S+))*/.exec(text)?.[0];
     if (uv) return [{ stack: "python", folder, setup: [uv.replace("run", "sync")] }];
+    const [, project] = /^dotnet (?:build|test)\b.*? (\S+\.(?:sln[xf]?|\w*proj)["']?)( |$)/.exec(text) ?? [];
+    if (project) return [{ stack: "dotnet", folder, setup: [`dotnet restore ${project}`] }];
     const around = kind === "install" ? [] : listUpwards(folder).flatMap((one) => detectPartsIn(tree, one));
     const used = around.filter(({ stack }) => lines.some((line) => PROGRAMS[stack][0].test(line)));
     return used.filter((part) => used.find(({ stack }) => stack === part.stack) === part);
   });
-  return [...new Map(found.map((part) => [`${part.stack} ${part.folder}`, part])).values()];
+  return [
+    ...new Map(
+      found.map((part) => [`${part.stack} ${part.folder} ${part.stack === "dotnet" ? part.setup : ""}`, part]),
+    ).values(),
+  ];
+}
+
+/** Whether a test command of CI's may reach a part. One whose programs say nothing of its stack may reach any. */
+function isTested({ stack, folder }: Part, { checks }: CiReading): boolean {
+  return checks.some(({ kind, lines, folder: from }) => {
+    const stacks = listStacks(lines);
+    const isWithin = from === "." || `${folder}/`.startsWith(`${from}/`) || from.startsWith(`${folder}/`);
+    return kind === "test" && (stacks.length === 0 ? isWithin : stacks.includes(stack) && (isWithin || folder === "."));
+  });
 }
 
 function isInstalled({ stack, folder }: Part, ci: CiReading): boolean {
   const isNear = (other: string): boolean => other === "." || folder === "." || `${folder}/`.startsWith(`${other}/`);
-  return ci.setup.some(
-    (command) => isNear(command.folder) && command.lines.some((line) => PROGRAMS[stack][1].test(line)),
+  // What a lint job installs says nothing of what a test job's action did.
+  const lacksInstall = ({ kind, lines, before = [] }: CiCommand): boolean =>
+    kind === "test" &&
+    stack === "python" &&
+    lines.some((line) => PROGRAMS[stack][0].test(line)) &&
+    ![...before, ...lines].some((line) => PROGRAMS[stack][1].test(line));
+  return (
+    !ci.checks.some((check) => lacksInstall(check) && !check.text.startsWith("uv run")) &&
+    ci.setup.some((command) => isNear(command.folder) && command.lines.some((line) => PROGRAMS[stack][1].test(line)))
   );
 }
 
@@ -111,7 +151,7 @@ function usesTestcontainers(project: Tree, { folder }: Part): boolean {
   const top = project.enter(folder);
   const manifests =
     /^(package\.json|pyproject\.toml|.*requirements.*\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
-  const uses = /^(?!.*\/\/ indirect).*(testcontainers|ory\/dockertest)/im;
+  const uses = /^(?!.*\/\/ indirect).*(testcontainers|dockertest|dktest|pytest-docker)/im;
   return [...top.listFolders(), ...listProjectFolders(top)]
     .map(top.enter)
     .some(({ named, text }) => named(manifests).some((name) => uses.test(text(name))));

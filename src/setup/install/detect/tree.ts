@@ -37,7 +37,7 @@ export function treeAt(root: string): Tree {
 }
 
 const NOT_THE_PRODUCT =
-  /^([._{].*|node_modules|vendor|third.?party|target|build|dist|venv|docs?|website|examples?|samples?|demos?|templates?|fixtures?|test.?data|tests?|e2e|bench\w*|fuzz|scripts?|tools?|hack)$/i;
+  /^([._{].*|node_modules|vendor|third.?party|target|build|dist|venv|docs?|documentation|website|examples?|samples?|demos?|templates?|fixtures?|test.?data|tests?|e2e|bench\w*|fuzz|scripts?|tools?|hack)$/i;
 
 /** The top, and the folders up to two levels below it that may hold a part of the product. */
 export function listProjectFolders(tree: Tree): string[] {
