@@ -178,16 +178,20 @@ test.each([
   expect(status?.body).toContain(shown);
 });
 
-test("a reaction is not given up for the failures of jobs before it", async () => {
-  const { story, github, always, sweep } = await atFirstGate();
+test.each([
+  [2, 1],
+  [3, 0],
+])("after %i jobs fail at a reaction, whatever failed before, the command gets %i", async (jobs, count) => {
+  const { story, github, agent, always, sweep } = await atFirstGate();
+  agent.onCall = throwing(new PassingFault("hung up"));
+  await story.say("/approve");
   always({ path: "/reactions" }, OUTAGE);
-  await story.say("/status");
-  await sweep();
   const { id } = await story.post("/help");
   await story.settled();
+  await sweep(jobs - 1);
   github.faults.clear();
   await sweep();
-  expect(await story.reactions(id)).toHaveLength(1);
+  expect(await story.reactions(id)).toHaveLength(count);
 });
 
 test("a pull request is marked ready once a long time-out is over", async () => {

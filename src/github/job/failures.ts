@@ -13,7 +13,7 @@ import type { ThreadReader } from "../thread/reader.js";
 import { needsWork } from "../thread/run-standing.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
-import { isLastTry } from "./lease.js";
+import { isLastTry, MAX_DEATHS } from "./lease.js";
 
 export interface FailureContext {
   services: Services;
@@ -59,13 +59,15 @@ export function recordFailedEffect(context: FailureContext, key: string, error: 
   if (!queued) return false;
   // A gate cannot do without its comment, and the roll-up must wait for a dismissal.
   const isNeeded = queued.topic?.kind === "announcement" || queued.effect.kind === "dismiss";
-  // Earlier jobs may have failed at something else, before this was queued.
-  const hasHadTries = isLastTry(store) && (queued.leases ?? 0) > 1;
+  const { runId } = services.job;
+  const failedIn = queued.failedIn ?? [];
+  const hasHadTries = new Set([...failedIn, runId]).size >= MAX_DEATHS;
   if (!isNeeded && (hasHadTries || !(isPassing(error) || isRefusal(error)))) {
     dropEffect(context, key, error);
     return true;
   }
-  const problem = delayedEffectProblem(queued.effect.kind, describeFault(error, services.url, services.job.runId));
+  if (!failedIn.includes(runId)) store.note({ type: "undelivered", key, runId });
+  const problem = delayedEffectProblem(queued.effect.kind, describeFault(error, services.url, runId));
   if (problem) enqueueFailureNotice(context, problem, key);
   return false;
 }

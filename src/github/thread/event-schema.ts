@@ -104,6 +104,7 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   released: { unfinished: optionalFlag },
   handled: { key: text },
   owed: { key: text, effect, topic: v.optional(topic), quotes: optionalText },
+  undelivered: { key: text, runId: number },
   delivered: { key: text, comment: v.optional(object({ id: number, nodeId: text, on: number, at: text })) },
   requested: { request: v.optional(request), problem: v.optional(problem) },
   began: { placement },

@@ -148,6 +148,8 @@ export type ThreadEvent =
   | { type: "handled"; key: string }
   /** Adds an effect to the outbox. */
   | ({ type: "owed" } & QueuedEffect)
+  /** The job of this Actions run could not carry out the effect, which stays queued. */
+  | { type: "undelivered"; key: string; runId: number }
   /** `comment` is absent when there was nothing to post, or GitHub refused it for good. */
   | { type: "delivered"; key: string; comment?: { id: number; nodeId: string; on: number; at: string } }
   | { type: "requested"; request?: StartRequest; problem?: Problem }

@@ -54,8 +54,8 @@ export interface Thread {
   /** Where the latest job began, until it has finished its work. */
   unfinished?: { place?: string };
   handled: Set<string>;
-  /** `leases` counts those that were taken while the effect was queued. */
-  outbox: Map<string, QueuedEffect & { leases?: number }>;
+  /** `failedIn` has the Actions runs that tried the effect and could not carry it out. */
+  outbox: Map<string, QueuedEffect & { failedIn?: number[] }>;
   delivered: Map<string, Event<"delivered">["comment"]>;
   /** The topics of the effects that are queued or delivered, by key, oldest first. */
   topics: Map<string, Topic>;
@@ -97,8 +97,6 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
-      for (const [key, queued] of thread.outbox)
-        thread.outbox.set(key, { ...queued, leases: (queued.leases ?? 0) + 1 });
       return;
     case "released":
       thread.holder = undefined;
@@ -111,6 +109,11 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.outbox.set(event.key, event);
       if (event.topic) thread.topics.set(event.key, event.topic);
       return;
+    case "undelivered": {
+      const queued = thread.outbox.get(event.key);
+      if (queued) thread.outbox.set(event.key, { ...queued, failedIn: [...(queued.failedIn ?? []), event.runId] });
+      return;
+    }
     case "delivered":
       thread.outbox.delete(event.key);
       thread.delivered.set(event.key, event.comment);
