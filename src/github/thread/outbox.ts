@@ -10,8 +10,8 @@ const CARRIERS: readonly Topic["kind"][] = ["announcement", "stop", "completion"
 export type QueuedNote = QueuedEffect & { effect: Extract<Effect, { kind: "note" }> };
 
 export interface OutboxEntry extends QueuedEffect {
-  /** How many leases were taken while the effect was queued. */
-  leases?: number;
+  /** The Actions runs that tried the effect and could not carry it out. */
+  failedIn?: number[];
   /** The keys of the notes that were waiting when this comment was queued. */
   carries?: string[];
 }

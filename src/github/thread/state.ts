@@ -107,8 +107,6 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
-      for (const [key, queued] of thread.outbox)
-        thread.outbox.set(key, { ...queued, leases: (queued.leases ?? 0) + 1 });
       return;
     case "released":
       thread.holder = undefined;
@@ -120,6 +118,11 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
     case "owed":
       addToOutbox(thread, event);
       return;
+    case "undelivered": {
+      const queued = thread.outbox.get(event.key);
+      if (queued) thread.outbox.set(event.key, { ...queued, failedIn: [...(queued.failedIn ?? []), event.runId] });
+      return;
+    }
     case "delivered":
       removeFromOutbox(thread, event.key, event.comment !== undefined);
       thread.delivered.set(event.key, event.comment);
