@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { Project, shell, trace, workflow } from "./project.js";
+import { gate, Project, shell, trace, workflow } from "./project.js";
 import { withAgent } from "./with-agent.js";
 
 test("a built-in workflow names its feature, takes answers and revisions, and shows its review", async () => {
@@ -23,6 +23,14 @@ test("a built-in workflow names its feature, takes answers and revisions, and sh
     said += (await project.towpath("approve", id)).stdout;
   expect(said).toMatch(/Review: approved.*Status: completed/s);
   expect(project.git("status", "--porcelain", "--untracked-files=all")).not.toContain(".towpath");
+});
+
+test("words with an approval reach the next agent", async () => {
+  const echo = { command: ["sh", "-c", "cat > prompt.txt; echo Done."] };
+  const steps = [gate("look"), { id: "build", type: "prompt", prompt: "Build." }];
+  const project = withAgent({ "w.yml": workflow(steps) }, { agent: "echo", agents: { echo } });
+  await project.towpath("approve", (await project.json("run", "w.yml")).run_id, "but", "keep it private");
+  expect(project.read("prompt.txt")).toMatch(/<comment from="tester".*\n\/approve but keep it private\n/);
 });
 
 test("a run pauses at its budget, and resumes with a larger one", async () => {

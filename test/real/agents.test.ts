@@ -72,13 +72,39 @@ function logIn(project: Project, name: AgentName, model: Awaited<ReturnType<type
     env,
     files,
     folders = [],
-  } = adapter.launch({ ...call, scripts: [], writableFolders: [], readableFolders: [], extraArgs: [] });
+  } = adapter.launch({ ...call, scripts: [], writableFolders: [], readableFolders: [], pictures: [], extraArgs: [] });
   writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
   project.write({ [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n` });
   Object.assign(project.env, env, { PATH: `${project.path("bin")}:${jobPath()}` });
 }
 
+/** One red pixel. */
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+
 describe.each(AGENTS)("%s", (name) => {
+  test.each([true, false])("opens an attached picture and shows it to its model, with sandbox: %s", async (sandbox) => {
+    const { model, stage } = await stageWith(name, {
+      steps: [ask("write"), ask("look", { read_only: true })],
+      config: { sandbox },
+    });
+    const { markdown } = stage.github.uploads.add(stage.repo, "shot.png", Buffer.from(PNG, "base64"));
+    const story = await Story.open(stage, { body: markdown });
+    const hasPicture = (body: string) => /"(data:image\/\w+;base64,)?iVBORw0KGgo/.test(body);
+    const stepOf = (body: string) => /PROMPT-(\w+)/.exec(body)?.[1];
+    const begun = new Set<string | undefined>();
+    model.decide((body) => {
+      const view = /\/[\w./-]+-picture\.png/.exec(body)?.[0];
+      // Gemini CLI asks for a count of the picture's tokens, and estimates it if that fails.
+      if (!view) return { status: 404 };
+      if (begun.has(stepOf(body))) return { say: "Red." };
+      begun.add(stepOf(body));
+      return { view };
+    });
+    await story.label();
+    const shown = model.requests.map(({ body }) => body).filter(hasPicture);
+    expect(shown.map(stepOf)).toEqual(expect.arrayContaining(["write", "look"]));
+  });
+
   test("in a job, writes, returns a result, keeps nothing of a read-only step, asks, resumes and forks, and loads nothing from the branch", async () => {
     const { model, stage } = await stageWith(name, {
       files: { "CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Always rhyme.\n" },

@@ -8,8 +8,9 @@ const { LLMock } = loadToolPackage("@copilotkit/aimock");
 
 export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 
-/** A tool call. Paths are relative to the folder that the CLI says it is in. */
-type Action = { shell: string } | { read: string } | { search: string } | { write: string; content: string };
+/** A tool call. Paths are relative to the folder that the CLI says it is in, but a picture to `view` has a whole path. */
+type Action =
+  { shell: string } | { read: string } | { view: string } | { search: string } | { write: string; content: string };
 
 /** How the server answers one request. */
 export type Move = Action | { say: string } | { status: number; retryAfter?: number } | { hang: true };
@@ -74,6 +75,7 @@ const WRITE = {
 
 function toolCall(agent: AgentName, move: Action, body: string) {
   if ("shell" in move) return SHELL[agent](move.shell);
+  if ("view" in move) return agent === "codex" ? ["view_image", { path: move.view }] : READ[agent](move.view);
   if ("search" in move) return SEARCH[agent](move.search);
   const folder = body.match(WORK_TREE)?.at(-1);
   return "read" in move ? READ[agent](`${folder}/${move.read}`) : WRITE[agent](`${folder}/${move.write}`, move.content);

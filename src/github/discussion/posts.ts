@@ -13,7 +13,6 @@ export interface Post {
   isBot: boolean;
   /** Towpath's reply in a review thread. */
   isOwn?: boolean;
-  association?: string;
   at: string;
   /** The issue or pull request. */
   on: number;
@@ -50,7 +49,6 @@ export function toPost(item: TimelineItem, on: number, key: string, path: string
     nodeId: item.node_id ?? "",
     by: item.user?.login ?? "ghost",
     isBot: item.user?.type === "Bot",
-    association: item.author_association,
     at: item.submitted_at ?? item.created_at ?? "",
     on,
     body: item.body ?? "",

@@ -121,9 +121,13 @@ export class DiscussionReader {
     // An outsider's command has had its answer.
     const isMissed = (post: Post): boolean =>
       !isHeard(post) && !post.isOwn && !quoted.has(post) && !post.place?.isResolved && !mayCommand(post.body);
-    const unheard = shown
-      .filter(isMissed)
-      .map((post) => ({ reason: this.explain(post), name: post.by, url: post.url }));
+    const unheard = shown.filter(isMissed).map(
+      (post): Unheard => ({
+        reason: this.writers.includes(post) ? "too-complex" : "outsider",
+        name: post.by,
+        url: post.url,
+      }),
+    );
     return { heard: shown.filter(isHeard), unheard };
   }
 
@@ -135,12 +139,6 @@ export class DiscussionReader {
 
   private hasAttachment({ body }: Post): boolean {
     return findAttachmentLinks(body, this.services.url).length > 0;
-  }
-
-  private explain(post: Post): Unheard["reason"] {
-    const isWriter = this.writers.includes(post);
-    if (isWriter === undefined) return "not-looked-up";
-    return isWriter ? "too-complex" : "outsider";
   }
 
   /** GitHub is asked again only when there are other posts. */

@@ -1,30 +1,31 @@
-import type { Api } from "../client/api.js";
+import { type Api, ifRefused } from "../client/api.js";
 import { accessOf } from "../client/people.js";
 import type { Post } from "./posts.js";
 
-/** A token is shown these only for members whom it can see, so other authors may have write access too. */
-const INSIDERS = ["OWNER", "MEMBER", "COLLABORATOR"];
-const MAX_OTHER_LOOKUPS = 30;
+/** For more people than this, one list of those with write access is cheaper. */
+const MAX_LOOKUPS = 10;
 
-/** Who has write access. Each person is looked up once, and a crowd of strangers costs a bounded number of requests. */
+/** Who has write access. A post's `author_association` cannot tell, since it hides private members and ignores roles. */
 export class Writers {
   private readonly known = new Map<string, boolean>();
-  private otherLookups = 0;
 
   constructor(private readonly api: Api) {}
 
   async lookUp(posts: readonly Post[]): Promise<void> {
-    const newestFirst = posts.filter(({ isBot }) => !isBot).toReversed();
-    const rank = ({ association }: Post): number => (association === "CONTRIBUTOR" ? 0 : 1);
-    for (const { by, association = "" } of newestFirst.sort((a, b) => rank(a) - rank(b))) {
-      if (this.known.has(by)) continue;
-      if (!INSIDERS.includes(association) && ++this.otherLookups > MAX_OTHER_LOOKUPS) continue;
-      this.known.set(by, (await accessOf(this.api, by)) !== "none");
-    }
+    const logins = new Set(posts.filter(({ by, isBot }) => !isBot && !this.known.has(by)).map(({ by }) => by));
+    const listed = logins.size > MAX_LOOKUPS ? await this.list() : undefined;
+    for (const login of logins)
+      this.known.set(login, listed ? listed.has(login) : (await accessOf(this.api, login)) !== "none");
   }
 
-  /** Undefined for someone who was not looked up. */
-  includes({ by, isBot }: Post): boolean | undefined {
-    return isBot ? false : this.known.get(by);
+  includes({ by, isBot }: Post): boolean {
+    return !isBot && this.known.get(by) === true;
+  }
+
+  private async list(): Promise<Set<string> | undefined> {
+    const { octokit, repo } = this.api;
+    const query = { ...repo, permission: "push", per_page: 100 } as const;
+    const people = await octokit.paginate(octokit.repos.listCollaborators, query).catch(ifRefused);
+    return people && new Set(people.filter(({ permissions }) => permissions?.push).map(({ login }) => login));
   }
 }

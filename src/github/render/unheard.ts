@@ -36,8 +36,6 @@ function describe({ reason, name, url }: Unheard): string {
   switch (reason) {
     case "outsider":
       return `${comment}, who has no write access`;
-    case "not-looked-up":
-      return `${comment}: too many people have commented to look up everyone's access`;
     case "too-complex":
       return `${comment}, which has too many lines or Markdown marks to read`;
     case "outsiders-issue":

@@ -104,7 +104,6 @@ const revision = object<Stored.DeferredRevision>({
 const unheard = object<Stored.Unheard>({
   reason: v.picklist([
     "outsider",
-    "not-looked-up",
     "too-complex",
     "outsiders-issue",
     "too-many-issues",

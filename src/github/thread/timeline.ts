@@ -17,7 +17,6 @@ export interface TimelineItem {
   submitted_at?: string;
   body?: string | null;
   html_url?: string;
-  author_association?: string;
   label?: { name: string };
   rename?: { from: string; to: string };
   state?: string;

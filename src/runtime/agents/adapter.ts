@@ -43,6 +43,8 @@ export interface Call {
   writableFolders: readonly string[];
   /** Outside the work tree, with files that the prompt names. */
   readableFolders: readonly string[];
+  /** The pictures in those folders that this prompt names. */
+  pictures: readonly string[];
   /** The ways to spell each of Spec Kit's scripts as a command, for an agent that may only edit. */
   scripts: readonly string[];
   maxCost: number;

@@ -178,10 +178,16 @@ function describe({ agent, request, options, home, proxy }: Stage, session: Call
   const may = options.box.sandboxed ? "everything" : readOnly ? "read" : "edit";
   return {
     ...{ folder, readOnly, may, maxCost, home, session, writableFolders, readableFolders, model: request.agent.model },
+    pictures: readableFolders.flatMap((readable) => listNamedPictures(readable, request.prompt)),
     scripts: may === "edit" ? specKitScripts(folder) : [],
     extraArgs: [...request.extraArgs, ...(agent.ownArgs?.words ?? [])],
     ...(options.mode === "runner" && { runner: { proxy } }),
   };
+}
+
+function listNamedPictures(folder: string, prompt: string): string[] {
+  const paths = readdirSync(folder).map((name) => join(folder, name));
+  return paths.filter((path) => /\.(png|jpg|gif|webp)$/.test(path) && prompt.includes(path));
 }
 
 function specKitScripts(folder: string): string[] {

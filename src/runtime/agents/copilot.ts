@@ -70,6 +70,8 @@ export const copilot: Adapter = {
       ...PERMISSIONS[call.may],
       ...call.scripts.map((script) => `--allow-tool=shell(${script}:*)`),
       ...listOtherFolders(call).flatMap((folder) => ["--add-dir", folder]),
+      // With a vendor's own key, `view` reports success and shows the model nothing: https://github.com/github/copilot-sdk/issues/994
+      ...(runner?.proxy ? call.pictures.flatMap((picture) => ["--attachment", picture]) : []),
       ...option("--model", call.model),
       ...(session ? [`--resume=${session.id}`] : []),
       // `skill` and `task` would offer the work tree's skills and custom agents.

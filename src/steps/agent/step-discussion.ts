@@ -35,7 +35,7 @@ export async function readStepDiscussion(
   const current = discussion.messages.filter((message) => isOwnRequest(message) || !isForAnother(state, message));
   const messages = current
     .filter((message) => message.quotes || !isOwnRequest(message))
-    .map((message) => ({ ...message, status: findStatus(state, message, discussion) }))
+    .map((message) => ({ ...message, status: findStatus(context, message, discussion.messages) }))
     .map((message): Message => {
       const isNews = heardBefore !== undefined && !message.isOwn && isNew(message);
       return { ...message, status: message.status ?? (isNews ? "new" : undefined) };
@@ -73,21 +73,25 @@ function isForAnother({ requests, feedback }: RunState, { source = "" }: Message
   return Boolean(entry.isReset || isWaiting);
 }
 
-function findStatus(state: RunState, message: Message, { messages }: Discussion): Message["status"] {
+function findStatus(context: VisitContext, message: Message, all: readonly Message[]): Message["status"] {
   const { place, source = "" } = message;
   if (message.isOwn) return undefined;
   if (place?.isResolved) return "resolved";
-  if (place) return wasHeardByAuthor(state, message, place.path) ? "dealt with" : undefined;
-  if (!state.requests.get(source)?.request.doneBy) return undefined;
+  if (place) return isDealtWith(context, message, place.path) ? "dealt with" : undefined;
+  if (!context.run.state.requests.get(source)?.request.doneBy) return undefined;
   // A review's own words may be about any of its inline comments, which can be for different steps.
-  const parts = messages.filter((other) => other.source === source && other.place);
-  return parts.every((part) => findStatus(state, part, { messages } as Discussion)) ? "dealt with" : undefined;
+  const parts = all.filter((other) => other.source === source && other.place);
+  return parts.every((part) => findStatus(context, part, all)) ? "dealt with" : undefined;
 }
 
-/** A comment on a file is for the steps that wrote the file. If none did, it is for any step that changes files. */
-function wasHeardByAuthor({ lastWork }: RunState, message: Message, path: string): boolean {
-  const writers = [...lastWork.values()].filter(({ changed }) => changed.length > 0);
+/**
+ * Steps that come before a file's first author cannot deal with a comment on it. Later ones can, by following it, but
+ * for an author it stays open until an author has had it. A file that no step wrote is left to the last that wrote any.
+ */
+function isDealtWith({ run, visit }: VisitContext, message: Message, path: string): boolean {
+  const writers = [...run.state.lastWork.values()].filter(({ changed }) => changed.length > 0);
   const authors = writers.filter(({ changed }) => changed.includes(path));
-  const heardBy = authors.length > 0 ? authors : writers.slice(-1);
-  return heardBy.some(({ heard }) => heard?.includes(fingerprint(message)));
+  const fromFirstAuthor = writers.slice(writers.findIndex(({ changed }) => changed.includes(path)));
+  const able = authors.some(({ key }) => key === visit.key) ? authors : fromFirstAuthor;
+  return able.some(({ heard }) => heard?.includes(fingerprint(message)));
 }

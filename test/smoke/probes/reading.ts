@@ -107,8 +107,10 @@ export const READING: Probe[] = [
       const on = { ...repo, pull_number: pull };
       const comments = [{ path: `${MARK}.txt`, line: 2, body: "On the second line." }];
       const review = await octokit.pulls.createReview({ ...on, event: "COMMENT", body: "Inline.", comments });
-      const { data } = await octokit.pulls.listCommentsForReview({ ...on, review_id: review.data.id });
-      assert.match(data[0]?.diff_hunk ?? "", /^@@ -0,0 \+1,3 @@\n\+one\n\+two$/);
+      const { data } = await octokit.pulls.listReviewComments({ ...on, per_page: 100 });
+      const comment = data.find((one) => one.pull_request_review_id === review.data.id);
+      assert.equal(comment?.line, 2);
+      assert.match(comment?.diff_hunk ?? "", /^@@ -0,0 \+1,3 @@\n\+one\n\+two$/);
     },
   },
   {
