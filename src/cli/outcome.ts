@@ -52,8 +52,9 @@ export function callsOf({ visits }: RunState): { scope_path: string[]; workflow_
 export function nextSteps(state: RunState): string[] {
   const { stop, usage, start } = state;
   const waiting = awaited(state);
-  const unpriced = usage.unpriced > 0 ? ` (${usage.unpriced} reported no cost)` : "";
-  const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, $${usage.cost.toFixed(2)}${unpriced}`] : [];
+  const unpriced = usage.unpriced > 0 ? ` and ${usage.unpriced} of unknown cost` : "";
+  const cost = usage.unpriced > 0 && usage.cost === 0 ? "cost unknown" : `$${usage.cost.toFixed(2)}${unpriced}`;
+  const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, ${cost}`] : [];
   if (waiting) return [...lines, "", describeRequest(start.runId, waiting)];
   // A check under `continue_on_error` lets the run complete, which must not read as a pass.
   for (const { result } of stop?.status === "completed" ? failedChecks(state) : [])

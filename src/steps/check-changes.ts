@@ -52,14 +52,14 @@ export async function runAndCheckChanges({
     if (isAgentType(step.type) && !step.readOnly) await edit.dropIgnored?.();
   } catch (error) {
     const kept = stepCommit.isKept ? "The files that could be read are committed." : "Earlier steps' work is safe.";
-    return pauseFor(error, `Step "${step.id}" ran, but its changes could not be recorded. ${kept}`);
+    return pauseFor(error, `Step "${step.name ?? step.id}" ran, but its changes could not be recorded. ${kept}`);
   }
   if (outcome.kind !== "finished") return outcome;
   const { summary } = stepWorkspace.remember;
   const result = { ...outcome.result, commit, covers: coverageOf(step.covers, context.scope) };
   if (isCompleted && faults.length > 0) {
-    const message = `Step "${step.id}" did not leave the files that it must. ${faults.join(" ")}`;
-    const next = "Try the step again. If it keeps failing, make the request clearer or loosen the step's rules.";
+    const message = `Step "${step.name ?? step.id}" did not leave the right files. ${faults.join(" ")}`;
+    const next = "If this keeps happening, make the request clearer or loosen the step's rules.";
     const problem = { code: "step.files", message, next, detail: summary };
     return { ...outcome, result: { ...result, status: "failed", problem, account: undefined } };
   }

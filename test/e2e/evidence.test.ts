@@ -46,6 +46,7 @@ test("on a pull request: a waiver, a hand-over, evidence in the status comment, 
     },
   );
   await story.say("/run evidence feature=own");
+  expect((await story.say("/waive 1.9 I tried it.")).reactions).toEqual(["confused"]);
   await story.say("/waive 1.2 I tried it.");
   expect(await story.checks()).toMatchObject({ towpath: "pending" });
   expect(await story.file("found.txt")).toBeUndefined();

@@ -186,7 +186,10 @@ function normalise(text: string) {
   // What Node.js prints for a failing test depends on its version.
   return text
     .replace(/(It printed:\n)[\s\S]*?\n(?=> (?:~~~|```))/g, "$1> OUTPUT\n")
-    .replace(/(It printed: `\n)(?:> >.*\n)*/g, "$1> > OUTPUT\n")
+    .replace(
+      /(It printed: `\n)(?:> >.*\n)*(?:>\n> <details><summary>The rest[\s\S]*?<\/details>\n)?/g,
+      "$1> > OUTPUT\n",
+    )
     .replace(/AssertionError.*(?:\n>(?! ```| \[\w).*)*/g, "AssertionError")
     .replace(/(actions\/runs\/|\/job\/|issuecomment-|discussion_r|pullrequestreview-)\d+/g, "$1ID")
     .replace(/(?<=set-aside-step-)[0-9a-f]{12}/g, "ID")

@@ -138,7 +138,7 @@ function standingOf(view: RunView, visit: Visit, { stale, commit }: Head): Stand
   if (!result && hasEnded(state)) return ["failure", "The run ended before this was decided"];
   if (!result && visit.stepType !== "gate") return ["pending", "To be done again"];
   if (!result) return ["pending", isAskedLater(view, visit) ? "To be asked later" : "Waiting for a decision"];
-  if (stale.has(visit.path)) return ["pending", "What it covered has changed"];
+  if (stale.has(visit.path)) return ["pending", "Out of date: the files have changed since"];
   if (visit.stepType === "gate") {
     const isOlder = !result.covers && result.commit && result.commit !== commit;
     const text = `${decisionText(visit)}${isOlder ? `, at the older commit ${short(result.commit ?? "")}` : ""}`;

@@ -12,6 +12,7 @@ import { renderAccounts } from "./accounts.js";
 import { describeBaseChange } from "./base.js";
 import { blockersOf, offers } from "./board.js";
 import { describeReviewed, failedOutput, findOlderReview, olderReviewLine, skippedCheckLines } from "./caveats.js";
+import { withWrappedText } from "./failure-text.js";
 import { findingLines, inheritedOutputs } from "./findings.js";
 import { block, clip, code, codeList, fenced, folded, inline, paragraphs } from "./inert.js";
 import { outdatedWarning } from "./outdated.js";
@@ -68,7 +69,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const accounts = renderAccounts(view);
   return paragraphs(
     heading("✋", titleOf(visit)),
-    block(clip(gate.message, MAX_MESSAGE_CHARACTERS)),
+    withWrappedText(block(clip(gate.message, MAX_MESSAGE_CHARACTERS))),
     changeLine(view, visit, shown),
     shown.outdated?.gates.includes(visit) && outdatedWarning(view.site, gate, shown.outdated),
     ...blockers.map(

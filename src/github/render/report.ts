@@ -44,7 +44,7 @@ function reviewParts({ site, state }: RunView, visit: Visit, review: Review, rou
   const failed = failedChecks(state);
   const failing = failed.map(
     (check) =>
-      `❌ **"${inline(titleOf(check))}" failed** on this commit${isInherited(check) ? ", as it does on the base" : ""}.`,
+      `❌ **"${inline(titleOf(check))}" failed** on this commit${isInherited(check) ? ", as it does on the base branch" : ""}.`,
   );
   const facts = [
     `Round ${round}`,

@@ -5,6 +5,8 @@ import { stepReference, unlessEarlier } from "../../workflow/format/step-format.
 import { anyTemplate, condition, deepTemplate, template } from "../../workflow/format/template-fields.js";
 import type { Step } from "../../workflow/model.js";
 import type { Template } from "../../workflow/scope.js";
+import { decodeMapping, toPlain } from "../../workflow/value.js";
+import { type CriterionName, readChoiceWords } from "./choice-words.js";
 import { evidencePath, specTrailer } from "./git-names.js";
 
 /** Chooses the spec and the settings for the judge's later steps. */
@@ -110,6 +112,14 @@ export const judgeDecisionStep = defineStepType({
   keys: { gate: required(earlierGate, "The gate whose decision is recorded.") },
   build: ({ gate }) => ({ gate }),
   run: async (...args) => (await load()).runJudgeDecision(...args),
+  // `names` are all the criteria that the round's gates may be about. The step itself knows which are still open.
+  checkDecision: (_, { lastResults }, { choice, text = "" }) => {
+    const round = [...lastResults.values()].findLast(({ type }) => type === "judge-next");
+    const { names } = toPlain(decodeMapping(round?.result.output ?? {})) as { names?: CriterionName[] };
+    const verb = choice.toLowerCase();
+    const words = names && (verb === "waive" || verb === "retest") ? readChoiceWords(verb, text, names) : undefined;
+    return words && "fault" in words ? words.fault : undefined;
+  },
 });
 
 export const judgeReportStep = defineStepType({

@@ -63,7 +63,8 @@ export const runChecklists: StepRunner<ChecklistsStep> = (step, context, host) =
 function buildReport(items: readonly ChecklistItem[], { shown, waivers }: ChecklistDecision): Report | undefined {
   const named = new Set(waivers.map(keyOf));
   const waived = items.filter((item) => item.state === "waived" && named.has(keyOf(item)));
-  const isNew = items.map(keyOf).join() !== shown.map(keyOf).join();
+  const describe = (list: readonly ChecklistItem[]): string => list.map((item) => item.number + keyOf(item)).join();
+  const isNew = describe(items) !== describe(shown);
   if (isNew) return { kind: "text", text: renderItems(items), brief: waived.length === 0 };
   return waived.length > 0 ? { kind: "text", text: renderItems(waived) } : undefined;
 }

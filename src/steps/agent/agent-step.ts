@@ -185,8 +185,8 @@ function buildOutcome(
   if (isNothingToDo) return failed(explained(nothingToDoProblem(step, said)), output, more);
   const { prose, result, faults: remaining } = parsed as ParsedReply;
   if (remaining.length > 0) {
-    const message = `Step "${step.id}" did not give a usable result, even when asked again.`;
-    const next = "Try the step again, or with another model.";
+    const message = `Step "${step.name ?? step.id}" did not give a usable result, even when asked again.`;
+    const next = "If this keeps happening, choose another model.";
     return failed(explained({ code: "agent.bad-result", message, next, detail: remaining.join("\n") }), output, more);
   }
   const review =

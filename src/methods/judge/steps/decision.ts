@@ -1,5 +1,6 @@
 import type { Decision } from "../../../engine/events.js";
 import type { Outcome } from "../../../engine/performer.js";
+import { describeWaiver, readChoiceWords } from "../choice-words.js";
 import { isSettled, type JudgedCriterion } from "../spec-status.js";
 import type { JudgeDecisionStep } from "../step-types.js";
 import type { JudgeContext } from "./context.js";
@@ -41,12 +42,10 @@ function apply(
   if (verb === "approve") evidence.confirmedBy = by;
   if (verb !== "waive" && verb !== "retest") return undefined;
 
-  const { named, unknown, reason } = readChoice(text, open);
-  const all = open.map(({ id }) => id).join(", ");
-  if (open.length === 0) return `There is no open criterion to ${verb} here.`;
-  if (unknown) return `${unknown} is not one of the criteria in question: ${all}.`;
-  if (verb === "waive" && (reason === "" || (named.length === 0 && open.length > 1)))
-    return `A waiver needs the criteria (of ${all}) and a reason, such as: waive ${open[0]?.id} Checked by hand.`;
+  const words = readChoiceWords(verb, text, open);
+  if ("fault" in words) return words.fault;
+  const { named, reason } = words;
+  if (verb === "waive" && named.length === 0 && open.length > 1) return describeWaiver(open);
   for (const { id, hash } of named.length > 0 ? named : open) {
     const { test, red } = evidence.criteria[id] ?? {};
     evidence.criteria[id] =
@@ -55,23 +54,4 @@ function apply(
         : { hash, test, red, retest: reason || "a person asked for it." };
   }
   return undefined;
-}
-
-/** Leading words that name criteria, then the reason. */
-function readChoice(
-  text: string,
-  open: readonly JudgedCriterion[],
-): { named: JudgedCriterion[]; unknown?: string; reason: string } {
-  const named: JudgedCriterion[] = [];
-  let rest = text.trim();
-  for (;;) {
-    const [whole, word] = /^(?:and\s+)?([A-Za-z-]*\d(?:[\w.-]*\w)?)(?:[\s,:;.、，]+|$)/.exec(rest) ?? [];
-    const criterion = open.find(({ id, label }) =>
-      [id, label].some((name) => name?.toLowerCase() === word?.toLowerCase()),
-    );
-    if (!whole || !criterion)
-      return { named, unknown: named.length === 0 || word?.includes(".") ? word : undefined, reason: rest };
-    named.push(criterion);
-    rest = rest.slice(whole.length);
-  }
 }

@@ -15,6 +15,7 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
   const revision = planDesignRevision(judge);
   const batch = revision ? [revision] : planNextBatch({ ...specStatus, evidence }, scope);
   const mark = { commit: head, commits: context.run.state.commits.length };
+  const due = batch.flatMap((unit) => unit.due);
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
     completeWith({
       action,
@@ -23,6 +24,10 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
       batch,
       design: hashDesign(judge),
       criteria: criteria.map(({ id }) => id),
+      names: [...new Set([...criteria.map(({ id }) => id), ...(action === "build" ? due : [])])].map((id) => ({
+        id,
+        label: specStatus.criteria.get(id)?.label,
+      })),
       list: criteria.map(describeCriterion).join("\n"),
       ...more,
     });

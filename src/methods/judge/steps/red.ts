@@ -90,7 +90,7 @@ export async function judgeTests(step: JudgeRedStep, judge: JudgeContext): Promi
   await judge.save(`Record the tests of ${ids.join(", ")}`);
   const held_back = tests.map(({ id, heldBack }) => ({ id, hash: hashes.get(id), source: heldBack }));
   const notes = tests.map(
-    ({ id }) => `${id}: ${verdicts.get(id)?.red ? "its test fails, as it should for now" : "passes already"}`,
+    ({ id }) => `${id}: ${verdicts.get(id)?.red ? "its test fails before the work" : "passes already"}`,
   );
   return completeWith({ passed: true, facts: "", held_back }, { notes, report: await judge.interimReport() });
 }
