@@ -35,3 +35,25 @@ test("the playground's copy has the submodules, the LFS content and rustup's too
   await play(0, "wait");
   expect(await play(0, "run", `${IS_WHOLE} && cargo`)).toBe("the toolchain\n");
 });
+
+test("doctor tries the tests with the submodules and the LFS content that a job would have", async () => {
+  const project = createProject({ ".github/towpath.yml": "agent: claude\n" });
+  await project.towpath("init");
+  const tryTests = async (config: object) => {
+    project.write({ ".github/towpath.yml": JSON.stringify(config) });
+    const { findings } = await project.json("doctor");
+    return findings.find(({ check }) => check === "tests");
+  };
+  expect(await tryTests({ test: `${IS_WHOLE} && git log -1 && git -C lib log -1` })).toMatchObject({
+    status: "ok",
+    message: expect.stringContaining("in the sandbox"),
+  });
+  const isBare = "test ! -e lib/value && grep -q sha256 data.bin";
+  expect(await tryTests({ test: isBare, checkout: { submodules: false, lfs: false } })).toMatchObject({ status: "ok" });
+  project.git("submodule", "deinit", "lib");
+  expect(await tryTests({ test: IS_WHOLE })).toMatchObject({
+    status: "unknown",
+    message: expect.stringContaining("It ran without the files of lib, which a job has."),
+    fix: expect.stringContaining("git submodule update --init"),
+  });
+});

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { CONFIG_PATH, type Config } from "../../config/config.js";
 import { inPackage } from "../../config/packages.js";
-import { ProblemError } from "../../problem.js";
 import { removeEntry } from "../../runtime/folders/entries.js";
+import type { Workspace } from "../../runtime/git/workspace.js";
 import { type Box, MAX_OUTPUT_BYTES } from "../../runtime/process/box.js";
 import { createDirectBox } from "../../runtime/process/direct-box.js";
 import { scratchFolder } from "../../runtime/process/scratch-folder.js";
@@ -11,9 +11,9 @@ import { createSandbox } from "../../runtime/sandbox/sandbox.js";
 import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
 import { findProgramProblem } from "../../steps/program-problem.js";
 import { WORKING_PATH } from "../install/layout.js";
-import { listProjectSecrets } from "../install/project-secrets.js";
 import { type Diagnosis, fromProblem, ok, warning } from "./finding.js";
 import type { Project } from "./project.js";
+import { cloneForTrial, type Lack } from "./trial-clone.js";
 
 const TIMEOUT_SECONDS = 1800;
 /** The shell's exit code for a program that it cannot find. */
@@ -54,7 +54,8 @@ async function checkWithoutTests(project: Project, log: (line: string) => void):
 }
 
 /** Set-up installs things, so outside the sandbox it is left out and the tests run where the user would run them. */
-async function tryCommands({ root, env }: Project, config: Config, log: (line: string) => void): Promise<Diagnosis> {
+async function tryCommands(project: Project, config: Config, log: (line: string) => void): Promise<Diagnosis> {
+  const { root, env } = project;
   const scratch = scratchFolder("doctor");
   // Asked first, because the sandbox would otherwise install itself with sudo, as it may on a runner.
   const sandboxed =
@@ -64,11 +65,12 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
     : createDirectBox({ env: { ...env, GH_TOKEN: undefined, GITHUB_TOKEN: undefined } });
   const box = new ProjectVariables(config, env).applyTo(bare);
   try {
-    const folder = sandboxed ? cloned(root, join(scratch, "project"), env) : root;
+    const clone = sandboxed ? await cloneForTrial({ ...project, config }, scratch) : undefined;
+    const place = clone ?? { folder: root, mounts: [] };
     for (const [index, script] of [...(sandboxed ? config.setup : []), config.test].filter(Boolean).entries()) {
       log(`Running ${script}`);
-      const fault = await run(box, folder, script, sandboxed && index < config.setup.length);
-      if (fault) return excuseForMissingVariables(fault, config, env);
+      const fault = await run(box, place, script, sandboxed && index < config.setup.length);
+      if (fault) return excuse(fault, [...findMissingVariables(config, env), ...(clone?.lacks ?? [])]);
     }
     if (sandboxed && !config.test) return ok("Set-up passes on the last commit, in the sandbox.");
     if (sandboxed) return ok(`\`${config.test}\` passes after set-up, on the last commit, in the sandbox.`);
@@ -82,40 +84,35 @@ async function tryCommands({ root, env }: Project, config: Config, log: (line: s
   }
 }
 
-function excuseForMissingVariables(fault: Diagnosis, config: Config, env: Project["env"]): Diagnosis {
-  const missing = [...listProjectSecrets(config), ...config.pass_env].filter((name) => !env[name]).join(", ");
-  if (!missing || fault.status === "ok") return fault;
-  const message = `${fault.message} It ran without ${missing}, which a job has.`;
+function findMissingVariables(config: Config, env: Project["env"]): Lack[] {
+  const { secrets, pass_env } = config;
+  const what = [...secrets.setup, ...secrets.test, ...pass_env].filter((name) => !env[name]).join(", ");
+  return what ? [{ what, fix: `Set ${what} in this shell` }] : [];
+}
+
+/** A failure says nothing about the configuration while the trial lacks something. */
+function excuse(fault: Diagnosis, lacks: Lack[]): Diagnosis {
+  if (lacks.length === 0 || fault.status === "ok") return fault;
   return {
     ...fault,
     status: "unknown",
-    message,
-    fix: `Set ${missing} in this shell, and run \`towpath doctor\` again.`,
+    message: `${fault.message} It ran without ${lacks.map(({ what }) => what).join(" and ")}, which a job has.`,
+    fix: `${lacks.map(({ fix }) => fix).join(". ")}, and run \`towpath doctor\` again.`,
   };
 }
 
-function cloned(root: string, folder: string, env: Project["env"]): string {
-  // Through a hard link, the sandbox could write to the project's own objects.
-  const { status, stderr } = spawnSync("git", ["clone", "--quiet", "--no-hardlinks", root, folder], {
-    env,
-    encoding: "utf8",
-  });
-  if (status === 0) return folder;
-  const next = "Run `towpath doctor` in a git repository that has a commit.";
-  throw new ProblemError({
-    code: "doctor.no-clone",
-    message: "The project could not be cloned.",
-    next,
-    detail: stderr,
-  });
-}
-
-async function run(box: Box, folder: string, script: string, isSetup: boolean): Promise<Diagnosis | undefined> {
+async function run(
+  box: Box,
+  { folder, mounts }: Pick<Workspace, "folder" | "mounts">,
+  script: string,
+  isSetup: boolean,
+): Promise<Diagnosis | undefined> {
   const limits = { timeoutSeconds: TIMEOUT_SECONDS, maxOutputBytes: MAX_OUTPUT_BYTES };
   const { signal } = new AbortController();
   const ran = await box.shell({
     ...limits,
     folder,
+    mounts,
     script,
     signal,
     env: { CI: "true" },
