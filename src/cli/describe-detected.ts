@@ -23,13 +23,15 @@ export function describeDetected({ detected, isFirst, followsCi }: InitResult): 
   if (!isFirst) return sections;
   if (ci.checks.length === 0)
     sections.push("No tests could be taken from CI, so the commands come from the project's files.");
-  const { agent, methods, setup, test, hosts, ports, env, secrets } = detected;
+  const { agent, methods, setup, test, hosts, ports, env, secrets, needless } = detected;
   const always = { Agent: [agent], Specs: methods, "Set-up": setup, Tests: test ? [test] : [], Hosts: hosts };
   const others = {
     Ports: ports,
     Variables: Object.keys(env),
     "Set-up's secrets": secrets.setup,
     "Tests' secrets": secrets.test.length > 0 ? [`${secrets.test.join("; ")} (an agent's code can read them)`] : [],
+    "Submodules' token": secrets.submodules ? [secrets.submodules] : [],
+    "Not checked out": needless,
     Checks: needs ? [`the project's own CI, since the tests need ${needs}`] : [],
   };
   const rows = [...Object.entries(always), ...Object.entries(others).filter(([, found]) => found.length > 0)];

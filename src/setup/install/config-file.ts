@@ -9,7 +9,7 @@ const WORKFLOW_FOR = { "Spec Kit": "speckit", Kiro: "evidence" };
 
 /** The first `.github/towpath.yml`. After that the file is the user's. */
 export function configFile(detected: Omit<Detected, "ci">): string {
-  const { agent, unknownAgent, setup, test, hosts, ports, env, secrets, needs, methods } = detected;
+  const { agent, unknownAgent, setup, test, hosts, ports, env, secrets, needless, needs, methods } = detected;
   const items = (values: (string | number)[], indent: string): string[] =>
     values.map((value) => `${indent}- ${scalar(value)}`);
   const workflow = methods[0] ? WORKFLOW_FOR[methods[0]] : DEFAULT_CONFIG.workflow;
@@ -38,11 +38,17 @@ export function configFile(detected: Omit<Detected, "ci">): string {
       "env:",
       ...Object.entries(env).map(([name, value]) => `  ${scalar(name)}: ${scalar(value)}`),
     ],
-    secrets.setup.length + secrets.test.length > 0 && [
+    (secrets.setup.length + secrets.test.length > 0 || secrets.submodules) && [
       "# Actions secrets, by name. An agent's code can read those under `test`.",
       "secrets:",
       ...list("setup", secrets.setup),
       ...list("test", secrets.test),
+      ...(secrets.submodules ? [`  submodules: ${scalar(secrets.submodules)}`] : []),
+    ],
+    needless.length > 0 && [
+      "# The project's CI does not check these out.",
+      "checkout:",
+      ...needless.map((extra) => `  ${extra}: false`),
     ],
     hosts.length + ports.length > 0 && [
       "# Agents and tests can reach these and no others. The project's code could leave through any host listed.",

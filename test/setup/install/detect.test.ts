@@ -76,6 +76,15 @@ test.each([
     ["python3 -m venv --upgrade-deps .venv", ".venv/bin/pip install -e . --group tests"],
     ".venv/bin/python -m unittest",
   ],
+  [
+    {
+      "App.sln": '"a\\A.Tests.csproj" "b/B.Tests.csproj" "c/C.csproj"',
+      "a/A.Tests.csproj": "<TargetFrameworks>net10.0;net48;net8.0</TargetFrameworks>",
+      "b/B.Tests.csproj": "",
+    },
+    ["dotnet restore"],
+    "dotnet test a/A.Tests.csproj --framework net10.0 && dotnet test b/B.Tests.csproj",
+  ],
   [{ "Tool.csproj": "" }, ["dotnet restore"], ""],
   [
     { "go.mod": "", Makefile: "test:\n\tgo test -tags='a b' ./...\n" },
@@ -148,6 +157,11 @@ test.each([
   ["pubspec.yaml", "pub.dev"],
 ])("a project with %s can reach %s", (names, host) => {
   expect(configOf(Object.fromEntries(names.split(" ").map((name) => [name, ""]))).network.hosts).toContain(host);
+});
+
+test("without CI, a part's version file chooses its toolchain", () => {
+  const files = { "web/package.json": manifest()["package.json"], "web/.nvmrc": "22" };
+  expect(detect(new Project(files).root).steps).toMatchObject([{ with: { "node-version-file": "web/.nvmrc" } }]);
 });
 
 test("Flutter gets an SDK, and runs from a copy that it can write to", () => {

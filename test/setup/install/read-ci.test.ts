@@ -162,6 +162,41 @@ test.each([
     "dotnet test a/A.csproj",
   ],
   [
+    "nox installs during set-up",
+    ["nox -s tests"],
+    {},
+    ["pipx install nox", "nox -s tests --install-only || true"],
+    "nox -s tests",
+  ],
+  [
+    "uv installs the project, also where pip installed uv",
+    ["pip install uv wheel a", "uv run pytest"],
+    {},
+    ["pipx install uv", "uv sync", "python3 -m venv .venv", ". .venv/bin/activate && pip install wheel a"],
+    ". .venv/bin/activate && uv run pytest",
+  ],
+  [
+    "Corepack writes under HOME, wherever CI had it write",
+    ['corepack enable --install-directory "$(npm prefix -g)/bin"', "ctest"],
+    {},
+    ["mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin"],
+    "ctest",
+  ],
+  [
+    "a task of poe is known by the tasks that it runs",
+    ["poe check"],
+    { "pyproject.toml": '[tool.poe.tasks]\ncheck = ["one", "check"]\none = { cmd = "ctest" }' },
+    [],
+    "poe check",
+  ],
+  [
+    "so is one of a Taskfile",
+    ["task all"],
+    { "Taskfile.yml": "tasks: {all: {deps: [one]}, one: {cmds: ['go test {{.ARGS}}']}}", "go.mod": "" },
+    ["go install github.com/go-task/task/v3/cmd/task@latest", "go mod download"],
+    "task all",
+  ],
+  [
     "when one test command cannot be taken, the project's files decide",
     ["npx jest a", "npx jest $(cat ${{ steps.a.outputs.b }})"],
     scripts({ test: "jest" }),
@@ -243,6 +278,13 @@ test.each([
   ["a job that changes packages is for itself", { a: job(["npm add react@17", "bats"]) }, "ctest"],
   ["so is one in a folder that it makes", { a: job(["cd dist && bats"]) }, "ctest"],
   ["a lint may need other gems", { a: job(["rubocop"], { env: { BUNDLE_WITH: "lint" } }) }, "ctest"],
+  ["a job that replaces a file is for itself", { a: job(["cp old web/a", "bats"]) }, "ctest"],
+  ["so is one that deletes a file", { a: job(["rm web/a", "bats"]) }, "ctest"],
+  [
+    "a lint may be about the pull request",
+    { a: job([{ run: "eslint $F", env: { A: "${{ steps.a.outputs.b }}" } }]) },
+    "ctest",
+  ],
   ["a lint may need an unknown command", { a: job(["fetch-rules", "eslint ."]) }, "ctest"],
   ["a name that lists things says nothing", { a: job(["bats"], { name: "Unit and e2e tests" }) }, "ctest && bats"],
   ["a step's name alone adds no tests", { a: job([{ name: "Test mounts", run: "verify /mnt" }]) }, "ctest"],
@@ -259,7 +301,51 @@ test.each([
     "ctest && (cd api && bats) && cd web && bats",
   ],
 ])("beside the ordinary job: %s", (_, others, command) => {
-  expect(read({ test: unit, ...others }, { "web/a": "", "api/a": "" }).test).toBe(command);
+  expect(read({ test: unit, ...others }, { "web/a": "a", "api/a": "" }).test).toBe(command);
+});
+
+test("a lint does not run on packages that the tests' job has changed, or on another Rust", () => {
+  expect(read({ test: job(["composer remove a/b", "pest"]), lint: job(["phpstan"]) }).test).toBe("pest");
+  const on = (version, command) => job([{ uses: `dtolnay/rust-toolchain@${version}` }, command]);
+  const jobs = {
+    test: on("stable", "cargo test"),
+    a: on("1.70", "cargo clippy"),
+    b: on("stable", "cargo fmt --check"),
+  };
+  expect(read(jobs).test).toBe("cargo fmt --check && cargo test");
+});
+
+test("gems that an action installs come from the job's Gemfile, which other jobs do not share", () => {
+  const ruby = { uses: "ruby/setup-ruby@v1", with: { "bundler-cache": true } };
+  const jobs = {
+    test: job([ruby, "rspec"], { env: { BUNDLE_GEMFILE: "${{ github.workspace }}/new.gemfile" } }),
+    lint: job([ruby, "rubocop"]),
+  };
+  const { setup, test: command } = read(jobs, { Gemfile: "" });
+  expect(setup.at(-1)).toMatch(/new.gemfile" bundle install$/);
+  expect(command).not.toContain("rubocop");
+});
+
+const checkout = (inputs) => ({ uses: "actions/checkout@v5", with: inputs });
+test.each([
+  [[checkout({ submodules: false }), "ctest"], { submodules: false, lfs: false }, undefined],
+  [[checkout({ lfs: true, token: "${{ secrets.A }}" }), "ctest"], { submodules: false }, undefined],
+  [[checkout({ submodules: "recursive", token: "${{ secrets.A }}" }), "ctest"], { lfs: false }, "A"],
+  [
+    [checkout({ submodules: true, token: "${{ secrets.GITHUB_TOKEN }}" }), "git lfs pull", "ctest"],
+    undefined,
+    undefined,
+  ],
+  [["make test"], { lfs: false }, undefined],
+  [["echo no tests"], undefined, undefined],
+])("what job %# checks out", (steps, expected, token) => {
+  const files = {
+    ".gitmodules": "",
+    ".gitattributes": "* filter=lfs",
+    Makefile: "test:\n\tgit submodule update\n\tctest",
+  };
+  const found = read({ test: job(steps) }, files);
+  expect([found.checkout, found.secrets.submodules]).toEqual([expected, token]);
 });
 
 test("jobs that differ in their toolchain's version are one run", () => {
@@ -393,6 +479,7 @@ test.each([
   [job(["go test"], { container: "golang" }), {}, "ci"],
   [job(["go test"]), { "go.mod": "require example.com/testcontainers-go v1" }, "ci"],
   [job(["go test"], { services: { a: { image: "a", ports: [2375], options: "--privileged" } } }), {}, "ci"],
+  [job(["./bin/tools env >> $GITHUB_ENV", "go test"]), {}, "ci"],
   [job(["go test", "docker build ."]), {}, undefined],
 ])("whether CI stands in for the tests of job %#", (given, files, checks) => {
   const found = read({ test: given }, files);

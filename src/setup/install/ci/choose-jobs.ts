@@ -148,6 +148,7 @@ function rate(plan: JobPlan): number {
     [Object.keys(plan.job.services).length === 0, 0.25],
     [ORDINARY.test(toWords(plan.job.title)), 2],
     [/\btests?\b/.test(toWords(plan.job.id)), 1],
+    [/\blatest\b/.test(toWords(plan.job.id)), 0.1],
   ];
   // Of `test` and `test-multiple-builds`, the plainer name is the ordinary run.
   return points.reduce((sum, [holds, worth]) => sum + (holds ? worth : 0), -getWords(plan).length / 1000);

@@ -1,12 +1,14 @@
 import { posix } from "node:path";
+import { quote } from "shlex";
 import type { Tree } from "../detect/tree.js";
 import type { CiCommand } from "./job-plan.js";
 
-const TOOL_INSTALL =
-  /^(?:python[\d.]* -m )?pip3? install(?: -\S+| pip| wheel| setuptools)* ["']?((?:poetry|pipenv|pdm|uv|hatch)(?:[=<>~][^\s"']*)?)["']?$/;
+const PIP_INSTALL =
+  /^((?:python[\d.]* -m )?pip3? install\b.*?) ["']?((poetry|pipenv|pdm|uv|hatch)(?:[=<>~][^\s"']*)?)["']?( .*|$)/;
 const NEEDS_VENV =
   /^(pip[\d.]* install|uv pip (install|sync)|poetry config virtualenvs\.create false|pipenv .*--system)/;
 const OWN_PACKAGE = /(\bpip[\d.]* install\b.*?)(?<! -e| --editable) (["']?\.(?:\[[^\]]*\])?["']?)(?= |$)/;
+const COREPACK = /^corepack enable\b( --install-directory.*)?/;
 export const ACTIVATE = ". .venv/bin/activate";
 
 /** Changes one job's commands where the sandbox differs from a runner, or where they would skip tests. */
@@ -17,14 +19,11 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
   const goTests = commands.filter(({ lines }) => lines.some((line) => /^go test\b/.test(line)));
   const toxSettings = ["tox.ini", "setup.cfg", "pyproject.toml"].map(tree.text).join("\n");
   const hasToxPlugin = /^\[(tool\.tox\.)?gh(-actions|\.python)?\]/m.test(toxSettings);
-  const fitted = commands.map((command): CiCommand => {
-    const tool = TOOL_INSTALL.exec(command.text)?.[1];
-    if (tool)
-      return { ...command, text: `pipx install '${tool}'`.replace(/'(\w+)'/, "$1"), lines: [`pipx install ${tool}`] };
+  const fitted = commands.flatMap(installManagerApart).map((command): CiCommand => {
     let text = command.text
       // The system's packages and folders are read-only. `~/.local/bin` is on PATH.
       .replace(/(playwright install.*) --with-deps/, "$1")
-      .replace(/^corepack enable\b/, "mkdir -p ~/.local/bin && $& --install-directory ~/.local/bin");
+      .replace(COREPACK, "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin");
     // The plugins that choose tox's environments act only on Actions.
     if (hasToxPlugin && command.isSimple && /^tox\b(?!.* -[efm])/.test(command.lines[0] ?? ""))
       text = `GITHUB_ACTIONS=true ${text}`;
@@ -37,6 +36,17 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
     return { ...command, text, isSimple: command.isSimple && !text.startsWith("mkdir") };
   });
   return addVirtualEnvironment(addBundlePath(fitted));
+}
+
+/** A package manager that is inside the project's environment would remove itself from there. */
+function installManagerApart(command: CiCommand): CiCommand[] {
+  const [, start = "", wanted, name = "", end = ""] = PIP_INSTALL.exec(command.text) ?? [];
+  const rest = start + end;
+  // Its plugins must be beside it.
+  if (!wanted || !command.isSimple || rest.includes(`${name}-`)) return [command];
+  const apart = { ...command, text: `pipx install ${quote(wanted)}`, lines: [`pipx install ${wanted}`] };
+  const isAlone = /install( -\S+| pip| wheel| setuptools| virtualenv)*$/.test(rest);
+  return isAlone ? [apart] : [apart, { ...command, text: rest }];
 }
 
 /** In a workspace whose top is a package too, `cargo test` tests that package alone. */

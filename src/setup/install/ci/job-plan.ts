@@ -131,6 +131,7 @@ function addAction(plan: JobPlan, uses: string, step: CiStep): string | undefine
     plan.toolchains.push({ file, step: action.step });
     if (action.port) plan.ports.push(action.port);
     if (inputs["activate-environment"] === "true") return `uv venv\necho ${WORKSPACE}/.venv/bin >> $GITHUB_PATH`;
+    if (inputs["bundler-cache"] === "true") return "bundle install";
     const registry = name === "actions/setup-node" && inputs["registry-url"];
     return registry ? writeNpmSettings(registry, inputs.scope) : undefined;
   }
@@ -197,6 +198,8 @@ function addCommand(tree: Tree, plan: JobPlan, found: CiCommand, step: CiStep): 
   const isForActions = kind === "unknown" && CI_ONLY.test(text) && found.lines.every((line) => /^echo /.test(line));
   const browsers = findBrowserStep(command.lines);
   if (browsers) plan.toolchains.push({ file, step: browsers });
+  const manager = /^(\S+) (env|shellenv|export|activate)\b.*\$\{?GITHUB_(ENV|PATH)/.exec(text)?.[1];
+  if (manager && !plan.hasTests) plan.needs ??= `the environment of ${manager}`;
   if (kind === "noise" || isForActions) return;
   // The branches of a `case` are for other entries of the matrix.
   if (kind === "system" && !/\bcase .* in\b/.test(text)) {

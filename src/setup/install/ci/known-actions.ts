@@ -77,7 +77,7 @@ const NEEDLESS =
 const SHIPS = /upload|deploy|publish|release|codecov|coveralls|sonar|pages|push/;
 /** Servers, and tools that keep a whole system of packages outside the project. */
 const STARTS_SERVER =
-  /postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch|rabbitmq|sqlserver|compose|kind-action|minikube|localstack|nix|devbox|conda|mamba|pixi|devcontainers/;
+  /postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch|rabbitmq|sqlserver|compose|kind-action|minikube|localstack|nix|devbox|hermit|conda|mamba|pixi|devcontainers/;
 
 export type ActionUse =
   | { kind: "toolchain"; step: ToolchainStep; port?: number }

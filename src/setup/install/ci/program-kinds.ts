@@ -70,7 +70,7 @@ const RULES: [Kind, RegExp][] = [
       r`${MAVEN}${ANY} -D ?(?:skipTests|maven\.test\.skip)(?:=true)?|${GRADLE}${ANY} -x test|${CARGO}${ANY} --no-run`,
     ),
   ],
-  ["install", join(r`tox${ANY} --notest`)],
+  ["install", join(r`[tn]ox${ANY} --(?:notest|install-only)`)],
   [
     "test",
     join(

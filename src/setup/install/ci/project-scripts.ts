@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import type { Tree } from "../detect/tree.js";
+import { readTasks } from "./task-files.js";
 
 /** A call of the project's own scripts or tasks. */
 export interface ScriptCall {
@@ -47,7 +48,7 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
       program,
     )
   )
-    return { names: words, folder, body: "" };
+    return { names: words, folder, body: readTasks(tree.enter(folder), program, words) };
   const script = path.includes("/") || path.endsWith(".sh") ? read(path) : "";
   if (!script) return undefined;
   const isShell = path.endsWith(".sh") || /^#!.*sh\b/.test(script);

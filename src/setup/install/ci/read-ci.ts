@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { type ActionsFile, startsOnWork } from "../actions-files.js";
 import { detectParts } from "../detect/commands.js";
 import type { Tree } from "../detect/tree.js";
+import { findNeedlessExtras, findSubmoduleToken } from "./checkout-settings.js";
 import { chooseJobs } from "./choose-jobs.js";
 import { fitCommands } from "./fit-commands.js";
 import { addServices, addToolchains } from "./job-parts.js";
@@ -36,6 +37,9 @@ export interface CiReading extends JobParts {
   unreadInputs?: string[];
   /** The variables of the most ordinary job, for when none of its commands can be taken. */
   jobEnv: Record<string, string>;
+  /** Submodules or LFS files that the project has, and CI's tests do without. */
+  needless: ReturnType<typeof findNeedlessExtras>;
+  submoduleToken?: string;
   taken: Taken[];
   leftOut: LeftOut[];
 }
@@ -63,6 +67,8 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
     setup: [],
     checks: [],
     jobEnv: {},
+    needless: tests.length > 0 && !mayHideTests ? findNeedlessExtras(tree, plans) : [],
+    submoduleToken: findSubmoduleToken(tree, tests),
     taken: [],
     leftOut,
     hearsWork,
@@ -131,7 +137,8 @@ function addCommands(reading: CiReading, { hasTests, needs }: JobPlan, commands:
 
 /** A second job's install of the same lock file would undo the first's options. */
 function isSameInstall(...commands: CiCommand[]): boolean {
-  const plain = /^(npm|pnpm|yarn|bun|composer|poetry)( ci| install| i| update)?( --?(?!g\b|global)\S+)*$/;
+  const plain =
+    /^(npm|pnpm|yarn|bun|composer|poetry)( ci| install| i| update)?( --?(?!g\b|global|filter|workspace)\S+)*$/;
   const [tool, other] = commands.map(({ lines }) => plain.exec(lines[0] ?? "")?.[1]);
   return tool !== undefined && tool === other;
 }

@@ -12,6 +12,8 @@ export const CI_ONLY = /\$CI_ONLY_VALUE|\$\{?(GITHUB_(?!WORKSPACE)|RUNNER_|ACTIO
 /** In a clone with one branch, such a command finds no change, and passes without running a test. */
 const ONLY_CHANGED = /^nx affected| --(affected|changed|changedSince|onlyChanged|since)\b|\.\.\.\[/;
 
+export const DELETES_FILES = "it deletes the project's files";
+
 export const REASONS: Partial<Record<Kind, string>> = {
   ship: "it deploys, publishes or uploads",
   docker: "it needs Docker",
@@ -36,7 +38,7 @@ export function findReasonToLeave(tree: Tree, command: CiCommand, { shell, mayFa
   if (command.lines.some((line) => ONLY_CHANGED.test(line))) return "it covers only what differs from another commit";
   if (/^(\/|\.\.)/.test(folder)) return "it runs outside the repository";
   const [program, ...paths] = command.isSimple ? (programs[0] ?? []) : [];
-  if (program === "rm" && paths.some((path) => tree.enter(folder).has(path))) return "it deletes the project's files";
+  if (program === "rm" && paths.some((path) => tree.enter(folder).has(path))) return DELETES_FILES;
   if (programs.some(([name]) => name === "sudo")) return "the sandbox has no sudo";
   if ((mayFail || command.mayFail) && (kind === "test" || kind === "lint")) return "CI lets it fail";
   const isSecret = (name: string): boolean => listSecrets(env[name] ?? "").length > 0;

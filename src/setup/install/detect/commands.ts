@@ -1,5 +1,6 @@
 import { parse as parseJson } from "jsonc-parser";
 import { quote } from "shlex";
+import { detectDotnet } from "./dotnet.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
 export interface Commands {
@@ -128,16 +129,6 @@ const php: Ecosystem = ({ has, text }) => {
   return { setup: ["composer install --no-interaction"], test };
 };
 
-const dotnet: Ecosystem = ({ named, text }) => {
-  const found = [...named(/\.slnx?$/), ...named(/\.[cf]sproj$/)];
-  // With several such files in a folder, dotnet wants to be told which.
-  const file = found.length > 1 ? ` ${quote(found[0] as string)}` : "";
-  // `dotnet test` passes on a project that has no tests.
-  const hasTests = found.some((name) => name.includes(".sln") || /test|xunit/i.test(text(name)));
-  if (found.length === 0) return undefined;
-  return { setup: [`dotnet restore${file}`], test: hasTests ? `dotnet test${file}` : undefined };
-};
-
 const marked =
   (marker: RegExp, setup: string, test: string): Ecosystem =>
   ({ named }) =>
@@ -150,7 +141,7 @@ const ECOSYSTEMS = {
   cargo,
   maven,
   gradle,
-  dotnet,
+  dotnet: detectDotnet,
   ruby,
   php,
   dart,

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Config } from "../../../config/config.js";
 import type { CiCommand, LeftOut } from "../ci/job-plan.js";
 import type { ToolchainStep } from "../ci/known-actions.js";
 import { findKindOfProgram, unwrap } from "../ci/program-kinds.js";
@@ -17,7 +18,8 @@ import { guessToolchains } from "./toolchain-versions.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
 /** The settings that say how a project is built and tested. */
-export interface Proposal extends Commands, Pick<Variables, "env" | "secrets"> {
+export interface Proposal extends Commands, Pick<Variables, "env">, Pick<CiReading, "needless"> {
+  secrets: Config["secrets"];
   /** The steps of CI, and those for tools that neither they nor the runner provide. */
   steps: ToolchainStep[];
   hosts: string[];
@@ -77,8 +79,8 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
   );
   const tools = findMissingTools(tree, { started, installs, steps: ci.steps });
   setup = [...tools.setup.map((text) => ({ before: [], text })), ...setup];
-  const stacks = used.map(({ stack }) => stack);
-  const versions = ci.unreadInputs ? guessToolchains(tree, stacks, ci.unreadInputs, ci.steps) : [];
+  // A job that CI runs with the runner's own toolchain needs no other.
+  const versions = guessToolchains(tree, ci.unreadInputs ? used : guessed, ci.unreadInputs ?? [], ci.steps);
   const steps = [...versions, ...ci.steps, ...tools.steps];
   if (steps.some((step) => "uses" in step && step.uses.includes("flutter")))
     [setup, tests] = useWritableFlutter(setup, tests);
@@ -87,7 +89,8 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const needs = ci.needs ?? (used.some((part) => usesTestcontainers(tree, part)) ? "Docker" : undefined);
   return {
-    ...{ steps, setup: commands, test, env, secrets, ports: ci.ports, withheld: leftOut },
+    ...{ steps, setup: commands, test, env, ports: ci.ports, needless: ci.needless, withheld: leftOut },
+    secrets: { ...secrets, submodules: ci.submoduleToken },
     hosts: detectHosts(tree, [...parts, ...used], [...commands, ...settings]),
     needs: ci.hearsWork ? needs : undefined,
   };
@@ -99,7 +102,9 @@ function findUsedParts(tree: Tree, commands: CiCommand[]): Part[] {
     folder === "." ? [folder] : [folder, ...listUpwards(posix.dirname(folder))];
   const found = commands.flatMap(({ folder, lines, kind, text }): Part[] => {
     // uv finds the project itself, and installs what the options ask for before it runs anything.
-    const uv = /^uv run( --(locked|frozen|dev|all-\w+|(extra|group|python|package)[ =]\S+))*/.exec(text)?.[0];
+    const uv = /^uv run( --(locked|frozen|(no-)?dev|all-\w+|(extra|(only-)?group|python|package)[ =]\S+))*/.exec(
+      text,
+    )?.[0];
     if (uv) return [{ stack: "python", folder, setup: [uv.replace("run", "sync")] }];
     const [, project] = /^dotnet (?:build|test)\b.*? (\S+\.(?:sln[xf]?|\w*proj)["']?)( |$)/.exec(text) ?? [];
     if (project) return [{ stack: "dotnet", folder, setup: [`dotnet restore ${project}`] }];
@@ -123,7 +128,13 @@ function isTested({ stack, folder }: Part, { checks }: CiReading): boolean {
   });
 }
 
-function isInstalled({ stack, folder }: Part, ci: CiReading): boolean {
+function isInstalled({ stack, folder, setup }: Part, ci: CiReading): boolean {
+  // pip may have installed no more than uv itself.
+  if (
+    setup[0]?.startsWith("uv sync") &&
+    !ci.setup.some(({ lines }) => lines.some((line) => /^uv (sync|pip)/.test(line)))
+  )
+    return false;
   const isNear = (other: string): boolean => other === "." || folder === "." || `${folder}/`.startsWith(`${other}/`);
   // What a lint job installs says nothing of what a test job's action did.
   const lacksInstall = ({ kind, lines, before = [] }: CiCommand): boolean =>

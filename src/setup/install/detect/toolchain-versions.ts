@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import type { ToolchainStep } from "../ci/known-actions.js";
-import type { Stack } from "./commands.js";
+import type { Part, Stack } from "./commands.js";
 import type { Tree } from "./tree.js";
 
 const JAVA = {
@@ -19,21 +20,18 @@ const SETUP_ACTIONS: Partial<Record<Stack, { tool: string; uses: string; files: 
 };
 
 /**
- * Steps for the stacks whose toolchain CI may get from an action or a workflow that `init` cannot read. The version
- * comes from the `inputs` that CI gave those, else from the project's version file.
+ * Steps for the stacks that no step of CI provides. The version comes from the `inputs` that CI gave to actions
+ * and workflows that `init` cannot read, else from the project's version file.
  */
-export function guessToolchains(
-  tree: Tree,
-  stacks: Stack[],
-  inputs: string[],
-  steps: ToolchainStep[],
-): ToolchainStep[] {
-  const actions = new Set(stacks.flatMap((stack) => SETUP_ACTIONS[stack] ?? []));
+export function guessToolchains(tree: Tree, parts: Part[], inputs: string[], steps: ToolchainStep[]): ToolchainStep[] {
+  const actions = new Set(parts.flatMap(({ stack }) => SETUP_ACTIONS[stack] ?? []));
   return [...actions].flatMap(({ tool, uses, files, more }) => {
     if (JSON.stringify(steps).includes(`setup-${tool}`)) return [];
     const named = new RegExp(String.raw`\b${tool}(?:[-_]versions?)?[=@](\d[\d.x]*|lts/\*)$`);
     const version = inputs.map((input) => named.exec(input)?.[1]).find(Boolean);
-    const file = files.find((name) => tree.has(name));
+    const folders = parts.filter(({ stack }) => SETUP_ACTIONS[stack]?.tool === tool).map(({ folder }) => folder);
+    const paths = [...folders, "."].flatMap((folder) => files.map((name) => posix.join(folder, name)));
+    const file = paths.find((path) => tree.text(path).trim());
     if (version) return { uses, with: { [`${tool}-version`]: version, ...more } };
     if (file) return { uses, with: { [`${tool}-version-file`]: file, ...more } };
     // The runner's own Ruby has no Bundler.
