@@ -85,9 +85,19 @@ test.each([
     ["dotnet restore"],
     "dotnet test a/A.Tests.csproj --framework net10.0 && dotnet test b/B.Tests.csproj",
   ],
+  [
+    { "go.mod": "", Makefile: "test:\n\tgo test ./...\n\tcd tools && go test ./...\n" },
+    ["go mod download"],
+    "make test",
+  ],
+  [
+    { "build.gradle": "id 'com.android.application'" },
+    ["gradle --no-daemon test --continue || true"],
+    "gradle --no-daemon test",
+  ],
   [{ "Tool.csproj": "" }, ["dotnet restore"], ""],
   [
-    { "go.mod": "", Makefile: "test:\n\tgo test -tags='a b' ./...\n" },
+    { "go.mod": "", Makefile: "test: lint\n\tgo test -tags='a b' ./...\nlint:\n\tstaticcheck\n" },
     ["go mod download"],
     "go test -tags='a b' ./...",
   ],

@@ -132,6 +132,13 @@ test.each([
   ],
   ["tee writes a file", ["echo a | tee b", "ctest"], {}, ["bash -eo pipefail -c 'echo a | tee b'"], "ctest"],
   ["Maven's default goal tests", ["mvn -B"], {}, ["mvn -B || true"], "mvn -B"],
+  [
+    "a recipe that cannot be read may need Go's modules",
+    ["make test"],
+    { "go.mod": "" },
+    ["go mod download"],
+    "make test",
+  ],
   ["Go tests every package", ["go test -v"], {}, [], "go test -v ./..."],
   [
     "the project is installed so that edits count",
@@ -195,6 +202,31 @@ test.each([
     { "Taskfile.yml": "tasks: {all: {deps: [one]}, one: {cmds: ['go test {{.ARGS}}']}}", "go.mod": "" },
     ["go install github.com/go-task/task/v3/cmd/task@latest", "go mod download"],
     "task all",
+  ],
+  [
+    "uv installs during set-up, also from behind a recipe",
+    ["just test"],
+    { justfile: 'test *args="-x":\n  uv run {{ flags }} --group t pytest {{args}}' },
+    ["pipx install uv", "uv sync --group t"],
+    "just test",
+  ],
+  [
+    "a variable that an earlier step exports has its value in expressions",
+    ['echo "A=unit" >> $GITHUB_ENV', "ctest -L ${{ env.A }}"],
+    {},
+    [],
+    "ctest -L unit",
+  ],
+  [
+    "a lint is left out where only CI knows the version of Rust",
+    [
+      'echo "V=$(cat v)" >> $GITHUB_ENV',
+      { uses: "dtolnay/rust-toolchain@master", with: { toolchain: "${{ env.V }}" } },
+      "cargo clippy && cargo test",
+    ],
+    {},
+    [],
+    "cargo test",
   ],
   [
     "when one test command cannot be taken, the project's files decide",
@@ -285,6 +317,13 @@ test.each([
     { a: job([{ run: "eslint $F", env: { A: "${{ steps.a.outputs.b }}" } }]) },
     "ctest",
   ],
+  ["a step's name alone adds no lint", { a: job([{ name: "Check the package", run: "inspect dist" }]) }, "ctest"],
+  ["a script may need sudo", { a: job(["./test-screen.sh"]) }, "ctest"],
+  [
+    "a part whose tests cannot be taken does not take the others with it",
+    { a: job(["cd web && bats", "cd web && bats $(ls ${{ vars.A }})"]) },
+    "ctest",
+  ],
   ["a lint may need an unknown command", { a: job(["fetch-rules", "eslint ."]) }, "ctest"],
   ["a name that lists things says nothing", { a: job(["bats"], { name: "Unit and e2e tests" }) }, "ctest && bats"],
   ["a step's name alone adds no tests", { a: job([{ name: "Test mounts", run: "verify /mnt" }]) }, "ctest"],
@@ -301,10 +340,12 @@ test.each([
     "ctest && (cd api && bats) && cd web && bats",
   ],
 ])("beside the ordinary job: %s", (_, others, command) => {
-  expect(read({ test: unit, ...others }, { "web/a": "a", "api/a": "" }).test).toBe(command);
+  expect(
+    read({ test: unit, ...others }, { "web/a": "a", "api/a": "", "test-screen.sh": "sudo Xvfb &\nbats" }).test,
+  ).toBe(command);
 });
 
-test("a lint does not run on packages that the tests' job has changed, or on another Rust", () => {
+test("a lint does not run on packages that the tests' job has changed, or on another toolchain", () => {
   expect(read({ test: job(["composer remove a/b", "pest"]), lint: job(["phpstan"]) }).test).toBe("pest");
   const on = (version, command) => job([{ uses: `dtolnay/rust-toolchain@${version}` }, command]);
   const jobs = {
@@ -313,6 +354,19 @@ test("a lint does not run on packages that the tests' job has changed, or on ano
     b: on("stable", "cargo fmt --check"),
   };
   expect(read(jobs).test).toBe("cargo fmt --check && cargo test");
+  const php = (version, command) =>
+    job([{ uses: "shivammathur/setup-php@v2", with: { "php-version": version } }, command]);
+  expect(read({ test: php("8.5", "pest"), lint: php("8.3", "psalm") }).test).toBe("pest");
+});
+
+test.each([
+  { grid: job(["./serve &", { run: "bats", env: { KEY: "${{ secrets.KEY }}" } }]) },
+  { docker: job(["docker compose run dev make test"]) },
+  { stores: job(["npm run stores"]) },
+])("a further job that needs more than the sandbox makes CI the check, and adds nothing: %#", (others) => {
+  const files = { ...scripts({ stores: "cd more && bash all" }), "more/all": "#!/bin/sh\ndocker run a\njest" };
+  const found = read({ test: job(["npm ci", "npx jest"]), ...others }, files);
+  expect(found).toMatchObject({ checks: "ci", test: "npx jest", secrets: { test: [] } });
 });
 
 test("gems that an action installs come from the job's Gemfile, which other jobs do not share", () => {

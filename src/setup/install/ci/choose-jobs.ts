@@ -26,6 +26,8 @@ export interface ChosenJobs {
   /** The most ordinary job that has a toolchain, for a project whose tests are in none. */
   withToolchain: JobPlan[];
   leftOut: LeftOut[];
+  /** What the tests need that the sandbox does not have. */
+  needs?: string;
   /** An ordinary job may run tests beside those that can be taken. */
   mayHideTests: boolean;
 }
@@ -44,7 +46,11 @@ export function chooseJobs(tree: Tree, plans: JobPlan[], hasUsualTests: boolean)
     // The tests of a website or of the running product do not stand in for those that the project's files suggest.
     const isBeside = hasUsualTests && chosen.tests.length === 0 && APART.test(getWords(plan));
     const why = isBeside ? "it is not the ordinary test run" : findReasonToSkipTests(tree, plan, chosen.tests);
-    if (why) leave(plan, why);
+    // Tests that skip themselves without their servers would pass too easily.
+    if (!why || testsWithCompose(plan)) chosen.needs ??= plan.needs;
+    // CI is then the check, and the part has a job whose commands can run here.
+    const isForCi = plan.needs && chosen.tests.length > 0 && !hasOwnPart(tree, plan, chosen.tests);
+    if (why || isForCi) leave(plan, why ?? `it needs ${plan.needs}`);
     else chosen.tests.push(plan);
   }
   for (const plan of ranked.filter(({ hasTests, job }) => !hasTests && job.system === "linux")) {
@@ -60,16 +66,16 @@ function findReasonToSkipTests(tree: Tree, plan: JobPlan, chosen: JobPlan[]): st
   const [first] = chosen;
   if (!first) return undefined;
   const { job } = plan;
-  const [tests, taken] = [listTests(plan), chosen.flatMap(listTests)];
+  const tests = listTests(plan);
   if (
     chosen.some((other) => other.job.file === job.file && other.job.title === job.title && hasOtherValues(plan, other))
   )
     return undefined;
   const isVariant = isSpecial(plan) || (job.system === "mac" && first.job.system !== "mac");
   const isApart = APART.test(getWords(plan)) || tests.some(({ text }) => FOR_APPLE.test(text));
-  const hasOwnPart = tests.some((test) => tree.has(test.folder) && !taken.some((other) => isSamePart(test, other)));
-  if (hasOwnPart && !isApart && (!isVariant || tests.some(({ lines }) => listStacks(lines).length > 0)))
-    return undefined;
+  const isNeeded = !isApart && (!isVariant || tests.some(({ lines }) => listStacks(lines).length > 0));
+  if (isNeeded && hasOwnPart(tree, plan, chosen))
+    return plan.hasLostTests && !plan.needs ? "its tests cannot be taken" : undefined;
   if (isVariant) return "it is not the ordinary test run";
   if (tests.length > 0 && tests.every(({ isKnownByStep, usesDocker }) => isKnownByStep && !usesDocker))
     return "nothing but a step's name says that it runs tests";
@@ -82,10 +88,21 @@ function findReasonToSkipTests(tree: Tree, plan: JobPlan, chosen: JobPlan[]): st
 function findReasonToSkipLint(tree: Tree, plan: JobPlan, chosen: JobPlan[]): string | undefined {
   const { job, commands, needs, hasUnknownTool } = plan;
   if (job.calls) return `it calls ${job.calls}, which is not in this repository`;
-  if (!commands.some(({ kind }) => kind === "lint")) return "it has no test or lint command to take";
+  if (!commands.some(({ kind, isKnownByStep }) => kind === "lint" && !isKnownByStep))
+    return "it has no test or lint command to take";
   if (isSpecial(plan)) return "it is not the ordinary lint run";
   if (needs || hasUnknownTool) return `it needs ${needs ?? "an action that init does not know"}`;
   return findClash(tree, plan, chosen);
+}
+
+function hasOwnPart(tree: Tree, plan: JobPlan, chosen: JobPlan[]): boolean {
+  const taken = chosen.flatMap(listTests);
+  return listTests(plan).some((test) => tree.has(test.folder) && !taken.some((other) => isSamePart(test, other)));
+}
+
+function testsWithCompose(plan: JobPlan): boolean {
+  const isComposed = ({ text, isKnownByStep }: CiCommand): boolean => !isKnownByStep && /^docker.compose /.test(text);
+  return !APART.test(getWords(plan)) && listTests(plan).some(isComposed);
 }
 
 function listTests({ commands }: JobPlan): CiCommand[] {

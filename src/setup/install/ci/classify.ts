@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Tree } from "../detect/tree.js";
 import { CHORE, findKindOfName, findKindOfProgram, type Kind, unwrap } from "./program-kinds.js";
 import { findScriptCall } from "./project-scripts.js";
@@ -48,7 +49,13 @@ export function classify(tree: Tree, folder: string, programs: readonly string[]
     const inline = /^(?:ba)?sh -\w*c (.*)/.exec(line)?.[1];
     const call = inline ? { names: [], body: inline, folder: from } : findScriptCall(tree, from, line);
     if (!call || depth >= MAX_DEPTH) return "unknown";
-    const kinds = listPrograms(call.body).map((words) => findKind(words, call.folder, depth + 1));
+    let entered = call.folder;
+    const kinds = listPrograms(call.body).map((words) => {
+      if (words[0] === "cd") entered = posix.join(call.folder, words[1] ?? ".");
+      // Whether a `cd` still holds depends on the kind of script, so the folder that has the next script decides.
+      const isThere = entered !== call.folder && findScriptCall(tree, entered, unwrap(words))?.body;
+      return findKind(words, isThere ? entered : call.folder, depth + 1);
+    });
     const inner = pickFirst(kinds);
     const named = pickFirst(call.names.map((name) => findKindOfName(name) ?? "unknown"));
     if (inner === "ship" || named === "ship") return "ship";

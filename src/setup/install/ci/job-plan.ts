@@ -2,7 +2,7 @@ import { quote } from "shlex";
 import type { Tree } from "../detect/tree.js";
 import { classify, type Purpose } from "./classify.js";
 import { isDownload } from "./earlier-jobs.js";
-import { listSecrets, SECRET, UNRESOLVED } from "./expressions.js";
+import { isUnresolved, listSecrets, SECRET, UNRESOLVED } from "./expressions.js";
 import { type CiJob, type CiStep, joinFolder, WORKSPACE } from "./jobs.js";
 import { findBrowserStep, getActionName, readAction, rebuildSystemStep, type ToolchainStep } from "./known-actions.js";
 import { CHORE, findKindOfName, findKindOfProgram, type Kind } from "./program-kinds.js";
@@ -48,6 +48,8 @@ export interface JobPlan {
   /** It may run tests that `init` cannot see or take: in another repository's workflow, or in a step that was left out. */
   mayHideTests: boolean;
   hasUnknownTool: boolean;
+  /** Only a run knows its version of Rust, on which the lints depend. */
+  guessesVersion?: boolean;
   /** The inputs of each action, workflow or image that `init` cannot read, and that may install a toolchain. */
   unread: Record<string, string>[];
   /** It tests a package that another job made, not the checkout. */
@@ -127,7 +129,9 @@ function addAction(plan: JobPlan, uses: string, step: CiStep): string | undefine
   if (action.kind === "needless") return undefined;
   if (action.kind === "toolchain") {
     // A second version, set up after the tests, would replace theirs.
-    if (plan.hasTests && plan.toolchains.some(({ step }) => "uses" in step && step.uses === uses)) return undefined;
+    const isSecond = plan.hasTests && plan.toolchains.some(({ step }) => "uses" in step && step.uses === uses);
+    if (isSecond && !inputs.components) return undefined;
+    plan.guessesVersion ||= Object.entries(inputs).some(([key, value]) => key === "toolchain" && isUnresolved(value));
     plan.toolchains.push({ file, step: action.step });
     if (action.port) plan.ports.push(action.port);
     if (inputs["activate-environment"] === "true") return `uv venv\necho ${WORKSPACE}/.venv/bin >> $GITHUB_PATH`;
@@ -213,7 +217,8 @@ function addCommand(tree: Tree, plan: JobPlan, found: CiCommand, step: CiStep): 
   if (isNeeded && (kind === "server" || command.inBackground)) plan.needs ??= "a server that the job starts";
   const isOptional = step.mayFail || command.mayFail;
   if (kind === "test" && !isOptional) plan.hasTests = true;
-  const why = findReasonToLeave(tree, command, step);
+  const isUnsure = kind === "lint" && plan.guessesVersion;
+  const why = isUnsure ? "it may need the version that only CI knows" : findReasonToLeave(tree, command, step);
   if (!why) plan.commands.push({ ...command, before: plan.commands.flatMap(({ lines }) => lines) });
   else {
     plan.leftOut.push({ file, what: text.replaceAll(UNKNOWN, "…"), why });

@@ -5,7 +5,15 @@ import { type ActionsFile, lenient, readActionsFile, readYaml, seesWorkBranch, t
 import type { Tree } from "../detect/tree.js";
 import { SAMPLE_BRANCH } from "../layout.js";
 import { addEarlierJobs } from "./earlier-jobs.js";
-import { type Contexts, isUnresolved, mayHold, resolveText, resolveTexts, resolveValue } from "./expressions.js";
+import {
+  type Contexts,
+  isUnresolved,
+  mayHold,
+  resolveText,
+  resolveTexts,
+  resolveValue,
+  UNRESOLVED,
+} from "./expressions.js";
 import { chooseEntries, type MatrixEntry } from "./matrix.js";
 
 /** Stands for the checkout's path in resolved text. */
@@ -82,6 +90,7 @@ const serviceSchema = z.object({
 
 /** Local actions and workflows may call each other in a circle. */
 const MAX_DEPTH = 4;
+const EXPORT = /\becho ["']?(\w+)=(.*?)["']? *>> *"?\$\{?GITHUB_ENV/g;
 const SYSTEMS: System[] = ["linux", "mac", "windows"];
 
 export function readJobs(tree: Tree, file: ActionsFile): CiJob[] {
@@ -198,10 +207,13 @@ interface StepScope {
 
 function readSteps(given: z.infer<typeof steps>, scope: StepScope): CiStep[] {
   const { tree, file, run, depth } = scope;
+  const exported: Record<string, string> = {};
   return (given ?? []).flatMap((step): CiStep[] => {
     const env = { ...scope.env, ...resolveTexts(step.env, scope.contexts) };
-    const contexts = { ...scope.contexts, env: { ...scope.contexts.env, ...env } };
+    const contexts = { ...scope.contexts, env: { ...scope.contexts.env, ...exported, ...env } };
     if (!mayHold(step.if, contexts)) return [];
+    for (const [, name = "", value = ""] of resolveText(step.run ?? "", contexts).matchAll(EXPORT))
+      exported[name] = /[$`]/.test(value) ? UNRESOLVED : value;
     const inputs = resolveTexts(step.with, contexts);
     const action = step.uses?.startsWith("./") && depth < MAX_DEPTH && readCompositeAction(tree, step.uses);
     if (action) {

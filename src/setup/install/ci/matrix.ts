@@ -80,5 +80,6 @@ function isNewer(entry: MatrixEntry, other: MatrixEntry): boolean {
 
 function readVersion(value: unknown): string | undefined {
   const text = String(value);
+  if (/^lts\/\w/.test(text)) return "0";
   return /^(stable|lts\/\*|ubuntu-latest)$/.test(text) ? "9999" : /^(?:[v^~]|ubuntu-|py)?(\d[\d.]*)/.exec(text)?.[1];
 }

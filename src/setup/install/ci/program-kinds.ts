@@ -51,7 +51,12 @@ const RULES: [Kind, RegExp][] = [
       r`curl${ANY} (?:-[TFd]|--upload-file|--data\S*|--form|-X ?(?:POST|PUT)|\S*codecov\S*)`,
     ),
   ],
-  ["noise", join(r`\S+ (?:--version|-version|-V|version|--help)$|(?:node|npm|yarn|pnpm|ruby|php|mvnw?|gradlew?) -v$`)],
+  [
+    "noise",
+    join(
+      r`\S+ (?:--version|-version|-v?V|version|--help|--list-\w+)$|(?:node|npm|yarn|pnpm|ruby|php|mvnw?|gradlew?) -v$`,
+    ),
+  ],
   ["noise", join(r`apt(?:-get)?(?: -\S+)* (?:update|clean)|rustup (?:show|toolchain list|default$)|command -V`)],
   ["docker", join(r`docker|docker-compose|podman|podman-compose|kind|minikube|k3d|cross|supabase start|wp-env|sail`)],
   ["server", join(r`systemctl (?:re)?start|service \S+ (?:re)?start|/etc/init\.d/\S+|pg_ctl\S*|redis-server|mongod`)],
@@ -110,7 +115,7 @@ const RULES: [Kind, RegExp][] = [
     "lint",
     join(
       r`eslint|prettier|biome|oxlint|xo|standard|stylelint|(?:vue-)?tsc${ANY} --noEmit|svelte-check|knip|tsd|(?:next|ng|deno) (?:lint|fmt|check)`,
-      r`ruff|flake8|black|isort|mypy|pyright|pylint|ty check|pycodestyle|codespell|typos|go vet|gofmt|golangci-lint|staticcheck|${CARGO} (?:fmt|clippy|check)`,
+      r`ruff|flake8|black|isort|mypy|(?:based)?pyright|pyrefly|pylint|ty check|pycodestyle|codespell|typos|go vet|gofmt|golangci-lint|staticcheck|${CARGO} (?:fmt|clippy|check)`,
       r`rubocop|standardrb|phpstan|psalm|phpcs|php-cs-fixer|pint|(?:dart|flutter) (?:analyze|format)|dotnet format|mix (?:format|credo)`,
     ),
   ],

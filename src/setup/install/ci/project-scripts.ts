@@ -49,8 +49,8 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
     )
   )
     return { names: words, folder, body: readTasks(tree.enter(folder), program, words) };
-  const script = path.includes("/") || path.endsWith(".sh") ? read(path) : "";
-  if (!script) return undefined;
+  const script = read(path);
+  if (!script || !(path.includes("/") || path.endsWith(".sh") || script.startsWith("#!"))) return undefined;
   const isShell = path.endsWith(".sh") || /^#!.*sh\b/.test(script);
   return {
     names: [[/^(\.\/)?tests?\/run/.test(path) ? "test" : posix.parse(program).name, ...words.slice(0, 1)].join(" ")],
@@ -64,14 +64,14 @@ function readRecipes(file: string, names: string[]): string {
   const text = file.replaceAll("\r\n", "\n").replace(/\\\n\s*/g, " ");
   const assigned = [...text.matchAll(/^(\w+) *[:?]?= *(.*)$/gm)].map(([, name, value]) => [name, value] as const);
   const variables = new Map([...assigned, ["MAKE", "make"]]);
-  const rules = [...text.matchAll(/^(\w[^:=\n]*):(?!=)([^#\n]*).*((?:\n[ \t].*)*)/gm)];
+  const rules = [...text.matchAll(/^(\w(?:[^:="\n]|="[^"\n]*")*):(?!=)([^#\n]*).*((?:\n[ \t].*)*)/gm)];
   const wanted = new Set(names);
   const recipes: string[] = [];
   for (const name of wanted) {
     for (const [, targets = "", needs = "", recipe = ""] of rules) {
       if (!targets.split(/\s+/).includes(name)) continue;
       for (const need of needs.split(/\s+/).filter(Boolean)) wanted.add(need);
-      recipes.push(recipe.replace(/^\s+[@+-]*/gm, "\n"));
+      recipes.push(recipe.replace(/^\s+[@+-]*/gm, "\n").replace(/\{\{.*?\}\}/g, ""));
     }
   }
   return recipes.join("\n").replace(/\$[({](\w+)[)}]/g, (_, name) => variables.get(name) ?? "");

@@ -55,7 +55,7 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
   const hearsWork =
     onWork.some(({ hasTests, job }) => hasTests || job.calls) && !onPush.some(({ hasTests }) => hasTests);
   const plans = [...onWork, ...onPush];
-  const { tests, lints, withToolchain, leftOut, mayHideTests } = chooseJobs(
+  const { tests, lints, withToolchain, leftOut, needs, mayHideTests } = chooseJobs(
     tree,
     plans,
     detectParts(tree).some(({ test }) => test),
@@ -71,15 +71,15 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
     submoduleToken: findSubmoduleToken(tree, tests),
     taken: [],
     leftOut,
+    needs,
     hearsWork,
     mayHideTests,
   };
   const unread = (tests.length > 0 ? tests : plans).flatMap(({ unread }) => unread);
   if (unread.length > 0) reading.unreadInputs = unread.flatMap(Object.entries).map((input) => input.join("="));
-  reading.needs = tests.find(({ needs }) => needs)?.needs;
 
   const runnable = tests.filter(({ hasLostTests }) => !hasLostTests);
-  const isWhole = runnable.length > 0 && tests.every(({ hasLostTests, needs }) => !hasLostTests || needs);
+  const isWhole = runnable.length > 0 && tests.every((one) => !one.hasLostTests || one.needs);
   const used = isWhole ? [...runnable, ...(withLint ? lints : [])] : [];
   for (const { job } of used) reading.taken.push({ file: job.file, what: describeJob(job), as: "job" });
   // The commands that the project's files suggest need toolchains too.

@@ -10,6 +10,8 @@ const CHANGES_PROJECT =
 /** These choose what an install brings. */
 const CHOOSES_PACKAGES = /^(BUNDLE_(GEMFILE|WITH|WITHOUT|ONLY)|UV_(RESOLUTION|PYTHON)|COMPOSER)$/;
 
+const VERSIONED = ["rust", "php", "python", "go", "java", "ruby", "dart", "flutter"];
+
 /**
  * Each job of CI has a machine of its own, but here all share one checkout. This says why a job cannot share it with
  * those that were chosen before it.
@@ -21,8 +23,10 @@ export function findClash(tree: Tree, plan: JobPlan, chosen: JobPlan[]): string 
   const rivals = chosen.filter((other) => mayShareStack(plan, other));
   if (rivals.length > 0 && !rivals.some((other) => describePackages(other) === describePackages(plan)))
     return "it installs other packages";
-  const [rust, taken] = [findRust(plan), chosen.map(findRust).find(Boolean)];
-  if (rust && taken && rust !== taken) return "it needs another version of Rust";
+  // A lint's findings depend on the toolchain's version. So do the packages of a job for an old Rust.
+  const tool = findOtherVersion(plan, chosen, plan.hasTests ? ["rust"] : VERSIONED);
+  if (tool) return `it needs another version of ${tool}`;
+  if (own.some(({ started }) => started.some((line) => line.startsWith("sudo ")))) return "the sandbox has no sudo";
   if (own.some(({ folder }) => !tree.has(folder))) return "it runs in a folder that the repository does not have";
   if (plan.hasTests) return plan.hasLostTests && !plan.needs ? "its tests cannot be taken" : undefined;
 
@@ -61,8 +65,17 @@ function describePackages({ commands }: JobPlan): string {
   return [...new Set(variables.map(String))].sort().join();
 }
 
-/** Each version of Rust has its own warnings, and a job for an old one holds packages back. */
-function findRust({ toolchains }: JobPlan): string | undefined {
-  const [step] = toolchains.flatMap(({ step }) => ("uses" in step && /rust|actions-rs/.test(step.uses) ? step : []));
-  return step && (step.with?.toolchain ?? /^dtolnay.*@(.*)/.exec(step.uses)?.[1] ?? "stable");
+function findOtherVersion(plan: JobPlan, chosen: JobPlan[], tools: string[]): string | undefined {
+  return tools.find((tool) => {
+    const [own, ...others] = [plan, ...chosen].map((one) => findVersion(one, tool));
+    return own && own !== (others.find(Boolean) ?? own);
+  });
+}
+
+function findVersion({ toolchains }: JobPlan, tool: string): string | undefined {
+  const name = new RegExp(tool === "rust" ? "rust|actions-rs" : `\\b${tool}\\b`);
+  const [step] = toolchains.flatMap(({ step }) => ("uses" in step && name.test(step.uses) ? step : []));
+  if (!step) return undefined;
+  if (tool === "rust") return step.with?.toolchain ?? /^dtolnay.*@(.*)/.exec(step.uses)?.[1] ?? "stable";
+  return (step.with?.[`${tool}-version`] ?? step.with?.sdk)?.replace(/\.x$/, "");
 }

@@ -1,5 +1,6 @@
 import { parse as parseJson } from "jsonc-parser";
 import { quote } from "shlex";
+import { classify } from "../ci/classify.js";
 import { detectDotnet } from "./dotnet.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
@@ -81,8 +82,14 @@ const python: Ecosystem = ({ has, text, named }) => {
   };
 };
 
-const go: Ecosystem = ({ has, text }) => {
+const go: Ecosystem = (tree) => {
+  const { has, text } = tree;
   if (!has("go.mod")) return undefined;
+  // The project's own target knows its other modules and its options.
+  const { lines, usesDocker } = classify(tree, ".", [["make", "test"]]);
+  const isPlain = lines.every((line) => /^(make|go|cd|echo|git|xargs|mkdir|rm)\b/.test(line));
+  if (isPlain && !usesDocker && lines.some((line) => line.startsWith("go test")))
+    return { setup: ["go mod download"], test: "make test" };
   // Without their build tag, tests are passed over in silence.
   const recipe = /^test[\w-]*\s*:.*(\n\t.*)+/m.exec(text("Makefile"))?.[0] ?? "";
   const tags = /\bgo test\b.*?( -tags[ =]('[\w, ]+'|"[\w, ]+"|[\w,]+)) .*\.\/\.\.\./.exec(recipe)?.[1];
@@ -103,11 +110,14 @@ const maven: Ecosystem = ({ has }) => {
   return { setup: [`${program} test -Dmaven.test.failure.ignore || true`], test: `${program} test` };
 };
 
-const gradle: Ecosystem = ({ has, named }) => {
+const gradle: Ecosystem = ({ has, named, text }) => {
   if (named(/^(build|settings)\.gradle(\.kts)?$/).length === 0) return undefined;
   const program = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
-  // Only running the tests fetches all that they need. Android has no `testClasses`, and Kotlin Multiplatform no `test`.
-  return { setup: [`${program} check --continue || true`], test: `${program} check` };
+  const plugins = [...named(/\.gradle(\.kts)?$/), "gradle/libs.versions.toml"].map(text).join();
+  // Android's `check` has a lint that many projects fail. Kotlin Multiplatform has no `test`.
+  const task = plugins.includes("com.android") && !plugins.includes("multiplatform") ? "test" : "check";
+  // Only running the tests fetches all that they need.
+  return { setup: [`${program} ${task} --continue || true`], test: `${program} ${task}` };
 };
 
 const dart: Ecosystem = ({ has, text }) => {

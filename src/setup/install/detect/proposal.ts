@@ -17,6 +17,8 @@ import { FETCHES_AS_IT_RUNS, listPreparations } from "./preparation.js";
 import { guessToolchains } from "./toolchain-versions.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
+const UV_RUN = /^uv run( +(--(locked|frozen|(no-)?dev|all-\w+)|(--(extra|(only-)?group|python|package)|-p)[ =]\S+))*/;
+
 /** The settings that say how a project is built and tested. */
 export interface Proposal extends Commands, Pick<Variables, "env">, Pick<CiReading, "needless"> {
   secrets: Config["secrets"];
@@ -100,23 +102,20 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
 function findUsedParts(tree: Tree, commands: CiCommand[]): Part[] {
   const listUpwards = (folder: string): string[] =>
     folder === "." ? [folder] : [folder, ...listUpwards(posix.dirname(folder))];
-  const found = commands.flatMap(({ folder, lines, kind, text }): Part[] => {
+  const found = commands.flatMap(({ folder, lines, kind, text, started }): Part[] => {
     // uv finds the project itself, and installs what the options ask for before it runs anything.
-    const uv = /^uv run( --(locked|frozen|(no-)?dev|all-\w+|(extra|(only-)?group|python|package)[ =]\S+))*/.exec(
-      text,
-    )?.[0];
-    if (uv) return [{ stack: "python", folder, setup: [uv.replace("run", "sync")] }];
+    const runs = started.flatMap((line) => UV_RUN.exec(line)?.[0] ?? []);
+    if (runs.length > 0) return runs.map((run) => ({ stack: "python", folder, setup: [run.replace("run", "sync")] }));
     const [, project] = /^dotnet (?:build|test)\b.*? (\S+\.(?:sln[xf]?|\w*proj)["']?)( |$)/.exec(text) ?? [];
     if (project) return [{ stack: "dotnet", folder, setup: [`dotnet restore ${project}`] }];
     const around = kind === "install" ? [] : listUpwards(folder).flatMap((one) => detectPartsIn(tree, one));
-    const used = around.filter(({ stack }) => lines.some((line) => PROGRAMS[stack][0].test(line)));
+    // Go and Cargo fetch unasked, so CI shows no install for a script that hides them.
+    const mayHide = (stack: string): boolean =>
+      kind === "test" && /^(go|cargo)$/.test(stack) && listStacks(lines).length === 0;
+    const used = around.filter(({ stack }) => mayHide(stack) || lines.some((line) => PROGRAMS[stack][0].test(line)));
     return used.filter((part) => used.find(({ stack }) => stack === part.stack) === part);
   });
-  return [
-    ...new Map(
-      found.map((part) => [`${part.stack} ${part.folder} ${part.stack === "dotnet" ? part.setup : ""}`, part]),
-    ).values(),
-  ];
+  return [...new Map(found.map((part) => [`${part.stack} ${part.folder} ${part.setup}`, part])).values()];
 }
 
 /** Whether a test command of CI's may reach a part. One whose programs say nothing of its stack may reach any. */
