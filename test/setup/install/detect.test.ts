@@ -95,6 +95,11 @@ test.each([
     ["gradle --no-daemon test --continue || true"],
     "gradle --no-daemon test",
   ],
+  [
+    { "setup.py": "", "tox.ini": "[testenv]\r\ndeps =\r\n  mock>=5\r\n  old: six\r\n  # why\r\ncommands = pytest\r\n" },
+    ["python3 -m venv .venv", ".venv/bin/pip install -e . 'mock>=5' pytest"],
+    ".venv/bin/python -m pytest",
+  ],
   [{ "Tool.csproj": "" }, ["dotnet restore"], ""],
   [
     { "go.mod": "", Makefile: "test: lint\n\tgo test -tags='a b' ./...\nlint:\n\tstaticcheck\n" },

@@ -139,6 +139,20 @@ test.each([
     ["go mod download"],
     "make test",
   ],
+  [
+    "scripts that run side by side are known, and global tools go under HOME",
+    ["pnpm add -g concurrently", 'concurrently --group pnpm:build "npm run unit"'],
+    scripts({ unit: "jest" }),
+    ["npm install --global pnpm", "npm ci", "npm install --global concurrently"],
+    'concurrently --group pnpm:build "npm run unit"',
+  ],
+  [
+    "a lint after the tests may check an unknown command's result",
+    ["ctest", "regen", "make check-diff"],
+    {},
+    [],
+    "ctest",
+  ],
   ["Go tests every package", ["go test -v"], {}, [], "go test -v ./..."],
   [
     "the project is installed so that edits count",
@@ -327,6 +341,7 @@ test.each([
   ["a lint may need an unknown command", { a: job(["fetch-rules", "eslint ."]) }, "ctest"],
   ["a name that lists things says nothing", { a: job(["bats"], { name: "Unit and e2e tests" }) }, "ctest && bats"],
   ["a step's name alone adds no tests", { a: job([{ name: "Test mounts", run: "verify /mnt" }]) }, "ctest"],
+  ["mutation tests are no ordinary run", { pitest: job(["bats"]) }, "ctest"],
   ["macOS repeats Linux's tests", { a: job(["bats"], mac) }, "ctest"],
   [
     "macOS may have a part of its own",
@@ -436,6 +451,10 @@ test.each([
   ],
   [[{ uses: "actions/setup-go@v6" }, "ctest", { uses: "actions/setup-go@v6", with: { "go-version": "1" } }], {}],
   [["npx playwright install --with-deps", "npm test"], { run: expect.stringContaining("install-deps webkit") }],
+  [
+    [{ uses: "awalsh128/cache-apt-pkgs-action@v1", with: { packages: "zsh gone" } }, "ctest"],
+    { run: expect.stringMatching(/for name in zsh gone; do .* \|\| true; done$/) },
+  ],
   [["cargo nextest run"], { with: { tool: "cargo-nextest" } }],
 ])("the one toolchain step of job %#", (steps, step) => {
   const files = { ...scripts({ test: "jest" }), ".nvmrc": "20" };
@@ -534,6 +553,8 @@ test.each([
   [job(["go test"]), { "go.mod": "require example.com/testcontainers-go v1" }, "ci"],
   [job(["go test"], { services: { a: { image: "a", ports: [2375], options: "--privileged" } } }), {}, "ci"],
   [job(["./bin/tools env >> $GITHUB_ENV", "go test"]), {}, "ci"],
+  [job(["sudo go test ./..."]), {}, "ci"],
+  [job(["pytest"]), { "setup.py": "", "requirements/testing.txt": "testcontainers" }, "ci"],
   [job(["go test", "docker build ."]), {}, undefined],
 ])("whether CI stands in for the tests of job %#", (given, files, checks) => {
   const found = read({ test: given }, files);

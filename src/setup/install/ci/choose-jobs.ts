@@ -12,7 +12,7 @@ const VARIANT = listWords(
 );
 /** Jobs that check something other than the code's own tests, or that need the whole product running. */
 const APART = listWords(
-  String.raw`bench\w* perf\w* fuzz\w* mutat\w* mutants codeql security audit downstream ecosystem e2e end.to.end`,
+  String.raw`bench\w* perf\w* fuzz\w* mutat\w* mutants pitest stryker infection codeql security audit downstream ecosystem e2e end.to.end`,
   "playwright cypress smoke visual docs? documentation examples? preview pages autofix size wheels? sdist copilot",
   String.raw`miri emulator instrument\w* dependabot changelog commit\w*`,
 );

@@ -23,6 +23,7 @@ export function fitCommands(tree: Tree, commands: CiCommand[]): CiCommand[] {
     let text = command.text
       // The system's packages and folders are read-only. `~/.local/bin` is on PATH.
       .replace(/(playwright install.*) --with-deps/, "$1")
+      .replace(/^(pnpm (add|i|install) (-g|--global)|yarn global add)\b/, "npm install --global")
       .replace(COREPACK, "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin");
     // The plugins that choose tox's environments act only on Actions.
     if (hasToxPlugin && command.isSimple && /^tox\b(?!.* -[efm])/.test(command.lines[0] ?? ""))

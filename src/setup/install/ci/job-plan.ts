@@ -215,6 +215,7 @@ function addCommand(tree: Tree, plan: JobPlan, found: CiCommand, step: CiStep): 
   const isNeeded = !plan.hasTests || kind === "test";
   if (isNeeded && kind !== "ship" && command.usesDocker) plan.needs ??= "Docker";
   if (isNeeded && (kind === "server" || command.inBackground)) plan.needs ??= "a server that the job starts";
+  if (kind === "test" && command.programs.some(([name]) => name === "sudo")) plan.needs ??= "sudo";
   const isOptional = step.mayFail || command.mayFail;
   if (kind === "test" && !isOptional) plan.hasTests = true;
   const isUnsure = kind === "lint" && plan.guessesVersion;

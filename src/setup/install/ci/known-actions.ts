@@ -68,7 +68,10 @@ const COMMANDS: [RegExp, (inputs: Inputs) => string | undefined][] = [
     () =>
       "npm install --global @jdxcode/mise\nmise trust\nmise install\necho '~/.local/share/mise/shims' >> $GITHUB_PATH",
   ],
-  [/^awalsh128\/cache-apt-pkgs-action$/, ({ packages = "" }) => `apt-get install ${packages.replace(/\s+/g, " ")}`],
+  [
+    /^awalsh128\/cache-apt-pkgs-action$/,
+    ({ packages = "" }) => `apt-get install --ignore-missing ${packages.replace(/\s+/g, " ")}`,
+  ],
 ];
 
 /** Actions that no command needs. */
@@ -123,8 +126,13 @@ export function rebuildSystemStep(line: string): ToolchainStep | undefined {
   if (
     packages.length > 0 &&
     packages.every((name) => /^[a-z\d][a-z\d+.-]+(=[\w.+:-]+)?$/.test(name) && !name.endsWith(".deb"))
-  )
-    return { run: `sudo apt-get update && sudo apt-get install --yes ${packages.join(" ")}` };
+  ) {
+    // apt-get itself stops at a name that it does not know.
+    const install = line.includes(" --ignore-missing")
+      ? `for name in ${packages.join(" ")}; do sudo apt-get install --yes "$name" || true; done`
+      : `sudo apt-get install --yes ${packages.join(" ")}`;
+    return { run: `sudo apt-get update && ${install}` };
+  }
   const isRustup = /^rustup (component add|target add|toolchain install|install|update|default)( [\w.,=-]+)*$/.test(
     line,
   );

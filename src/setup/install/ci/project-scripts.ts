@@ -33,6 +33,10 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
     const own = bodies.length > 0 ? bodies.join("\n") : words.join(" ");
     return { names, folder, body: own.replace(/^@php /gm, "").replace(/^@/gm, "composer ") };
   }
+  if (program === "concurrently") {
+    const calls = [...line.matchAll(/ (npm|pnpm|yarn|bun)(?::| run | )([\w:-]+)/g)];
+    return { names: [], folder, body: calls.map(([, tool, name]) => `${tool} run ${name}`).join("\n") };
+  }
   if (program === "make" || program === "just") {
     const file = program === "make" ? read("GNUmakefile", "Makefile", "makefile") : read("justfile", "Justfile");
     const names = words.length > 0 ? words : [/^(\w[\w-]*) *:(?!=)/m.exec(file)?.[1] ?? "build"];

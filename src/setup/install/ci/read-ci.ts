@@ -109,7 +109,13 @@ function describeJob({ id, matrix }: CiJob): string {
 
 function addCommands(reading: CiReading, { hasTests, needs }: JobPlan, commands: CiCommand[], withLint: boolean): void {
   const isCheck = ({ kind }: CiCommand): boolean => kind === "test" || kind === "lint";
-  const last = commands.findLastIndex(isCheck);
+  const lastTest = commands.findLastIndex(({ kind }) => kind === "test");
+  // What follows the tests and an unknown command may check that command's result.
+  const end = commands.findIndex(
+    ({ kind, programs }, index) =>
+      hasTests && index > lastTest && kind === "unknown" && !isChore(programs) && commands[index - 1]?.kind !== "lint",
+  );
+  const last = commands.slice(0, end < 0 ? undefined : end).findLastIndex(isCheck);
   const earlier = [...reading.setup, ...reading.checks];
   let isBuilt = false;
   let hasAddedPackages = false;

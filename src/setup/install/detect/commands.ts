@@ -72,6 +72,7 @@ const python: Ecosystem = ({ has, text, named }) => {
     ...requirements.map((name) => `-r ${name}`),
     ...own,
     ...(group ? [`--group ${group}`] : []),
+    ...listToxPackages(text("tox.ini")).map(quote),
     ...(pytest ? ["pytest"] : []),
   ];
   if (wanted.length === 0) return undefined;
@@ -81,6 +82,13 @@ const python: Ecosystem = ({ has, text, named }) => {
     test: test(".venv/bin/python"),
   };
 };
+
+/** The packages that every environment of tox gets. Some tests skip themselves without one. */
+function listToxPackages(settings: string): string[] {
+  const section = /^\[testenv\]\s*$([\s\S]*?)(?=^\[|(?![\s\S]))/m.exec(settings)?.[1] ?? "";
+  const listed = /^deps *=(.*(?:\r?\n[ \t].*)*)/m.exec(section)?.[1] ?? "";
+  return listed.split("\n").flatMap((line) => /^\s*(\w[\w.,<>=~![\]-]*)\s*$/.exec(line)?.[1] ?? []);
+}
 
 const go: Ecosystem = (tree) => {
   const { has, text } = tree;

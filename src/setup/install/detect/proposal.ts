@@ -160,7 +160,7 @@ function isProvided(command: string, { steps, setup }: CiReading): boolean {
 function usesTestcontainers(project: Tree, { folder }: Part): boolean {
   const top = project.enter(folder);
   const manifests =
-    /^(package\.json|pyproject\.toml|.*requirements.*\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
+    /^(package\.json|pyproject\.toml|(.*requirements.*|test.*|dev)\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
   const uses = /^(?!.*\/\/ indirect).*(testcontainers|dockertest|dktest|pytest-docker)/im;
   return [...top.listFolders(), ...listProjectFolders(top)]
     .map(top.enter)
