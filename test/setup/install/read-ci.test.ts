@@ -132,6 +132,27 @@ test.each([
   ],
   ["tee writes a file", ["echo a | tee b", "ctest"], {}, ["bash -eo pipefail -c 'echo a | tee b'"], "ctest"],
   ["Maven's default goal tests", ["mvn -B"], {}, ["mvn -B || true"], "mvn -B"],
+  [
+    "a recipe that cannot be read may need Go's modules",
+    ["make test"],
+    { "go.mod": "" },
+    ["go mod download"],
+    "make test",
+  ],
+  [
+    "scripts that run side by side are known, and global tools go under HOME",
+    ["pnpm add -g concurrently", 'concurrently --group pnpm:build "npm run unit"'],
+    scripts({ unit: "jest" }),
+    ["npm install --global pnpm", "npm ci", "npm install --global concurrently"],
+    'concurrently --group pnpm:build "npm run unit"',
+  ],
+  [
+    "a lint after the tests may check an unknown command's result",
+    ["ctest", "regen", "make check-diff"],
+    {},
+    [],
+    "ctest",
+  ],
   ["Go tests every package", ["go test -v"], {}, [], "go test -v ./..."],
   [
     "the project is installed so that edits count",
@@ -160,6 +181,66 @@ test.each([
     {},
     ["dotnet restore a/A.csproj"],
     "dotnet test a/A.csproj",
+  ],
+  [
+    "nox installs during set-up",
+    ["nox -s tests"],
+    {},
+    ["pipx install nox", "nox -s tests --install-only || true"],
+    "nox -s tests",
+  ],
+  [
+    "uv installs the project, also where pip installed uv",
+    ["pip install uv wheel a", "uv run pytest"],
+    {},
+    ["pipx install uv", "uv sync", "python3 -m venv .venv", ". .venv/bin/activate && pip install wheel a"],
+    ". .venv/bin/activate && uv run pytest",
+  ],
+  [
+    "Corepack writes under HOME, wherever CI had it write",
+    ['corepack enable --install-directory "$(npm prefix -g)/bin"', "ctest"],
+    {},
+    ["mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin"],
+    "ctest",
+  ],
+  [
+    "a task of poe is known by the tasks that it runs",
+    ["poe check"],
+    { "pyproject.toml": '[tool.poe.tasks]\ncheck = ["one", "check"]\none = { cmd = "ctest" }' },
+    [],
+    "poe check",
+  ],
+  [
+    "so is one of a Taskfile",
+    ["task all"],
+    { "Taskfile.yml": "tasks: {all: {deps: [one]}, one: {cmds: ['go test {{.ARGS}}']}}", "go.mod": "" },
+    ["go install github.com/go-task/task/v3/cmd/task@latest", "go mod download"],
+    "task all",
+  ],
+  [
+    "uv installs during set-up, also from behind a recipe",
+    ["just test"],
+    { justfile: 'test *args="-x":\n  uv run {{ flags }} --group t pytest {{args}}' },
+    ["pipx install uv", "uv sync --group t"],
+    "just test",
+  ],
+  [
+    "a variable that an earlier step exports has its value in expressions",
+    ['echo "A=unit" >> $GITHUB_ENV', "ctest -L ${{ env.A }}"],
+    {},
+    [],
+    "ctest -L unit",
+  ],
+  [
+    "a lint is left out where only CI knows the version of Rust",
+    [
+      'echo "V=$(cat v)" >> $GITHUB_ENV',
+      { uses: "dtolnay/rust-toolchain@master", with: { toolchain: "${{ env.V }}" } },
+      "cargo clippy && cargo test",
+    ],
+    {},
+    [],
+    "cargo test",
   ],
   [
     "when one test command cannot be taken, the project's files decide",
@@ -243,9 +324,24 @@ test.each([
   ["a job that changes packages is for itself", { a: job(["npm add react@17", "bats"]) }, "ctest"],
   ["so is one in a folder that it makes", { a: job(["cd dist && bats"]) }, "ctest"],
   ["a lint may need other gems", { a: job(["rubocop"], { env: { BUNDLE_WITH: "lint" } }) }, "ctest"],
+  ["a job that replaces a file is for itself", { a: job(["cp old web/a", "bats"]) }, "ctest"],
+  ["so is one that deletes a file", { a: job(["rm web/a", "bats"]) }, "ctest"],
+  [
+    "a lint may be about the pull request",
+    { a: job([{ run: "eslint $F", env: { A: "${{ steps.a.outputs.b }}" } }]) },
+    "ctest",
+  ],
+  ["a step's name alone adds no lint", { a: job([{ name: "Check the package", run: "inspect dist" }]) }, "ctest"],
+  ["a script may need sudo", { a: job(["./test-screen.sh"]) }, "ctest"],
+  [
+    "a part whose tests cannot be taken does not take the others with it",
+    { a: job(["cd web && bats", "cd web && bats $(ls ${{ vars.A }})"]) },
+    "ctest",
+  ],
   ["a lint may need an unknown command", { a: job(["fetch-rules", "eslint ."]) }, "ctest"],
   ["a name that lists things says nothing", { a: job(["bats"], { name: "Unit and e2e tests" }) }, "ctest && bats"],
   ["a step's name alone adds no tests", { a: job([{ name: "Test mounts", run: "verify /mnt" }]) }, "ctest"],
+  ["mutation tests are no ordinary run", { pitest: job(["bats"]) }, "ctest"],
   ["macOS repeats Linux's tests", { a: job(["bats"], mac) }, "ctest"],
   [
     "macOS may have a part of its own",
@@ -259,7 +355,66 @@ test.each([
     "ctest && (cd api && bats) && cd web && bats",
   ],
 ])("beside the ordinary job: %s", (_, others, command) => {
-  expect(read({ test: unit, ...others }, { "web/a": "", "api/a": "" }).test).toBe(command);
+  expect(
+    read({ test: unit, ...others }, { "web/a": "a", "api/a": "", "test-screen.sh": "sudo Xvfb &\nbats" }).test,
+  ).toBe(command);
+});
+
+test("a lint does not run on packages that the tests' job has changed, or on another toolchain", () => {
+  expect(read({ test: job(["composer remove a/b", "pest"]), lint: job(["phpstan"]) }).test).toBe("pest");
+  const on = (version, command) => job([{ uses: `dtolnay/rust-toolchain@${version}` }, command]);
+  const jobs = {
+    test: on("stable", "cargo test"),
+    a: on("1.70", "cargo clippy"),
+    b: on("stable", "cargo fmt --check"),
+  };
+  expect(read(jobs).test).toBe("cargo fmt --check && cargo test");
+  const php = (version, command) =>
+    job([{ uses: "shivammathur/setup-php@v2", with: { "php-version": version } }, command]);
+  expect(read({ test: php("8.5", "pest"), lint: php("8.3", "psalm") }).test).toBe("pest");
+});
+
+test.each([
+  { grid: job(["./serve &", { run: "bats", env: { KEY: "${{ secrets.KEY }}" } }]) },
+  { docker: job(["docker compose run dev make test"]) },
+  { stores: job(["npm run stores"]) },
+])("a further job that needs more than the sandbox makes CI the check, and adds nothing: %#", (others) => {
+  const files = { ...scripts({ stores: "cd more && bash all" }), "more/all": "#!/bin/sh\ndocker run a\njest" };
+  const found = read({ test: job(["npm ci", "npx jest"]), ...others }, files);
+  expect(found).toMatchObject({ checks: "ci", test: "npx jest", secrets: { test: [] } });
+});
+
+test("gems that an action installs come from the job's Gemfile, which other jobs do not share", () => {
+  const ruby = { uses: "ruby/setup-ruby@v1", with: { "bundler-cache": true } };
+  const jobs = {
+    test: job([ruby, "rspec"], { env: { BUNDLE_GEMFILE: "${{ github.workspace }}/new.gemfile" } }),
+    lint: job([ruby, "rubocop"]),
+  };
+  const { setup, test: command } = read(jobs, { Gemfile: "" });
+  expect(setup.at(-1)).toMatch(/new.gemfile" bundle install$/);
+  expect(command).not.toContain("rubocop");
+});
+
+const checkout = (inputs) => ({ uses: "actions/checkout@v5", with: inputs });
+test.each([
+  [[checkout({ submodules: false }), "ctest"], { submodules: false, lfs: false }, undefined],
+  [[checkout({ lfs: true, token: "${{ secrets.A }}" }), "ctest"], { submodules: false }, undefined],
+  [[checkout({ submodules: "recursive", token: "${{ secrets.A }}" }), "ctest"], { lfs: false }, "A"],
+  [
+    [checkout({ submodules: true, token: "${{ secrets.GITHUB_TOKEN }}" }), "git lfs pull", "ctest"],
+    undefined,
+    undefined,
+  ],
+  [["make test"], { lfs: false }, undefined],
+  [["echo no tests"], undefined, undefined],
+])("what job %# checks out", (steps, expected, token) => {
+  const files = {
+    ".gitmodules": "",
+    ".gitattributes": "* filter=lfs",
+    Makefile: "test:\n\tgit submodule update\n\tctest",
+  };
+  const found = read({ test: job(steps) }, files);
+  expect([found.checkout, found.secrets.submodules]).toEqual([expected, token]);
 });
 
 test("jobs that differ in their toolchain's version are one run", () => {
@@ -296,6 +451,10 @@ test.each([
   ],
   [[{ uses: "actions/setup-go@v6" }, "ctest", { uses: "actions/setup-go@v6", with: { "go-version": "1" } }], {}],
   [["npx playwright install --with-deps", "npm test"], { run: expect.stringContaining("install-deps webkit") }],
+  [
+    [{ uses: "awalsh128/cache-apt-pkgs-action@v1", with: { packages: "zsh gone" } }, "ctest"],
+    { run: expect.stringMatching(/for name in zsh gone; do .* \|\| true; done$/) },
+  ],
   [["cargo nextest run"], { with: { tool: "cargo-nextest" } }],
 ])("the one toolchain step of job %#", (steps, step) => {
   const files = { ...scripts({ test: "jest" }), ".nvmrc": "20" };
@@ -393,6 +552,9 @@ test.each([
   [job(["go test"], { container: "golang" }), {}, "ci"],
   [job(["go test"]), { "go.mod": "require example.com/testcontainers-go v1" }, "ci"],
   [job(["go test"], { services: { a: { image: "a", ports: [2375], options: "--privileged" } } }), {}, "ci"],
+  [job(["./bin/tools env >> $GITHUB_ENV", "go test"]), {}, "ci"],
+  [job(["sudo go test ./..."]), {}, "ci"],
+  [job(["pytest"]), { "setup.py": "", "requirements/testing.txt": "testcontainers" }, "ci"],
   [job(["go test", "docker build ."]), {}, undefined],
 ])("whether CI stands in for the tests of job %#", (given, files, checks) => {
   const found = read({ test: given }, files);

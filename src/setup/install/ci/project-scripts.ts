@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import type { Tree } from "../detect/tree.js";
+import { readTasks } from "./task-files.js";
 
 /** A call of the project's own scripts or tasks. */
 export interface ScriptCall {
@@ -32,6 +33,10 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
     const own = bodies.length > 0 ? bodies.join("\n") : words.join(" ");
     return { names, folder, body: own.replace(/^@php /gm, "").replace(/^@/gm, "composer ") };
   }
+  if (program === "concurrently") {
+    const calls = [...line.matchAll(/ (npm|pnpm|yarn|bun)(?::| run | )([\w:-]+)/g)];
+    return { names: [], folder, body: calls.map(([, tool, name]) => `${tool} run ${name}`).join("\n") };
+  }
   if (program === "make" || program === "just") {
     const file = program === "make" ? read("GNUmakefile", "Makefile", "makefile") : read("justfile", "Justfile");
     const names = words.length > 0 ? words : [/^(\w[\w-]*) *:(?!=)/m.exec(file)?.[1] ?? "build"];
@@ -47,9 +52,9 @@ export function findScriptCall(tree: Tree, from: string, line: string): ScriptCa
       program,
     )
   )
-    return { names: words, folder, body: "" };
-  const script = path.includes("/") || path.endsWith(".sh") ? read(path) : "";
-  if (!script) return undefined;
+    return { names: words, folder, body: readTasks(tree.enter(folder), program, words) };
+  const script = read(path);
+  if (!script || !(path.includes("/") || path.endsWith(".sh") || script.startsWith("#!"))) return undefined;
   const isShell = path.endsWith(".sh") || /^#!.*sh\b/.test(script);
   return {
     names: [[/^(\.\/)?tests?\/run/.test(path) ? "test" : posix.parse(program).name, ...words.slice(0, 1)].join(" ")],
@@ -63,14 +68,14 @@ function readRecipes(file: string, names: string[]): string {
   const text = file.replaceAll("\r\n", "\n").replace(/\\\n\s*/g, " ");
   const assigned = [...text.matchAll(/^(\w+) *[:?]?= *(.*)$/gm)].map(([, name, value]) => [name, value] as const);
   const variables = new Map([...assigned, ["MAKE", "make"]]);
-  const rules = [...text.matchAll(/^(\w[^:=\n]*):(?!=)([^#\n]*).*((?:\n[ \t].*)*)/gm)];
+  const rules = [...text.matchAll(/^(\w(?:[^:="\n]|="[^"\n]*")*):(?!=)([^#\n]*).*((?:\n[ \t].*)*)/gm)];
   const wanted = new Set(names);
   const recipes: string[] = [];
   for (const name of wanted) {
     for (const [, targets = "", needs = "", recipe = ""] of rules) {
       if (!targets.split(/\s+/).includes(name)) continue;
       for (const need of needs.split(/\s+/).filter(Boolean)) wanted.add(need);
-      recipes.push(recipe.replace(/^\s+[@+-]*/gm, "\n"));
+      recipes.push(recipe.replace(/^\s+[@+-]*/gm, "\n").replace(/\{\{.*?\}\}/g, ""));
     }
   }
   return recipes.join("\n").replace(/\$[({](\w+)[)}]/g, (_, name) => variables.get(name) ?? "");

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { type ActionsFile, startsOnWork } from "../actions-files.js";
 import { detectParts } from "../detect/commands.js";
 import type { Tree } from "../detect/tree.js";
+import { findNeedlessExtras, findSubmoduleToken } from "./checkout-settings.js";
 import { chooseJobs } from "./choose-jobs.js";
 import { fitCommands } from "./fit-commands.js";
 import { addServices, addToolchains } from "./job-parts.js";
@@ -36,6 +37,9 @@ export interface CiReading extends JobParts {
   unreadInputs?: string[];
   /** The variables of the most ordinary job, for when none of its commands can be taken. */
   jobEnv: Record<string, string>;
+  /** Submodules or LFS files that the project has, and CI's tests do without. */
+  needless: ReturnType<typeof findNeedlessExtras>;
+  submoduleToken?: string;
   taken: Taken[];
   leftOut: LeftOut[];
 }
@@ -51,7 +55,7 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
   const hearsWork =
     onWork.some(({ hasTests, job }) => hasTests || job.calls) && !onPush.some(({ hasTests }) => hasTests);
   const plans = [...onWork, ...onPush];
-  const { tests, lints, withToolchain, leftOut, mayHideTests } = chooseJobs(
+  const { tests, lints, withToolchain, leftOut, needs, mayHideTests } = chooseJobs(
     tree,
     plans,
     detectParts(tree).some(({ test }) => test),
@@ -63,17 +67,19 @@ export function readCi(tree: Tree, files: readonly ActionsFile[], { withLint = t
     setup: [],
     checks: [],
     jobEnv: {},
+    needless: tests.length > 0 && !mayHideTests ? findNeedlessExtras(tree, plans) : [],
+    submoduleToken: findSubmoduleToken(tree, tests),
     taken: [],
     leftOut,
+    needs,
     hearsWork,
     mayHideTests,
   };
   const unread = (tests.length > 0 ? tests : plans).flatMap(({ unread }) => unread);
   if (unread.length > 0) reading.unreadInputs = unread.flatMap(Object.entries).map((input) => input.join("="));
-  reading.needs = tests.find(({ needs }) => needs)?.needs;
 
   const runnable = tests.filter(({ hasLostTests }) => !hasLostTests);
-  const isWhole = runnable.length > 0 && tests.every(({ hasLostTests, needs }) => !hasLostTests || needs);
+  const isWhole = runnable.length > 0 && tests.every((one) => !one.hasLostTests || one.needs);
   const used = isWhole ? [...runnable, ...(withLint ? lints : [])] : [];
   for (const { job } of used) reading.taken.push({ file: job.file, what: describeJob(job), as: "job" });
   // The commands that the project's files suggest need toolchains too.
@@ -103,7 +109,13 @@ function describeJob({ id, matrix }: CiJob): string {
 
 function addCommands(reading: CiReading, { hasTests, needs }: JobPlan, commands: CiCommand[], withLint: boolean): void {
   const isCheck = ({ kind }: CiCommand): boolean => kind === "test" || kind === "lint";
-  const last = commands.findLastIndex(isCheck);
+  const lastTest = commands.findLastIndex(({ kind }) => kind === "test");
+  // What follows the tests and an unknown command may check that command's result.
+  const end = commands.findIndex(
+    ({ kind, programs }, index) =>
+      hasTests && index > lastTest && kind === "unknown" && !isChore(programs) && commands[index - 1]?.kind !== "lint",
+  );
+  const last = commands.slice(0, end < 0 ? undefined : end).findLastIndex(isCheck);
   const earlier = [...reading.setup, ...reading.checks];
   let isBuilt = false;
   let hasAddedPackages = false;
@@ -131,7 +143,8 @@ function addCommands(reading: CiReading, { hasTests, needs }: JobPlan, commands:
 
 /** A second job's install of the same lock file would undo the first's options. */
 function isSameInstall(...commands: CiCommand[]): boolean {
-  const plain = /^(npm|pnpm|yarn|bun|composer|poetry)( ci| install| i| update)?( --?(?!g\b|global)\S+)*$/;
+  const plain =
+    /^(npm|pnpm|yarn|bun|composer|poetry)( ci| install| i| update)?( --?(?!g\b|global|filter|workspace)\S+)*$/;
   const [tool, other] = commands.map(({ lines }) => plain.exec(lines[0] ?? "")?.[1]);
   return tool !== undefined && tool === other;
 }

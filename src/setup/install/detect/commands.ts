@@ -1,5 +1,7 @@
 import { parse as parseJson } from "jsonc-parser";
 import { quote } from "shlex";
+import { classify } from "../ci/classify.js";
+import { detectDotnet } from "./dotnet.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
 export interface Commands {
@@ -70,6 +72,7 @@ const python: Ecosystem = ({ has, text, named }) => {
     ...requirements.map((name) => `-r ${name}`),
     ...own,
     ...(group ? [`--group ${group}`] : []),
+    ...listToxPackages(text("tox.ini")).map(quote),
     ...(pytest ? ["pytest"] : []),
   ];
   if (wanted.length === 0) return undefined;
@@ -80,8 +83,21 @@ const python: Ecosystem = ({ has, text, named }) => {
   };
 };
 
-const go: Ecosystem = ({ has, text }) => {
+/** The packages that every environment of tox gets. Some tests skip themselves without one. */
+function listToxPackages(settings: string): string[] {
+  const section = /^\[testenv\]\s*$([\s\S]*?)(?=^\[|(?![\s\S]))/m.exec(settings)?.[1] ?? "";
+  const listed = /^deps *=(.*(?:\r?\n[ \t].*)*)/m.exec(section)?.[1] ?? "";
+  return listed.split("\n").flatMap((line) => /^\s*(\w[\w.,<>=~![\]-]*)\s*$/.exec(line)?.[1] ?? []);
+}
+
+const go: Ecosystem = (tree) => {
+  const { has, text } = tree;
   if (!has("go.mod")) return undefined;
+  // The project's own target knows its other modules and its options.
+  const { lines, usesDocker } = classify(tree, ".", [["make", "test"]]);
+  const isPlain = lines.every((line) => /^(make|go|cd|echo|git|xargs|mkdir|rm)\b/.test(line));
+  if (isPlain && !usesDocker && lines.some((line) => line.startsWith("go test")))
+    return { setup: ["go mod download"], test: "make test" };
   // Without their build tag, tests are passed over in silence.
   const recipe = /^test[\w-]*\s*:.*(\n\t.*)+/m.exec(text("Makefile"))?.[0] ?? "";
   const tags = /\bgo test\b.*?( -tags[ =]('[\w, ]+'|"[\w, ]+"|[\w,]+)) .*\.\/\.\.\./.exec(recipe)?.[1];
@@ -102,11 +118,14 @@ const maven: Ecosystem = ({ has }) => {
   return { setup: [`${program} test -Dmaven.test.failure.ignore || true`], test: `${program} test` };
 };
 
-const gradle: Ecosystem = ({ has, named }) => {
+const gradle: Ecosystem = ({ has, named, text }) => {
   if (named(/^(build|settings)\.gradle(\.kts)?$/).length === 0) return undefined;
   const program = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon`;
-  // Only running the tests fetches all that they need. Android has no `testClasses`, and Kotlin Multiplatform no `test`.
-  return { setup: [`${program} check --continue || true`], test: `${program} check` };
+  const plugins = [...named(/\.gradle(\.kts)?$/), "gradle/libs.versions.toml"].map(text).join();
+  // Android's `check` has a lint that many projects fail. Kotlin Multiplatform has no `test`.
+  const task = plugins.includes("com.android") && !plugins.includes("multiplatform") ? "test" : "check";
+  // Only running the tests fetches all that they need.
+  return { setup: [`${program} ${task} --continue || true`], test: `${program} ${task}` };
 };
 
 const dart: Ecosystem = ({ has, text }) => {
@@ -128,16 +147,6 @@ const php: Ecosystem = ({ has, text }) => {
   return { setup: ["composer install --no-interaction"], test };
 };
 
-const dotnet: Ecosystem = ({ named, text }) => {
-  const found = [...named(/\.slnx?$/), ...named(/\.[cf]sproj$/)];
-  // With several such files in a folder, dotnet wants to be told which.
-  const file = found.length > 1 ? ` ${quote(found[0] as string)}` : "";
-  // `dotnet test` passes on a project that has no tests.
-  const hasTests = found.some((name) => name.includes(".sln") || /test|xunit/i.test(text(name)));
-  if (found.length === 0) return undefined;
-  return { setup: [`dotnet restore${file}`], test: hasTests ? `dotnet test${file}` : undefined };
-};
-
 const marked =
   (marker: RegExp, setup: string, test: string): Ecosystem =>
   ({ named }) =>
@@ -150,7 +159,7 @@ const ECOSYSTEMS = {
   cargo,
   maven,
   gradle,
-  dotnet,
+  dotnet: detectDotnet,
   ruby,
   php,
   dart,

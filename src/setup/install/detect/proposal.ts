@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Config } from "../../../config/config.js";
 import type { CiCommand, LeftOut } from "../ci/job-plan.js";
 import type { ToolchainStep } from "../ci/known-actions.js";
 import { findKindOfProgram, unwrap } from "../ci/program-kinds.js";
@@ -16,8 +17,11 @@ import { FETCHES_AS_IT_RUNS, listPreparations } from "./preparation.js";
 import { guessToolchains } from "./toolchain-versions.js";
 import { listProjectFolders, type Tree } from "./tree.js";
 
+const UV_RUN = /^uv run( +(--(locked|frozen|(no-)?dev|all-\w+)|(--(extra|(only-)?group|python|package)|-p)[ =]\S+))*/;
+
 /** The settings that say how a project is built and tested. */
-export interface Proposal extends Commands, Pick<Variables, "env" | "secrets"> {
+export interface Proposal extends Commands, Pick<Variables, "env">, Pick<CiReading, "needless"> {
+  secrets: Config["secrets"];
   /** The steps of CI, and those for tools that neither they nor the runner provide. */
   steps: ToolchainStep[];
   hosts: string[];
@@ -77,8 +81,8 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
   );
   const tools = findMissingTools(tree, { started, installs, steps: ci.steps });
   setup = [...tools.setup.map((text) => ({ before: [], text })), ...setup];
-  const stacks = used.map(({ stack }) => stack);
-  const versions = ci.unreadInputs ? guessToolchains(tree, stacks, ci.unreadInputs, ci.steps) : [];
+  // A job that CI runs with the runner's own toolchain needs no other.
+  const versions = guessToolchains(tree, ci.unreadInputs ? used : guessed, ci.unreadInputs ?? [], ci.steps);
   const steps = [...versions, ...ci.steps, ...tools.steps];
   if (steps.some((step) => "uses" in step && step.uses.includes("flutter")))
     [setup, tests] = useWritableFlutter(setup, tests);
@@ -87,7 +91,8 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const needs = ci.needs ?? (used.some((part) => usesTestcontainers(tree, part)) ? "Docker" : undefined);
   return {
-    ...{ steps, setup: commands, test, env, secrets, ports: ci.ports, withheld: leftOut },
+    ...{ steps, setup: commands, test, env, ports: ci.ports, needless: ci.needless, withheld: leftOut },
+    secrets: { ...secrets, submodules: ci.submoduleToken },
     hosts: detectHosts(tree, [...parts, ...used], [...commands, ...settings]),
     needs: ci.hearsWork ? needs : undefined,
   };
@@ -97,21 +102,20 @@ export function propose(tree: Tree, ci: CiReading): Proposal {
 function findUsedParts(tree: Tree, commands: CiCommand[]): Part[] {
   const listUpwards = (folder: string): string[] =>
     folder === "." ? [folder] : [folder, ...listUpwards(posix.dirname(folder))];
-  const found = commands.flatMap(({ folder, lines, kind, text }): Part[] => {
+  const found = commands.flatMap(({ folder, lines, kind, text, started }): Part[] => {
     // uv finds the project itself, and installs what the options ask for before it runs anything.
-    const uv = /^uv run( --(locked|frozen|dev|all-\w+|(extra|group|python|package)[ =]\S+))*/.exec(text)?.[0];
-    if (uv) return [{ stack: "python", folder, setup: [uv.replace("run", "sync")] }];
+    const runs = started.flatMap((line) => UV_RUN.exec(line)?.[0] ?? []);
+    if (runs.length > 0) return runs.map((run) => ({ stack: "python", folder, setup: [run.replace("run", "sync")] }));
     const [, project] = /^dotnet (?:build|test)\b.*? (\S+\.(?:sln[xf]?|\w*proj)["']?)( |$)/.exec(text) ?? [];
     if (project) return [{ stack: "dotnet", folder, setup: [`dotnet restore ${project}`] }];
     const around = kind === "install" ? [] : listUpwards(folder).flatMap((one) => detectPartsIn(tree, one));
-    const used = around.filter(({ stack }) => lines.some((line) => PROGRAMS[stack][0].test(line)));
+    // Go and Cargo fetch unasked, so CI shows no install for a script that hides them.
+    const mayHide = (stack: string): boolean =>
+      kind === "test" && /^(go|cargo)$/.test(stack) && listStacks(lines).length === 0;
+    const used = around.filter(({ stack }) => mayHide(stack) || lines.some((line) => PROGRAMS[stack][0].test(line)));
     return used.filter((part) => used.find(({ stack }) => stack === part.stack) === part);
   });
-  return [
-    ...new Map(
-      found.map((part) => [`${part.stack} ${part.folder} ${part.stack === "dotnet" ? part.setup : ""}`, part]),
-    ).values(),
-  ];
+  return [...new Map(found.map((part) => [`${part.stack} ${part.folder} ${part.setup}`, part])).values()];
 }
 
 /** Whether a test command of CI's may reach a part. One whose programs say nothing of its stack may reach any. */
@@ -123,7 +127,13 @@ function isTested({ stack, folder }: Part, { checks }: CiReading): boolean {
   });
 }
 
-function isInstalled({ stack, folder }: Part, ci: CiReading): boolean {
+function isInstalled({ stack, folder, setup }: Part, ci: CiReading): boolean {
+  // pip may have installed no more than uv itself.
+  if (
+    setup[0]?.startsWith("uv sync") &&
+    !ci.setup.some(({ lines }) => lines.some((line) => /^uv (sync|pip)/.test(line)))
+  )
+    return false;
   const isNear = (other: string): boolean => other === "." || folder === "." || `${folder}/`.startsWith(`${other}/`);
   // What a lint job installs says nothing of what a test job's action did.
   const lacksInstall = ({ kind, lines, before = [] }: CiCommand): boolean =>
@@ -150,7 +160,7 @@ function isProvided(command: string, { steps, setup }: CiReading): boolean {
 function usesTestcontainers(project: Tree, { folder }: Part): boolean {
   const top = project.enter(folder);
   const manifests =
-    /^(package\.json|pyproject\.toml|.*requirements.*\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
+    /^(package\.json|pyproject\.toml|(.*requirements.*|test.*|dev)\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|Gemfile|.*\.csproj|Directory\.Packages\.props)$/;
   const uses = /^(?!.*\/\/ indirect).*(testcontainers|dockertest|dktest|pytest-docker)/im;
   return [...top.listFolders(), ...listProjectFolders(top)]
     .map(top.enter)
