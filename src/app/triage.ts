@@ -17,6 +17,7 @@ import { answeredByApp, answersTo } from "../github/commands/replies.js";
 import { type Parsed, parseComment } from "../github/commands/syntax/parse-comment.js";
 import { isLeasedToOther } from "../github/job/lease.js";
 import { deliver } from "../github/publish/deliver.js";
+import { removeSpentLabels } from "../github/publish/start-labels.js";
 import { passUnmanaged } from "../github/publish/unmanaged.js";
 import type { Site } from "../github/render/view.js";
 import { NeedsJob } from "../github/services.js";
@@ -169,6 +170,9 @@ export async function answer(
     effects.filter(({ effect }) => effect.kind !== "reaction" || effect.content !== reacted),
   );
   for (const obstacle of obstacles) if (obstacle.kind === "publishing-failed") throw obstacle.error;
+  if (input.kind !== "labeled") return;
+  store.note({ type: "handled", key: input.key });
+  await removeSpentLabels(services, store, reader);
 }
 
 /** Applies the input to a copy of the journal that is never saved, and sees whether anything but an answer comes of it. */

@@ -77,8 +77,11 @@ export function offeredActions(state: RunState, workflow: Workflow): Action[] {
     if (passes !== undefined) return awaited(state)?.key === passes;
     const target = from ?? redo;
     if (target === undefined) return !hasEnded(state);
-    // Going back would throw away the step that is working. Only a reset is meant to.
-    return lastVisitTo(state, target) !== undefined && (statusOf(state) !== "running" || restore !== undefined);
+    const visit = lastVisitTo(state, target);
+    if (!visit || restore) return visit !== undefined;
+    // Going back would throw away the step that is working, which only a reset is meant to. Nor can the run get to the
+    // step while an earlier gate is asked again.
+    return statusOf(state) !== "running" && visit.order <= (awaited(state)?.order ?? visit.order);
   };
   const offered = workflow.board.actions.filter(fits);
   return offered.filter((action) => offered.find(({ command }) => command === action.command) === action);

@@ -42,7 +42,7 @@ export type RunCommand =
   /** `beforeMerge`: the run has completed, and its work is not merged yet. */
   | { kind: "pause"; stepIsWorking: boolean; beforeMerge?: boolean }
   | { kind: "continue" }
-  | { kind: "cancel"; because: string; beforeMerge?: boolean };
+  | { kind: "cancel"; because: string; code?: string; beforeMerge?: boolean };
 
 export interface Sender {
   /** Several people only when a gate counts approvals. */
@@ -231,9 +231,9 @@ function planPause(
   return { events: [{ type: "stopped", status: "paused", problem }] };
 }
 
-function planCancel(state: RunState, { because, beforeMerge }: Command<"cancel">): PlanResult {
+function planCancel(state: RunState, { because, code = "run.cancelled", beforeMerge }: Command<"cancel">): PlanResult {
   if (hasEnded(state) && !beforeMerge) return undefined;
   const message = `Cancelled because ${because}.${beforeMerge ? " Its work will not be merged." : ""}`;
-  const problem = { code: "run.cancelled", message, next: "Finished steps are kept." };
+  const problem = { code, message, next: "Finished steps are kept." };
   return { events: [{ type: "stopped", status: "cancelled", problem }] };
 }

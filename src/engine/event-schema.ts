@@ -204,6 +204,13 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
     untrusted: texts,
     roots: json,
     config: json,
+    earlier: v.optional(
+      object<Stored.EarlierWork>({
+        documents: texts,
+        steps: v.array(object({ workKey: text, key: text, changed: texts })),
+        commits: v.array(object({ key: text, commit: text })),
+      }),
+    ),
   },
   resumed: { inputs: v.optional(json), config: v.optional(json) },
   entered: {

@@ -254,6 +254,15 @@ export type Stop =
   | { status: "waiting"; path: Path }
   | { status: "paused" | "failed" | "aborted" | "cancelled"; path?: Path; problem: Problem };
 
+/** What was on the branch when a run began there. A step that finds it right need not write it again. */
+export interface EarlierWork {
+  /** The files in the feature's folder, whoever wrote them. */
+  documents: string[];
+  /** The files and commits of the steps of the last run, if that was of the same workflow. */
+  steps: { workKey: string; key: string; changed: string[] }[];
+  commits: { key: string; commit: string }[];
+}
+
 export interface Started {
   type: "started";
   format: number;
@@ -268,6 +277,7 @@ export interface Started {
   roots: Json;
   /** The parsed configuration. */
   config: Json;
+  earlier?: EarlierWork;
 }
 
 export interface LaneChoice {

@@ -193,9 +193,11 @@ function grantRounds({ stop, visits }: RunState): void {
 
 function act(state: RunState, { command, by, skip, force, goal, remark, forget = [], at }: Stamped<Acted>): void {
   const forgotten = new Set(forget);
+  state.actedAfter = state.length;
   for (const table of [state.lastResults, state.orders, state.goals]) for (const key of forgotten) table.delete(key);
   for (const table of [state.lastWork, state.revisions, state.earlierApprovals])
     for (const [workKey, { key }] of table) if (forgotten.has(key)) table.delete(workKey);
+  if (forgotten.size > 0) state.earlierDocuments = [];
   state.commits = state.commits.filter(({ key }) => !forgotten.has(key));
   if (forgotten.size > 0) state.reworkTargets.clear();
   forgetWords(state, forgotten);

@@ -149,6 +149,8 @@ export interface RunState {
   reworkTargets: Set<Path>;
   /** The commits that steps made, oldest first, until a reset takes them back. */
   commits: { key: StepKey; commit: string }[];
+  /** The feature's files that were on the branch when the run began, until a reset. */
+  earlierDocuments: readonly string[];
   /** The run's own latest write of each file. It outlives going back. */
   lastWrites: Map<string, Write>;
   /** The writes that have no commit yet. */
@@ -161,6 +163,8 @@ export interface RunState {
   revisions: Map<string, { key: StepKey; since: string }>;
   /** The approvals of gates that the run went back over, and that may still hold. Keyed as `lastWork` is. */
   earlierApprovals: Map<string, EarlierApproval>;
+  /** How many events the run had when a person last took an action. */
+  actedAfter?: number;
   /** What an action decided for a step's next visit. */
   orders: Map<StepKey, "skip" | "force">;
   goals: Map<StepKey, string>;
@@ -194,13 +198,14 @@ export function initialState(start: Stamped<Started>): RunState {
     remarks: [],
     attempts: [],
     guidance: [],
-    lastWork: new Map(),
+    lastWork: new Map(start.earlier?.steps.map(({ workKey, key, changed }) => [workKey, { key, changed }])),
     lastResults: new Map(),
     everCompleted: new Map(),
     living: new Map(),
     accounts: [],
     reworkTargets: new Set(),
-    commits: [],
+    commits: [...(start.earlier?.commits ?? [])],
+    earlierDocuments: start.earlier?.documents ?? [],
     lastWrites: new Map(),
     unsettledWrites: [],
     leftBehind: new Map(),

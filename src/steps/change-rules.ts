@@ -3,7 +3,7 @@ import { isWithin } from "../engine/state.js";
 import { matcher } from "../globs.js";
 import type { Change, Edit } from "../runtime/git/workspace.js";
 import { globsOf } from "./covers.js";
-import { findLastWork, listFeedback } from "./history.js";
+import { findLastWork, findsEarlierWork, listFeedback } from "./history.js";
 import type { FileRules } from "./in-workspace.js";
 
 const MAX_NAMED_FILES = 10;
@@ -25,10 +25,11 @@ export function createChangeRules(step: FileRules, context: VisitContext, edit: 
     const own = changes.filter(allows);
     const empty = new Set(own.filter(({ size }) => size === 0).map(({ path }) => path));
     const known = [...listRevisedFiles(step, context), ...attempted, ...own.map(({ path }) => path)];
+    const found = findsEarlierWork(context) ? context.run.state.earlierDocuments : [];
     return globsOf(step.produces ?? [], context.scope).filter((glob) => {
       // Any change at all, a deletion too, answers a glob for everything; a named file must have something in it.
       const anything = glob === "**" || glob.startsWith("!");
-      return !known.filter((path) => anything || !empty.has(path)).some(matcher([glob]));
+      return !(anything ? known : [...found, ...known].filter((path) => !empty.has(path))).some(matcher([glob]));
     });
   };
   return {
@@ -57,7 +58,7 @@ function listRevisedFiles(step: FileRules, context: VisitContext): readonly stri
 /** A step that goes over its own work again may rightly find nothing to change. Its earlier files then count. */
 function isRevision({ id, session }: FileRules, context: VisitContext): boolean {
   const again = context.run.state.lastResults.get(context.visit.key)?.path === context.visit.path;
-  return again || session?.step === id || listFeedback(context).length > 0;
+  return again || findsEarlierWork(context) || session?.step === id || listFeedback(context).length > 0;
 }
 
 function describeMissingFile(glob: string): string {

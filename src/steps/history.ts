@@ -21,6 +21,11 @@ export function findWorkKey({ run: { state }, visit }: VisitContext, stepId: str
   return workKeys(state, visit.path, siblingKey(visit, stepId)).find((candidate) => state.lastWork.has(candidate));
 }
 
+/** Whether the run began on a branch that had work already, and this step has yet to go over that. */
+export function findsEarlierWork({ run: { state }, visit }: VisitContext): boolean {
+  return state.start.earlier !== undefined && !state.lastResults.has(visit.key);
+}
+
 /** Set when the step is done again because a document has changed, with the commit that it last saw. */
 export function findRevision({ run: { state }, visit }: VisitContext): { since: string } | undefined {
   return state.revisions.get(workKeyOf(state, visit));

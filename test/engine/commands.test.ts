@@ -100,7 +100,9 @@ test.each([
   ["over budget", budget(5), ["budgeted", "resumed"]],
   ["over budget", budget(1), ["budgeted"]],
   ["completed", decide("revise", "Shorter"), ["rewound"]],
-  ["completed", act("again"), "not now"],
+  ["completed", act("again"), ["acted", "rewound"]],
+  ["completed", decide("reject"), ["stopped"]],
+  ["cancelled", act("again"), "not now"],
   ["cancelled", decide("revise", "Shorter"), "not now"],
   ["cancelled", { kind: "cancel", because: "of this" }, "not now"],
 ])("a run that is %s takes %j as %j", (name, command, expected) => {

@@ -14,7 +14,8 @@ import type { Services } from "../../src/github/services.js";
 import { folderProject } from "../../src/runtime/journal/folder-project.js";
 import { type Actor, createRun, finishRun, Hub, MemoryGit, moveRef, startJob } from "../local-github/index.js";
 import { ROOT, type Stage } from "../playground/stage.js";
-import { commitOn, type MemoryCheckout, MemoryRepository } from "../simulation/memory-repository.js";
+import { commitOn, type MemoryCheckout, MemoryRepository, textAt } from "../simulation/memory-repository.js";
+import { FolderRepository } from "./folder-repository.js";
 
 const CATALOG = join(ROOT, "workflows-catalog");
 const PERMISSIONS = {
@@ -30,7 +31,13 @@ const folder = mkdtempSync(join(tmpdir(), "towpath-memory-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Answers a prompt. What it puts in `written` is what it changed. */
-export type MemoryAgent = (call: { prompt: string; written: Record<string, string> }) => string;
+export type MemoryAgent = (call: {
+  prompt: string;
+  written: Record<string, string>;
+  /** A file as it is committed. */
+  read(path: string): string | undefined;
+  folder: string;
+}) => string;
 
 interface MemoryOptions {
   files?: Record<string, string>;
@@ -39,6 +46,8 @@ interface MemoryOptions {
   failures?: Error[];
   /** What each agent call uses. */
   usage?: Usage;
+  /** Each job has the files in a folder too, for steps that read them there. */
+  onDisk?: boolean;
   /** Gives each shell step's exit code. */
   shell?: (script: string, config: Config) => number | Promise<number>;
 }
@@ -50,7 +59,7 @@ interface MemoryOptions {
 export function startMemoryStage(
   config: object,
   agent: MemoryAgent,
-  { files = {}, now = Date.now, failures, shell = () => 0, usage = NO_USAGE }: MemoryOptions = {},
+  { files = {}, now = Date.now, failures, onDisk, shell = () => 0, usage = NO_USAGE }: MemoryOptions = {},
 ) {
   const hub = new Hub({ openApi: false, quotas: false, now });
   const repo = hub.addRepository({ owner: "acme", name: "notes", git: new MemoryGit() });
@@ -60,7 +69,9 @@ export function startMemoryStage(
   async function runJob(trigger: Trigger, run = createRun(repo, { path: ".github/workflows/towpath.yml" })) {
     const { token } = startJob(run, PERMISSIONS);
     const actor = hub.authenticate(`token ${token}`) as Actor;
-    const repository = new MemoryRepository(repo, actor, folder, async (_, effect) => effect());
+    const repository = onDisk
+      ? new FolderRepository(repo, actor, folder)
+      : new MemoryRepository(repo, actor, folder, async (_, effect) => effect());
     // No time passes: a wait that can be ended early lasts until it is.
     const sleep = async (_: number, signal?: AbortSignal) =>
       void (signal?.aborted === false && (await once(signal, "abort")));
@@ -96,7 +107,8 @@ export function startMemoryStage(
         agents: {
           ...idle,
           async run({ prompt }) {
-            const text = agent({ prompt, written: (repository.checkout as MemoryCheckout).written });
+            const { written, head, folder } = repository.checkout as MemoryCheckout;
+            const text = agent({ prompt, written, folder, read: (path) => textAt(repo, head, path) });
             return { kind: "answered", text, usage, blockedHosts: [] };
           },
         },

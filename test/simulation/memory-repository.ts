@@ -1,4 +1,4 @@
-import type { Conflict } from "../../src/runtime/git/merge.js";
+import type { Conflict, Merged } from "../../src/runtime/git/merge.js";
 import type { Checkout, CheckoutOptions, PushResult, RefUpdate, Repository } from "../../src/runtime/git/repository.js";
 import type { Change, Edit } from "../../src/runtime/git/workspace.js";
 import type { ProjectFiles } from "../../src/workflow/project-files.js";
@@ -76,7 +76,8 @@ export class MemoryRepository implements Repository {
     return commitOn(this.repo, parents, tree, message);
   }
 
-  async merge(ours: string, theirs: string, base = this.git.mergeBase(ours, theirs) ?? "") {
+  async merge(ours: string, theirs: string, base = this.git.mergeBase(ours, theirs) ?? ""): Promise<Merged> {
+    if (theirs.endsWith("^")) return this.merge(ours, this.git.commit(theirs.slice(0, -1))?.parents[0] ?? "", base);
     const changes: Files = {};
     const conflicts: Conflict[] = [];
     for (const path of await this.changedPaths(base, theirs)) {

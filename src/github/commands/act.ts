@@ -3,7 +3,7 @@ import type { CommandPlan, RunCommand } from "../../engine/commands.js";
 import { optionNamed } from "../../engine/decide.js";
 import type { Action } from "../../workflow/board.js";
 import type { Bundle } from "../../workflow/model.js";
-import { resetReply } from "../render/board.js";
+import { resetNote } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
 import { requireClone } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
@@ -57,10 +57,14 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   // With more approvals still to come, the gate's own next step follows, unless the last approver says otherwise.
   const plan = await authoriseAction(context, current, request, planned.gate && action);
   if (!("events" in plan)) return plan;
-  const left = action?.restore && (await takeBackWork(requireClone(services.repository), current, action, input.by));
+  const takenBack =
+    action?.restore && (await takeBackWork(requireClone(services.repository), current, action, input.by));
   recordPlan(current, plan);
-  if (action?.restore) dropDeferredRevisions(store, current);
-  return { reaction: "rocket", reply: left && resetReply(input.by, left) };
+  if (takenBack) {
+    dropDeferredRevisions(store, current);
+    store.enqueue(`reset-${input.key}`, { kind: "note", body: resetNote(input.by, takenBack) });
+  }
+  return { reaction: "rocket" };
 }
 
 /** An action that passes a gate may name it, as `/approve` may. `passing` is that action. */

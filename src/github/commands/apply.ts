@@ -2,6 +2,7 @@ import type { Config } from "../../config/config.js";
 import { awaited, statusOf } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
 import { accessOf } from "../client/people.js";
+import { CLOSED } from "../render/ending.js";
 import { unknownCommand } from "../render/replies.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -110,15 +111,16 @@ async function applyByKind(context: DecideContext, input: Input, batch: readonly
       return endRunByLabel(context, input.by, input.label);
     }
     case "closed":
-    case "reopened":
-      if (input.kind === "closed")
-        cancelRun(
-          context,
-          `${input.by} closed ${input.on === store.number && thread.kind === "issue" ? "the issue" : "the pull request"}`,
-        );
-      if (input.on === thread.onGitHub?.pull?.number)
-        store.note({ type: "pull-closed", closed: input.kind === "closed" });
+    case "reopened": {
+      const closed = input.kind === "closed";
+      const isThread = input.on === store.number;
+      if (input.on === thread.onGitHub?.pull?.number) store.note({ type: "pull-closed", closed });
+      const because = `${input.by} closed ${isThread && thread.kind === "issue" ? "the issue" : "the pull request"}`;
+      // A new run may have begun since the inputs were read, and has nothing to do with the last one's pull request.
+      if (closed && (isThread || input.on === store.commentTarget))
+        cancelRun(context, because, isThread ? CLOSED : undefined);
       return {};
+    }
   }
 }
 

@@ -30,12 +30,12 @@ import { listChangedKeys, takeUpConfig } from "./take-up-config.js";
 import { findWithdrawable, withdraw } from "./withdraw.js";
 
 /** Returns whether there was anything to cancel. */
-export function cancelRun(context: DecideContext, because: string): boolean {
+export function cancelRun(context: DecideContext, because: string, code?: string): boolean {
   const { services, store, job } = context;
   const { pending } = store.thread;
   const { active } = store;
   if (pending) store.record({ type: "requested" });
-  if (active) carryOut(context, { kind: "cancel", because }, services.bot, DONE);
+  if (active) carryOut(context, { kind: "cancel", because, code }, services.bot, DONE);
   if (active) job?.abortSteps();
   return pending !== undefined || active !== undefined;
 }

@@ -1,13 +1,19 @@
 import type { Problem } from "../../problem.js";
 import type { Repository } from "../../runtime/git/repository.js";
 import { makeSlug, nameFeatureFolder } from "../../slug.js";
+import { replacedPullProblem } from "../render/ending.js";
 import { requireClone, type ThreadServices } from "../services.js";
 import { isFromFork } from "../thread/branch-names.js";
 import type { Placement } from "../thread/events.js";
-import { getPull } from "../thread/locate.js";
+import { getPull, threadOfBranch } from "../thread/locate.js";
 import type { ThreadStore } from "../thread/store.js";
 
-export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & { featureDir: string };
+export type BranchChoice = Pick<Placement, "branch" | "base" | "ownBranch" | "pull"> & {
+  featureDir: string;
+  /** The files that the pull request changes already. */
+  changed: string[];
+  isDraft?: boolean;
+};
 
 /** The command line names a folder in the title's own script. */
 const FEATURE_FOLDER = /^(specs\/[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*)\//u;
@@ -21,7 +27,7 @@ const FOLDER_TAKEN: Problem = {
 
 /** The branch that a run asked for on `on` works on: that pull request's, or a new one. */
 export async function chooseBranch(
-  services: Pick<ThreadServices, "api" | "repository" | "defaultBranch">,
+  services: ThreadServices,
   store: Pick<ThreadStore, "number" | "thread">,
   on: number,
   title: string,
@@ -29,15 +35,18 @@ export async function chooseBranch(
   const { thread } = store;
   const featureDir = await nameFeatureFolder(store.number, title);
   const pull = thread.kind === "pull" || on !== store.number ? await getPull(services.api, on) : undefined;
-  if (!pull) {
+  // The issue's last pull request may have been closed to end its run, and its comments still offer a new one.
+  if (!pull || (pull.state !== "open" && thread.kind === "issue")) {
     const branch = await findFreeBranch(services, store, title);
     if (branch === undefined) return { problem: FOLDER_TAKEN };
-    return { branch, base: services.defaultBranch, ownBranch: true, featureDir };
+    return { branch, base: services.defaultBranch, ownBranch: true, featureDir, changed: [] };
   }
 
   const refusal = (code: string, message: string, next: string): { problem: Problem } => ({
     problem: { code, message, next },
   });
+  const issue = thread.kind === "pull" ? await threadOfBranch(services, pull) : undefined;
+  if (issue?.active) return { problem: replacedPullProblem(issue.number, issue.commentTarget) };
   if (pull.state !== "open") return refusal("issue.closed", "This pull request is closed.", "Reopen it first.");
   if (isFromFork(pull)) {
     return refusal(
@@ -54,13 +63,15 @@ export async function chooseBranch(
     );
   }
   const { ref: branch } = pull.head;
+  const changed = await listChangedPaths(requireClone(services.repository), branch, pull.base.ref);
   return {
     branch,
     base: pull.base.ref,
-    // Even on a branch that an earlier run made: a later run must not mark ready or merge what that one's gates held.
     ownBranch: false,
     pull: { number: pull.number, nodeId: pull.node_id },
-    featureDir: (await featureOf(requireClone(services.repository), branch, pull.base.ref)) ?? featureDir,
+    featureDir: findFeatureFolder(changed) ?? featureDir,
+    changed,
+    isDraft: pull.draft,
   };
 }
 
@@ -82,12 +93,15 @@ async function findFreeBranch(
   }
 }
 
-/** The one feature folder that a pull request already changes, if there is just one. */
-async function featureOf(repository: Repository, branch: string, base: string): Promise<string | undefined> {
+async function listChangedPaths(repository: Repository, branch: string, base: string): Promise<string[]> {
   const head = await repository.fetch(`refs/heads/${branch}`);
   const tip = await repository.fetch(`refs/heads/${base}`);
   const fork = head && tip && (await repository.mergeBase(head, tip));
-  const paths = head && fork ? await repository.changedPaths(fork, head) : [];
+  return head && fork ? repository.changedPaths(fork, head) : [];
+}
+
+/** The one feature folder that a pull request already changes, if there is just one. */
+function findFeatureFolder(paths: readonly string[]): string | undefined {
   const folders = new Set(paths.flatMap((path) => FEATURE_FOLDER.exec(path)?.[1] ?? []));
   return folders.size === 1 ? [...folders][0] : undefined;
 }

@@ -4,22 +4,21 @@ import type { Repository } from "../../runtime/git/repository.js";
 import { revertCommits } from "../../runtime/git/revert.js";
 import { globsOf } from "../../steps/covers.js";
 import type { Action } from "../../workflow/board.js";
-import { droppedReply } from "../render/board.js";
+import { droppedReply, type TakenBack } from "../render/board.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { ThreadStore } from "../thread/store.js";
 
 /**
  * Takes back the steps' commits in one new commit, so that history and people's own commits stay.
- * Returns the files that were left as they are, because a person has changed the same lines since.
  */
 export async function takeBackWork(
   repository: Repository,
   { run, bundle, branch }: CurrentRun,
   action: Action,
   by: string,
-): Promise<string[]> {
+): Promise<TakenBack> {
   const head = branch.shown;
-  if (head === undefined) return [];
+  if (head === undefined) return { files: [], left: [] };
   const keys = new Set(stepsFrom(run.state, bundle.root, action.from));
   const commits: string[] = [];
   for (const { key, commit } of run.state.commits.toReversed()) {
@@ -29,12 +28,13 @@ export async function takeBackWork(
   const isKept = matcher(globsOf(action.restore?.keep ?? [], scopeAtRest(run.state)));
   const kept = (await repository.changedPaths(head, reverted.tree)).filter(isKept);
   const tree = await repository.restore(reverted.tree, head, kept);
-  if ((await repository.changedPaths(head, tree)).length > 0) {
+  const files = await repository.changedPaths(head, tree);
+  if (files.length > 0) {
     await branch.moveTo(
       await repository.commit(tree, [head], `Take back the work for /${action.command}\n\nAsked for by ${by}.`),
     );
   }
-  return reverted.left;
+  return { files, left: reverted.left };
 }
 
 export function dropDeferredRevisions(store: ThreadStore, { onGitHub }: CurrentRun): void {

@@ -32,6 +32,7 @@ import {
 } from "./input.js";
 import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
+import { findApprovalsAtStake, findEarlierWork, keepsOwnBranch, retireLastPull } from "./restart.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 import { replacesOtherRun } from "./withdraw.js";
@@ -64,13 +65,15 @@ export async function startByComment(context: CommandContext): Promise<InputResp
   );
 }
 
-/** Problems that no change to the repository would mend, so the request is not kept. */
+/** Problems that no change to the repository would fix, so the request is not kept. */
 const FINAL = [
   "issue.closed",
   "issue.not-found",
   "pull.fork",
   "pull.default-branch",
   "pull.other-base",
+  "pull.replaced",
+  "run.approved",
   "command.bad-input",
 ];
 
@@ -125,7 +128,8 @@ async function begin(
     return { problem: { code: "issue.not-found", message: `#${issue_number} is gone.`, next } };
   }
   const issue = found.data;
-  if (issue.state !== "open")
+  // A closed pull request may have been replaced, which says more than that it is closed.
+  if (issue.state !== "open" && store.thread.kind === "issue")
     return { problem: { code: "issue.closed", message: `#${issue.number} is closed.`, next: "Reopen it first." } };
   if ("problem" in live) return live;
   const labels = labelNames(issue);
@@ -145,6 +149,8 @@ async function begin(
   const loaded = loadBundle({ id }, { project: files, catalog: catalog.files }, STEP_TYPES);
   if ("problem" in loaded) return loaded;
   const { root } = loaded.bundle;
+  const atStake = findApprovalsAtStake(store, reader.site, choice, root);
+  if (atStake) return { problem: atStake };
   const based = await chooseBase(services, reader.site, { request, config, workflow: root, choice });
   if ("problem" in based) return based;
   const asked = [text.body, request.text].filter(Boolean).join("\n\n");
@@ -171,13 +177,17 @@ async function begin(
     labels,
     type: issue.type?.name ?? null,
   };
-  const { featureDir, ...where } = choice;
+  const { featureDir, branch, pull } = choice;
+  const ownBranch = choice.ownBranch || keepsOwnBranch(store, choice, root);
+  const where = { branch, pull, ownBranch, foundDraft: (choice.isDraft && !ownBranch) || undefined };
   // A folder that a pull request already has stays where it is.
   const isNew = featureDir === (await nameFeatureFolder(store.number, text.title));
   const feature_dir = part && isNew ? posix.join(part.root, featureDir) : featureDir;
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   const replacesOther = replacesOtherRun(store, root.id) || undefined;
+  const earlier = findEarlierWork(store, choice, root);
+  retireLastPull(store, choice, request.by);
   store.begin(
     { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules, replacesOther },
     {
@@ -192,10 +202,10 @@ async function begin(
         fromPlain({ context: { feature_dir, package: part, base: `origin/${based.placement.base}` }, issue: about }),
       ),
       config: config as unknown as Json,
+      earlier,
     },
   );
-  if (label && !labels.includes(label) && !request.label)
-    store.enqueue(`label-${runId}`, { kind: "label", name: label });
+  if (label && !labels.includes(label)) store.enqueue(`label-${runId}`, { kind: "label", name: label });
   if (choice.pull) await store.current?.branch.refresh();
   const early = filled.verdicts.map((name) => `\`${name}\``).join(", ");
   const withoutVerdicts =

@@ -1,17 +1,18 @@
 import { isWaitingForCi } from "../../engine/ci-wait.js";
+import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { hasEnded, statusOf } from "../../engine/state.js";
 import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
 import type { DecideContext } from "../commands/input.js";
 import type { Statuses } from "../publish/statuses.js";
 import type { CurrentRun } from "../thread/current-run.js";
-import { needsWork } from "../thread/run-standing.js";
+import { isAbandoned, needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
 import { applyBaseChange } from "./base-change.js";
 import { answerCi } from "./ci.js";
 import { watchCi } from "./ci-as-checks.js";
-import { enqueueCompletion } from "./completion.js";
+import { enqueueCompletion, foldAwayCompletion } from "./completion.js";
 import { applyDeferredRevisions } from "./deferred-revisions.js";
 import { enqueueAutoMergeOff } from "./merge.js";
 import { enqueueThreadAnswers } from "./thread-answers.js";
@@ -39,6 +40,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   }
   enqueueAutoMergeOff(store, current);
   if (hasEnded(run.state)) foldAway(store, reader, onGitHub.announcements.at(-1));
+  if (isAbandoned(run.state)) foldAwayCompletion(store);
   if (statusOf(run.state) === "running") await applyDeferredRevisions(context, current);
   if (isWaitingForCi(run.state)) await watchCi(services, store, reader.site);
   if (needsWork(current) || !["waiting", "completed"].includes(statusOf(run.state))) return;
@@ -50,6 +52,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   const status = statusOf(run.state);
   if (status === "waiting" || status === "completed")
     await enqueueThreadAnswers(services.repository, store, reader.site);
+  if (waitingGateOf(run.state)) foldAwayCompletion(store);
   if (status === "waiting") await announce(services, store, reader);
   if (status === "completed") await enqueueCompletion(services, store, reader, statuses);
 }

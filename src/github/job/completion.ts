@@ -1,4 +1,5 @@
-import { failedChecks, judgements, standingRejections } from "../../engine/gates/verdicts.js";
+import { failedChecks, judgements, reviews, standingRejections } from "../../engine/gates/verdicts.js";
+import type { RunState } from "../../engine/state.js";
 import { coverMatcher } from "../../runtime/git/coverage.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
 import { type Api, ifRefused } from "../client/api.js";
@@ -33,16 +34,16 @@ export async function enqueueCompletion(
   if (!store.knows(`done-${key}`)) {
     const conflicts = await findConflictsWithTarget(services.repository, branch);
     const news = summarizeOutcome(store, conflicts);
-    const posted = effectsAbout(store.thread, "completion").findLast((one) => store.thread.delivered.get(one.key));
+    const posted = findPostedCompletion(store);
     // Noted as delivered, so that a later job does not work it out again.
-    if (posted?.news === news) store.note({ type: "delivered", key: `done-${key}` });
+    if (posted?.news === news && !hasUnansweredAction(run.state, posted.length))
+      store.note({ type: "delivered", key: `done-${key}` });
     else {
       ci = wantsMerge(store) ? await readMergeStanding(services.api, current) : undefined;
       const failedCi = await listFailedCi(services.api, current, ci);
       const isUnseen = await hasUnseenChanges(services.repository, current);
       const body = doneComment(viewOf(store, site), { conflicts, ci, failedCi, isUnseen });
-      // It may say that the work does not pass, or is ready, when that is no longer so.
-      if (posted) store.enqueue(`outdate-${posted.key}`, { kind: "outdate", key: posted.key });
+      foldAwayCompletion(store);
       store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });
       const names = listAnsweredReviewers(store, reader);
       if (names.length > 0) store.enqueue(`reviewers-${key}`, { kind: "reviewers", names });
@@ -53,6 +54,25 @@ export async function enqueueCompletion(
   if (!wantsMerge(store) || !onGitHub.pull || branch.unpushed) return;
   const rollUp = (await statuses.on(branch.shown as string)).get(ROLL_UP);
   if (rollUp?.state === "success") enqueueMerge(store, site, ci ?? (await readMergeStanding(services.api, current)));
+}
+
+function findPostedCompletion({ thread }: ThreadStore): { key: string; length: number; news?: string } | undefined {
+  return effectsAbout(thread, "completion").findLast(({ key }) => thread.delivered.get(key));
+}
+
+/** The last comment on a run's end may say that the work does not pass, or is ready, when that is no longer so. */
+export function foldAwayCompletion(store: ThreadStore): void {
+  const key = findPostedCompletion(store)?.key;
+  if (key) store.enqueue(`outdate-${key}`, { kind: "outdate", key });
+}
+
+/** Whoever has finished work looked at again must hear how that ended. A review's report says so by itself. */
+function hasUnansweredAction(state: RunState, postedAfter: number): boolean {
+  const { actedAfter = 0 } = state;
+  return (
+    actedAfter > postedAfter &&
+    !reviews(state).some(({ visit }) => visit.result?.report && (visit.endedAfter ?? 0) > actedAfter)
+  );
 }
 
 async function listFailedCi(api: Api, current: CurrentRun, known: CiStanding | undefined): Promise<string[]> {

@@ -256,7 +256,8 @@ export class JobLoop {
     // Once a new run has begun, the last one's pull request is a thread of its own. Its commands were left to this job.
     for (const timeline of reader.formerTimelines) {
       await timeline.refresh();
-      if (unhandledInputs({ services, store, reader }, [timeline]).length > 0)
+      // This job may have closed it, and there is no run there to cancel.
+      if (unhandledInputs({ services, store, reader }, [timeline]).some(({ kind }) => kind !== "closed"))
         await dispatch(services, timeline.number);
     }
     if (services.job.signal.aborted) return undefined;

@@ -14,6 +14,8 @@ import { composeComment } from "./compose.js";
 import { describePull } from "./describe.js";
 import { mergePull } from "./merge.js";
 import type { PublishObstacle } from "./obstacles.js";
+import { retirePull } from "./pull.js";
+import { addStartLabel } from "./start-labels.js";
 import { postThreadReplies } from "./thread-replies.js";
 
 /** The queued effects that can be carried out now, oldest first. */
@@ -131,7 +133,9 @@ async function carryOut(
     case "reaction":
       return octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
     case "label":
-      return octokit.issues.addLabels({ ...repo, issue_number: store.number, labels: [effect.name] });
+      return addStartLabel(services.api, store, reader, effect.name);
+    case "retire":
+      return retirePull(services.api, store.number, effect);
     case "reviewers":
       return pull && requestReviews(services, pull.number, effect.names);
     case "dismiss":

@@ -9,6 +9,7 @@ import { deliver, dueEffects } from "./deliver.js";
 import { labelChanges, writeLabels } from "./labels.js";
 import type { PublishObstacle } from "./obstacles.js";
 import { lacksPull, openPull } from "./pull.js";
+import { listSpentLabels, removeSpentLabels } from "./start-labels.js";
 import { staleStatusComments, writeStatusComments } from "./status-comment.js";
 import type { Statuses } from "./statuses.js";
 
@@ -29,6 +30,7 @@ export async function isBehindJournal({ services, located, reader, statuses }: P
   if (!current && !store.thread.pending) return false;
   if (current && lacksPull(current) && !isHalted(current.run.state)) return true;
   if (Object.values(labelChanges(store, reader)).flat().length > 0) return true;
+  if (listSpentLabels(store, reader).length > 0) return true;
   if (staleStatusComments(services, store, reader, undefined).length > 0) return true;
   return (await outdatedChecks(services, located, statuses)) !== undefined;
 }
@@ -62,5 +64,11 @@ export async function publish(context: PublishContext): Promise<PublishObstacle[
   ]);
   for (const result of written)
     if (result.status === "rejected") obstacles.push({ kind: "publishing-failed", error: result.reason });
-  return [...obstacles, ...(await deliver(services, store, reader, late))];
+  obstacles.push(...(await deliver(services, store, reader, late)));
+  // The sweep finds an issue by its label, so that goes last.
+  if (obstacles.length > 0 || store.needsSave) return obstacles;
+  return removeSpentLabels(services, store, reader).then(
+    () => [],
+    (error) => [{ kind: "publishing-failed", error }],
+  );
 }

@@ -1,8 +1,8 @@
 import { type Api, isRefusal, statusOfError } from "../client/api.js";
-import { isPullRefusal, pullBody, pullTitle } from "../render/pull.js";
+import { isPullRefusal, pullBody, pullTitle, retiredBody } from "../render/pull.js";
 import { mask, type ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
-import type { Pull } from "../thread/events.js";
+import type { Effect, Pull } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isAbandoned, isHalted } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -77,4 +77,23 @@ export async function openPull(
     if (isHalted(run.state)) return undefined;
     return { kind: "pull-refused", forbidden: statusOfError(error) === 403, reason: (error as Error).message };
   }
+}
+
+const AUTO_MERGE_OFF =
+  "mutation ($id: ID!) { disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId } }";
+
+export async function retirePull(
+  { octokit, repo, graphql }: Api,
+  issue: number,
+  { pull, close }: Extract<Effect, { kind: "retire" }>,
+): Promise<void> {
+  const target = { ...repo, pull_number: pull.number };
+  const { data } = await octokit.pulls.get(target);
+  if (data.state !== "open") return;
+  if (data.auto_merge) await graphql(AUTO_MERGE_OFF, { id: pull.nodeId });
+  await octokit.pulls.update({
+    ...target,
+    body: retiredBody(data.body ?? "", issue),
+    state: close ? "closed" : undefined,
+  });
 }

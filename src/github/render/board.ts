@@ -1,13 +1,14 @@
 import { offeredActions } from "../../engine/board.js";
+import { isStoppedByBudget } from "../../engine/budget.js";
 import type { GateRequest } from "../../engine/events.js";
 import { withheldAt } from "../../engine/gates/resolve.js";
 import { blockingChecks } from "../../engine/gates/verdicts.js";
 import { hasEnded, type Visit } from "../../engine/state.js";
 import { findLastWriter } from "../../engine/writers.js";
 import { choices } from "./choices.js";
-import { code, folded, inline } from "./inert.js";
+import { codeList, folded, inline, paragraphs } from "./inert.js";
 import { awaitsMerge, shownLane } from "./lane.js";
-import { command, mention, type RunView } from "./view.js";
+import { command, heading, mention, type RunView } from "./view.js";
 
 /** The failed checks that keep a gate from being approved. */
 export function blockersOf({ state }: RunView, gate: Visit): Visit[] {
@@ -24,7 +25,9 @@ export function offers(view: RunView, gate?: Visit): { decisions: string; action
   const decisions = gate ? choices(site, gate.request as GateRequest, withheld, blockersOf(view, gate).length > 0) : [];
   // A merge by Towpath starts no job that could take the offers down again.
   if (hasEnded(state) && !awaitsMerge(state, view.thread)) return { decisions: "" };
-  const actions = offeredActions(state, bundle.root).map(
+  // At a cap of the budget, an action that needs an agent would only stop there again.
+  const usable = offeredActions(state, bundle.root).filter(({ restore }) => restore || !isStoppedByBudget(state));
+  const actions = usable.map(
     ({ command: name, about, needsText }) =>
       `- ${command(site, needsText ? `${name} <text>` : name)}: ${inline(about)}`,
   );
@@ -42,10 +45,23 @@ export function laneLine({ state, bundle, thread }: RunView): string | undefined
   return lane && `Label: **${inline(lane)}**`;
 }
 
-export function resetReply(to: string, left: readonly string[]): string | undefined {
-  if (left.length === 0) return undefined;
-  const files = left.slice(0, 20).map(code).join(", ");
-  return `${mention(to)} The reset left ${files} unchanged, because a person has edited the same lines since. Tidy that by hand if you need to.`;
+export interface TakenBack {
+  files: readonly string[];
+  /** The files that stay as they are, because a person has changed the same lines since. */
+  left: readonly string[];
+}
+
+const MAX_RESET_NAMES = 20;
+
+export function resetNote(by: string, { files, left }: TakenBack): string {
+  return paragraphs(
+    heading("↩️", `Reset by ${by}`),
+    files.length > 0
+      ? `A new commit takes back the work in ${codeList(files, MAX_RESET_NAMES)}.`
+      : "No file was changed.",
+    left.length > 0 &&
+      `The reset left ${codeList(left, MAX_RESET_NAMES)} unchanged, because a person has edited the same lines since. Tidy that by hand if you need to.`,
+  );
 }
 
 export function droppedReply(to: string): string {

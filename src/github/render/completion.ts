@@ -11,11 +11,11 @@ import { renderAccounts } from "./accounts.js";
 import { describeOpenIssue } from "./base.js";
 import { failedOutput, findOlderReview, olderReviewLine, untestedLines } from "./caveats.js";
 import { type CiStanding, ciAdvice } from "./ci.js";
+import { mergeAdvice } from "./ending.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
 import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
-const BY_HAND = "Merge this pull request when you are ready.";
 const UNSEEN = "No gate has shown the final changes to a person.";
 const MAX_NAMES = 20;
 
@@ -80,7 +80,8 @@ function describeEnding(view: RunView, { conflicts, ci, failedCi, isUnseen }: En
     [
       mention(onGitHub.by),
       ...passage(state),
-      next ?? (isUnseen ? `${UNSEEN} Review them, then merge this pull request.` : BY_HAND),
+      next ??
+        (isUnseen ? `${UNSEEN} Review them, then merge this pull request.` : mergeAdvice(view, "when you are ready")),
     ].join(" "),
     ...caveats,
     describeOpenIssue(view),
@@ -101,7 +102,7 @@ function describeMerging({ site, config }: RunView, ci: CiStanding): string {
 function describeWayOn({ site, state, bundle }: RunView, blocking: readonly Visit[]): string {
   if (failedChecks(state).length > 0) return `Push a fix, or run a failed check again with ${command(site, "retry")}.`;
   if (blocking.every(({ result }) => result?.covers)) return "Push a fix, and it is judged again.";
-  return `Push a fix, then start a new run with ${command(site, `run ${bundle.root.id}`)}.`;
+  return `Push a fix, then start a new run with ${command(site, `run ${bundle.root.id}`)}, which asks every gate again.`;
 }
 
 function titles(visits: readonly Visit[]): string {

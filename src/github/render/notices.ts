@@ -4,6 +4,7 @@ import type { Stop } from "../../engine/events.js";
 import { awaited } from "../../engine/state.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { nothingToDoComment } from "./accounts.js";
+import { restartAdvice } from "./ending.js";
 import { block, inline, paragraphs, quoted } from "./inert.js";
 import { problemComment } from "./replies.js";
 import { command, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
@@ -17,7 +18,7 @@ export function stopComment(view: RunView, stop: Extract<Stop, { problem: unknow
   const visit = path === undefined ? undefined : state.visits.get(path);
   const at = visit ? ` at "${titleOf(visit)}"` : "";
   if (status === "cancelled" || status === "aborted") {
-    const again = `Finished steps stay on the branch. ${command(site, `run ${bundle.root.id}`)} starts a new run.`;
+    const again = `Finished steps stay on the branch. ${restartAdvice(view)}`;
     return paragraphs(
       heading("⏹️", `The run has ended${at}`),
       block(problem.message),

@@ -33,6 +33,11 @@ export function describedBody(body: string, description: string): string {
   return start >= 0 && end > start ? body.slice(0, start) + ours + body.slice(end + TO.length) : paragraphs(body, ours);
 }
 
+/** The body of a pull request whose issue has a newer run. Merging it must not close the issue, which would cancel that. */
+export function retiredBody(body: string, issue: number): string {
+  return body.replace(new RegExp(`^Closes #${issue}\\b`, "m"), `Earlier work on #${issue}, which has a newer run.`);
+}
+
 const PULL_REFUSALS = { forbidden: "pull.forbidden", other: "pull.refused" };
 
 export function isPullRefusal({ code }: Problem): boolean {

@@ -9,6 +9,7 @@ import { COMMANDS, isCatalogCommand } from "../commands/syntax/table.js";
 import type { Thread } from "../thread/state.js";
 import type { Retype } from "./binding.js";
 import { offers } from "./board.js";
+import { commandToResume } from "./ending.js";
 import { failureText } from "./failure-text.js";
 import { block, clip, inline, paragraphs } from "./inert.js";
 import {
@@ -98,7 +99,7 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (status === "running")
     return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
   if (isWaitingForCi(state)) return say("The run is waiting for CI.", "It carries on when CI has ended.");
-  if (status === "paused") return say("The run is paused.", `Send ${c("continue")} first.`);
+  if (status === "paused") return say("The run is paused.", `Send ${c(commandToResume(state))} first.`);
   if (status === "failed") return say("The run has stopped at a failed step.", `Send ${c("retry")} first.`);
   if (status === "completed" && thread.onGitHub?.pull && !thread.pullClosed)
     return say("The run has finished, and waits for the merge.", `${c("status")} lists what you can still ask for.`);

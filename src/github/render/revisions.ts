@@ -1,6 +1,7 @@
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { awaited, type RunState, statusOf, type Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
+import { commandToResume } from "./ending.js";
 import { inline } from "./inert.js";
 import { command, mention, type Site, titleOf } from "./view.js";
 
@@ -8,7 +9,7 @@ import { command, mention, type Site, titleOf } from "./view.js";
 function describeWayOn(site: Site, state: RunState): string | undefined {
   if (awaited(state)) return `Its questions come first: use ${command(site, "answer")}.`;
   if (isWaitingForCi(state)) return "It is waiting for CI.";
-  if (statusOf(state) === "paused") return `It is paused, so send ${command(site, "continue")}.`;
+  if (statusOf(state) === "paused") return `It is paused, so send ${command(site, commandToResume(state))}.`;
   if (statusOf(state) === "failed") return `It has stopped at a failed step, so send ${command(site, "retry")}.`;
   return undefined;
 }

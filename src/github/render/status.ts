@@ -13,6 +13,7 @@ import { votesFor } from "../thread/state.js";
 import { nothingToDoChoices } from "./accounts.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
+import { commandToResume, mergeAdvice, restartAdvice } from "./ending.js";
 import { withoutFenced } from "./fences.js";
 import { block, clip, code, inline, paragraphs } from "./inert.js";
 import { awaitsMerge } from "./lane.js";
@@ -126,17 +127,14 @@ function lead(view: RunView, working: Working | undefined): string[] {
       if (failedChecks(state).length + standingRejections(state).length > 0)
         return [title("⚠️", "finished, but does not pass"), ...older];
       const asksToMerge = older.length === 0 && awaitsMerge(state, view.thread);
-      return [
-        title("✅", "finished"),
-        ...(asksToMerge ? ["Merge this pull request once its checks are green."] : older),
-      ];
+      return [title("✅", "finished"), ...(asksToMerge ? [mergeAdvice(view, "once its checks are green")] : older)];
     }
     case "failed":
       return [title("⚠️", "stopped"), `${reason} ${c("retry")} tries again, and ${c("cancel")} ends the run.`];
     case "paused":
       return [
         title("⏸️", "paused"),
-        `${reason}${working ? " The step that is working will finish first." : ""} ${c("continue")} carries on, and ${c("cancel")} ends the run.`,
+        `${reason}${working ? " The step that is working will finish first." : ""} ${c(commandToResume(state))} carries on, and ${c("cancel")} ends the run.`,
       ];
     case "running": {
       if (!working) return [title("⏳", "waiting for a runner"), `If none starts, comment ${c("retry")}.`];
@@ -147,9 +145,6 @@ function lead(view: RunView, working: Working | undefined): string[] {
       ];
     }
     default:
-      return [
-        title("⏹️", isWithdrawn(state) ? "withdrawn" : statusOf(state)),
-        `${c(`run ${bundle.root.id}`)} starts a new run.`,
-      ];
+      return [title("⏹️", isWithdrawn(state) ? "withdrawn" : statusOf(state)), restartAdvice(view)];
   }
 }

@@ -2,6 +2,7 @@ export interface PullFacts {
   number: number;
   node_id: string;
   state: string;
+  draft?: boolean;
   head: { ref: string; sha: string; repo: { full_name: string } | null };
   base: { ref: string; repo: { full_name: string } };
 }

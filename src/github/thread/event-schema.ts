@@ -29,6 +29,7 @@ const effect = variants<Stored.Effect, "kind">("kind", {
   describe: { title: text, body: text },
   merge: { commit: text, auto: flag },
   "auto-merge-off": {},
+  retire: { pull, close: flag },
   ready: {},
 });
 
@@ -66,6 +67,7 @@ const placement = object<Stored.Placement>({
   base: text,
   chosenBase: optionalFlag,
   ownBranch: flag,
+  foundDraft: optionalFlag,
   replacesOther: optionalFlag,
   rules: text,
   pull: v.optional(pull),

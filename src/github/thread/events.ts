@@ -35,6 +35,8 @@ export type Effect =
   | { kind: "describe"; title: string; body: string }
   | { kind: "merge"; commit: string; auto: boolean }
   | { kind: "auto-merge-off" }
+  /** Has an earlier run's pull request no longer close the issue, nor be merged by itself. */
+  | { kind: "retire"; pull: Pull; close: boolean }
   | { kind: "ready" };
 
 /** What an effect is about, where later decisions depend on that. Its key only tells it from other effects. */
@@ -100,6 +102,8 @@ export interface Placement {
   chosenBase?: boolean;
   /** Whether Towpath made the branch, and so opens its pull request. */
   ownBranch: boolean;
+  /** The run began on a draft, and will not mark it ready. */
+  foundDraft?: boolean;
   /** It took the place of another workflow's run, so withdrawing it must not let the pull request pass. */
   replacesOther?: boolean;
   /** The default branch's commit that the run's rules come from. */

@@ -62,3 +62,25 @@ function named(places: readonly SpecLocation[], name: string): SpecLocation[] {
   ];
   return tests.map((test) => places.filter(test)).find((found) => found.length > 0) ?? [];
 }
+
+/**
+ * The specs that a request's text names: by a path, or else by name. A name that is an ordinary word counts only in
+ * quotes, beside the word "spec" or on a line of its own, since "search" in a sentence may mean anything.
+ */
+export function findMentionedSpecs(places: readonly SpecLocation[], request: string): SpecLocation[] {
+  const text = request.normalize("NFC").replaceAll("\\", "/");
+  const mentions = (name: string, forms: (escaped: string) => string[]): boolean => {
+    const escaped = name.normalize("NFC").replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+    return new RegExp(`(?<![\\p{L}\\p{N}_-])(?:${forms(escaped).join("|")})(?![\\p{L}\\p{N}_-])`, "imu").test(text);
+  };
+  const tests: ((place: SpecLocation) => boolean)[] = [
+    // A package's path ends with the one that a spec of the same name has at the root.
+    ({ folder }) => mentions(folder, (path) => [`(?<![\\p{L}\\p{N}]/)${path}`]),
+    ({ feature }) => mentions(feature, (name) => [`specs/${name}`]),
+    ({ feature }) =>
+      mentions(feature, (name) =>
+        /[-_]/.test(feature) ? [name] : [`["'\`“‘]${name}["'\`”’]`, `spec:? ${name}`, `${name} spec`, `^ *${name} *$`],
+      ),
+  ];
+  return tests.map((test) => places.filter(test)).find((found) => found.length > 0) ?? [];
+}

@@ -2,7 +2,7 @@ import type { Outcome, VisitContext } from "../../engine/performer.js";
 import { listDocuments } from "../../engine/staleness/documents.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { globsOf } from "../covers.js";
-import { findLastWork, findRevision } from "../history.js";
+import { findLastWork, findRevision, findsEarlierWork } from "../history.js";
 import type { StepHost } from "../host.js";
 
 const MAX_PATCH_CHARACTERS = 30_000;
@@ -11,10 +11,20 @@ const MAX_PATCH_CHARACTERS = 30_000;
 const NO_KNOWN_CHANGE =
   "# Existing work\n\nThis step has been done before, and the run has since gone back over the documents that it rests on. Read them again, and revise the existing work in place; do not start over. If it needs no change, change nothing and say so.";
 
+const EARLIER_RUN =
+  "# Existing work\n\nThis branch already has work for this step, from before this run. Read it, and revise it in place; do not start over. If it needs no change, change nothing and say so.";
+
+function hasWorkOnBranch(step: AgentStep, context: VisitContext): boolean {
+  const { earlierDocuments } = context.run.state;
+  if (step.readOnly || !findsEarlierWork(context)) return false;
+  const isFound = globsOf(step.produces, context.scope).some((file) => earlierDocuments.includes(file));
+  return isFound || Boolean(findLastWork(context, step.id)?.changed.length);
+}
+
 /** Stores the files that `produces` names one by one, so that a change to one is noticed wherever it lies. */
 export function addProducedFiles(outcome: Outcome, step: AgentStep, context: VisitContext): Outcome {
   if (outcome.kind !== "finished") return outcome;
-  const written = findLastWork(context, step.id)?.changed ?? [];
+  const written = [...context.run.state.earlierDocuments, ...(findLastWork(context, step.id)?.changed ?? [])];
   const produced = globsOf(step.produces, context.scope)
     .map((glob) => glob.replace(/^\.\//, ""))
     .filter((file) => written.includes(file));
@@ -34,7 +44,7 @@ export async function describeChangedDocuments(
   { versions }: StepHost,
 ): Promise<string | undefined> {
   const revision = findRevision(context);
-  if (!revision) return undefined;
+  if (!revision) return hasWorkOnBranch(step, context) ? EARLIER_RUN : undefined;
   const { sources } = listDocuments(context.run.state);
   const earlier = sources.filter(({ visit }) => visit.order < context.visit.order && visit.key !== context.visit.key);
   const files = new Set<string>();

@@ -37,7 +37,7 @@ export const WALKTHROUGHS = {
   bugfix: {
     issue: { title: "Blank notes are stored", body: "The bug is described in .kiro/specs/blank-title." },
     label: "towpath:evidence",
-    replies: ["/answer 1a", "/approve"],
+    replies: ["/approve"],
   },
   qa: { issue, label: "towpath:qa", replies: ["/approve"] },
 } satisfies Record<string, Walkthrough>;

@@ -4,9 +4,9 @@ import { ProblemError, problemOf } from "../../../problem.js";
 import type { Git } from "../../../runtime/git/git.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { StepHost, StepRunner } from "../../../steps/host.js";
-import { toPlain } from "../../../workflow/value.js";
+import { isMapping, toPlain } from "../../../workflow/value.js";
 import { commitFiles } from "../../specs/commit-files.js";
-import { chooseSpec, findSpecs } from "../../specs/find-specs.js";
+import { chooseSpec, findMentionedSpecs, findSpecs } from "../../specs/find-specs.js";
 import { folderFiles } from "../../specs/folder-files.js";
 import type { SpecLocation } from "../../specs/model.js";
 import { readSpec, requireRunnable } from "../../specs/read-spec.js";
@@ -132,11 +132,13 @@ function findBugfixSpecs(files: SpecFiles): SpecLocation[] {
 function chooseSpecOrAsk(
   places: readonly SpecLocation[],
   feature: string,
-  { visit }: VisitContext,
+  { visit, scope }: VisitContext,
 ): SpecLocation | Outcome {
   const answer = visit.exchanges?.at(-1)?.answer;
+  const issue = scope.roots.get("issue");
+  const mentioned = isMapping(issue) ? findMentionedSpecs(places, String(issue.get("text"))) : [];
   try {
-    return chooseSpec(places, feature || answer);
+    return chooseSpec(places, feature || (answer ?? (mentioned.length === 1 ? mentioned[0]?.folder : undefined)));
   } catch (error) {
     const problem = problemOf(error);
     if (feature || places.length === 0) throw error;
