@@ -24,6 +24,7 @@ import {
   awaited,
   type Exchange,
   enclosingItems,
+  isAside,
   isStepVisit,
   isWithin,
   type LaterEvent,
@@ -177,7 +178,8 @@ function rememberWork(state: RunState, visit: Visit, work: Work): void {
     changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
     heard: [...(state.lastWork.get(workKey)?.heard ?? []), ...(work.heard ?? [])],
   });
-  if (isAgentType(visit.stepType)) state.attempts.push({ visit, workKey, work, after: state.length });
+  if (isAgentType(visit.stepType) && !isAside(visit))
+    state.attempts.push({ visit, workKey, work, after: state.length });
   // A request for a fresh session is met by the first step that works on it.
   for (const request of listRequestsFor(state, path)) request.fresh = undefined;
 }

@@ -246,8 +246,10 @@ test("each agent is told what changed since its own work", async () => {
 
 describe("a request for changes", () => {
   const onLine = (path: string) => ({ comments: [{ path, line: 1, body: "Use a map." }] });
+  /** Later steps have the request in the discussion, as one that was dealt with. */
+  const withoutDealtWith = (prompt: string) => prompt.replace(/<comment .*"dealt with">[\s\S]*?<\/comment>/g, "");
   const heard = (calls: { role: string; prompt: string }[], words = "Use a map.") =>
-    calls.map(({ role, prompt }) => (prompt.includes(words) ? `${role}!` : role)).join(" ");
+    calls.map(({ role, prompt }) => (withoutDealtWith(prompt).includes(words) ? `${role}!` : role)).join(" ");
   const built = async (workflow: string) => {
     const run = await begin({ name: "", workflow, approvals: 2, moves: [] });
     return { ...run, since: run.calls.length };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
+import { addComment } from "../local-github/model/issues.js";
 import { Story } from "../playground/story.js";
 import { type MemoryAgent, startMemoryStage } from "../scenarios/memory-stage.js";
 import { gate, workflowFile, writes } from "../scenarios/scene.js";
@@ -36,7 +37,10 @@ async function open(
   };
   const mutate = (field: string, input: string) =>
     story.as("writer").graphql(`mutation { ${field}(input: { ${input} }) { clientMutationId } }`);
-  return { story, stage, prompts, review, mutate, last: () => prompts.at(-1) as string };
+  const skip = (seconds: number) => {
+    time += seconds * 1000;
+  };
+  return { story, stage, skip, prompts, review, mutate, last: () => prompts.at(-1) as string };
 }
 
 /** The opening tag of the comment that holds these words. */
@@ -110,6 +114,33 @@ describe("comments", () => {
     await story.say("/retry");
     expect(prompts).toEqual([expect.stringContaining("Search the tags too.")]);
   });
+});
+
+test("a comment that comes while the last agent works is named at the gate, until an agent has had it", async () => {
+  const run = await open({}, (count) => {
+    const { github, repo } = run.stage;
+    run.skip(600);
+    if (count === 1) addComment(repo, github.actor("writer2"), repo.issues[0], "And the tags.");
+    return "Done.";
+  });
+  const { story, last } = run;
+  await story.say("In good time.");
+  await story.label();
+  expect(await story.last()).toMatch(/did not get 1 item[\s\S]*`writer2`, which came after the agent had begun/);
+  await story.say("/revise See above");
+  expect(last()).toContain("And the tags.");
+  expect(await story.last()).not.toContain("did not get");
+});
+
+test("an agent without a session is reminded of its own words when it is asked for a repair", async () => {
+  const prompts: string[] = [];
+  const agent: MemoryAgent = ({ prompt, written }) => {
+    if (prompts.push(prompt) > 1) written["spec.md"] = "Spec\n";
+    return "I chose an index.";
+  };
+  const files = workflowFile("own", STEPS, { spec: { type: "string" } });
+  await (await Story.open(startMemoryStage({ workflow: "own" }, agent, { files }))).label();
+  expect(prompts[1]).toMatch(/You said:\n\nI chose an index\.\n\n# Repair/);
 });
 
 describe("words after a command", () => {

@@ -8,6 +8,7 @@ import type { Repository } from "../../runtime/git/repository.js";
 import type { TreeFiles } from "../../runtime/journal/tree-files.js";
 import type { ApproverRules } from "../../workflow/model.js";
 import { type Api, ifMissing } from "../client/api.js";
+import { recordLatePosts } from "../discussion/late-posts.js";
 import { gateComment } from "../render/gate.js";
 import { reminderComment } from "../render/notices.js";
 import { questionsComment } from "../render/questions.js";
@@ -73,6 +74,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
       outdated: namedCoversOf(visit) && (await outdatedAt(current, commit)),
       ci: await describeCiAt(services.api, current, visit),
     };
+    recordLatePosts(store, reader, current);
     enqueueComment(gateComment(viewOf(store, reader.site), visit, request, shown));
     const names = [...new Set([...(rules.reviewers ?? []), ...listAnsweredReviewers(store, reader)])];
     if (names.length > 0 && commit)

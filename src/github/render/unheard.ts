@@ -1,6 +1,6 @@
 import type { AttachmentFault, Unheard } from "../thread/events.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
-import { command, plural, type RunView } from "./view.js";
+import { command, plural, type RunView, type Site } from "./view.js";
 
 export const MAX_UNHEARD = 15;
 
@@ -13,14 +13,11 @@ export const ATTACHMENT_FAULTS: Record<AttachmentFault, string> = {
   "too-many": "only 20 attachments are fetched",
 };
 
-const QUOTE = "Quote what the agent should read in a comment of your own.";
-const PASTE = "Paste what matters of an attachment into a comment, as text or as a picture.";
-
 /** For the comments that a reviewer reads anyway: what people wrote or attached that the last agent did not get. */
-export function unheardNote({ onGitHub: { unheard } }: RunView): string | undefined {
+export function unheardNote({ site, onGitHub: { unheard } }: RunView): string | undefined {
   if (!unheard?.count) return undefined;
   const { items, count } = unheard;
-  const advice = new Set(items.map(({ reason }) => (reason in ATTACHMENT_FAULTS ? PASTE : QUOTE)));
+  const advice = new Set(items.map((item) => advise(site, item)));
   return folded(
     `The agent did not get ${plural(count, "item")} of the discussion`,
     paragraphs(
@@ -31,11 +28,21 @@ export function unheardNote({ onGitHub: { unheard } }: RunView): string | undefi
   );
 }
 
+function advise(site: Site, { reason }: Unheard): string {
+  if (reason === "late")
+    return `The next agent gets what writers have added. To have it acted on now, send ${command(site, "revise <what to change>")}.`;
+  if (reason in ATTACHMENT_FAULTS)
+    return "Paste what matters of an attachment into a comment, as text or as a picture.";
+  return "Quote what the agent should read in a comment of your own.";
+}
+
 function describe({ reason, name, url }: Unheard): string {
   const comment = `[A comment](${url}) by ${code(name)}`;
   switch (reason) {
     case "outsider":
       return `${comment}, who has no write access`;
+    case "late":
+      return `${comment}, which came after the agent had begun`;
     case "too-complex":
       return `${comment}, which has too many lines or Markdown marks to read`;
     case "outsiders-issue":

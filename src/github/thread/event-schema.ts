@@ -106,6 +106,7 @@ const revision = object<Stored.DeferredRevision>({
 const unheard = object<Stored.Unheard>({
   reason: v.picklist([
     "outsider",
+    "late",
     "too-complex",
     "outsiders-issue",
     "too-many-issues",

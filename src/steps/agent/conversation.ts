@@ -47,10 +47,13 @@ export class Conversation {
     return this.fresh(prompt(describeEarlierWork(this.context.run.state, wanted.key)));
   }
 
-  /** Says more in the same session. An agent that keeps none is told `everything` again. */
-  async followUp(text: string, everything: string): Promise<Reply> {
+  /** Says more in the same session. An agent that keeps none is told `everything` again, with what it has said so far. */
+  async followUp(text: string, everything: string, saidSoFar = ""): Promise<Reply> {
     const reply = this.session && (await this.call(text, { mode: "continue", from: this.session }));
-    return reply && reply.kind !== "no-session" ? reply : this.fresh(`${everything}\n${text}`);
+    if (reply && reply.kind !== "no-session") return reply;
+    const said =
+      saidSoFar && `# Your work on this step so far\n\nThe files are as you left them. You said:\n\n${saidSoFar}\n\n`;
+    return this.fresh(`${everything}\n${said}${text}`);
   }
 
   private wantedSession(): { mode: "continue" | "fork"; work: Work; key: string } | undefined {

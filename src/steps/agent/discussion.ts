@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+
 /** The place in a diff that a comment is about. */
 export interface DiffPlace {
   /** The id of the first comment of its thread. */
@@ -70,6 +72,11 @@ const STATUSES = {
   resolved: "`resolved` was closed by a person, and needs nothing more.",
 };
 export const SUGGESTIONS = "A `suggestion` block holds the exact text that is to replace the comment's lines.";
+
+/** What the journal keeps of a message that an agent has had. An edit makes it another one. */
+export function fingerprint({ id, text }: Pick<Message, "id" | "text">): string {
+  return createHash("sha256").update(`${id} ${text}`).digest("base64url").slice(0, 8);
+}
 
 export function hasSuggestion(text: string): boolean {
   return /^[ \t]*(`{3,}|~{3,})suggestion\b/m.test(text);

@@ -40,18 +40,15 @@ export function buildFullPrompt(
 ): string {
   const goal = context.run.state.goals.get(context.visit.key);
   const task = [options.instructions, stepPrompt.trim()];
-  const record = [
+  const requests = [describeRequestedChanges(step, context), describeAnswers(context)];
+  const sections = [
+    ...task,
+    options.discussion?.describe([...task, ...requests, goal].join("\n")),
     options.earlierWork,
     describeEarlierAttempt(context),
     !step.readOnly && buildWithheldSection(context.run.state),
     options.changedDocuments,
-    describeRequestedChanges(step, context),
-    describeAnswers(context),
-  ];
-  const sections = [
-    ...task,
-    options.discussion?.describe([...task, ...record, goal].join("\n")),
-    ...record,
+    ...requests,
     options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure, stepPrompt),
     goal && buildGoalSection(goal),
     `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
@@ -79,7 +76,10 @@ function describeBrokenSetUp({ readOnly }: AgentStep, failure: SetUpFailure, ste
 
 function describeEarlierAttempt({ visit }: VisitContext): string {
   if (!visit.work?.changed.length) return "";
-  return `# Work so far\n\nAn earlier attempt at this step changed these files. Carry on from them.\n\n${visit.work.changed.slice(0, 50).join("\n")}`;
+  const { changed, summary, said = summary } = visit.work;
+  // After questions, its words are in the session or in the record of earlier work.
+  const words = said && !visit.exchanges ? `\n\nThat attempt said:\n${said}` : "";
+  return `# Work so far\n\nAn earlier attempt at this step changed these files. Carry on from them.\n\n${changed.slice(0, 50).join("\n")}${words}`;
 }
 
 function describeRequestedChanges(step: AgentStep, context: VisitContext): string {

@@ -58,6 +58,9 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
     parsed !== undefined && !parsed.questions && !isNothingToDo;
   const end = (last: LastReply): Ending => ({ ...last, said: { text: joinMessages(messages), replies: tags.replies } });
 
+  const followUp = (text: string): Promise<Reply> =>
+    conversation.followUp(text, prompt(), stepWorkspace.remember.said ?? stepWorkspace.remember.summary);
+
   let last = await read(await conversation.open(prompt));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
@@ -68,14 +71,14 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
     const check = await checkGoal(goal, agentVisit);
     if ("stopped" in check) return end({ reply: check.stopped });
     if (check.left === undefined) break;
-    last = await read(await conversation.followUp(buildGoalFollowUp(check.left), prompt()));
+    last = await read(await followUp(buildGoalFollowUp(check.left)));
   }
   if (last.isNothingToDo) return end(last);
   const faults = [...(last.parsed?.faults ?? []), ...(isDone(last) ? await stepWorkspace.faults() : [])];
   if (faults.length === 0) return end(last);
   // An agent that is told to write files must still be able to say that none are needed.
   const repair = withAccountRequest(buildRepairPrompt(faults, step), step, request);
-  return end(await read(await conversation.followUp(repair, prompt())));
+  return end(await read(await followUp(repair)));
 }
 
 function joinMessages(messages: readonly (string | undefined)[]): string {

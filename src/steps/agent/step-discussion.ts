@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import type { VisitContext } from "../../engine/performer.js";
 import { isAside, type RunState } from "../../engine/state.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { findLastWork, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
-import { type Discussion, describeDiscussion, type Message } from "./discussion.js";
+import { type Discussion, describeDiscussion, fingerprint, type Message } from "./discussion.js";
 
 /** Shorter words may be in a prompt by chance. */
 const MIN_REPEATED_CHARACTERS = 20;
@@ -58,11 +57,6 @@ function readRemarks({ remarks }: RunState): Discussion {
     return { id: `remark-${after}`, by, at, text: `/${command} ${text}`, words: text };
   });
   return { messages, issues: [], attachments: [], leftOut: 0 };
-}
-
-/** An edit makes a message new again. */
-function fingerprint({ id, text }: Message): string {
-  return createHash("sha256").update(`${id} ${text}`).digest("base64url").slice(0, 8);
 }
 
 /** A request for changes that still waits for another step, or that a reset has taken back. */
