@@ -73,7 +73,7 @@ describe.each(["ci", "test"])("with `checks: %s`", (checks) => {
     await story.say("/run", "writer", story.issue);
     await approveWorkflows(story);
     expect(builds(story)).toHaveLength(2);
-    expect((await story.said()).join()).toMatch(/on the base[\s\S]*`converts time zones`/);
+    expect([await story.last(), await story.status()].join()).toMatch(/on the base[\s\S]*`converts time zones`/);
     await story.say("/approve");
     expect((await story.checks()).towpath).toBe("success");
   });
