@@ -77,7 +77,7 @@ const FINAL = [
   "command.bad-input",
 ];
 
-/** Begins a run. If something must be mended first, the request is kept for `/retry` and the cause is posted. */
+/** Begins a run. If something must be fixed first, the request is kept for `/retry` and the cause is posted. */
 export async function tryStart(
   context: DecideContext,
   request: StartRequest,

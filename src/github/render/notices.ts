@@ -28,7 +28,7 @@ export function stopComment(view: RunView, stop: Extract<Stop, { problem: unknow
   }
   if (problem.code === "run.paused") {
     return paragraphs(
-      heading("⏸️", problem.message),
+      heading("⏸️", problem.message.replace(/\.$/, "")),
       `${command(site, "continue")} carries on. ${inline(problem.next)}`,
     );
   }

@@ -60,7 +60,7 @@ export function pullRefusedProblem(
   return {
     code: PULL_REFUSALS.other,
     message: "GitHub refused to open the pull request. The work so far is safe on its branch.",
-    next: `Mend the cause, or ${byHand}.`,
+    next: `Fix the cause, or ${byHand}.`,
     detail: reason,
   };
 }

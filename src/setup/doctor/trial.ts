@@ -122,7 +122,7 @@ async function run(
   const next =
     ran.exitCode === NOT_FOUND
       ? installAdvice(box)
-      : `Mend \`${isSetup ? "setup" : "test"}\` in ${CONFIG_PATH}, or what it runs.`;
+      : `Fix \`${isSetup ? "setup" : "test"}\` in ${CONFIG_PATH}, or what it runs.`;
   return problem && fromProblem({ ...problem, next });
 }
 
