@@ -1,6 +1,7 @@
 import type { Report, Review, StepResult } from "../engine/events.js";
+import { failedChecks } from "../engine/gates/verdicts.js";
 import type { Run } from "../engine/run.js";
-import { isStepVisit, type LaterEvent } from "../engine/state.js";
+import { isStepVisit, type LaterEvent, type RunState } from "../engine/state.js";
 import { fullLabel } from "../engine/step-keys.js";
 import { listWithheldLines } from "../steps/withheld.js";
 import { indent, type Say } from "./terminal.js";
@@ -15,7 +16,7 @@ export function showProgress(run: Run, out: Say, quiet: boolean): void {
     const visit = run.state.visits.get(event.path);
     if (!visit || !isStepVisit(visit)) return;
     if (event.type === "finished" && event.result.status === "skipped" && !quiet) out(indent("Skipped."));
-    if (event.type === "finished") for (const remark of remarksOn(event.result)) out(indent(remark));
+    if (event.type === "finished") for (const remark of remarksOn(event.result, run.state)) out(indent(remark));
     else if (!quiet && visit.stepType !== "return" && !visit.decision)
       out(`  ▸ [${fullLabel(visit)}] ${visit.name ?? visit.stepType} …`);
   });
@@ -37,7 +38,7 @@ function describeChange(event: LaterEvent): string | undefined {
     : undefined;
 }
 
-export function remarksOn(result: StepResult): string[] {
+export function remarksOn(result: StepResult, state?: RunState): string[] {
   const { tolerated, problem, notes = [], startedFresh, unchecked, report, account } = result;
   return [
     ...(tolerated ? [`Failed, and the run goes on: ${problem?.message}`] : []),
@@ -45,18 +46,18 @@ export function remarksOn(result: StepResult): string[] {
     ...notes,
     ...(unchecked ? ["Unchecked: the step declares no result for Towpath to check."] : []),
     ...(account?.text ? [account.text] : []),
-    ...(report ? [describeReport(report)] : []),
+    ...(report ? [describeReport(report, state)] : []),
   ];
 }
 
-function describeReport(report: Report): string {
-  if (report.kind === "review") return describeReview(report.review);
+function describeReport(report: Report, state: RunState | undefined): string {
+  if (report.kind === "review") return describeReview(report.review, state ? failedChecks(state).length > 0 : false);
   return report.kind === "pull-request" ? `${report.title}\n\n${report.body}` : report.text;
 }
 
-function describeReview({ verdict, summary, criteria, findings, earlier }: Review): string {
+function describeReview({ verdict, summary, criteria, findings, earlier }: Review, hasFailedCheck: boolean): string {
   return [
-    `Review: ${verdict}. ${summary}`,
+    `Review: ${verdict === "approved" && hasFailedCheck ? "checks failed; no other objection" : verdict}. ${summary}`,
     ...criteria.map(({ id, text, met, evidence }) => `${met ? "✓" : "✗"} ${id} ${text}\n${indent(evidence)}`),
     ...findings.map(({ severity, title, detail, file, line }) => {
       const where = file ? ` (${file}${line ? `:${line}` : ""})` : "";

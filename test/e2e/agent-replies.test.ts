@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { withAgent } from "../cli/with-agent.js";
+import { begin } from "../methods/tasks/local-run.js";
 import { expectTranscript, MODES, type Story, started } from "../scenarios/scene.js";
 
 const BUG = { issue: { type: "Bug" } };
@@ -56,7 +57,7 @@ test("with nothing to build and no pull request, `/cancel` ends the run", async 
 });
 
 test("the command line shows the summary, a revision that changed nothing, and nothing to do", async () => {
-  const project = withAgent();
+  const project = withAgent({}, { test: "test ! -f broken" });
   const spec = "spec=Search [[builder: nothing It is there already.]] [[builder: flaw]]";
   const first = await project.towpath("run", "spec-plan-build", "-i", spec, "-i", "type=bug");
   const id = /Run ID: (\w+)/.exec(first.stdout)?.[1];
@@ -64,6 +65,14 @@ test("the command line shows the summary, a revision that changed nothing, and n
     /found nothing to do.*\n +It is there already\.[\s\S]*towpath revise \w+ .*\n +towpath cancel/,
   );
   expect((await project.towpath("revise", id, "It is not.")).stdout).toContain("Added `search` and its tests.");
+  project.write({ broken: "" });
   const { stdout } = await project.towpath("revise", id, "Rename it. [[builder: decline The name is public.]]");
   expect(stdout).toMatch(/It changed nothing\.\n +The name is public\./);
+  expect(stdout).toContain("Review: checks failed; no other objection");
+});
+
+test("in `converge`, a first request for changes may leave the spec as it is", async () => {
+  const run = await begin({ questionRounds: 0 });
+  const { stdout } = await run.towpath("revise", run.state.run_id, "Say that case is ignored. [[decline]]");
+  expect(stdout).toMatch(/It changed nothing\.\n +It says that already\.[\s\S]*Gate \S*clarified/);
 });

@@ -94,6 +94,43 @@ test.each<[string[], RequestMatch]>([
   expect([comments.map((body) => body.match(/> Because/g)?.length), ownReviews(story)]).toEqual([[paths.length], []]);
 });
 
+test("a review that an earlier try left pending is begun again", async () => {
+  const story = await begin(({ prompt }) => replyToAll(prompt, 'changed="no"'));
+  story.stage.github.faults.onRequest({ job: true, ...SUBMIT }, { status: 502 });
+  const rule = story.stage.github.faults.onRequest({ job: true, method: "DELETE", path: "/reviews/" }, { status: 422 });
+  await requestChanges(story, "a.js", "b.js");
+  expect([rule.hits, replies(story).length, ownReviews(story).map(({ state }) => state)]).toEqual([
+    1,
+    2,
+    ["COMMENTED"],
+  ]);
+});
+
+test("the threads of a plain review are answered after `/revise`, where the agent has something to say", async () => {
+  const story = await begin(({ prompt }) => replyToAll(prompt, 'changed="no"').split("\n")[0] ?? "");
+  const comments = ["a.js", "b.js"].map((path) => ({ path, line: 1, body: "Why?" }));
+  await story.as("admin").pulls.createReview({ ...story.params, pull_number: 2, event: "COMMENT", comments });
+  await story.say("/revise See my comments.", "admin");
+  expect(replies(story)).toEqual([expect.stringContaining("> Because.")]);
+});
+
+test("a comment on a file that the first step may not change is answered by the step that may", async () => {
+  const story = await begin(
+    ({ prompt, written }) => {
+      if (!prompt.includes("Finish.")) return replyToAll(prompt, 'changed="no"', "Not mine.");
+      written["c.js"] = prompt.includes("Change it.") ? "two\n" : "one\n";
+      return replyToAll(prompt, 'changed="yes"');
+    },
+    [
+      { ...BUILD, paths: ["a.js", "b.js"] },
+      { ...BUILD, id: "finish", prompt: "Finish." },
+      { ...REVIEW, rework: "build" },
+    ],
+  );
+  await requestChanges(story, "c.js");
+  expect(replies(story)).toEqual([expect.stringMatching(/\*\*Changed\*\*.*\n\n> Because/)]);
+});
+
 test("the reply to a comment that was deleted meanwhile goes in the review's text", async () => {
   const story: Story = await begin(({ prompt }) => {
     story.stage.repo.pulls[0]?.pull.reviews[0]?.comments.pop();

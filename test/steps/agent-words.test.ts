@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
 import type { Review, ReviewFinding } from "../../src/engine/events.js";
+import { withoutFenced } from "../../src/github/render/fences.js";
+import { quoted } from "../../src/github/render/inert.js";
 import { type ClosingTags, takeClosingTags } from "../../src/steps/agent/closing-tags.js";
 import { checkReview, type GivenReview } from "../../src/steps/agent/review.js";
 
@@ -68,4 +70,8 @@ test.each<[string, Partial<GivenReview>, string, string, number]>([
     verdict,
     count,
   ]);
+});
+
+test("code that an agent quotes is left out after a force-push, like Towpath's own", () => {
+  expect(withoutFenced(quoted("See:\n```js\nconst key = 1;\n```"), "Gone.")).toBe("> See:\n_Gone._");
 });

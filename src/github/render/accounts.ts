@@ -1,5 +1,5 @@
 import { type GivenAccount, listAccounts } from "../../engine/accounts.js";
-import { awaited, currentVisit } from "../../engine/state.js";
+import { awaited, currentVisit, enclosingItems } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { effectsAbout } from "../thread/state.js";
 import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
@@ -28,9 +28,10 @@ export function renderAccounts(view: RunView): { lead?: string; rest?: string } 
   const all = listNewAccounts(view);
   const told = all.filter(({ text, requestedBy }) => text || requestedBy);
   const answers = told.filter(({ requestedBy }) => requestedBy);
-  // A step's later rounds only fix its first, which says the most.
+  // A step's later rounds only fix its first, which says the most. No item of a fan-out speaks for the others.
   const main = told.filter(({ visit }) => visit.key === told.at(-1)?.visit.key).slice(0, 1);
-  const shown = answers.length > 0 ? answers.slice(-MAX_UNFOLDED_ACCOUNTS) : main;
+  const isWhole = ({ visit }: GivenAccount): boolean => enclosingItems(view.state, visit.path).length === 0;
+  const shown = answers.length > 0 ? answers.slice(-MAX_UNFOLDED_ACCOUNTS) : main.filter(isWhole);
   const lead = shown.map((account) => {
     const later = all.filter(({ after }) => after > account.after);
     return renderAccount(account, MAX_UNFOLDED_CHARACTERS, later);
@@ -64,7 +65,7 @@ function renderFolded(view: RunView, accounts: readonly GivenAccount[]): string 
   });
   const left = accounts.length - fitting.length;
   return folded(
-    "More from the agent",
+    "What the agent said along the way",
     paragraphs(
       left > 0 &&
         `${plural(left, "earlier message")} did not fit here. \`towpath log --repo ${view.site.url.split("/").slice(-2).join("/")} ${view.number}\` has them all.`,

@@ -66,7 +66,8 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   const isRepeat = shown.replaced && hasMovedSinceReview(view.state, view.head);
   const isApprovable = blockers.length === 0 && approvingOption(gate.options) !== undefined;
   const isOnWholeChange = gate.covers === "diff" || isLastGate(view.bundle, visit);
-  const accounts = renderAccounts(view);
+  // A summary may quote what a force-push has dropped, so it is not posted again after one.
+  const accounts = shown.replaced && difference?.patch === undefined ? {} : renderAccounts(view);
   return paragraphs(
     heading("✋", titleOf(visit)),
     withWrappedText(block(clip(gate.message, MAX_MESSAGE_CHARACTERS))),

@@ -34,6 +34,7 @@ function recordAnswers({ between }) {
 }
 
 function applyRequest(path, request) {
+  if (request.includes("[[decline]]")) return "It says that already.";
   appendFileSync(path, `\nAsked for: ${request}\n`);
   return "Made the change.";
 }
