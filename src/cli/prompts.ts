@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { resolve as pathFrom } from "node:path";
-import { parseAnswers } from "../engine/answers.js";
+import { readAnswer } from "../engine/answers.js";
 import { type PlanResult, planCommand } from "../engine/commands.js";
 import { type Intent, optionNamed } from "../engine/decide.js";
 import type { GateRequest, Question } from "../engine/events.js";
@@ -84,9 +84,9 @@ async function promptQuestion(question: Question, index: number, signal: AbortSi
   for (;;) {
     const typed = await ask(question.options.length > 0 ? "A letter, or your own answer:" : "Your answer:", signal);
     if (typed === undefined) return undefined;
-    const parsed = parseAnswers(`1: ${typed}`, [question]);
-    if (!("problem" in parsed)) return parsed.answers[0];
-    tell(parsed.problem.message);
+    const answer = readAnswer({ index, text: typed }, question);
+    if (typeof answer === "string") return answer;
+    tell(answer.message);
   }
 }
 

@@ -1,15 +1,20 @@
 import type { Problem } from "../problem.js";
+import { type NumberedAnswer, splitAnswers, unclearAnswer } from "./answer-numbers.js";
 import type { Question } from "./events.js";
 
 export type Answers = { answers: Record<number, string> } | { problem: Problem };
 
-const RECOMMENDED = /^(?:all |the |use )*recommend(?:ed|ations?)[.!]?$/i;
-/** `1b`, `1 b`, `2: text`, `2. text`, `2) text`, `Q2 - text`, at the start of a line or after a space. */
-const NUMBERED =
-  /(?<=^|[\s,;])q?(\d{1,2})(?:[ \t]*([:)=：、．]|\.(?!\d)|-(?=\s))|(?=[a-h](?![\p{L}\d]))|(?=[ \t]))/gimu;
-const LETTERS = /^\(?[a-h]\)?(?:\s*(?:[,+&]|and)\s*[a-h])*$/i;
-/** Longer than any list of option letters. */
-const MAX_LETTERS = 80;
+const ADVICE = "(?:(?:all|the|use|your|as|go with|take) ){0,4}recommend(?:ed|ations?)";
+const RECOMMENDED = new RegExp(`^${ADVICE}(?: for all)?[.!]?$`, "i");
+/** As in `1b, the rest recommended`. */
+const REST = "(?:for )?(?:the )?(?:rest|others|otherwise|everything else)";
+const REST_RECOMMENDED = new RegExp(`(?:\\band )?(?:\\b${REST}[:,]? ${ADVICE}|\\b${ADVICE} ${REST})[.!]?$`, "i");
+const LETTERS = /^[a-h](?: ?(?:[,+&]|,? and) ?[a-h])*$/i;
+const YES_OR_NO = /^(?:y|n|yes|no|yep|yeah|nope|sure|ok|okay|ja|nein|oui|non|s[ií]|да|нет|是|否|はい|いいえ)$/iu;
+/** In `1: b, but only on phones` the letter is an option. In `1: a dark theme` and `1: C is fine` it may be a word. */
+const OPTION_AND_REMARK =
+  /^(?:option )?\(?([a-h])(?:[,:;)]|\.\s|\n| [-–—] | (?=\(|(?:but|because|since|please|only|unless|except)\b))\s*(.+)$/is;
+const LETTER_AND_REMARK = /^([a-h])[\s,:;).–—-]*(.+)$/is;
 
 export function optionLetter(index: number): string {
   return String.fromCharCode(97 + index);
@@ -20,86 +25,104 @@ export function optionLetter(index: number): string {
  * left out. `answered` are the indexes that already have an answer, which `recommended` leaves alone.
  */
 export function parseAnswers(text: string, questions: readonly Question[], answered: Iterable<number> = []): Answers {
-  const typed = text.replace(/[０-９ａ-ｈ]/g, (wide) => wide.normalize("NFKC")).trim();
+  const typed = normalize(text);
+  if (typed === "") return { problem: unclearAnswer("The command holds no answer.") };
   const done = new Set(answered);
   const open = [...questions.keys()].filter((index) => !done.has(index));
-  const parts = RECOMMENDED.test(typed) ? recommended(questions, open) : split(typed, questions.length, open);
+  const own = RECOMMENDED.test(typed) ? "" : typed.replace(REST_RECOMMENDED, "");
+  const parts = split(own, questions, open);
   if (!Array.isArray(parts)) return { problem: parts };
+  if (own !== typed) {
+    const isLeft = (index: number): boolean => !parts.some((part) => part.index === index);
+    const advised = open.filter((index) => isLeft(index) && questions[index]?.recommended !== undefined);
+    parts.push(...advised.map((index) => ({ index, text: "recommended" })));
+  }
+  if (parts.length === 0) return { problem: unclearAnswer("No open question has a recommendation.") };
   const answers: Record<number, string> = {};
-  for (const [index, given] of parts) {
-    const answer = meaning(given, questions[index], index + 1);
+  for (const part of parts) {
+    const answer = readAnswer(part, questions[part.index]);
     if (typeof answer !== "string") return { problem: answer };
-    answers[index] = answer;
+    answers[part.index] = answer;
   }
   return { answers };
 }
 
-function unclear(message: string): Problem {
-  return { code: "answer.unclear", message, next: "Give each answer after its number, like `1b 2: your own words`." };
+/** Whether a text is nothing but numbers with option letters, which can have no other meaning than an answer. */
+export function isOnlyOptions(text: string): boolean {
+  const typed = normalize(text);
+  return /^(?:\d\d?[:.)]? ?[a-h][\s,;.]*)+$/i.test(typed) || RECOMMENDED.test(typed);
 }
 
-function recommended(questions: readonly Question[], open: number[]): [number, string][] | Problem {
-  const known = open.filter((index) => questions[index]?.recommended !== undefined);
-  return known.length > 0
-    ? known.map((index) => [index, "recommended"])
-    : unclear("No open question has a recommendation.");
-}
+/** One question's answer as the agent gets it: an option's text in place of its letter. */
+export function readAnswer(
+  { index, text, startsWithOption }: NumberedAnswer,
+  question: Question | undefined,
+): string | Problem {
+  const number = index + 1;
+  if (!question) return unclearAnswer(`There is no question ${number}.`);
+  const { options } = question;
+  const short = shorten(text);
+  if (short === "") return unclearAnswer(`The answer to question ${number} is empty.`);
+  if (RECOMMENDED.test(short))
+    return options[question.recommended ?? -1] ?? unclearAnswer(`Question ${number} has no recommendation.`);
+  const named = findOption(question, short);
+  if (named !== undefined) return named;
+  const words = text.trim().replace(/[,;，；]$/, "");
+  if (options.length === 0 && !startsWithOption) return words;
 
-function split(text: string, count: number, open: number[]): [number, string][] | Problem {
-  const marks: { index: number; start: number; end: number }[] = [];
-  for (const match of text.matchAll(NUMBERED)) {
-    const index = Number(match[1]) - 1;
-    const last = marks.at(-1);
-    const before = text.slice(last?.end ?? 0, match.index);
-    const end = match.index + match[0].length;
-    const startsLine = /(^|\n)[ \t]*$/.test(text.slice(Math.max(0, match.index - 20), match.index));
-    const afterLetter = last !== undefined && before.length <= MAX_LETTERS && LETTERS.test(tidy(before));
-    // A number inside free text is a new answer only when it is plainly one: the next question's, with a colon or a letter.
-    const plain = /[:：]/.test(match[2] ?? "") || /^[a-h](?=$|[\s,;.])/i.test(text.slice(end, end + 2));
-    const inText =
-      last !== undefined && plain && !/\d/.test(text[end] ?? "") && index === last.index + 1 && index < count;
-    // A list inside one answer numbers its lines from 1 again.
-    const fresh = !marks.some((mark) => mark.index === index);
-    const punctuated =
-      match[2] !== undefined ||
-      plain ||
-      LETTERS.test(
-        text
-          .slice(end, end + MAX_LETTERS)
-          .trimStart()
-          .split(/\s/)[0] ?? "",
-      );
-    const counts = last
-      ? afterLetter || inText || (startsLine && punctuated)
-      : match.index === 0 && (punctuated || open.length > 1);
-    if (counts && !fresh)
-      return unclear(`Question ${index + 1} is answered twice, or an answer holds a numbered list.`);
-    if (counts) marks.push({ index, start: match.index, end });
-  }
-  if (marks.length > 0) return marks.map(({ index, end }, at) => [index, text.slice(end, marks[at + 1]?.start)]);
-  if (text === "") return unclear("The command holds no answer.");
-  return open.length === 1 ? [[open[0] as number, text]] : unclear("It is not clear which question this answers.");
-}
-
-function tidy(text: string): string {
-  return text.replace(/^\s+/, "").replace(/(?<![\s,;.])[\s,;.]+$/, "");
-}
-
-function meaning(given: string, question: Question | undefined, number: number): string | Problem {
-  if (!question) return unclear(`There is no question ${number}.`);
-  const short = tidy(given);
-  if (short === "") return unclear(`The answer to question ${number} is empty.`);
-  if (RECOMMENDED.test(short)) {
-    return question.options[question.recommended ?? -1] ?? unclear(`Question ${number} has no recommendation.`);
-  }
-  if (question.options.length === 0) return given.trim();
-  const option = (letter: string): string | undefined => question.options[letter.toLowerCase().charCodeAt(0) - 97];
+  const option = (letter: string): string | undefined => options[letter.toLowerCase().charCodeAt(0) - 97];
+  const missing = (letters: string): Problem => unclearAnswer(`Question ${number} has no option "${letters}".`);
   if (LETTERS.test(short)) {
     const chosen = (short.replace(/and/gi, "").match(/[a-h]/gi) ?? []).map(option);
-    return chosen.includes(undefined) ? unclear(`Question ${number} has no option "${short}".`) : chosen.join("; ");
+    return chosen.includes(undefined) ? missing(short) : chosen.join("; ");
   }
-  // In `1b, but only on mobile` the letter is an option. In `1: a dark theme` it is a word.
-  const [, letter = "", remark = ""] = /^\s*([a-h])(?:[,:;)]|\.\s| - |(?<!a)\s)\s*(.+)$/is.exec(given) ?? [];
+  if (/^[1-9]$/.test(short) && Number(short) <= options.length) {
+    const letter = optionLetter(Number(short) - 1);
+    return unclearAnswer(
+      `For question ${number}, "${short}" may be option ${letter}, or the number itself.`,
+      `Answer \`${number}${letter}\`, or add a word to the number.`,
+    );
+  }
+  const [, letter, remark = ""] = (startsWithOption ? LETTER_AND_REMARK : OPTION_AND_REMARK).exec(words) ?? [];
   const chosen = letter && option(letter);
-  return chosen ? `${chosen} (${remark.trim()})` : given.trim();
+  if (chosen) return `${chosen} (${remark.replace(/^\((.*)\)$/s, "$1")})`;
+  if (letter && startsWithOption) return missing(letter);
+  // The agent never saw the letters, so one that may be an option is spelled out, and the words stay as they are.
+  const [, possible = ""] = /^([b-h]|a(?= is\b))\s/i.exec(words) ?? [];
+  return possible && option(possible) ? `${words} (option ${possible} is: ${option(possible)})` : words;
+}
+
+function split(text: string, questions: readonly Question[], open: readonly number[]): NumberedAnswer[] | Problem {
+  if (text === "") return [];
+  const [only = 0] = open;
+  if (open.length === 1 && findOption(questions[only], shorten(text)) !== undefined) return [{ index: only, text }];
+  const isEvident = (words: string, index: number): boolean => {
+    const short = shorten(words);
+    const question = questions[index];
+    if (YES_OR_NO.test(short) || RECOMMENDED.test(short)) return true;
+    return findOption(question, short) !== undefined || (question?.options.length !== 0 && LETTERS.test(short));
+  };
+  return splitAnswers(text, { count: questions.length, open, isEvident });
+}
+
+function findOption(question: Question | undefined, short: string): string | undefined {
+  return question?.options.find((option) => shorten(option).toLowerCase() === short.toLowerCase());
+}
+
+function normalize(text: string): string {
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(/[０-９ａ-ｈＡ-Ｈ\p{Zs}]/gu, (wide) => wide.normalize("NFKC"))
+    .trim()
+    .replace(/^`([^`]+)`$/, "$1");
+}
+
+/** Without what people put around a short answer. */
+function shorten(text: string): string {
+  return text
+    .replace(/(?<![\s,;.!，；。])[\s,;.!，；。]+$/u, "")
+    .trimStart()
+    .replace(/ and$/i, "")
+    .replace(/^["“`*]{1,2}([^"“”`*]+)["”`*]{1,2}$/, "$1")
+    .replace(/^(?:option )?\(?([a-h])(?:\)|\*\*)?$/i, "$1");
 }

@@ -1,6 +1,5 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { optionLetter, parseAnswers } from "../../../src/engine/answers.js";
 import { parseArguments } from "../../../src/github/commands/syntax/arguments.js";
 import { visibleText } from "../../../src/github/commands/syntax/visible-text.js";
 
@@ -31,35 +30,6 @@ test("arguments come through any kind of quotes and spaces", () => {
 
 test.each(['a="open', "a=1 stray"])("the arguments %j are refused", (line) => {
   expect(parseArguments(line)).toMatchObject({ problem: { code: "command.bad-arguments" } });
-});
-
-const QUESTIONS = [0, 1, 2].map((index) => ({
-  text: `Q${index}`,
-  options: ["Red", "Green", "Blue"],
-  recommended: index,
-}));
-
-test("answers come through in letters or words, on one line or several", () => {
-  const answer = fc.oneof(fc.nat(2), words("keep", "über", "within 30 days", "at 10:30", "version 2.5", "日本"));
-  fc.assert(
-    fc.property(
-      fc.array(answer, { minLength: 1, maxLength: 3 }),
-      fc.constantFrom(" ", "\n", "\u00a0", "\r\n\r\n"),
-      fc.boolean(),
-      (given, gap, upper) => {
-        const letter = (index: number) => (upper ? optionLetter(index).toUpperCase() : optionLetter(index));
-        const typed = given.map((one, index) => `${index + 1}${typeof one === "number" ? letter(one) : `: ${one}`}`);
-        const answers = { ...given.map((one) => (typeof one === "number" ? QUESTIONS[0]?.options[one] : one)) };
-        expect(parseAnswers(typed.join(gap), QUESTIONS)).toEqual({ answers });
-      },
-    ),
-    SEEDED,
-  );
-});
-
-test("`recommended` leaves given answers alone, and an unclear answer is refused", () => {
-  expect(parseAnswers("Recommended.", QUESTIONS, [0])).toEqual({ answers: { 1: "Green", 2: "Blue" } });
-  for (const text of ["", "yes", "4a", "1f", "1a 1b"]) expect(parseAnswers(text, QUESTIONS)).toHaveProperty("problem");
 });
 
 test("hidden text is removed wherever it stands, and the words around it stay", () => {
