@@ -13,6 +13,7 @@ default_events:
   - merge_group
   - pull_request
   - pull_request_review
+  - pull_request_review_comment # /ask and /fix in review threads
   - status # the end of CI that reports by commit status
   - workflow_run # the end of CI, and of Towpath's own jobs
 

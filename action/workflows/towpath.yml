@@ -32,6 +32,7 @@ jobs:
     name: Work
     # A rough filter, so that ordinary comments and labels start no runner. The action decides what is a command.
     # A comment passes when it starts with a slash, or starts with any kind of blank and holds one.
+    # So do a misplaced decision, and a numbered reply where a run may have asked questions.
     if: >-
       (github.event_name == 'issues' && (
         startsWith(github.event.label.name, 'towpath') ||
@@ -40,6 +41,15 @@ jobs:
       (github.event_name == 'issue_comment' && github.event.comment.user.type != 'Bot' && (
         startsWith(github.event.comment.body, '/') ||
         startsWith(github.event.comment.body, fromJSON('"\uff0f"')) ||
+        ((github.event.issue.user.login == 'github-actions[bot]' ||
+          contains(join(github.event.issue.labels.*.name, ' '), 'towpath')) && (
+          startsWith(github.event.comment.body, '`/') ||
+          contains(github.event.comment.body, fromJSON('"\n/approve"')) ||
+          contains(github.event.comment.body, fromJSON('"\n/revise"')) ||
+          contains(github.event.comment.body, fromJSON('"\n/answer"')) ||
+          (startsWith(github.event.comment.body, '1') && !startsWith(github.event.comment.body, '10')) ||
+          github.event.comment.body == 'recommended'
+        )) ||
         (startsWith(github.event.comment.body, '>') && (
           contains(github.event.comment.body, fromJSON('"\n/"')) ||
           contains(github.event.comment.body, fromJSON('"\n\uff0f"'))

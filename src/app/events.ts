@@ -1,5 +1,7 @@
 import type { Context } from "probot";
-import { type Input, inputOf, workflowOfLabel } from "../github/commands/input.js";
+import { commentOf, type Input, inlineInputOf, inputOf, workflowOfLabel } from "../github/commands/input.js";
+import { findNearMiss } from "../github/commands/syntax/near-miss.js";
+import { mayCommand } from "../github/commands/syntax/parse-comment.js";
 import { findThreadOfStatus } from "../github/job/status-event.js";
 import { parseExternalId } from "../github/publish/check-runs.js";
 import { reportMergeGroup } from "../github/publish/merge-group.js";
@@ -12,7 +14,7 @@ import { threadOfJob } from "./dispatch-once.js";
 import type { GitHubApp } from "./github-app.js";
 import type { AppServices } from "./repositories.js";
 import { revive, reviveScheduledTask } from "./revive.js";
-import { acknowledge, type Change, hearBranch, hearChange, hearCi, hearInput } from "./triage.js";
+import { acknowledge, type Change, hearBranch, hearChange, hearCi, hearInput, hearNonCommand } from "./triage.js";
 
 export const EVENTS = [
   "check_run.requested_action",
@@ -32,6 +34,7 @@ export const EVENTS = [
   "pull_request.unlabeled",
   "pull_request_review.dismissed",
   "pull_request_review.submitted",
+  "pull_request_review_comment.created",
   "status",
   "workflow_run.completed",
 ] as const;
@@ -56,19 +59,30 @@ export interface EventWork {
 export function workForEvent({ id, name, payload }: Event, app: GitHubApp): EventWork | undefined {
   const by = payload.sender?.login ?? "ghost";
   const { appId } = app.settings;
+  const isHeard = (action: string): boolean =>
+    payload.sender?.type !== "Bot" || (action === "labeled" && by !== app.bot);
   switch (name) {
-    case "issue_comment":
-      return inputWork(inputOf({ ...payload.comment, event: "commented" }, payload.issue.number));
+    case "issue_comment": {
+      const { number, labels, user } = payload.issue;
+      const comment = commentOf(payload.comment, number);
+      if (!comment || mayCommand(comment.body)) return inputWork(comment);
+      // Where a run may be waiting, a plain reply may be meant for it.
+      const mayWait =
+        user?.login === app.bot || labels.some(isOurs) || findNearMiss(comment.body, false)?.fault === "place";
+      return mayWait ? threadWork(number, (services) => hearNonCommand(services, comment)) : undefined;
+    }
+    case "pull_request_review_comment":
+      return inputWork(inlineInputOf(payload.comment, payload.pull_request.number));
     case "issues": {
       const { number, labels = [], updated_at } = payload.issue;
-      const named = payload.action === "closed" ? labels : payload.sender.type === "Bot" ? [] : [payload.label];
+      const named = payload.action === "closed" ? labels : isHeard(payload.action) ? [payload.label] : [];
       return named.some(isOurs) ? changeWork(number, { action: payload.action, by, since: updated_at }) : undefined;
     }
     case "pull_request": {
       const { number, updated_at } = payload.pull_request;
       if (payload.action === "closed") return changeWork(number, { action: "closed", by, since: updated_at });
       if (payload.action === "labeled" || payload.action === "unlabeled") {
-        const ours = payload.sender.type !== "Bot" && isOurs(payload.label);
+        const ours = isHeard(payload.action) && isOurs(payload.label);
         return ours ? changeWork(number, { action: payload.action, by, since: updated_at }) : undefined;
       }
       if (payload.action === "edited") return payload.changes.base ? branchWork(number, updated_at) : undefined;

@@ -1,9 +1,13 @@
 import { isWaitingForCi } from "../engine/ci-wait.js";
+import type { Access } from "../engine/gates/approvers.js";
 import { statusOf } from "../engine/state.js";
 import { type Api, statusOfError } from "../github/client/api.js";
 import { accessOf } from "../github/client/people.js";
+import { addReaction } from "../github/client/reactions.js";
 import { ownWords } from "../github/commands/act.js";
+import { isTrustedApp } from "../github/commands/app-label.js";
 import { apply, unhandledInputs } from "../github/commands/apply.js";
+import { answerNonCommand } from "../github/commands/hint.js";
 import {
   type CommentInput,
   type DecideContext,
@@ -13,7 +17,7 @@ import {
   LATER,
   type Unrecorded,
 } from "../github/commands/input.js";
-import { answeredByApp, answersTo } from "../github/commands/replies.js";
+import { answeredByApp, answersTo, reactionTo } from "../github/commands/replies.js";
 import { type Parsed, parseComment } from "../github/commands/syntax/parse-comment.js";
 import { isLeasedToOther } from "../github/job/lease.js";
 import { deliver } from "../github/publish/deliver.js";
@@ -54,9 +58,9 @@ async function react(
   const command = commandIn(current, reader.site, input);
   if (access === "none" || command?.kind !== "command") return undefined;
   const content = TELLS_ONLY.includes(command.name) ? "+1" : "eyes";
-  const { octokit, repo } = api;
+  const reaction = reactionTo(input, content);
   // Only once: the command must not wait for a reaction that GitHub holds up.
-  await octokit.reactions.createForIssueComment({ ...repo, comment_id: input.id, content, request: { once: true } });
+  if (reaction) await addReaction(api, reaction, { once: true });
   return content;
 }
 
@@ -70,6 +74,22 @@ export function hearInput(services: AppServices, input: Input, reacted?: Reactio
     return result;
   };
   return triage(services, input.on, assess, { at: input.at, reacted });
+}
+
+/** A comment without a command. It starts a job only if it is an answer to open questions. */
+export function hearNonCommand(services: AppServices, input: CommentInput): Promise<void> {
+  return triage(services, input.on, (context) => tryHint(context, input), { at: input.at, isOptional: true });
+}
+
+async function tryHint(context: DecideContext, input: CommentInput): Promise<TriageResult> {
+  const { store, reader } = context;
+  const { active } = store;
+  if (!active || input.review) return "nothing";
+  await reader.readOnce();
+  const before = active.run.state.length;
+  const response = await answerNonCommand(context, input);
+  if (active.run.state.length !== before) return "job";
+  return response ? { input, response } : "nothing";
 }
 
 export interface Change {
@@ -121,6 +141,8 @@ interface Known {
   /** When the event happened, where GitHub says so. */
   at?: string;
   reacted?: Reaction;
+  /** If the App cannot tell what the event calls for, no job is started to find out. */
+  isOptional?: boolean;
 }
 
 async function triage(
@@ -142,6 +164,7 @@ async function triage(
       return await answer(found.context, found.result.input, found.result.response, known.reacted);
   } catch (error) {
     if (statusOfError(error) === 401) throw error;
+    if (known.isOptional) return services.log(`Passed over: ${(error as Error).message}`);
     if (!(error instanceof NeedsJob)) services.log(`Left to a job: ${(error as Error).message}`);
   }
   await dispatchOnce(services, thread, known.at);
@@ -162,7 +185,7 @@ export async function answer(
 ): Promise<void> {
   const effects = answersTo(store.thread, reader, input, response);
   // Past the day's few replies, an outsider cannot spend the installation's allowance on reactions either.
-  if (!effects.some(({ effect }) => effect.kind === "comment")) return;
+  if (effects.every(({ effect }) => effect.kind === "reaction")) return;
   const obstacles = await deliver(
     services,
     store,
@@ -180,9 +203,9 @@ async function tryInput(context: DecideContext, input: Input): Promise<TriageRes
   const { services, store, reader } = context;
   const { thread } = store;
   if (thread.handled.has(input.key)) return "nothing";
-  if (input.kind === "comment" && !commandIn(store.current, reader.site, input)) return "nothing";
+  if (input.kind === "comment" && !commandIn(store.current, reader.site, input)) return tryHint(context, input);
   if (input.kind === "review" && !hasRun(store)) return "nothing";
-  const [access] = await Promise.all([accessOf(services.api, input.by), reader.readOnce(), reader.liveConfig()]);
+  const [access] = await Promise.all([accessOfSender(context, input), reader.readOnce(), reader.liveConfig()]);
   if (answeredByApp(services.app, reader)(input)) return "nothing";
   const command = input.kind === "comment" ? commandIn(store.current, reader.site, input) : undefined;
   const name = command?.kind === "command" ? command.name : undefined;
@@ -199,6 +222,12 @@ async function tryInput(context: DecideContext, input: Input): Promise<TriageRes
   return response.reaction || response.reply ? "job" : "nothing";
 }
 
+async function accessOfSender({ services, reader }: DecideContext, input: Input): Promise<Access> {
+  if (input.kind !== "labeled" || !input.byApp) return accessOf(services.api, input.by);
+  const live = await reader.liveConfig();
+  return "problem" in live || isTrustedApp(live.config, input.by) ? "write" : "none";
+}
+
 /** Whether the journal stands as it would when a job came to this input. */
 function isAtRestFor(context: DecideContext, input: Input): boolean {
   const [first] = openInputs(context);
@@ -208,7 +237,9 @@ function isAtRestFor(context: DecideContext, input: Input): boolean {
 
 /** For a thread that no live job holds: whether one should. */
 export function isUnattended({ thread, run }: ThreadStore): boolean {
-  return thread.holder !== undefined || (run !== undefined && statusOf(run.state) === "running");
+  return (
+    thread.holder !== undefined || thread.asks.size > 0 || (run !== undefined && statusOf(run.state) === "running")
+  );
 }
 
 /** The inputs that nobody has answered yet and that could matter, oldest first. */

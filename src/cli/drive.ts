@@ -3,7 +3,7 @@ import { type Config, DEFAULT_CONFIG } from "../config/config.js";
 import { advance } from "../engine/advance.js";
 import type { Performer } from "../engine/performer.js";
 import type { Run } from "../engine/run.js";
-import { awaited, type LaterEvent, type RunState } from "../engine/state.js";
+import { awaited, type LaterEvent, type RunState, type Visit } from "../engine/state.js";
 import { createPerformer } from "../steps/performer.js";
 import type { Bundle } from "../workflow/model.js";
 import { decodeMapping, isMapping } from "../workflow/value.js";
@@ -16,6 +16,7 @@ import { Summary } from "./local-runs/summary.js";
 import { Views } from "./local-runs/views.js";
 import { reportOutcome } from "./outcome.js";
 import { showProgress } from "./progress.js";
+import { describeAnswers } from "./show-request.js";
 import { advanceUntilSettled, warnOfOutdatedWork } from "./stale-work.js";
 import { say, tell } from "./terminal.js";
 
@@ -62,7 +63,10 @@ export async function drive({ cli, local, run, bundle, events, refusal, json }: 
       if (state.stop) throw refusal;
       out("The files have changed since the check failed, so it runs again. Nothing was decided.");
     }
-    for (const event of events) run.record(event);
+    for (const event of events) {
+      if (event.type === "answered") out(describeAnswers(state.visits.get(event.path) as Visit, event.answers));
+      run.record(event);
+    }
     for (;;) {
       if (!state.stop) await advanceUntilSettled(run, host, () => advance(run, bundle, performer, signal));
       await warnOfOutdatedWork(state, host, out);

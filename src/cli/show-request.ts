@@ -22,6 +22,15 @@ export function describeRequest(runId: string, visit: Visit): string {
   return [`Step ${label} has questions.`, ...questions, `  towpath answer ${runId} ${example}`].join("\n");
 }
 
+/** Repeats how typed answers were read, so that a mistake shows before an agent builds on it. */
+export function describeAnswers({ request }: Visit, answers: Record<number, string>): string {
+  const questions = request?.kind === "questions" ? request.questions : [];
+  const lines = Object.entries(answers).map(
+    ([index, answer]) => `  ${Number(index) + 1}. ${questions[Number(index)]?.text} → ${answer}`,
+  );
+  return ["Understood:", ...lines].join("\n");
+}
+
 export function describeQuestion({ text, options, recommended }: Question, index: number): string {
   const choices = options.map(
     (option, at) => `   ${optionLetter(at)}. ${option}${at === recommended ? " (recommended)" : ""}`,

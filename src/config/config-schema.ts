@@ -203,6 +203,7 @@ export const configSchema = section({
   ),
   idle_minutes: key(positive, "An agent that prints nothing for this long is ended."),
   require_prefix: key(flag, "Only /towpath <command> is a command."),
+  trusted_apps: key(list(filled), "GitHub Apps that may start a run by adding a label, by the name in their address."),
   merge: key(
     z.enum(["never", "when-green", "auto"], "never, when-green or auto"),
     "Merge a pull request that has passed once its CI is green, or turn on GitHub's auto-merge for it.",

@@ -78,6 +78,8 @@ export interface Config extends AgentSetting {
   idle_minutes: number;
   /** Only `/towpath <command>` is a command. */
   require_prefix: boolean;
+  /** The GitHub Apps whose start labels count like a writer's. */
+  trusted_apps?: string[];
   /** 0 for never. */
   remind_after_days: number;
   /** What becomes of a pull request that has passed: nothing, a merge once its CI is green, or GitHub's auto-merge. */

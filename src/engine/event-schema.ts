@@ -167,7 +167,7 @@ const decision = object<Stored.Decision>({
   keptBy: optionalText,
 });
 
-const usage = object<Stored.Usage>({
+export const usage = object<Stored.Usage>({
   calls: number,
   seconds: number,
   inputTokens: number,

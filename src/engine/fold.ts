@@ -286,7 +286,7 @@ function isAboutToHear({ visits }: RunState, path: string): boolean {
   return within.some(({ stepType, result }) => isAgentType(stepType) && !result) && !within.some(({ work }) => work);
 }
 
-function addUsage(a: Usage, b: Usage): Usage {
+export function addUsage(a: Usage, b: Usage): Usage {
   return {
     calls: a.calls + b.calls,
     seconds: a.seconds + b.seconds,

@@ -267,7 +267,10 @@ export function isWorkStep(step: Step): step is WorkBase {
 /** Whether a run of the workflow may commit anything. If not, it only looks at the branch. */
 export function changesFiles({ steps }: Workflow): boolean {
   return [...allSteps(steps)].some(
-    (step) => step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit),
+    (step) =>
+      // Such a step runs only when a person asks for it.
+      step.onlyIf?.source !== false &&
+      (step.type === "workflow" || (isWorkStep(step) && !step.readOnly && step.commit)),
   );
 }
 

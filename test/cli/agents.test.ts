@@ -10,6 +10,8 @@ test("a built-in workflow names its feature, takes answers and revisions, and sh
   expect(asking).toMatchObject({ status: "paused", questions: [expect.anything(), expect.anything()] });
   expect((await project.towpath("approve", id)).stderr).toContain("not waiting at a gate");
   expect((await project.towpath("answer", id, "1a")).stdout).toContain(`towpath answer ${id} "2: <answer>"`);
+  const corrected = await project.towpath("answer", id, "1", "yes,", "ignore", "case");
+  expect(corrected.stdout).toMatch(/^Understood:\n {2}1\. .+ → yes, ignore case\n/);
   expect((await project.json("answer", id, "2:", "keep", "both")).gate.step_id).toBe("spec");
   const spec = "specs/008-search-the-notes-by-title/spec.md";
   expect(project.read(spec)).toContain("keep both");

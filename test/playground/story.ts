@@ -102,6 +102,23 @@ export class Story {
     return data;
   }
 
+  /** Comments on a line of the diff or replies in a thread, waits, and returns the reactions and Towpath's replies there. */
+  async sayInline(body: string, place: { path: string; line: number } | { thread: number }, by = "writer") {
+    const { number: pull_number, head } = await this.pull();
+    const fields = { ...this.params, pull_number, body };
+    const { pulls } = this.as(by);
+    const { data: comment } = await ("thread" in place
+      ? pulls.createReplyForReviewComment({ ...fields, comment_id: place.thread })
+      : pulls.createReviewComment({ ...fields, ...place, commit_id: head.sha }));
+    await this.settled();
+    const thread = comment.in_reply_to_id ?? comment.id;
+    const admin = this.as("admin");
+    const all = await admin.paginate(admin.pulls.listReviewComments, { ...this.params, pull_number });
+    const replies = all.filter(({ id, in_reply_to_id }) => id > comment.id && in_reply_to_id === thread);
+    const { data } = await admin.reactions.listForPullRequestReviewComment({ ...this.params, comment_id: comment.id });
+    return { thread, reactions: data.map(({ content }) => content), replies: replies.map((reply) => reply.body) };
+  }
+
   /** On the issue and its pull requests, oldest first. */
   async comments() {
     const client = this.as("admin");

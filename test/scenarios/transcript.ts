@@ -62,6 +62,10 @@ function describeAction({ name, action, actor, number, payload }: GitHubEvent) {
       return `${who} deletes comments on #${number}`;
     case "pull_request_review.submitted":
       return `${who} reviews #${number}: ${payload.review.state}${saying(payload.review.body)}`;
+    case "pull_request_review_comment.created":
+      // Other comments on the diff are part of their review.
+      if (!payload.comment.body.startsWith("/")) return undefined;
+      return `${who} comments on #${number} at ${payload.comment.path}:${payload.comment.line}${saying(payload.comment.body)}`;
     case "check_run.requested_action":
       return `${who} presses "${payload.requested_action.identifier.split(":")[0]}" on ${payload.check_run.name}`;
     case "push":

@@ -64,6 +64,7 @@ export class Invariants {
     this.nothingLost();
     this.nothingPaidTwice();
     this.reviewsAnswered();
+    this.questionsAnswered();
     this.notStuck();
   }
 
@@ -85,6 +86,18 @@ export class Invariants {
     const retries = people.commands.filter(({ body }) => body === "/retry" || body === "/continue").length;
     const threw = steps.filter(({ outcome }) => outcome === "threw").length;
     world.expect(threw <= MAX_TRIES * (1 + retries + people.reasons), `a step that throws was paid for ${threw} times`);
+  }
+
+  private questionsAnswered() {
+    const { world, people } = this;
+    for (const { id } of people.questions.filter(({ issue, reactions }) => !issue.removed && reactions.length > 0)) {
+      const marker = new RegExp(`^<!-- towpath:(answer|reply)-commented-${id} `);
+      const isAnswered = people.seen.some(({ body }) => marker.test(body));
+      world.expect(isAnswered, `the question ${id} has no answer`);
+      world.count("question answered");
+    }
+    const paid = world.answeringJobs.filter((job) => !job.wasCutShort).length;
+    world.expect(paid <= people.questions.length, `${people.questions.length} questions were paid for ${paid} times`);
   }
 
   /** A review of a run under way is counted, given to the agent, or answered. */

@@ -118,9 +118,22 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
     return begun;
   }
 
+  /** It runs beside the steps, so it is not one of them. */
+  async function answerQuestion(signal: AbortSignal): Promise<AgentReply> {
+    note("answers a question");
+    world.onStep("a question", run.id);
+    world.answeringJobs.push(record);
+    await time.sleep(job, dice.between(300, 35_000), signal);
+    record.wasCutShort ||= signal.aborted;
+    if (dice.chance(world.weather.kill * 8)) await kill("killed in an answer");
+    if (signal.aborted) throw new Error("injected: stopped");
+    return { usage: NO_USAGE, blockedHosts: [], kind: "answered", text: "Because." };
+  }
+
   async function agent({ prompt, signal }: AgentRequest): Promise<AgentReply> {
     const role = /# Role: (\w+)/.exec(prompt)?.[1] ?? "";
     const base = { usage: NO_USAGE, blockedHosts: [] };
+    if (role === "Ask") return answerQuestion(signal);
     const begun = await step(role, 35_000, signal);
     const problem = { code: "agent.interrupted", message: "Interrupted.", next: "" };
     if (signal.aborted) return { ...base, kind: "failed", problem, exitCode: -15, timedOut: false };

@@ -121,9 +121,10 @@ export class MemoryRepository implements Repository {
     return { files: projectAt(this.repo, commit), folder: this.folder, version: commit };
   }
 
-  async checkOut({ commit }: CheckoutOptions) {
-    this.checkout = new MemoryCheckout(this.repo, this.folder, commit);
-    return this.checkout;
+  async checkOut({ commit, worktrees }: CheckoutOptions) {
+    const checkout = new MemoryCheckout(this.repo, this.folder, commit);
+    if (worktrees || !this.checkout) this.checkout = checkout;
+    return checkout;
   }
 
   async worktrees() {

@@ -19,6 +19,7 @@ export class People {
   readonly authors: Authors;
   readonly deciders: Deciders;
   readonly commands: Comment[] = [];
+  readonly questions: Comment[] = [];
   /** Commands from people whose permission GitHub can never tell. */
   readonly unknownCommands: Comment[] = [];
   /** Every comment of Towpath's, deleted ones too. */
@@ -145,6 +146,8 @@ export class People {
         return this.crossApprovals();
       case "revise":
         return this.revisions.push({ token, comment: this.say(`/revise ${token}`) });
+      case "ask":
+        return this.questions.push(this.say(`/ask ${token}`));
       case "outsider":
         return this.say("/approve", "outsider");
       case "unknown permission": {

@@ -12,6 +12,7 @@ export const WHIMS = {
   "review in a pause": 2,
   revise: 5,
   status: 1,
+  ask: 3,
   pause: 2,
   retry: 1,
   cancel: 1,

@@ -70,6 +70,8 @@ export class World {
   /** What the stand-in agent was asked, each time that it finished. */
   readonly prompts: string[] = [];
   readonly steps: StepRecord[] = [];
+  /** One entry for each time that an agent began to answer a question. */
+  readonly answeringJobs: StepRecord["job"][] = [];
   /** The trees on which the tests have run and passed. */
   readonly passedTrees = new Set<string>();
   /** Each text of the spec from which the agent has finished a build. */

@@ -4,7 +4,7 @@ workflow:
   name: QA review
   version: 1.0.0
   author: Towpath
-  description: The project's checks and one QA report for a pull request that a person wrote. It changes nothing.
+  description: The project's checks and one QA report for a pull request that a person wrote. It changes nothing unless you ask.
 
 inputs:
   spec:
@@ -15,8 +15,18 @@ inputs:
 board:
   actions:
     - { command: qa, about: Review the pull request again, from: review, force: qa }
+    - { command: fix, about: "Have an agent fix what was found, or what you say after it", from: fix, force: [fix, qa] }
 
 steps:
+  - id: fix
+    name: Make the change
+    type: prompt
+    # Only `/fix` runs it.
+    only_if: false
+    role: builder
+    prompt_file: fix.md
+    timeout: 3600
+
   # Words after `/qa` go to this step, and so reach the agent inside it.
   - id: review
     type: sub-workflow
@@ -47,7 +57,7 @@ steps:
     name: Act on the review
     type: gate
     only_if: "{{ last.qa.verdict == 'rejected' or steps.checks.status == 'failed' }}"
-    message: This pull request has not passed its review or its checks. Once a fix is pushed, ask for another review.
+    message: This pull request has not passed its review or its checks. Have it fixed, or push a fix and ask for another review.
     options: [approve]
     hints: { approve: to accept the change as it is }
     on_reject: skip

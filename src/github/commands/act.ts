@@ -1,12 +1,15 @@
 import { commandIn } from "../../engine/board.js";
 import type { CommandPlan, RunCommand } from "../../engine/commands.js";
 import { optionNamed } from "../../engine/decide.js";
+import { statusOf } from "../../engine/state.js";
 import type { Action } from "../../workflow/board.js";
-import type { Bundle } from "../../workflow/model.js";
+import { type Bundle, changesFiles } from "../../workflow/model.js";
 import { resetNote } from "../render/board.js";
 import { command as spelled } from "../render/view.js";
 import { requireClone } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import { isOneOff } from "../thread/one-off.js";
+import { isWithdrawn } from "../thread/run-standing.js";
 import { authorise } from "./authorise.js";
 import { planFor, recordPlan } from "./carry-out.js";
 import { decideByComment, waitingGate } from "./decide.js";
@@ -32,8 +35,10 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   const { services, store, reader, job, input, command } = context;
   const { word, line, text } = command;
   const current = findUnmerged(context);
+  // It is about to leave, and then the command starts a run of its own.
+  if (store.current && !store.active && isOneOff(store.current) && !store.thread.pullClosed) return LATER;
   if (!current) return startByWord(context);
-  if (optionNamed(waitingGate(current)?.request.options ?? [], word)) {
+  if (!input.review && optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({
       ...context,
       command: {
@@ -47,7 +52,10 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   const spell = (name: string): string => spelled(reader.site, name);
   const request = { kind: "act", text: `${word} ${visibleText(text)}`, spell } as const;
   const planned = planFor(context, request, input.by);
-  if ("refused" in planned) return planned;
+  if ("refused" in planned) {
+    const isRevision = commandInfo(word)?.revises && planned.refused.code === "action.not-offered";
+    return isRevision ? reviseInstead(context, current, planned) : planned;
+  }
   const { action } = planned;
   if (job?.isWorking && (action?.from ?? action?.redo) !== undefined) {
     if (action?.restore) job.abortSteps();
@@ -65,6 +73,24 @@ export async function act(context: CommandContext): Promise<InputResponse> {
     store.enqueue(`reset-${input.key}`, { kind: "note", body: resetNote(input.by, takenBack) });
   }
   return { reaction: "rocket" };
+}
+
+function reviseInstead(
+  context: CommandContext,
+  { run, bundle: { root } }: CurrentRun,
+  refusal: InputResponse,
+): InputResponse | Promise<InputResponse> {
+  const { command } = context;
+  // A review has no agent to send the words to, but takes its own action once it has stopped.
+  const isOwnAction = commandIn(root, command.word) !== undefined;
+  if (isOwnAction && !changesFiles(root) && statusOf(run.state) === "running") return LATER;
+  if (command.text === "") return isOwnAction ? refusal : refuseWithoutWords(context);
+  return decideByComment({ ...context, command: { ...command, name: "revise" } });
+}
+
+function refuseWithoutWords({ reader, command: { word } }: CommandContext): InputResponse {
+  const example = spelled(reader.site, `${word} ${commandInfo(word)?.usage}`);
+  return refuse("action.text-missing", "The agent needs to know what to change.", `Say it like this: ${example}`);
 }
 
 /** An action that passes a gate may name it, as `/approve` may. `passing` is that action. */
@@ -90,9 +116,13 @@ function startByWord(context: CommandContext): InputResponse | Promise<InputResp
   const { store, input, command } = context;
   const starts = commandInfo(command.word)?.starts;
   // It must not take the place of another workflow's run, whose gates still speak for the pull request.
-  if (!starts || (store.current && store.current.bundle.root.id !== starts.workflow)) return refuseNow(context);
+  const other = store.current && !isWithdrawn(store.current.run.state) ? store.current.bundle.root.id : undefined;
+  if (!starts || (other ?? starts.workflow) !== starts.workflow) return refuseNow(context);
   const { by, at, on } = input;
   if (store.thread.kind === "issue" && on === store.number)
     return refuse("action.not-offered", starts.refusalOnIssue, "Ask on a pull request.");
-  return tryStart(context, { workflow: starts.workflow, inputs: {}, by, at, on }, input);
+  const words = visibleText(command.text);
+  if (starts.input && words === "") return refuseWithoutWords(context);
+  const inputs = starts.input ? { [starts.input]: words } : {};
+  return tryStart(context, { workflow: starts.workflow, inputs, by, at, on }, input);
 }

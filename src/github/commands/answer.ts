@@ -30,8 +30,8 @@ export function answer(context: CommandContext): InputResponse {
     reaction: "rocket",
   });
   if ("refused" in response || !current.run.state.stop) return response;
-  const answered = new Set(visit.answers?.keys());
-  return { reaction: "+1", reply: openQuestionsReply(reader.site, visit.request.questions, answered) };
+  const reply = openQuestionsReply(reader.site, visit.request.questions, visit.answers ?? new Map());
+  return { reaction: "+1", reply };
 }
 
 /** Questions have no name to give, so a sender whom Towpath has replied to since they were asked counts as knowing them. */

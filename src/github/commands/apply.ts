@@ -8,9 +8,12 @@ import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import { act, ownWords } from "./act.js";
 import { answer } from "./answer.js";
+import { startByAppLabel } from "./app-label.js";
+import { ask } from "./ask.js";
 import { clickProblem, clicksOn } from "./click.js";
 import { budget, cancel, cancelRun, endRunByLabel, help, pause, resume, retry, status } from "./control.js";
 import { decide, decideByComment } from "./decide.js";
+import { readInReview } from "./in-review.js";
 import {
   type CommandContext,
   type CommentInput,
@@ -40,6 +43,7 @@ const HANDLERS: Record<
   revise: decideByComment,
   choose: decideByComment,
   answer,
+  ask,
   own: act,
   override,
   retry,
@@ -52,7 +56,7 @@ const HANDLERS: Record<
 };
 
 /** These may pass a command that is held back, since they need nothing that it waits for. */
-export const PASSING: readonly string[] = ["cancel", "pause", "status", "help"];
+export const PASSING: readonly string[] = ["cancel", "pause", "status", "help", "ask"];
 
 export function unhandledInputs(
   { services, store: { thread }, reader }: DecideContext,
@@ -60,7 +64,8 @@ export function unhandledInputs(
 ): Input[] {
   const since = Date.parse(thread.since);
   return inputsOf(timelines, clicksOn(services.app, reader, timelines)).filter(
-    ({ key, at }) => !thread.handled.has(key) && Date.parse(at) >= since,
+    ({ kind, key, at, by }) =>
+      !thread.handled.has(key) && Date.parse(at) >= since && !(kind === "labeled" && by === services.bot),
   );
 }
 
@@ -100,6 +105,7 @@ async function applyByKind(context: DecideContext, input: Input, batch: readonly
         !workflowOfLabel(input.label) &&
         later.some((i) => i.kind === "labeled" && i.by === input.by && workflowOfLabel(i.label));
       if (narrowed) return {};
+      if (input.byApp) return startByAppLabel(context, input);
       return (await accessOf(services.api, input.by)) === "none" ? NO_ACCESS : startByLabel(context, input);
     }
     case "unlabeled": {
@@ -153,13 +159,11 @@ async function applyComment(context: DecideContext, input: CommentInput): Promis
   }
   const tooComplex = findMarkdownProblem(command.text);
   if (tooComplex) return { refused: tooComplex };
-  return HANDLERS[isCatalogCommand(command.name) ? "own" : command.name]({
-    ...context,
-    input,
-    command,
-    access,
-    config: live.status === "rejected" ? () => rethrow(live.reason) : await configOf(store, reader),
-  });
+  const config = live.status === "rejected" ? () => rethrow(live.reason) : await configOf(store, reader);
+  const sent = { ...context, input, command, access, config };
+  const read = input.review ? readInReview(sent, input.review) : command;
+  if (!("kind" in read)) return read;
+  return HANDLERS[isCatalogCommand(command.name) ? "own" : command.name]({ ...sent, command: read });
 }
 
 function rethrow(error: unknown): never {

@@ -7,6 +7,7 @@ import { notNow } from "../render/replies.js";
 import type { ThreadServices } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { Reaction } from "../thread/events.js";
+import type { InlineItem } from "../thread/inline-comments.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import type { Timeline, TimelineItem } from "../thread/timeline.js";
@@ -21,7 +22,15 @@ interface Base {
   on: number;
 }
 
-export type CommentInput = Base & { kind: "comment"; id: number; body: string; edited: boolean };
+/** Where in a review a comment stands. Without a thread, it is the review's own text. */
+export interface ReviewPlace {
+  id: number;
+  /** The id of the thread's first comment. */
+  thread?: number;
+  path?: string;
+}
+
+export type CommentInput = Base & { kind: "comment"; id: number; body: string; edited: boolean; review?: ReviewPlace };
 export type ClickInput = Base & Click & { kind: "click"; id: number };
 export type ReviewInput = Base & { kind: "review"; id: number; approves: boolean; commit: string; body: string };
 
@@ -30,7 +39,7 @@ export type Input =
   | CommentInput
   | ClickInput
   | ReviewInput
-  | (Base & { kind: "labeled"; label: string })
+  | (Base & { kind: "labeled"; label: string; byApp?: boolean })
   | (Base & { kind: "unlabeled"; label: string })
   | (Base & { kind: "closed" | "reopened" })
   | (Base & { kind: "dismissed"; review: number });
@@ -90,7 +99,7 @@ export interface CommandContext extends DecideContext {
 /** Who is deciding, by comment or by review. */
 export interface Decider extends DecideContext {
   input: { key: string; at: string; by: string; on: number } & (
-    | { kind: "comment"; id: number; body: string }
+    | { kind: "comment"; id: number; body: string; review?: ReviewPlace }
     | { kind: "click" | "review"; id: number }
     | { kind: "deferred" }
   );
@@ -108,15 +117,35 @@ export function workflowOfLabel(label: string): string | undefined {
 
 /** The inputs of an issue and its pull request, oldest first. */
 export function inputsOf(timelines: readonly Timeline[], clicks: readonly ClickInput[]): Input[] {
-  const inputs = timelines.flatMap(({ items, number }) => items.flatMap((item) => inputOf(item, number) ?? []));
+  const inputs = timelines.flatMap(({ items, inlineComments, number }) => [
+    ...items.flatMap((item) => inputOf(item, number) ?? []),
+    ...inlineComments.flatMap((item) => inlineInputOf(item, number) ?? []),
+  ]);
   const inOrder = [...inputs, ...clicks].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   // Times have whole seconds only. Comment ids rise across the repository, so they settle ties between the two timelines.
   const comments = inOrder.filter(isComment).sort((a, b) => b.id - a.id);
   return inOrder.map((input) => (isComment(input) ? (comments.pop() as Input) : input));
 }
 
+/** A comment in the conversation. Reviews and their comments have ids of another series. */
 export function isComment(input: Input | Unrecorded): input is CommentInput | ClickInput {
-  return input.kind === "comment" || input.kind === "click";
+  return (input.kind === "comment" && !input.review) || input.kind === "click";
+}
+
+/** Any comment by a person, whether or not it may be a command. */
+export function commentOf(item: TimelineItem, on: number): CommentInput | undefined {
+  const { id = 0, user, body, created_at: at = "" } = item;
+  if (!user || user.type === "Bot") return undefined;
+  const edited = item.updated_at !== at;
+  return { kind: "comment", key: `commented-${id}`, at, by: user.login, on, id, body: body ?? "", edited };
+}
+
+export function inlineInputOf(item: InlineItem, on: number): CommentInput | undefined {
+  const comment = commentOf(item, on);
+  if (!comment || !mayCommand(comment.body)) return undefined;
+  const review = { id: item.pull_request_review_id ?? 0, thread: item.in_reply_to_id ?? item.id, path: item.path };
+  // Submitting a review may update its comments, so their times say nothing of edits.
+  return { ...comment, key: `inline-${item.id}`, edited: false, review };
 }
 
 export function inputOf(item: TimelineItem, on: number): Input | undefined {
@@ -130,15 +159,15 @@ export function inputOf(item: TimelineItem, on: number): Input | undefined {
   };
   if (event === "closed" || event === "merged") return { ...base, kind: "closed" };
   if (event === "reopened") return { ...base, kind: "reopened" };
+  const label = item.label && workflowOfLabel(item.label.name) !== undefined ? item.label.name : undefined;
+  if (event === "labeled" && label && account?.type === "Bot") return { ...base, kind: event, label, byApp: true };
   if (!account || account.type === "Bot") return undefined;
   const body = item.body ?? "";
   const state = item.state?.toLowerCase();
-  if (event === "commented" && mayCommand(body)) {
-    return { ...base, kind: "comment", id, body, edited: item.updated_at !== item.created_at };
-  }
-  if ((event === "labeled" || event === "unlabeled") && item.label && workflowOfLabel(item.label.name) !== undefined) {
-    return { ...base, kind: event, label: item.label.name };
-  }
+  if (event === "commented" && mayCommand(body)) return commentOf({ ...item, user: account }, on);
+  if ((event === "labeled" || event === "unlabeled") && label) return { ...base, kind: event, label };
+  if (event === "reviewed" && state === "commented" && mayCommand(body))
+    return { ...base, kind: "comment", id, body, edited: false, review: { id } };
   if (event === "reviewed" && (state === "approved" || state === "changes_requested")) {
     return { ...base, kind: "review", id, approves: state === "approved", commit: item.commit_id ?? "", body };
   }

@@ -17,7 +17,8 @@ export interface OtherAnnouncement {
 }
 
 export function momentOf({ input }: Pick<Decider, "input">): Moment {
-  return { at: input.at, commentId: input.kind === "comment" || input.kind === "click" ? input.id : undefined };
+  const isInConversation = input.kind === "click" || (input.kind === "comment" && !input.review);
+  return { at: input.at, commentId: isInConversation ? input.id : undefined };
 }
 
 /** The announcements of gates, or those of questions, that the sender could have seen. */

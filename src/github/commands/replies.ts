@@ -3,7 +3,7 @@ import { heldReply, refusalReply } from "../render/replies.js";
 import type { Site } from "../render/view.js";
 import type { AppIdentity } from "../services.js";
 import { postedReplies } from "../thread/comments.js";
-import type { QueuedEffect } from "../thread/events.js";
+import type { Effect, QueuedEffect, Reaction, ReactionEffect } from "../thread/events.js";
 import { type ReplyTopic, replyKey } from "../thread/markers.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { Thread } from "../thread/state.js";
@@ -32,13 +32,30 @@ export function answersTo(
   const effects: QueuedEffect[] = [];
   const refused = "refused" in response;
   const content = refused ? (response === NO_ACCESS ? "-1" : "confused") : response.reaction;
-  if (isComment(input) && content)
-    effects.push({ key: `react-${input.key}`, effect: { kind: "reaction", comment: input.id, content } });
+  const reaction = content && reactionTo(input, content);
+  if (reaction) effects.push({ key: `react-${input.key}`, effect: reaction });
   const body = refused ? refusalReply(input.by, response.refused) : response.reply;
   const topic: ReplyTopic | undefined =
     response === NO_ACCESS ? denialFor(thread, reader, input) : { kind: "reply", input: input.key };
-  if (body && topic) effects.push({ key: replyKey(topic), effect: { kind: "comment", on: input.on, body }, topic });
+  if (body && topic) effects.push({ key: replyKey(topic), effect: replyTo(input, body), topic });
   return effects;
+}
+
+/** Undefined for a label or a review's own text, which take none. */
+export function reactionTo(input: Input | Unrecorded, content: Reaction): ReactionEffect | undefined {
+  if (input.kind === "comment" && input.review?.thread !== undefined)
+    return { kind: "reaction", comment: input.id, content, inline: true };
+  return isComment(input) ? { kind: "reaction", comment: input.id, content } : undefined;
+}
+
+function replyTo(input: Input | Unrecorded, body: string): Effect {
+  return replyAt({ on: input.on, thread: input.kind === "comment" ? input.review?.thread : undefined }, body);
+}
+
+/** What was said in a review thread is answered there. */
+export function replyAt({ on, thread }: { on: number; thread?: number }, body: string): Effect {
+  if (thread === undefined) return { kind: "comment", on, body };
+  return { kind: "thread-replies", on, replies: [{ thread, body }] };
 }
 
 /** Undefined once the day's few replies are used up. */
@@ -55,7 +72,7 @@ function denialFor(thread: Thread, reader: ThreadReader, { at, by, key }: Input 
 
 /** The input stays unhandled, so the next job takes it up. People are told once. */
 export function enqueueHeldReply(store: ThreadStore, site: Site, input: Input, problem: Problem): void {
-  const effect = { kind: "comment", on: input.on, body: heldReply(site, input.by, problem) } as const;
+  const effect = replyTo(input, heldReply(site, input.by, problem));
   store.enqueue(heldKey(input, problem), effect, { kind: "held", input: input.key });
 }
 

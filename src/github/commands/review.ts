@@ -13,6 +13,7 @@ import {
   withRemarksPassedOn,
 } from "../render/revisions.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import { isOneOff } from "../thread/one-off.js";
 import { isAbandoned } from "../thread/run-standing.js";
 import { staleAt } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -31,8 +32,8 @@ export async function decideByReview(
   const { services, store } = context;
   const { current } = store;
   if (!current || input.on !== store.commentTarget || isAbandoned(current.run.state)) return {};
-  // No agent of this run changes files, so the request is for the pull request's author.
-  const isForAuthor = !current.onGitHub.ownBranch && !changesFiles(current.bundle.root);
+  // No agent of this run changes files unasked, so the request is for the pull request's author.
+  const isForAuthor = isOneOff(current) || (!current.onGitHub.ownBranch && !changesFiles(current.bundle.root));
   if (!input.approves && isForAuthor && !waitingGate(current)?.request.rework) return {};
   const early = input.approves && !isOfCode(current, input.commit);
   const isLate = input.approves && !(await hasGateToCome(store, current));

@@ -9,6 +9,7 @@ import { code } from "../render/inert.js";
 import { notWithdrawnProblem, withdrawnProblem } from "../render/withdrawal.js";
 import { liveRulesOfStep } from "../thread/announcements.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import { isOneOff } from "../thread/one-off.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 import { type DecideContext, DONE, type InputResponse } from "./input.js";
@@ -21,7 +22,7 @@ function isOptionalReview({ onGitHub, bundle }: CurrentRun): boolean {
 
 /** Whether a new run of this workflow takes the place of gates that still speak for the pull request. */
 export function replacesOtherRun({ current }: ThreadStore, workflowId: string): boolean {
-  if (!current || isWithdrawn(current.run.state)) return false;
+  if (!current || isWithdrawn(current.run.state) || isOneOff(current)) return false;
   return current.bundle.root.id !== workflowId || current.onGitHub.replacesOther === true;
 }
 

@@ -1,5 +1,6 @@
 import type { DiffPlace } from "../../steps/agent/discussion.js";
 import type { Api } from "../client/api.js";
+import type { InlineItem } from "../thread/inline-comments.js";
 import type { Timeline, TimelineItem } from "../thread/timeline.js";
 
 /** A comment, a review's own text or a description, as GitHub has it, whoever wrote it. */
@@ -21,21 +22,6 @@ export interface Post {
   url: string;
   path: string;
   place?: DiffPlace;
-}
-
-/** The fields of an inline comment that Towpath reads. */
-export interface InlineItem extends TimelineItem {
-  id: number;
-  pull_request_review_id?: number | null;
-  in_reply_to_id?: number;
-  path: string;
-  diff_hunk?: string;
-  side?: string;
-  subject_type?: string;
-  line?: number | null;
-  start_line?: number | null;
-  original_line?: number | null;
-  original_start_line?: number | null;
 }
 
 const CONTEXT_LINES = 3;

@@ -15,7 +15,7 @@ import { Attachments, type VouchedText } from "./attachments.js";
 import { type ClosedPosts, readClosedPosts } from "./closed-posts.js";
 import { findIssueLinks } from "./issue-links.js";
 import { readPostText, readVisibleText } from "./post-text.js";
-import { listInlinePosts, listPosts, listWithdrawnReviews, type Post, toPost } from "./posts.js";
+import { listPosts, listWithdrawnReviews, type Post, toInlinePost, toPost } from "./posts.js";
 import { Writers } from "./writers.js";
 
 const MAX_LINKED_ISSUES = 5;
@@ -87,10 +87,8 @@ export class DiscussionReader {
   private async listThreadPosts(): Promise<Post[]> {
     const { timelines } = this.reader;
     const posts = timelines.flatMap(listPosts);
-    for (const { number, items } of timelines) {
-      const isReviewed = items.some(({ event }) => event === "reviewed" || event === "line-commented");
-      if (isReviewed) posts.push(...(await listInlinePosts(this.services.api, number)));
-    }
+    for (const { number, inlineComments } of timelines)
+      posts.push(...inlineComments.map((item) => toInlinePost(item, number)));
     const withdrawn = new Set(timelines.flatMap(listWithdrawnReviews));
     // Other workflows post under the same account. Replies that go as one review have their marker in its text.
     const marked = posts.filter(({ by, body }) => by === this.services.bot && keyInMarker(body) !== undefined);

@@ -3,9 +3,11 @@ import { waitingGateOf } from "../../engine/gates/resolve.js";
 import { hasEnded, statusOf } from "../../engine/state.js";
 import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
+import { applyHints } from "../commands/hint.js";
 import type { DecideContext } from "../commands/input.js";
 import type { Statuses } from "../publish/statuses.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import { leaveIfOver } from "../thread/one-off.js";
 import { isAbandoned, needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import { announce, foldAway } from "./announce.js";
@@ -25,7 +27,10 @@ export async function applyPending(context: DecideContext, statuses: Statuses): 
   const { store, job } = context;
   if (store.current?.onGitHub.retargeted && !store.thread.pullClosed && !job?.isWorking)
     await applyBaseChange(store, store.current);
+  if (job && !job.isWorking && !job.hasUnpublishedWork) leaveIfOver(store);
   const error = await applyInputs(context);
+  // A hint is not worth failing a job for, and the next pass tries again.
+  await applyHints(context).catch(({ message }) => context.services.log(`Left for later: ${message}`));
   const { current, thread } = store;
   if (current && !thread.pullClosed && !job?.isWorking) await applyToStoppedRun(context, current, statuses);
   return error;

@@ -8,6 +8,7 @@ import type { Value } from "../../workflow/value.js";
 import { goneBaseProblem } from "../render/base.js";
 import type { Services } from "../services.js";
 import { siteOf } from "../thread/current-run.js";
+import { isOneOff } from "../thread/one-off.js";
 import type { ThreadStore } from "../thread/store.js";
 import { mergeTarget } from "../thread/target-merge.js";
 import { type Checkpoints, SAVE_AFTER_MS } from "./checkpoints.js";
@@ -42,7 +43,7 @@ export class JobPerformer implements Performer {
     const { inner, resources } = parts;
     this.folderOf = inner.folderOf;
     this.config = resources.current.run.state.config;
-    this.writes = changesFiles(resources.current.bundle.root);
+    this.writes = changesFiles(resources.current.bundle.root) && !isOneOff(resources.current);
   }
 
   contextValue(name: string): Value | undefined {
@@ -136,7 +137,7 @@ export class JobPerformer implements Performer {
       // Were each move of the base merged after CI has begun, a busy base would keep CI from ever ending on the head.
       const isWithCi = resources.current.config.checks === "ci" && run.state.ciCommit !== undefined;
       const judges = !isWithCi && (isLast || ("covers" in step && step.covers === "diff"));
-      // A run that only looks at a person's branch pushes nothing to it.
+      // A run that only looks at a person's branch, or makes one change there, merges nothing into it.
       const withBase = (onGitHub.wantsBase || judges) && (onGitHub.ownBranch || this.writes);
       const problem = withBase || branch.behind ? await this.catchUp(withBase) : undefined;
       if (problem) return problem;

@@ -18,7 +18,7 @@ import { followBase } from "../thread/base-changes.js";
 import type { Located } from "../thread/locate.js";
 import { compareReviews } from "../thread/older-reviews.js";
 import { ThreadReader } from "../thread/reader.js";
-import { isAbandoned, needsWork } from "../thread/run-standing.js";
+import { isAbandoned, needsJob, needsWork } from "../thread/run-standing.js";
 import type { ThreadStore } from "../thread/store.js";
 import { applyObstacle, type Obstacle } from "./apply-obstacle.js";
 import { applyPending } from "./apply-pending.js";
@@ -225,7 +225,7 @@ export class JobLoop {
   /** If it is not, a pull request that has no run still gets its roll-up, which takes no lease. */
   private async isLeaseNeeded(): Promise<boolean> {
     const { services, located, store, statuses } = this;
-    if (store.needsSave || store.thread.holder || needsWork(store.current)) return true;
+    if (store.needsSave || store.thread.holder || needsJob(store)) return true;
     // This job has published all that it could. Only a push since then can have left a commit without its checks.
     if (this.hasHeldLease) return (await outdatedChecks(services, located, statuses)) !== undefined && !!store.current;
     if (await isBehindJournal(this.publishContext)) return true;
@@ -261,7 +261,7 @@ export class JobLoop {
         await dispatch(services, timeline.number);
     }
     if (services.job.signal.aborted) return undefined;
-    if (needsWork(store.current)) {
+    if (needsJob(store)) {
       // This job is out of time, so a successor carries on.
       await dispatch(services, store.number);
       return undefined;
@@ -287,12 +287,14 @@ export class JobLoop {
       await worker?.abandon(error);
       throw error;
     }
-    if (job.isWorking) {
+    if (job.isWorking || (worker?.answer && isPassing(error) && !needsWork(store.current))) {
       // This must not cost the step that is running. What was left undone is done in a later pass.
       services.log(`Will try again: ${(error as Error).message}`);
       worker?.reportFailure(error);
       return {};
     }
+    // An answer that is being paid for goes into the same save.
+    await worker?.answer;
     if (this.fatalError || lease.phase === "releasing") return this.giveUp(error);
     if (lease.phase === "free" && !this.isWorthRecording(error)) throw error;
     this.fatalError = error instanceof WorkLost ? error.cause : error;

@@ -3,7 +3,7 @@ import type { ThreadStore } from "../thread/store.js";
 import { Checkpoints } from "./checkpoints.js";
 
 /** How often a working job looks for commands. `/cancel` stops an agent within about this long. */
-const POLL_MS = 10_000;
+export const POLL_MS = 10_000;
 
 /** Steps that run in the background, as the job's loop sees them. */
 export class RunningSteps {
@@ -49,6 +49,11 @@ export class RunningSteps {
         this.wake = resolve;
       });
     }
+  }
+
+  /** Something else has been recorded, which should be saved and shown without waiting for a step. */
+  requestCheckpoint(): void {
+    this.checkpoints.requestIfDue();
   }
 
   /** The loop could not do what it was asked. That ends a step that waited to begin, and none that is running. */

@@ -93,7 +93,7 @@ async function candidates(services: Services): Promise<Set<number>> {
 
 /** A removed label leaves no trace in a list. Only the journal shows that a run was waiting there. */
 function isUnfinished({ thread, active }: ThreadStore): boolean {
-  return thread.holder !== undefined || active !== undefined;
+  return thread.holder !== undefined || active !== undefined || thread.asks.size > 0;
 }
 
 /** For a thread on which nothing has happened lately: whether its journal alone says that something is due. */
@@ -101,5 +101,6 @@ function hasSomethingDue({ thread, current }: ThreadStore): boolean {
   const status = current && statusOf(current.run.state);
   const reminds = status === "waiting" && (current?.config.remind_after_days ?? 0) > 0;
   const awaitsCi = current !== undefined && isWaitingForCi(current.run.state);
-  return thread.holder !== undefined || thread.outbox.size > 0 || status === "running" || reminds || awaitsCi;
+  const isOwed = thread.outbox.size + thread.asks.size > 0;
+  return thread.holder !== undefined || isOwed || status === "running" || reminds || awaitsCi;
 }

@@ -10,11 +10,12 @@ import type { ThreadReader } from "../thread/reader.js";
 import { needsWork } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
+import { Answerer } from "./ask/answerer.js";
 import { JobPerformer } from "./job-performer.js";
 import type { JobState } from "./job-state.js";
 import { YIELD } from "./notices.js";
 import { JobResources } from "./resources.js";
-import { RunningSteps } from "./running-steps.js";
+import { POLL_MS, RunningSteps } from "./running-steps.js";
 import type { StepRefs } from "./save.js";
 import { hasTime, millisecondsUntilGivingUp } from "./time-limit.js";
 
@@ -24,28 +25,58 @@ const TOO_LONG: Problem = {
   next: "Split the step, or raise `timeout-minutes` and the action's `job-minutes` in the Actions workflow file.",
 };
 
-/** The work stage, for the length of one lease: runs steps until the run stops or the job must. */
+/** The work stage, for the length of one lease: runs steps until the run stops or the job must, and answers questions. */
 export class Worker {
   private resources?: JobResources;
   private steps?: RunningSteps;
+  private readonly answerer: Answerer;
   private rounds = 0;
+  /** The loop has not saved and published since it last read, or since an answer was begun. */
+  private isSaveDue = false;
 
   constructor(
     private readonly services: Services,
     private readonly store: ThreadStore,
     private readonly reader: ThreadReader,
     private readonly job: JobState,
-  ) {}
+  ) {
+    this.answerer = new Answerer(services, store, reader);
+  }
 
-  /** Whether steps are running, or are due and this job can still run them. */
+  /** Whether steps or a question are being worked on, or are due and this job can still take them up. */
   get hasWork(): boolean {
+    return this.hasSteps || this.answerer.hasWork;
+  }
+
+  /** Set while an agent is answering a question. */
+  get answer(): Promise<void> | undefined {
+    return this.answerer.current;
+  }
+
+  /** Starts what is due, and waits until the loop is needed. Returns the stage that it is needed for. */
+  async work(): Promise<"read" | "save"> {
+    if (this.answerer.beginNext(() => this.steps?.requestCheckpoint())) this.isSaveDue = true;
+    const stage = await (this.hasSteps ? this.workOnSteps() : this.waitForAnswer());
+    this.isSaveDue = stage === "read";
+    return stage;
+  }
+
+  private get hasSteps(): boolean {
     const { services, store } = this;
     return this.steps !== undefined || (needsWork(store.current) && !services.job.signal.aborted && hasTime(services));
   }
 
-  /** Starts the steps that are due, and waits until the loop is needed. Returns the stage that it is needed for. */
-  async work(): Promise<"read" | "save"> {
-    if (!this.hasWork) return "save";
+  /** The job holds the lease meanwhile, so it must go on looking for commands. */
+  private async waitForAnswer(): Promise<"read" | "save"> {
+    const { answer, services } = this;
+    if (!answer || this.isSaveDue) return "save";
+    const ended = new AbortController();
+    await Promise.race([answer, services.clock.sleep(services.pollMs ?? POLL_MS, ended.signal)]);
+    ended.abort();
+    return "read";
+  }
+
+  private async workOnSteps(): Promise<"read" | "save"> {
     const current = this.store.current as CurrentRun;
     if (!this.steps && ++this.rounds > MAX_ROUNDS) {
       current.run.record({ type: "stopped", status: "paused", problem: RESTLESS });
@@ -68,17 +99,18 @@ export class Worker {
   }
 
   async stepRefs(): Promise<StepRefs> {
-    return (await this.resources?.hiddenRefs()) ?? {};
+    return (this.store.current && (await this.resources?.hiddenRefs())) ?? {};
   }
 
   async close(): Promise<void> {
+    await this.answerer.close();
     await this.resources?.close();
   }
 
   private async start(current: CurrentRun): Promise<RunningSteps> {
     const { services, store, job } = this;
     if (this.resources?.current !== current) {
-      await this.close();
+      await this.resources?.close();
       this.resources = new JobResources(services, store, this.reader, current, (line) => job.reportProgress(line));
     }
     const { resources } = this;

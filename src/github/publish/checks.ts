@@ -1,5 +1,6 @@
 import { statusOf } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
+import { isOneOffWorkflow } from "../commands/syntax/table.js";
 import {
   type Check,
   heldByOtherCheck,
@@ -15,9 +16,12 @@ import type { ThreadServices } from "../services.js";
 import { hasUnseenBaseChange } from "../thread/base-changes.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
+import type { StartRequest } from "../thread/events.js";
 import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
+import { isOneOff } from "../thread/one-off.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { outdatedAt, staleAt } from "../thread/staleness.js";
+import type { Thread } from "../thread/state.js";
 import { ThreadStore } from "../thread/store.js";
 import type { Statuses } from "./statuses.js";
 
@@ -44,7 +48,7 @@ export async function outdatedChecks(
   if (rollUp.state === "success" && there?.state !== "success") {
     // With no run of its own, a pull request never lifts what another one's run has put on the commit.
     if (!current && there && !there.reason) return undefined;
-    const hasNoSay = !current || isWithdrawn(current.run.state);
+    const hasNoSay = !current || isWithdrawn(current.run.state) || isOneOff(current);
     const other = await gatedBy(
       services,
       commit,
@@ -74,9 +78,10 @@ async function checksOf(
   existing: ReadonlyMap<string, Check>,
 ): Promise<Check[]> {
   const { current, thread } = store;
-  if (thread.pending && (!current || thread.pending.request.on === store.commentTarget))
-    return [startingCheck(site.url, thread.pending.request.on)];
+  const request = findBlockingRequest(thread);
+  if (request && (!current || request.on === store.commentTarget)) return [startingCheck(site.url, request.on)];
   if (!current) return [pull && isTowpathBranch(pull) ? ORPHAN : UNMANAGED];
+  if (isOneOff(current)) return [current.onGitHub.branch.startsWith("towpath/") ? ORPHAN : UNMANAGED];
   if (isWithdrawn(current.run.state)) return withdrawnChecks(existing);
   const stale = await staleAt(current, commit);
   const outdated = statusOf(current.run.state) === "completed" ? await outdatedAt(current, commit) : undefined;
@@ -87,6 +92,10 @@ async function checksOf(
     stale: new Set([...stale.map(({ visit }) => visit), ...(outdated?.derived ?? [])].map(({ path }) => path)),
     existing,
   });
+}
+
+function findBlockingRequest({ pending }: Thread): StartRequest | undefined {
+  return isOneOffWorkflow(pending?.request.workflow) ? undefined : pending?.request;
 }
 
 /**
@@ -120,7 +129,7 @@ async function passes(services: ThreadServices, pull: PullFacts, commit: string)
     const store = own?.run || !issue || !ownsPull(issue, pull) ? own : issue;
     // A second pull request from a run's branch has no say of its own. An earlier run's must not pass through another.
     const isOrphan = isTowpathBranch(pull) && issue?.thread.onGitHub?.branch !== pull.head.ref;
-    if (!store?.run) return !store?.thread.pending && !(isOrphan && pull.head.sha === commit);
+    if (!store?.run) return !(store && findBlockingRequest(store.thread)) && !(isOrphan && pull.head.sha === commit);
     await store.current?.branch.refresh();
     const [rollUp] = await checksOf(siteOf(services), { store, pull }, commit, new Map());
     return rollUp?.state === "success" && store.current?.branch.remote === commit;

@@ -1,5 +1,6 @@
 import { awaited } from "../../engine/state.js";
 import { type Api, isRefusal } from "../client/api.js";
+import { addReaction } from "../client/reactions.js";
 import { redirectedComment } from "../render/faults.js";
 import { withoutFenced } from "../render/fences.js";
 import { DISMISSAL } from "../render/notices.js";
@@ -26,7 +27,8 @@ export function dueEffects({ thread, run }: ThreadStore): QueuedEffect[] {
 
 /** The replies and notices, which can be given without knowing where the branch stands. */
 export function dueAnswers(store: ThreadStore): QueuedEffect[] {
-  const isAnswer = ({ effect }: QueuedEffect): boolean => effect.kind === "reaction" || effect.kind === "comment";
+  const isAnswer = ({ effect }: QueuedEffect): boolean =>
+    ["reaction", "comment", "thread-replies"].includes(effect.kind);
   return dueEffects(store).filter((entry) => isAnswer(entry) && !waitsWhileHalted(entry));
 }
 
@@ -131,7 +133,7 @@ async function carryOut(
     id ? graphql(`mutation ($id: ID!) { ${name}(input: {${input}}) { clientMutationId } }`, { id }) : undefined;
   switch (effect.kind) {
     case "reaction":
-      return octokit.reactions.createForIssueComment({ ...repo, comment_id: effect.comment, content: effect.content });
+      return addReaction(services.api, effect);
     case "label":
       return addStartLabel(services.api, store, reader, effect.name);
     case "retire":

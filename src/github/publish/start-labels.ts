@@ -24,7 +24,9 @@ export function listSpentLabels(store: ThreadStore, reader: ThreadReader): { on:
       if (timeline.isGone || !timeline.hasLabel(name) || (on === store.number && isInUse(name))) return [];
       const input = inputOf(item, on);
       const isInput = input !== undefined && Date.parse(input.at) >= Date.parse(thread.since);
-      return (isInput ? thread.handled.has(input.key) : wasUsed(name)) ? { on, name } : [];
+      // Towpath's own label looks like another App's, and is never handled.
+      const mayBeOwn = !isInput || (input.kind === "labeled" && input.byApp);
+      return (isInput && thread.handled.has(input.key)) || (mayBeOwn && wasUsed(name)) ? { on, name } : [];
     });
   });
 }

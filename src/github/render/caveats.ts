@@ -2,7 +2,7 @@ import { offeredActions } from "../../engine/board.js";
 import { judgeTesting, skippedChecks } from "../../engine/gates/testing.js";
 import { hasEnded, type Visit } from "../../engine/state.js";
 import { changesFiles } from "../../workflow/model.js";
-import { COMMANDS, commandInfo } from "../commands/syntax/table.js";
+import { findStartingCommand } from "../commands/syntax/table.js";
 import { type OlderReview, olderReviews } from "../thread/older-reviews.js";
 import { fenced, folded, inline } from "./inert.js";
 import { command, commitLink, type RunView, short, titleOf } from "./view.js";
@@ -27,7 +27,7 @@ export function findReviewCommand({ state, bundle: { root }, thread }: RunView, 
   if (action || !hasEnded(state)) return action?.command;
   // Only a new run can, and one that also builds is too much to offer for a review.
   if (thread.kind !== "pull" || changesFiles(root)) return undefined;
-  return Object.keys(COMMANDS).find((name) => commandInfo(name)?.starts?.workflow === root.id) ?? `run ${root.id}`;
+  return findStartingCommand(root.id) ?? `run ${root.id}`;
 }
 
 export function olderReviewLine(view: RunView, review: OlderReview): string {

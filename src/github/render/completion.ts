@@ -7,12 +7,14 @@ import {
 } from "../../engine/gates/verdicts.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import { olderReviews } from "../thread/older-reviews.js";
+import { isOneOff } from "../thread/one-off.js";
 import { renderAccounts } from "./accounts.js";
 import { describeOpenIssue } from "./base.js";
 import { failedOutput, findOlderReview, olderReviewLine, untestedLines } from "./caveats.js";
 import { type CiStanding, ciAdvice } from "./ci.js";
 import { mergeAdvice } from "./ending.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
+import { describeOneOffEnding } from "./one-off.js";
 import { WAITING_CI } from "./pull.js";
 import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
@@ -32,7 +34,7 @@ export interface Ending {
 
 export function doneComment(view: RunView, ending: Ending): string {
   const { lead, rest } = renderAccounts(view);
-  return paragraphs(describeEnding(view, ending), lead, rest);
+  return paragraphs(isOneOff(view) ? describeOneOffEnding(view) : describeEnding(view, ending), lead, rest);
 }
 
 function describeEnding(view: RunView, { conflicts, ci, failedCi, isUnseen }: Ending): string {

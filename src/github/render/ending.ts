@@ -1,5 +1,7 @@
 import type { RunState, Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
+import { commandInfo, findStartingCommand } from "../commands/syntax/table.js";
+import { isOneOff } from "../thread/one-off.js";
 import { code } from "./inert.js";
 import { command, type RunView, type Site, titleOf } from "./view.js";
 
@@ -16,6 +18,8 @@ export function commandToResume({ stop }: RunState): string {
 export function restartAdvice({ site, number, thread, onGitHub, state, bundle }: RunView): string {
   const run = command(site, `run ${bundle.root.id}`);
   const { stop } = state;
+  const oneOff = isOneOff({ onGitHub, bundle }) && findStartingCommand(bundle.root.id);
+  if (oneOff) return `${command(site, `${oneOff} ${commandInfo(oneOff)?.usage}`)} starts again.`;
   if (stop?.status === "cancelled" && stop.problem.code === CLOSED)
     return `Once #${number} is open again, ${run} starts a new run.`;
   if (thread.kind === "pull" || !onGitHub.pull) return `${run} starts a new run.`;

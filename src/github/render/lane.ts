@@ -2,10 +2,12 @@ import type { Config } from "../../config/config.js";
 import { actionLaneOf, laneOf } from "../../engine/board.js";
 import { type RunState, statusOf } from "../../engine/state.js";
 import type { Workflow } from "../../workflow/model.js";
+import { isOneOff } from "../thread/one-off.js";
 import type { Thread } from "../thread/state.js";
 
 /** Whether the run has finished, and its pull request is still there for a person to merge. */
 export function awaitsMerge(state: RunState, { onGitHub, pullClosed }: Thread): boolean {
+  if (onGitHub && isOneOff({ onGitHub, bundle: state.start.workflow })) return false;
   const byPerson = (state.config as Partial<Config>).merge === "never" || !onGitHub?.ownBranch;
   return statusOf(state) === "completed" && onGitHub?.pull !== undefined && !pullClosed && byPerson;
 }

@@ -1,6 +1,6 @@
 import { optionLetter } from "../../engine/answers.js";
 import type { Question } from "../../engine/events.js";
-import type { Visit } from "../../engine/state.js";
+import type { Exchange, RunState, Visit } from "../../engine/state.js";
 import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
 import { command, heading, mention, plural, type RunView, type Site, titleOf } from "./view.js";
 
@@ -35,10 +35,30 @@ export function questionsComment({ site, onGitHub }: RunView, visit: Visit, ques
   );
 }
 
-export function openQuestionsReply(site: Site, questions: readonly Question[], answered: ReadonlySet<number>): string {
-  const open = [...questions.keys()].filter((index) => !answered.has(index));
+export function openQuestionsReply(
+  site: Site,
+  questions: readonly Question[],
+  answers: ReadonlyMap<number, Exchange>,
+): string {
+  const open = [...questions.keys()].filter((index) => !answers.has(index));
   return paragraphs(
-    `Noted. ${howToAnswer(site, questions, open)} Still open:`,
+    "Understood so far:",
+    listAnswers([...answers].sort(([a], [b]) => a - b)),
+    `To change one, answer it again. ${howToAnswer(site, questions, open)} Still open:`,
     ...open.map((index) => questionText(questions[index] as Question, index)),
   );
+}
+
+/** The last answers, until the run next waits for someone. They get no comment of their own, which would notify. */
+export function describeLatestAnswers({ visits }: RunState): string | undefined {
+  const asked = [...visits.values()].filter(({ asking }) => asking !== undefined);
+  const last = asked.sort((a, b) => (a.asking ?? 0) - (b.asking ?? 0)).at(-1);
+  if (last?.request?.kind !== "questions" || last.answers?.size !== last.request.questions.length) return undefined;
+  return paragraphs("**Your answers, as understood**", listAnswers([...last.answers].sort(([a], [b]) => a - b)));
+}
+
+function listAnswers(answers: readonly (readonly [number, Exchange])[]): string {
+  return answers
+    .map(([index, { question, answer }]) => `- **${index + 1}.** ${inline(question, 100)} → ${inline(answer, 300)}`)
+    .join("\n");
 }

@@ -11,6 +11,7 @@ import { type QueuedNote, waitingNotes } from "../thread/outbox.js";
 import { isAbandoned, isWithdrawn } from "../thread/run-standing.js";
 import { votesFor } from "../thread/state.js";
 import { nothingToDoChoices } from "./accounts.js";
+import { describeAskUsage } from "./ask.js";
 import { laneLine, offers } from "./board.js";
 import { olderReviewLine } from "./caveats.js";
 import { commandToResume, mergeAdvice, restartAdvice } from "./ending.js";
@@ -18,6 +19,7 @@ import { withoutFenced } from "./fences.js";
 import { block, clip, code, inline, paragraphs } from "./inert.js";
 import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
+import { describeLatestAnswers } from "./questions.js";
 import { appendNotes } from "./queued-notes.js";
 import { stepList } from "./steps.js";
 import { lateRemarkNote, unheardNote } from "./unheard.js";
@@ -41,13 +43,16 @@ export function statusComment(view: RunView, working?: Working): string {
   const override =
     onGitHub.override &&
     `⚠️ **Overridden** for ${code(short(onGitHub.override.commit ?? ""))} by ${onGitHub.override.by}: ${inline(onGitHub.override.reason)}`;
-  const footer = [`Run \`${onGitHub.runId}\`, started by ${onGitHub.by}`, spent].filter(Boolean).join(" · ");
+  const footer = [`Run \`${onGitHub.runId}\`, started by ${onGitHub.by}`, spent, describeAskUsage(view.thread.askUsage)]
+    .filter(Boolean)
+    .join(" · ");
   const sessions = sessionNote(state.visits.values());
   const text = paragraphs(
     ...lead(view, working),
     decisions,
     actions,
     override,
+    describeLatestAnswers(state),
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view, working !== undefined),

@@ -4,7 +4,7 @@ export interface PullFacts {
   state: string;
   draft?: boolean;
   head: { ref: string; sha: string; repo: { full_name: string } | null };
-  base: { ref: string; repo: { full_name: string } };
+  base: { ref: string; sha: string; repo: { full_name: string } };
 }
 
 export function isFromFork({ head, base }: PullFacts): boolean {

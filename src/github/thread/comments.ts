@@ -58,7 +58,9 @@ export function ownComments(
 
 /** The replies that GitHub shows, whether the App or a job posted them. */
 export function postedReplies(reader: ThreadReader): ReplyTopic[] {
-  return ownComments(reader).flatMap(({ key }) => parseReplyKey(key) ?? []);
+  const inline = reader.timelines.flatMap((timeline) => reader.botInlineComments(timeline));
+  const keys = [...ownComments(reader).map(({ key }) => key), ...inline.map(({ body }) => keyInMarker(body ?? ""))];
+  return keys.flatMap((key) => parseReplyKey(key ?? "") ?? []);
 }
 
 export function isPosted(

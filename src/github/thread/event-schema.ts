@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { usage } from "../../engine/event-schema.js";
 import {
   approverRules,
   number,
@@ -21,7 +22,7 @@ const effect = variants<Stored.Effect, "kind">("kind", {
   comment: { on: optionalNumber, body: text },
   "thread-replies": { on: number, replies: v.array(object<Stored.ThreadReply>({ thread: number, body: text })) },
   note: { body: text, folded: optionalFlag },
-  reaction: { comment: number, content: v.picklist(["+1", "-1", "confused", "eyes", "rocket"]) },
+  reaction: { comment: number, content: v.picklist(["+1", "-1", "confused", "eyes", "rocket"]), inline: optionalFlag },
   label: { name: text },
   reviewers: { names: texts },
   dismiss: { review: number, by: text },
@@ -130,6 +131,9 @@ export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEv
   delivered: { key: text, comment: v.optional(object({ id: number, nodeId: text, on: number, at: text })) },
   requested: { request: v.optional(request), problem: v.optional(problem) },
   began: { placement },
+  left: {},
+  asked: { ask: object<Stored.Ask>({ key: text, by: text, on: number, at: text, text, thread: optionalNumber }) },
+  "ask-ended": { key: text, usage, unfinished: optionalFlag },
   retried: { rules: text },
   based: {},
   purged: { worktree: text, paths: v.optional(v.array(text)) },

@@ -1,4 +1,4 @@
-import type { Path } from "../../engine/events.js";
+import type { Path, Usage } from "../../engine/events.js";
 import type { GateResponse } from "../../engine/gates/binding.js";
 import type { StepKey } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
@@ -11,6 +11,25 @@ export interface JobId {
 }
 
 export type Reaction = "+1" | "-1" | "confused" | "eyes" | "rocket";
+
+export interface ReactionEffect {
+  kind: "reaction";
+  comment: number;
+  content: Reaction;
+  /** The comment is in a review thread. */
+  inline?: boolean;
+}
+
+/** A question that a person put to an agent with `/ask`. */
+export interface Ask {
+  key: string;
+  by: string;
+  on: number;
+  at: string;
+  text: string;
+  /** The id of the first comment of the review thread that it was asked in. */
+  thread?: number;
+}
 
 export interface ThreadReply {
   /** The id of the review thread's first comment. */
@@ -26,7 +45,7 @@ export type Effect =
   | { kind: "thread-replies"; on: number; replies: ThreadReply[] }
   /** What is said without a comment of its own, since it needs nobody. Mere progress is `folded`. See outbox.ts. */
   | { kind: "note"; body: string; folded?: boolean }
-  | { kind: "reaction"; comment: number; content: Reaction }
+  | ReactionEffect
   | { kind: "label"; name: string }
   | { kind: "reviewers"; names: string[] }
   | { kind: "dismiss"; review: number; by: string }
@@ -180,6 +199,11 @@ export type ThreadEvent =
   | { type: "delivered"; key: string; comment?: { id: number; nodeId: string; on: number; at: string } }
   | { type: "requested"; request?: StartRequest; problem?: Problem }
   | { type: "began"; placement: Placement }
+  /** A one-off run has ended, and the pull request has no run again. */
+  | { type: "left" }
+  | { type: "asked"; ask: Ask }
+  /** `unfinished`: the job was stopped, and leaves the question to the next one. */
+  | { type: "ask-ended"; key: string; usage: Usage; unfinished?: boolean }
   | { type: "retried"; rules: string }
   | { type: "based" }
   /** A force-push has taken these files from work that a step set aside. Without `paths`, nothing of it is left. */

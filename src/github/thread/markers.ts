@@ -17,6 +17,11 @@ export function replyKey(topic: ReplyTopic): string {
   return topic.kind === "reply" ? `reply-${topic.input}` : `denied-${topic.day}/${topic.by}/${topic.input}`;
 }
 
+/** The key of the answer to an `/ask`. */
+export function answerKey(input: string): string {
+  return `answer-${input}`;
+}
+
 export function parseReplyKey(key: string): ReplyTopic | undefined {
   const [, answered] = /^reply-(.+)$/.exec(key) ?? [];
   if (answered) return { kind: "reply", input: answered };

@@ -52,6 +52,10 @@ export class ThreadReader {
     return items.filter(({ event, user }) => event === "commented" && user?.login === this.services.bot);
   }
 
+  botInlineComments({ inlineComments }: Timeline): TimelineItem[] {
+    return inlineComments.filter(({ user }) => user?.login === this.services.bot);
+  }
+
   /** Reads the timelines again. The configuration is read again when it is next needed. */
   async refresh(): Promise<void> {
     this.live = undefined;

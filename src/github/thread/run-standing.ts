@@ -1,6 +1,7 @@
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import { type RunState, statusOf } from "../../engine/state.js";
 import type { CurrentRun } from "./current-run.js";
+import type { ThreadStore } from "./store.js";
 
 export { isAbandoned } from "../../engine/state.js";
 
@@ -14,6 +15,11 @@ export function isWithdrawn({ stop }: RunState): boolean {
 /** Stopped short, until a person has it carry on. */
 export function isHalted(state: RunState): boolean {
   return ["paused", "failed"].includes(statusOf(state)) && !isWaitingForCi(state);
+}
+
+/** Whether the run has work, or a question has no answer yet. */
+export function needsJob({ current, thread }: Pick<ThreadStore, "current" | "thread">): boolean {
+  return thread.asks.size > 0 || needsWork(current);
 }
 
 /** Whether steps must run, or a conflict be resolved, before the run can rest. */

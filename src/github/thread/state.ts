@@ -1,8 +1,11 @@
-import type { Stamped } from "../../engine/events.js";
+import type { Stamped, Usage } from "../../engine/events.js";
+import { addUsage } from "../../engine/fold.js";
 import type { GateResponse } from "../../engine/gates/binding.js";
+import { NO_USAGE } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import type {
   Announcement,
+  Ask,
   DeferredRevision,
   Effect,
   JobId,
@@ -51,6 +54,9 @@ export interface RunOnGitHub extends Placement {
   override?: Omit<Event<"overridden">, "type">;
 }
 
+/** `leases` counts those that were taken while the question had no answer. */
+export type OpenAsk = Ask & { leases: number };
+
 /** An issue or a pull request, with all that Towpath knows of it. It may see many runs, one at a time. */
 export interface Thread {
   kind: "issue" | "pull";
@@ -69,6 +75,11 @@ export interface Thread {
   /** The topics of the effects that are queued or delivered, by key, oldest first. */
   topics: Map<string, Topic>;
   pending?: { request: StartRequest; problem?: Problem };
+  /** The questions that have no answer yet, oldest first. */
+  asks: Map<string, OpenAsk>;
+  endedAsks: Ask[];
+  /** What answering them has used. No run's usage includes it. */
+  askUsage: Usage;
   runs: number;
   onGitHub?: RunOnGitHub;
   pullClosed: boolean;
@@ -86,6 +97,9 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
     notes: new Map(),
     delivered: new Map(),
     topics: new Map(),
+    asks: new Map(),
+    endedAsks: [],
+    askUsage: NO_USAGE,
     runs: 0,
     pullClosed: false,
     refs: {},
@@ -107,6 +121,7 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
+      for (const ask of thread.asks.values()) ask.leases += 1;
       return;
     case "released":
       thread.holder = undefined;
@@ -146,6 +161,17 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
         deferredRevisions: [],
       };
       return;
+    case "left":
+      closeNotes(thread, waitingNotes(thread));
+      thread.onGitHub = undefined;
+      thread.pullClosed = false;
+      return;
+    case "asked":
+      thread.asks.set(event.ask.key, { ...event.ask, leases: 0 });
+      return;
+    case "ask-ended":
+      endAsk(thread, event);
+      return;
     case "pull-closed":
       thread.pullClosed = event.closed;
       return;
@@ -156,6 +182,15 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       if (!thread.onGitHub) throw new Error(`event "${event.type}" comes before any run`);
       foldRunOnGitHub(thread.onGitHub, event);
   }
+}
+
+function endAsk(thread: Thread, { key, usage, unfinished }: Event<"ask-ended">): void {
+  const ask = thread.asks.get(key);
+  if (!ask) throw new Error(`the question ${key} is not open`);
+  thread.askUsage = addUsage(thread.askUsage, usage);
+  if (unfinished) return;
+  thread.asks.delete(key);
+  thread.endedAsks.push(ask);
 }
 
 /** What the last run still has queued belongs on its own pull request, where a job that died may have posted it already. */

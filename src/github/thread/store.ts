@@ -125,6 +125,12 @@ export class ThreadStore {
     for (const listener of this.listeners) listener(run);
   }
 
+  /** From now on the thread has no run. The journal of the last one stays. */
+  leave(): void {
+    this.record({ type: "left" });
+    this.latestRun = this.loaded = undefined;
+  }
+
   /** Calls back with the current run, and with each one that begins later. */
   onRun(listener: (run: Run) => void): void {
     this.listeners.push(listener);

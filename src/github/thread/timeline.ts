@@ -1,4 +1,5 @@
 import { type Api, hasNextPage, ifMissing, statusOfError } from "../client/api.js";
+import { InlineComments, type InlineItem } from "./inline-comments.js";
 
 interface Account {
   login: string;
@@ -56,6 +57,7 @@ export class Timeline {
   private readonly written = new Map<number, TimelineItem>();
 
   private readonly labels = new Map<string, boolean>();
+  private inline?: InlineComments;
 
   constructor(
     private readonly api: Api,
@@ -77,8 +79,21 @@ export class Timeline {
     return [...listed.filter((item) => !isWritten(item)), ...this.written.values()];
   }
 
+  /** The comments in a pull request's review threads, oldest first. */
+  get inlineComments(): InlineItem[] {
+    return this.inline?.items ?? [];
+  }
+
   async refresh(): Promise<void> {
     if (this.isMissing) return;
+    await this.refreshPages();
+    // Every thread begins with a review, so without one no request is needed.
+    if (this.items.some(({ event }) => event === "reviewed" || event === "line-commented"))
+      this.inline ??= new InlineComments(this.api, this.number);
+    await this.inline?.refresh();
+  }
+
+  private async refreshPages(): Promise<void> {
     try {
       let before = this.pages;
       const last = before.findLastIndex(({ items }) => items.length > 0);

@@ -155,9 +155,9 @@ export class Remote implements Repository {
       connectLfs(this.git, { url, commit: content.defaultCommit, downloads: content.settings().lfs, scratch });
       this.git.submodules = new RemoteSubmodules(this.git, this.options, content);
     }
-    for (const name of Object.keys(await this.worktrees()))
+    for (const name of Object.keys(worktrees ? await this.worktrees() : {}))
       await this.git.run(["update-ref", "-d", WORKTREE_REFS + name]);
-    for (const [name, saved] of Object.entries(worktrees)) {
+    for (const [name, saved] of Object.entries(worktrees ?? {})) {
       if (await this.has(saved)) await this.git.run(["update-ref", WORKTREE_REFS + name, saved]);
     }
     const storage = join(this.options.scratch, `checkout-${this.made++}`);

@@ -31,8 +31,8 @@ export interface Checkout extends Workspace {
 
 export interface CheckoutOptions {
   commit: string;
-  /** The commits of unmerged worktrees, by name. */
-  worktrees: Readonly<Record<string, string>>;
+  /** The commits of unmerged worktrees, by name. A checkout beside the run's own has none, and leaves that one's alone. */
+  worktrees?: Readonly<Record<string, string>>;
   view(): { branch: string; refs: Record<string, string> };
   content?: ContentRules;
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { findNearMiss } from "../../../src/github/commands/syntax/near-miss.js";
 import { mayCommand, parseComment } from "../../../src/github/commands/syntax/parse-comment.js";
 import { COMMANDS } from "../../../src/github/commands/syntax/table.js";
 import { commandTable } from "../../../src/github/render/replies.js";
@@ -69,26 +70,68 @@ const ORDINARY = [
   "\r\nThanks",
 ];
 
-test.each([...ORDINARY, "    /approve", "\t/approve", "/usr/bin/env is missing", "/review", "/close", "// note"])(
-  "%j is no command",
-  (body) => {
-    expect(parseComment(body, false)).toBeUndefined();
-  },
-);
+test.each([
+  ...ORDINARY,
+  "    /approve",
+  "\t/approve",
+  "/usr/bin/env is missing",
+  "/review",
+  "/close",
+  "/fixup",
+  "/task",
+  "// note",
+])("%j is no command", (body) => {
+  expect(parseComment(body, false)).toBeUndefined();
+});
 
 test.each([
   ["/aprove", "approve"],
   ["/cnacel", "cancel"],
   ["/towpath rejet", "reject"],
+  ["/aks why?", "ask"],
+  ["/towpath resume", "continue"],
 ])("%s suggests %s", (body, suggestion) => {
   expect(parseComment(body, false)).toMatchObject({ kind: "unknown", suggestion });
 });
 
+test.each([
+  ["/stop", "pause cancel"],
+  ["/Resume.", "continue"],
+  ["/lgtm", "approve"],
+  ["/aproove", "approve"],
+  ["/ approve", "approve"],
+  ["\\cancel", "cancel"],
+  ["`/revise Shorter`", "revise"],
+  ["@towpath retry", "retry"],
+  ["Fine by me.\r\n/approve", "approve"],
+  ["Looks good to me!", "approve"],
+  ["`/approve` is refused for me", undefined],
+  ["```\n/approve\n```", undefined],
+  ["> /approve", undefined],
+  ["See\n/run/secrets", undefined],
+  ["/review", undefined],
+  ["/retest", undefined],
+  ["/rebase", undefined],
+  ["/assign me", undefined],
+  ["Looks good, apart from the title", undefined],
+])("%j may have been meant as: %s", (body, meant) => {
+  expect(findNearMiss(body, false)?.meant.join(" ")).toBe(meant);
+});
+
+test("with a required prefix, a word without it is another bot's", () => {
+  expect([findNearMiss("/lgtm", true), findNearMiss("Fine.\n/approve", true)]).toEqual([undefined, undefined]);
+  expect(findNearMiss("Fine.\n/towpath approve", true)?.meant).toEqual(["approve"]);
+});
+
+test("a workflow's own `ask` keeps its meaning", () => {
+  expect(parseComment("/ask", false, ["ask"])).toMatchObject({ name: "own" });
+});
+
 const condition = parse(read("action/workflows/towpath.yml")).jobs.towpath.if;
-const startsJob = (body: string, type = "User") =>
+const startsJob = (body: string, type = "User", issue = {}) =>
   holds(
     condition,
-    { github: { event_name: "issue_comment", event: { comment: { body, user: { type } } } } },
+    { github: { event_name: "issue_comment", event: { issue, comment: { body, user: { type } } } } },
     "success",
   );
 
@@ -121,6 +164,32 @@ test.each(["> Review\n/approve", "> Review\n\n    /approve", "> Review\n\nFine.\
 test("the shipped job's condition admits no ordinary comment, and no bot", () => {
   for (const body of [...ORDINARY, '"Quoted", see src/a.ts']) expect([body, startsJob(body)]).toEqual([body, false]);
   expect(startsJob("/approve", "Bot")).toBe(false);
+});
+
+test("where a run may be waiting, it also admits a numbered reply and a misplaced decision", () => {
+  const ownPull = { user: { login: "github-actions[bot]" } };
+  const meant = ["1b 2a", "1. Yes", "Recommended", "Fine.\n/approve", "`/approve`"];
+  expect(meant.filter((body) => !startsJob(body, "User", ownPull) || startsJob(body))).toEqual([]);
+  expect(["Thanks", "100% agreed", "See src/a.ts"].filter((body) => startsJob(body, "User", ownPull))).toEqual([]);
+});
+
+const relay = parse(read("action/workflows/towpath-relay.yml")).jobs.relay.if;
+
+test.each([
+  ["/ask Why?", true],
+  ["/towpath fix Rename it", true],
+  ["> Quoted\r\n\r\n/ask Why?", true],
+  ["Why? See test/fixtures", false],
+  ["// a comment would help", false],
+  ["", false],
+])("in a review, %j starts the relay: %s", (body, starts) => {
+  const passes = (event: object) => holds(relay, { github: { event } }, "success");
+  const user = { type: "User" };
+  expect([passes({ comment: { body, user } }), passes({ review: { body, user, state: "commented" } })]).toEqual([
+    starts,
+    starts,
+  ]);
+  expect(passes({ comment: { body, user: { type: "Bot" } } })).toBe(false);
 });
 
 test("the manual lists the commands as `/help` does", () => {

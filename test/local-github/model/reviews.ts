@@ -1,6 +1,6 @@
 import { HttpError, invalid } from "../core/http.js";
 import { changesBetween, type FileChange } from "../git/backend.js";
-import { reviewJson } from "../json/pulls.js";
+import { reviewCommentJson, reviewJson } from "../json/pulls.js";
 import { checkBody, raiseOnPull, record } from "./issues.js";
 import type { Repository } from "./repository.js";
 import type { Actor, Pull, Review, ReviewComment } from "./types.js";
@@ -75,6 +75,7 @@ export function addReview(repo: Repository, actor: Actor, issue: Pull, request: 
     body: comment.body,
     side: comment.side ?? "RIGHT",
     startLine: comment.start_line ?? null,
+    reactions: [],
     createdAt: repo.hub.timestamp(),
     ...locate(changesBetween(repo.git, issue.pull.baseSha, commitId), comment),
   }));
@@ -110,6 +111,7 @@ export function addReply(
     review,
     body,
     inReplyTo: thread,
+    reactions: [],
     createdAt: repo.hub.timestamp(),
   };
   review.comments.push(comment);
@@ -140,6 +142,10 @@ export function submitReview(
   issue.pull.reviewers = issue.pull.reviewers.filter((user) => user !== actor.user);
   issue.timeline.push({ kind: "review", review });
   announceReview(repo, actor, issue, review, "submitted");
+  for (const comment of review.comments) {
+    const extra = { comment: reviewCommentJson(repo, issue, comment, true) };
+    raiseOnPull(repo, actor, issue, "pull_request_review_comment.created", extra);
+  }
 }
 
 export function dismissReview(

@@ -84,6 +84,7 @@ export interface ReviewComment {
   diffHunk: string;
   /** The first comment of its thread, unless it is that one. */
   inReplyTo?: ReviewComment;
+  reactions: Reaction[];
   /** For the first comment of a thread. */
   isResolved?: boolean;
   minimizedReason?: string;

@@ -19,7 +19,18 @@ function editable(call: Call): Comment {
   return comment;
 }
 
-function reactionRoutes(path: string, subject: (call: Call, level: "read" | "write") => Comment | Issue): Route[] {
+type Reactable = Issue | Pick<Comment, "issue" | "reactions">;
+
+function reviewCommentOf(call: Call, level: "read" | "write"): Reactable {
+  const all = call.repo.pulls.flatMap((issue) =>
+    issue.pull.reviews.flatMap(({ comments }) => comments.map(({ id, reactions }) => ({ id, reactions, issue }))),
+  );
+  const comment = found(all.find(({ id }) => id === Number(call.params.comment_id)));
+  permitted(call, comment.issue, level);
+  return comment;
+}
+
+function reactionRoutes(path: string, subject: (call: Call, level: "read" | "write") => Reactable): Route[] {
   return [
     route(`GET ${path}/reactions`, THREAD, "none", (call) => {
       const wanted = call.query.content;
@@ -73,5 +84,6 @@ export const commentRoutes = [
     return NO_CONTENT;
   }),
   ...reactionRoutes("~/issues/comments/{comment_id}", commentOf),
+  ...reactionRoutes("~/pulls/comments/{comment_id}", reviewCommentOf),
   ...reactionRoutes("~/issues/{issue_number}", issueOf),
 ];

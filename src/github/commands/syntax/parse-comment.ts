@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { withoutEmailTail } from "./email-tail.js";
+import { findMeantCommands } from "./near-miss.js";
 import { splitLeadingQuote } from "./quotes.js";
 import { COMMANDS, type CommandName, isCommandName } from "./table.js";
 
@@ -40,11 +41,13 @@ export function parseComment(
   const afterPrefix = first.rest.replace(/^\//, "") || "help";
   const { word, rest } = prefixed ? (wordOf(afterPrefix) ?? { word: afterPrefix.slice(0, 30), rest: "" }) : first;
   if (isCommandName(word) || ownWords.includes(word)) {
-    const name = isCommandName(word) ? word : "own";
+    // A workflow may have had an action or an option of this name before it was a command.
+    const name = isCommandName(word) && !(word === "ask" && ownWords.includes(word)) ? word : "own";
     return { kind: "command", name, word, line: rest, text: `${rest}\n${withoutEmailTail(below)}`.trim() };
   }
-  const suggestion = [...Object.keys(COMMANDS), ...ownWords].find((name) => name.length > 3 && isSlip(word, name));
-  return suggestion || prefixed ? { kind: "unknown", word, suggestion } : undefined;
+  const suggestion = [...Object.keys(COMMANDS), ...ownWords].find((name) => isSlip(word, name));
+  if (!suggestion && !prefixed) return undefined;
+  return { kind: "unknown", word, suggestion: suggestion ?? findMeantCommands(word)[0] };
 }
 
 function wordOf(line: string): { word: string; rest: string } | undefined {
@@ -56,5 +59,5 @@ function wordOf(line: string): { word: string; rest: string } | undefined {
 function isSlip(word: string, name: string): boolean {
   const sorted = (text: string): string => [...text].sort().join("");
   const apart = distance(word, name);
-  return apart === 1 || (apart === 2 && sorted(word) === sorted(name));
+  return (apart === 1 && name.length > 3) || (apart === 2 && name.length > 2 && sorted(word) === sorted(name));
 }

@@ -5,7 +5,16 @@ export interface CommandInfo {
   usage: string;
   about: string;
   /** The workflow that it starts on a pull request without a run, and what to say on an issue without one. */
-  starts?: { workflow: string; refusalOnIssue: string };
+  starts?: {
+    workflow: string;
+    refusalOnIssue: string;
+    /** The workflow's input that takes the command's words, which are then required. */
+    input?: string;
+    /** The run has no say in whether the pull request passes, and leaves it when it ends. */
+    oneOff?: boolean;
+  };
+  /** Where the run's workflow does not offer it, it is a request for changes. */
+  revises?: boolean;
 }
 
 /** Every comment command. Parsing, `/help` and the reference in the docs all come from this table. */
@@ -16,6 +25,10 @@ export const COMMANDS = {
   revise: { usage: "<what to change>", about: "Send the work back to the agent that wrote it." },
   choose: { usage: "<option>", about: "Pick one of the gate's own options." },
   answer: { usage: "1b 2: your own words", about: "Answer the agent's questions. `recommended` takes its advice." },
+  ask: {
+    usage: "<question>",
+    about: "Get an answer from an agent that changes nothing. It needs no run, and works in review threads too.",
+  },
   ...CATALOG_COMMANDS,
   retry: {
     usage: "[key=value …]",
@@ -45,6 +58,20 @@ export function isCatalogCommand(word: string): word is CatalogCommandName {
 
 export function commandInfo(word: string): CommandInfo | undefined {
   return isCommandName(word) ? COMMANDS[word] : undefined;
+}
+
+/** The command that is short for `/run <id>` on a pull request. */
+export function findStartingCommand(id: string): string | undefined {
+  return Object.keys(COMMANDS).find((name) => commandInfo(name)?.starts?.workflow === id);
+}
+
+export function isOneOffWorkflow(id = ""): boolean {
+  return commandInfo(findStartingCommand(id) ?? "")?.starts?.oneOff === true;
+}
+
+/** A decision needs its place among the conversation's comments, to tell which version its sender saw. */
+export function worksInReviews(word: string): boolean {
+  return word === "ask" || commandInfo(word)?.revises === true;
 }
 
 export function isCommandName(word: string): word is CommandName {
