@@ -9,6 +9,8 @@ const SLOW = [
   "e2e/converge",
   "e2e/notifications",
   "e2e/simulation",
+  "e2e/ask",
+  "e2e/hints",
   "e2e/odd-trees",
   "e2e/judge-",
   "e2e/spec-plan-build",

@@ -64,7 +64,7 @@ describe.each(MODES)("$mode", ({ app }) => {
 });
 
 test("a gate can be decided while a question is being answered, and a job that dies leaves the question to the next", async () => {
-  const story = await started({ pollMs: 100, mayFail: true, steps: [writes("spec"), gate("first"), gate("second")] });
+  const story = await started({ pollMs: 100, mayFail: true, steps: [writes("draft"), gate("first"), gate("second")] });
   await story.post("/ask Why? [[ask: sleep 600]]");
   await story.until(() => promptsOf(story).length === 1);
   await story.post("/approve");

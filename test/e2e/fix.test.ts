@@ -29,7 +29,7 @@ describe("in memory", () => {
   const FINDING = { severity: "blocker", title: "It finds nothing", detail: "" };
   const CRITERION = { id: "1", text: "It searches", met: true, evidence: "Read it." };
 
-  function start({ config = {}, exitCode = 0, fix = "Done." } = {}) {
+  function start({ config = {}, breaks = false, fix = "Done." } = {}) {
     const prompts: string[] = [];
     const agent: MemoryAgent = ({ prompt, written }) => {
       prompts.push(prompt);
@@ -43,7 +43,7 @@ describe("in memory", () => {
       return fix;
     };
     const files = workflowFile("own", [writes("spec"), gate("first")]);
-    const options = { files, shell: () => exitCode, failures: [] };
+    const options = { files, shell: () => (breaks ? 1 : 0), failures: [] };
     return Object.assign(startMemoryStage({ workflow: "own", test: "check", ...config }, agent, options), { prompts });
   }
 
@@ -62,13 +62,14 @@ describe("in memory", () => {
 
   test.each([
     ["the agent changes nothing", { fix: "It is done already." }, /Nothing was changed[\s\S]*done already/],
+    ["its change breaks the checks", { breaks: true }, /pushed, but the checks fail/],
     ["the job fails", { fix: "throw" }, /The agent broke/],
     ["the run cannot start", { config: { budget: "none" } }, /cannot start yet/],
   ])("the pull request is not blocked when %s", async (_, options, told) => {
     const story = await onPull(options);
     expect((await story.say("/fix Rename it.")).reply).toMatch(told);
     expect(await story.checks()).toEqual({ towpath: "success" });
-    await story.say("/cancel");
+    expect((await story.say("/cancel")).reply).not.toContain("/run fix");
     expect(await story.checks()).toEqual({ towpath: "success" });
   });
 

@@ -81,12 +81,13 @@ describe("in memory, where a job sees every comment", () => {
     expect((await story.say("/lgtm")).replies).toEqual([]);
   });
 
-  test("only an option's letter answers without a command, and the status repeats it until the next gate", async () => {
+  test("only an option's letter answers without a command, and the next gate repeats it", async () => {
     const story = await (await open({ asks: true })).label();
     expect((await story.say("@writer2 Which would you take?")).replies).toEqual([]);
     expect((await story.say("1a", "outsider")).replies).toEqual([]);
     expect((await story.say("The second, I think.")).reply).toContain("`/answer The second, I think.`");
-    expect((await story.say("1b")).reactions).toEqual(["rocket"]);
-    expect(await story.status()).toContain("waiting for a decision");
+    const { reactions, replies } = await story.say("1b");
+    expect(reactions).toEqual(["rocket"]);
+    expect(replies).toEqual([expect.stringMatching(/Decide first[\s\S]*as understood[\s\S]*Which\? → That/)]);
   });
 });

@@ -30,6 +30,8 @@ steps:
         prompt_file: fix.md
         timeout: 3600
         session: { continue: fix }
+        # Not `produces`: an agent that finds nothing to change ends the run with its reason.
+        paths: ["**"]
 
       - id: checks
         name: Run the project's checks

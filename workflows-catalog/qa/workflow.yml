@@ -26,6 +26,7 @@ steps:
     role: builder
     prompt_file: fix.md
     timeout: 3600
+    paths: ["**"]
 
   # Words after `/qa` go to this step, and so reach the agent inside it.
   - id: review

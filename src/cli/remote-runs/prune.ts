@@ -48,7 +48,8 @@ export async function findFinished(connection: Connection, archive: Archive, day
 function ifFinished(stored: StoredBranch, owned: OwnedRefs): Finished | undefined {
   try {
     const { thread, events, state, updatedAt } = readHistory(stored);
-    if (thread.holder || thread.pending || thread.outbox.size > 0 || (state && !hasEnded(state))) return undefined;
+    const isOwed = thread.outbox.size + thread.asks.size > 0;
+    if (thread.holder || thread.pending || isOwed || (state && !hasEnded(state))) return undefined;
     const branches = events.flatMap((event) => (event.type === "began" ? event.placement.branch : []));
     return { number: stored.number, title: thread.onGitHub?.title ?? "", updatedAt, branches, ...owned };
   } catch (error) {

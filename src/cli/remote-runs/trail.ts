@@ -1,5 +1,5 @@
 import type { RunEvent, Stamped } from "../../engine/events.js";
-import { short } from "../../github/render/view.js";
+import { short, spending } from "../../github/render/view.js";
 import type { ThreadEvent } from "../../github/thread/events.js";
 import type { Connection } from "../../setup/connection.js";
 import { Archive, threadsIn } from "./archive.js";
@@ -37,6 +37,12 @@ export function describeThreadEvent(event: ThreadEvent): string | undefined {
       const { by, runId, branch, rules } = event.placement;
       return `${by} started run ${runId} on ${branch}, under the rules${at(rules)}`;
     }
+    case "left":
+      return "the run left the pull request to its author";
+    case "asked":
+      return `${event.ask.by} asked on #${event.ask.on}: ${event.ask.text}`;
+    case "ask-ended":
+      return event.usage.calls > 0 ? `the agent for a question used ${spending(event.usage)}` : undefined;
     case "retried":
       return `retried under the rules${at(event.rules)}`;
     case "pull-opened":

@@ -2,7 +2,7 @@ import { sameLogin } from "../../engine/gates/approvers.js";
 import { bind } from "../../engine/gates/binding.js";
 import { awaited } from "../../engine/state.js";
 import { otherQuestionsProblem } from "../render/binding.js";
-import { openQuestionsReply } from "../render/questions.js";
+import { answersNote, openQuestionsReply } from "../render/questions.js";
 import { postedAnnouncements } from "../thread/announcements.js";
 import { ownComments } from "../thread/comments.js";
 import { parseReplyKey } from "../thread/markers.js";
@@ -29,9 +29,12 @@ export function answer(context: CommandContext): InputResponse {
   const response = carryOut(context, { kind: "answer", text: visibleText(command.text) }, input.by, {
     reaction: "rocket",
   });
-  if ("refused" in response || !current.run.state.stop) return response;
-  const reply = openQuestionsReply(reader.site, visit.request.questions, visit.answers ?? new Map());
-  return { reaction: "+1", reply };
+  if ("refused" in response) return response;
+  const answers = visit.answers ?? new Map();
+  if (current.run.state.stop)
+    return { reaction: "+1", reply: openQuestionsReply(reader.site, visit.request.questions, answers) };
+  store.enqueue(`understood-${input.key}`, { kind: "note", body: answersNote(answers) });
+  return response;
 }
 
 /** Questions have no name to give, so a sender whom Towpath has replied to since they were asked counts as knowing them. */

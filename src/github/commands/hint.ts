@@ -8,7 +8,7 @@ import { effectsAbout } from "../thread/state.js";
 import { ownWords } from "./act.js";
 import { apply } from "./apply.js";
 import { type CommentInput, commentOf, type DecideContext, type InputResponse } from "./input.js";
-import { respond } from "./replies.js";
+import { answersTo } from "./replies.js";
 import { withoutEmailTail } from "./syntax/email-tail.js";
 import { findNearMiss, type NearMiss } from "./syntax/near-miss.js";
 import { mayCommand, parseComment } from "./syntax/parse-comment.js";
@@ -25,7 +25,8 @@ export async function applyHints(context: DecideContext): Promise<void> {
     const response = store.thread.handled.has(key) ? undefined : await answerNonCommand(context, input);
     if (!response) continue;
     store.note({ type: "handled", key });
-    respond(store, reader, input, response);
+    for (const answer of answersTo(store.thread, reader, input, response))
+      store.enqueue(answer.key, answer.effect, answer.topic);
   }
 }
 

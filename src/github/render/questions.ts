@@ -1,6 +1,6 @@
 import { optionLetter } from "../../engine/answers.js";
 import type { Question } from "../../engine/events.js";
-import type { Exchange, RunState, Visit } from "../../engine/state.js";
+import type { Exchange, Visit } from "../../engine/state.js";
 import { clip, folded, inline, paragraphs, quoted } from "./inert.js";
 import { command, heading, mention, plural, type RunView, type Site, titleOf } from "./view.js";
 
@@ -43,22 +43,19 @@ export function openQuestionsReply(
   const open = [...questions.keys()].filter((index) => !answers.has(index));
   return paragraphs(
     "Understood so far:",
-    listAnswers([...answers].sort(([a], [b]) => a - b)),
+    listAnswers(answers),
     `To change one, answer it again. ${howToAnswer(site, questions, open)} Still open:`,
     ...open.map((index) => questionText(questions[index] as Question, index)),
   );
 }
 
-/** The last answers, until the run next waits for someone. They get no comment of their own, which would notify. */
-export function describeLatestAnswers({ visits }: RunState): string | undefined {
-  const asked = [...visits.values()].filter(({ asking }) => asking !== undefined);
-  const last = asked.sort((a, b) => (a.asking ?? 0) - (b.asking ?? 0)).at(-1);
-  if (last?.request?.kind !== "questions" || last.answers?.size !== last.request.questions.length) return undefined;
-  return paragraphs("**Your answers, as understood**", listAnswers([...last.answers].sort(([a], [b]) => a - b)));
+export function answersNote(answers: ReadonlyMap<number, Exchange>): string {
+  return paragraphs(heading("💬", "Your answers, as understood"), listAnswers(answers));
 }
 
-function listAnswers(answers: readonly (readonly [number, Exchange])[]): string {
-  return answers
+function listAnswers(answers: ReadonlyMap<number, Exchange>): string {
+  return [...answers]
+    .sort(([a], [b]) => a - b)
     .map(([index, { question, answer }]) => `- **${index + 1}.** ${inline(question, 100)} → ${inline(answer, 300)}`)
     .join("\n");
 }

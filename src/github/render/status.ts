@@ -19,7 +19,6 @@ import { withoutFenced } from "./fences.js";
 import { block, clip, code, inline, paragraphs } from "./inert.js";
 import { awaitsMerge } from "./lane.js";
 import { sessionNote } from "./notes.js";
-import { describeLatestAnswers } from "./questions.js";
 import { appendNotes } from "./queued-notes.js";
 import { stepList } from "./steps.js";
 import { lateRemarkNote, unheardNote } from "./unheard.js";
@@ -52,7 +51,6 @@ export function statusComment(view: RunView, working?: Working): string {
     decisions,
     actions,
     override,
-    describeLatestAnswers(state),
     // Without a line between them, Markdown would join the steps to the list of choices.
     ["**Steps**", laneLine(view)].filter(Boolean).join(" · "),
     stepList(view, working !== undefined),

@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.js";
 import type { Api } from "../../github/client/api.js";
+import { isOneOffWorkflow } from "../../github/commands/syntax/table.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { listWorkflows, loadBundle } from "../../workflow/load.js";
 import type { Where } from "../../workflow/project-files.js";
@@ -26,7 +27,8 @@ export function wantedLabels(config: Config, where: Where): Label[] {
   return [
     label("towpath", "1d6f5c", "Starts Towpath's default workflow"),
     ...listWorkflows(where)
-      .filter(({ enabled }) => enabled)
+      // A one-off needs the words of its command, which a label cannot give.
+      .filter(({ id, enabled }) => enabled && !isOneOffWorkflow(id))
       .map(({ id, name }) => label(`towpath:${id}`, "1d6f5c", `Starts the workflow ${name}`)),
     ...Object.entries(config.packages).map(([name, { label: own = name, root }]) =>
       label(own, "c5def5", `Towpath works in ${root}`),
