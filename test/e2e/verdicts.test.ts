@@ -73,7 +73,9 @@ test("`speckit` runs the tests, and never calls broken or unseen work ready", as
   const failing = [...story.stage.repo.comments.values()].filter(({ body }) => body.includes("did not pass on"));
   expect(failing.map(({ minimizedReason }) => minimizedReason)).toEqual(["outdated"]);
 
-  expect(await keep(await pushWithTypo({ "more.js": "1\n" }))).toContain("No gate has shown the final changes");
+  expect(await keep(await pushWithTypo({ "more.js": "1\n" }))).toContain(
+    "Nobody has been asked to review the final changes",
+  );
   const sha = await pushWithTypo({ "more.js": "2\n" });
   await story.as("admin").repos.createCommitStatus({ ...story.params, sha, context: "ci", state: "failure" });
   await story.settled();

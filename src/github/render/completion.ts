@@ -18,7 +18,7 @@ import { describeOneOffEnding } from "./one-off.js";
 import { WAITING_CI } from "./pull.js";
 import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
-const UNSEEN = "No gate has shown the final changes to a person.";
+const UNSEEN = "Nobody has been asked to review the final changes.";
 const MAX_NAMES = 20;
 
 export interface Ending {
@@ -103,7 +103,7 @@ function describeMerging({ site, config }: RunView, ci: CiStanding): string {
 
 function describeWayOn({ site, state, bundle }: RunView, blocking: readonly Visit[]): string {
   if (failedChecks(state).length > 0) return `Push a fix, or run a failed check again with ${command(site, "retry")}.`;
-  if (blocking.every(({ result }) => result?.covers)) return "Push a fix, and it is judged again.";
+  if (blocking.every(({ result }) => result?.covers)) return "Push a fix, and it is reviewed again.";
   return `Push a fix, then start a new run with ${command(site, `run ${bundle.root.id}`)}, which asks every gate again.`;
 }
 

@@ -21,7 +21,7 @@ export function pullBody(view: RunView): string {
     `Closes #${number}`,
     describeOpenIssue(view),
     `${FROM}\n${TO}`,
-    `Towpath is taking this issue through **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
+    `Towpath is working on this issue with the workflow **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
     site.ciNeedsClick && WAITING_CI,
   );
 }
