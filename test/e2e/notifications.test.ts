@@ -5,11 +5,11 @@ import { CATALOG_FILES, CATALOG_IDS } from "../playground/scripted/catalog-files
 import { WALKTHROUGHS } from "../playground/scripted/walkthroughs.js";
 import { isStatusComment } from "../playground/story.js";
 import { startMemoryStage } from "../scenarios/memory-stage.js";
-import { gate, Story, scene, started, writes } from "../scenarios/scene.js";
+import { gate, Story, scene, stageFor, started, writes } from "../scenarios/scene.js";
 
 const isQaRound = (body: string) => /^### \S+ QA review: /m.test(body);
 
-test.each(CATALOG_IDS)(
+test.each(CATALOG_IDS.filter((id) => id !== "fix"))(
   "`%s` comments once for each decision, once for each QA round and once at its end",
   async (id) => {
     const { issue, label, replies } = WALKTHROUGHS[id];
@@ -25,6 +25,11 @@ test.each(CATALOG_IDS)(
     expect(statuses).toHaveLength(1 + (await story.pulls()).length);
   },
 );
+
+test("`fix`, which starts only on a pull request, comments once", async () => {
+  const story = await Story.onPull(await stageFor(), "mine", { "src/search.js": "export const search = () => [];\n" });
+  expect((await story.say("/fix Ignore case.")).replies).toEqual([expect.stringContaining("The change is pushed")]);
+});
 
 test("converge's checklist gate lists its items, refuses what it cannot use, and shows a waiver's reason", async () => {
   const story = await started({ files: convergeFiles(), config: { workflow: "converge" } });
