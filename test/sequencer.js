@@ -4,6 +4,7 @@ import Sequencer from "@jest/test-sequencer";
 const SLOW = [
   "real/agents",
   "real/scenarios/runners",
+  "e2e/advice",
   "e2e/playground",
   "e2e/gates",
   "e2e/converge",
@@ -22,6 +23,7 @@ const SLOW = [
   "e2e/evidence",
   "e2e/changed-documents",
   "e2e/going-back",
+  "e2e/restart",
   "scenarios/catalog",
   "scenarios/main-job",
   "scenarios/",

@@ -59,7 +59,7 @@ describe("on a finished pull request", () => {
     const { story, say, calls } = await after(["/approve", "/approve", "/reject Use wish-1."], {}, "speckit");
     expect(calls().findLast(({ role }) => role === "builder")?.prompt).toContain("wish-1");
     expect((await story.checks()).towpath).toBe("success");
-    expect((await say("/help")).reply).not.toContain("/reset");
+    expect((await say("/help")).reply.match(/\/(fix|qa|goal|reset)\b/g)).toEqual(["/fix"]);
     expect((await say("/reject")).reply).toContain("The finished work was rejected by writer");
     expect((await story.checks()).towpath).toBe("failure");
   });

@@ -61,15 +61,19 @@ export function refuse(code: string, message: string, next: string): { refused: 
 
 /** For a command that does not fit where the run stands. */
 export function refuseNow({ store, reader }: Pick<DecideContext, "store" | "reader">): { refused: Problem } {
-  return { refused: notNow(reader.site, store.thread, store.run?.state) };
+  const thread = { ...store.thread, pullClosed: isPullClosed(store, reader) };
+  return { refused: notNow(reader.site, thread, store.run?.state) };
 }
 
 /** The run that takes commands: one under way, or one that has finished and whose pull request is still open. */
 export function findUnmerged({ store, reader }: Pick<DecideContext, "store" | "reader">): CurrentRun | undefined {
-  const { active, current, thread, commentTarget } = store;
-  if (active || !current || isAbandoned(current.run.state) || thread.pullClosed) return active;
-  // The command may have come just before the merge, and been read after it.
-  return reader.timeline(commentTarget).items.some(({ event }) => event === "merged") ? undefined : current;
+  const { active, current } = store;
+  return active || !current || isAbandoned(current.run.state) || isPullClosed(store, reader) ? active : current;
+}
+
+/** A command may have come just before the merge, and been read after it. */
+function isPullClosed({ thread, commentTarget }: ThreadStore, reader: ThreadReader): boolean {
+  return thread.pullClosed || reader.timeline(commentTarget).items.some(({ event }) => event === "merged");
 }
 
 export const NO_ACCESS = refuse(

@@ -8,6 +8,10 @@ import { command, type RunView, type Site, titleOf } from "./view.js";
 /** The code of a cancel that closing the thread's own issue or pull request caused. */
 export const CLOSED = "issue.closed";
 
+export function wasClosed({ stop }: RunState): boolean {
+  return stop?.status === "cancelled" && stop.problem.code === CLOSED;
+}
+
 /** The command that ends a pause. At a cap of the budget, `/continue` would only pause again. */
 export function commandToResume({ stop }: RunState): string {
   const raiseTo = stop?.status === "paused" && stop.problem.raiseTo;
@@ -17,11 +21,9 @@ export function commandToResume({ stop }: RunState): string {
 /** How to start again after a run was cancelled or rejected. */
 export function restartAdvice({ site, number, thread, onGitHub, state, bundle }: RunView): string {
   const run = command(site, `run ${bundle.root.id}`);
-  const { stop } = state;
   const oneOff = isOneOff({ onGitHub, bundle }) && findStartingCommand(bundle.root.id);
   if (oneOff) return `${command(site, `${oneOff} ${commandInfo(oneOff)?.usage}`)} starts again.`;
-  if (stop?.status === "cancelled" && stop.problem.code === CLOSED)
-    return `Once #${number} is open again, ${run} starts a new run.`;
+  if (wasClosed(state)) return `Once #${number} is open again, ${run} starts a new run.`;
   if (thread.kind === "pull" || !onGitHub.pull) return `${run} starts a new run.`;
   if (thread.pullClosed) return `${run} starts a new run, on a new branch.`;
   return `${run} starts a new run on this branch, and asks every gate again. Sent on #${number}, it starts over on a new branch and closes this pull request.`;

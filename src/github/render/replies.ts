@@ -5,11 +5,11 @@ import { awaited, type RunState, statusOf, type Visit } from "../../engine/state
 import type { Problem } from "../../problem.js";
 import type { Workflow } from "../../workflow/model.js";
 import type { Parsed } from "../commands/syntax/parse-comment.js";
-import { COMMANDS, isCatalogCommand } from "../commands/syntax/table.js";
+import { COMMANDS, commandInfo, isCatalogCommand } from "../commands/syntax/table.js";
 import type { Thread } from "../thread/state.js";
 import type { Retype } from "./binding.js";
 import { offers } from "./board.js";
-import { commandToResume } from "./ending.js";
+import { commandToResume, wasClosed } from "./ending.js";
 import { failureText } from "./failure-text.js";
 import { block, clip, inline, paragraphs } from "./inert.js";
 import {
@@ -104,7 +104,13 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (status === "completed" && thread.onGitHub?.pull && !thread.pullClosed)
     return say("The run has finished, and waits for the merge.", `${c("status")} lists what you can still ask for.`);
   const ending = { aborted: "was rejected", cancelled: "was cancelled" }[status as string] ?? "has finished";
-  return say(`The run ${ending}.`, `Start a new one with ${c("run")}.`);
+  const run = c(`run ${state.start.workflow.root.id}`);
+  // A merge closes the issue too.
+  const mayBeClosed = (status === "completed" && thread.pullClosed) || wasClosed(state);
+  return say(
+    `The run ${ending}.`,
+    `Start a new one with ${run}${mayBeClosed ? " on an open issue or pull request" : ""}.`,
+  );
 }
 
 /** For a run that comes out of a pause to the gate or questions at which it waited before. */
@@ -153,7 +159,7 @@ export function budgetReply(site: Site, state: RunState, caps: Budget): string {
 export function commandTable(site: Site, workflow?: Workflow): string {
   const own = workflow?.board.actions.map((action) => action.command.split(" ")[0]);
   const rows = Object.entries(COMMANDS)
-    .filter(([name]) => !own || !isCatalogCommand(name) || own.includes(name))
+    .filter(([name]) => !own || !isCatalogCommand(name) || own.includes(name) || commandInfo(name)?.revises)
     .map(([name, { usage, about }]) => `| ${command(site, `${name} ${usage}`.trim())} | ${about} |`);
   return ["| Command | What it does |", "| --- | --- |", ...rows].join("\n");
 }

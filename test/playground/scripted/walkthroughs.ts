@@ -32,7 +32,7 @@ export const WALKTHROUGHS = {
   evidence: {
     issue: { title: "Search and remove notes", body: "Build the spec in .kiro/specs/search." },
     label: "towpath:evidence",
-    replies: ["/answer 1b", "/again Filter the list by id, whatever it holds."],
+    replies: ["/again Filter the list by id, whatever it holds."],
   },
   bugfix: {
     issue: { title: "Blank notes are stored", body: "The bug is described in .kiro/specs/blank-title." },
