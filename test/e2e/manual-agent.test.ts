@@ -100,8 +100,11 @@ test("a script plays the agent and the people on a copy of a project, in the san
   plainGit("-C", "clone.git", "push", "origin", "HEAD:refs/tags/by-hand");
   expect(plainGit("ls-remote", remote)).toContain("refs/tags/by-hand");
 
-  await play(0, "issue", "Greet", "Say hello.", "--label", "towpath:own");
-  expect(await play(0, "wait")).toMatch(/=== Call 1 ===\nSession: new\n[\s\S]*Draft it: Greet\s+Say hello/);
+  const screenshot = `${resolve("docs/images/playground.png")}#The page`;
+  await play(0, "issue", "Greet", "Say hello.", "--attach", screenshot, "--label", "towpath:own");
+  const first = await play(0, "wait");
+  expect(first).toMatch(/=== Call 1 ===\nSession: new\n[\s\S]*Draft it: Greet\s+Say hello/);
+  expect(await play(0, "run", "head", "-c4", /(\S+\.png) is "The page"/.exec(first)?.[1] ?? "")).toMatch(/PNG$/);
 
   // The set-up that `init` detected has installed from the mirror, whose token reaches nobody.
   expect(await play(0, "run", `id -un; node -p 'require("greeting")'`)).toBe("towpath\nhello\n");
@@ -143,7 +146,6 @@ test("a script plays the agent and the people on a copy of a project, in the san
   expect(await play(3, "wait")).toMatch(/Skipped: CI .*windows-latest[\s\S]*success +test \(ubuntu-latest\)/);
   expect(await play(0, "show", "--diff", "docs")).toContain("+It's $HOME, `as is`.\n+More.");
   await play(0, "review", "comment", "A good line.", "--line", "docs/draft.md:2", "--as", "writer2");
-  const screenshot = `${resolve("docs/images/playground.png")}#The page`;
   await play(0, "review", "comment", "See this.", "--attach", screenshot, "--inline", "docs/draft.md:1-2: Both.");
   const [, thread = ""] = /On docs\/draft.md:1-2: Both\. \[thread (\d+)/.exec(await play(0, "show")) ?? [];
   await play(0, "comment", "Fine after all.", "--thread", thread);

@@ -122,7 +122,7 @@ test("failing CI goes to the Builder with its log twice, then to a person", asyn
   }
   const builds = story.stage.agentCalls().filter(({ role }) => role === "builder");
   expect(builds.map(({ prompt }) => prompt.includes("search.js: bad name"))).toEqual([false, true, true]);
-  expect(await story.last()).toContain("this needs a person");
+  expect(await story.last()).toContain("The agent could not fix it");
 });
 
 test("with the App too, a label on a pull request starts its workflow", async () => {

@@ -1,11 +1,11 @@
 import { describeMessage } from "../../steps/agent/discussion.js";
-import type { Api } from "../client/api.js";
 import { readVisibleText } from "../discussion/post-text.js";
 import { listInlinePosts, type Post } from "../discussion/posts.js";
+import type { ThreadReader } from "../thread/reader.js";
 import type { ReviewInput } from "./input.js";
 
-export async function listInlineComments(api: Api, review: ReviewInput): Promise<Post[]> {
-  return (await listInlinePosts(api, review.on)).filter(({ source }) => source === review.key);
+export function listInlineComments(reader: ThreadReader, review: ReviewInput): Post[] {
+  return listInlinePosts(reader.timeline(review.on)).filter(({ source }) => source === review.key);
 }
 
 /** What an agent reads of a review: its visible text, then each inline comment with its lines and their hunk. */

@@ -42,7 +42,7 @@ export async function decideByReview(
   const access = await accessOf(services.api, input.by);
   if (access === "none") return waitingGate(current) ? NO_ACCESS : {};
   const reviewer = { ...context, input, access, config };
-  const comments = await listInlineComments(services.api, input);
+  const comments = listInlineComments(context.reader, input);
   const refused =
     isLate && !store.active
       ? lateApprovalProblem(context.reader.site)

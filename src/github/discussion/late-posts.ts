@@ -7,7 +7,7 @@ import type { Unheard } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 import { readVisibleText } from "./post-text.js";
-import { listPosts } from "./posts.js";
+import { listInlinePosts, listPosts } from "./posts.js";
 
 /** Someone who comments while the last agent works would take the next gate's work for an answer to that. */
 export function recordLatePosts(store: ThreadStore, reader: ThreadReader, { run, onGitHub }: CurrentRun): void {
@@ -16,7 +16,8 @@ export function recordLatePosts(store: ThreadStore, reader: ThreadReader, { run,
   if (began === undefined) return;
   const heard = new Set([...lastWork.values()].flatMap((work) => work.heard ?? []));
   const { items = [], count = 0 } = onGitHub.unheard ?? {};
-  const late = reader.timelines.flatMap(listPosts).flatMap(({ key, by, isBot, at, body, url }): Unheard[] => {
+  const posts = [...reader.timelines.flatMap(listPosts), ...reader.timelines.flatMap(listInlinePosts)];
+  const late = posts.flatMap(({ key, by, isBot, at, body, url }): Unheard[] => {
     if (isBot || Date.parse(at) <= Date.parse(began) || mayCommand(body) || findMarkdownProblem(body)) return [];
     const text = readVisibleText(body);
     const isKnown = heard.has(fingerprint({ id: key, text })) || items.some((item) => item.url === url);

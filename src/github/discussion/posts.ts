@@ -1,5 +1,4 @@
 import type { DiffPlace } from "../../steps/agent/discussion.js";
-import type { Api } from "../client/api.js";
 import type { InlineItem } from "../thread/inline-comments.js";
 import type { Timeline, TimelineItem } from "../thread/timeline.js";
 
@@ -53,10 +52,8 @@ export function listPosts({ items, number }: Timeline): Post[] {
   });
 }
 
-/** A review's own list of comments has no line numbers, so the pull request's is read. */
-export async function listInlinePosts({ octokit, repo }: Api, pull: number): Promise<Post[]> {
-  const items = await octokit.paginate(octokit.pulls.listReviewComments, { ...repo, pull_number: pull, per_page: 100 });
-  return items.map((item) => toInlinePost(item, pull));
+export function listInlinePosts({ inlineComments, number }: Timeline): Post[] {
+  return inlineComments.map((item) => toInlinePost(item, number));
 }
 
 export function toInlinePost(item: InlineItem, pull: number): Post {

@@ -15,7 +15,7 @@ import { Attachments, type VouchedText } from "./attachments.js";
 import { type ClosedPosts, readClosedPosts } from "./closed-posts.js";
 import { findIssueLinks } from "./issue-links.js";
 import { readPostText, readVisibleText } from "./post-text.js";
-import { listPosts, listWithdrawnReviews, type Post, toInlinePost, toPost } from "./posts.js";
+import { listInlinePosts, listPosts, listWithdrawnReviews, type Post, toPost } from "./posts.js";
 import { Writers } from "./writers.js";
 
 const MAX_LINKED_ISSUES = 5;
@@ -61,7 +61,7 @@ export class DiscussionReader {
 
   async read(subject: Subject): Promise<Discussion & { unheard: Unheard[] }> {
     const { request, on, names, isWaiting } = subject;
-    const posts = (await this.listThreadPosts()).filter(({ source }) => !isWaiting?.(source));
+    const posts = this.listThreadPosts().filter(({ source }) => !isWaiting?.(source));
     const { heard, unheard } = await this.sort(posts, names);
     const texts: VouchedText[] = [{ text: request, path: `issues/${on}` }, ...this.listTexts(heard).toReversed()];
     const issues = await this.readLinkedIssues(texts, unheard);
@@ -84,11 +84,9 @@ export class DiscussionReader {
   }
 
   /** Oldest first, with each inline thread kept together at the time of its first comment. */
-  private async listThreadPosts(): Promise<Post[]> {
+  private listThreadPosts(): Post[] {
     const { timelines } = this.reader;
-    const posts = timelines.flatMap(listPosts);
-    for (const { number, inlineComments } of timelines)
-      posts.push(...inlineComments.map((item) => toInlinePost(item, number)));
+    const posts = [...timelines.flatMap(listPosts), ...timelines.flatMap(listInlinePosts)];
     const withdrawn = new Set(timelines.flatMap(listWithdrawnReviews));
     // Other workflows post under the same account. Replies that go as one review have their marker in its text.
     const marked = posts.filter(({ by, body }) => by === this.services.bot && keyInMarker(body) !== undefined);
