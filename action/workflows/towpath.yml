@@ -42,7 +42,8 @@ jobs:
         startsWith(github.event.comment.body, '/') ||
         startsWith(github.event.comment.body, fromJSON('"\uff0f"')) ||
         ((github.event.issue.user.login == 'github-actions[bot]' ||
-          contains(join(github.event.issue.labels.*.name, ' '), 'towpath')) && (
+          contains(join(github.event.issue.labels.*.name, ' '), 'towpath')) &&
+          !contains(github.event.comment.body, '```') && (
           startsWith(github.event.comment.body, '`/') ||
           contains(github.event.comment.body, fromJSON('"\n/approve"')) ||
           contains(github.event.comment.body, fromJSON('"\n/revise"')) ||

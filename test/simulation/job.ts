@@ -121,7 +121,6 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
   /** It runs beside the steps, so it is not one of them. */
   async function answerQuestion(signal: AbortSignal): Promise<AgentReply> {
     note("answers a question");
-    world.onStep("a question", run.id);
     world.answeringJobs.push(record);
     await time.sleep(job, dice.between(300, 35_000), signal);
     record.wasCutShort ||= signal.aborted;
