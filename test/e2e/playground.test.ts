@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "@jest/globals";
+import { isOneOffWorkflow } from "../../src/github/commands/syntax/table.js";
 import { CATALOG_IDS } from "../playground/scripted/catalog-files.js";
 import { WALKTHROUGHS } from "../playground/scripted/walkthroughs.js";
 import { servePlayground } from "../playground/served.js";
@@ -34,9 +35,9 @@ test.each([
   expect(stdout).toMatch(/fail 0[\s\S]*What was simulated/);
 });
 
-test("with no option, every workflow of the catalog is played to its end by its label", async () => {
+test("with no option, every workflow of the catalog that has a label is played to its end by it", async () => {
   const { play } = await servePlayground([]);
-  for (const id of CATALOG_IDS) {
+  for (const id of CATALOG_IDS.filter((one) => !isOneOffWorkflow(one))) {
     const { issue, label, replies } = WALKTHROUGHS[id];
     expect(label).toBe(`towpath:${id}`);
     await play(0, "issue", issue.title, issue.body);

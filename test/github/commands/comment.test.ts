@@ -170,7 +170,9 @@ test("where a run may be waiting, it also admits a numbered reply and a misplace
   const ownPull = { user: { login: "github-actions[bot]" } };
   const meant = ["1b 2a", "1. Yes", "Recommended", "Fine.\n/approve", "`/approve`"];
   expect(meant.filter((body) => !startsJob(body, "User", ownPull) || startsJob(body))).toEqual([]);
-  expect(["Thanks", "```\n/approve\n```", "100% agreed", "See src/a.ts"].filter((body) => startsJob(body, "User", ownPull))).toEqual([]);
+  expect(
+    ["Thanks", "```\n/approve\n```", "100% agreed", "See src/a.ts"].filter((body) => startsJob(body, "User", ownPull)),
+  ).toEqual([]);
 });
 
 const relay = parse(read("action/workflows/towpath-relay.yml")).jobs.relay.if;
