@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { specFiles } from "../playground/scripted/evidence-plays.mjs";
-import { Story } from "../playground/story.js";
+import { isStatusComment, Story } from "../playground/story.js";
 import { CODE, openCatalogStory, type Twists } from "../scenarios/catalog-stage.js";
 import { expectTranscript, gate, MODES, scene, shell, started, writes } from "../scenarios/scene.js";
 
@@ -125,6 +125,8 @@ describe("a new run", () => {
     const [latest, old] = await story.pulls();
     expect([latest?.body, old?.body].map((body) => body?.includes("Closes #1"))).toEqual([true, false]);
     expect(old?.state).toBe(state);
+    const statuses = [...story.stage.repo.comments.values()].filter(({ body }) => isStatusComment(body));
+    expect(statuses.map(({ minimizedReason }) => Boolean(minimizedReason))).toEqual([true, true, false, false]);
     const { reply } = await new Story(story.stage, 2).say("/run", "writer", 2);
     expect(reply).toContain("Direct that run in #3");
   });

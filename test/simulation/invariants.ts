@@ -148,7 +148,13 @@ export class Invariants {
     const twice = markers.find((marker, index) => markers.indexOf(marker) !== index);
     this.world.expect(!twice, `a comment was posted twice: ${twice}`);
     const reviews = repo.pulls.flatMap(({ pull }) => pull.reviews).filter(({ state }) => state !== "PENDING");
-    const threads = reviews.flatMap(({ comments }) => comments.flatMap(({ inReplyTo }) => inReplyTo ?? []));
+    // A new run on the same pull request gets the threads that are still open, and answers them itself.
+    const runOf = (body: string) => /<!-- towpath:answers-(\w+)/.exec(body)?.[1];
+    const threads = reviews.flatMap(({ body: lead, comments }) =>
+      comments.flatMap(({ inReplyTo }) =>
+        inReplyTo ? `${runOf([lead, ...comments.map((one) => one.body)].join())} ${inReplyTo}` : [],
+      ),
+    );
     this.world.expect(new Set(threads).size === threads.length, "a review thread was answered twice");
     for (const _ of threads) this.world.count("thread answered");
     const heads = repo.pulls.map(({ pull }) => pull.head);

@@ -159,7 +159,10 @@ export class People {
         world.lasting = dice.pick(LASTING_FAULTS);
         return this.proceed() || true;
       case "restart":
-        return [this.say("/cancel"), this.say("/run")];
+        return [
+          this.say("/cancel"),
+          this.say("/run", "writer", { place: dice.chance(0.5) ? this.openPull : undefined }),
+        ];
       case "close issue":
         close(repo, writer, world.issue);
         return true;

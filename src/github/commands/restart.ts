@@ -5,8 +5,12 @@ import type { Problem } from "../../problem.js";
 import { changesFiles, type Workflow } from "../../workflow/model.js";
 import { approvalsAtStakeProblem, retiredComment } from "../render/ending.js";
 import type { Site } from "../render/view.js";
+import { findComment } from "../thread/comments.js";
 import type { CurrentRun } from "../thread/current-run.js";
+import { statusKey } from "../thread/markers.js";
+import type { ThreadReader } from "../thread/reader.js";
 import { isAbandoned } from "../thread/run-standing.js";
+import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import type { BranchChoice } from "./placement.js";
 
@@ -63,4 +67,19 @@ export function retireLastPull(store: ThreadStore, choice: BranchChoice, by: str
   const body = retiredComment({ issue: number, by, close });
   store.enqueue(`retired-${current.onGitHub.runId}`, { kind: "comment", on: pull.number, body });
   store.enqueue(`retire-${current.onGitHub.runId}`, { kind: "retire", pull, close });
+}
+
+/** Before a run begins: the last one's status and last words offer commands that are about to stop working. */
+export function foldAwayLastRun(store: ThreadStore, reader: ThreadReader): void {
+  const { current, thread } = store;
+  if (!current) return;
+  const statuses = reader.timelines.map(({ number }) => statusKey(current.onGitHub.runId, number));
+  const stop = isAbandoned(current.run.state) ? effectsAbout(thread, "stop").at(-1)?.key : undefined;
+  for (const key of stop ? [...statuses, stop] : statuses) {
+    const comment = findComment(reader, key);
+    if (!comment) continue;
+    // A status comment never went through the outbox, which is where a comment to fold is looked up.
+    if (!thread.delivered.has(key)) store.note({ type: "delivered", key, comment });
+    store.enqueue(`outdate-${key}`, { kind: "outdate", key });
+  }
 }

@@ -32,7 +32,7 @@ import {
 } from "./input.js";
 import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
-import { findApprovalsAtStake, findEarlierWork, keepsOwnBranch, retireLastPull } from "./restart.js";
+import { findApprovalsAtStake, findEarlierWork, foldAwayLastRun, keepsOwnBranch, retireLastPull } from "./restart.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 import { replacesOtherRun } from "./withdraw.js";
@@ -187,6 +187,7 @@ async function begin(
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   const replacesOther = replacesOtherRun(store, root.id) || undefined;
   const earlier = findEarlierWork(store, choice, root);
+  foldAwayLastRun(store, reader);
   retireLastPull(store, choice, request.by);
   store.begin(
     { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules, replacesOther },

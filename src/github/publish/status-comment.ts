@@ -3,6 +3,7 @@ import { movedComment, statusComment, type Working } from "../render/status.js";
 import type { ThreadServices } from "../services.js";
 import { findComment, isPosted, postOnce, type WantedComment, withMarker } from "../thread/comments.js";
 import { viewOf } from "../thread/current-run.js";
+import { statusKey } from "../thread/markers.js";
 import type { ThreadReader } from "../thread/reader.js";
 import type { ThreadStore } from "../thread/store.js";
 
@@ -16,7 +17,7 @@ export function staleStatusComments(
   const { current, commentTarget } = store;
   if (!current || reader.isDeserted) return [];
   const view = viewOf(store, reader.site);
-  const keyOn = (on: number): string => `status-${current.onGitHub.runId}-${on}`;
+  const keyOn = (on: number): string => statusKey(current.onGitHub.runId, on);
   const live = statusComment(view, working);
   const wanted = [{ key: keyOn(commentTarget), on: commentTarget, body: live }];
   if (commentTarget !== store.number && findComment(reader, keyOn(store.number), store.number)) {

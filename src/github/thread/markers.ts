@@ -8,6 +8,11 @@ export function marker(key: string): string {
   return `<!-- towpath:${key} -->`;
 }
 
+/** A run has a status comment on its issue and one on its pull request. */
+export function statusKey(runId: string, on: number): string {
+  return `status-${runId}-${on}`;
+}
+
 /** A marker counts only at the very start of a comment. */
 export function keyInMarker(body: string): string | undefined {
   return /^<!-- towpath:(\S+) -->/.exec(body)?.[1];
