@@ -25,7 +25,7 @@ test("a review of an older commit reads as that, and a push neither pays for ano
   expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/checks": "failure" });
   expect(await story.last()).toContain("FAIL search");
   const { reply } = await story.say(`/approve ${(await story.pull()).head.sha}`);
-  expect(reply).toContain("Fix the cause. Retrying");
+  expect(reply).toContain("Fix the cause. A retry");
   const beforeReview = await story.said();
   await story.review("REQUEST_CHANGES", "writer2", { body: "Please rename it." });
   expect(await story.said()).toEqual(beforeReview);
