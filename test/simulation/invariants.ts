@@ -152,7 +152,7 @@ export class Invariants {
     const runOf = (body: string) => /<!-- towpath:answers-(\w+)/.exec(body)?.[1];
     const threads = reviews.flatMap(({ body: lead, comments }) =>
       comments.flatMap(({ inReplyTo }) =>
-        inReplyTo ? `${runOf([lead, ...comments.map((one) => one.body)].join())} ${inReplyTo}` : [],
+        inReplyTo ? `${runOf([lead, ...comments.map((one) => one.body)].join())} ${inReplyTo.id}` : [],
       ),
     );
     this.world.expect(new Set(threads).size === threads.length, "a review thread was answered twice");
