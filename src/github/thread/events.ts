@@ -89,6 +89,9 @@ export interface QueuedEffect {
   topic?: Topic;
   /** For a comment or note that shows code or output: the work branch's commit at the time. */
   quotes?: string;
+  isNote?: boolean;
+  /** The keys of the notes that were waiting when this comment was queued. */
+  carries?: string[];
 }
 
 /** A request to start a run, kept until the run has begun, so that `/retry` can take it up. */

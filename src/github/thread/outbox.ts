@@ -12,16 +12,19 @@ export type QueuedNote = QueuedEffect & { effect: Extract<Effect, { kind: "note"
 export interface OutboxEntry extends QueuedEffect {
   /** The Actions runs that tried the effect and could not carry it out. */
   failedIn?: number[];
-  /** The keys of the notes that were waiting when this comment was queued. */
-  carries?: string[];
+}
+
+/** What an entry stores about notes, so that folding the journal need not read its effect, which may be in a file. */
+export function describeNotes({ notes }: Thread, { kind }: Effect, topic?: Topic): Partial<QueuedEffect> {
+  if (kind === "note") return { isNote: true };
+  const isCarrier = kind === "comment" && topic !== undefined && CARRIERS.includes(topic.kind);
+  return isCarrier && notes.size > 0 ? { carries: [...notes.keys()] } : {};
 }
 
 export function addToOutbox(thread: Thread, queued: QueuedEffect): void {
-  const { key, effect, topic } = queued;
+  const { key, topic, isNote } = queued;
   if (topic) thread.topics.set(key, topic);
-  if (effect.kind === "note") thread.notes.set(key, queued as QueuedNote);
-  else if (effect.kind === "comment" && topic && CARRIERS.includes(topic.kind) && thread.notes.size > 0)
-    thread.outbox.set(key, { ...queued, carries: [...thread.notes.keys()] });
+  if (isNote) thread.notes.set(key, queued as QueuedNote);
   else thread.outbox.set(key, queued);
 }
 

@@ -101,6 +101,11 @@ export class Rewrites {
     }
     warning.paths.push(...paths);
     if (store.thread.delivered.has(warning.key)) return;
-    store.record({ type: "owed", key: warning.key, effect: { kind: "note", body: leftOutNote(warning.paths) } });
+    store.record({
+      type: "owed",
+      key: warning.key,
+      effect: { kind: "note", body: leftOutNote(warning.paths) },
+      isNote: true,
+    });
   }
 }

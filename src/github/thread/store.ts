@@ -10,7 +10,7 @@ import { mask, type ThreadServices } from "../services.js";
 import { CurrentRun } from "./current-run.js";
 import type { Effect, Placement, ThreadEvent, Topic } from "./events.js";
 import { journalRef } from "./hidden-refs.js";
-import { notesCarriedBy } from "./outbox.js";
+import { describeNotes, notesCarriedBy } from "./outbox.js";
 import { readThread, runJournal, threadJournal } from "./read-journal.js";
 import { signJournal, verifyJournal } from "./signing.js";
 import { CATCH_UP_MS, foldThread, newThread, type Thread } from "./state.js";
@@ -102,7 +102,7 @@ export class ThreadStore {
     const isText = effect.kind === "comment" || effect.kind === "note";
     const texts = effect.kind === "thread-replies" ? effect.replies : isText ? [effect] : [];
     const quotes = texts.some(({ body }) => hasFence(body)) ? this.loaded?.branch.remote : undefined;
-    this.record({ type: "owed", key, effect, topic, quotes });
+    this.record({ type: "owed", key, effect, topic, quotes, ...describeNotes(this.thread, effect, topic) });
     if (effect.kind === "comment") this.storeLongNotes(key, effect.body);
   }
 
