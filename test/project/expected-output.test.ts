@@ -7,7 +7,7 @@ test("every expected-output file is named by its test file", () => {
   const unused = files.filter((file) => {
     const [, folder, testName, name] = /^(.*)\/expected\/(.*)\/(.*?)(?:\.app)?\.md$/.exec(file);
     const testFile = `${folder}/${testName}.test.ts`;
-    return !existsSync(testFile) || !readFileSync(testFile, "utf8").includes(`"${name}"`);
+    return !existsSync(testFile) || !new RegExp(`"${name}"|^  ${name}:`, "m").test(readFileSync(testFile, "utf8"));
   });
   expect(files).not.toEqual([]);
   expect(unused).toEqual([]);

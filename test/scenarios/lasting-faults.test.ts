@@ -100,6 +100,14 @@ test("a request for changes that was kept reaches the agent though its author ca
   expect([lookUps > 1, agent.prompts.at(-1)]).toEqual([true, expect.stringContaining("Shorter.")]);
 });
 
+test("a comment whose author can never be looked up is named, and stops no step", async () => {
+  const { story, agent, always } = await atFirstGate();
+  always({ path: "/writer2/permission" }, OUTAGE);
+  await story.post("Make it blue.", "writer2");
+  expect((await story.say("/approve")).reply).toMatch(/Decide last.*GitHub would not say whether they have write/s);
+  expect(agent.prompts.at(-1)).not.toContain("blue");
+});
+
 test("a comment by an account that is gone holds nothing up", async () => {
   const { story, github } = await atFirstGate();
   github.faults.dropEvents("issue_comment");

@@ -102,7 +102,11 @@ test("another tool's use of a harmless key is only warned of", () => {
     ["{id: a, command: c, report: out.md, role: [x]}"],
     "outputs: {a: x, b: {value: 1}}",
   );
-  expect([warnings.length, bundle.root.steps[0].report, [...bundle.root.outputs.keys()]]).toEqual([3, false, ["b"]]);
+  expect([warnings.length, bundle.root.steps[0].report, [...bundle.root.outputs.keys()]]).toEqual([
+    3,
+    undefined,
+    ["b"],
+  ]);
 });
 
 test("steps inherit the workflow's agent, model and options", () => {

@@ -119,12 +119,17 @@ export class DiscussionReader {
       !isHeard(post) && !post.isOwn && !quoted.has(post) && !post.place?.isResolved && !mayCommand(post.body);
     const unheard = shown.filter(isMissed).map(
       (post): Unheard => ({
-        reason: this.writers.includes(post) ? "too-complex" : "outsider",
+        reason: this.findReason(post),
         name: post.by,
         url: post.url,
       }),
     );
     return { heard: shown.filter(isHeard), unheard };
+  }
+
+  private findReason(post: Post): Unheard["reason"] {
+    if (this.writers.isUnchecked(post)) return "unchecked";
+    return this.writers.includes(post) ? "too-complex" : "outsider";
   }
 
   /** Only a text that may be a bare command is parsed before its author is known. */

@@ -14,12 +14,23 @@ export class Writers {
   async lookUp(posts: readonly Post[]): Promise<void> {
     const logins = new Set(posts.filter(({ by, isBot }) => !isBot && !this.known.has(by)).map(({ by }) => by));
     const listed = logins.size > MAX_LOOKUPS ? await this.list() : undefined;
-    for (const login of logins)
-      this.known.set(login, listed ? listed.has(login) : (await accessOf(this.api, login)) !== "none");
+    for (const login of logins) {
+      // One author who can never be looked up must not stop every step. The next step asks again.
+      const isWriter = listed ? listed.has(login) : await this.isWriter(login).catch(() => undefined);
+      if (isWriter !== undefined) this.known.set(login, isWriter);
+    }
+  }
+
+  isUnchecked({ by, isBot }: Post): boolean {
+    return !isBot && !this.known.has(by);
   }
 
   includes({ by, isBot }: Post): boolean {
     return !isBot && this.known.get(by) === true;
+  }
+
+  private async isWriter(login: string): Promise<boolean> {
+    return (await accessOf(this.api, login)) !== "none";
   }
 
   private async list(): Promise<Set<string> | undefined> {

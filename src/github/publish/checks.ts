@@ -1,6 +1,5 @@
 import { statusOf } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
-import { isOneOffWorkflow } from "../commands/syntax/table.js";
 import {
   type Check,
   heldByOtherCheck,
@@ -16,12 +15,10 @@ import type { ThreadServices } from "../services.js";
 import { hasUnseenBaseChange } from "../thread/base-changes.js";
 import { isTowpathBranch, type PullFacts } from "../thread/branch-names.js";
 import { siteOf, viewOf } from "../thread/current-run.js";
-import type { StartRequest } from "../thread/events.js";
 import { type Located, ownsPull, threadOfBranch } from "../thread/locate.js";
-import { isOneOff } from "../thread/one-off.js";
+import { findBlockingRequest, isOneOff } from "../thread/one-off.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { outdatedAt, staleAt } from "../thread/staleness.js";
-import type { Thread } from "../thread/state.js";
 import { ThreadStore } from "../thread/store.js";
 import type { Statuses } from "./statuses.js";
 
@@ -92,10 +89,6 @@ async function checksOf(
     stale: new Set([...stale.map(({ visit }) => visit), ...(outdated?.derived ?? [])].map(({ path }) => path)),
     existing,
   });
-}
-
-function findBlockingRequest({ pending }: Thread): StartRequest | undefined {
-  return isOneOffWorkflow(pending?.request.workflow) ? undefined : pending?.request;
 }
 
 /**

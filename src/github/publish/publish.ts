@@ -4,12 +4,13 @@ import type { ThreadServices } from "../services.js";
 import type { Located } from "../thread/locate.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { isHalted } from "../thread/run-standing.js";
+import { listSpentLabels } from "../thread/spent-labels.js";
 import { outdatedChecks } from "./checks.js";
 import { deliver, dueEffects } from "./deliver.js";
 import { labelChanges, writeLabels } from "./labels.js";
 import type { PublishObstacle } from "./obstacles.js";
 import { lacksPull, openPull } from "./pull.js";
-import { listSpentLabels, removeSpentLabels } from "./start-labels.js";
+import { removeSpentLabels } from "./start-labels.js";
 import { staleStatusComments, writeStatusComments } from "./status-comment.js";
 import type { Statuses } from "./statuses.js";
 

@@ -41,6 +41,8 @@ function describe({ reason, name, url }: Unheard): string {
   switch (reason) {
     case "outsider":
       return `${comment}, who has no write access`;
+    case "unchecked":
+      return `${comment}, since GitHub would not say whether they have write access`;
     case "late":
       return `${comment}, which came after the agent had begun`;
     case "too-complex":

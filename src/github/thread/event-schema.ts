@@ -107,6 +107,7 @@ const revision = object<Stored.DeferredRevision>({
 const unheard = object<Stored.Unheard>({
   reason: v.picklist([
     "outsider",
+    "unchecked",
     "late",
     "too-complex",
     "outsiders-issue",

@@ -180,7 +180,7 @@ export type AttachmentFault = "refused" | "unreachable" | "too-large" | "not-rea
 
 /** A comment, a linked issue or an attachment that an agent was not given. */
 export interface Unheard {
-  reason: "outsider" | "late" | "too-complex" | "outsiders-issue" | "too-many-issues" | AttachmentFault;
+  reason: "outsider" | "unchecked" | "late" | "too-complex" | "outsiders-issue" | "too-many-issues" | AttachmentFault;
   /** The comment's author, the issue's number or the attachment's label. */
   name: string;
   url: string;

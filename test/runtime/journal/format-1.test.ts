@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import { scene } from "../../scenarios/scene.js";
@@ -6,9 +5,8 @@ import { CASES, fixedGit, rulesCommit, THREAD_SCENE } from "./stored-cases.js";
 
 const FIXTURES = resolve("test/fixtures/format-1");
 
-test("every catalog workflow has a stored run", () => {
-  const { workflows } = JSON.parse(readFileSync("workflows-catalog/catalog.json", "utf8"));
-  expect(CASES.map(({ id }) => id).sort()).toEqual(Object.keys(workflows).sort());
+test("every catalog workflow of version 0.1.0 has a stored run", () => {
+  expect(CASES.map(({ id }) => id).sort()).toEqual(["converge", "evidence", "qa", "spec-plan-build", "speckit"]);
 });
 
 test("a hidden branch in format 1 resumes on GitHub", async () => {
