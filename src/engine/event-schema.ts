@@ -137,6 +137,7 @@ const work = object<Stored.Work>({
   summary: optionalText,
   said: optionalText,
   heard: optionalTexts,
+  seen: optionalTexts,
 });
 
 const request = variants<Stored.Request, "kind">("kind", {

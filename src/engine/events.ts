@@ -191,6 +191,8 @@ export interface Work {
   said?: string;
   /** Fingerprints of the comments that the agent had for the first time, in an attempt that ended well. */
   heard?: string[];
+  /** The same for those that it could not act on: it only reads, may not change their file, or did not finish. */
+  seen?: string[];
 }
 
 export interface GateRequest {

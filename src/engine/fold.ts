@@ -177,6 +177,7 @@ function rememberWork(state: RunState, visit: Visit, work: Work): void {
     key,
     changed: [...new Set([...(state.lastWork.get(workKey)?.changed ?? []), ...work.changed])],
     heard: [...(state.lastWork.get(workKey)?.heard ?? []), ...(work.heard ?? [])],
+    seen: [...(state.lastWork.get(workKey)?.seen ?? []), ...(work.seen ?? [])],
   });
   if (isAgentType(visit.stepType) && !isAside(visit))
     state.attempts.push({ visit, workKey, work, after: state.length });

@@ -33,7 +33,7 @@ export interface StepWorkspace {
   /** Whether `produces` is not met just now. */
   lacksFiles?(): Promise<boolean>;
   /** What the step wants kept with the record of its work. */
-  remember: Pick<Work, "session" | "summary" | "said" | "heard">;
+  remember: Pick<Work, "session" | "summary" | "said" | "heard" | "seen">;
   /** What an agent says that its changes do. */
   commitSubject?: string;
   /** Committed files that a check sees as set-up rewrites them, unlike this step. */

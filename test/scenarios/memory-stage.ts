@@ -37,7 +37,7 @@ export type MemoryAgent = (call: {
   /** A file as it is committed. */
   read(path: string): string | undefined;
   folder: string;
-}) => string;
+}) => string | Promise<string>;
 
 interface MemoryOptions {
   files?: Record<string, string>;
@@ -108,7 +108,7 @@ export function startMemoryStage(
           ...idle,
           async run({ prompt }) {
             const { written, head, folder } = repository.checkout as MemoryCheckout;
-            const text = agent({ prompt, written, folder, read: (path) => textAt(repo, head, path) });
+            const text = await agent({ prompt, written, folder, read: (path) => textAt(repo, head, path) });
             return { kind: "answered", text, usage, blockedHosts: [] };
           },
         },

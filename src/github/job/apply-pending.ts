@@ -55,8 +55,7 @@ async function applyToStoppedRun(context: DecideContext, current: CurrentRun, st
   await answerCi(services, store, reader.site);
   enqueueAutoMergeOff(store, current);
   const status = statusOf(run.state);
-  if (status === "waiting" || status === "completed")
-    await enqueueThreadAnswers(services.repository, store, reader.site);
+  if (status === "waiting" || status === "completed") await enqueueThreadAnswers(services.repository, store, reader);
   if (waitingGateOf(run.state)) foldAwayCompletion(store);
   if (status === "waiting") await announce(services, store, reader);
   if (status === "completed") await enqueueCompletion(services, store, reader, statuses);

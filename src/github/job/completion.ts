@@ -2,13 +2,16 @@ import { failedChecks, judgements, reviews, standingRejections } from "../../eng
 import type { RunState } from "../../engine/state.js";
 import { coverMatcher } from "../../runtime/git/coverage.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
+import { changesFiles } from "../../workflow/model.js";
 import { type Api, ifRefused } from "../client/api.js";
+import { recordLatePosts } from "../discussion/late-posts.js";
 import type { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import { type CiStanding, ciAdvice } from "../render/ci.js";
 import { doneComment } from "../render/completion.js";
 import { requireClone, type ThreadServices } from "../services.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
+import { isOneOff } from "../thread/one-off.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
@@ -42,6 +45,8 @@ export async function enqueueCompletion(
       ci = wantsMerge(store) ? await readMergeStanding(services.api, current) : undefined;
       const failedCi = await listFailedCi(services.api, current, ci);
       const isUnseen = await hasUnseenChanges(services.repository, current);
+      if (onGitHub.pull && changesFiles(current.bundle.root) && !isOneOff(current))
+        recordLatePosts(store, reader, current);
       const body = doneComment(viewOf(store, site), { conflicts, ci, failedCi, isUnseen });
       foldAwayCompletion(store);
       store.enqueue(`done-${key}`, { kind: "comment", body }, { ...topic, news });

@@ -3,9 +3,9 @@ import type { ThreadAnswer } from "../../engine/events.js";
 import { sameLogin } from "../../engine/gates/approvers.js";
 import { isDropped } from "../../runtime/git/dropped.js";
 import type { RepositoryReader } from "../../runtime/git/repository.js";
+import { listLatePosts } from "../discussion/late-posts.js";
 import { listNewAccounts } from "../render/accounts.js";
-import { answerReply, type Changes } from "../render/thread-replies.js";
-import type { Site } from "../render/view.js";
+import { answerReply, type Changes, withLateComment } from "../render/thread-replies.js";
 import { requireClone } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { ThreadReply } from "../thread/events.js";
@@ -17,7 +17,7 @@ import type { ThreadStore } from "../thread/store.js";
 export async function enqueueThreadAnswers(
   repository: RepositoryReader,
   store: ThreadStore,
-  site: Site,
+  reader: ThreadReader,
 ): Promise<void> {
   const current = store.current as CurrentRun;
   const { run, onGitHub } = current;
@@ -31,9 +31,11 @@ export async function enqueueThreadAnswers(
   if (!pull || latest.size === 0) return;
 
   const changes = await listLastingChanges(repository, current, accounts);
+  const late = listLatePosts(reader, current);
   const replies = [...latest.values()].map(({ answer, index }): ThreadReply => {
-    const body = answerReply(site, answer, changes[index], changes.slice(index + 1));
-    return { thread: answer.thread, body };
+    const body = answerReply(reader.site, answer, changes[index], changes.slice(index + 1));
+    const missed = late.find(({ place }) => place?.thread === answer.thread);
+    return { thread: answer.thread, body: missed ? withLateComment(body, missed.url) : body };
   });
   const { length } = run.state;
   const effect = { kind: "thread-replies", on: pull.number, replies } as const;

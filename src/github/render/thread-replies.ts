@@ -56,6 +56,11 @@ export function answerReply(
   );
 }
 
+/** A reply stands below every comment of its thread, and would be taken for an answer to the last. */
+export function withLateComment(reply: string, url: string): string {
+  return paragraphs(reply, `This does not answer [a later comment](${url}), which came after the agent had begun.`);
+}
+
 function describeClaim(site: Site, here: string | undefined, own: Changes | undefined): string {
   if (here) return `**Changed** in ${here}.`;
   if (!own) return "⚠️ **Not changed.** The agent says that it was, but the branch has no such change.";

@@ -1,3 +1,4 @@
+import { changesFiles } from "../../workflow/model.js";
 import type { AttachmentFault, Unheard } from "../thread/events.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { command, plural, type RunView, type Site } from "./view.js";
@@ -54,6 +55,14 @@ function describe({ reason, name, url }: Unheard): string {
     default:
       return `[The attachment${name && ` ${code(name)}`}](${url}): ${ATTACHMENT_FAULTS[reason]}`;
   }
+}
+
+/** For the comment that ends a run, after which no agent comes to act on them. */
+export function lateCommentsLine({ site, bundle, onGitHub: { unheard } }: RunView): string | undefined {
+  const late = unheard?.items.filter(({ reason }) => reason === "late") ?? [];
+  if (late.length === 0 || !changesFiles(bundle.root)) return undefined;
+  const links = late.map(({ name, url }) => `[a comment](${url}) by ${code(name)}`).join(", ");
+  return `No agent has worked on ${links}. If a change is wanted, send ${command(site, "revise <what to change>")}.`;
 }
 
 /** Words with the last approval have no agent left to hear them. */

@@ -89,7 +89,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
     const agentVisit = { step, context, host, stepWorkspace, conversation, prompt, request };
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     const isCompleted = outcome.kind === "finished" && outcome.result.status === "completed";
-    if (isCompleted && discussion.heard.length > 0) stepWorkspace.remember.heard = discussion.heard;
+    if (outcome.kind !== "paused") Object.assign(stepWorkspace.remember, discussion.listNew(isCompleted));
     if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
     return outcome;
   });

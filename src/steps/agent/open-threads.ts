@@ -26,7 +26,7 @@ export function findOpenThreads(
   const answered = new Set(answers.flatMap(({ isFinal, comments }) => (isFinal ? comments : [])));
   const requests = [stepPrompt, ...listFeedback(context).map(({ text }) => text)];
   const requested = new Set(requests.flatMap(readInlineComments).map(({ comment }) => comment));
-  const mayChange = step.paths ? matcher(globsOf(step.paths, context.scope)) : (): boolean => true;
+  const mayChange = allowedPaths(step, context);
   const threads = new Map<number, OpenThread>();
   for (const { thread, path, comment } of shown) {
     const [isRequested, isFinal] = [requested.has(comment), mayChange(path)];
@@ -36,6 +36,11 @@ export function findOpenThreads(
     threads.set(thread, { thread, path, comments, isFinal, isRequested: isRequested || Boolean(known?.isRequested) });
   }
   return [...threads.values()];
+}
+
+/** Tells whether the step may change a file. */
+export function allowedPaths({ paths }: AgentStep, { scope }: VisitContext): (path: string) => boolean {
+  return paths ? matcher(globsOf(paths, scope)) : () => true;
 }
 
 function readInlineComments(text: string): { thread: number; path: string; comment: string }[] {

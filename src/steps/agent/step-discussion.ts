@@ -1,9 +1,11 @@
+import type { Work } from "../../engine/events.js";
 import type { VisitContext } from "../../engine/performer.js";
 import { isAside, type RunState } from "../../engine/state.js";
 import type { AgentStep } from "../../workflow/model.js";
 import { findLastWork, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import { type Discussion, describeDiscussion, fingerprint, type Message } from "./discussion.js";
+import { allowedPaths } from "./open-threads.js";
 
 /** Shorter words may be in a prompt by chance. */
 const MIN_REPEATED_CHARACTERS = 20;
@@ -13,7 +15,7 @@ export interface StepDiscussion {
   /** The prompt's sections, without what the `rest` of the prompt says already. */
   describe(rest: string): string;
   /** For the journal: the messages that this step has not had before. */
-  heard: string[];
+  listNew(isCompleted: boolean): Pick<Work, "heard" | "seen">;
   /** Asked for after `describe`, which may put a file there. */
   listFolders(): string[];
 }
@@ -24,31 +26,45 @@ export async function readStepDiscussion(
   host: StepHost,
 ): Promise<StepDiscussion> {
   // Settling a merge's conflicts is not the moment to act on comments.
-  if (isAside(context.visit)) return { describe: () => "", heard: [], listFolders: () => [] };
+  if (isAside(context.visit)) return { describe: () => "", listNew: () => ({}), listFolders: () => [] };
   const { state } = context.run;
   const discussion = (await host.readDiscussion?.()) ?? readRemarks(state);
   const own = new Set(listFeedback(context).map(({ source }) => source));
   const isOwnRequest = ({ source }: Message): boolean => source !== undefined && own.has(source);
-  const heardBefore = findLastWork(context, step.id)?.heard;
-  const isNew = (message: Message): boolean => !heardBefore?.includes(fingerprint(message));
+  const last = findLastWork(context, step.id);
+  const [heardBefore, seenBefore] = [new Set(last?.heard), new Set(last?.seen)];
+  const isNew = (message: Message): boolean => ![heardBefore, seenBefore].some((had) => had.has(fingerprint(message)));
   const current = discussion.messages.filter((message) => isOwnRequest(message) || !isForAnother(state, message));
   const messages = current
-    .filter((message) => message.quotes || !isOwnRequest(message))
-    .map((message) => ({ ...message, status: findStatus(context, message, discussion.messages) }))
+    .filter((message) => message.quotes || message.place || !isOwnRequest(message))
     .map((message): Message => {
-      const isNews = heardBefore !== undefined && !message.isOwn && isNew(message);
-      return { ...message, status: message.status ?? (isNews ? "new" : undefined) };
+      const isNews = last !== undefined && !message.isOwn && isNew(message);
+      const status = message.status ?? findStatus(context, message, discussion.messages);
+      return { ...message, status: status ?? (isNews ? "new" : undefined) };
     });
+  const mayChange = allowedPaths(step, context);
   return {
     describe(rest) {
-      const isRepeated = ({ words, quotes }: Message): boolean =>
-        !quotes && words.length >= MIN_REPEATED_CHARACTERS && rest.includes(words);
-      const unsaid = messages.filter((message) => !isRepeated(message));
+      const unsaid = messages.filter((message) => !isRepeated(message, messages, rest));
       return describeDiscussion({ ...discussion, messages: unsaid }, { answers: !step.readOnly });
     },
-    heard: current.filter(isNew).map(fingerprint),
+    listNew(isCompleted) {
+      const canAct = ({ place }: Message): boolean =>
+        isCompleted && !step.readOnly && (!place || mayChange(place.path));
+      const heard = current.filter((one) => canAct(one) && !heardBefore.has(fingerprint(one))).map(fingerprint);
+      const seen = current.filter((one) => !canAct(one) && isNew(one)).map(fingerprint);
+      return { ...(heard.length > 0 && { heard }), ...(seen.length > 0 && { seen }) };
+    },
     listFolders: () => (discussion.folder === undefined ? [] : [discussion.folder]),
   };
+}
+
+/** A review thread in which people went on talking is shown whole, since a reply makes no sense without what it answers. */
+function isRepeated({ words, quotes, place, isOwn }: Message, all: readonly Message[], rest: string): boolean {
+  if (quotes) return false;
+  if (!place) return words.length >= MIN_REPEATED_CHARACTERS && rest.includes(words);
+  if (isOwn || !rest.includes(`comment thread="${place.thread}"`)) return false;
+  return all.filter((other) => other.place?.thread === place.thread && !other.isOwn).length === 1;
 }
 
 /** Where there are no comments, the discussion is what people said with their commands. */
@@ -79,8 +95,9 @@ function findStatus(context: VisitContext, message: Message, all: readonly Messa
 }
 
 /**
- * Steps that come before a file's first author cannot deal with a comment on it. Later ones can, by following it, but
- * for an author it stays open until an author has had it. A file that no step wrote is left to the last that wrote any.
+ * Steps that come before a file's first author cannot deal with a comment on it. Later ones can if they may change the
+ * file, but for an author it stays open until an author has had it. A file that no step wrote is left to the last that
+ * wrote any.
  */
 function isDealtWith({ run, visit }: VisitContext, message: Message, path: string): boolean {
   const writers = [...run.state.lastWork.values()].filter(({ changed }) => changed.length > 0);

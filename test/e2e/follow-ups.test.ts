@@ -1,0 +1,111 @@
+import { expect, test } from "@jest/globals";
+import { Story } from "../playground/story.js";
+import { type MemoryAgent, startMemoryStage } from "../scenarios/memory-stage.js";
+import { gate, workflowFile, writes } from "../scenarios/scene.js";
+
+const STEPS = [
+  { ...writes("write-spec", "spec.md"), paths: ["spec.md"] },
+  gate("spec", { covers: "spec.md" }),
+  { ...writes("write-plan", "plan.md"), paths: ["plan.md"] },
+  writes("build", "code.js"),
+  { id: "qa", type: "prompt", prompt: "Judge.", read_only: true },
+  gate("review", { covers: "diff", rework: "build" }),
+];
+
+/** A run at its first gate. Its agents decline every thread that they are asked about. */
+async function begin(steps: object[] = STEPS) {
+  const prompts: Record<string, string> = {};
+  const hooks: { meanwhile?(): Promise<unknown>; ending?: string } = {};
+  let time = Date.now();
+  const agent: MemoryAgent = async ({ prompt, written }) => {
+    const file = /^- You must write: `([^`*]+)`/m.exec(prompt)?.[1];
+    const { meanwhile, ending } = hooks;
+    [hooks.meanwhile, hooks.ending] = [undefined, undefined];
+    prompts[file ?? "qa"] = prompt;
+    time += 120_000;
+    await meanwhile?.();
+    time += 120_000;
+    if (ending) return ending;
+    if (file) written[file] = `Version ${time}\n`;
+    const threads = /threads that asks.*?: ([\d, ]+)/.exec(prompt);
+    const replies = (threads?.[1]?.split(", ") ?? []).map(
+      (id) => `<towpath-reply thread="${id}" changed="no">The name fits the others.</towpath-reply>`,
+    );
+    return ["I kept the rest.", ...replies].join("\n");
+  };
+  const files = workflowFile("own", steps, { spec: { type: "string" } });
+  const stage = startMemoryStage({ workflow: "own" }, agent, { files, now: () => time });
+  const story = await (await Story.open(stage)).label();
+  const pull = { ...story.params, pull_number: 2 };
+  const listInline = async () => (await story.as("admin").pulls.listReviewComments(pull)).data;
+  const followUp = async (body: string) => {
+    const [{ id }] = (await listInline()) as [{ id: number }];
+    await story.as("writer2").pulls.createReplyForReviewComment({ ...pull, comment_id: id, body });
+  };
+  const review = (event: string, path: string, body: string) =>
+    story.review(event as "APPROVE", "writer", { comments: [{ path, line: 1, body }] });
+  const listReplies = async () =>
+    (await listInline()).filter(({ user }) => user.type === "Bot").map(({ body }) => body);
+  return { story, prompts, hooks, review, followUp, listReplies };
+}
+
+test("a comment on the spec stays open past a step that may not change the spec, and gets a reply", async () => {
+  const { story, prompts, review, listReplies } = await begin();
+  await review("COMMENT", "spec.md", "Cover duplicates.");
+  await story.say("/approve");
+  expect(prompts["code.js"]).toMatch(/<inline-comment (?!.*dealt with).*path="spec.md"/);
+  expect(await listReplies()).toEqual([expect.stringContaining("The name fits the others.")]);
+  expect(await story.last()).not.toContain("did not get");
+});
+
+test("a follow-up that comes while the agent works is named at the gate, and the reply below it says so", async () => {
+  const { story, prompts, hooks, review, followUp, listReplies } = await begin();
+  await story.say("/approve");
+  hooks.meanwhile = () => followUp("And the docs.");
+  await review("REQUEST_CHANGES", "code.js", "Rename it.");
+  expect(await story.last()).toMatch(/did not get 1 item[\s\S]*`writer2`, which came after/);
+  expect(await listReplies()).toEqual([expect.stringContaining("does not answer [a later comment]")]);
+
+  await story.say("/revise See the thread");
+  expect(prompts["code.js"]).toMatch(/# Discussion[\s\S]*Rename it\.[\s\S]*And the docs\.[\s\S]*# Requested changes/);
+  expect(await story.last()).not.toContain("did not get");
+  expect((await listReplies())[1]).not.toContain("later comment");
+});
+
+test("a comment that only QA has read is named at the next gate", async () => {
+  const { story, prompts } = await begin(STEPS.toSpliced(4, 0, gate("built", { covers: "code.js" })));
+  await story.say("/approve");
+  await story.say("And the docs.", "writer2");
+  await story.say("/approve");
+  expect(prompts.qa).toContain("And the docs.");
+  expect(await story.last()).toMatch(/did not get 1 item[\s\S]*`writer2`, which came after/);
+});
+
+test("a comment at the last gate is named when the run ends, and the offered command takes it to the agent", async () => {
+  const { story, prompts } = await begin();
+  await story.say("/approve");
+  await story.say("Add a changelog entry.", "writer2");
+  await story.say("/approve");
+  expect(await story.last()).toMatch(/has finished[\s\S]*No agent has worked on \[a comment\].* by `writer2`/);
+  await story.say("/revise See above");
+  expect(prompts["code.js"]).toContain("Add a changelog entry.");
+  await story.say("/approve");
+  expect(await story.last()).toMatch(/^(?![\s\S]*No agent)[\s\S]*has finished/);
+});
+
+test("after its questions, an agent is told which comments are really new", async () => {
+  const { story, prompts, hooks } = await begin();
+  await story.say("Before.");
+  hooks.ending = '<towpath-questions>[{"text": "Which?", "options": ["A", "B"], "recommended": 1}]</towpath-questions>';
+  await story.say("/revise Shorter");
+  await story.say("@writer2 After.");
+  await story.say("/answer 1a");
+  expect(prompts["spec.md"]?.match(/(?<=status="new">\n).*/g)).toEqual(["@writer2 After."]);
+});
+
+test("`/fix` in a thread gets the agent's reply there", async () => {
+  const { story } = await begin();
+  await story.say("/approve");
+  const { replies } = await story.sayInline("/fix Then rename the others, all of them.", { path: "code.js", line: 1 });
+  expect(replies.at(-1)).toContain("The name fits the others.");
+});
