@@ -4,6 +4,7 @@ import type { Change, Edit } from "../runtime/git/workspace.js";
 import { isAgentType } from "../workflow/model.js";
 import { createChangeRules } from "./change-rules.js";
 import { coverageOf } from "./covers.js";
+import { findLastWork } from "./history.js";
 import type { StepRun, StepWorkspace } from "./in-workspace.js";
 import { StepCommit } from "./step-commit.js";
 
@@ -65,8 +66,9 @@ export async function runAndCheckChanges({
   }
   const isIdle = isCompleted && !step.readOnly && changes.length === 0 && !context.visit.work?.changed.length;
   if (isIdle && result.account) result.account = { ...result.account, unchanged: true };
+  const isRevision = Boolean(findLastWork(context, step.id)?.changed.length);
   if (isIdle && (step.produces?.length || result.account?.requestedBy))
-    result.notes = [...(result.notes ?? []), "It changed nothing."];
+    result.notes = [...(result.notes ?? []), isRevision ? "Its last round changed nothing." : "It changed nothing."];
   return { ...outcome, result };
 }
 

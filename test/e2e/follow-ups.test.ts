@@ -12,6 +12,10 @@ const STEPS = [
   gate("review", { covers: "diff", rework: "build" }),
 ];
 
+const REVIEW = { id: "qa", type: "prompt", prompt: "Judge.", read_only: true, result: "review" };
+const verdict = (given: string) =>
+  `<towpath-result>${JSON.stringify({ verdict: given, summary: "Looked.", criteria: [], findings: [] })}</towpath-result>`;
+
 /** A run at its first gate. Its agents decline every thread that they are asked about. */
 async function begin(steps: object[] = STEPS) {
   const prompts: Record<string, string> = {};
@@ -26,6 +30,7 @@ async function begin(steps: object[] = STEPS) {
     await meanwhile?.();
     time += 120_000;
     if (ending) return ending;
+    if (prompt.includes("<towpath-result>")) return verdict("approved");
     if (file) written[file] = `Version ${time}\n`;
     const threads = /threads that asks.*?: ([\d, ]+)/.exec(prompt);
     const replies = (threads?.[1]?.split(", ") ?? []).map(
@@ -108,4 +113,50 @@ test("`/fix` in a thread gets the agent's reply there", async () => {
   await story.say("/approve");
   const { replies } = await story.sayInline("/fix Then rename the others, all of them.", { path: "code.js", line: 1 });
   expect(replies.at(-1)).toContain("The name fits the others.");
+});
+
+test("a reviewer is told why a request was declined, and that only its result is shown", async () => {
+  const { story, prompts, review } = await begin(STEPS.toSpliced(4, 1, REVIEW));
+  await story.say("/approve");
+  expect(prompts.qa).not.toContain("# Answers to requests");
+  await review("REQUEST_CHANGES", "code.js", "Rename it.");
+  expect(prompts.qa).toMatch(/# Answers to requests[\s\S]*I kept the rest[\s\S]*<answer thread="\d+">\nThe name fits/);
+  expect(prompts.qa).toContain("People see only your result.");
+});
+
+test("after several rounds, the gate shows the last summary beside the first", async () => {
+  let round = 0;
+  const agent: MemoryAgent = ({ prompt, written }) => {
+    if (prompt.includes("Judge.")) return verdict(round < 3 ? "rejected" : "approved");
+    written["code.js"] = `${++round}\n`;
+    return `Round ${round}.`;
+  };
+  const condition = "{{ steps.qa.output.result.verdict == 'rejected' }}";
+  const loop = { id: "loop", type: "do-while", condition, steps: [writes("build", "code.js"), REVIEW] };
+  const files = workflowFile("own", [loop, gate("review", { covers: "diff" })], { spec: { type: "string" } });
+  const story = await (await Story.open(startMemoryStage({ workflow: "own" }, agent, { files }))).label();
+  expect(await story.last()).toMatch(/Round 1\.[\s\S]*last round[\s\S]*Round 3\.[\s\S]*\/approve[\s\S]*Round 2\./);
+});
+
+test("the status does not say that a step changed nothing when only its revision did", async () => {
+  const { story, hooks } = await begin();
+  hooks.ending = "It is right as it is.";
+  await story.say("/revise Shorter");
+  expect(await story.status()).toContain("Its last round changed nothing.");
+});
+
+test("an agent that hears the answer to `/ask` in a thread hears the question too", async () => {
+  const { story, prompts } = await begin();
+  await story.say("/approve");
+  await story.sayInline("/ask Why this name?", { path: "code.js", line: 1 });
+  expect(prompts.qa).toContain("# The question");
+  expect(prompts.qa).not.toContain("dealt with");
+  await story.say("/revise Shorter");
+  expect(prompts["code.js"]).toMatch(/<comment .*status="dealt with">[\s\S]*Why this name\?[\s\S]*from="Towpath"/);
+});
+
+test("`/revise` in a thread is to be sent again with its words, since it is refused without any", async () => {
+  const { story } = await begin();
+  const { replies } = await story.sayInline("/revise Shorter", { path: "spec.md", line: 1 });
+  expect(replies).toEqual([expect.stringContaining("Post `/revise` with the same words as an ordinary comment")]);
 });

@@ -106,12 +106,12 @@ test("a review that an earlier try left pending is begun again", async () => {
   ]);
 });
 
-test("the threads of a plain review are answered after `/revise`, where the agent has something to say", async () => {
+test("the threads of a plain review are answered after `/revise`, also one that the agent passes over", async () => {
   const story = await begin(({ prompt }) => replyToAll(prompt, 'changed="no"').split("\n")[0] ?? "");
   const comments = ["a.js", "b.js"].map((path) => ({ path, line: 1, body: "Why?" }));
   await story.as("admin").pulls.createReview({ ...story.params, pull_number: 2, event: "COMMENT", comments });
   await story.say("/revise See my comments.", "admin");
-  expect(replies(story)).toEqual([expect.stringContaining("> Because.")]);
+  expect(replies(story)).toEqual([expect.stringContaining("> Because."), expect.stringContaining("gave no answer")]);
 });
 
 test("a comment on a file that the first step may not change is answered by the step that may", async () => {

@@ -16,7 +16,7 @@ export function readInReview(context: CommandContext, review: ReviewPlace): Comm
     return refuse(
       "command.in-review",
       `In a review, only ${working.map((name) => spell(reader.site, name)).join(" and ")} count. Nothing was done.`,
-      `Post ${spell(reader.site, command.word)} as an ordinary comment on the pull request.`,
+      `Post ${spell(reader.site, command.word)}${command.text && " with the same words"} as an ordinary comment on the pull request.`,
     );
   }
   if (review.path === undefined || command.text === "") return command;

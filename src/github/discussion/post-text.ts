@@ -30,6 +30,13 @@ export function readPostText(text: string, names: readonly string[] = []): PostT
   return { text, words, quotes };
 }
 
+/** In a review thread the answer to `/ask` is heard, so its question must be too. */
+export function readThreadQuestion(text: string): (PostText & Pick<Message, "status">) | undefined {
+  const [typed, command] = COMMAND.exec(text) ?? [];
+  if (typed === undefined || command?.toLowerCase() !== "ask") return undefined;
+  return { text, words: text.slice(typed.length), status: "dealt with" };
+}
+
 function hasOwnWords(words: string, names: readonly string[]): boolean {
   const known = new Set(splitWords(["the", "gate", "at", ...names].join(" ")));
   return splitWords(words.replace(ARGUMENT, "")).some((word) => !known.has(word));

@@ -14,7 +14,7 @@ import { findAttachmentLinks } from "./attachment-addresses.js";
 import { Attachments, type VouchedText } from "./attachments.js";
 import { type ClosedPosts, readClosedPosts } from "./closed-posts.js";
 import { findIssueLinks } from "./issue-links.js";
-import { readPostText, readVisibleText } from "./post-text.js";
+import { type PostText, readPostText, readThreadQuestion, readVisibleText } from "./post-text.js";
 import { listInlinePosts, listPosts, listWithdrawnReviews, type Post, toPost } from "./posts.js";
 import { Writers } from "./writers.js";
 
@@ -135,7 +135,7 @@ export class DiscussionReader {
   /** Only a text that may be a bare command is parsed before its author is known. */
   private saysSomething(post: Post, names?: readonly string[]): boolean {
     if (!mayCommand(post.body) || findMarkdownProblem(post.body)) return post.body.trim() !== "";
-    return this.hasAttachment(post) || readPostText(this.readText(post), names) !== undefined;
+    return this.hasAttachment(post) || this.readMessage(post, names) !== undefined;
   }
 
   private hasAttachment({ body }: Post): boolean {
@@ -156,6 +156,11 @@ export class DiscussionReader {
     return this.texts.get(body) as string;
   }
 
+  private readMessage(post: Post, names?: readonly string[]): PostText | undefined {
+    const text = this.readText(post);
+    return (post.place && readThreadQuestion(text)) || readPostText(text, names);
+  }
+
   private listTexts(posts: readonly Post[]): VouchedText[] {
     return posts.filter((post) => !post.isOwn).map((post) => ({ text: this.readText(post), path: post.path }));
   }
@@ -163,7 +168,7 @@ export class DiscussionReader {
   private listMessages(posts: readonly Post[], names?: readonly string[]): Message[] {
     return posts.flatMap((post) => {
       const { key, source, by, at, on, place, isOwn } = post;
-      const text = readPostText(this.readText(post), names);
+      const text = this.readMessage(post, names);
       return text ? { ...text, id: key, source, by: isOwn ? "Towpath" : by, at, on: `#${on}`, place, isOwn } : [];
     });
   }

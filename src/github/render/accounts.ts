@@ -28,12 +28,17 @@ export function renderAccounts(view: RunView): { lead?: string; rest?: string } 
   const all = listNewAccounts(view);
   const told = all.filter(({ text, requestedBy }) => text || requestedBy);
   const answers = told.filter(({ requestedBy }) => requestedBy);
-  // A step's later rounds only fix its first, which says the most. No item of a fan-out speaks for the others.
-  const main = told.filter(({ visit }) => visit.key === told.at(-1)?.visit.key).slice(0, 1);
+  // A step's first round says the most, and its last says what still holds. No item of a fan-out speaks for the others.
+  const rounds = told.filter(({ visit }) => visit.key === told.at(-1)?.visit.key);
+  const main = rounds.filter(
+    (round, index) => index === 0 || (index === rounds.length - 1 && round.text !== rounds[0]?.text),
+  );
   const isWhole = ({ visit }: GivenAccount): boolean => enclosingItems(view.state, visit.path).length === 0;
   const shown = answers.length > 0 ? answers.slice(-MAX_UNFOLDED_ACCOUNTS) : main.filter(isWhole);
-  const lead = shown.map((account) => {
+  const lead = shown.map((account, index) => {
     const later = all.filter(({ after }) => after > account.after);
+    if (index > 0 && !account.requestedBy && !account.unchanged)
+      return paragraphs("**After its last round:**", quoted(clip(account.text ?? "", MAX_UNFOLDED_CHARACTERS)));
     return renderAccount(account, MAX_UNFOLDED_CHARACTERS, later);
   });
   const isCut = ({ text = "" }: GivenAccount): boolean => text.length > MAX_UNFOLDED_CHARACTERS;

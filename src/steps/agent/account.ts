@@ -65,7 +65,8 @@ export function buildAccount(step: AgentStep, request: AccountRequest, said: Sai
   const { requestedBy, threads } = request;
   const replies = threads.flatMap(({ isRequested, ...thread }): ThreadAnswer[] => {
     const reply = said.replies.get(thread.thread);
-    if (!reply) return isRequested ? [thread] : [];
+    // "See my comments" asks about every open thread.
+    if (!reply) return isRequested || requestedBy.length > 0 ? [thread] : [];
     return [{ ...thread, text: shortenMiddle(reply.text, MAX_REPLY_CHARACTERS), changed: reply.changed }];
   });
   // A reply to a thread that is not open goes in the summary, so that it is not lost.

@@ -7,6 +7,7 @@ import type { StepHost } from "../host.js";
 import { findRunRules } from "../run-rules.js";
 import { describeSetUpFailure, type SetUpFailure } from "../set-up.js";
 import { buildWithheldSection, FORCE_ADD } from "../withheld.js";
+import { describeAnswersToRequests } from "./answers-to-requests.js";
 import { BRIEF_LINES } from "./brief-report.js";
 import { closeInlineComments, hasSuggestion, SUGGESTIONS } from "./discussion.js";
 import { buildGoalSection } from "./goal.js";
@@ -49,6 +50,7 @@ export function buildFullPrompt(
     !step.readOnly && buildWithheldSection(context.run.state),
     options.changedDocuments,
     ...requests,
+    step.result === "review" && describeAnswersToRequests(context.run.state),
     options.setUpFailure && describeBrokenSetUp(step, options.setUpFailure, stepPrompt),
     goal && buildGoalSection(goal),
     `# How this step works\n\n${listRules(step, context, host, options).join("\n")}`,
@@ -122,6 +124,9 @@ function listRules(
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
   const lines = [
     "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",
+    step.readOnly &&
+      step.result === "review" &&
+      "People see only your result. Put all that they should know in it, also what you could not check.",
     step.report === "brief" &&
       `People read that summary as your report: at most ${BRIEF_LINES} short lines, the most important first. Towpath adds the list of files.`,
     feature && `The active feature is set: SPECIFY_FEATURE_DIRECTORY is \`${feature}\`. Use that folder, and no other.`,

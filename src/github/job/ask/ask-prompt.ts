@@ -51,7 +51,8 @@ export async function buildAskPrompt(
     catalog.files.read("internal/ask.md")?.trim(),
     describeFiles(files),
     description && `# Description\n\n${description}`,
-    describeDiscussion(discussion),
+    // Questions in review threads, this one too, have their own sections below.
+    describeDiscussion({ ...discussion, messages: discussion.messages.filter(({ status }) => status === undefined) }),
     describeRun(context),
     describeEarlierQuestions(context),
     describeReviewThread(context, ask),
