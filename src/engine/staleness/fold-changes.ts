@@ -18,6 +18,8 @@ export function noteResult(state: RunState, visit: Visit, result: StepResult): v
   const { status, leftBehind } = result;
   const commit = leftBehind?.commit ?? result.commit;
   visit.endedAfter = state.length;
+  // A later round may pass on the same files, but a person must hear of the fault and of what was said to it.
+  if (result.verdict === "rejected" || (status === "failed" && result.covers)) forgetRecheck(state);
   if (state.revisions.size > 0 && status === "completed") state.revisions.delete(workKeyOf(state, visit));
   if (commit === undefined || visit.stepType === "gate") return;
   for (const file of leftBehind?.own ?? []) state.leftBehind.set(file, commit);
@@ -58,7 +60,7 @@ function noteApprovals(state: RunState, from: Visit, recheck?: boolean): void {
   }
 }
 
-/** Once a change has been asked for, its gate must show what came of that, even if no file differs. */
+/** Once a change has been asked for or a fault found, the gate must show what came of that, even if no file differs. */
 function forgetRecheck({ earlierApprovals }: RunState): void {
   for (const [workKey, { recheck }] of earlierApprovals) if (recheck) earlierApprovals.delete(workKey);
 }
