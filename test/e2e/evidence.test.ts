@@ -48,6 +48,7 @@ test("on a pull request: a waiver, a hand-over, evidence in the status comment, 
   await story.say("/run evidence feature=own");
   expect((await story.say("/waive 1.9 I tried it.")).reactions).toEqual(["confused"]);
   await story.say("/waive 1.2 I tried it.");
+  expect((await story.say("/waive 1.2 It is settled already.")).reactions).toEqual(["confused"]);
   expect(await story.checks()).toMatchObject({ towpath: "pending" });
   expect(await story.file("found.txt")).toBeUndefined();
   const ref = story.git("for-each-ref", "--format=%(refname)", "refs/towpath/work/*/*/*set-aside*");

@@ -12,6 +12,7 @@ import { isOneOff } from "../thread/one-off.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { authorise } from "./authorise.js";
 import { planFor, recordPlan } from "./carry-out.js";
+import { isChecklistBusy } from "./checklist-series.js";
 import { decideByComment, waitingGate } from "./decide.js";
 import { type CommandContext, findUnmerged, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
 import { listGateSteps, listNamedGates } from "./named-gates.js";
@@ -38,6 +39,7 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   // It is about to leave, and then the command starts a run of its own.
   if (store.current && !store.active && isOneOff(store.current) && !store.thread.pullClosed) return LATER;
   if (!current) return startByWord(context);
+  if (!input.review && isChecklistBusy(current, word)) return LATER;
   if (!input.review && optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({
       ...context,

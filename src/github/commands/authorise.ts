@@ -10,6 +10,7 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
 import { type Aim, findBindingProblem, findUnnamedGateProblem, findWrongGateProblem } from "./binding-problem.js";
 import { planFor } from "./carry-out.js";
+import { sawSameItems } from "./checklist-series.js";
 import type { Decider, InputResponse } from "./input.js";
 import { findUnusableDecision } from "./unusable-decision.js";
 
@@ -48,13 +49,14 @@ export async function authorise(
   // A request for changes approves nothing, so it holds for whatever version is there. A review's commit and comments
   // have told already which gate it is about.
   if (isRevision && input.kind === "review") return plan;
+  const choice = plan.passesWith;
+  const isInSeries = choice !== undefined && !aim.commit && sawSameItems(decider, current, waiting, choice);
   const bindingProblem = isRevision
     ? findUnnamedGateProblem(decider, current, waiting, aim, true)
-    : await findBindingProblem(decider, current, waiting, aim, sendsBack);
+    : !isInSeries && (await findBindingProblem(decider, current, waiting, aim, sendsBack));
   if (bindingProblem) return { refused: bindingProblem };
   const unusable = findUnusableDecision(current, waiting, plan);
   if (unusable) return { refused: unusable };
-  const choice = plan.passesWith;
   if (choice === undefined) return plan;
 
   const { path, asking } = waiting;

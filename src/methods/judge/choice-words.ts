@@ -22,11 +22,18 @@ export function readChoiceWords<Criterion extends CriterionName>(
       rest = rest.slice(whole.length);
     } else if (word && (named.length === 0 || word.includes(".")))
       return { fault: `${word} is not one of the criteria in question: ${listIds(open)}.` };
-    else return verb === "waive" && rest === "" ? { fault: describeWaiver(open) } : { named, reason: rest };
+    else break;
   }
+  const isUnclear = rest === "" || (named.length === 0 && open.length > 1);
+  return verb === "waive" && isUnclear ? { fault: describeWaiver(open) } : { named, reason: rest };
 }
 
-export function describeWaiver(open: readonly CriterionName[]): string {
+/** As a step's output holds them, for a decision to be checked before it is recorded. */
+export function listNames(criteria: readonly CriterionName[]): CriterionName[] {
+  return criteria.map(({ id, label }) => ({ id, label }));
+}
+
+function describeWaiver(open: readonly CriterionName[]): string {
   return `A waiver needs the criteria (of ${listIds(open)}) and a reason, such as: waive ${open[0]?.id} Checked by hand.`;
 }
 

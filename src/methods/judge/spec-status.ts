@@ -122,3 +122,8 @@ function getBugStage(criteria: readonly JudgedCriterion[], { confirmedBy, tasks 
   if (!criteria.every(isSettled) || tasks[WHOLE_SPEC]?.state !== "ticked") return "fix";
   return has("waived") ? "waived" : "verified";
 }
+
+/** Those of these criteria that a person may still waive or have tested again. */
+export function listUnsettled({ criteria }: Pick<SpecStatus, "criteria">, ids: readonly string[]): JudgedCriterion[] {
+  return [...new Set(ids)].flatMap((id) => criteria.get(id) ?? []).filter((each) => !isSettled(each));
+}

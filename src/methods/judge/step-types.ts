@@ -112,9 +112,9 @@ export const judgeDecisionStep = defineStepType({
   keys: { gate: required(earlierGate, "The gate whose decision is recorded.") },
   build: ({ gate }) => ({ gate }),
   run: async (...args) => (await load()).runJudgeDecision(...args),
-  // `names` are all the criteria that the round's gates may be about. The step itself knows which are still open.
+  // The step that leads to a gate gives the criteria that are open there, as `names`.
   checkDecision: (_, { lastResults }, { choice, text = "" }) => {
-    const round = [...lastResults.values()].findLast(({ type }) => type === "judge-next");
+    const round = [...lastResults.values()].findLast(({ type }) => type === "judge-next" || type === "judge-tick");
     const { names } = toPlain(decodeMapping(round?.result.output ?? {})) as { names?: CriterionName[] };
     const verb = choice.toLowerCase();
     const words = names && (verb === "waive" || verb === "retest") ? readChoiceWords(verb, text, names) : undefined;

@@ -39,7 +39,8 @@ export function readChoice(choice: string, text: string, shown: readonly Checkli
   const items = named.indexes.flatMap((index) => shown[index] ?? []);
   if (verb === "tick") return { ticks: items, waivers: [] };
   const reason = /[:：](.*)/s.exec(text)?.[1]?.replace(/\s+/g, " ").trim();
-  return { ticks: [], waivers: items.map((item) => ({ ...item, ...(reason && { reason }) })) };
+  if (!reason) return { fault: "A waiver needs its reason, after a colon." };
+  return { ticks: [], waivers: items.map((item) => ({ ...item, reason })) };
 }
 
 const MARKS = { open: "⬜", ticked: "✅", waived: "➖" };

@@ -1,7 +1,7 @@
 import type { Decision } from "../../../engine/events.js";
 import type { Outcome } from "../../../engine/performer.js";
-import { describeWaiver, readChoiceWords } from "../choice-words.js";
-import { isSettled, type JudgedCriterion } from "../spec-status.js";
+import { readChoiceWords } from "../choice-words.js";
+import { type JudgedCriterion, listUnsettled } from "../spec-status.js";
 import type { JudgeDecisionStep } from "../step-types.js";
 import type { JudgeContext } from "./context.js";
 import { completeWith, getLatestOutput } from "./outputs.js";
@@ -12,8 +12,7 @@ export async function recordDecision({ gate }: JudgeDecisionStep, judge: JudgeCo
   const decision = context.run.state.visits.get(context.earlier(gate) ?? "")?.decision;
   const { batch, criteria } = getLatestOutput(context.run.state, "judge-next");
   const failed = batch.filter(({ id }) => evidence.tasks[id]?.run === judge.scope.runId);
-  const ids = failed.length > 0 ? failed.flatMap(({ due }) => due) : criteria;
-  const open = [...new Set(ids)].flatMap((id) => specStatus.criteria.get(id) ?? []).filter((each) => !isSettled(each));
+  const open = listUnsettled(specStatus, failed.length > 0 ? failed.flatMap(({ due }) => due) : criteria);
 
   const refusal = decision?.by.length ? apply(decision, open, judge) : "Only a named person can decide this.";
   if (refusal || !decision) return completeWith({ refusal }, { notes: [refusal ?? ""] });
@@ -45,7 +44,6 @@ function apply(
   const words = readChoiceWords(verb, text, open);
   if ("fault" in words) return words.fault;
   const { named, reason } = words;
-  if (verb === "waive" && named.length === 0 && open.length > 1) return describeWaiver(open);
   for (const { id, hash } of named.length > 0 ? named : open) {
     const { test, red } = evidence.criteria[id] ?? {};
     evidence.criteria[id] =

@@ -1,5 +1,6 @@
 import type { Outcome } from "../../../engine/performer.js";
 import { requirementContext, specContext, taskContext } from "../../specs/context.js";
+import { listNames } from "../choice-words.js";
 import { listTests } from "../green.js";
 import { isSettled, type JudgedCriterion } from "../spec-status.js";
 import { listCriteriaToTestFirst, planNextBatch, type WorkUnit } from "../work-plan.js";
@@ -15,7 +16,6 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
   const revision = planDesignRevision(judge);
   const batch = revision ? [revision] : planNextBatch({ ...specStatus, evidence }, scope);
   const mark = { commit: head, commits: context.run.state.commits.length };
-  const due = batch.flatMap((unit) => unit.due);
   const plan = (action: string, criteria: readonly JudgedCriterion[], more: object = {}): Outcome =>
     completeWith({
       action,
@@ -24,10 +24,7 @@ export async function planNext(judge: JudgeContext): Promise<Outcome> {
       batch,
       design: hashDesign(judge),
       criteria: criteria.map(({ id }) => id),
-      names: [...new Set([...criteria.map(({ id }) => id), ...(action === "build" ? due : [])])].map((id) => ({
-        id,
-        label: specStatus.criteria.get(id)?.label,
-      })),
+      names: listNames(criteria.filter((each) => !isSettled(each))),
       list: criteria.map(describeCriterion).join("\n"),
       ...more,
     });

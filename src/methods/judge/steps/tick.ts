@@ -1,7 +1,8 @@
 import type { Outcome } from "../../../engine/performer.js";
 import { tick } from "../../specs/boxes.js";
 import { findParentsClosedBy } from "../../specs/schedule.js";
-import { isSettled, WHOLE_SPEC } from "../spec-status.js";
+import { listNames } from "../choice-words.js";
+import { isSettled, listUnsettled, WHOLE_SPEC } from "../spec-status.js";
 import type { WorkUnit } from "../work-plan.js";
 import { describeWorkUnit, findAttemptSince, setAside } from "./attempt.js";
 import type { JudgeContext } from "./context.js";
@@ -65,8 +66,13 @@ export async function tickTasks(judge: JudgeContext): Promise<Outcome> {
   const builtTo = kept.some(({ id }) => id === WHOLE_SPEC)
     ? design
     : (findLastTick(context.run.state)?.design ?? design);
+  const set_aside = failures.map(({ task }) => task);
+  const stillDue = batch.flatMap((unit) => (set_aside.includes(unit.id) ? unit.due : []));
+  // `specStatus` is from before this step, which may have found a settled criterion's test flaky.
+  const flaky = stillDue.flatMap((id) => (evidence.criteria[id]?.retest && specStatus.criteria.get(id)) || []);
+  const names = listNames([...new Set([...listUnsettled(specStatus, stillDue), ...flaky])]);
   return completeWith(
-    { ticked, lessons, design: builtTo, set_aside: failures.map(({ task }) => task), facts: facts.join("\n\n") },
+    { ticked, lessons, design: builtTo, set_aside, names, facts: facts.join("\n\n") },
     { notes, report: await judge.interimReport() },
   );
 }
