@@ -4,6 +4,14 @@ import { expectTranscript, gate, MODES, Story, stageFor, workflowFile, writes } 
 
 const PULL = { "src/search.js": "export const search = () => [];\n" };
 
+test("with the App, a withdrawn review's failed check turns neutral and not green", async () => {
+  const story = await Story.onPull(await stageFor({ app: true, config: { test: "false" } }), "feature", PULL);
+  await story.say("/qa");
+  await story.say("/cancel");
+  const conclusions = Object.fromEntries((await story.checkRuns()).map(({ name, conclusion }) => [name, conclusion]));
+  expect(conclusions).toMatchObject({ towpath: "success", "towpath/checks": "neutral" });
+});
+
 describe.each(MODES)("$mode", ({ app }) => {
   test("`/fix` changes a person's pull request, and leaves it theirs", async () => {
     const story = await Story.onPull(await stageFor({ app }), "feature", PULL);
@@ -62,7 +70,7 @@ describe("in memory", () => {
 
   test.each([
     ["the agent changes nothing", { fix: "It is done already." }, /Nothing was changed[\s\S]*done already/],
-    ["its change breaks the checks", { breaks: true }, /pushed, but the checks fail/],
+    ["its change breaks the checks", { breaks: true }, /pushed, but the checks fail[\s\S]*`\/fix <what to change>`/],
     ["the job fails", { fix: "throw" }, /The agent broke/],
     ["the run cannot start", { config: { budget: "none" } }, /cannot start yet/],
   ])("the pull request is not blocked when %s", async (_, options, told) => {

@@ -22,6 +22,8 @@ export interface Twists {
   mismatches?: number;
   /** This role at first says that there is nothing to do. */
   findsNothing?: string;
+  /** The Builder changes nothing in answer to a rejection. */
+  keepsCode?: boolean;
   hasScreen?: boolean;
   labels?: string[];
   config?: object;
@@ -105,7 +107,8 @@ function playCatalog(calls: Call[], twists: Twists): MemoryAgent {
     const path = FILES_OF_ROLES[role] ?? named ?? CODE;
     const before = read(path);
     const wishes = [...new Set(prompt.match(/wish-\d+/g))].filter((wish) => !before?.includes(wish));
-    const hasFindings = role === "builder" && count("qa") > 0 && count("qa") <= (twists.rejections ?? 0);
+    const hasFindings =
+      role === "builder" && !twists.keepsCode && count("qa") > 0 && count("qa") <= (twists.rejections ?? 0);
     const added = [...wishes, ...(role === "answers" || hasFindings ? [`Pass ${calls.length}`] : [])];
     const text =
       (before ?? FIRST_TEXTS[path.split("/").at(-1) as string] ?? "First version.\n") +

@@ -1,12 +1,16 @@
 import { isOnlyOptions } from "../../engine/answers.js";
 import { awaited } from "../../engine/state.js";
 import { accessOf } from "../client/people.js";
+import { offers } from "../render/board.js";
 import { nearMissReply, plainAnswerReply } from "../render/near-miss.js";
 import { postedAnnouncements } from "../thread/announcements.js";
 import { postedReplies } from "../thread/comments.js";
+import { viewOf } from "../thread/current-run.js";
 import { effectsAbout } from "../thread/state.js";
 import { ownWords } from "./act.js";
 import { apply } from "./apply.js";
+import { planFor } from "./carry-out.js";
+import { waitingGate } from "./decide.js";
 import { type CommentInput, commentOf, type DecideContext, type InputResponse } from "./input.js";
 import { answersTo } from "./replies.js";
 import { withoutEmailTail } from "./syntax/email-tail.js";
@@ -44,9 +48,17 @@ export async function answerNonCommand(
     replied.has(other.key) && other.by === input.by && nameWish(findWish(context, other)) === nameWish(wish);
   if (wish.kind !== "options" && listRecentComments(context).some(isSameHint)) return {};
   if ((await accessOf(services.api, input.by)) === "none") return {};
-  if (wish.kind === "near-miss")
-    return { reaction: "confused", reply: nearMissReply(reader.site, input.by, wish.miss) };
-  if (wish.kind === "reply") return { reply: plainAnswerReply(reader.site, input.by, wish.text) };
+  if (wish.kind === "near-miss") {
+    const approve = { kind: "decide", intent: { verb: "approve" }, text: "" } as const;
+    const isInVain = wish.miss.meant[0] === "approve" && "refused" in planFor(context, approve, input.by);
+    const gate = isInVain && store.active ? waitingGate(store.active) : undefined;
+    const instead = gate && offers(viewOf(store, reader.site), gate).decisions;
+    return { reaction: "confused", reply: nearMissReply(reader.site, input.by, wish.miss, instead) };
+  }
+  if (wish.kind === "reply") {
+    const isUnderstood = !("refused" in planFor(context, { kind: "answer", text: wish.text }, input.by));
+    return { reply: plainAnswerReply(reader.site, input.by, isUnderstood ? wish.text : undefined) };
+  }
   const { quote } = splitLeadingQuote(input.body);
   const answer = { ...input, body: `${quote}\n/towpath answer ${wish.text}`.trimStart() };
   return apply(context, answer, [answer]);

@@ -10,7 +10,12 @@ interface Known {
   externalId: string;
 }
 
-const STATES: Record<string, Check["state"]> = { success: "success", failure: "failure", action_required: "pending" };
+const STATES: Record<string, Check["state"]> = {
+  success: "success",
+  neutral: "success",
+  failure: "failure",
+  action_required: "pending",
+};
 
 function digest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
@@ -68,8 +73,9 @@ export class CheckRuns implements CheckStore {
     const { octokit, repo, createOnce } = this.services.api;
     const { name, state, description, url = this.services.url, actions = [], annotations = [] } = check;
     const [key, externalId, completed] = [keyOf(commit, name), externalIdOf(check), isCompleted(check)];
+    const passed = check.isNeutral ? "neutral" : "success";
     // GitHub shows buttons only on a completed run, and marks one that stays incomplete as stale.
-    const conclusion = state === "pending" ? "action_required" : state === "success" ? "success" : "failure";
+    const conclusion = state === "pending" ? "action_required" : state === "success" ? passed : "failure";
     const fields = {
       ...repo,
       ...(completed ? ({ status: "completed", conclusion } as const) : ({ status: "in_progress" } as const)),

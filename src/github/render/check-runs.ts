@@ -31,6 +31,8 @@ export interface Annotation {
 export interface Extras {
   /** A pending check waits for a person unless this is set. */
   working?: boolean;
+  /** It blocks nothing, but is no success, and so gets no green tick. */
+  isNeutral?: boolean;
   /** The thread that the buttons belong to. */
   thread?: number;
   actions?: CheckAction[];

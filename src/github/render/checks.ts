@@ -81,7 +81,8 @@ export function mergeGroupCheck(number: number, passes: boolean): Check {
 /** A status cannot be deleted, so those that a withdrawn review left on the commit say that they mean nothing. */
 export function withdrawnChecks(existing: ReadonlyMap<string, Check>): Check[] {
   const left = [...existing].filter(([key]) => key !== ROLL_UP);
-  return [UNMANAGED, ...left.map(([, { name }]) => check(name, "success", "Withdrawn; this is not a result"))];
+  const description = "Withdrawn; this is not a result";
+  return [UNMANAGED, ...left.map(([, { name }]) => ({ ...check(name, "success", description), isNeutral: true }))];
 }
 
 export interface Head {

@@ -2,7 +2,7 @@ import { failedChecks } from "../../engine/gates/verdicts.js";
 import { failedOutput, untestedLines } from "./caveats.js";
 import { paragraphs } from "./inert.js";
 import { WAITING_CI } from "./pull.js";
-import { commitLink, heading, mention, type RunView } from "./view.js";
+import { command, commitLink, heading, mention, type RunView } from "./view.js";
 
 /** The run is gone once this is posted, so it offers no command that needs one. */
 export function describeOneOffEnding(view: RunView): string {
@@ -17,6 +17,7 @@ export function describeOneOffEnding(view: RunView): string {
       ? heading("⚠️", "The change is pushed, but the checks fail")
       : heading("✅", "The change is pushed"),
     pushed,
+    failed.length > 0 && `Push a fix, or have the agent try again with ${command(site, "fix <what to change>")}.`,
     ...(config.checks === "ci" ? [] : untestedLines(view)),
     ...failed.map(failedOutput),
     site.ciNeedsClick && WAITING_CI,

@@ -1,3 +1,4 @@
+import { foundNothingToDo } from "../../engine/accounts.js";
 import { spentOf } from "../../engine/budget.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
 import type { Budget } from "../../engine/events.js";
@@ -100,6 +101,11 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
     return say("No gate is waiting: the last one is decided, and the run is working.", "Wait for its next comment.");
   if (isWaitingForCi(state)) return say("The run is waiting for CI.", "It carries on when CI has ended.");
   if (status === "paused") return say("The run is paused.", `Send ${c(commandToResume(state))} first.`);
+  if (foundNothingToDo(state))
+    return say(
+      "The agent found nothing to do, so there is no work to go on with.",
+      `Send ${c("cancel")} if it is right, or ${c("revise <what is missing>")} if it is wrong.`,
+    );
   if (status === "failed") return say("The run has stopped at a failed step.", `Send ${c("retry")} first.`);
   if (status === "completed" && thread.onGitHub?.pull && !thread.pullClosed)
     return say("The run has finished, and waits for the merge.", `${c("status")} lists what you can still ask for.`);
