@@ -205,6 +205,7 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
     untrusted: texts,
     roots: json,
     config: json,
+    answers: v.optional(v.array(object<Stored.GivenAnswer>({ key: text, question: text, answer: text, by: text }))),
     earlier: v.optional(
       object<Stored.EarlierWork>({
         documents: texts,

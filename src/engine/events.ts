@@ -265,8 +265,18 @@ export interface EarlierWork {
   commits: { key: string; commit: string }[];
 }
 
+/** An answer that a person gave to an agent's question in the step `key`. */
+export interface GivenAnswer {
+  key: string;
+  question: string;
+  answer: string;
+  by: string;
+}
+
 export interface Started {
   type: "started";
+  /** The answers that people gave in the run before this one. */
+  answers?: GivenAnswer[];
   format: number;
   runId: string;
   workflow: BundleSource;

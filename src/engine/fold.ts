@@ -197,6 +197,7 @@ function grantRounds({ stop, visits }: RunState): void {
 function act(state: RunState, { command, by, skip, force, goal, remark, forget = [], at }: Stamped<Acted>): void {
   const forgotten = new Set(forget);
   state.actedAfter = state.length;
+  state.takenBack = command === "reject" || forgotten.size > 0 ? { command, by } : undefined;
   for (const table of [state.lastResults, state.orders, state.goals]) for (const key of forgotten) table.delete(key);
   for (const table of [state.lastWork, state.revisions, state.earlierApprovals])
     for (const [workKey, { key }] of table) if (forgotten.has(key)) table.delete(workKey);

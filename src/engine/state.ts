@@ -165,6 +165,8 @@ export interface RunState {
   earlierApprovals: Map<string, EarlierApproval>;
   /** How many events the run had when a person last took an action. */
   actedAfter?: number;
+  /** The latest action, if it took back work or an approval. */
+  takenBack?: { command: string; by: string };
   /** What an action decided for a step's next visit. */
   orders: Map<StepKey, "skip" | "force">;
   goals: Map<StepKey, string>;
@@ -197,7 +199,7 @@ export function initialState(start: Stamped<Started>): RunState {
     requests: new Map(),
     remarks: [],
     attempts: [],
-    guidance: [],
+    guidance: [...(start.answers ?? [])],
     lastWork: new Map(start.earlier?.steps.map(({ workKey, key, changed }) => [workKey, { key, changed }])),
     lastResults: new Map(),
     everCompleted: new Map(),

@@ -12,6 +12,14 @@ test("with the App, a withdrawn review's failed check turns neutral and not gree
   expect(conclusions).toMatchObject({ towpath: "success", "towpath/checks": "neutral" });
 });
 
+test.each([true, false])("`/fix` speaks of waiting CI only if the project has a workflow (%s)", async (hasCi) => {
+  const ci = "on: release\njobs: { test: { runs-on: ubuntu-latest, steps: [{ run: 'true' }] } }\n";
+  const stage = await stageFor({ files: hasCi ? { ".github/workflows/ci.yml": ci } : {} });
+  const story = await Story.onPull(stage, "feature", PULL);
+  const { reply } = await story.say("/fix Add a note. [[builder: write note.md]]");
+  expect([reply.includes("The change is pushed"), reply.includes("If your own CI")]).toEqual([true, hasCi]);
+});
+
 describe.each(MODES)("$mode", ({ app }) => {
   test("`/fix` changes a person's pull request, and leaves it theirs", async () => {
     const story = await Story.onPull(await stageFor({ app }), "feature", PULL);
@@ -51,8 +59,10 @@ describe("in memory", () => {
       return fix;
     };
     const files = workflowFile("own", [writes("spec"), gate("first")]);
-    const options = { files, shell: () => (breaks ? 1 : 0), failures: [] };
-    return Object.assign(startMemoryStage({ workflow: "own", test: "check", ...config }, agent, options), { prompts });
+    const checksNow = { fail: breaks };
+    const options = { files, shell: () => (checksNow.fail ? 1 : 0), failures: [] };
+    const stage = startMemoryStage({ workflow: "own", test: "check", ...config }, agent, options);
+    return Object.assign(stage, { prompts, checksNow });
   }
 
   async function onPull(options?: Parameters<typeof start>[0]) {
@@ -65,7 +75,7 @@ describe("in memory", () => {
     await repos.createOrUpdateFileContents({ ...params, ...file, branch: "feature" });
     const fields = { ...params, head: "feature", base: "main", title: "Search" };
     const { data } = await stage.github.client("writer").pulls.create(fields);
-    return Object.assign(new Story(stage, data.number), { prompts: stage.prompts });
+    return Object.assign(new Story(stage, data.number), { prompts: stage.prompts, checksNow: stage.checksNow });
   }
 
   test.each([
@@ -89,6 +99,18 @@ describe("in memory", () => {
     expect(story.prompts[1]).toMatch(/<change>\nDrop this line.\n\nThis was said on `search.js`[\s\S]*<hunk>/);
     expect((await story.say("/qa")).reactions).toEqual(["rocket"]);
     expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/qa": "success" });
+  });
+
+  test("a gate after a finished review shows no difference from the version that an earlier review rejected", async () => {
+    const story = await onPull();
+    await story.say("/qa");
+    await story.say("/fix");
+    const file = { path: "broken.js", content: btoa("broken\n"), message: "Break it", branch: "feature" };
+    await story.as("writer").repos.createOrUpdateFileContents({ ...story.params, ...file });
+    story.checksNow.fail = true;
+    const { reply } = await story.say("/status");
+    expect(reply).toMatch(/Act on the review.*approved the older commit/s);
+    expect(reply).not.toContain("What changed");
   });
 
   test("after a review, `/fix` fixes the findings and has it reviewed again, and `/qa` then fixes nothing", async () => {

@@ -1,4 +1,4 @@
-import type { EarlierWork } from "../../engine/events.js";
+import type { EarlierWork, GivenAnswer } from "../../engine/events.js";
 import { failedChecks, judgements, standingRejections } from "../../engine/gates/verdicts.js";
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
@@ -55,6 +55,20 @@ export function findEarlierWork(store: ThreadStore, choice: BranchChoice, workfl
     .map(([workKey, { key, changed }]) => ({ workKey, key, changed: changed.filter((path) => onBranch.has(path)) }))
     .filter(({ changed }) => changed.length > 0);
   return { documents, steps, commits };
+}
+
+/** What people said to the last run, and a new one would not find in its own discussion. */
+export function findEarlierWords(
+  { current }: ThreadStore,
+  choice: BranchChoice,
+): { answers?: GivenAnswer[]; formerPull?: number } {
+  if (!current) return {};
+  const { guidance } = current.run.state;
+  const { pull, formerPull } = current.onGitHub;
+  return {
+    answers: guidance.length > 0 ? guidance : undefined,
+    formerPull: pull && pull.number !== choice.pull?.number ? pull.number : formerPull,
+  };
 }
 
 /** Before a run begins on a new branch: the last one's pull request stops speaking for the issue. */

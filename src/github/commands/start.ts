@@ -15,6 +15,7 @@ import { encode, fromPlain, type Json, mapping, type Value } from "../../workflo
 import { ifMissing } from "../client/api.js";
 import { defaultTip } from "../client/default-branch.js";
 import { labelNames, startLabel } from "../client/label-names.js";
+import { hasOtherWorkflows } from "../client/workflow-files.js";
 import { paragraphs } from "../render/inert.js";
 import { problemComment } from "../render/replies.js";
 import { command } from "../render/view.js";
@@ -32,7 +33,14 @@ import {
 } from "./input.js";
 import { issueText } from "./issue-text.js";
 import { chooseBranch } from "./placement.js";
-import { findApprovalsAtStake, findEarlierWork, foldAwayLastRun, keepsOwnBranch, retireLastPull } from "./restart.js";
+import {
+  findApprovalsAtStake,
+  findEarlierWords,
+  findEarlierWork,
+  foldAwayLastRun,
+  keepsOwnBranch,
+  retireLastPull,
+} from "./restart.js";
 import { parseArguments, unclear } from "./syntax/arguments.js";
 import { visibleText } from "./syntax/visible-text.js";
 import { replacesOtherRun } from "./withdraw.js";
@@ -187,10 +195,12 @@ async function begin(
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   const replacesOther = replacesOtherRun(store, root.id) || undefined;
   const earlier = findEarlierWork(store, choice, root);
+  const { answers, formerPull } = findEarlierWords(store, choice);
+  const known = { formerPull, withoutWorkflows: !hasOtherWorkflows(files) || undefined };
   foldAwayLastRun(store, reader);
   retireLastPull(store, choice, request.by);
   store.begin(
-    { ...where, ...based.placement, runId, by: request.by, title: text.title, label, rules, replacesOther },
+    { ...where, ...based.placement, ...known, runId, by: request.by, title: text.title, label, rules, replacesOther },
     {
       type: "started",
       format: FORMAT,
@@ -204,6 +214,7 @@ async function begin(
       ),
       config: config as unknown as Json,
       earlier,
+      answers,
     },
   );
   if (label && !labels.includes(label)) store.enqueue(`label-${runId}`, { kind: "label", name: label });

@@ -25,6 +25,8 @@ export interface Subject {
   /** The text that a writer has vouched for, and the issue or pull request that it is from. */
   request: string;
   on: number;
+  /** An earlier pull request for the same request. Its comments and reviews count, but not those on its lines. */
+  formerPull?: number;
   /** The words that commands take as arguments here. */
   names?: readonly string[];
   /** Whether a comment or review, by its key, is a command that has yet to take effect. */
@@ -47,6 +49,7 @@ export class DiscussionReader {
   private readonly attachments?: Attachments;
   private readonly linked = new Map<number, Linked | undefined>();
   private readonly texts = new Map<string, string>();
+  private former?: Timeline;
   private closed?: ClosedPosts & { asked: string };
 
   /** Attachments are kept in a new folder under `scratch`. Without it, none is fetched. */
@@ -61,6 +64,7 @@ export class DiscussionReader {
 
   async read(subject: Subject): Promise<Discussion & { unheard: Unheard[] }> {
     const { request, on, names, isWaiting } = subject;
+    await this.readFormerPull(subject.formerPull);
     const posts = this.listThreadPosts().filter(({ source }) => !isWaiting?.(source));
     const { heard, unheard } = await this.sort(posts, names);
     const texts: VouchedText[] = [{ text: request, path: `issues/${on}` }, ...this.listTexts(heard).toReversed()];
@@ -83,11 +87,21 @@ export class DiscussionReader {
     };
   }
 
+  /** Nothing happens there any more, so it is read once. */
+  private async readFormerPull(number: number | undefined): Promise<void> {
+    if (number === this.former?.number) return;
+    const isOther = number !== undefined && !this.reader.timelines.some((timeline) => timeline.number === number);
+    const timeline = isOther ? new Timeline(this.services.api, number) : undefined;
+    await timeline?.refresh().catch(ifRefused);
+    this.former = timeline;
+  }
+
   /** Oldest first, with each inline thread kept together at the time of its first comment. */
   private listThreadPosts(): Post[] {
     const { timelines } = this.reader;
-    const posts = [...timelines.flatMap(listPosts), ...timelines.flatMap(listInlinePosts)];
-    const withdrawn = new Set(timelines.flatMap(listWithdrawnReviews));
+    const all = this.former ? [this.former, ...timelines] : timelines;
+    const posts = [...all.flatMap(listPosts), ...timelines.flatMap(listInlinePosts)];
+    const withdrawn = new Set(all.flatMap(listWithdrawnReviews));
     // Other workflows post under the same account. Replies that go as one review have their marker in its text.
     const marked = posts.filter(({ by, body }) => by === this.services.bot && keyInMarker(body) !== undefined);
     const own = new Set(marked.map(({ source }) => source));

@@ -20,7 +20,7 @@ import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { judgedVersion, outdatedAt } from "../thread/staleness.js";
-import type { Thread } from "../thread/state.js";
+import { effectsAbout, type Thread } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { describeCiAt } from "./ci.js";
 import { listAnsweredReviewers } from "./thread-answers.js";
@@ -58,7 +58,9 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   } else {
     const live = await reader.liveConfig();
     rules = await liveRules(services, current, visit, "config" in live ? live.config : current.config);
-    const since = (await judgedVersion(current, visit, visit.stale?.result)) ?? seen;
+    const since =
+      (await judgedVersion(current, visit, visit.stale?.result)) ??
+      (seen && !wasPassedOver(store.thread, current, seen) ? seen : undefined);
     const covers = visit.stale ? request.covers : undefined;
     const difference =
       since?.commit && (since.commit !== commit || (onGitHub.retargeted && since.fork !== fork))
@@ -82,6 +84,14 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   }
   foldAway(store, reader, last);
   store.record({ type: "announced", announcement: { key, path, asking, commit, fork, replaces, rules } });
+}
+
+/** The run has finished since without a decision on this version, so people have seen a later one. */
+function wasPassedOver(thread: Thread, { onGitHub }: CurrentRun, { asking }: Announcement): boolean {
+  const hasFinished = effectsAbout(thread, "completion").some(
+    ({ runId, length }) => runId === onGitHub.runId && length > asking,
+  );
+  return hasFinished && !onGitHub.votes.some((vote) => vote.asking === asking);
 }
 
 /** Leaves in view only the commands that can still be given. */

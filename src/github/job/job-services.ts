@@ -16,6 +16,7 @@ import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
 import { MIN_SECRET_LENGTH } from "../../runtime/secrets/secret-forms.js";
 import { COMMAND_FOLDERS } from "../../steps/agent/command-file.js";
 import { createApi } from "../client/api.js";
+import { ACTIONS_FOLDER } from "../client/workflow-files.js";
 import { mask, type Services } from "../services.js";
 import { logLine } from "./job-log.js";
 import { findVariableProblem, refuseAllPrograms } from "./variable-problem.js";
@@ -61,7 +62,7 @@ export function jobServices(settings: JobSettings): Services {
   const log = (line: string): void => logLine(mask({ secrets }, line));
   const known = new KnownSecrets(secrets);
   const startedAt = new Date();
-  const rulePaths = [".specify", ...COMMAND_FOLDERS];
+  const rulePaths = [".specify", ACTIONS_FOLDER, ...COMMAND_FOLDERS];
   return {
     api: createApi({
       token,

@@ -1,4 +1,5 @@
 import { type Api, ifMissing } from "../client/api.js";
+import { ACTIONS_FOLDER, isOtherWorkflow, isOwnWorkflow } from "../client/workflow-files.js";
 import { isOwnCheck } from "../render/checks.js";
 import type { Failure } from "../render/ci.js";
 
@@ -33,10 +34,6 @@ const OUTCOMES: Readonly<Record<string, CiOutcome>> = {
 
 function outcomeOf(conclusion: string | null): CiOutcome {
   return OUTCOMES[conclusion ?? ""] ?? "running";
-}
-
-function isOwnWorkflow(path: string): boolean {
-  return /\/towpath(-relay)?\.yml(@|$)/.test(path);
 }
 
 /** Towpath's checks are left out, its relay's too. */
@@ -85,7 +82,7 @@ export function failuresIn({ checks }: Ci): Failure[] {
 }
 
 export async function listOtherWorkflows({ octokit, repo }: Api, ref: string): Promise<string[]> {
-  const folder = await octokit.repos.getContent({ ...repo, ref, path: ".github/workflows" }).catch(ifMissing);
+  const folder = await octokit.repos.getContent({ ...repo, ref, path: ACTIONS_FOLDER }).catch(ifMissing);
   const files = Array.isArray(folder?.data) ? folder.data : [];
-  return files.map(({ path }) => path).filter((path) => /\.ya?ml$/.test(path) && !isOwnWorkflow(path));
+  return files.map(({ path }) => path).filter(isOtherWorkflow);
 }

@@ -26,6 +26,7 @@ export async function readRunDiscussion(
   const discussion = await discussionReader.read({
     request: isMapping(issue) ? String(issue.get("text")) : "",
     on: store.number,
+    formerPull: onGitHub.formerPull,
     names: [
       ...words,
       bundle.root.id,

@@ -15,7 +15,7 @@ import { type CiStanding, ciAdvice } from "./ci.js";
 import { mergeAdvice } from "./ending.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
 import { describeOneOffEnding } from "./one-off.js";
-import { WAITING_CI } from "./pull.js";
+import { waitingCiNote } from "./pull.js";
 import { lateCommentsLine } from "./unheard.js";
 import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
@@ -89,7 +89,7 @@ function describeEnding(view: RunView, { conflicts, ci, failedCi, isUnseen }: En
     ].join(" "),
     ...caveats,
     describeOpenIssue(view),
-    !ci && onGitHub.ownBranch && site.ciNeedsClick && WAITING_CI,
+    !ci && onGitHub.ownBranch && waitingCiNote(view),
   );
 }
 

@@ -71,7 +71,7 @@ export function gateComment(view: RunView, visit: Visit, gate: GateRequest, show
   return paragraphs(
     heading("✋", titleOf(visit)),
     withWrappedText(block(clip(gate.message, MAX_MESSAGE_CHARACTERS))),
-    changeLine(view, visit, shown),
+    takenBackLine(view, visit) ?? changeLine(view, visit, shown),
     shown.outdated?.gates.includes(visit) && outdatedWarning(view.site, gate, shown.outdated),
     ...blockers.map(
       (check) =>
@@ -127,6 +127,17 @@ function readingLinks({ site, state, thread, onGitHub, head }: RunView, gate: Vi
   });
   const diff = onGitHub.pull ? `pull/${onGitHub.pull.number}/files` : `compare/${fork}...${head}`;
   return [...(fork ? [`[The whole diff](${site.url}/${diff})`] : []), ...new Set(reports)].join(" · ");
+}
+
+/** For a gate that people have decided before, and that a reset or a late rejection has led straight back to. */
+function takenBackLine({ state, onGitHub }: RunView, { path }: Visit): string | undefined {
+  const { takenBack, actedAfter = 0 } = state;
+  const { announcements } = onGitHub;
+  const isFirstSince = announcements.every(({ asking }) => asking <= actedAfter);
+  const hasNewWork = [...state.visits.values()].some(({ work, endedAfter = 0 }) => work && endedAfter > actedAfter);
+  if (!takenBack || !isFirstSince || hasNewWork || !announcements.some((one) => one.path === path)) return undefined;
+  const what = takenBack.command === "reject" ? "rejected the finished work" : "reset the work that followed it";
+  return `**This gate is open again:** ${inline(takenBack.by)} ${what}.`;
 }
 
 /** Why the gate is asked again, if it is. */

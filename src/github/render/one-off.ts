@@ -1,7 +1,7 @@
 import { failedChecks } from "../../engine/gates/verdicts.js";
 import { failedOutput, untestedLines } from "./caveats.js";
 import { paragraphs } from "./inert.js";
-import { WAITING_CI } from "./pull.js";
+import { waitingCiNote } from "./pull.js";
 import { command, commitLink, heading, mention, type RunView } from "./view.js";
 
 /** The run is gone once this is posted, so it offers no command that needs one. */
@@ -20,6 +20,6 @@ export function describeOneOffEnding(view: RunView): string {
     failed.length > 0 && `Push a fix, or have the agent try again with ${command(site, "fix <what to change>")}.`,
     ...(config.checks === "ci" ? [] : untestedLines(view)),
     ...failed.map(failedOutput),
-    site.ciNeedsClick && WAITING_CI,
+    waitingCiNote(view),
   );
 }

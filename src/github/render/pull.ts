@@ -8,8 +8,10 @@ const FROM = "<!-- towpath:description -->";
 const TO = "<!-- /towpath:description -->";
 
 // https://docs.github.com/actions/concepts/security/github_token#when-github_token-triggers-workflow-runs
-export const WAITING_CI =
-  '<sub>If your own CI is waiting, click "Approve workflows to run": GitHub asks for that after a bot\'s push.</sub>';
+export function waitingCiNote({ site, onGitHub }: RunView): string | undefined {
+  if (!site.ciNeedsClick || onGitHub.withoutWorkflows) return undefined;
+  return '<sub>If your own CI is waiting, click "Approve workflows to run": GitHub asks for that after a bot\'s push.</sub>';
+}
 
 export function pullTitle(title: string): string {
   return clip(defused(title.replace(/\s+/g, " ")), 250) || "Change";
@@ -21,8 +23,8 @@ export function pullBody(view: RunView): string {
     `Closes #${number}`,
     describeOpenIssue(view),
     `${FROM}\n${TO}`,
-    `Towpath is working on this issue with the workflow **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
-    site.ciNeedsClick && WAITING_CI,
+    `Towpath opened this pull request with the workflow **${inline(bundle.root.name)}**. It comments when it needs you. You may push to this branch at any time, and ${command(site, "help")} lists the commands.`,
+    waitingCiNote(view),
   );
 }
 

@@ -70,6 +70,8 @@ const placement = object<Stored.Placement>({
   ownBranch: flag,
   foundDraft: optionalFlag,
   replacesOther: optionalFlag,
+  formerPull: v.optional(number),
+  withoutWorkflows: optionalFlag,
   rules: text,
   pull: v.optional(pull),
 });

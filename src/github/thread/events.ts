@@ -128,6 +128,10 @@ export interface Placement {
   foundDraft?: boolean;
   /** It took the place of another workflow's run, so withdrawing it must not let the pull request pass. */
   replacesOther?: boolean;
+  /** The pull request of an earlier run on the issue. What people wrote there may say why this one was started. */
+  formerPull?: number;
+  /** The default branch had no Actions workflow of the project's own, so none can wait for approval. */
+  withoutWorkflows?: boolean;
   /** The default branch's commit that the run's rules come from. */
   rules: string;
   pull?: Pull;

@@ -62,3 +62,21 @@ describe("a hint or a refusal offers only what works", () => {
     expect(reply).not.toContain("/answer 7");
   });
 });
+
+test.each([
+  ["its pull request", undefined],
+  ["the issue", 1],
+])("a restart on %s hears the last run's answers, and why it was cancelled", async (_, on) => {
+  const { say, calls } = await after(["/answer By wish-1.", "/cancel Start over with wish-2."], { asks: "spec" });
+  const before = calls().length;
+  await say("/run", on);
+  expect(calls()[before]?.prompt).toMatch(/Start over with wish-2.*A: By wish-1/s);
+});
+
+test.each([
+  ["/reject", "writer rejected the finished work"],
+  ["/reset implementation", "writer reset the work that followed it"],
+])("the gate that follows `%s` says why it is asked again", async (command, why) => {
+  const { say } = await after(["/approve", "/approve", "/approve"]);
+  expect((await say(command)).reply).toContain(`**This gate is open again:** ${why}.`);
+});
