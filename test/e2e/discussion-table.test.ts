@@ -173,7 +173,8 @@ describe("words after a command", () => {
     await story.say("/approve but be brief");
     expect(await story.status()).not.toContain("No agent worked");
     await story.say("/approve but rename it");
-    expect(await story.status()).toMatch(/No agent worked after writer approved with “but rename it”.*`\/revise`/);
+    for (const body of [await story.status(), await story.last()])
+      expect(body).toMatch(/No agent worked after writer approved with “but rename it”.*`\/revise <what to change>`/);
   });
 });
 

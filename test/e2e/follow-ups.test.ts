@@ -160,3 +160,12 @@ test("`/revise` in a thread is to be sent again with its words, since it is refu
   const { replies } = await story.sayInline("/revise Shorter", { path: "spec.md", line: 1 });
   expect(replies).toEqual([expect.stringContaining("Post `/revise` with the same words as an ordinary comment")]);
 });
+
+test("mere praise at the last gate is not named as left undone", async () => {
+  const { story } = await begin();
+  await story.say("/approve");
+  await story.say("LGTM!", "writer2");
+  await story.say("/approve looks good");
+  expect(await story.last()).toContain("has finished");
+  expect(`${await story.last()} ${await story.status()}`).not.toMatch(/No agent|did not get/);
+});

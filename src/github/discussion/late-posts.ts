@@ -1,6 +1,7 @@
 import { fingerprint } from "../../steps/agent/discussion.js";
 import { changesFiles } from "../../workflow/model.js";
 import { findMarkdownProblem } from "../commands/syntax/markdown-limits.js";
+import { isMereApproval } from "../commands/syntax/near-miss.js";
 import { mayCommand } from "../commands/syntax/parse-comment.js";
 import { MAX_UNHEARD } from "../render/unheard.js";
 import type { CurrentRun } from "../thread/current-run.js";
@@ -32,7 +33,7 @@ export function listLatePosts(reader: ThreadReader, { run, bundle }: CurrentRun)
     if (mayCommand(body) || findMarkdownProblem(body)) return false;
     const text = readVisibleText(body);
     const isRemark = approvals.some((remark) => remark.by === by && remark.text.includes(text));
-    return text !== "" && !isRemark && !had.has(fingerprint({ id: key, text }));
+    return text !== "" && !isRemark && !isMereApproval(text) && !had.has(fingerprint({ id: key, text }));
   });
 }
 

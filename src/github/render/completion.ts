@@ -16,7 +16,7 @@ import { mergeAdvice } from "./ending.js";
 import { code, codeList, inline, paragraphs } from "./inert.js";
 import { describeOneOffEnding } from "./one-off.js";
 import { waitingCiNote } from "./pull.js";
-import { lateCommentsLine } from "./unheard.js";
+import { lateWordsNote } from "./unheard.js";
 import { command, commitLink, heading, mention, nextStep, type RunView, titleOf } from "./view.js";
 
 const UNSEEN = "Nobody has been asked to review the final changes.";
@@ -36,7 +36,7 @@ export interface Ending {
 export function doneComment(view: RunView, ending: Ending): string {
   const { lead, rest } = renderAccounts(view);
   if (isOneOff(view)) return paragraphs(describeOneOffEnding(view), lead, rest);
-  return paragraphs(describeEnding(view, ending), lateCommentsLine(view), lead, rest);
+  return paragraphs(describeEnding(view, ending), lateWordsNote(view), lead, rest);
 }
 
 function describeEnding(view: RunView, { conflicts, ci, failedCi, isUnseen }: Ending): string {

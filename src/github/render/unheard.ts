@@ -1,4 +1,5 @@
 import { changesFiles } from "../../workflow/model.js";
+import { isMereApproval } from "../commands/syntax/near-miss.js";
 import type { AttachmentFault, Unheard } from "../thread/events.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { command, plural, type RunView, type Site } from "./view.js";
@@ -58,9 +59,13 @@ function describe({ reason, name, url }: Unheard): string {
 }
 
 /** For the comment that ends a run, after which no agent comes to act on them. */
-export function lateCommentsLine({ site, bundle, onGitHub: { unheard } }: RunView): string | undefined {
+export function lateWordsNote(view: RunView): string | undefined {
+  return changesFiles(view.bundle.root) ? paragraphs(lateRemarkNote(view), lateCommentsLine(view)) : undefined;
+}
+
+function lateCommentsLine({ site, onGitHub: { unheard } }: RunView): string | undefined {
   const late = unheard?.items.filter(({ reason }) => reason === "late") ?? [];
-  if (late.length === 0 || !changesFiles(bundle.root)) return undefined;
+  if (late.length === 0) return undefined;
   const links = late.map(({ name, url }) => `[a comment](${url}) by ${code(name)}`).join(", ");
   return `No agent has worked on ${links}. If a change is wanted, send ${command(site, "revise <what to change>")}.`;
 }
@@ -68,9 +73,9 @@ export function lateCommentsLine({ site, bundle, onGitHub: { unheard } }: RunVie
 /** Words with the last approval have no agent left to hear them. */
 export function lateRemarkNote({ site, state, thread }: RunView): string | undefined {
   const remark = state.remarks.findLast((one) => one.command.toLowerCase() === "approve");
-  const isHeard = !remark || (state.attempts.at(-1)?.after ?? 0) > remark.after;
+  const isHeard = !remark || isMereApproval(remark.text) || (state.attempts.at(-1)?.after ?? 0) > remark.after;
   if (isHeard || state.attempts.length === 0 || state.stop?.status !== "completed" || thread.pullClosed)
     return undefined;
   const words = inline(remark.text.replace(/<hunk>[\s\S]*?<\/hunk>|<\/?inline-comment[^>]*>/g, ""), 100);
-  return `No agent worked after ${remark.by} approved with “${words}”. If that asks for a change, send it with ${command(site, "revise")}.`;
+  return `No agent worked after ${remark.by} approved with “${words}”. If that asks for a change, send ${command(site, "revise <what to change>")}.`;
 }

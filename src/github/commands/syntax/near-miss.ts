@@ -43,7 +43,7 @@ export function findMeantCommands(word: string): readonly CommandName[] {
 /** For a comment that is no command. With `requirePrefix`, a slash without the prefix is for another bot. */
 export function findNearMiss(body: string, requirePrefix: boolean): NearMiss | undefined {
   const text = splitLeadingQuote(body.replace(/\r\n?/g, "\n")).rest.trim();
-  if (APPROVAL.test(text)) return { fault: "bare", word: "approve", meant: ["approve"] };
+  if (isMereApproval(text)) return { fault: "bare", word: "approve", meant: ["approve"] };
   let isFenced = false;
   for (const [index, line] of text.split("\n", MAX_LINES).entries()) {
     if (/^ {0,3}(```|~~~)/.test(line)) isFenced = !isFenced;
@@ -57,4 +57,9 @@ export function findNearMiss(body: string, requirePrefix: boolean): NearMiss | u
     if (meant.length > 0) return { fault: "word", word, meant };
   }
   return undefined;
+}
+
+/** Words such as "LGTM", which ask for nothing. */
+export function isMereApproval(text: string): boolean {
+  return APPROVAL.test(text.trim());
 }
