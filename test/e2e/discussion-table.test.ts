@@ -12,11 +12,7 @@ const STEPS = [
 ];
 
 /** An issue that is not labelled yet, whose run would write a spec and then code, each with a gate. */
-async function open(
-  issue?: Parameters<typeof Story.open>[1],
-  say = (count: number) => `Round ${count} is done.`,
-  failures?: Error[],
-) {
+async function open(issue?: Parameters<typeof Story.open>[1], say = (count: number) => `Round ${count} is done.`) {
   const prompts: string[] = [];
   const agent: MemoryAgent = ({ prompt, written }) => {
     const file = /^- You must write: `([^`*]+)`/m.exec(prompt)?.[1] as string;
@@ -25,7 +21,7 @@ async function open(
   };
   let time = Date.now();
   const files = workflowFile("own", STEPS, { spec: { type: "string" } });
-  const stage = startMemoryStage({ workflow: "own" }, agent, { files, now: () => time, failures });
+  const stage = startMemoryStage({ workflow: "own" }, agent, { files, now: () => time });
   stage.github.addUser("helper[bot]", "write", { type: "Bot" });
   const story = await Story.open(stage, issue);
   const review = async (event: string, by: string, comments: object[], body?: string) => {
@@ -103,16 +99,14 @@ describe("comments", () => {
     expect(await story.status()).toMatch(/did not get 50 items[\s\S]*And 35 more/);
   });
 
-  test("whose authors GitHub cannot look up hold the agent back, and are heard after the outage", async () => {
-    const failures: Error[] = [];
-    const { story, stage, prompts } = await open({}, undefined, failures);
+  test("whose authors GitHub cannot look up are left out, and are heard after the outage", async () => {
+    const { story, stage, prompts } = await open();
     await story.say("Search the tags too.", "writer2");
     stage.github.faults.onRequest({ path: "collaborators/writer2", times: 1000 }, { status: 502 });
     await story.label();
-    expect([prompts.length, failures.length]).toEqual([0, 1]);
     stage.github.faults.clear();
-    await story.say("/retry");
-    expect(prompts).toEqual([expect.stringContaining("Search the tags too.")]);
+    await story.say("/revise Again.");
+    expect(prompts.map((prompt) => prompt.includes("Search the tags too."))).toEqual([false, true]);
   });
 });
 
