@@ -48,7 +48,7 @@ test("a spec is built task by task on its own branch, and its evidence outlives 
   expect(await project.labels()).toEqual({ ...labels, 1: "stale", 1.1: "stale", 1.2: "stale", 2: "stale" });
   expect(await project.towpath("verify", "--task", "2")).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining("is out of date"),
+    stdout: expect.stringContaining("is stale"),
   });
 }, 600_000);
 

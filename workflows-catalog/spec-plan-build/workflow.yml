@@ -132,7 +132,7 @@ board:
 
     - { use: reset-implementation, only_if: "{{ last.write-plan.status == 'completed' }}", from: plan, force: plan }
     - { use: reset-implementation, only_if: "{{ last.write-spec.status == 'completed' }}", from: spec, force: spec }
-    - { use: reset-implementation, from: start, force: start }
+    - { use: reset-implementation, only_if: "{{ not vars.is_feature }}", from: start, force: start }
     - { command: reset, about: Drop all of the work and start over, from: start, force: start, restore: true }
 
 steps:

@@ -121,6 +121,7 @@ function listRules(
 ): string[] {
   const quoted = (globs: readonly string[]): string => globs.map((glob) => `\`${glob}\``).join(", ");
   const feature = findRunRules(run.state, host).hideActiveFeature ? undefined : host.env().SPECIFY_FEATURE_DIRECTORY;
+  const paths = step.paths && globsOf(step.paths, scope);
   const produces = globsOf(step.produces, scope).filter((glob) => glob !== "**" && !glob.startsWith("!"));
   const lines = [
     "Nobody is at the keyboard. Work in the current folder until the step is done, then end with a short summary.",
@@ -133,7 +134,7 @@ function listRules(
     step.readOnly && "This step is read-only: change no file.",
     commits && step.readOnly && "This folder is a copy that is thrown away, so tests and tools may add files to it.",
     produces.length > 0 && `You must write: ${quoted(produces)}`,
-    step.paths && `You may change only: ${quoted(globsOf(step.paths, scope))}`,
+    paths && String(paths) !== "**" && `You may change only: ${quoted(paths)}`,
     commits && !step.readOnly && "Towpath commits and pushes your changes. Do not commit, push or create a branch.",
     rewritten.length > 0 &&
       `Set-up rewrites these files before every check, so checks do not see the version that is here. Change what they are made from: ${quoted(rewritten.slice(0, MAX_NAMED_FILES))}`,
