@@ -20,6 +20,13 @@ test.each([true, false])("`/fix` speaks of waiting CI only if the project has a 
   expect([reply.includes("The change is pushed"), reply.includes("If your own CI")]).toEqual([true, hasCi]);
 });
 
+test("a project's own workflow named `fix` still holds the pull request at its gate", async () => {
+  const files = workflowFile("fix", [gate("look")], { spec: { type: "string" } });
+  const story = await Story.onPull(await stageFor({ files }), "feature", PULL);
+  await story.say("/run fix");
+  expect(await story.checks()).toMatchObject({ towpath: "pending" });
+});
+
 describe.each(MODES)("$mode", ({ app }) => {
   test("`/fix` changes a person's pull request, and leaves it theirs", async () => {
     const story = await Story.onPull(await stageFor({ app }), "feature", PULL);

@@ -126,5 +126,5 @@ function startByWord(context: CommandContext): InputResponse | Promise<InputResp
   const words = visibleText(command.text);
   if (starts.input && words === "") return refuseWithoutWords(context);
   const inputs = starts.input ? { [starts.input]: words } : {};
-  return tryStart(context, { workflow: starts.workflow, inputs, by, at, on }, input);
+  return tryStart(context, { workflow: starts.workflow, inputs, by, at, on, oneOff: starts.oneOff }, input);
 }

@@ -194,13 +194,25 @@ async function begin(
   // Closing an issue starts a job only when it has one of our labels, and removing the label is a way to cancel.
   const label = request.label ?? (store.thread.kind === "issue" ? startLabel(id) : undefined);
   const replacesOther = replacesOtherRun(store, root.id) || undefined;
+  const oneOff = (request.oneOff && !where.ownBranch && !replacesOther) || undefined;
   const earlier = findEarlierWork(store, choice, root);
   const { answers, formerPull } = findEarlierWords(store, choice);
   const known = { formerPull, withoutWorkflows: !hasOtherWorkflows(files) || undefined };
   foldAwayLastRun(store, reader);
   retireLastPull(store, choice, request.by);
   store.begin(
-    { ...where, ...based.placement, ...known, runId, by: request.by, title: text.title, label, rules, replacesOther },
+    {
+      ...where,
+      ...based.placement,
+      ...known,
+      runId,
+      by: request.by,
+      title: text.title,
+      label,
+      rules,
+      replacesOther,
+      oneOff,
+    },
     {
       type: "started",
       format: FORMAT,

@@ -21,7 +21,7 @@ export function commandToResume({ stop }: RunState): string {
 /** How to start again after a run was cancelled or rejected. */
 export function restartAdvice({ site, number, thread, onGitHub, state, bundle }: RunView): string {
   const run = command(site, `run ${bundle.root.id}`);
-  const oneOff = isOneOff({ onGitHub, bundle }) && findStartingCommand(bundle.root.id);
+  const oneOff = isOneOff({ onGitHub }) && findStartingCommand(bundle.root.id);
   if (oneOff) return `${command(site, `${oneOff} ${commandInfo(oneOff)?.usage}`)} starts again.`;
   if (wasClosed(state)) return `Once #${number} is open again, ${run} starts a new run.`;
   if (thread.kind === "pull" || !onGitHub.pull) return `${run} starts a new run.`;

@@ -7,7 +7,7 @@ import type { Thread } from "../thread/state.js";
 
 /** Whether the run has finished, and its pull request is still there for a person to merge. */
 export function awaitsMerge(state: RunState, { onGitHub, pullClosed }: Thread): boolean {
-  if (onGitHub && isOneOff({ onGitHub, bundle: state.start.workflow })) return false;
+  if (onGitHub && isOneOff({ onGitHub })) return false;
   const byPerson = (state.config as Partial<Config>).merge === "never" || !onGitHub?.ownBranch;
   return statusOf(state) === "completed" && onGitHub?.pull !== undefined && !pullClosed && byPerson;
 }

@@ -57,6 +57,7 @@ const request = object<Stored.StartRequest>({
   on: number,
   label: optionalText,
   task: optionalText,
+  oneOff: optionalFlag,
 });
 
 const placement = object<Stored.Placement>({
@@ -70,6 +71,7 @@ const placement = object<Stored.Placement>({
   ownBranch: flag,
   foundDraft: optionalFlag,
   replacesOther: optionalFlag,
+  oneOff: optionalFlag,
   formerPull: v.optional(number),
   withoutWorkflows: optionalFlag,
   rules: text,

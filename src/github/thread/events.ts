@@ -108,6 +108,8 @@ export interface StartRequest {
   label?: string;
   /** The scheduled task that opened the issue. */
   task?: string;
+  /** Asked for by a command that makes one change, such as `/fix`. */
+  oneOff?: boolean;
 }
 
 /** Where a run's work lives. */
@@ -128,6 +130,8 @@ export interface Placement {
   foundDraft?: boolean;
   /** It took the place of another workflow's run, so withdrawing it must not let the pull request pass. */
   replacesOther?: boolean;
+  /** See one-off.ts. */
+  oneOff?: boolean;
   /** The pull request of an earlier run on the issue. What people wrote there may say why this one was started. */
   formerPull?: number;
   /** The default branch had no Actions workflow of the project's own, so none can wait for approval. */
