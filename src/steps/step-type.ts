@@ -14,6 +14,8 @@ interface StepBehaviour<S extends Step> {
   runRules?(output: Mapping): Partial<RunRules>;
   /** For a step right after a gate: why it could not use this decision, so that the decision is refused in time. */
   checkDecision?(step: S, state: RunState, decision: Pick<Decision, "choice" | "text">): string | undefined;
+  /** For a step that lists items for a gate's choices to name: a text that is the same while the items are. */
+  identifyItems?(output: Mapping): string;
   /** The code that a step would run, which a person is shown before installing someone else's workflow. */
   describeCode?(step: S): { title: string; code: string };
 }
@@ -28,6 +30,6 @@ export function defineStepType<K extends Keys, Own extends object = never>(
   definition: StepFormatDefinition<K, Own> & StepBehaviour<Step & NoInfer<Own>>,
 ): StepType {
   // The registry gives these only the steps that this definition's `build` has made.
-  const { run, runRules, checkDecision, describeCode } = definition as unknown as StepBehaviour<Step>;
-  return { ...defineStepFormat(definition), run, runRules, checkDecision, describeCode };
+  const { run, runRules, checkDecision, identifyItems, describeCode } = definition as unknown as StepBehaviour<Step>;
+  return { ...defineStepFormat(definition), run, runRules, checkDecision, identifyItems, describeCode };
 }

@@ -12,9 +12,9 @@ import { isOneOff } from "../thread/one-off.js";
 import { isWithdrawn } from "../thread/run-standing.js";
 import { authorise } from "./authorise.js";
 import { planFor, recordPlan } from "./carry-out.js";
-import { isChecklistBusy } from "./checklist-series.js";
 import { decideByComment, waitingGate } from "./decide.js";
 import { type CommandContext, findUnmerged, type InputResponse, LATER, refuse, refuseNow } from "./input.js";
+import { isApplyingItemChoice } from "./item-choices.js";
 import { listGateSteps, listNamedGates } from "./named-gates.js";
 import { dropDeferredRevisions, takeBackWork } from "./reset.js";
 import { tryStart } from "./start.js";
@@ -39,7 +39,7 @@ export async function act(context: CommandContext): Promise<InputResponse> {
   // It is about to leave, and then the command starts a run of its own.
   if (store.current && !store.active && isOneOff(store.current) && !store.thread.pullClosed) return LATER;
   if (!current) return startByWord(context);
-  if (!input.review && isChecklistBusy(current, word)) return LATER;
+  if (!input.review && isApplyingItemChoice(current, word)) return LATER;
   if (!input.review && optionNamed(waitingGate(current)?.request.options ?? [], word)) {
     return decideByComment({
       ...context,

@@ -10,8 +10,8 @@ import type { CurrentRun } from "../thread/current-run.js";
 import { votesFor } from "../thread/state.js";
 import { type Aim, findBindingProblem, findUnnamedGateProblem, findWrongGateProblem } from "./binding-problem.js";
 import { planFor } from "./carry-out.js";
-import { sawSameItems } from "./checklist-series.js";
 import type { Decider, InputResponse } from "./input.js";
+import { sawSameItems } from "./item-choices.js";
 import { findUnusableDecision } from "./unusable-decision.js";
 
 /**

@@ -96,6 +96,10 @@ export const checklistsStep = defineStepType({
     const read = readChoice(choice, text, items);
     return "fault" in read ? read.fault : undefined;
   },
+  identifyItems: (output) => {
+    const { items = [] } = toPlain(output) as { items?: ChecklistItem[] };
+    return JSON.stringify(items.map(({ file, id, text }) => [file, id, text]));
+  },
 });
 
 export const nextTasksStep = defineStepType({
