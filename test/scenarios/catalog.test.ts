@@ -30,7 +30,7 @@ test("`converge`: a feature without screens takes four comments, and its verdict
   await story.say("/approve");
   await story.say("/tick all");
   expect(await story.file("specs/001-search-notes-by-title/checklists/search.md")).not.toContain("[ ]");
-  await story.say("/parallel");
+  await story.say("/sequential");
   expect((await story.checks()).towpath).toBe("success");
   expect(story.roles()).not.toContain("design");
 
