@@ -6,18 +6,26 @@ export interface BenchOptions {
   peer?: string;
   /** Run only the cases whose name holds this text. */
   only?: string;
+  /** For `prompts`: the folder of a project to use in place of the sample, and its test command. */
+  project?: string;
+  test?: string;
 }
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { peer: { type: "string" }, only: { type: "string" } },
+  options: {
+    peer: { type: "string" },
+    only: { type: "string" },
+    project: { type: "string" },
+    test: { type: "string" },
+  },
 });
 const entryOf = (suite: string): URL => new URL(`./${suite}/index.ts`, import.meta.url);
 const suites = readdirSync(new URL(".", import.meta.url)).filter((name) => existsSync(entryOf(name)));
 const unknown = positionals.find((name) => !suites.includes(name));
 if (unknown !== undefined) {
   console.error(
-    `There is no suite "${unknown}". Usage: npm run bench -- [${suites.join("|")}] [--peer '<command>'] [--only <case>]`,
+    `There is no suite "${unknown}". Usage: npm run bench -- [${suites.join("|")}] [--peer '<command>'] [--only <case>] [--project <folder> [--test '<command>']]`,
   );
   process.exit(2);
 }
