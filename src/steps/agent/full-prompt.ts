@@ -60,12 +60,6 @@ export function buildFullPrompt(
   return `${sections.filter(Boolean).join("\n\n")}\n`;
 }
 
-export function buildRepairPrompt(faults: readonly string[], step: AgentStep): string {
-  const list = faults.map((fault) => `- ${fault}`).join("\n");
-  const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
-  return `${[ask, describeResultFormat(getResultSchema(step))].filter(Boolean).join("\n\n")}\n`;
-}
-
 function describeBrokenSetUp({ readOnly }: AgentStep, failure: SetUpFailure, stepPrompt: string): string {
   const ask = readOnly
     ? "Take that into account, and say so in your summary."

@@ -2,7 +2,7 @@ import { chooseAgent } from "../../runtime/agents/choose.js";
 import { projectIntegration } from "../../workflow/registry.js";
 import { inThrowawayCopy } from "../throwaway-copy.js";
 import { Conversation, type Reply } from "./conversation.js";
-import { describeResultFormat, readReply } from "./reply.js";
+import { buildRepairPrompt, describeResultFormat, readReply } from "./reply.js";
 import type { AgentVisit } from "./run-conversation.js";
 
 const CHECK = {
@@ -36,11 +36,16 @@ ${goal}
 
 ${describeResultFormat(CHECK)}
 `;
-  const reply = await inThrowawayCopy(host.box, stepWorkspace.program, (program) =>
-    new Conversation(step, agent, context, host, program, conversation.blockedHosts).fresh(prompt),
-  );
+  const reply = await inThrowawayCopy(host.box, stepWorkspace.program, async (program) => {
+    const checker = new Conversation(step, agent, context, host, program, conversation.blockedHosts);
+    const first = await checker.fresh(prompt);
+    if (first.kind !== "answered") return first;
+    // Asking again costs less than another round of the worker's.
+    const { faults } = readReply(first.text, CHECK, [prompt]);
+    return faults.length === 0 ? first : checker.followUp(buildRepairPrompt(faults, CHECK), prompt, first.text);
+  });
   if (reply.kind !== "answered") return { stopped: reply };
-  const { result, faults } = readReply(reply.text, CHECK);
+  const { result, faults } = readReply(reply.text, CHECK, [prompt]);
   const { met, reason } =
     faults.length === 0 && result
       ? (result as { met: boolean; reason: string })

@@ -1,6 +1,7 @@
 import type { Question, QuestionRequest } from "../../engine/events.js";
 import type { Visit } from "../../engine/state.js";
 import type { Json } from "../../workflow/value.js";
+import { conformToSchema } from "./conform.js";
 import { findSchemaFaults, type ResultSchema, TEXT } from "./schema.js";
 
 const QUESTIONS: ResultSchema = {
@@ -20,7 +21,8 @@ const QUESTIONS: ResultSchema = {
 
 type AskedQuestion = { text: string; options?: string[]; recommended?: number };
 
-export function parseQuestions(value: Json): { questions?: Question[]; faults: string[] } {
+export function parseQuestions(given: Json): { questions?: Question[]; faults: string[] } {
+  const value = conformToSchema(given, QUESTIONS);
   const faults = findSchemaFaults(value, QUESTIONS, "questions");
   return faults.length > 0 ? { faults } : { faults, questions: (value as AskedQuestion[]).map(toQuestion) };
 }

@@ -1,7 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Question } from "../../engine/events.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { Json } from "../../workflow/value.js";
+import { conformToSchema } from "./conform.js";
+import { parseLooseJson } from "./loose-json.js";
 import { parseQuestions } from "./questions.js";
+import { type Block, isQuotedFrom, listTaggedBlocks, listUntaggedResults } from "./result-blocks.js";
 import { findSchemaFaults, type ResultSchema, TEXT } from "./schema.js";
 
 const REVIEW: ResultSchema = {
@@ -62,45 +66,73 @@ export function describeResultFormat(schema: ResultSchema | undefined): string {
   return `When you are done, end your last message with your result as JSON, on lines of its own between <towpath-result> and </towpath-result>. It must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
 }
 
+export function buildRepairPrompt(faults: readonly string[], schema: ResultSchema | undefined): string {
+  const list = faults.map((fault) => `- ${fault}`).join("\n");
+  const ask = `# Repair\n\nTowpath checked the step and cannot accept it yet:\n\n${list}\n\nPut that right now, undoing any change that is not allowed. This is the only second try.`;
+  return `${[ask, describeResultFormat(schema)].filter(Boolean).join("\n\n")}\n`;
+}
+
 export interface ParsedReply {
-  /** The agent's words without the tagged parts. */
+  /** The agent's words without its result or questions. */
   prose: string;
+  /** The result or the questions as they were written. */
+  block?: string;
   result?: Json;
   questions?: Question[];
   faults: string[];
 }
 
-export function readReply(text: string, schema: ResultSchema | undefined): ParsedReply {
-  const asked = findTaggedBlock(text, "towpath-questions");
-  const given = findTaggedBlock(text, "towpath-result");
-  const prose = [asked, given].reduce((rest, tag) => (tag ? rest.replace(tag.whole, "") : rest), text).trim();
-  if (asked) return { prose, ...parseBlock(asked.inner, "questions", parseQuestions) };
+const RESULT_TAG = "towpath-result";
+
+/** `shown` is what the agent was given to read. A result that it only quotes from there is not its own. */
+export function readReply(text: string, schema: ResultSchema | undefined, shown: readonly string[] = []): ParsedReply {
+  const asked = listTaggedBlocks(text, "towpath-questions").at(-1);
+  const tagged = listTaggedBlocks(text, RESULT_TAG);
+  const prose = withoutBlocks(text, asked ? [asked, ...tagged] : tagged);
+  if (asked) return { prose, block: asked.whole, ...parseBlock(asked, "questions", parseQuestions) };
   if (!schema) return { prose, faults: [] };
-  if (!given) return { prose, faults: ["Its last message has no <towpath-result> block."] };
-  return {
-    prose,
-    ...parseBlock(given.inner, "result", (result) => ({ result, faults: findSchemaFaults(result, schema, "result") })),
-  };
+
+  const read = (block: Block): ParsedBlock => parseResult(block, schema);
+  // A workflow's own prompt may spell out the very block that it wants. Nobody dictates a review.
+  const own = tagged.filter(
+    ({ whole, inner }) => !isPlaceholder(inner) && !(schema === REVIEW && isQuotedFrom(shown, whole)),
+  );
+  const untagged = listUntaggedResults(prose, schema).filter(({ inner }) => !isQuotedFrom(shown, inner));
+  // Without tags, only its place at the very end says that a block is the answer.
+  const given = own.at(-1) ?? untagged.findLast(({ whole }) => text.trimEnd().endsWith(whole));
+  if (!given) return { prose, faults: [`Its last message has no <${RESULT_TAG}> block of its own.`] };
+  const parsed = read(given);
+  // Beside a tagged result, other JSON is only a rival if it would do as a result.
+  const rivals = [
+    ...own.map(read),
+    ...untagged.map(read).filter(({ faults }) => own.length === 0 || faults.length === 0),
+  ];
+  if (parsed.faults.length === 0 && rivals.some(({ result }) => !isDeepStrictEqual(result, parsed.result)))
+    return { prose, faults: ["Its last message has several results, which differ. Give exactly one."] };
+  return { prose: own.length > 0 ? prose : withoutBlocks(prose, [given]), block: given.whole, ...parsed };
 }
 
-/** The last block that opens at the start of a line. A tag inside a sentence or a JSON string is only a mention. */
-function findTaggedBlock(text: string, tag: string): { whole: string; inner: string } | undefined {
-  const end = text.lastIndexOf(`</${tag}>`);
-  const before = text.slice(0, Math.max(end, 0));
-  const opening = [...before.matchAll(new RegExp(`^[ \\t]*<${tag}>`, "gm"))].at(-1)?.index;
-  const start = before.indexOf(`<${tag}>`, opening ?? 0);
-  const closesMessage = end >= 0 && /^[\s`]*$/.test(text.slice(end + tag.length + 3));
-  if (start < 0 || (opening === undefined && !closesMessage)) return undefined;
-  const inner = before.slice(start + tag.length + 2).trim();
-  return { whole: text.slice(start, end + tag.length + 3), inner: inner.replace(/^```\w*|```$/g, "") };
+function withoutBlocks(text: string, blocks: readonly Block[]): string {
+  return blocks.reduce((rest, { whole }) => rest.replace(whole, ""), text).trim();
 }
 
-type ParsedBlock = Omit<ParsedReply, "prose">;
+function isPlaceholder(inner: string): boolean {
+  return /^[\s.…]*$/.test(inner);
+}
 
-function parseBlock(text: string, name: string, read: (value: Json) => ParsedBlock): ParsedBlock {
+type ParsedBlock = Omit<ParsedReply, "prose" | "block">;
+
+function parseResult(block: Block, schema: ResultSchema): ParsedBlock {
+  return parseBlock(block, "result", (value) => {
+    const result = conformToSchema(value, schema);
+    return { result, faults: findSchemaFaults(result, schema, "result") };
+  });
+}
+
+function parseBlock({ inner, isClosed }: Block, name: string, read: (value: Json) => ParsedBlock): ParsedBlock {
   let value: Json;
   try {
-    value = JSON.parse(text);
+    value = parseLooseJson(inner, isClosed);
   } catch (error) {
     return { faults: [`Its ${name} block is not JSON: ${(error as Error).message}`] };
   }

@@ -7,9 +7,8 @@ import { type ClosingTags, takeClosingTags } from "./closing-tags.js";
 import type { Conversation, Reply } from "./conversation.js";
 import { shortenMiddle } from "./discussion.js";
 import { MAX_SAID_CHARACTERS } from "./earlier-work.js";
-import { buildRepairPrompt } from "./full-prompt.js";
 import { buildGoalFollowUp, checkGoal } from "./goal.js";
-import { getResultSchema, type ParsedReply, readReply } from "./reply.js";
+import { buildRepairPrompt, getResultSchema, type ParsedReply, readReply } from "./reply.js";
 
 const SUMMARY_CHARACTERS = 3000;
 const NO_QUESTIONS = "It asked questions, but this step cannot stop for answers. Record open points as its task says.";
@@ -43,7 +42,7 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
   const messages: string[] = [];
   const read = async (reply: Reply): Promise<LastReply> => {
     if (reply.kind !== "answered") return { reply };
-    const said = readReply(takeClosingTags(reply.text, tags), getResultSchema(step));
+    const said = readReply(takeClosingTags(reply.text, tags), getResultSchema(step), [prompt()]);
     const parsed = said.questions && !step.mayAsk ? { prose: said.prose, faults: [NO_QUESTIONS] } : said;
     const words = joinMessages([parsed.prose, tags.nothingToDo]);
     stepWorkspace.commitSubject = tags.commitSubject;
@@ -58,10 +57,12 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
     parsed !== undefined && !parsed.questions && !isNothingToDo;
   const end = (last: LastReply): Ending => ({ ...last, said: { text: joinMessages(messages), replies: tags.replies } });
 
-  const followUp = (text: string): Promise<Reply> =>
-    conversation.followUp(text, prompt(), stepWorkspace.remember.said ?? stepWorkspace.remember.summary);
+  const followUp = (text: string, block?: string): Promise<Reply> => {
+    const { summary, said = summary } = stepWorkspace.remember;
+    return conversation.followUp(text, prompt(), joinMessages([said, block]));
+  };
 
-  let last = await read(await conversation.open(prompt));
+  let last = await read(await conversation.open((earlierWork) => prompt(earlierWork) + describeRefusal(context)));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
     let goal = context.run.state.goals.get(context.visit.key);
@@ -77,8 +78,17 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
   const faults = [...(last.parsed?.faults ?? []), ...(isDone(last) ? await stepWorkspace.faults() : [])];
   if (faults.length === 0) return end(last);
   // An agent that is told to write files must still be able to say that none are needed.
-  const repair = withAccountRequest(buildRepairPrompt(faults, step), step, request);
-  return end(await read(await followUp(repair)));
+  const repair = withAccountRequest(buildRepairPrompt(faults, getResultSchema(step)), step, request);
+  return end(await read(await followUp(repair, last.parsed?.block)));
+}
+
+/** For a retry of a step that failed for its result or its files, which would otherwise make the same mistake. */
+function describeRefusal({ visit }: VisitContext): string {
+  const { code, message, detail } = visit.result?.problem ?? {};
+  const faults = code === "agent.bad-result" ? detail : code === "step.files" ? message : undefined;
+  return faults
+    ? `\n# The last attempt was refused\n\nAvoid its mistakes:\n\n${shortenMiddle(faults, SUMMARY_CHARACTERS)}\n`
+    : "";
 }
 
 function joinMessages(messages: readonly (string | undefined)[]): string {
