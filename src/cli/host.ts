@@ -98,7 +98,9 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
       },
       changedSince: async (commit, covers) => (await loadVersions()).changedSince(commit, covers),
       describeChange: async (commit, covers) => (await loadVersions()).describeChange(commit, covers),
+      readWholeChange: async (context, tree) => (await loadVersions()).readWholeChange(context, tree),
     },
+    mask: (text) => variables.mask(text),
     async reopenStale(run) {
       if (hasVersions(run.state)) await (await loadVersions()).reopenStale(run);
     },

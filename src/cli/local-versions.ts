@@ -7,6 +7,7 @@ import { openOwnFolder } from "../runtime/git/local-workspace.js";
 import type { WorkTree } from "../runtime/git/work-tree.js";
 import type { Snapshots, Versions } from "../steps/versions.js";
 import type { CliContext } from "./context.js";
+import { readFolderPatch } from "./local-change.js";
 
 /**
  * The versions of a local run's files. A person's folder has no commits of the run's, so snapshots of it are committed
@@ -43,6 +44,13 @@ export class LocalVersions implements Versions, Snapshots {
     if (files.length === 0) return { files };
     return { files, patch: await now.git.run(["diff", "--no-ext-diff", commit, now.head, "--", ...files]) };
   }
+
+  readonly readWholeChange: Versions["readWholeChange"] = async ({ run }, { commits, folder, git, head = "" }) => {
+    const { findStartingCommit } = await import("./local-base.js");
+    const base = findStartingCommit(this.cli, run.state.start.at);
+    if (base === undefined) return undefined;
+    return { base, patch: await (commits ? git.wholePatch(base, head) : readFolderPatch(this.cli, folder, base)) };
+  };
 
   /** Has the run do again whatever no longer holds for the files as they are now. */
   async reopenStale(run: Run): Promise<void> {

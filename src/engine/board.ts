@@ -153,7 +153,9 @@ export function actionEvents(
   const goal = action.goal === undefined ? undefined : { stepId: action.goal, text };
   const target = lastVisitTo(state, from ?? redo)?.path;
   const said = (text !== "" && !goal) || fresh;
-  const feedback: Feedback | undefined = said ? { by: [by], text: goal ? "" : text, fresh, source } : undefined;
+  const feedback: Feedback | undefined = said
+    ? { by: [by], text: goal ? "" : text, fresh, source, skip: skip.length > 0 ? [...skip] : undefined }
+    : undefined;
   // With no step to go back to, the words go to the agents that come next.
   const remark = target === undefined && !goal && text !== "" ? text : undefined;
   const forget = action.restore && stepsFrom(state, workflow, from);

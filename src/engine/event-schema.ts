@@ -177,7 +177,16 @@ export const usage = object<Stored.Usage>({
   unpriced: number,
 });
 
-const feedback = v.optional(object<Stored.Feedback>({ by: texts, text, fresh: optionalFlag, source: optionalText }));
+const feedback = v.optional(
+  object<Stored.Feedback>({
+    by: texts,
+    text,
+    fresh: optionalFlag,
+    source: optionalText,
+    skip: v.optional(texts),
+    log: optionalText,
+  }),
+);
 const workflow = object<WorkflowSource>({ id: text, name: text, dir: text, document: json });
 const bundle = object<BundleSource>({ root: workflow, callees: v.array(workflow), customSteps: v.record(text, text) });
 const halt = { path: optionalText, problem };

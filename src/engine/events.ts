@@ -249,6 +249,10 @@ export interface Feedback {
   fresh?: boolean;
   /** The interface's name for the comment or review that asked. */
   source?: string;
+  /** The steps that the command left out. The words are not meant for them, in later rounds either. */
+  skip?: string[];
+  /** What the program printed whose failure this is about. */
+  log?: string;
 }
 
 export type Stop =

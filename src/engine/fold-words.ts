@@ -13,7 +13,8 @@ export function addFeedback(state: RunState, { path }: { path: Path }, feedback:
 
 /** The requests for changes that sent the run back to this visit, or to a step around it. Oldest first. */
 export function listRequestsFor({ feedback }: RunState, path: Path): ChangeRequest[] {
-  return [...feedback].filter(([target]) => isWithin(path, target)).flatMap(([, requests]) => requests);
+  const all = [...feedback].filter(([target]) => isWithin(path, target)).flatMap(([, requests]) => requests);
+  return all.filter(({ skip }) => !skip?.some((stepId) => path.split(":").includes(stepId)));
 }
 
 /** An agent's step has ended well, and its prompt had these requests. */

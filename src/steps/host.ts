@@ -8,6 +8,7 @@ import type { Box, Mount } from "../runtime/process/box.js";
 import type { Step } from "../workflow/model.js";
 import type { ProjectFiles } from "../workflow/project-files.js";
 import type { Discussion } from "./agent/discussion.js";
+import type { PromptPlace } from "./agent/prompt-files.js";
 import type { ReadCi } from "./checks/ci-check.js";
 import type { Checkable } from "./checks/trials.js";
 import type { FreshClones } from "./fresh-clones.js";
@@ -28,7 +29,7 @@ export interface RunFiles {
 }
 
 /** What steps need from the place where they run: a person's computer, or a runner. */
-export interface StepHost {
+export interface StepHost extends PromptPlace {
   config: Config;
   stepTypes: StepRegistry;
   box: Box;

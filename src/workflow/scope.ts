@@ -1,3 +1,4 @@
+import type { Expression } from "./expressions/syntax.js";
 import type { Mapping, Value } from "./value.js";
 
 /** What `steps.<id>` reads. Records are built on demand, because outputs may be large and stored apart. */
@@ -19,14 +20,16 @@ export interface Scope {
   untrustedRoots: ReadonlySet<string>;
 }
 
+export type WriteBlock = (value: Value, expression: Expression) => string;
+
 /** A field of a workflow file that may hold `{{ }}` blocks. Evaluation throws a ProblemError. */
 export interface Template {
   /** The field as its author wrote it. */
   readonly source: Value;
   /** A lone block keeps its value's type; anything else gives text. Lists and mappings follow their field's rule. */
   evaluate(scope: Scope): Value;
-  /** The value as Spec Kit renders it in text. */
-  render(scope: Scope): string;
+  /** The value as Spec Kit renders it in text. `write` renders each block of a text in its own way. */
+  render(scope: Scope, write?: WriteBlock): string;
   /** The value as a condition. */
   test(scope: Scope): boolean;
   /** Whether the value comes only from the workflow, the configuration, an enum, a number or a typed `key=value`. */

@@ -8,7 +8,7 @@ const PNG = readFileSync("docs/images/playground.png");
 const sum = (bytes: Buffer | string) => createHash("sha256").update(bytes).digest("hex");
 
 /** Keeps its prompt, a checksum of each file that the prompt names, and whether it could change one. */
-const LOOK = `printf '%s' "$prompt" > prompt.txt; files=$(grep -o '/[^ ]*/attachments-[^ ]*[a-z]' prompt.txt); sha256sum $files > sums.txt; for file in $files; do touch $file 2>/dev/null && echo $file >> changed.txt; done; true`;
+const LOOK = `printf '%s' "$prompt" > prompt.txt; files=$(grep -o '/[^ ]*/\\(attachments\\|prompt\\)-[^ ]*[a-z]' prompt.txt); sha256sum $files > sums.txt; for file in $files; do touch $file 2>/dev/null && echo $file >> changed.txt; done; true`;
 
 async function open(isPrivate: boolean) {
   const steps = [{ id: "look", type: "prompt", prompt: `do: ${LOOK}` }, gate("end")];
@@ -27,7 +27,7 @@ test("in a public repository, pictures and text reach the sandbox as files, and 
   await story.post(`${upload("AGENTS.md", Buffer.from("\ufeffCafé\n", "utf16le"))} ${upload("dump.zip", "PK\0\0")}`);
   await story.post(upload("huge.log", Buffer.alloc(10 * 2 ** 20 + 1, "a")));
   await story.post(upload("moved.log", "Moved", { redirect: `${stage.github.url}/user` }));
-  await story.post(`${"Start. ".repeat(1000)}The middle matters. ${"End. ".repeat(1000)}`);
+  await story.post(`${"Start. ".repeat(2000)}The middle matters. ${"End. ".repeat(2000)}`);
   await story.label();
 
   const [prompt, sums] = [await story.file("prompt.txt"), await story.file("sums.txt")];
@@ -35,7 +35,7 @@ test("in a public repository, pictures and text reach the sandbox as files, and 
   expect(sums).toMatch(new RegExp(`${sum("Café\n")} .*\\d-AGENTS\\.md\\.txt`));
   expect(sums).toMatch(/-discussion\.txt/);
   expect(await story.file("changed.txt")).toBeUndefined();
-  expect(prompt).toMatch(/Read all of it in \S+-discussion\.txt/);
+  expect(prompt).toMatch(/Read lines \d+ to \d+ of \S+-discussion\.txt/);
   expect(prompt).not.toMatch(/hidden order|The middle matters/);
   expect(prompt?.match(/Not fetched: "[^"]*"/g)?.join()).toMatch(/moved\.log.*huge\.log.*dump\.zip/);
 

@@ -30,7 +30,7 @@ describe.each(MODES)("$mode", ({ app }) => {
       expectTranscript(story, "approved-twice");
     }
     expect(builds(story)).toHaveLength(2);
-    expect(builds(story)[1]?.prompt).toMatch(/✗ finds a note by its title\n[\s\S]*1 !== 2/);
+    expect(builds(story)[1]?.prompt).toMatch(/✗ finds a note by its title\n[\s\S]*1 !== 2[\s\S]*whole output is in/);
     expect(await story.checks()).toMatchObject({ "towpath/checks": "success", "towpath/review": "pending" });
   });
 

@@ -105,6 +105,34 @@ describe.each(AGENTS)("%s", (name) => {
     expect(shown.map(stepOf)).toEqual(expect.arrayContaining(["write", "look"]));
   });
 
+  test.each(["in the sandbox", "on a bare runner", "on a person's computer"])(
+    "as a reviewer %s, gets the diff as it is, and reads long output from its file",
+    async (place) => {
+      const steps = [
+        shell("print", `echo 'import "@scope/name";' >> a.js; seq 1500; printf 'MID%s\\n' DLE; seq 1500`),
+        ask("review", { prompt: "{{ steps.print.output.stdout }}", read_only: true, result: "review" }),
+      ];
+      const files = { "a.js": "// Old.\n" };
+      const isLocal = place === "on a person's computer";
+      const options = { files, steps, config: { sandbox: place === "in the sandbox" } };
+      const { model, stage } = isLocal ? { model: await startModelServer(name) } : await stageWith(name, options);
+      const review = { verdict: "approved", summary: "Good.", criteria: [], findings: [] };
+      model.decide((body) =>
+        model.requests.length > 1 ? tagged("result", review) : { read: /\/[\w./-]+-print\.txt/.exec(body)?.[0] ?? "" },
+      );
+      if (stage) await (await Story.open(stage)).label();
+      else {
+        const config = `{ agent: ${name}, model: ${MODELS[name]} }`;
+        const project = new Project({ ...files, ".github/towpath.yml": config, "w.yml": workflow(steps) });
+        logIn(project, name, model);
+        await project.commitAll().json("run", "w.yml");
+      }
+      const [first, second] = model.requests.map(({ body }) => body);
+      expect(first).toContain(JSON.stringify('@@ -1 +1,2 @@\n // Old.\n+import "@scope/name";\n').slice(1, -1));
+      expect([first?.includes("MIDDLE"), second?.includes("MIDDLE")]).toEqual([false, true]);
+    },
+  );
+
   test("in a job, writes, returns a result, keeps nothing of a read-only step, asks, resumes and forks, and loads nothing from the branch", async () => {
     const { model, stage } = await stageWith(name, {
       files: { "CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Always rhyme.\n" },

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
 import { afterEach } from "@jest/globals";
 import { loadToolPackage } from "./tools.js";
 
@@ -77,8 +78,10 @@ function toolCall(agent: AgentName, move: Action, body: string) {
   if ("shell" in move) return SHELL[agent](move.shell);
   if ("view" in move) return agent === "codex" ? ["view_image", { path: move.view }] : READ[agent](move.view);
   if ("search" in move) return SEARCH[agent](move.search);
-  const folder = body.match(WORK_TREE)?.at(-1);
-  return "read" in move ? READ[agent](`${folder}/${move.read}`) : WRITE[agent](`${folder}/${move.write}`, move.content);
+  const folder = body.match(WORK_TREE)?.at(-1) ?? "";
+  return "read" in move
+    ? READ[agent](resolve(folder, move.read))
+    : WRITE[agent](`${folder}/${move.write}`, move.content);
 }
 
 /** On a runner, and on a person's computer. */

@@ -113,6 +113,13 @@ export class MemoryRepository implements Repository {
       .join("\n");
   }
 
+  async wholePatch(from: string, to: string) {
+    return this.git
+      .diff(from, to)
+      .map(({ path, patch }) => `diff --git a/${path} b/${path}\n${patch}\n`)
+      .join("");
+  }
+
   async read(revision: string, path: string) {
     return textAt(this.repo, revision, path);
   }

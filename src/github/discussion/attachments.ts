@@ -24,7 +24,6 @@ type Fetched = { file: string } | { fault: AttachmentFault };
 /** The folder of files that an agent may read beside its prompt. Each is fetched once in a job. */
 export class Attachments {
   private readonly fetched = new Map<string, Fetched>();
-  private readonly saved = new Map<string, string>();
   private made?: string;
   private count = 0;
 
@@ -59,11 +58,6 @@ export class Attachments {
         return { ...link, ...(await limit(() => this.fetchOnce(link.address, paths, readHtml))) };
       }),
     );
-  }
-
-  saveText(text: string): string {
-    if (!this.saved.has(text)) this.saved.set(text, this.write("discussion.txt", text));
-    return this.saved.get(text) as string;
   }
 
   private async fetchOnce(

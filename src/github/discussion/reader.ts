@@ -80,10 +80,7 @@ export class DiscussionReader {
       attachments: fetched.map((one) => ("fault" in one ? { ...one, missing: ATTACHMENT_FAULTS[one.fault] } : one)),
       leftOut,
       unheard,
-      get folder() {
-        return attachments?.folder;
-      },
-      saveText: attachments && ((text) => attachments.saveText(text)),
+      folder: attachments?.folder,
     };
   }
 

@@ -58,7 +58,7 @@ export async function answerCi(
   // Other checks may still fail on this commit, so this key is for these failures alone.
   const comparedKey = `${key}-${digestNames(failures)}`;
   if (failures.length === 0 || store.knows(comparedKey)) return;
-  const { added, old } = await compareCi(services, failures, await branch.target.forkOf(commit));
+  const { added, old, log } = await compareCi(services, failures, await branch.target.forkOf(commit));
   if (added.length === 0) {
     store.note({ type: "delivered", key: comparedKey });
     const body = ciFailedBeforeComment(site, commit, old);
@@ -72,7 +72,7 @@ export async function answerCi(
     run.record({
       type: "rewound",
       path: gate.rework,
-      feedback: { by: ["CI"], text: ciFeedback(commit, failures, describeFailures("", added)) },
+      feedback: { by: ["CI"], text: ciFeedback(commit, failures, describeFailures("", added)), log },
     });
 }
 

@@ -8,7 +8,7 @@ import type { WorkTree } from "../../runtime/git/work-tree.js";
 import type { StepHost } from "../../steps/host.js";
 import { decodeMapping, isMapping } from "../../workflow/value.js";
 import { DiscussionReader } from "../discussion/reader.js";
-import type { Services } from "../services.js";
+import { mask, type Services } from "../services.js";
 import { differenceOf, findShownVersion } from "../thread/announcements.js";
 import { issueNamedIn } from "../thread/branch-names.js";
 import type { CurrentRun } from "../thread/current-run.js";
@@ -96,7 +96,13 @@ export class JobResources {
           return shown ? target.changedSince(findShownVersion(current.onGitHub, commit), shown, covers) : [];
         },
         describeChange: (commit, covers) => differenceOf(repository, current, commit, covers),
+        async readWholeChange(_, { head = "" }) {
+          const base = await current.branch.target.forkOf(head);
+          return base === undefined ? undefined : { base, patch: await repository.wholePatch(base, head) };
+        },
       },
+      scratch,
+      mask: (text) => mask(services, text),
       rules: rules.files,
       rulesFolder: rules.folder,
       defaultBranch: () => {

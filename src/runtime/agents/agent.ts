@@ -21,6 +21,8 @@ export interface AgentSession {
   files: Record<string, string>;
   /** Totals so far, for the CLIs that count earlier turns again. */
   usage?: Usage;
+  /** Fingerprints of the long texts in its last prompt. */
+  given?: string[];
 }
 
 export interface Sessions {

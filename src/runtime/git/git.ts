@@ -37,6 +37,9 @@ export interface FileChange {
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
+/** The options for a patch that an agent is to read. */
+export const WHOLE_PATCH = ["--patch", "--find-renames", "--no-ext-diff", "--no-textconv"];
+
 const TIMEOUT_MS = 30 * 60 * 1000;
 const IDENTITY = { name: "Towpath", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
@@ -159,6 +162,10 @@ export class Git {
       const [oldMode, newMode, oldBlob, newBlob] = (fields[index * 2] as string).slice(1).split(" ");
       return { path: fields[index * 2 + 1] as string, before: side(oldMode, oldBlob), after: side(newMode, newBlob) };
     });
+  }
+
+  wholePatch(from: string, to: string): Promise<string> {
+    return this.run(["-c", "core.quotePath=false", "diff-tree", ...WHOLE_PATCH, from, to]);
   }
 
   /** The tree with each of these files as it is `after`. */

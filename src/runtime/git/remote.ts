@@ -139,6 +139,10 @@ export class Remote implements Repository {
     return this.git.run(["diff-tree", "-p", "-U1", "--no-ext-diff", "--no-textconv", from, to, "--", ...paths]);
   }
 
+  wholePatch(from: string, to: string): Promise<string> {
+    return this.git.wholePatch(from, to);
+  }
+
   read(revision: string, path: string): Promise<string | undefined> {
     return this.git.read(revision, path);
   }

@@ -75,6 +75,8 @@ export interface Repository extends RepositoryReader {
   /** The tree with some of its paths as another commit has them. */
   restore(tree: string, from: string, paths: readonly string[]): Promise<string>;
   patch(from: string, to: string, paths: readonly string[]): Promise<string>;
+  /** Of every file, with renames and the usual context. */
+  wholePatch(from: string, to: string): Promise<string>;
   checkOut(options: CheckoutOptions): Promise<Checkout>;
   /** The commits of the worktrees that are not merged yet, by name. */
   worktrees(): Promise<Record<string, string>>;

@@ -43,6 +43,10 @@ export class ProjectVariables {
     return this.known.add(secret, this.publicText);
   }
 
+  mask(text: string): string {
+    return this.known.mask(text);
+  }
+
   listUncommittable(): string[] {
     return this.known.listUncommittable();
   }
@@ -57,7 +61,7 @@ export class ProjectVariables {
     const shared = Object.fromEntries(forUser);
     const forSetUp = { ...shared, ...this.forSetUp };
     const forOthers = { ...(box.sandboxed && this.hasSetUpSecrets && WITHOUT_TOKENS), ...shared };
-    const mask = (text: string): string => this.known.mask(text);
+    const mask = (text: string): string => this.mask(text);
     const fit = <P extends Program | ShellProgram>({ onLine, ...program }: P): P =>
       ({
         ...program,

@@ -6,8 +6,8 @@ import type { Problem } from "../../problem.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { Json } from "../../workflow/value.js";
 import { listFeedback } from "../history.js";
+import { shortenMiddle } from "../shorten.js";
 import type { ClosingTags } from "./closing-tags.js";
-import { shortenMiddle } from "./discussion.js";
 import type { OpenThread } from "./open-threads.js";
 
 const MAX_SUMMARY_CHARACTERS = 6000;

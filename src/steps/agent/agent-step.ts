@@ -27,14 +27,31 @@ import { Conversation } from "./conversation.js";
 import { buildFullPrompt } from "./full-prompt.js";
 import { readInstructions } from "./instructions.js";
 import { findOpenThreads } from "./open-threads.js";
+import { PromptFiles } from "./prompt-files.js";
+import { renderPrompt } from "./prompt-values.js";
 import { findPendingQuestions } from "./questions.js";
 import type { ParsedReply } from "./reply.js";
 import { requireFiles } from "./required-files.js";
-import { checkReview, describeEarlierFindings, findLastReview, type GivenReview } from "./review.js";
+import { checkReview, findLastReview, type GivenReview } from "./review.js";
+import { describeReviewedChange } from "./reviewed-change.js";
 import { type AgentVisit, type Ending, runConversation } from "./run-conversation.js";
 import { readStepDiscussion } from "./step-discussion.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
+  const files = new PromptFiles(host);
+  try {
+    return await visitAgentStep(step, context, host, files);
+  } finally {
+    files.remove();
+  }
+};
+
+async function visitAgentStep(
+  step: AgentStep,
+  context: VisitContext,
+  host: StepHost,
+  files: PromptFiles,
+): Promise<Outcome> {
   const pending = findPendingQuestions(context.visit);
   if (pending) return { kind: "waiting", request: pending };
   const agent = chooseStepAgent(step, context, host);
@@ -49,8 +66,7 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   if (overBudget) return { kind: "paused", problem: overBudget };
   let stepPrompt: string;
   try {
-    stepPrompt = await buildStepPrompt(step, context, host, agent, fields);
-    if (step.result === "review") stepPrompt += `\n\n${describeEarlierFindings(findLastReview(context))}`;
+    stepPrompt = await buildStepPrompt(step, context, host, { agent, fields, files });
   } catch (error) {
     return failed(problemOf(error), new Map([...fields, ...mapping({ exit_code: 1n, dispatched: false })]));
   }
@@ -60,17 +76,21 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
   // A missing key is known at once, and must not wait for the set-up.
   await Promise.race([prepared, opening]);
   const { commits } = await opening;
-  const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config);
+  const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config, files);
   const changedDocuments = await describeChangedDocuments(step, context, host);
   const rules = relaxForRevision(step, context);
   const ended = await inSetUpWorkspace(rules, context, host, async (stepWorkspace, setUpFailure) => {
     await prepared;
+    const change = await describeReviewedChange(step, context, host, files);
     // Read last, since set-up may have taken minutes.
     const discussion = await readStepDiscussion(step, context, host);
-    const conversation = new Conversation(step, agent, context, host, stepWorkspace.program);
-    conversation.listReadableFolders = discussion.listFolders;
+    const conversation = new Conversation(step, agent, context, host, stepWorkspace.program, files);
+    files.addFolder(discussion.folder);
     const basePrompt = (earlierWork?: string): string =>
       buildFullPrompt(stepPrompt, step, context, host, {
+        files,
+        change,
+        seconds: conversation.secondsAllowed,
         commits,
         instructions,
         setUpFailure,
@@ -90,11 +110,14 @@ export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) =
     const outcome = buildOutcome(agentVisit, await runConversation(agentVisit), fields);
     const isCompleted = outcome.kind === "finished" && outcome.result.status === "completed";
     if (outcome.kind !== "paused") Object.assign(stepWorkspace.remember, discussion.listNew(isCompleted));
-    if (conversation.session) stepWorkspace.remember.session = await host.sessions.save(conversation.session);
+    // After a failure, the model may never have had the prompt.
+    const given = isCompleted || outcome.kind === "waiting" ? files.fingerprints : undefined;
+    if (conversation.session)
+      stepWorkspace.remember.session = await host.sessions.save({ ...conversation.session, given });
     return outcome;
   });
   return addChangedFiles(addProducedFiles(ended, step, context), step, context.visit, host.ownBranch !== undefined);
-};
+}
 
 function chooseStepAgent(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {
   return chooseAgent({
@@ -123,16 +146,21 @@ function buildRequestFields(step: AgentStep, { scope }: VisitContext, agent: Age
   return mapping({ command: step.command.render(scope), ...chosen, options: step.options, input });
 }
 
+interface StepRequest {
+  agent: AgentChoice;
+  fields: Mapping;
+  files: PromptFiles;
+}
+
 async function buildStepPrompt(
   step: AgentStep,
   context: VisitContext,
   host: StepHost,
-  agent: AgentChoice,
-  fields: Mapping,
+  request: StepRequest,
 ): Promise<string> {
-  if (step.type === "prompt") return String(fields.get("prompt"));
-  const own = await readCommandText(step, context, host, agent, fields);
-  const instructions = step.instructions?.render(context.scope).trim();
+  if (step.type === "prompt") return renderPrompt(step.prompt, context.scope, request.files);
+  const own = await readCommandText(step, context, host, request);
+  const instructions = step.instructions && renderPrompt(step.instructions, context.scope, request.files).trim();
   if (own === undefined || !instructions) return own ?? instructions ?? "";
   return `${own.trim()}\n\n---\n\nThe instructions below adapt the command above to this run. Where the two differ, follow these.\n\n${instructions}`;
 }
@@ -142,12 +170,11 @@ async function readCommandText(
   step: CommandStep,
   context: VisitContext,
   host: StepHost,
-  agent: AgentChoice,
-  fields: Mapping,
+  { agent, fields, files }: StepRequest,
 ): Promise<string | undefined> {
   const command = String(fields.get("command"));
   const input = fields.get("input");
-  const args = renderValue((isMapping(input) && input.get("args")) || "");
+  const args = files.bound(renderValue((isMapping(input) && input.get("args")) || ""), "input");
   const expanded = expandCommand(host.rules, command, args, agent.name);
   if (expanded !== undefined) return expanded;
   const visits = [...context.run.state.visits.values()];

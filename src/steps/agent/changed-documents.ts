@@ -5,8 +5,6 @@ import { globsOf } from "../covers.js";
 import { findLastWork, findRevision, findsEarlierWork } from "../history.js";
 import type { StepHost } from "../host.js";
 
-const MAX_PATCH_CHARACTERS = 30_000;
-
 /** The step before changed nothing, or the commit to compare with is gone. */
 const NO_KNOWN_CHANGE =
   "# Existing work\n\nThis step has been done before, and the run has since gone back over the documents that it rests on. Read them again, and revise the existing work in place; do not start over. If it needs no change, change nothing and say so.";
@@ -61,12 +59,11 @@ export async function describeChangedDocuments(
     ? "Go by the documents as they are now."
     : "Bring the existing work in line with the documents as they are now. Revise it in place; do not start over, and do not undo the change. Earlier reviews and checks were made before this change, and say nothing of it. If it needs no change, change nothing and say so.";
   const patch = patches.join("\n").trimEnd();
-  const cut = patch.length > MAX_PATCH_CHARACTERS ? "\n(cut here; read the files for the rest)" : "";
   return [
     "# Changed documents",
     `Documents that this step rests on have changed since the work was done. ${task}`,
     [...files].map((file) => `- ${file}`).join("\n"),
-    patch && `<changes>\n${patch.slice(0, MAX_PATCH_CHARACTERS)}${cut}\n</changes>`,
+    patch && `<changes>\n${patch}\n</changes>`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -11,6 +11,7 @@ import { findRevision, findWorkKey, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
 import { describeEarlierWork } from "./earlier-work.js";
+import type { PromptFiles } from "./prompt-files.js";
 
 export type Reply = Exclude<AgentReply, { kind: "no-session" }>;
 
@@ -24,8 +25,6 @@ export class Conversation {
   session?: AgentSession;
   /** The session that the step was to continue could not be. */
   startedFresh?: true;
-  /** Lists the folders outside the work tree that the prompt names. */
-  listReadableFolders?: () => string[];
 
   constructor(
     private readonly step: AgentStep,
@@ -33,8 +32,16 @@ export class Conversation {
     private readonly context: VisitContext,
     private readonly host: StepHost,
     private readonly program: StepWorkspace["program"],
+    readonly files: PromptFiles,
     readonly blockedHosts = new Set<string>(),
   ) {}
+
+  /** For the next call: the step's limit, or what is left of the run's. */
+  get secondsAllowed(): number {
+    const { state } = this.context.run;
+    const left = Math.ceil((capsOf(state, this.host.config.budget).minutes - spentOf(state).minutes) * 60);
+    return Math.min(timeoutOf(this.step) ?? left, left);
+  }
 
   /** `prompt` is given a record of the earlier session's work when that session cannot be continued. */
   async open(prompt: (earlierWork?: string) => string): Promise<Reply> {
@@ -44,7 +51,7 @@ export class Conversation {
     const reply = from?.agent === this.agent.name ? await this.call(prompt(), { mode: wanted.mode, from }) : undefined;
     if (reply && reply.kind !== "no-session") return reply;
     this.startedFresh = true;
-    return this.fresh(prompt(describeEarlierWork(this.context.run.state, wanted.key)));
+    return this.fresh(prompt(describeEarlierWork(this.context.run.state, wanted.key, this.files)));
   }
 
   /** Says more in the same session. An agent that keeps none is told `everything` again, with what it has said so far. */
@@ -82,18 +89,17 @@ export class Conversation {
     if (problem) return { kind: "unavailable", problem, usage: NO_USAGE, blockedHosts: [] };
     const caps = capsOf(state, host.config.budget);
     const spent = spentOf(state);
-    const secondsLeft = Math.ceil((caps.minutes - spent.minutes) * 60);
     const extraArgs = step.integrationArgs?.evaluate(context.scope);
     // The call is counted before it is made, so that steps working side by side cannot all take the last one.
     context.run.record({ type: "spent", path: context.visit.path, usage: { ...NO_USAGE, calls: 1 } });
     const reply = await host.agents.run({
       ...this.program,
       agent: this.agent,
-      prompt,
+      prompt: this.files.shorten(prompt, session?.from.given),
       session,
-      readableFolders: this.listReadableFolders?.(),
+      readableFolders: this.files.folders,
       extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
-      timeoutSeconds: Math.min(timeoutOf(step) ?? secondsLeft, secondsLeft),
+      timeoutSeconds: this.secondsAllowed,
       maxCost: caps.cost - spent.cost,
       onProgress: (line) => host.progress(context, line),
     });

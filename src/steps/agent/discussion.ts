@@ -56,13 +56,7 @@ export interface Discussion {
   leftOut: number;
   /** Holds the attachments. An agent must be allowed to read it. */
   folder?: string;
-  /** Keeps a text that is too long for a prompt as a file in `folder`, and returns its path. */
-  saveText?(text: string): string;
 }
-
-const MAX_MESSAGE_CHARACTERS = 8000;
-const MAX_COMMENTS_CHARACTERS = 30_000;
-const MAX_ISSUES_CHARACTERS = 12_000;
 
 const LEAD =
   "People who maintain this repository wrote this, oldest first. Take what bears on this step as part of what was asked for. Where two things differ, the later one holds, also over the request itself. Leave to other steps what is theirs.";
@@ -83,13 +77,11 @@ export function hasSuggestion(text: string): boolean {
 }
 
 /** The prompt's sections. `answers` marks the open inline comments as ones that the agent is to answer. */
-export function describeDiscussion(discussion: Discussion, { answers = false } = {}): string {
-  const sections = [describeComments(discussion, answers), describeIssues(discussion), describeAttachments(discussion)];
-  return sections.filter(Boolean).join("\n\n");
+export function describeDiscussion(discussion: Discussion, { answers = false } = {}): string[] {
+  return [describeComments(discussion, answers), describeIssues(discussion), describeAttachments(discussion)];
 }
 
-function describeComments(discussion: Discussion, answers: boolean): string {
-  const { messages, leftOut } = discussion;
+function describeComments({ messages, leftOut }: Discussion, answers: boolean): string {
   if (messages.length === 0) return "";
   const statuses = Object.entries(STATUSES).filter(([status]) => messages.some((one) => one.status === status));
   const lead = [
@@ -103,8 +95,7 @@ function describeComments(discussion: Discussion, answers: boolean): string {
     const showsHunk = !message.place?.isResolved && messages[index - 1]?.place?.thread !== message.place?.thread;
     return describeMessage(message, { isOpen, showsHunk });
   });
-  const body = fit(blocks, MAX_COMMENTS_CHARACTERS, discussion);
-  return `# Discussion\n\n${lead.filter(Boolean).join(" ")}\n\n${body}`;
+  return `# Discussion\n\n${lead.filter(Boolean).join(" ")}\n\n${blocks.join("\n\n")}`;
 }
 
 /** An open inline comment has a tag of its own, by which the threads that need a reply are found in a prompt. */
@@ -137,42 +128,13 @@ function listAttributes(attributes: Record<string, string | number | boolean | u
   return given.map(([name, value]) => ` ${name}="${String(value).replaceAll('"', "&quot;")}"`).join("");
 }
 
-function describeIssues(discussion: Discussion): string {
-  const { issues } = discussion;
+function describeIssues({ issues }: Discussion): string {
   if (issues.length === 0) return "";
   const blocks = issues.map(({ messages, ...about }) => {
-    const [description = "", ...comments] = messages.map((message) => describeMessage(message));
-    const share = MAX_ISSUES_CHARACTERS / issues.length / 2;
-    const parts = [fit([description], share, discussion), fit(comments, share, discussion)];
-    return `<issue${listAttributes(about)}>\n${parts.filter(Boolean).join("\n\n")}\n</issue>`;
+    const posts = messages.map((message) => describeMessage(message));
+    return `<issue${listAttributes(about)}>\n${posts.join("\n\n")}\n</issue>`;
   });
   return `# Linked issues\n\nThe request or the discussion links these. They are background, and not more work to do.\n\n${blocks.join("\n\n")}`;
-}
-
-/** As many of the last blocks as fit. If anything is cut, all of them are put in a file. */
-function fit(blocks: readonly string[], limit: number, { saveText }: Discussion): string {
-  const most = Math.min(limit, MAX_MESSAGE_CHARACTERS);
-  const shown: string[] = [];
-  let room = limit;
-  for (const block of blocks.toReversed()) {
-    const short = shortenMiddle(block, most);
-    room -= short.length;
-    if (room < 0) break;
-    shown.unshift(short);
-  }
-  const all = blocks.join("\n\n");
-  if (shown.join("\n\n") === all) return all;
-  const file = saveText?.(all);
-  return [`This is too long to show in full.${file ? ` Read all of it in ${file}.` : ""}`, ...shown].join("\n\n");
-}
-
-const CUT = "\n[… cut …]\n";
-
-/** Keeps the start and the end, and splits no character. */
-export function shortenMiddle(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  const half = Math.floor((limit - CUT.length) / 2);
-  return text.slice(0, half).replace(/[\ud800-\udbff]$/, "") + CUT + text.slice(-half).replace(/^[\udc00-\udfff]/, "");
 }
 
 function describeAttachments({ attachments }: Discussion): string {

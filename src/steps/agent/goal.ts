@@ -31,13 +31,21 @@ Someone else has been working in this folder toward the goal below. Find out whe
 and by running what you can. Change nothing. If it is not met, say exactly what is missing.
 
 <goal>
-${goal}
+${conversation.files.bound(goal, "goal")}
 </goal>
 
 ${describeResultFormat(CHECK)}
 `;
   const reply = await inThrowawayCopy(host.box, stepWorkspace.program, async (program) => {
-    const checker = new Conversation(step, agent, context, host, program, conversation.blockedHosts);
+    const checker = new Conversation(
+      step,
+      agent,
+      context,
+      host,
+      program,
+      conversation.files,
+      conversation.blockedHosts,
+    );
     const first = await checker.fresh(prompt);
     if (first.kind !== "answered") return first;
     // Asking again costs less than another round of the worker's.

@@ -31,12 +31,31 @@ export function findLastReview({ run: { state }, visit }: VisitContext): LastRev
 
 export function describeEarlierFindings(last: LastReview | undefined): string {
   if (!last?.review.findings.length) return "";
-  const findings = last.review.findings.map(({ severity, title, file, detail }, index) =>
-    JSON.stringify({ number: index + 1, severity, title, file, detail }),
-  );
   const lead =
     "The last review found these. Check each again, and say what became of it in `earlier_findings`: `fixed`, still `open`, or `withdrawn` if it was mistaken or people have accepted it. In `note`, say in one sentence how you know. Report an open one in `findings` too, under exactly the same title.";
-  return `# Earlier findings\n\n${lead}\n\n${findings.join("\n")}`;
+  return `# Earlier findings\n\n${lead}\n\n${listFindings(last.review)}`;
+}
+
+/** What a builder needs of a review. The criteria that were met ask nothing of it. */
+export function describeReview(review: Review): string {
+  const unmet = review.criteria
+    .filter(({ met }) => !met)
+    .map(({ id, text, evidence }) => `- ${id}: ${text}\n  ${evidence}`);
+  return [
+    `Verdict: ${review.verdict}. ${review.summary}`,
+    unmet.length > 0 && `Criteria that are not met:\n${unmet.join("\n")}`,
+    review.findings.length > 0 && `Findings:\n${listFindings(review)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function listFindings({ findings }: Review): string {
+  const rows = findings.map(({ severity, title, file, line, detail }, index) => {
+    const place = file ? `, in ${file}${line ? `:${line}` : ""}` : "";
+    return `${index + 1}. "${title}" (${severity}${place})\n${detail}`.trimEnd().replaceAll("\n", "\n   ");
+  });
+  return rows.join("\n");
 }
 
 /** A reviewer cannot approve over its own unmet criterion or serious finding, old or new. */

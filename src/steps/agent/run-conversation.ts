@@ -2,10 +2,10 @@ import type { VisitContext } from "../../engine/performer.js";
 import type { AgentStep } from "../../workflow/model.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
+import { shortenMiddle } from "../shorten.js";
 import { type AccountRequest, type Said, withAccountRequest } from "./account.js";
 import { type ClosingTags, takeClosingTags } from "./closing-tags.js";
 import type { Conversation, Reply } from "./conversation.js";
-import { shortenMiddle } from "./discussion.js";
 import { MAX_SAID_CHARACTERS } from "./earlier-work.js";
 import { buildGoalFollowUp, checkGoal } from "./goal.js";
 import { buildRepairPrompt, getResultSchema, type ParsedReply, readReply } from "./reply.js";
@@ -62,7 +62,7 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
     return conversation.followUp(text, prompt(), joinMessages([said, block]));
   };
 
-  let last = await read(await conversation.open((earlierWork) => prompt(earlierWork) + describeRefusal(context)));
+  let last = await read(await conversation.open((earlierWork) => prompt(earlierWork) + describeRefusal(agentVisit)));
   // The goal is read each time, since a person may set one while the step works. The budget bounds the rounds.
   for (
     let goal = context.run.state.goals.get(context.visit.key);
@@ -72,7 +72,7 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
     const check = await checkGoal(goal, agentVisit);
     if ("stopped" in check) return end({ reply: check.stopped });
     if (check.left === undefined) break;
-    last = await read(await followUp(buildGoalFollowUp(check.left)));
+    last = await read(await followUp(buildGoalFollowUp(conversation.files.bound(check.left, "check"))));
   }
   if (last.isNothingToDo) return end(last);
   const faults = [...(last.parsed?.faults ?? []), ...(isDone(last) ? await stepWorkspace.faults() : [])];
@@ -83,12 +83,10 @@ export async function runConversation(agentVisit: AgentVisit): Promise<Ending> {
 }
 
 /** For a retry of a step that failed for its result or its files, which would otherwise make the same mistake. */
-function describeRefusal({ visit }: VisitContext): string {
+function describeRefusal({ context: { visit }, conversation: { files } }: AgentVisit): string {
   const { code, message, detail } = visit.result?.problem ?? {};
   const faults = code === "agent.bad-result" ? detail : code === "step.files" ? message : undefined;
-  return faults
-    ? `\n# The last attempt was refused\n\nAvoid its mistakes:\n\n${shortenMiddle(faults, SUMMARY_CHARACTERS)}\n`
-    : "";
+  return faults ? `\n# The last attempt was refused\n\nAvoid its mistakes:\n\n${files.bound(faults, "faults")}\n` : "";
 }
 
 function joinMessages(messages: readonly (string | undefined)[]): string {

@@ -13,11 +13,11 @@ const MIN_REPEATED_CHARACTERS = 20;
 /** The discussion as one visit is to hear it. */
 export interface StepDiscussion {
   /** The prompt's sections, without what the `rest` of the prompt says already. */
-  describe(rest: string): string;
+  describe(rest: string): string[];
   /** For the journal: the messages that this step has not had before. */
   listNew(isCompleted: boolean): Pick<Work, "heard" | "seen">;
-  /** Asked for after `describe`, which may put a file there. */
-  listFolders(): string[];
+  /** Holds the attachments. */
+  folder?: string;
 }
 
 export async function readStepDiscussion(
@@ -26,7 +26,7 @@ export async function readStepDiscussion(
   host: StepHost,
 ): Promise<StepDiscussion> {
   // Settling a merge's conflicts is not the moment to act on comments.
-  if (isAside(context.visit)) return { describe: () => "", listNew: () => ({}), listFolders: () => [] };
+  if (isAside(context.visit)) return { describe: () => [], listNew: () => ({}) };
   const { state } = context.run;
   const discussion = (await host.readDiscussion?.()) ?? readRemarks(state);
   const own = new Set(listFeedback(context).map(({ source }) => source));
@@ -55,7 +55,7 @@ export async function readStepDiscussion(
       const seen = current.filter((one) => !canAct(one) && isNew(one)).map(fingerprint);
       return { ...(heard.length > 0 && { heard }), ...(seen.length > 0 && { seen }) };
     },
-    listFolders: () => (discussion.folder === undefined ? [] : [discussion.folder]),
+    folder: discussion.folder,
   };
 }
 

@@ -14,6 +14,8 @@ import { addCheckOutput, applyFindings } from "./outcome.js";
 export interface CiResult extends Comparison {
   passed: string[];
   skipped: string[];
+  /** Of the checks that failed. */
+  log: string;
   /** The commit that failures were compared with. */
   base?: string;
 }
@@ -43,7 +45,7 @@ export async function checkByCi(
   const isPassed = ci.added.length + ci.old.length === 0;
   const result: Finding = {
     status: "completed",
-    output: mapping({ exit_code: isPassed ? 0n : 1n, stdout: "", stderr: "" }),
+    output: mapping({ exit_code: isPassed ? 0n : 1n, stdout: ci.log, stderr: "" }),
     commit,
     covers: coverageOf(step.covers, context.scope),
     byCi: true,

@@ -1,9 +1,12 @@
 import type { CheckFindings } from "../../engine/events.js";
 import type { Finding, VisitContext } from "../../engine/performer.js";
 import type { Problem } from "../../problem.js";
+import { shortenMiddle } from "../shorten.js";
 import { digest, type Failure, findOwnName } from "./compare.js";
 import type { Findings } from "./examine.js";
 
+/** Of each stream. The journal is pushed, and has one for every round. */
+const MAX_KEPT_OUTPUT = 500_000;
 const MAX_NAMES = 50;
 const MAX_NAMES_IN_SENTENCE = 5;
 const MAX_SHOWN_OUTPUTS = 10;
@@ -16,7 +19,14 @@ const SETS_OFF = /(?:["'`“‘«„「]|[>›✗✕✖×●] |::)$/;
 
 /** What workflows read of a check beside its exit code. */
 export function addCheckOutput(result: Finding, needsFix: boolean, report: string): Finding {
-  return { ...result, output: new Map(result.output).set("needs_fix", needsFix).set("report", report) };
+  const output = new Map(result.output);
+  for (const [name, value] of output) if (typeof value === "string") output.set(name, limitKeptOutput(value));
+  return { ...result, output: output.set("needs_fix", needsFix).set("report", report) };
+}
+
+/** What the journal keeps of a check's output. Its failures were read from all of it. */
+export function limitKeptOutput(printed: string): string {
+  return shortenMiddle(printed, MAX_KEPT_OUTPUT, (lines) => `Towpath did not keep lines ${lines}`);
 }
 
 /** The result of a check whose failures have been sorted. `last` is that of its last try. */

@@ -1,5 +1,5 @@
 import { renderValue } from "../render.js";
-import type { Scope, Template } from "../scope.js";
+import type { Scope, Template, WriteBlock } from "../scope.js";
 import { isList, isMapping, type Value } from "../value.js";
 import { type Block, isBlock, loneBlock, type Piece, splitBlocks } from "./blocks.js";
 import { evaluate, referencesOf } from "./evaluate.js";
@@ -10,6 +10,12 @@ import { type Inputs, isTrusted } from "./trust.js";
 export function evaluateBlock(block: Block, scope: Scope): Value {
   const { expression } = block;
   return block.explained(() => evaluate(expression, scope));
+}
+
+function joinPieces(pieces: readonly Piece[], scope: Scope, write: WriteBlock): string {
+  return pieces
+    .map((piece) => (isBlock(piece) ? write(evaluateBlock(piece, scope), piece.expression) : piece))
+    .join("");
 }
 
 export class ValueTemplate implements Template {
@@ -41,14 +47,15 @@ export class ValueTemplate implements Template {
       const pieces = this.pieces(value);
       const lone = loneBlock(pieces);
       if (lone) return evaluateBlock(lone, scope);
-      return pieces.map((piece) => (isBlock(piece) ? renderValue(evaluateBlock(piece, scope)) : piece)).join("");
+      return joinPieces(pieces, scope, renderValue);
     }
     if (!this.deep) return value;
     if (isList(value)) return value.map((item) => this.evaluate(scope, item));
     return isMapping(value) ? new Map([...value].map(([key, item]) => [key, this.evaluate(scope, item)])) : value;
   }
 
-  render(scope: Scope): string {
+  render(scope: Scope, write?: WriteBlock): string {
+    if (write && typeof this.source === "string") return joinPieces(this.pieces(this.source), scope, write);
     return renderValue(this.evaluate(scope));
   }
 

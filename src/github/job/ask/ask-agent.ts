@@ -4,9 +4,10 @@ import type { Budget, Usage } from "../../../engine/events.js";
 import { type Problem, ProblemError } from "../../../problem.js";
 import { chooseAgent } from "../../../runtime/agents/choose.js";
 import type { Checkout } from "../../../runtime/git/repository.js";
+import { PromptFiles } from "../../../steps/agent/prompt-files.js";
 import { projectIntegration } from "../../../workflow/registry.js";
 import { defaultTip } from "../../client/default-branch.js";
-import type { Services } from "../../services.js";
+import { mask, type Services } from "../../services.js";
 import type { Ask } from "../../thread/events.js";
 import type { ThreadReader } from "../../thread/reader.js";
 import type { ThreadStore } from "../../thread/store.js";
@@ -56,15 +57,19 @@ export class AskAgent {
       projectIntegration: integration,
     });
     const { agents, box, scratch } = services.tools(config);
+    const promptFiles = new PromptFiles({ scratch, mask: (text) => mask(services, text) });
     try {
       await agents.prepare(agent);
       const { folder, mounts } = await this.open(files);
-      const prompt = await buildAskPrompt({ services, store, reader }, { ask, files, config, rules, scratch });
+      const prompt = await buildAskPrompt(
+        { services, store, reader },
+        { ask, files, config, rules, scratch, promptFiles },
+      );
       const { usage, ...reply } = await agents.run({
         ...{ agent, folder, signal, env: {}, extraArgs: [], readOnly: true },
-        prompt: prompt.text,
+        prompt,
         mounts,
-        readableFolders: prompt.folder === undefined ? [] : [prompt.folder],
+        readableFolders: promptFiles.folders,
         maxCost: left.cost,
         timeoutSeconds: Math.ceil(Math.min(MAX_SECONDS, left.minutes * 60, millisecondsUntilGivingUp(services) / 1000)),
         onProgress: (line) => services.log(`ask: ${line}`),
@@ -75,6 +80,7 @@ export class AskAgent {
         return { ...spent, problem: { code: "ask.no-answer", message: "The agent said nothing.", next: "" } };
       return { ...spent, problem: { ...reply.problem, next: NEXT_STEPS[reply.problem.code] ?? reply.problem.next } };
     } finally {
+      promptFiles.remove();
       // An answer that is paid for must not be lost to this.
       await agents
         .close()

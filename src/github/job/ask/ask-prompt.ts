@@ -3,6 +3,7 @@ import { statusOf } from "../../../engine/state.js";
 import { ProblemError } from "../../../problem.js";
 import { describeDiscussion, describeMessage } from "../../../steps/agent/discussion.js";
 import { readInstructions } from "../../../steps/agent/instructions.js";
+import type { PromptFiles } from "../../../steps/agent/prompt-files.js";
 import { ifMissing } from "../../client/api.js";
 import type { DecideContext } from "../../commands/input.js";
 import { issueText } from "../../commands/issue-text.js";
@@ -10,7 +11,6 @@ import { findMarkdownProblem } from "../../commands/syntax/markdown-limits.js";
 import { visibleText } from "../../commands/syntax/visible-text.js";
 import { toInlinePost } from "../../discussion/posts.js";
 import { DiscussionReader } from "../../discussion/reader.js";
-import { clip } from "../../render/inert.js";
 import { statusComment } from "../../render/status.js";
 import type { Services } from "../../services.js";
 import { viewOf } from "../../thread/current-run.js";
@@ -19,10 +19,7 @@ import { answerKey, keyInMarker } from "../../thread/markers.js";
 import type { AskedFiles } from "./asked-files.js";
 
 const MAX_EARLIER_QUESTIONS = 5;
-const MAX_THREAD_COMMENTS = 10;
 const MAX_RUN_COMMENTS = 3;
-const MAX_COMMENT_CHARACTERS = 6000;
-const MAX_DESCRIPTION_CHARACTERS = 20_000;
 
 type AskContext = DecideContext & { services: Services };
 
@@ -34,31 +31,38 @@ export interface AskPromptParts {
   rules: string;
   /** Where attachments may be kept. */
   scratch?: string;
+  promptFiles: PromptFiles;
 }
 
-/** `folder` holds the attachments that the text names. */
 export async function buildAskPrompt(
   context: AskContext,
-  { ask, files, config, rules, scratch }: AskPromptParts,
-): Promise<{ text: string; folder?: string }> {
+  { ask, files, config, rules, scratch, promptFiles }: AskPromptParts,
+): Promise<string> {
   const { repository, catalog } = context.services;
   const description = await readDescriptions(context, ask);
   // The question's own links and attachments count as the description's do.
   const subject = { request: `${ask.text}\n\n${description}`, on: ask.on };
   const discussion = await new DiscussionReader(context.services, context.reader, scratch).read(subject);
-  const sections = [
-    readInstructions(await repository.snapshot(rules), config),
-    catalog.files.read("internal/ask.md")?.trim(),
+  promptFiles.addFolder(discussion.folder);
+  const background = [
     describeFiles(files),
     description && `# Description\n\n${description}`,
     // Questions in review threads, this one too, have their own sections below.
-    describeDiscussion({ ...discussion, messages: discussion.messages.filter(({ status }) => status === undefined) }),
+    ...describeDiscussion({
+      ...discussion,
+      messages: discussion.messages.filter(({ status }) => status === undefined),
+    }),
     describeRun(context),
     describeEarlierQuestions(context),
     describeReviewThread(context, ask),
+  ];
+  const sections = [
+    readInstructions(await repository.snapshot(rules), config, promptFiles),
+    catalog.files.read("internal/ask.md")?.trim(),
+    ...background.map((section) => promptFiles.boundSection(section)),
     `# The question\n\n<question from="${ask.by}">\n${ask.text}\n</question>`,
   ];
-  return { text: `${sections.filter(Boolean).join("\n\n")}\n`, folder: discussion.folder };
+  return promptFiles.shorten(`${sections.filter(Boolean).join("\n\n")}\n`);
 }
 
 function describeFiles({ commit, base, isFromFork }: AskedFiles): string {
@@ -79,7 +83,7 @@ async function readDescriptions({ services: { api }, store, reader }: AskContext
     const text = await issueText(api, reader.timeline(number), issue, ask.at);
     if ("problem" in text) throw new ProblemError(text.problem);
     const tag = issue.pull_request ? "pull-request" : "issue";
-    const body = clip(`${text.title}\n\n${text.body}`.trim(), MAX_DESCRIPTION_CHARACTERS);
+    const body = `${text.title}\n\n${text.body}`.trim();
     parts.push(`<${tag} number="${number}" state="${issue.state}">\n${body}\n</${tag}>`);
   }
   return parts.join("\n\n");
@@ -108,7 +112,7 @@ function describeEarlierQuestions({ store: { thread }, reader }: AskContext): st
     const queued = thread.outbox.get(answerKey(key))?.effect;
     const unposted = queued?.kind === "thread-replies" ? queued.replies[0] : queued?.kind === "comment" && queued;
     const answer = (unposted || posted.find(({ body }) => keyInMarker(body ?? "") === answerKey(key)))?.body;
-    const question = `<question from="${by}">\n${clip(text, MAX_COMMENT_CHARACTERS)}\n</question>`;
+    const question = `<question from="${by}">\n${text}\n</question>`;
     return answer ? `${question}\n<answer>\n${readOwnText(answer)}\n</answer>` : [];
   });
   return pairs.length > 0 ? ["# Earlier questions", ...pairs].join("\n\n") : "";
@@ -125,13 +129,12 @@ function describeReviewThread({ reader }: AskContext, ask: Ask): string {
     (post, index) => index === own || (index < own && wasSeen(index) && !findMarkdownProblem(post.body)),
   );
   if (shown.length === 0) return "";
-  const messages = shown.slice(-MAX_THREAD_COMMENTS).map(({ by, body, place }, index) => {
-    const text = clip(visibleText(body), MAX_COMMENT_CHARACTERS);
-    return describeMessage({ by, text, place }, { showsHunk: index === 0 });
-  });
+  const messages = shown.map(({ by, body, place }, index) =>
+    describeMessage({ by, text: visibleText(body), place }, { showsHunk: index === 0 }),
+  );
   return ["# The review thread", "The question was asked here, and is about these lines.", ...messages].join("\n\n");
 }
 
 function readOwnText(body: string): string {
-  return clip(body.replace(/^<!--.*?-->\n|\u2060/g, ""), MAX_COMMENT_CHARACTERS);
+  return body.replace(/^<!--.*?-->\n|\u2060/g, "");
 }
