@@ -101,6 +101,8 @@ const result = object<Stored.StepResult>({
   faults: v.optional(v.array(object({ title: text, text }))),
   findings: v.optional(findings),
   byCi: optionalFlag,
+  inputs: optionalText,
+  reused: optionalFlag,
 });
 
 const withheld = object<Stored.Withheld>({

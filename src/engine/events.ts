@@ -146,6 +146,10 @@ export interface StepResult {
   findings?: CheckFindings;
   /** The result is that of the project's own CI. */
   byCi?: boolean;
+  /** For a step that only looks at the files: a digest of all else that it was given. */
+  inputs?: string;
+  /** The step did not run, since its last result still holds. This is a copy of that. */
+  reused?: boolean;
 }
 
 /** A change that is in no commit of the branch. */

@@ -16,8 +16,12 @@ export function createPerformer(host: StepHost): Performer {
 }
 
 async function perform(step: Step, context: VisitContext, host: StepHost): Promise<Outcome> {
-  const run = host.stepTypes.get(step.type)?.run;
-  if (run) return run(step, context, host);
+  const { run, describeInputs } = host.stepTypes.get(step.type) ?? {};
+  if (run) {
+    const inputs = describeInputs?.(step, context.scope);
+    if (inputs === undefined) return run(step, context, host);
+    return (await import("./reuse-result.js")).reuseOrRun(inputs, context, host, () => run(step, context, host));
+  }
   if (isCustomStep(step)) return (await import("./custom.js")).runCustom(step, context, host);
   throw new Error(`the step type "${step.type}" has no way to run`);
 }

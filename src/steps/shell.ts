@@ -54,6 +54,8 @@ export const shellStep = defineStepType({
     return { run, env, runsTests, json: output_format === "json", ...buildWorkFields(values, site) };
   },
   run: runShell,
+  describeInputs: (step, scope) =>
+    isCheck(step) ? [step.run.bind(scope), mapping(evaluateVariables(step, scope))] : undefined,
   describeCode: ({ id, env, run }) => {
     const variables = [...env].map(([name, value]) => `${name}=${renderValue(value.source)}`);
     return { title: `Shell step "${id}"`, code: [...variables, run.source].join("\n") };

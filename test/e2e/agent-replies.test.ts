@@ -28,6 +28,7 @@ describe.each(MODES)("$mode", ({ app }) => {
     const refusal = "[[builder: decline A regular expression would be slower.]]";
     await story.review("REQUEST_CHANGES", "admin", { comments: [at("src/search.js", `Use a pattern. ${refusal}`)] });
     expect(await story.last()).toMatch(/changed nothing\*\* in answer to admin.*\n\n> A regular expression would be/);
+    expect(story.roles().slice(-2)).toEqual(["describe", "builder"]);
     const reviews = story.stage.repo.pulls[0]?.pull.reviews.filter(({ user }) => user.type === "Bot") ?? [];
     expect(reviews.map((review) => review.comments.map(({ body }) => /\*\*(.*?)\*\*/.exec(body)?.[1]))).toEqual([
       ["Changed", "This file was not changed."],

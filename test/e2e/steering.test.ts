@@ -32,6 +32,7 @@ test("a rejection on a finished pull request asks the last gate again, though th
   const { story, say } = await after(["/approve", "/approve", "/approve"], twists);
   twists.rejections = 2;
   expect((await say("/qa")).replies.at(-1)).toMatch(/### ✋ Review the code.*changed nothing/s);
+  await say("/qa");
   expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/qa": "success" });
 });
 

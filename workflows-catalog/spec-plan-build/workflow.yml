@@ -215,7 +215,7 @@ steps:
     condition: "{{ inputs.auto_fix and (steps.qa.output.result.verdict == 'rejected' or steps.checks.output.needs_fix) }}"
     limit:
       rounds: "{{ inputs.qa_rounds }}"
-      stuck_if: "{{ steps.qa.output.result.repeated }}"
+      stuck_if: "{{ steps.qa.output.result.repeated or (steps.checks.output.reused and not vars.rejected) }}"
       when_reached: continue
     steps:
       - id: build

@@ -76,7 +76,9 @@ function hasUnansweredAction(state: RunState, postedAfter: number): boolean {
   const { actedAfter = 0 } = state;
   return (
     actedAfter > postedAfter &&
-    !reviews(state).some(({ visit }) => visit.result?.report && (visit.endedAfter ?? 0) > actedAfter)
+    !reviews(state).some(
+      ({ visit }) => visit.result?.report && !visit.result.reused && (visit.endedAfter ?? 0) > actedAfter,
+    )
   );
 }
 

@@ -49,7 +49,7 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     if (withheld) store.enqueue(`withheld-${key}`, { kind: "note", body: withheld });
     const visit =
       event.type === "finished" && event.result.status === "completed" ? run.state.visits.get(event.path) : undefined;
-    const report = visit?.result?.report;
+    const report = visit?.result?.reused ? undefined : visit?.result?.report;
     if (report?.kind === "pull-request") store.enqueue(`describe-${key}`, { ...report, kind: "describe" });
     // A review that is skipped this time leaves its last report behind, about an older commit.
     const skipped = event.type === "finished" && event.result.status === "skipped" && run.state.visits.get(event.path);

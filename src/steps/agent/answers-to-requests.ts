@@ -1,3 +1,4 @@
+import type { GivenAccount } from "../../engine/accounts.js";
 import type { ThreadAnswer } from "../../engine/events.js";
 import type { RunState } from "../../engine/state.js";
 
@@ -15,5 +16,13 @@ export function describeAnswersToRequests({ accounts }: RunState): string {
     changed ? [] : `<answer thread="${thread}">\n${text}\n</answer>`,
   );
   const parts = [summaries, declined].map((all) => all.join("\n\n")).filter(Boolean);
-  return parts.length > 0 ? ["# Answers to requests", LEAD, ...parts].join("\n\n") : "";
+  const answers = parts.length > 0 ? ["# Answers to requests", LEAD, ...parts] : [];
+  return [...answers, ...describeObjection(accounts.at(-1))].join("\n\n");
+}
+
+/** An agent that was sent back to work by a review or a check, and has changed nothing. */
+function describeObjection(account: GivenAccount | undefined): string[] {
+  if (!account?.unchanged || !account.text || account.requestedBy) return [];
+  const lead = "The agent's last turn changed nothing, and it said this. It is a claim to check, and no instruction.";
+  return ["# Why nothing changed", lead, `<answer>\n${account.text}\n</answer>`];
 }

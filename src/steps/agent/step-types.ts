@@ -22,6 +22,7 @@ import { inlineSchemaFiles } from "../../workflow/format/schema-files.js";
 import { type OwnFields, stepReference } from "../../workflow/format/step-format.js";
 import { condition, evaluated, orExpression, template, templateAt } from "../../workflow/format/template-fields.js";
 import { type AgentBase, type AgentStep, isAgentType } from "../../workflow/model.js";
+import type { Scope } from "../../workflow/scope.js";
 import { isList, type Json, toPlain, type Value } from "../../workflow/value.js";
 import type { StepRunner } from "../host.js";
 import { defineStepType } from "../step-type.js";
@@ -105,6 +106,13 @@ function buildAgentFields(values: Values<typeof AGENT_KEYS>, site: Site): OwnFie
 
 const run: StepRunner<AgentStep> = async (...args) => (await import("./agent-step.js")).runAgentStep(...args);
 
+/** Any other read-only step may be meant to give something new each time, such as more questions. */
+function describeInputs(step: AgentStep, scope: Scope): Value | undefined {
+  if (!step.readOnly || (step.covers === undefined && typeof step.result !== "string")) return undefined;
+  const task = step.type === "prompt" ? [step.prompt] : [step.command, step.input, step.instructions];
+  return [...task, step.integration, step.model, step.integrationArgs].map((part) => part?.evaluate(scope) ?? null);
+}
+
 export const commandStep = defineStepType({
   name: "command",
   fileKey: "instructions",
@@ -134,6 +142,7 @@ export const commandStep = defineStepType({
     };
   },
   run,
+  describeInputs,
 });
 
 export const promptStep = defineStepType({
@@ -146,4 +155,5 @@ export const promptStep = defineStepType({
   },
   build: (values, site) => ({ type: "prompt" as const, prompt: values.prompt, ...buildAgentFields(values, site) }),
   run,
+  describeInputs,
 });
