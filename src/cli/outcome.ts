@@ -1,5 +1,6 @@
 import { foundNothingToDo } from "../engine/accounts.js";
 import { isStoppedByBudget } from "../engine/budget.js";
+import { cost } from "../engine/cost-text.js";
 import { failedChecks } from "../engine/gates/verdicts.js";
 import { awaited, currentVisit, hasEnded, type RunState } from "../engine/state.js";
 import { decodeMapping, toPlain } from "../workflow/value.js";
@@ -52,9 +53,7 @@ export function callsOf({ visits }: RunState): { scope_path: string[]; workflow_
 export function nextSteps(state: RunState): string[] {
   const { stop, usage, start } = state;
   const waiting = awaited(state);
-  const unpriced = usage.unpriced > 0 ? ` and ${usage.unpriced} of unknown cost` : "";
-  const cost = usage.unpriced > 0 && usage.cost === 0 ? "cost unknown" : `$${usage.cost.toFixed(2)}${unpriced}`;
-  const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, ${cost}`] : [];
+  const lines = usage.calls > 0 ? [`Agent calls: ${usage.calls}, ${cost(usage)}`] : [];
   if (waiting) return [...lines, "", describeRequest(start.runId, waiting)];
   // A check under `continue_on_error` lets the run complete, which must not read as a pass.
   for (const { result } of stop?.status === "completed" ? failedChecks(state) : [])

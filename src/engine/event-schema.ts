@@ -238,7 +238,7 @@ const otherEvents = variants<Exclude<Stored.RunEvent, { type: "stopped" }>, "typ
   asked: { path: text, request },
   decided: { path: text, decision, spends: optionalText },
   answered: { path: text, answers: v.record(text, text), by: text },
-  spent: { path: text, usage },
+  spent: { path: text, usage, ongoing: optionalFlag, earlierCost: optionalNumber },
   worked: { path: text, work },
   configured: { config: json },
   budgeted: {

@@ -13,7 +13,7 @@ export interface Usage {
   seconds: number;
   inputTokens: number;
   outputTokens: number;
-  /** The known part, in US dollars. */
+  /** The known part, in US dollars. It is always an estimate. */
   cost: number;
   /** How many of the calls reported no cost. */
   unpriced: number;
@@ -329,7 +329,8 @@ export type RunEvent =
   | { type: "decided"; path: Path; decision: Decision; spends?: string }
   /** Answers by question index. */
   | { type: "answered"; path: Path; answers: Record<number, string>; by: string }
-  | { type: "spent"; path: Path; usage: Usage }
+  /** A call's cost can come in parts. All but the last are `ongoing`, and `earlierCost` sums the parts before. */
+  | { type: "spent"; path: Path; usage: Usage; ongoing?: boolean; earlierCost?: number }
   | { type: "worked"; path: Path; work: Work }
   /** The run has another configuration, and stays where it is. */
   | { type: "configured"; config: Json }

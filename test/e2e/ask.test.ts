@@ -144,7 +144,7 @@ describe("in memory", () => {
     await story.sweep();
     expect(await look()).toEqual(before);
     expect(story.prompts).toHaveLength(2);
-    expect(await story.status()).toContain("2 questions asked here: $2.00");
+    expect(await story.status()).toContain("2 questions asked here: about $2.00");
   });
 
   test("the agent hears the request, writers' comments, the run and earlier answers, and no outsider", async () => {

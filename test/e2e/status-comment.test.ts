@@ -27,11 +27,11 @@ test("the rows' costs add up to the total, over rounds, revisions and work that 
   await story.say("/revise Shorter.");
   const status = await story.status();
   expect(rowsOf(status)).toEqual([
-    "✅ spec · $3.00",
+    "✅ spec · about $3.00",
     "✋ first",
-    "▫️ build · $4.50",
+    "▫️ build · about $4.50",
     "▫️ last",
-    "Earlier work that is not listed · $1.50",
+    "Earlier work that is not listed · about $1.50",
   ]);
   expect(status).toContain("$9.00</sub>");
 });

@@ -5,9 +5,10 @@ import pLimit from "p-limit";
 import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
 import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { Project, workflow } from "../cli/project.js";
+import { COST, TOKENS, USAGE } from "../runtime/agents/vendor-answers.js";
 import { gate, type SceneOptions, Story, shell, stageFor } from "../scenarios/scene.js";
 import { signIn } from "../setup/install/hosted.js";
-import { type AgentName, MODELS, startModelServer, TOKENS, tagged } from "./model-server.js";
+import { type AgentName, MODELS, startModelServer, tagged } from "./model-server.js";
 import { PLANTED_FILES, PLANTED_TEXT } from "./planted.js";
 import { agentCommand, jobPath, TOOL_CACHE } from "./tools.js";
 
@@ -19,7 +20,7 @@ const SECRETS = {
   gemini: "GEMINI_API_KEY",
   opencode: "ANTHROPIC_API_KEY",
 };
-const PRICED = ["claude", "opencode"];
+const REPORT_COST = ["claude", "opencode"];
 const SESSION_KEY = "a made-up session key";
 
 const ask = (id: string, more: object = {}) => ({ id, type: "prompt", prompt: `PROMPT-${id}`, ...more });
@@ -43,8 +44,8 @@ async function stageWith(name: AgentName, options: SceneOptions) {
 function usageIn(log: string) {
   const events = log.match(/.+/g).map((line) => JSON.parse(line));
   return events
-    .filter(({ type, usage }) => type === "spent" && usage.calls === 0)
-    .map(({ path, usage }) => [path, usage]);
+    .filter(({ type, usage, ongoing }) => type === "spent" && usage.calls === 0 && !ongoing)
+    .map(({ path, usage, earlierCost = 0 }) => [path, { ...usage, cost: earlierCost + usage.cost }]);
 }
 
 async function usageOnGitHub({ stage, issue }: Story) {
@@ -55,9 +56,16 @@ async function usageOnGitHub({ stage, issue }: Story) {
 function usageOf(name: AgentName, ...answers: [step: string, count: number][]) {
   return answers.map(([step, count]) => {
     const tokens = { inputTokens: count * TOKENS.input, outputTokens: count * TOKENS.output };
-    // Claude Sonnet 4.5 costs $3 and $15 for a million tokens.
-    const cost = expect.closeTo((tokens.inputTokens * 3 + tokens.outputTokens * 15) / 1e6, 6);
-    return [step, { ...tokens, ...(PRICED.includes(name) ? { cost, unpriced: 0 } : { cost: 0, unpriced: 1 }) }];
+    return [step, { ...tokens, cost: expect.closeTo(count * COST[MODELS[name].replace(/.*\//, "")], 6), unpriced: 0 }];
+  });
+}
+
+/** Without a proxy. Gemini CLI leaves reasoning out of its count. */
+function reportedUsageOf(name: AgentName, ...answers: [step: string, count: number][]) {
+  return usageOf(name, ...answers).map(([step, usage], index) => {
+    const unpriced = !REPORT_COST.includes(name) && { cost: 0, unpriced: 1 };
+    const output = name === "gemini" && { outputTokens: answers[index][1] * USAGE.gemini.candidatesTokenCount };
+    return [step, { ...usage, ...unpriced, ...output }];
   });
 }
 
@@ -203,9 +211,7 @@ describe.each(AGENTS)("%s", (name) => {
     expect(await usageOnGitHub(story)).toMatchObject(
       usageOf(name, ["write", 5], ["look", 3], ["ask", 1], ["ask", 2], ["fork", 2], ["again", 1]),
     );
-    expect(await story.status()).toMatch(
-      PRICED.includes(name) ? /15,400 tokens, \$0\.06</ : /15,400 tokens, cost unknown/,
-    );
+    expect(await story.status()).toMatch(/15,400 tokens, about \$0\.\d\d</);
   });
 
   test("on a person's computer, uses their log-in and sessions, and keeps its own permission checks", async () => {
@@ -255,7 +261,7 @@ describe.each(AGENTS)("%s", (name) => {
     expect(lost).not.toContain("PROMPT-plan");
     expect(lost).toMatch(/PROMPT-lost.*cannot be continued.*LOOKED/s);
     expect(usageIn((await project.towpath("log", run_id, "--json")).stdout)).toMatchObject(
-      usageOf(name, ["plan", 4], ["look", 3], ["fork", 1], ["lost", 1]),
+      reportedUsageOf(name, ["plan", 4], ["look", 3], ["fork", 1], ["lost", 1]),
     );
   });
 });
@@ -328,17 +334,18 @@ test.each([
   expect(model.requests.map(({ path }) => path).filter((path) => !path.startsWith(route))).toEqual([]);
 });
 
-test("Claude Code stops when what is left of the budget is spent, whatever its session cost before", async () => {
-  const steps = [ask("one"), ask("two", { session: { continue: "one" } }), ask("three")];
-  const { model, stage } = await stageWith("claude", { steps, config: { budget: { cost: 0.05 } } });
-  // Each answer costs $0.0045.
-  const work = (answers: number) => [...Array(answers - 1).fill({ shell: "true" }), { say: "Done." }];
-  model.play(...work(6), ...work(3), ...work(20));
+test.each(AGENTS)("%s is stopped in mid-call when the budget is spent, and its work is kept", async (name) => {
+  const steps = [ask("one"), ask("two", { session: { continue: "one" }, produces: ["kept.txt"] })];
+  const cost = 4.5 * COST[MODELS[name].replace(/.*\//, "")];
+  const { model, stage } = await stageWith(name, { steps, config: { budget: { cost } } });
+  const busy = (count: number) => Array.from({ length: count }, (_, index) => ({ shell: `echo ${index} >>kept.txt` }));
+  model.play({ shell: "true" }, { say: "Done." }, ...busy(20));
 
   const story = await (await Story.open(stage)).label();
 
-  expect(await story.last()).toMatch(/Paused at "three".*cap of \$0\.05.*`\/budget cost=2`/s);
-  expect(await usageOnGitHub(story)).toMatchObject(usageOf("claude", ["one", 6], ["two", 3], ["three", 3]));
+  expect(await story.last()).toMatch(/Paused at "two".*cap of \$0\.0.*`\/budget cost=2`/s);
+  expect(await usageOnGitHub(story)).toMatchObject(usageOf(name, ["one", 2], ["two", 3]));
+  expect(await story.file("kept.txt")).toBe("0\n1\n2");
   model.play({ say: "Done." });
   expect((await story.say("/budget cost=2")).reply).toContain("has finished");
 });

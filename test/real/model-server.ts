@@ -3,6 +3,7 @@ import { createServer, type IncomingHttpHeaders, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { afterEach } from "@jest/globals";
+import { USAGE } from "../runtime/agents/vendor-answers.js";
 import { loadToolPackage } from "./tools.js";
 
 const { LLMock } = loadToolPackage("@copilotkit/aimock");
@@ -34,9 +35,6 @@ export const MODELS: Record<AgentName, string> = {
   gemini: "gemini-2.5-pro",
   opencode: "anthropic/claude-sonnet-4-5",
 };
-
-/** What the server reports for every answer. */
-export const TOKENS = { input: 1000, output: 100 };
 
 const described = (command: string) => ({ command, description: "Run a command" });
 const SHELL = {
@@ -88,14 +86,22 @@ function toolCall(agent: AgentName, move: Action, body: string) {
 const WORK_TREE = /(\/[\w.-]+)+\/(checkout-\d+\/files|towpath-cli-\w+\/project-\w+)/g;
 
 function responseTo(agent: AgentName, move: Action | { say: string }, body: string) {
-  const { input, output } = TOKENS;
-  const usage = {
-    ...{ prompt_tokens: input, completion_tokens: output, input_tokens: input, output_tokens: output },
-    ...{ promptTokenCount: input, candidatesTokenCount: output },
-  };
-  if ("say" in move) return { content: move.say, usage };
+  if ("say" in move) return { content: move.say };
   const [name, parameters] = toolCall(agent, move, body);
-  return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }], usage };
+  return { toolCalls: [{ name, arguments: JSON.stringify(parameters) }] };
+}
+
+/** The mock knows nothing of cached or reasoning tokens, so its counts are replaced with the vendors' own shapes. */
+function withUsage(path: string, answer: string): string {
+  const openai = path.includes("/responses") ? USAGE.responses : USAGE.chat;
+  function replace(this: { type?: string; content?: unknown[] }, key: string, value: unknown): unknown {
+    if (key === "usageMetadata") return USAGE.gemini;
+    if (key !== "usage" || !value) return value;
+    if (!path.includes("/messages")) return openai;
+    if (this.type === "message_delta") return { output_tokens: USAGE.anthropic.output_tokens };
+    return { ...USAGE.anthropic, ...(this.content?.length === 0 && { output_tokens: 1 }) };
+  }
+  return answer.replace(/(?<=^(data: )?)\{.*/gm, (json) => JSON.stringify(JSON.parse(json), replace));
 }
 
 const running: (() => Promise<void>)[] = [];
@@ -128,9 +134,11 @@ export async function startModelServer(agent: AgentName) {
       return;
     }
     responses.push(responseTo(agent, move, body));
-    request(mock.url + path, { method, headers }, (reply) =>
-      reply.pipe(answer.writeHead(reply.statusCode ?? 500, reply.headers)),
-    )
+    request(mock.url + path, { method, headers }, async (reply) => {
+      const text = Buffer.concat(await reply.toArray()).toString();
+      answer.writeHead(reply.statusCode ?? 500, { "content-type": reply.headers["content-type"] });
+      answer.end(withUsage(path, text));
+    })
       .on("error", () => answer.destroy())
       .end(body);
   });

@@ -1,4 +1,5 @@
-import { cost, duration, plural } from "../../github/render/view.js";
+import { cost } from "../../engine/cost-text.js";
+import { duration, plural } from "../../github/render/view.js";
 import { ProblemError } from "../../problem.js";
 import { type Connection, connect } from "../../setup/connection.js";
 import { checkoutAround } from "../../setup/install/checkout.js";

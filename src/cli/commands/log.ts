@@ -1,3 +1,4 @@
+import { dollars } from "../../engine/cost-text.js";
 import type { RunEvent, StepResult } from "../../engine/events.js";
 import { spending } from "../../github/render/view.js";
 import { readStored } from "../../runtime/journal/journal.js";
@@ -57,10 +58,13 @@ function describe(event: RunEvent, withOutput: boolean): string {
     }
     case "answered":
       return `${event.path} answered by ${event.by}: ${Object.values(event.answers).join("; ")}`;
-    case "spent":
-      if (event.usage.calls > 0) return `${event.path} called its agent`;
-      if (event.usage.calls < 0) return `${event.path} could not open the earlier session`;
-      return `${event.path} used ${spending({ ...event.usage, calls: 1 })}`;
+    case "spent": {
+      const { path, usage, ongoing, earlierCost = 0 } = event;
+      if (usage.calls > 0) return `${path} called its agent`;
+      if (usage.calls < 0) return `${path} could not open the earlier session`;
+      const cost = earlierCost + usage.cost;
+      return ongoing ? `${path} has used ${dollars(cost)} so far` : `${path} used ${spending({ ...usage, cost })}`;
+    }
     case "worked":
       return `${event.path} changed ${event.work.changed.join(", ") || "no file"}`;
     case "configured":

@@ -29,6 +29,10 @@ export function enqueueNotices(store: ThreadStore, reader: Pick<ThreadReader, "s
     const key = `${runId}-${run.state.length}`;
     // Entering and finishing quick steps can wait for the next push. What people or agents did cannot.
     if (!["entered", "finished", "worked", "spent"].includes(event.type)) store.requireSave();
+    // A runner that dies in a long call takes less than a dollar of its cost with it.
+    const { cost } = run.state.usage;
+    if (event.type === "spent" && event.ongoing && Math.floor(cost) > Math.floor(cost - event.usage.cost))
+      store.requireSave();
     if (
       event.type === "stopped" &&
       "problem" in event &&

@@ -1,20 +1,22 @@
+import { cost } from "../../engine/cost-text.js";
 import type { Usage } from "../../engine/events.js";
 import type { AskOutcome } from "../job/ask/ask-agent.js";
 import type { Ask } from "../thread/events.js";
 import { block, clip, inline, paragraphs } from "./inert.js";
 import { refusalReply } from "./replies.js";
-import { command, commitLink, cost, mention, plural, type Site, spending } from "./view.js";
+import { command, commitLink, mention, plural, type Site, spending } from "./view.js";
 
 const MAX_ANSWER_CHARACTERS = 40_000;
 const MAX_QUESTION_CHARACTERS = 120;
 
 /** `total` is what all the questions on the issue and its pull request have used, with this one. */
 export function askReply(site: Site, ask: Ask, outcome: AskOutcome, total: Usage): string {
-  const { usage, commit } = outcome;
+  const { usage, commit, priceNote } = outcome;
   const facts = [
     "answer" in outcome && commit && `An agent's answer, from reading ${commitLink(site, commit)}. Nothing was changed`,
     usage.calls > 0 && spending(usage),
     usage.calls > 0 && total.calls > usage.calls && describeAskUsage(total),
+    priceNote && inline(priceNote),
   ].filter(Boolean);
   const footer = facts.length > 0 && `<sub>${facts.join(" · ")}</sub>`;
   if ("problem" in outcome) {

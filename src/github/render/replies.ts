@@ -1,6 +1,7 @@
 import { foundNothingToDo } from "../../engine/accounts.js";
 import { spentOf } from "../../engine/budget.js";
 import { isWaitingForCi } from "../../engine/ci-wait.js";
+import { cost } from "../../engine/cost-text.js";
 import type { Budget } from "../../engine/events.js";
 import { awaited, type RunState, statusOf, type Visit } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
@@ -16,7 +17,6 @@ import { block, clip, inline, paragraphs } from "./inert.js";
 import {
   command,
   compareLink,
-  cost,
   type Difference,
   heading,
   hunksOf,

@@ -1,3 +1,4 @@
+import { dollars } from "../../engine/cost-text.js";
 import type { Usage } from "../../engine/events.js";
 import { forecastSteps, siteOf } from "../../engine/forecast.js";
 import { skippedChecks } from "../../engine/gates/testing.js";
@@ -10,7 +11,7 @@ import { describeOlderReview, findOlderReview } from "./caveats.js";
 import { decisionText } from "./checks.js";
 import { code, folded, inline, paragraphs } from "./inert.js";
 import { notesOf } from "./notes.js";
-import { dollars, duration, plural, type RunView, short, titleOf } from "./view.js";
+import { duration, plural, type RunView, short, titleOf } from "./view.js";
 
 const MAX_FOLDED_ROWS = 60;
 const MAX_UNFOLDED_ROWS = 14;

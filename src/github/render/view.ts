@@ -1,4 +1,5 @@
 import type { Config } from "../../config/config.js";
+import { cost } from "../../engine/cost-text.js";
 import type { Usage } from "../../engine/events.js";
 import type { RunState, Visit } from "../../engine/state.js";
 import type { Bundle } from "../../workflow/model.js";
@@ -102,15 +103,6 @@ export function nextStep(to: string | undefined, text: string): string {
 export function duration(seconds: number): string {
   if (seconds < 90) return `${Math.round(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
-
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
-}
-
-export function cost({ cost: known, unpriced }: Pick<Usage, "cost" | "unpriced">): string {
-  if (unpriced === 0) return dollars(known);
-  return known === 0 ? "cost unknown" : `${dollars(known)} and ${plural(unpriced, "call")} of unknown cost`;
 }
 
 /** Time, tokens and cost. An agent that reports no tokens is not shown as having used none. */

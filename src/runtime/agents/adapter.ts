@@ -23,7 +23,7 @@ export interface Protocol {
   bypass?: RegExp;
   /** Globs under HOME for the files that carry a session, and nothing else. */
   sessionFiles(id: string): string[];
-  /** Whether a session's usage counts its earlier calls again. */
+  /** Whether the usage that the CLI reports for a session counts its earlier calls again. */
   recounts?: { tokens: boolean; cost: boolean };
   /** Matches what the CLI prints when it cannot open a session. */
   noSession?: RegExp;
@@ -47,6 +47,7 @@ export interface Call {
   pictures: readonly string[];
   /** The ways to spell each of Spec Kit's scripts as a command, for an agent that may only edit. */
   scripts: readonly string[];
+  /** What is left of the budget as the call begins, for a program that can stop itself. */
   maxCost: number;
   extraArgs: readonly string[];
   /** `files` are the absolute paths of what was restored into HOME. */
@@ -83,6 +84,7 @@ export interface Launch {
   exportSession?: { file: string; args(id: string): string[] };
 }
 
+/** Its tokens and cost count only where no proxy meters them. */
 export interface AgentReport {
   sessionId?: string;
   /** The agent's last message. */

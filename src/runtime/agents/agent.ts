@@ -44,8 +44,10 @@ export interface AgentRequest extends Pick<Program, "userFolders" | "disposable"
   extraArgs: readonly string[];
   session?: { mode: "continue" | "fork"; from: AgentSession };
   timeoutSeconds?: number;
-  /** What is left of the run's budget, for CLIs that can stop themselves. */
-  maxCost: number;
+  /** The US dollars that may still be spent. With none left, the proxy refuses the next model request and the call ends. */
+  costLeft(): number;
+  /** Told of each amount that the proxy meters, as it does. The reply's usage includes them all. */
+  onCost(dollars: number): void;
   /** One short line for each thing that the agent does. */
   onProgress(line: string): void;
   signal: AbortSignal;
@@ -56,6 +58,8 @@ interface ReplyBase {
   usage: Usage;
   session?: AgentSession;
   blockedHosts: readonly string[];
+  /** For people, if it used a model that the price table lacks. */
+  priceNote?: string;
 }
 
 export type AgentReply = ReplyBase &

@@ -53,6 +53,10 @@ export function classifyCall(ending: Ending): CallOutcome {
     timedOut,
   });
 
+  if (alarm === "budget" || failure?.overBudget) {
+    const message = `${title} was stopped because the budget is spent.`;
+    return { kind: "unavailable", problem: { code: "agent.budget", message, next: "Raise the budget." } };
+  }
   if (alarm === "idle") {
     const message = `${title} printed nothing for ${ending.idleMinutes} minutes and was ended.`;
     return failed(
@@ -76,10 +80,6 @@ export function classifyCall(ending: Ending): CallOutcome {
     const message = `The model's API refused ${secret ? `the secret ${secret}` : `${title}'s log-in`} (HTTP ${status}).`;
     const next = secret ? `Set ${secret} to a valid key that may use this model.` : `Log in to ${title} again.`;
     return failed(problem("agent.key-rejected", message, next));
-  }
-  if (failure?.overBudget) {
-    const message = `${title} stopped because the run's budget is spent.`;
-    return { kind: "unavailable", problem: problem("agent.budget", message, "Raise the budget.") };
   }
   if (isOutage(status) || (protocol === command && exitCode === EXIT_UNAVAILABLE)) {
     const cause = status === 429 ? "is rate-limited" : "cannot reach its model";

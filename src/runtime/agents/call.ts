@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Usage } from "../../engine/events.js";
+import { addUsage } from "../../engine/fold.js";
+import { NO_USAGE } from "../../engine/state.js";
 import { ProblemError } from "../../problem.js";
 import { removeEntry } from "../folders/entries.js";
 import { MAX_OUTPUT_BYTES, type Program } from "../process/box.js";
@@ -11,10 +12,12 @@ import type { AgentReply, AgentRequest, AgentSession } from "./agent.js";
 import type { AgentsOptions } from "./agents.js";
 import { collectSession, readLeftFile, restoreSession, writeFiles } from "./call-folder.js";
 import { classifyCall } from "./call-outcome.js";
+import { countUsage } from "./call-usage.js";
 import type { Credential } from "./credential.js";
 import { hiddenPaths } from "./hidden-paths.js";
 import { type KeyProxy, openKeyProxy } from "./key-proxy.js";
 import { SECRET_NAMES } from "./keys.js";
+import type { Meter } from "./metering/meter.js";
 import { type OutputKind, parseJson, Transcript } from "./transcript.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -45,6 +48,7 @@ interface Stage {
   home: string;
   watchdog: Watchdog;
   proxy?: KeyProxy;
+  meter?: Meter;
 }
 
 /** Long enough for a per-minute rate limit to pass. */
@@ -54,11 +58,7 @@ const TRANSFER_SECONDS = 120;
 const MAX_SUMMARY_BYTES = 1024 * 1024;
 /** An id becomes an argument and part of a glob. */
 const SESSION_ID = /^\w[\w-]{0,127}$/;
-const NO_SESSION: AgentReply = {
-  kind: "no-session",
-  usage: { calls: 0, seconds: 0, inputTokens: 0, outputTokens: 0, cost: 0, unpriced: 0 },
-  blockedHosts: [],
-};
+const NO_SESSION: AgentReply = { kind: "no-session", usage: NO_USAGE, blockedHosts: [] };
 
 export async function callAgent(agent: ReadyAgent, request: AgentRequest, options: AgentsOptions): Promise<AgentReply> {
   if (!options.box.sandboxed) {
@@ -71,7 +71,16 @@ export async function callAgent(agent: ReadyAgent, request: AgentRequest, option
   const stage: Stage = { agent, request, options, home, watchdog };
   try {
     if (agent.credential?.kind === "proxied") {
-      stage.proxy = await openKeyProxy(agent.credential, (answer) => watchdog.answered(answer));
+      const { Meter } = await import("./metering/meter.js");
+      stage.meter = new Meter(agent.credential.api.vendor, request.onCost);
+      stage.proxy = await openKeyProxy(agent.credential, {
+        meter: stage.meter,
+        onAnswer: (answer) => watchdog.answered(answer),
+        maySpend() {
+          if (request.costLeft() <= 0) watchdog.raise("budget");
+          return watchdog.alarm !== "budget";
+        },
+      });
     }
     return await converse(stage);
   } finally {
@@ -91,7 +100,7 @@ function refuseBypass({ protocol, title }: ReadyAgent, { source, words }: Argume
 }
 
 async function converse(stage: Stage): Promise<AgentReply> {
-  const { agent, request, options, home, watchdog } = stage;
+  const { agent, request, options, home, watchdog, meter } = stage;
   const { protocol } = agent;
   const started = performance.now();
   const session = restore(stage);
@@ -122,14 +131,16 @@ async function converse(stage: Stage): Promise<AgentReply> {
     ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
   });
   if (outcome.kind === "no-session") return NO_SESSION;
-  if (stage.proxy && watchdog.lastError && !watchdog.served) transcript.report.cost ??= 0;
-  const { usage, totals } = count(protocol, transcript.report, request.session?.from.usage);
   const kept = await keep(stage, launch, transcript.report);
+  stage.proxy?.close();
+  const before = request.session?.from.usage ?? NO_USAGE;
+  const usage = countUsage(protocol, transcript.report, before, meter?.total);
   return {
     ...outcome,
     usage: { ...usage, seconds: Math.round(performance.now() - started) / 1000 },
-    ...(kept && { session: { ...kept, usage: totals } }),
+    ...(kept && { session: { ...kept, usage: addUsage(before, usage) } }),
     blockedHosts: result.blockedHosts,
+    priceNote: meter?.priceNote,
   };
 }
 
@@ -170,14 +181,15 @@ async function keep(stage: Stage, launch: Launch, report: AgentReport): Promise<
 }
 
 function describe({ agent, request, options, home, proxy }: Stage, session: Call["session"]): Call {
-  const { folder, readOnly, maxCost, readableFolders = [] } = request;
+  const { folder, readOnly, readableFolders = [] } = request;
   const writableFolders = request.mounts
     .filter(({ path, writable }) => writable && !readOnly && !within(folder, path))
     .map(({ path }) => path)
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
   const may = options.box.sandboxed ? "everything" : readOnly ? "read" : "edit";
   return {
-    ...{ folder, readOnly, may, maxCost, home, session, writableFolders, readableFolders, model: request.agent.model },
+    ...{ folder, readOnly, may, home, session, writableFolders, readableFolders, model: request.agent.model },
+    maxCost: request.costLeft(),
     pictures: readableFolders.flatMap((readable) => listNamedPictures(readable, request.prompt)),
     scripts: may === "edit" ? specKitScripts(folder) : [],
     extraArgs: [...request.extraArgs, ...(agent.ownArgs?.words ?? [])],
@@ -227,21 +239,4 @@ function withoutTheJob(env: AgentsOptions["env"], home: string): Record<string, 
     (name) => SECRET_NAMES.includes(name) || /^(ACTIONS_|INPUT_|XDG_|(GH|GITHUB)_TOKEN$)/.test(name),
   );
   return { ...Object.fromEntries(blanked.map((name) => [name, ""])), HOME: home };
-}
-
-/** The call's own usage, and the session's totals after it. */
-function count({ recounts }: Protocol, report: AgentReport, before?: Usage): { usage: Usage; totals: Usage } {
-  // A total below the earlier one cannot include it.
-  const own = (now: number, then = 0, again = false): number => Math.max(again && now >= then ? now - then : now, 0);
-  const usage = {
-    calls: 1,
-    seconds: 0,
-    inputTokens: own(report.inputTokens, before?.inputTokens, recounts?.tokens),
-    outputTokens: own(report.outputTokens, before?.outputTokens, recounts?.tokens),
-    cost: own(report.cost ?? 0, before?.cost, recounts?.cost),
-    unpriced: report.cost === undefined ? 1 : 0,
-  };
-  const totals = { ...usage };
-  for (const key of Object.keys(totals) as (keyof Usage)[]) totals[key] += before?.[key] ?? 0;
-  return { usage, totals };
 }

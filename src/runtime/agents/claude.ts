@@ -60,10 +60,8 @@ export const claude: Adapter = {
       ...permissions(call),
       ...listOtherFolders(call).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
-      ...option(
-        "--max-budget-usd",
-        Number.isFinite(call.maxCost) ? Math.max(call.maxCost, 0.01).toFixed(2) : undefined,
-      ),
+      // On a runner the proxy holds it to the budget.
+      ...(runner ? [] : ["--max-budget-usd", Math.max(call.maxCost, 0.01).toFixed(2)]),
       ...option("--resume", session?.id),
       ...(session?.fork ? ["--fork-session"] : []),
       // No other switch stops the work tree's hooks, `apiKeyHelper`, MCP servers and CLAUDE.md all at once.

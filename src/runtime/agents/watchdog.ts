@@ -1,6 +1,6 @@
 import type { ModelAnswer } from "./key-proxy.js";
 
-export type Alarm = "idle" | "rejected" | "unavailable" | "output";
+export type Alarm = "idle" | "rejected" | "unavailable" | "output" | "budget";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -17,8 +17,6 @@ export class Watchdog {
   alarm?: Alarm;
   /** The model API's last answer, if that was an error. */
   lastError?: ModelAnswer;
-  /** Whether the model API has accepted any request, and so may have charged for one. */
-  served = false;
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
   private readonly idle: NodeJS.Timeout;
@@ -39,7 +37,6 @@ export class Watchdog {
   answered(answer: ModelAnswer): void {
     if (this.alarm) return;
     this.lastError = answer.status >= 300 ? answer : undefined;
-    this.served ||= !this.lastError;
     if (isRejection(answer.status)) this.raise("rejected");
     else if (!isOutage(answer.status)) {
       clearTimeout(this.outage);

@@ -201,8 +201,9 @@ function buildOutcome(
   if (parsed) stepWorkspace.remember.summary = withBlocked(stepWorkspace.remember.summary);
   if (reply.kind === "unavailable") return { kind: "paused", problem: explained(reply.problem) };
   if (parsed?.questions) return { kind: "waiting", request: { kind: "questions", questions: parsed.questions } };
+  const notes = blocked.concat(conversation.priceNote ?? []);
   const more = {
-    notes: blocked.length > 0 ? blocked : undefined,
+    notes: notes.length > 0 ? notes : undefined,
     startedFresh: conversation.startedFresh,
     unchecked: !(step.result || step.produces.length > 0 || step.paths || step.readOnly) || undefined,
   };

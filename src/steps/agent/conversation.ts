@@ -10,6 +10,7 @@ import { isList } from "../../workflow/value.js";
 import { findRevision, findWorkKey, listFeedback } from "../history.js";
 import type { StepHost } from "../host.js";
 import type { StepWorkspace } from "../in-workspace.js";
+import { CallSpending } from "./call-spending.js";
 import { describeEarlierWork } from "./earlier-work.js";
 import type { PromptFiles } from "./prompt-files.js";
 
@@ -25,6 +26,8 @@ export class Conversation {
   session?: AgentSession;
   /** The session that the step was to continue could not be. */
   startedFresh?: true;
+  /** Says that a model's price had to be assumed. */
+  priceNote?: string;
 
   constructor(
     private readonly step: AgentStep,
@@ -87,32 +90,31 @@ export class Conversation {
     const { state } = context.run;
     const problem = budgetProblem(state, host.config.budget);
     if (problem) return { kind: "unavailable", problem, usage: NO_USAGE, blockedHosts: [] };
-    const caps = capsOf(state, host.config.budget);
-    const spent = spentOf(state);
     const extraArgs = step.integrationArgs?.evaluate(context.scope);
-    // The call is counted before it is made, so that steps working side by side cannot all take the last one.
-    context.run.record({ type: "spent", path: context.visit.path, usage: { ...NO_USAGE, calls: 1 } });
-    const reply = await host.agents.run({
-      ...this.program,
-      agent: this.agent,
-      prompt: this.files.shorten(prompt, session?.from.given),
-      session,
-      readableFolders: this.files.folders,
-      extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
-      timeoutSeconds: this.secondsAllowed,
-      maxCost: caps.cost - spent.cost,
-      onProgress: (line) => host.progress(context, line),
-    });
-    // A session that could not be opened made no call, and gives that one back.
-    context.run.record({
-      type: "spent",
-      path: context.visit.path,
-      usage: { ...reply.usage, calls: reply.usage.calls - 1 },
-    });
+    const spending = new CallSpending(context, host.config.budget);
+    let reply: AgentReply | undefined;
+    try {
+      reply = await host.agents.run({
+        ...this.program,
+        agent: this.agent,
+        prompt: this.files.shorten(prompt, session?.from.given),
+        session,
+        readableFolders: this.files.folders,
+        extraArgs: isList(extraArgs) ? extraArgs.map(renderValue) : [],
+        timeoutSeconds: this.secondsAllowed,
+        costLeft: spending.costLeft,
+        onCost: spending.onCost,
+        onProgress: (line) => host.progress(context, line),
+      });
+    } finally {
+      spending.end(reply?.usage ?? { ...NO_USAGE, calls: 1 });
+    }
+    this.priceNote = reply.priceNote ?? this.priceNote;
     this.session = reply.session ?? this.session;
     for (const blocked of reply.blockedHosts) this.blockedHosts.add(blocked);
     const stoppedByCap = reply.kind === "unavailable" || (reply.kind === "failed" && reply.timedOut);
     const reached = stoppedByCap ? budgetProblem(state, host.config.budget) : undefined;
-    return reached && reached.code !== "budget.calls" ? { ...reply, kind: "unavailable", problem: reached } : reply;
+    if (!reached || reached.code === "budget.calls") return reply;
+    return { ...reply, kind: "unavailable", problem: { ...reached, detail: this.priceNote } };
   }
 }

@@ -68,7 +68,7 @@ test("the real Claude Code, in the sandbox, takes an issue to a green roll-up th
   await story.say("/approve");
   expect(await story.checks()).toMatchObject({ towpath: "success", "towpath/checks": "success" });
   expect(await story.pull()).toMatchObject({ draft: false, title: "Add search" });
-  expect(await story.status()).toMatch(/6 agent calls, .* tokens, \$0\.\d\d</);
+  expect(await story.status()).toMatch(/6 agent calls, .* tokens, about \$0\.\d\d</);
   expect(story.git("for-each-ref", "refs/towpath/sessions")).toBe("");
 });
 

@@ -60,7 +60,7 @@ export function startJob({ env: more, config: settings, ...options }: JobOptions
     ask: (agent: AgentChoice, request: Partial<AgentRequest> = {}) =>
       agents.run({
         ...{ agent, folder, signal, prompt: "Do the work.", mounts: [], env: {}, extraArgs: [] },
-        ...{ readOnly: false, maxCost: 25, onProgress() {} },
+        ...{ readOnly: false, costLeft: () => 25, onCost() {}, onProgress() {} },
         ...request,
       }),
     async stop() {

@@ -7,6 +7,7 @@ import type { Checkout } from "../../../runtime/git/repository.js";
 import { PromptFiles } from "../../../steps/agent/prompt-files.js";
 import { projectIntegration } from "../../../workflow/registry.js";
 import { defaultTip } from "../../client/default-branch.js";
+import { command } from "../../render/view.js";
 import { mask, type Services } from "../../services.js";
 import type { Ask } from "../../thread/events.js";
 import type { ThreadReader } from "../../thread/reader.js";
@@ -16,16 +17,12 @@ import { buildAskPrompt } from "./ask-prompt.js";
 import { type AskedFiles, findAskedFiles } from "./asked-files.js";
 
 /** `commit` is the one whose files the agent was given. */
-export type AskOutcome = { usage: Usage; commit?: string } & ({ answer: string } | { problem: Problem });
+export type AskOutcome = { usage: Usage; commit?: string; priceNote?: string } & (
+  | { answer: string }
+  | { problem: Problem }
+);
 
 const MAX_SECONDS = 15 * 60;
-const RAISE_BUDGET = `Raise \`budget\` in ${CONFIG_PATH}.`;
-
-/** These codes' own next steps speak of a run's steps. */
-const NEXT_STEPS: Record<string, string> = {
-  "agent.timeout": "Ask something narrower.",
-  "agent.budget": RAISE_BUDGET,
-};
 
 /** Puts one question to a read-only agent, in a checkout that the run's steps never see. No set-up runs there. */
 export class AskAgent {
@@ -44,7 +41,7 @@ export class AskAgent {
     const { repository } = services;
     const live = await reader.liveConfig();
     if ("problem" in live) throw new ProblemError(live.problem);
-    const left = findAllowance(store, live.config);
+    const left = findAllowance(store, reader, live.config);
     const rules = await defaultTip(services);
     const files = await findAskedFiles(services, store, ask, rules);
     const config = restrict(live.config, files.isFromFork);
@@ -65,20 +62,29 @@ export class AskAgent {
         { services, store, reader },
         { ask, files, config, rules, scratch, promptFiles },
       );
-      const { usage, ...reply } = await agents.run({
+      let costLeft = left.cost;
+      const { usage, priceNote, ...reply } = await agents.run({
         ...{ agent, folder, signal, env: {}, extraArgs: [], readOnly: true },
         prompt,
         mounts,
         readableFolders: promptFiles.folders,
-        maxCost: left.cost,
+        costLeft: () => costLeft,
+        onCost(dollars) {
+          costLeft -= dollars;
+        },
         timeoutSeconds: Math.ceil(Math.min(MAX_SECONDS, left.minutes * 60, millisecondsUntilGivingUp(services) / 1000)),
         onProgress: (line) => services.log(`ask: ${line}`),
       });
-      const spent = { usage, commit: files.commit };
+      const spent = { usage, priceNote, commit: files.commit };
       if (reply.kind === "answered" && reply.text.trim() !== "") return { ...spent, answer: reply.text };
       if (!("problem" in reply))
         return { ...spent, problem: { code: "ask.no-answer", message: "The agent said nothing.", next: "" } };
-      return { ...spent, problem: { ...reply.problem, next: NEXT_STEPS[reply.problem.code] ?? reply.problem.next } };
+      // These codes' own next steps speak of a run's steps.
+      const next: Record<string, string> = {
+        "agent.timeout": "Ask something narrower.",
+        "agent.budget": howToRaise("cost", store, reader),
+      };
+      return { ...spent, problem: { ...reply.problem, next: next[reply.problem.code] ?? reply.problem.next } };
     } finally {
       promptFiles.remove();
       // An answer that is paid for must not be lost to this.
@@ -100,7 +106,8 @@ export class AskAgent {
 }
 
 /** A thread's questions have caps of the run's size, and their own count, so that asking never pauses a run. */
-function findAllowance({ thread, active }: ThreadStore, config: Config): Budget {
+function findAllowance(store: ThreadStore, reader: ThreadReader, config: Config): Budget {
+  const { thread, active } = store;
   const caps = active ? capsOf(active.run.state, config.budget) : config.budget;
   const { cost, calls, seconds } = thread.askUsage;
   const left = { cost: caps.cost - cost, calls: caps.calls - calls, minutes: caps.minutes - seconds / 60 };
@@ -108,7 +115,13 @@ function findAllowance({ thread, active }: ThreadStore, config: Config): Budget 
   const reached = (["cost", "calls", "minutes"] as const).find((cap) => left[cap] <= 0);
   if (!reached) return left;
   const message = `The questions here have reached their cap of ${names[reached]}.`;
-  throw new ProblemError({ code: "ask.budget", message, next: RAISE_BUDGET });
+  throw new ProblemError({ code: "ask.budget", message, next: howToRaise(reached, store, reader) });
+}
+
+/** A cap that was set for the run hides the configuration's. */
+function howToRaise(cap: keyof Budget, { active }: ThreadStore, { site }: ThreadReader): string {
+  const isRunsOwn = active?.run.state.budget[cap] !== undefined;
+  return isRunsOwn ? `Raise it with ${command(site, `budget ${cap}=N`)}.` : `Raise \`budget\` in ${CONFIG_PATH}.`;
 }
 
 /** Reading takes no secret. A fork's files are a stranger's, so beside them there is nothing but the model's proxy. */
