@@ -125,8 +125,8 @@ export function localHost({ cli, storage, config, env, out, signal }: HostOption
     secrets: variables.listUncommittable(),
     env: () => env,
     mounts: [],
-    async withSetUp(tree, _user, _signal, work) {
-      if (tree.commits) await (await loadBranchRun()).setUp(tree as WorkTree);
+    async withSetUp(tree, { skipsSetUp }, _signal, work) {
+      if (tree.commits && !skipsSetUp) await (await loadBranchRun()).setUp(tree as WorkTree);
       return work({});
     },
     freshClones: async () => (isOnBranch ? (await loadBranchRun()).freshClones() : undefined),

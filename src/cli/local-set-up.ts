@@ -35,7 +35,7 @@ export async function setUpLocally(
 }
 
 export function createLocalClones(origin: WorkTree, setUp: LocalSetUp): FreshClones {
-  return new FreshClones(origin, ({ tree }) => setUpLocally(tree, setUp));
+  return new FreshClones(origin, async ({ tree, skipsSetUp }) => (skipsSetUp ? {} : setUpLocally(tree, setUp)));
 }
 
 /** Copies and not links, so that an agent which changes a package changes it in no other folder. */

@@ -235,7 +235,6 @@ function finish(state: RunState, visit: Visit, result: StepResult): void {
     state.orders.delete(key);
   }
   if (result.status === "completed") markRequestsDone(state, visit);
-  if (result.status === "completed") state.everCompleted.set(visit.stepType, result);
   if (isStepVisit(visit) && result.status !== "skipped") {
     // Deleted first, so that the newest result is always the table's last.
     state.lastResults.delete(key);

@@ -139,8 +139,6 @@ export interface RunState {
   lastWork: Map<string, Work & { key: StepKey }>;
   /** Each step's latest result that was not a skip, oldest first. It too outlives going back. */
   lastResults: Map<StepKey, { path: Path; type: string; result: StepResult; visit: Visit }>;
-  /** The latest completed result of each step type. Not even a reset forgets it, since the journal still holds it. */
-  everCompleted: Map<string, StepResult>;
   /** The latest result that holds each living report, by its title. */
   living: Map<string, StepResult>;
   /** What agents have told people, oldest first, until a reset forgets their step. */
@@ -202,7 +200,6 @@ export function initialState(start: Stamped<Started>): RunState {
     guidance: [...(start.answers ?? [])],
     lastWork: new Map(start.earlier?.steps.map(({ workKey, key, changed }) => [workKey, { key, changed }])),
     lastResults: new Map(),
-    everCompleted: new Map(),
     living: new Map(),
     accounts: [],
     reworkTargets: new Set(),

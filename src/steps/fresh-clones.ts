@@ -14,9 +14,11 @@ export interface SetUpTarget {
   files: string;
   /** A folder that no program sees, for the target's HOME and /tmp. */
   storage: string;
+  /** It gets a HOME and /tmp, but no command is run. */
+  skipsSetUp?: boolean;
 }
 
-export interface CloneRequest {
+export interface CloneRequest extends Pick<SetUpTarget, "skipsSetUp"> {
   commit: string;
   /** Files to show in place of the commit's, as changes that nobody has committed. */
   tree?: string;
@@ -28,8 +30,6 @@ export interface FreshClone extends SetUpResult {
 
 interface KeptClone extends FreshClone {
   commit: string;
-  /** Where its `.git` finds objects. That changes when a run starts to hide its journal. */
-  objects: string;
   backup?: FolderBackup;
   isUsed?: boolean;
 }
@@ -62,8 +62,8 @@ export class FreshClones {
     for (const { tree } of this.idle.splice(0)) await removeClone(tree);
   }
 
-  private async open({ commit, tree }: CloneRequest, signal: AbortSignal): Promise<KeptClone> {
-    const clone = this.takeIdle(commit) ?? (await this.make(commit, commit, signal));
+  private async open({ commit, tree, skipsSetUp }: CloneRequest, signal: AbortSignal): Promise<KeptClone> {
+    const clone = this.takeIdle(commit) ?? (await this.make({ commit, skipsSetUp }, signal));
     if (!clone.isUsed && (clone.dependsOn || tree !== undefined)) {
       const storage = dirname(clone.tree.folder);
       clone.backup ??= await FolderBackup.take(storage, `${storage}-backup`);
@@ -71,7 +71,7 @@ export class FreshClones {
     const changes = tree === undefined ? [] : await this.origin.git.diff(commit, tree);
     if (tree !== undefined && changes.length > 0 && (clone.failure || clone.dependsOn?.(changes))) {
       await this.giveBack(clone);
-      return this.make(commit, tree, signal);
+      return this.make({ commit, tree }, signal);
     }
     if (clone.isUsed) await clone.backup?.restore();
     clone.isUsed = true;
@@ -81,16 +81,15 @@ export class FreshClones {
   }
 
   private takeIdle(commit: string): KeptClone | undefined {
-    const objects = describeObjects(this.origin);
-    const index = this.idle.findIndex((one) => one.objects === objects && (one.commit === commit || !one.dependsOn));
+    const index = this.idle.findIndex((one) => one.commit === commit || !one.dependsOn);
     return index < 0 ? undefined : this.idle.splice(index, 1)[0];
   }
 
-  private async make(commit: string, files: string, signal: AbortSignal): Promise<KeptClone> {
-    const target = await checkOutClone(this.origin, commit, files);
+  private async make({ commit, tree: files, skipsSetUp }: CloneRequest, signal: AbortSignal): Promise<KeptClone> {
+    const target = { ...(await checkOutClone(this.origin, commit, files)), skipsSetUp };
     const { tree } = target;
     try {
-      return { ...(await this.setUp(target, signal)), tree, commit, objects: describeObjects(tree) };
+      return { ...(await this.setUp(target, signal)), tree, commit };
     } catch (error) {
       await removeClone(tree);
       throw error;
@@ -112,8 +111,4 @@ export async function checkOutClone(origin: WorkTree, commit: string, files = co
 
 export async function removeClone({ folder }: WorkTree): Promise<void> {
   for (const path of [dirname(folder), `${dirname(folder)}-backup`]) await removeEntry(path);
-}
-
-function describeObjects({ mounts }: WorkTree): string {
-  return JSON.stringify(mounts);
 }

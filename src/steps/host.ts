@@ -16,8 +16,12 @@ import type { SetUpResult } from "./set-up.js";
 import type { StepRegistry } from "./step-type.js";
 import type { Versions } from "./versions.js";
 
-/** A script is a program that a person wrote: a shell step, a custom step or Spec Kit's `init`. */
-export type FolderUser = "agent" | "script";
+export interface FolderUser {
+  /** A script is a program that a person wrote: a shell step, a custom step or Spec Kit's `init`. */
+  kind: "agent" | "script";
+  /** It takes the folder as it is, if that has not been set up yet. */
+  skipsSetUp?: boolean;
+}
 
 /** The run folder and Spec Kit's active-feature pointer, which are in no commit. */
 export interface RunFiles {

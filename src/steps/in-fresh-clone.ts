@@ -20,7 +20,8 @@ export async function inFreshClone(
   // While a step is open in the workspace, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {
-    return await clones.use({ commit: workspace.head as string }, context.signal, async (clone) => {
+    const request = { commit: workspace.head as string, skipsSetUp: step.skipsSetUp };
+    return await clones.use(request, context.signal, async (clone) => {
       const { folder } = clone.tree;
       // An agent can write to the run folder, so a check gets none of the files that steps have put there.
       if (isCheck(step) && !isAgentType(step.type)) host.runFiles?.unpackPointers(folder);

@@ -9,7 +9,6 @@ import { isAgentType, type WorkBase } from "../workflow/model.js";
 import { isMapping, mapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
 import { recordVersion } from "./record-version.js";
-import { findRunRules } from "./run-rules.js";
 import type { SetUpFailure } from "./set-up.js";
 
 /** A step that works on files, with whichever rules about them it declares. */
@@ -20,6 +19,7 @@ export type FileRules = {
   session?: { step: string };
   /** It runs the configuration's test command. */
   runsTests?: boolean;
+  skipsSetUp?: boolean;
 } & Partial<Pick<WorkBase, "produces" | "paths" | "readOnly" | "commit" | "covers">>;
 
 export interface StepWorkspace {
@@ -60,13 +60,6 @@ export async function openWorkspace(host: StepHost, isolation: readonly string[]
   return workspace;
 }
 
-/** Hides the journal if the run's rules say so. Only on a runner is it in the same repository as the work. */
-export async function openForWork(host: StepHost, { isolation, run }: VisitContext): Promise<Workspace> {
-  const workspace = await openWorkspace(host, isolation);
-  if (!host.ownBranch && findRunRules(run.state, host).hideJournal) workspace.confine?.();
-  return workspace;
-}
-
 /** For a step that runs no program: does its work in its workspace, then holds what it changed to the step's rules. */
 export async function inWorkspace(
   step: FileRules,
@@ -74,7 +67,7 @@ export async function inWorkspace(
   host: StepHost,
   work: StepWork,
 ): Promise<Outcome> {
-  const workspace = await openForWork(host, context);
+  const workspace = await openWorkspace(host, context.isolation);
   const program = buildProgram(step, context, host, workspace);
   return runUnderRules({ step, context, host, workspace, program, work });
 }
@@ -86,7 +79,7 @@ export async function inSetUpWorkspace(
   host: StepHost,
   work: StepWork,
 ): Promise<Outcome> {
-  const workspace = await openForWork(host, context);
+  const workspace = await openWorkspace(host, context.isolation);
   const isAgent = isAgentType(step.type);
   const clones = step.readOnly || (isCheck(step) && !isAgent) ? await host.freshClones() : undefined;
   if (clones) {
@@ -95,7 +88,7 @@ export async function inSetUpWorkspace(
   }
   return host.withSetUp(
     workspace,
-    isAgent ? "agent" : "script",
+    { kind: isAgent ? "agent" : "script", skipsSetUp: step.skipsSetUp },
     context.signal,
     ({ userFolders, failure, rewritten, dependsOn }) => {
       const program = { ...buildProgram(step, context, host, workspace), userFolders };

@@ -16,6 +16,8 @@ export function createPerformer(host: StepHost): Performer {
 }
 
 async function perform(step: Step, context: VisitContext, host: StepHost): Promise<Outcome> {
+  if (host.isRunner && step.traits.cost !== "none")
+    (await import("./install-ahead.js")).installAhead(step, context, host);
   const { run, describeInputs } = host.stepTypes.get(step.type) ?? {};
   if (run) {
     const inputs = describeInputs?.(step, context.scope);

@@ -1,4 +1,3 @@
-import type { StepResult } from "../engine/events.js";
 import type { RunState } from "../engine/state.js";
 import { decodeMapping } from "../workflow/value.js";
 import type { StepHost } from "./host.js";
@@ -9,22 +8,19 @@ export interface RunRules {
   reservedFiles: readonly string[];
   /** Lines that end the message of every step's commit. */
   commitTrailers: readonly string[];
-  /** The journal holds something that agents and project code must not read. */
-  hideJournal: boolean;
   /** The prompts say which folder to work on, so agents are not told of Spec Kit's active feature. */
   hideActiveFeature: boolean;
 }
 
 export function findRunRules(state: RunState, { stepTypes }: Pick<StepHost, "stepTypes">): RunRules {
-  const rulesOf = (latestOfType: ReadonlyMap<string, StepResult>): Partial<RunRules>[] =>
-    [...latestOfType].flatMap(([type, result]) => stepTypes.get(type)?.runRules?.(decodeMapping(result.output)) ?? []);
   const completed = [...state.lastResults.values()].filter(({ result }) => result.status === "completed");
-  const all = rulesOf(new Map(completed.map(({ type, result }) => [type, result])));
+  const latestOfType = new Map(completed.map(({ type, result }) => [type, result]));
+  const all = [...latestOfType].flatMap(
+    ([type, result]) => stepTypes.get(type)?.runRules?.(decodeMapping(result.output)) ?? [],
+  );
   return {
     reservedFiles: all.flatMap((rules) => rules.reservedFiles ?? []),
     commitTrailers: all.flatMap((rules) => rules.commitTrailers ?? []),
-    // A reset lifts the other rules, but takes nothing out of the journal.
-    hideJournal: rulesOf(state.everCompleted).some((rules) => rules.hideJournal),
     hideActiveFeature: all.some((rules) => rules.hideActiveFeature),
   };
 }

@@ -126,6 +126,8 @@ export interface AgentBase extends WorkBase {
   integration?: Template;
   model?: Template;
   role?: string;
+  /** The agent does not wait for the project's set-up. */
+  skipsSetUp: boolean;
   /** A JSON Schema for the step's result, or the name of a built-in shape. */
   result?: { [key: string]: Json } | "review" | "pull-request";
   /**

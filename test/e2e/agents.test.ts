@@ -13,6 +13,9 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 const { npm: COPILOT } = ADAPTERS.get("copilot");
 const reports = (id: string, more: object = {}) => ({ id, type: "prompt", prompt: "Work.", report: true, ...more });
 
+const meet = (own: string, other: string) =>
+  `touch ${own}; for i in $(seq 300); do [ -e ${other} ] && break; sleep 0.05; done; [ -e ${other} ] || exit 1`;
+
 /** A runner whose npm records its calls, runs `first`, and installs a Copilot CLI that says which log-in it holds. */
 async function withNpm(options: (folder: string) => SceneOptions, first = "") {
   const folder = mkdtempSync(join(scratch, "runner-"));
@@ -36,8 +39,6 @@ async function withNpm(options: (folder: string) => SceneOptions, first = "") {
 
 test("the pinned agent is installed only when its step is due, beside the set-up, and is reused", async () => {
   // After the first job, the set-up and npm each wait for the other to have begun. The first npm fails.
-  const meet = (own: string, other: string) =>
-    `touch ${own}; for i in $(seq 300); do [ -e ${other} ] && break; sleep 0.05; done; [ -e ${other} ] || exit 1`;
   const { story, folder, installs } = await withNpm(
     (folder) => ({
       secrets: { OPENAI_API_KEY: "made-up-key" },
@@ -59,6 +60,20 @@ test("the pinned agent is installed only when its step is due, beside the set-up
   expect(installs()).toEqual([
     expect.stringMatching(`^install .*--ignore-scripts.* ${COPILOT.name}@${COPILOT.version} $`),
   ]);
+});
+
+test("the agent is installed beside the set-up of the checks before it, and a failed set-up leaves no npm behind", async () => {
+  const { story, folder } = await withNpm(
+    (folder) => ({
+      secrets: { OPENAI_API_KEY: "made-up-key" },
+      config: { setup: `${meet(`${folder}/setting-up`, `${folder}/installing`)}; echo met npm; exit 3` },
+      steps: [shell("checks", "true"), reports("a")],
+    }),
+    "echo $$ >$folder/pid; touch $folder/installing; exec sleep 600",
+  );
+  expect(await story.last()).toMatch(/met npm\n.*setup\.failed/s);
+  expect(() => process.kill(Number(readFileSync(join(folder, "pid"), "utf8")), 0)).toThrow("ESRCH");
+  expect(readdirSync(join(folder, "tools"))).toEqual([]);
 });
 
 test("a log-in that cannot be proxied is refused until the configuration accepts it by name", async () => {

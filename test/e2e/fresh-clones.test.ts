@@ -260,3 +260,28 @@ test("the judge tests what set-up builds from the very commit", async () => {
   expect(await project.judge()).toMatchObject({ status: "completed" });
   expect(project.calls("builder")).toHaveLength(1);
 });
+
+test("steps with `setup: false` run no set-up, and a step beside one waits for its own", async () => {
+  const bare = (id: string, script: string, more = {}) =>
+    agent(id, `test ! -e made && ${script}`, { setup: false, ...more });
+  const either = { id: "either", type: "if", condition: "{{ item == 1 }}" };
+  const story = await run({
+    files: { ".gitignore": "made\n" },
+    config: { setup: "touch made" },
+    steps: [
+      bare("look", "true", { read_only: true }),
+      bare("spec", 'mkdir -p "$SPECIFY_FEATURE_DIRECTORY" && echo Spec > "$SPECIFY_FEATURE_DIRECTORY/spec.md"'),
+      gate("first"),
+      {
+        ...{ id: "both", type: "fan-out", items: [1, 2], max_concurrency: 2 },
+        step: { ...either, then: [bare("plan", "true")], else: [agent("build", "cp made built.txt")] },
+      },
+      gate("second"),
+    ],
+  });
+  expect([await story.last(), setUps(story)]).toEqual([expect.stringContaining("Decide first"), []]);
+
+  expect((await story.say("/approve")).reply).toContain("Decide second");
+  // The work differs from the base by its spec alone.
+  expect([await story.file("built.txt"), setUps(story)]).toEqual(["", ["Set-up of the base"]]);
+});

@@ -49,6 +49,7 @@ export class Bench {
       env,
       clock: CLOCK,
       rulePaths: [],
+      refPrefix: "refs/towpath",
     });
   }
 

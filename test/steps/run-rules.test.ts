@@ -7,7 +7,7 @@ import { defineStepType } from "../../src/steps/step-type.js";
 
 const STORED = "test/fixtures/format-1/evidence/.specify/workflows/runs/ba76a150/.towpath/journal/0.jsonl";
 const STARTED = JSON.parse(readFileSync(STORED, "utf8").split("\n")[0]);
-const NO_RULES = { reservedFiles: [], commitTrailers: [], hideJournal: false, hideActiveFeature: false };
+const NO_RULES = { reservedFiles: [], commitTrailers: [], hideActiveFeature: false };
 
 const lockStep = defineStepType({
   name: "lock",
@@ -33,14 +33,13 @@ test("a stored run that is past its judge-spec step keeps every protection", () 
   expect(rulesAfter(["read-spec", "judge-spec", { folder: ".kiro/specs/own" }], ["test", "shell", {}])).toEqual({
     reservedFiles: [".kiro/specs/own/evidence.json"],
     commitTrailers: ["Towpath-Spec: .kiro/specs/own/"],
-    hideJournal: true,
     hideActiveFeature: true,
   });
 });
 
-test("after a reset the journal, which still has the held-back tests, stays hidden", () => {
+test("a reset lifts the rules", () => {
   const reset = { type: "acted", command: "reset", by: "ann", skip: [], force: [], forget: ["read-spec"] };
-  expect(rulesAfter(["read-spec", "judge-spec", { folder: "a" }], reset)).toEqual({ ...NO_RULES, hideJournal: true });
+  expect(rulesAfter(["read-spec", "judge-spec", { folder: "a" }], reset)).toEqual(NO_RULES);
 });
 
 test.each(["failed", "skipped"])("a step that %s sets no rule", (status) => {

@@ -154,6 +154,7 @@ steps:
     blocked_lane: blocked
     role: spec
     prompt_file: prompts/spec.md
+    setup: false
     timeout: 1800
     produces: "{{ vars.spec }}"
     paths: "{{ vars.spec }}"
@@ -177,6 +178,7 @@ steps:
     blocked_lane: blocked
     role: planner
     prompt_file: prompts/plan.md
+    setup: false
     timeout: 1800
     produces: "{{ vars.plan }}"
     paths: "{{ vars.plan }}"

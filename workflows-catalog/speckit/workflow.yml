@@ -24,6 +24,7 @@ steps:
   - id: specify
     name: Write the spec
     command: speckit.specify
+    setup: false
     role: spec
     integration: "{{ inputs.integration }}"
     input:
@@ -42,6 +43,7 @@ steps:
   - id: plan
     name: Write the plan
     command: speckit.plan
+    setup: false
     role: planner
     integration: "{{ inputs.integration }}"
     input:
@@ -60,6 +62,7 @@ steps:
   - id: tasks
     name: List the tasks
     command: speckit.tasks
+    setup: false
     role: planner
     integration: "{{ inputs.integration }}"
     input:

@@ -15,7 +15,9 @@ export async function listExpectedWorkflows(
   base: string,
 ): Promise<string[]> {
   const expected: string[] = [];
-  for (const path of await listOtherWorkflows(api, commit))
+  const paths = await listOtherWorkflows(api, commit);
+  await repository.preload?.([commit], paths);
+  for (const path of paths)
     if (runsOnEveryCommit((await repository.read(commit, path)) ?? "", base)) expected.push(path);
   return expected;
 }

@@ -51,7 +51,7 @@ const CLOCK: Clock = {
 const HANDED_ON = /^(PATH|HOME|LANG|LC_\w+|TZ|TMPDIR|CI|\w+_HOME|GOROOT)$/;
 
 export function jobServices(settings: JobSettings): Services {
-  const { env, signal } = settings;
+  const { env, signal, refPrefix } = settings;
   const { token, secrets, bot, app } = settings.credentials;
   const required = (name: string): string =>
     env[name] ?? fail(`${name} is not set. Towpath's action runs only in GitHub Actions.`);
@@ -71,7 +71,7 @@ export function jobServices(settings: JobSettings): Services {
       graphqlUrl: required("GITHUB_GRAPHQL_URL"),
       clock: CLOCK,
     }),
-    repository: new Remote({ url: `${url}.git`, token, scratch, env, clock: CLOCK, rulePaths }),
+    repository: new Remote({ url: `${url}.git`, token, scratch, env, clock: CLOCK, rulePaths, refPrefix }),
     clock: CLOCK,
     pollMs: Number(env.TOWPATH_TEST_POLL_MS) || undefined,
     job: {
@@ -83,7 +83,7 @@ export function jobServices(settings: JobSettings): Services {
     },
     url,
     defaultBranch: settings.defaultBranch,
-    refPrefix: settings.refPrefix,
+    refPrefix,
     workflowFile: /([^/@]+)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "towpath.yml",
     bot,
     app,

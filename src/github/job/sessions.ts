@@ -44,6 +44,9 @@ export class StoredSessions implements Sessions {
 
   private async encrypted(name: string): Promise<string | undefined> {
     const { repository } = this.services;
-    return this.stored && (await repository.has(this.stored)) ? repository.read(this.stored, name) : undefined;
+    const { stored } = this;
+    if (!stored || !(await repository.has(stored))) return undefined;
+    await repository.preload?.([stored], ["."]);
+    return repository.read(stored, name);
   }
 }

@@ -65,8 +65,6 @@ export const judgeSpecStep = defineStepType({
       // Were a forged evidence file committed even for a moment, the run could end there and leave it to be believed.
       reservedFiles: [evidencePath(folder)],
       commitTrailers: [specTrailer(folder)],
-      // The held-back tests are in the journal.
-      hideJournal: true,
       // The spec's folder need not be the active feature's.
       hideActiveFeature: true,
     };

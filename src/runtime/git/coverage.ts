@@ -5,7 +5,7 @@ import { isDropped } from "./dropped.js";
 import { isSpareName } from "./merge.js";
 import type { Repository } from "./repository.js";
 
-export type FileHistory = Pick<Repository, "has" | "changedPaths" | "read">;
+export type FileHistory = Pick<Repository, "has" | "changedPaths" | "read" | "preload">;
 
 export function coverMatcher(covers: Covers<string> | undefined): (path: string) => boolean {
   return covers === undefined || covers === "diff" ? () => true : matcher(covers);
@@ -51,9 +51,11 @@ async function withoutTicks(
   to: string,
   covers: Covers<string> | undefined,
 ): Promise<string[]> {
+  const paths = (await repository.changedPaths(from, to)).filter(coverMatcher(covers));
+  await repository.preload?.([from, to], paths.filter(isMarkdown));
   const changed: string[] = [];
-  for (const path of (await repository.changedPaths(from, to)).filter(coverMatcher(covers))) {
-    if (!(await onlyTicked(repository, from, to, path))) changed.push(path);
+  for (const path of paths) {
+    if (!(isMarkdown(path) && (await onlyTicked(repository, from, to, path)))) changed.push(path);
   }
   return changed;
 }
@@ -93,8 +95,11 @@ export async function differingFiles(
 
 const TICK = /^([ \t>#]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]/gm;
 
+function isMarkdown(path: string): boolean {
+  return /\.(md|markdown)$/i.test(path);
+}
+
 async function onlyTicked(repository: FileHistory, from: string, to: string, path: string): Promise<boolean> {
-  if (!/\.(md|markdown)$/i.test(path)) return false;
   const [before, after] = await Promise.all([repository.read(from, path), repository.read(to, path)]);
   if (before === undefined || after === undefined || before === after) return false;
   return before.replace(TICK, "$1[ ]") === after.replace(TICK, "$1[ ]");

@@ -13,6 +13,8 @@ export interface DotGitContents {
   objects: string;
   /** Patterns to ignore, besides the private repository's. */
   exclude: string;
+  /** More for its `config` file. */
+  config?: string;
 }
 
 /** A commit that a step's git has pointed at. */
@@ -58,7 +60,7 @@ export class DotGit {
   }
 
   /** Replaces whatever the last step left there. */
-  async renew({ head, refs, objects, exclude }: DotGitContents): Promise<void> {
+  async renew({ head, refs, objects, exclude, config = "" }: DotGitContents): Promise<void> {
     const own = (name: string): Buffer => {
       const path = join(this.index.git.dir, name);
       return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
@@ -67,7 +69,7 @@ export class DotGit {
     await removeEntry(this.dir);
     layOutRepository(this.dir, {
       HEAD: `${head}\n`,
-      config: SCRATCH_CONFIG + (lfs ? LFS_FILTER : ""),
+      config: SCRATCH_CONFIG + config + (lfs ? LFS_FILTER : ""),
       "packed-refs": Object.entries(refs)
         .map(([ref, commit]) => `${commit} ${ref}\n`)
         .join(""),

@@ -35,7 +35,7 @@ export interface Moved {
   isEmpty?: boolean;
 }
 
-type MovingGit = Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit" | "read">;
+type MovingGit = Pick<Repository, "mergeBase" | "merge" | "changedPaths" | "restore" | "commit" | "read" | "preload">;
 
 const MESSAGE = "Keep Towpath's work after a force-push";
 
@@ -87,14 +87,16 @@ async function keepConflicts(
 
 /** For a tree made with dropped commits: its changes to the head that have a line found in none of the kept commits. */
 export async function findDroppedContent(
-  git: Pick<Repository, "changedPaths" | "read">,
+  git: Pick<Repository, "changedPaths" | "read" | "preload">,
   tree: string,
   kept: readonly [head: string, ...others: string[]],
 ): Promise<string[]> {
   const readLines = async (revision: string, path: string): Promise<string[]> =>
     (await git.read(revision, path))?.split("\n").filter(Boolean) ?? [];
   const found: string[] = [];
-  for (const path of await git.changedPaths(kept[0], tree)) {
+  const paths = await git.changedPaths(kept[0], tree);
+  await git.preload?.([tree, ...kept], paths);
+  for (const path of paths) {
     const known = new Set((await Promise.all(kept.map((commit) => readLines(commit, path)))).flat());
     if ((await readLines(tree, path)).some((line) => !known.has(line))) found.push(path);
   }

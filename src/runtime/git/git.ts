@@ -2,12 +2,14 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { type Clock, retryingFaults } from "../../retry.js";
 import { decodeNames, statIfPresent } from "../folders/file-names.js";
 import { readIfPresent } from "../journal/folder-files.js";
 import { findProgram } from "../process/paths.js";
 import { encodeList } from "./encode-list.js";
 import type { LargeFiles } from "./large-files.js";
 import { type Merged, mergeCommits } from "./merge.js";
+import { findConnectionError } from "./push-result.js";
 import type { SubmoduleSource } from "./submodules.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -71,6 +73,9 @@ export class Git {
   /** Further settings for every command, such as a remote's credentials, which partial clones need at any time. */
   settings: () => Env = () => ({});
 
+  /** For a partial clone, in which any command may download, and so meet an outage. */
+  retryClock?: Clock;
+
   /** Without these, a checkout has pointers for LFS files, and empty folders for submodules. */
   lfs?: LargeFiles;
   submodules?: SubmoduleSource;
@@ -89,7 +94,17 @@ export class Git {
     return { ...result, stdout: stdout.toString() };
   }
 
-  private async spawn(args: readonly string[], { input, env, cwd }: GitOptions = {}): Promise<RawResult> {
+  /** A file that could not be downloaded must never pass for one that does not exist. */
+  private spawn(args: readonly string[], options?: GitOptions): Promise<RawResult> {
+    if (!this.retryClock) return this.spawnOnce(args, options);
+    return retryingFaults(this.retryClock, async () => {
+      const result = await this.spawnOnce(args, options);
+      if (result.code === 0 || !/could not fetch \w+ from promisor remote/.test(result.stderr)) return result;
+      throw findConnectionError("fetch", result.stderr) ?? new Error(`git fetch failed: ${result.stderr.trim()}`);
+    });
+  }
+
+  private async spawnOnce(args: readonly string[], { input, env, cwd }: GitOptions = {}): Promise<RawResult> {
     const options = { env: { ...this.env, ...this.settings(), ...env }, cwd: cwd ?? this.dir, timeout: TIMEOUT_MS };
     const child = spawn("git", args, options);
     // Git may exit before it has read its input; its exit code then tells why.
@@ -174,7 +189,8 @@ export class Git {
     await this.run(["read-tree", tree], { env });
     const entries = changes.map(({ path, after }) => `${after?.mode ?? 0} ${after?.blob ?? "0".repeat(40)}\t${path}`);
     await this.run(["update-index", "-z", "--add", "--replace", "--index-info"], { env, input: encodeList(entries) });
-    const patched = await this.line(["write-tree"], { env });
+    // Otherwise a partial clone would download every file of the tree.
+    const patched = await this.line(["write-tree", "--missing-ok"], { env });
     rmSync(env.GIT_INDEX_FILE);
     return patched;
   }

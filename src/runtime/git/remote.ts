@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { type Clock, PassingFault, retryingFaults } from "../../retry.js";
 import { folderProject } from "../journal/folder-project.js";
 import { credentialsFor } from "./credentials.js";
-import { BARE_CONFIG, type Env, Git, type GitResult, layOutRepository, RUN_FILES } from "./git.js";
+import { BARE_CONFIG, type Env, Git, layOutRepository, RUN_FILES } from "./git.js";
 import type { Merged } from "./merge.js";
-import { findConnectionError, readPush } from "./push-result.js";
+import { NO_FILES, PartialClone, SMALL_FILES } from "./partial-clone.js";
+import { readPush } from "./push-result.js";
 import { connectLfs } from "./remote-lfs.js";
 import { RemoteSubmodules } from "./remote-submodules.js";
 import type {
@@ -18,6 +19,7 @@ import type {
   Snapshot,
 } from "./repository.js";
 import { SigningGit, signingKeyIn } from "./signing-git.js";
+import { VisibleObjects } from "./visible-objects.js";
 import { WORKTREE_REFS, WorkTree } from "./work-tree.js";
 
 export interface RemoteOptions {
@@ -28,29 +30,31 @@ export interface RemoteOptions {
   clock: Clock;
   /** The files and folders that `rules` copies. */
   rulePaths: readonly string[];
+  /** Of the hidden refs. Their files are always read, so they come at once; any other file comes when it is needed. */
+  refPrefix: string;
 }
-
-/** All source history comes at once, so that `git log -p` works in the sandbox. Large old files stay behind. */
-const FILTER = "blob:limit=1m";
 
 export class Remote implements Repository {
   private readonly git: Git;
+  private readonly clone: PartialClone;
   private readonly ruleFolders = new Map<string, Promise<DefaultBranchFiles>>();
   private readonly present = new Set<string>();
   private made = 0;
 
   constructor(private readonly options: RemoteOptions) {
     const dir = join(options.scratch, "repository.git");
-    const origin = `[remote "origin"]\n\turl = ${options.url}\n\tpromisor = true\n\tpartialCloneFilter = ${FILTER}\n`;
+    const origin = `[remote "origin"]\n\turl = ${options.url}\n\tpromisor = true\n\tpartialCloneFilter = ${NO_FILES}\n`;
     layOutRepository(dir, { config: BARE_CONFIG + origin, "info/exclude": RUN_FILES });
     const key = signingKeyIn(options.env);
     this.git = key ? new SigningGit(dir, options.env, key) : new Git(dir, options.env);
     this.git.settings = () => credentialsFor(options.url, options.token());
+    this.git.retryClock = options.clock;
+    this.clone = new PartialClone(this.git, options.clock);
   }
 
   async fetch(ref: string): Promise<string | undefined> {
     const local = `refs/fetched/${this.made++}`;
-    const { code, stderr } = await this.download(`+${ref}:${local}`);
+    const { code, stderr } = await this.clone.fetch([`+${ref}:${local}`], this.isHidden(ref) ? SMALL_FILES : NO_FILES);
     // A new ref is a file of its own, and reading it saves a process.
     if (code === 0) return this.remember(readFileSync(join(this.git.dir, local), "utf8").trim());
     if (stderr.includes("couldn't find remote ref")) return undefined;
@@ -63,7 +67,7 @@ export class Remote implements Repository {
     const here = await this.git.attempt(["-c", "remote.origin.promisor=false", "cat-file", "-e", commit], {
       env: { GIT_NO_LAZY_FETCH: "1" },
     });
-    if (here.code === 0 || (await this.download(commit)).code === 0) this.remember(commit);
+    if (here.code === 0 || (await this.clone.fetch([commit])).code === 0) this.remember(commit);
     return this.present.has(commit);
   }
 
@@ -71,11 +75,23 @@ export class Remote implements Repository {
     // Each lease is an exact compare-and-swap. The work branch only ever moves to a descendant of `from`.
     const leases = updates.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ""}`);
     const specs = updates.map(({ ref, to }) => `${to ?? ""}:${ref}`);
+    // Once the base has moved on, git may know of no commit that the server has, and would send the whole history.
+    const isNewBranch = updates.some(({ ref, from }) => from === undefined && !this.isHidden(ref));
+    const args = [
+      "-c",
+      `push.negotiate=${isNewBranch}`,
+      "push",
+      "--atomic",
+      "--porcelain",
+      ...leases,
+      "origin",
+      ...specs,
+    ];
     return retryingFaults(this.options.clock, async (attempt) => {
       // A push whose reply was lost may have landed. It is atomic, so one ref tells for all.
       const [first] = updates;
       if (attempt > 1 && first && (await this.fetch(first.ref)) === first.to) return { kind: "pushed" };
-      const output = await this.git.attempt(["push", "--atomic", "--porcelain", ...leases, "origin", ...specs]);
+      const output = await this.git.attempt(args);
       const result = readPush(output);
       if (result.kind === "pushed" || (result.kind === "refused" && result.reason !== "")) return result;
       // When two pushes meet on the server, it may say only that the transaction failed. And a ref that it could not
@@ -147,6 +163,10 @@ export class Remote implements Repository {
     return this.git.read(revision, path);
   }
 
+  preload(revisions: readonly string[], paths: readonly string[]): Promise<void> {
+    return this.clone.fetchFiles(revisions, paths);
+  }
+
   rules(commit: string): Promise<DefaultBranchFiles> {
     const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
     this.ruleFolders.set(commit, rules);
@@ -156,6 +176,8 @@ export class Remote implements Repository {
   async checkOut({ commit, worktrees, view, content }: CheckoutOptions): Promise<Checkout> {
     if (content) {
       const { url, scratch } = this.options;
+      // git-lfs runs in a repository that cannot download it.
+      await this.preload([content.defaultCommit], [".lfsconfig"]);
       connectLfs(this.git, { url, commit: content.defaultCommit, downloads: content.settings().lfs, scratch });
       this.git.submodules = new RemoteSubmodules(this.git, this.options, content);
     }
@@ -165,7 +187,9 @@ export class Remote implements Repository {
       if (await this.has(saved)) await this.git.run(["update-ref", WORKTREE_REFS + name, saved]);
     }
     const storage = join(this.options.scratch, `checkout-${this.made++}`);
-    const tree = new WorkTree({ git: this.git, folder: join(storage, "files"), storage, kind: "runner", view });
+    const objects = await VisibleObjects.open(this.clone, join(storage, "objects"));
+    const folder = join(storage, "files");
+    const tree = new WorkTree({ git: this.git, folder, storage, kind: "runner", view, objects });
     await tree.checkOut(commit);
     return tree;
   }
@@ -194,6 +218,10 @@ export class Remote implements Repository {
     return undefined;
   }
 
+  private isHidden(ref: string): boolean {
+    return ref.startsWith(`${this.options.refPrefix}/`);
+  }
+
   private remember(commit: string): string {
     this.present.add(commit);
     return commit;
@@ -201,6 +229,7 @@ export class Remote implements Repository {
 
   private async copyRules(commit: string): Promise<DefaultBranchFiles> {
     const folder = join(this.options.scratch, `rules-${commit}`);
+    await this.preload([commit], this.options.rulePaths);
     mkdirSync(folder);
     const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };
     const entries = await this.git.run(["ls-tree", "-r", "-z", commit, "--", ...this.options.rulePaths]);
@@ -209,22 +238,5 @@ export class Remote implements Repository {
       await this.git.run(["checkout-index", "--all"], here);
     }
     return { files: folderProject(folder), folder, version: commit };
-  }
-
-  private download(spec: string): Promise<GitResult> {
-    return retryingFaults(this.options.clock, async () => {
-      const result = await this.git.attempt([
-        "fetch",
-        "--quiet",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-auto-gc",
-        "origin",
-        spec,
-      ]);
-      const error = result.code === 0 ? undefined : findConnectionError("fetch", result.stderr);
-      if (error && !result.stderr.includes("not our ref")) throw error;
-      return result;
-    });
   }
 }

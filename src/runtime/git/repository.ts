@@ -48,13 +48,15 @@ export interface ContentRules {
 
 /** As much of the repository on GitHub as can be read without a clone. Network faults are retried, then thrown. */
 export interface RepositoryReader {
-  /** The ref's commit; undefined when there is no such ref. A clone fetches its whole history. */
+  /** The ref's commit; undefined when there is no such ref. A clone fetches its history, without the files. */
   fetch(ref: string): Promise<string | undefined>;
   /** Whether a commit can be had, fetching it if need be. */
   has(commit: string): Promise<boolean>;
   snapshot(commit: string): Promise<Snapshot>;
   changedPaths(from: string, to: string): Promise<string[]>;
   read(revision: string, path: string): Promise<string | undefined>;
+  /** Call it before reading many files. A clone then downloads them together, and not one by one. */
+  preload?(revisions: readonly string[], paths: readonly string[]): Promise<void>;
   /** A commit's workflows and commands. A clone puts them in a folder of their own. */
   rules(commit: string): Promise<DefaultBranchFiles>;
 }

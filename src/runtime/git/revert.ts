@@ -14,7 +14,7 @@ export interface Reverted {
  * `fork` is where the branch leaves its base.
  */
 export async function revertCommits(
-  git: Pick<Repository, "merge" | "mergeBase" | "changedPaths" | "restore" | "read">,
+  git: Pick<Repository, "merge" | "mergeBase" | "changedPaths" | "restore" | "read" | "preload">,
   head: string,
   commits: readonly string[],
   fork = head,

@@ -8,7 +8,7 @@ import type { Git } from "./git.js";
 import { SetUpFiles } from "./set-up-files.js";
 import { SubmoduleFolders } from "./submodule-folders.js";
 import { type EditedTree, TreeEdit } from "./tree-edit.js";
-import { VisibleObjects } from "./visible-objects.js";
+import type { VisibleObjects } from "./visible-objects.js";
 import { type Edit, nameSideWork, type Workspace } from "./workspace.js";
 
 export interface WorkTreeOptions {
@@ -22,7 +22,7 @@ export interface WorkTreeOptions {
   ref?: string;
   /** What git inside the folder sees: the branch's name, and other refs. */
   view?: () => { branch: string; refs: Record<string, string> };
-  /** Shared by a tree and those made from it. */
+  /** Without these, programs can read every object of the repository. */
   objects?: VisibleObjects;
   /** In a person's folder: the files that their repository tracks although it ignores them. */
   forced?: readonly string[];
@@ -40,7 +40,8 @@ export class WorkTree implements Workspace {
   head?: string;
   readonly git: Git;
   readonly submodules: SubmoduleFolders;
-  private readonly objects: VisibleObjects;
+  /** The folder that `.git` borrows its objects from. */
+  private readonly objects: string;
   private readonly index: FolderIndex;
   private readonly dotGit: DotGit;
   private readonly setUpFiles: SetUpFiles;
@@ -55,7 +56,7 @@ export class WorkTree implements Workspace {
     this.git = git;
     this.folder = folder;
     this.commits = kind === "runner";
-    this.objects = options.objects ?? new VisibleObjects(git, join(storage, "visible-objects"));
+    this.objects = options.objects?.folder ?? join(git.dir, "objects");
     mkdirSync(folder, { recursive: true });
     this.index = new FolderIndex(git, folder, storage);
     this.dotGit = new DotGit(this.index);
@@ -66,11 +67,7 @@ export class WorkTree implements Workspace {
   get mounts(): readonly Mount[] {
     const { lfs, submodules } = this.git;
     const content = [lfs?.storage, submodules?.folder].filter((path) => path !== undefined && existsSync(path));
-    return [this.objects.folder, ...(content as string[])].map((path) => ({ path, writable: false }));
-  }
-
-  confine(): void {
-    this.objects.confine();
+    return [this.objects, ...(content as string[])].map((path) => ({ path, writable: false }));
   }
 
   /** A tree in a new folder, whose files are never merged or committed. */
@@ -171,7 +168,7 @@ export class WorkTree implements Workspace {
   }
 
   private derive(own: Pick<WorkTreeOptions, "storage" | "kind" | "ref">): WorkTree {
-    return new WorkTree({ ...this.options, ...own, folder: join(own.storage, "files"), objects: this.objects });
+    return new WorkTree({ ...this.options, ...own, folder: join(own.storage, "files") });
   }
 
   /** A commit of the present files. On a runner every step ends in one, so it is there already. */
@@ -211,7 +208,7 @@ export class WorkTree implements Workspace {
       open,
       exclusive,
       forced: this.options.forced,
-      objects: this.objects.folder,
+      objects: this.objects,
       given: this.given,
       head: () => this.head as string,
       moveTo: (commit) => this.moveTo(commit),
@@ -226,9 +223,11 @@ export class WorkTree implements Workspace {
     const view = this.options.view?.() ?? { branch: "work", refs: {} };
     const refs = { ...view.refs, [`refs/heads/${view.branch}`]: this.head as string };
     this.given = Object.values(refs);
-    await this.objects.admit(this.given);
+    const { objects } = this.options;
+    await objects?.admit(this.head as string, Object.values(view.refs));
     const head = `ref: refs/heads/${view.branch}`;
-    await this.dotGit.renew({ head, refs, objects: this.objects.folder, exclude: this.setUpFiles.patterns });
+    const exclude = this.setUpFiles.patterns;
+    await this.dotGit.renew({ head, refs, objects: this.objects, exclude, config: objects?.config });
     await this.submodules.fill(this.head as string);
   }
 }

@@ -70,8 +70,6 @@ export interface Workspace {
   readonly mounts: readonly Mount[];
   /** Whether every step's changes are checked and committed. Otherwise only steps that declare rules are watched. */
   readonly commits: boolean;
-  /** From now on, programs can read only the history of the work, and no other object of the repository. */
-  confine?(): void;
   begin(): Promise<Edit>;
   /** The worktree of this name, made from the present files when it is first asked for. */
   worktree(name: string): Promise<Workspace>;

@@ -3,9 +3,7 @@ import type { Report } from "../../engine/events.js";
 import { completed, failed, type Outcome, type VisitContext } from "../../engine/performer.js";
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import type { AgentChoice } from "../../runtime/agents/agent.js";
-import { chooseAgent } from "../../runtime/agents/choose.js";
 import type { AgentStep, CommandStep } from "../../workflow/model.js";
-import { projectIntegration } from "../../workflow/registry.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
@@ -35,6 +33,7 @@ import { requireFiles } from "./required-files.js";
 import { checkReview, findLastReview, type GivenReview } from "./review.js";
 import { describeReviewedChange } from "./reviewed-change.js";
 import { type AgentVisit, type Ending, runConversation } from "./run-conversation.js";
+import { chooseStepAgent } from "./step-agent.js";
 import { readStepDiscussion } from "./step-discussion.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
@@ -117,18 +116,6 @@ async function visitAgentStep(
     return outcome;
   });
   return addChangedFiles(addProducedFiles(ended, step, context), step, context.visit, host.ownBranch !== undefined);
-}
-
-function chooseStepAgent(step: AgentStep, { scope, workflow }: VisitContext, host: StepHost): AgentChoice {
-  return chooseAgent({
-    config: host.config,
-    workflowId: workflow.id,
-    stepId: step.id,
-    role: step.role,
-    integration: step.integration?.render(scope).trim(),
-    model: step.model?.render(scope).trim() || undefined,
-    projectIntegration: projectIntegration(host.rules),
-  });
 }
 
 /** The part of the output that Spec Kit fills in before it calls the agent. */

@@ -54,6 +54,10 @@ export function describeStepRules(
       !step.readOnly &&
       "Checks run in a fresh clone, without what you leave in ignored files, installed packages, HOME or /tmp. Later steps lose that too.",
     commits && !step.readOnly && FORCE_ADD,
+    commits &&
+      step.skipsSetUp &&
+      host.config.setup.length > 0 &&
+      "The project's packages may not be installed, since this step needs none. Read the code; do not install or build.",
     host.box.sandboxed &&
       !step.readOnly &&
       host.config.secrets.setup.length > 0 &&

@@ -18,6 +18,8 @@ export interface LoggedRequest {
   refs?: string[];
   /** 0 while there is no answer, and when the connection was cut. */
   status: number;
+  /** The length of the answer's body. */
+  bytes?: number;
   at: number;
 }
 

@@ -186,6 +186,7 @@ export class Hub extends EventEmitter<Signals> {
     this.requests.push(entry);
     const response = await this.faults.apply(entry, job, perform);
     entry.status = response.status;
+    entry.bytes = Buffer.byteLength(response.body ?? "");
     return response;
   }
 

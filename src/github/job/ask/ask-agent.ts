@@ -56,8 +56,10 @@ export class AskAgent {
     const { agents, box, scratch } = services.tools(config);
     const promptFiles = new PromptFiles({ scratch, mask: (text) => mask(services, text) });
     try {
-      await agents.prepare(agent);
-      const { folder, mounts } = await this.open(files);
+      const opening = this.open(files);
+      // The next question uses the same folder, so nothing may still be writing to it.
+      await Promise.all([agents.prepare(agent), opening]).finally(() => opening);
+      const { folder, mounts } = await opening;
       const prompt = await buildAskPrompt(
         { services, store, reader },
         { ask, files, config, rules, scratch, promptFiles },

@@ -67,7 +67,7 @@ export class ProjectSetUp {
   async run(target: SetUpTarget, signal: AbortSignal): Promise<WorkSetUp> {
     const { tree, files, storage } = target;
     await this.tools.box.prepare();
-    const base = await this.findBase(tree.head as string);
+    const base = target.skipsSetUp ? undefined : await this.findBase(tree.head as string);
     if (base === undefined) return { userFolders: await makeUserFolders(storage) };
     const [changes, untracked] = await Promise.all([tree.git.diff(base, files), tree.untracked()]);
     const job = { target, base, changes, untracked, signal };
@@ -86,7 +86,8 @@ export class ProjectSetUp {
   private async runInSandbox(job: Job): Promise<WorkSetUp> {
     const { base, changes, signal } = job;
     const onBase = await this.bases.get(base, signal);
-    if (changes.length === 0) return (await this.reuse(job, { onBase, after: onBase })).result;
+    if (changes.length === 0 || this.onlyDocumentsDiffer(job, onBase))
+      return (await this.reuse(job, { onBase, after: onBase })).result;
 
     let attempt = await this.attempt(job, { onBase });
     if (attempt.failure) throwIfFailed(onBase);
@@ -109,6 +110,13 @@ export class ProjectSetUp {
     // No listed host helps a command that always asks a private registry, as `pip install` does. But where the
     // base's packages are installed already, it asks only for what the work has added.
     return (await this.reuse(job, { onBase, after: onBase, repeatsAll: true }, attempt)).result;
+  }
+
+  /** As when the build begins: the work is a spec and a plan, which set-up has not looked at. */
+  private onlyDocumentsDiffer({ changes }: Job, { failure, passed }: BaseSetUp): boolean {
+    const feature = `${this.tools.env().SPECIFY_FEATURE_DIRECTORY}/`;
+    const areDocuments = changes.every(({ path }) => path.startsWith(feature) && path.endsWith(".md"));
+    return areDocuments && !failure && !passed.at(-1)?.(changes);
   }
 
   /** Then the command always downloads, or cannot run twice, and its failure says nothing about the work. */

@@ -20,6 +20,8 @@ interface Prepared extends WorkSetUp {
   userStamps?: Set<string>;
   /** What set-up made is no longer all there, as when an agent has changed some of it. */
   isDamaged?: boolean;
+  /** There are set-up commands, but no step has needed them yet. */
+  isSkipped?: boolean;
 }
 
 /** The time from an agent's step to the next script or check. */
@@ -47,6 +49,7 @@ export class SharedFolder {
   private prepared?: Prepared;
   private turn?: AgentTurn;
   private hasRunScript = false;
+  private onUnused?: () => void;
 
   constructor(
     private readonly tree: WorkTree,
@@ -62,7 +65,8 @@ export class SharedFolder {
     try {
       return await work(result);
     } finally {
-      this.active[user] -= 1;
+      this.active[user.kind] -= 1;
+      if (this.isUnused) this.onUnused?.();
     }
   }
 
@@ -88,13 +92,24 @@ export class SharedFolder {
     return removeEntry(this.storage);
   }
 
-  private async enter(user: FolderUser, signal: AbortSignal): Promise<SetUpResult> {
+  private get isUnused(): boolean {
+    return this.active.agent + this.active.script === 0;
+  }
+
+  private async enter({ kind: user, skipsSetUp }: FolderUser, signal: AbortSignal): Promise<SetUpResult> {
+    const lacksSetUp = this.prepared?.isSkipped && !skipsSetUp;
     // Nothing is copied or removed under a running program, which could swap a file for a link meanwhile.
-    const isUnused = this.active.agent + this.active.script === 0;
+    if (lacksSetUp && !this.isUnused) {
+      await new Promise<void>((resolve) => {
+        this.onUnused = resolve;
+      });
+    }
+    const { isUnused } = this;
     const isIdle = isUnused && !this.tree.busy;
     const continuesTurn = user === "agent" && this.turn?.cloneUses === this.clones.uses;
     if (isIdle && !continuesTurn) await this.undoAgents();
-    if (!this.prepared || (isIdle && (await this.isOutdated(this.prepared, continuesTurn))))
+    if (!this.prepared) this.prepared = await this.prepare(signal, skipsSetUp);
+    else if (lacksSetUp || (isIdle && (await this.isOutdated(this.prepared, continuesTurn))))
       this.prepared = await this.prepare(signal);
     const { prepared } = this;
     if (user === "script") {
@@ -122,12 +137,13 @@ export class SharedFolder {
     return !continuesTurn && prepared.dependsOn(await this.tree.git.diff(prepared.commit, head));
   }
 
-  private async prepare(signal: AbortSignal): Promise<Prepared> {
+  private async prepare(signal: AbortSignal, skipsSetUp = false): Promise<Prepared> {
     const { tree, setUp, storage, prepared: earlier } = this;
     const commit = tree.head as string;
-    const target = { tree, files: commit, storage };
+    const target = { tree, files: commit, storage, skipsSetUp };
     const base = await setUp.findBase(commit);
-    if (base === undefined) return { ...(await setUp.run(target, signal)), commit, made: new Map() };
+    if (base === undefined || skipsSetUp)
+      return { ...(await setUp.run(target, signal)), commit, made: new Map(), isSkipped: base !== undefined };
 
     const kept = await this.clear();
     let result: WorkSetUp | undefined;

@@ -5,7 +5,7 @@ import { isManifest } from "../../../runtime/git/package-folders.js";
 import type { WorkTree } from "../../../runtime/git/work-tree.js";
 import type { FreshClones } from "../../../steps/fresh-clones.js";
 import type { StepHost } from "../../../steps/host.js";
-import { openForWork } from "../../../steps/in-workspace.js";
+import { openWorkspace } from "../../../steps/in-workspace.js";
 import { commitFiles } from "../../specs/commit-files.js";
 import { readSpec, requireRunnable } from "../../specs/read-spec.js";
 import type { SpecFiles } from "../../specs/spec-files.js";
@@ -124,7 +124,7 @@ export async function withJudgeContext(
   settings: JudgeSettings = getLatestOutput(context.run.state, "judge-spec"),
 ): Promise<Outcome> {
   const clones = (await host.freshClones()) as FreshClones;
-  const workspace = (await openForWork(host, context)) as WorkTree;
+  const workspace = (await openWorkspace(host, context.isolation)) as WorkTree;
   // While a step is open in the folder, people's pushes are not taken in under it.
   const edit = await workspace.begin();
   try {
