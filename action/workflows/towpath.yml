@@ -1,7 +1,7 @@
 # Towpath's working job. Every trigger here runs this file as it stands on the default branch.
 name: Towpath
 
-# workflow_run only says "look again": the job reads nothing from the relay and checks out no pull request.
+# workflow_run only says "look again": the job reads nothing from a relay and checks out no pull request.
 on: # zizmor: ignore[dangerous-triggers]
   issues:
     types: [labeled, unlabeled, closed]
@@ -9,7 +9,7 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [created]
   workflow_run:
     # Your own CI workflows belong here too, so that Towpath hears when they fail on its branches.
-    workflows: [Towpath relay]
+    workflows: [Towpath relay for reviews, Towpath relay]
     types: [completed]
   check_suite:
     types: [completed]
@@ -67,8 +67,10 @@ jobs:
           startsWith(github.event.comment.body, fromJSON('"\ufeff"'))
         ))
       )) ||
-      (github.event.workflow.name == 'Towpath relay' && github.event.workflow_run.conclusion == 'success') ||
-      (github.event.workflow.name != 'Towpath relay' && startsWith(github.event.workflow_run.head_branch, 'towpath/')) ||
+      (startsWith(github.event.workflow.name, 'Towpath relay') && github.event.workflow_run.conclusion != 'action_required' &&
+        startsWith(github.event.workflow_run.display_title, 'Towpath relay')) ||
+      (!startsWith(github.event.workflow.name, 'Towpath relay') &&
+        startsWith(github.event.workflow_run.head_branch, 'towpath/')) ||
       startsWith(github.event.check_suite.head_branch, 'towpath/') ||
       (github.event_name == 'status' && github.event.state != 'pending' &&
         github.event.context != 'towpath' && !startsWith(github.event.context, 'towpath/') &&
@@ -79,7 +81,7 @@ jobs:
       github.event_name == 'schedule'
     runs-on: ubuntu-latest
     timeout-minutes: 360
-    cache-mode: none
+    cache-mode: read
     permissions:
       actions: write # see whether another job is alive; start a successor
       contents: write # push the work branch and the hidden branch

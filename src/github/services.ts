@@ -12,6 +12,8 @@ export interface Job extends JobId {
   startedAt: Date;
   /** When Actions would end the job. */
   endsAt: Date;
+  /** The project's toolchains and services were left out, so steps and questions are for a successor. */
+  lacksToolchains?: boolean;
   /** Aborts when the runner asks the job to stop. */
   signal: AbortSignal;
 }

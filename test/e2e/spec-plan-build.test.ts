@@ -108,7 +108,7 @@ test("failing CI goes to the Builder with its log twice, then to a person", asyn
   };
   const files = {
     ".github/workflows/ci.yml": stringify(ci),
-    ".github/workflows/towpath.yml": shipped.replace("[Towpath relay]", "[Towpath relay, CI]"),
+    ".github/workflows/towpath.yml": shipped.replace("Towpath relay]", "Towpath relay, CI]"),
   };
   const story = await task({ ...withInputs({ auto_describe: false }), files, mayFail: true });
   for (let click = 0; click < 3; click++) {

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CONFIG_PATH } from "../../src/config/config.js";
 import { pressButton } from "../local-github/index.js";
+import type { Repository } from "../local-github/model/repository.js";
+import { checkResults } from "../local-github/model/rules.js";
 import type { AppStage } from "./app-stage.js";
 import type { Stage } from "./stage.js";
 
@@ -9,6 +11,11 @@ export const TITLE = "Search notes by title";
 export const REQUEST = "With many notes it is hard to find one. Add a way to search them by title.";
 
 export const isStatusComment = (body = "") => body.startsWith("<!-- towpath:status-");
+
+/** Whether the relay's skipped job is all that the commit has for a roll-up. */
+export const passesByRelay = (repo: Repository, commit: string) =>
+  !repo.statuses.get(commit)?.some(({ context }) => context === "towpath") &&
+  checkResults(repo, commit).some(({ name, appId }) => name === "towpath" && appId === repo.hub.actionsApp.id);
 
 /** One issue and its pull request, as people use them: through the REST API and git alone. */
 export class Story {
@@ -143,10 +150,12 @@ export class Story {
   }
 
   /** The state of each of Towpath's checks on a commit, by default the pull request's head. */
-  async checks(commit?: string) {
+  async checks(commit?: string): Promise<Record<string, string>> {
     const ref = commit ?? (await this.pull()).head.sha;
     const { data } = await this.as("admin").repos.getCombinedStatusForRef({ ...this.params, ref });
-    if (!("app" in this.stage)) return Object.fromEntries(data.statuses.map(({ context, state }) => [context, state]));
+    const skipped = passesByRelay(this.stage.repo, ref) ? { towpath: "success" } : {};
+    if (!("app" in this.stage))
+      return { ...skipped, ...Object.fromEntries(data.statuses.map(({ context, state }) => [context, state])) };
     const stateOf = (conclusion: string | null) =>
       conclusion && conclusion !== "action_required" ? conclusion : "pending";
     return Object.fromEntries((await this.checkRuns(ref)).map(({ name, conclusion }) => [name, stateOf(conclusion)]));
@@ -224,7 +233,7 @@ export class Story {
     return this.stage.agentCalls().map(({ role }) => role);
   }
 
-  /** Jobs of the working workflow that got a runner. Relays are left out. */
+  /** Jobs that got a runner, less those of the project's CI on pull requests. */
   jobs() {
     return this.stage.github.jobs.filter(({ event }) => !event.startsWith("pull_request") && event !== "merge_group");
   }

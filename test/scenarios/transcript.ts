@@ -1,6 +1,7 @@
 import type { Hub } from "../local-github/core/hub.js";
 import type { Repository } from "../local-github/model/repository.js";
 import type { CheckRun, Comment, GitHubEvent, Issue, Pull, Reaction } from "../local-github/model/types.js";
+import { passesByRelay } from "../playground/story.js";
 
 /** One thing that people see, such as a comment. It is written down whenever its text has changed. */
 interface View {
@@ -154,6 +155,7 @@ function viewChecks(repo: Repository, { number, pull: { headSha } }: Pull): View
   const statuses = (repo.statuses.get(headSha) ?? []).toReversed();
   const runs = [...repo.checkRuns.values()].filter(({ sha, app }) => sha === headSha && app !== repo.hub.actionsApp);
   const lines = new Map([
+    ...(passesByRelay(repo, headSha) ? [["towpath", "skipped, which passes"] as const] : []),
     ...statuses.map(({ context, state, description }) => [context, `${state}. ${description}`] as const),
     ...runs.map((run) => [run.name, `${run.conclusion ?? run.status}. ${run.output.title}`] as const),
   ]);

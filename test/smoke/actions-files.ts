@@ -8,9 +8,9 @@ import { FILES } from "./names.js";
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const shipped = (name: string): string => readFileSync(here(`../../action/${name}`), "utf8");
 
-/** Towpath's own relay, and a workflow whose job is Towpath's with the probes in place of the action. */
+/** Towpath's own relays, and a workflow whose job is Towpath's with the probes in place of the action. */
 export async function actionsFiles(): Promise<Record<string, string>> {
-  const relay = shipped("workflows/towpath-relay.yml");
+  const relay = shipped("workflows/towpath-relay.yml").replace(".github/workflows/towpath-reviews.yml", FILES.reviews);
   const { steps, ...job } = parse(shipped("workflows/towpath.yml")).jobs.towpath;
   const folder = dirname(FILES.action);
   const [checkout] = steps;
@@ -47,6 +47,7 @@ export async function actionsFiles(): Promise<Record<string, string>> {
   });
   return {
     [FILES.relay]: relay,
+    [FILES.reviews]: shipped("workflows/towpath-reviews.yml"),
     [FILES.workflow]: stringify(workflow),
     [FILES.action]: stringify(action),
     [FILES.program]: outputFiles[0]?.text ?? "",

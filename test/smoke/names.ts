@@ -21,6 +21,7 @@ export const WORKFLOW = `${MARK}.yml`;
 export const FILES = {
   workflow: `.github/workflows/${WORKFLOW}`,
   relay: `.github/workflows/${MARK}-relay.yml`,
+  reviews: `.github/workflows/${MARK}-reviews.yml`,
   action: `.github/${MARK}/action.yml`,
   program: `.github/${MARK}/index.mjs`,
 };

@@ -16,7 +16,7 @@ import { ProjectVariables } from "../../runtime/secrets/project-variables.js";
 import { MIN_SECRET_LENGTH } from "../../runtime/secrets/secret-forms.js";
 import { COMMAND_FOLDERS } from "../../steps/agent/command-file.js";
 import { createApi } from "../client/api.js";
-import { ACTIONS_FOLDER } from "../client/workflow-files.js";
+import { ACTIONS_FOLDER, NO_TOOLCHAINS_VARIABLE } from "../client/workflow-files.js";
 import { mask, type Services } from "../services.js";
 import { logLine } from "./job-log.js";
 import { findVariableProblem, refuseAllPrograms } from "./variable-problem.js";
@@ -79,6 +79,7 @@ export function jobServices(settings: JobSettings): Services {
       attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1),
       startedAt,
       endsAt: new Date(startedAt.getTime() + settings.jobMinutes * 60_000),
+      lacksToolchains: env[NO_TOOLCHAINS_VARIABLE] === "true",
       signal,
     },
     url,

@@ -9,6 +9,8 @@ import { deliver, dueAnswers } from "../publish/deliver.js";
 import type { PublishObstacle } from "../publish/obstacles.js";
 import { isBehindJournal, type PublishContext, publish } from "../publish/publish.js";
 import { adoptPull } from "../publish/pull.js";
+import { deleteWaitingRelay } from "../publish/relay-runs.js";
+import { RunMarks } from "../publish/run-marks.js";
 import { staleStatusComments } from "../publish/status-comment.js";
 import { Statuses } from "../publish/statuses.js";
 import { passUnmanaged } from "../publish/unmanaged.js";
@@ -49,9 +51,11 @@ export class JobLoop {
   private readonly store: ThreadStore;
   private readonly reader: ThreadReader;
   private readonly statuses: Statuses;
+  private readonly marks: RunMarks;
   private readonly job: JobState;
   private readonly lease: Lease;
   private worker?: Worker;
+  private lastPushed?: string;
   private hasHeldLease = false;
   private hasReadBase = false;
   private hasReadBranch = false;
@@ -72,6 +76,7 @@ export class JobLoop {
     this.store = store;
     this.reader = new ThreadReader(services, store);
     this.statuses = new Statuses(services);
+    this.marks = new RunMarks(services, located, this.reader, this.statuses);
     this.job = new JobState(services.job);
     this.lease = new Lease(services, store);
     store.onRun((run) => enqueueNotices(store, this.reader, run));
@@ -92,6 +97,7 @@ export class JobLoop {
     } finally {
       await this.worker?.close();
     }
+    if (this.lastPushed) await deleteWaitingRelay(this.services, this.lastPushed);
     return this.fatalError ?? this.deferredError;
   }
 
@@ -178,6 +184,7 @@ export class JobLoop {
     });
     const pushed = store.current?.branch.pushedHere;
     if (pushed) this.statuses.markNew(pushed);
+    this.lastPushed = pushed ?? this.lastPushed;
     if (!refusal && !this.job.isWorking) this.hasUnsavedWork = false;
     return refusal;
   }
@@ -217,9 +224,9 @@ export class JobLoop {
   }
 
   private get publishContext(): PublishContext {
-    const { services, located, reader, statuses, job } = this;
+    const { services, located, reader, statuses, marks, job } = this;
     const working = (): Working | undefined => (job.isWorking ? { job: job.id, progress: job.progress } : undefined);
-    return { services, located, reader, statuses, working };
+    return { services, located, reader, statuses, marks, working };
   }
 
   /** If it is not, a pull request that has no run still gets its roll-up, which takes no lease. */

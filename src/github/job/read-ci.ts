@@ -36,7 +36,7 @@ function outcomeOf(conclusion: string | null): CiOutcome {
   return OUTCOMES[conclusion ?? ""] ?? "running";
 }
 
-/** Towpath's checks are left out, its relay's too. */
+/** Towpath's checks are left out, its relays' too. */
 export async function readCi({ octokit, repo }: Api, ref: string): Promise<Ci> {
   const [allChecks, statuses, allRuns] = await Promise.all([
     octokit.paginate(octokit.checks.listForRef, { ...repo, ref, per_page: 100 }),

@@ -5,6 +5,7 @@ import { dispatch } from "../client/dispatch.js";
 import { labelNames } from "../client/label-names.js";
 import { workflowOfLabel } from "../commands/input.js";
 import { mayCommand } from "../commands/syntax/parse-comment.js";
+import { lacksRunLabel } from "../publish/run-marks.js";
 import { Statuses } from "../publish/statuses.js";
 import { ROLL_UP } from "../render/checks.js";
 import type { Services } from "../services.js";
@@ -76,7 +77,8 @@ async function candidates(services: Services): Promise<Set<number>> {
     if (recent && ours) numbers.add(issue.number);
     else if (recent || ours) {
       const store = await ThreadStore.open(services, issue.number).catch(() => undefined);
-      if (store && (recent ? isUnfinished : hasSomethingDue)(store)) numbers.add(issue.number);
+      if (store && ((recent ? isUnfinished : hasSomethingDue)(store) || (!services.app && lacksRunLabel(store, issue))))
+        numbers.add(issue.number);
     }
   }
   // A required check that never reports blocks a pull request that is older than Towpath, or whose checks have expired.

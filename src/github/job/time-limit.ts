@@ -2,6 +2,11 @@ import type { Job, Services } from "../services.js";
 
 type Timing = Pick<Services, "job" | "clock">;
 
+/** Whether this job may take up steps or a question. If it may not, a successor does. */
+export function canBeginWork(services: Timing): boolean {
+  return !services.job.signal.aborted && !services.job.lacksToolchains && hasTime(services);
+}
+
 /** Late in a job no new step is begun. */
 export function hasTime({ job, clock }: Timing): boolean {
   return job.endsAt.getTime() - clock.now().getTime() >= spanOf(job) / 4;

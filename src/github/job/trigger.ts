@@ -38,13 +38,14 @@ export interface Payload extends StatusPayload {
   check_suite?: { head_branch: string | null; pull_requests?: Pulls };
 }
 
+/** How the names of both relays begin. */
 const RELAY = "Towpath relay";
 
 export function triggerOf(event: string, payload: Payload): Trigger {
   const { issue, sender, schedule, inputs, workflow_run: relay, check_suite: suite } = payload;
   if (issue) return { kind: "thread", number: issue.number };
   // The project's own CI has finished on a work branch.
-  const ci = payload.workflow?.name === RELAY ? undefined : (relay ?? suite);
+  const ci = payload.workflow?.name?.startsWith(RELAY) ? undefined : (relay ?? suite);
   const owner = event === "status" ? findThreadOfStatus(payload) : issueNamedIn(ci?.head_branch ?? "");
   if (owner) return { kind: "thread", number: owner };
   // With `checks: ci`, a run on a person's pull request waits for it too.

@@ -17,7 +17,7 @@ import { YIELD } from "./notices.js";
 import { JobResources } from "./resources.js";
 import { POLL_MS, RunningSteps } from "./running-steps.js";
 import type { StepRefs } from "./save.js";
-import { hasTime, millisecondsUntilGivingUp } from "./time-limit.js";
+import { canBeginWork, millisecondsUntilGivingUp } from "./time-limit.js";
 
 const TOO_LONG: Problem = {
   code: "job.too-short",
@@ -63,7 +63,7 @@ export class Worker {
 
   private get hasSteps(): boolean {
     const { services, store } = this;
-    return this.steps !== undefined || (needsWork(store.current) && !services.job.signal.aborted && hasTime(services));
+    return this.steps !== undefined || (needsWork(store.current) && canBeginWork(services));
   }
 
   /** The job holds the lease meanwhile, so it must go on looking for commands. */

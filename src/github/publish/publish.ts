@@ -10,6 +10,7 @@ import { deliver, dueEffects } from "./deliver.js";
 import { labelChanges, writeLabels } from "./labels.js";
 import type { PublishObstacle } from "./obstacles.js";
 import { lacksPull, openPull } from "./pull.js";
+import type { RunMarks } from "./run-marks.js";
 import { removeSpentLabels } from "./start-labels.js";
 import { staleStatusComments, writeStatusComments } from "./status-comment.js";
 import type { Statuses } from "./statuses.js";
@@ -19,15 +20,17 @@ export interface PublishContext {
   located: Located;
   reader: ThreadReader;
   statuses: Statuses;
+  marks: RunMarks;
   /** What the running steps are doing. Undefined while there are none. */
   working(): Working | undefined;
 }
 
 /** Whether GitHub shows anything other than what the journal says. */
-export async function isBehindJournal({ services, located, reader, statuses }: PublishContext): Promise<boolean> {
+export async function isBehindJournal(context: PublishContext): Promise<boolean> {
+  const { services, located, reader, statuses, marks } = context;
   const { store } = located;
   const { current } = store;
-  if (dueEffects(store).length > 0) return true;
+  if (dueEffects(store).length > 0 || (await marks.areOutdated())) return true;
   if (!current && !store.thread.pending) return false;
   if (current && lacksPull(current) && !isHalted(current.run.state)) return true;
   if (Object.values(labelChanges(store, reader)).flat().length > 0) return true;
@@ -50,10 +53,12 @@ export async function publish(context: PublishContext): Promise<PublishObstacle[
   if (obstacle) return [obstacle];
   if (store.thread.outbox.size > queued) return [];
 
-  // Acknowledgements come first, and a dismissal must be in before the roll-up may pass.
+  // Once a start is acknowledged, no push may pass unseen. Acknowledgements come next, and
+  // a dismissal must be in before the roll-up may pass.
   const early = saved.filter(({ effect }) => effect.kind === "reaction" || effect.kind === "dismiss");
   const late = saved.filter((entry) => !early.includes(entry));
-  const obstacles = await deliver(services, store, reader, early);
+  const obstacles = await catchFailure(context.marks.write());
+  obstacles.push(...(await deliver(services, store, reader, early)));
   const wanted = await outdatedChecks(services, located, statuses);
   // The run may have ended meanwhile. It passes only once that is saved, and what people asked for has been applied.
   const passes = wanted?.checks.some(({ name, state }) => name === ROLL_UP && state === "success");
@@ -68,7 +73,11 @@ export async function publish(context: PublishContext): Promise<PublishObstacle[
   obstacles.push(...(await deliver(services, store, reader, late)));
   // The sweep finds an issue by its label, so that goes last.
   if (obstacles.length > 0 || store.needsSave) return obstacles;
-  return removeSpentLabels(services, store, reader).then(
+  return catchFailure(removeSpentLabels(services, store, reader));
+}
+
+function catchFailure(writing: Promise<void>): Promise<PublishObstacle[]> {
+  return writing.then(
     () => [],
     (error) => [{ kind: "publishing-failed", error }],
   );

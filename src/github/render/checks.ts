@@ -55,6 +55,10 @@ function check(name: string, state: Check["state"], description: string, url?: s
 export const UNMANAGED = check(ROLL_UP, "success", "No Towpath run on this pull request");
 export const ORPHAN = check(ROLL_UP, "failure", "This towpath/ branch belongs to no current run");
 
+export function unseenCheck(url: string, number: number): Check {
+  return { ...startingCheck(url, number), description: "The run has not looked at this commit yet" };
+}
+
 export function startingCheck(url: string, number: number): Check {
   const description = "A run was asked for, and cannot start yet";
   return { ...check(ROLL_UP, "pending", description, `${url}/issues/${number}`), reason: "starting" };

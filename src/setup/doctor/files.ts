@@ -3,8 +3,26 @@ import manifest from "../../../package.json" with { type: "json" };
 import { CONFIG_PATH } from "../../config/config.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
-import { type ActionsFile, type ActionsJob, namePattern, plainCron, projectCi } from "../install/actions-files.js";
-import { actionMarker, CONFLICT_ENDING, RELAY_FILE, WORKFLOWS, WORKING_PATH } from "../install/layout.js";
+import type { ProjectFiles } from "../../workflow/project-files.js";
+import {
+  type ActionsFile,
+  type ActionsJob,
+  namePattern,
+  plainCron,
+  projectCi,
+  readActionsFile,
+} from "../install/actions-files.js";
+import {
+  actionMarker,
+  BASE_FOLDER,
+  CONFLICT_ENDING,
+  RELAY_FILE,
+  RELAY_FILES,
+  REVIEWS_FILE,
+  WORKFLOWS,
+  WORKING_FILE,
+  WORKING_PATH,
+} from "../install/layout.js";
 import { keyNeeds } from "../install/secrets.js";
 import { type Diagnosis, failure, fromProblem, unless, warning } from "./finding.js";
 import type { Project } from "./project.js";
@@ -36,7 +54,7 @@ export function checkInstallation({ where: { project }, working, config, record 
       record &&
         gt(manifest.version, record.version) &&
         warning(`The project has Towpath ${record.version}, and this is ${manifest.version}.`, INIT),
-      !appUrl && !names.includes(RELAY_FILE) && failure(`Without ${RELAY_FILE}, pushes and reviews go unheard.`, INIT),
+      !appUrl && findRelayFault(project, heard),
       appUrl !== undefined &&
         doubled.length > 0 &&
         warning(
@@ -47,6 +65,23 @@ export function checkInstallation({ where: { project }, working, config, record 
       ...unheard.map(({ name }) => warning(`Towpath would not hear when "${name}" fails.`, INIT)),
     ],
     `The job runs ${uses}${appUrl ? `, through the App at ${appUrl}` : ""}.`,
+  );
+}
+
+function findRelayFault(project: ProjectFiles, heard: readonly string[]): Diagnosis | false {
+  const [relay, reviews] = RELAY_FILES.map((name) => readActionsFile(name, project.read(`${WORKFLOWS}/${name}`)));
+  if (!relay) return failure(`Without ${RELAY_FILE}, pushes and reviews go unheard.`, INIT);
+  if (relay.triggers.has("pull_request_review")) {
+    const fix = `${INIT} If that keeps your ${RELAY_FILE}, copy the one in ${BASE_FOLDER} over it.`;
+    return warning(`With this older ${RELAY_FILE}, every push and review on any pull request bills two jobs.`, fix);
+  }
+  if (!reviews) return failure(`Without ${REVIEWS_FILE}, ${RELAY_FILE} cannot run.`, INIT);
+  return (
+    [relay, reviews].some(({ name }) => !heard.includes(name)) &&
+    failure(
+      `${WORKING_PATH} is older than the relays, so pushes and reviews go unheard.`,
+      `Take its \`workflow_run\` and the job's \`if\` from ${BASE_FOLDER}/${WORKING_FILE}.`,
+    )
   );
 }
 

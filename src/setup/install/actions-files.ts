@@ -1,8 +1,9 @@
 import { parseDocument } from "yaml";
 import * as z from "zod/mini";
+import { isOtherWorkflow } from "../../github/client/workflow-files.js";
 import { matchGlob } from "../../globs.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
-import { DEFAULT_REF_PREFIX, RELAY_FILE, SAMPLE_BRANCH, WORKFLOWS, WORKING_FILE } from "./layout.js";
+import { DEFAULT_REF_PREFIX, SAMPLE_BRANCH, WORKFLOWS, WORKING_FILE } from "./layout.js";
 
 /** GitHub validates these files. Here, a part of an unexpected shape only counts as absent. */
 export const lenient = <T extends z.ZodMiniType>(type: T): z.ZodMiniCatch<z.ZodMiniOptional<T>> =>
@@ -98,7 +99,7 @@ export function projectCi(project: ProjectFiles): ActionsFile[] {
 export function listOwnWorkflows(project: ProjectFiles): ActionsFile[] {
   return project
     .list(WORKFLOWS)
-    .filter((name) => /\.ya?ml$/.test(name) && name !== WORKING_FILE && name !== RELAY_FILE)
+    .filter((name) => isOtherWorkflow(`${WORKFLOWS}/${name}`))
     .flatMap((name) => readActionsFile(`${WORKFLOWS}/${name}`, project.read(`${WORKFLOWS}/${name}`)) ?? []);
 }
 

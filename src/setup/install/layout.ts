@@ -3,7 +3,11 @@ import { posix } from "node:path";
 export const WORKFLOWS = ".github/workflows";
 export const WORKING_FILE = "towpath.yml";
 export const RELAY_FILE = "towpath-relay.yml";
+export const REVIEWS_FILE = "towpath-reviews.yml";
+export const RELAY_FILES = [RELAY_FILE, REVIEWS_FILE];
 export const WORKING_PATH = `${WORKFLOWS}/${WORKING_FILE}`;
+/** Where the working file has its job. */
+export const JOB = ["jobs", "towpath"];
 
 export const OWN_FOLDER = ".github/towpath";
 export const ACTION_FOLDER = `${OWN_FOLDER}/action`;

@@ -1,17 +1,16 @@
 import { readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { stringify } from "yaml";
 import { COMMITTER_VARIABLE, SIGNING_KEY_SECRET } from "../../config/committer.js";
 import type { Config } from "../../config/config.js";
-import { pathInside } from "../../workflow/project-files.js";
 import { type ActionsFile, namePattern, plainCron, type WorkingJob, workingJobIn } from "./actions-files.js";
 import type { Choices } from "./choices.js";
 import type { JobParts } from "./ci/read-ci.js";
-import { ACTION_FOLDER, PROTECTED_REF_PREFIX, RELAY_FILE, WORKING_FILE } from "./layout.js";
+import { addPartsOfCi } from "./job-toolchains.js";
+import { ACTION_FOLDER, JOB, PROTECTED_REF_PREFIX, RELAY_FILES, WORKING_FILE } from "./layout.js";
 import { passProjectSecrets } from "./project-secrets.js";
-import { YamlText } from "./yaml-text.js";
+import { type Path, YamlText } from "./yaml-text.js";
 
-const JOB = ["jobs", "towpath"];
 const APP_TRIGGERS = ["workflow_dispatch", "schedule"];
 
 const APP_HEADER = `# The App reads the number here when a job has died.
@@ -33,7 +32,7 @@ export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string 
   const shipped = (name: string): string => readFileSync(join(fitting.dist, "workflows", name), "utf8");
   return new Map([
     [WORKING_FILE, workingFile(shipped(WORKING_FILE), fitting)],
-    [RELAY_FILE, fitting.choices.app ? undefined : shipped(RELAY_FILE)],
+    ...RELAY_FILES.map((name) => [name, fitting.choices.app ? undefined : shipped(name)] as const),
   ]);
 }
 
@@ -47,8 +46,9 @@ function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowF
   for (const cron of crons) {
     if (!file.crons.includes(cron)) yaml.append(["on", "schedule"], [`- cron: ${JSON.stringify(cron)}`]);
   }
-  fitStep(yaml, job.steps?.findIndex(({ uses }) => uses === `./${ACTION_FOLDER}`) as number, choices);
-  if (fromCi) addPartsOfCi(yaml, fromCi);
+  const step = [...JOB, "steps", job.steps?.findIndex(({ uses }) => uses === `./${ACTION_FOLDER}`) as number];
+  fitStep(yaml, step, choices);
+  if (fromCi) addPartsOfCi(yaml, step, fromCi);
   // The first step fetches the repository's copy of the action, and the files that name toolchains' versions.
   const checksOut = !choices.uses || Boolean(fromCi?.steps.length);
   if (!checksOut) yaml.replace([...JOB, "steps", 0], []);
@@ -65,8 +65,7 @@ function workingFile(shipped: string, { choices, config, ci, fromCi }: WorkflowF
   return yaml.text;
 }
 
-function fitStep(yaml: YamlText, index: number, { uses, app, protectRuns, committer }: Choices): void {
-  const step = [...JOB, "steps", index];
+function fitStep(yaml: YamlText, step: Path, { uses, app, protectRuns, committer }: Choices): void {
   if (committer) {
     yaml.append(
       [...step, "env"],
@@ -84,27 +83,6 @@ function fitStep(yaml: YamlText, index: number, { uses, app, protectRuns, commit
     const chosenTag = /@[0-9a-f]{40}$/.test(uses) ? "" : " # zizmor: ignore[unpinned-uses]";
     yaml.replace([...step, "uses"], [`- uses: ${uses}${chosenTag}`]);
   }
-}
-
-function addPartsOfCi(yaml: YamlText, { steps, services }: JobParts): void {
-  const toLines = (value: object): string[] =>
-    stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd().split("\n");
-  if (Object.keys(services).length > 0) yaml.follow([...JOB, "cache-mode"], toLines({ services }));
-  if (steps.length === 0) return;
-  const checkout = [...JOB, "steps", 0];
-  yaml.follow(checkout, [
-    "# From the project's CI. These run outside the sandbox, on the default branch.",
-    ...toLines(steps),
-  ]);
-  // A sparse checkout has the files at the top in any case.
-  const folders = steps
-    .flatMap((step) => Object.entries("uses" in step ? (step.with ?? {}) : {}))
-    .flatMap(([key, path]) => (/[-_]file$/.test(key) ? posix.dirname(path) : key === "working-directory" ? path : []))
-    .flatMap((folder) => pathInside(folder) ?? [])
-    .filter((folder) => !/^\.\/?$/.test(folder));
-  if (folders.length === 0) return;
-  const listed = [...new Set([ACTION_FOLDER, ...folders])].join("\n");
-  yaml.replace([...checkout, "with", "sparse-checkout"], toLines({ "sparse-checkout": `${listed}\n` }));
 }
 
 /** The App hears every event and dispatches this job, so any other trigger would start a second one. */

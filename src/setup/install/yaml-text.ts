@@ -1,6 +1,6 @@
 import { type Document, isCollection, isMap, isNode, parseDocument, type Range } from "yaml";
 
-type Path = readonly (string | number)[];
+export type Path = readonly (string | number)[];
 
 /** Edits block YAML by whole lines, so that all other lines stay as they are and a line-by-line merge has little to do. */
 export class YamlText {

@@ -175,25 +175,6 @@ test("where a run may be waiting, it also admits a numbered reply and a misplace
   ).toEqual([]);
 });
 
-const relay = parse(read("action/workflows/towpath-relay.yml")).jobs.relay.if;
-
-test.each([
-  ["/ask Why?", true],
-  ["/towpath fix Rename it", true],
-  ["> Quoted\r\n\r\n/ask Why?", true],
-  ["Why? See test/fixtures", false],
-  ["// a comment would help", false],
-  ["", false],
-])("in a review, %j starts the relay: %s", (body, starts) => {
-  const passes = (event: object) => holds(relay, { github: { event } }, "success");
-  const user = { type: "User" };
-  expect([passes({ comment: { body, user } }), passes({ review: { body, user, state: "commented" } })]).toEqual([
-    starts,
-    starts,
-  ]);
-  expect(passes({ comment: { body, user: { type: "Bot" } } })).toBe(false);
-});
-
 test("the manual lists the commands as `/help` does", () => {
   expect(read("docs/commands.md")).toContain(commandTable({ url: "", prefixed: false }));
 });

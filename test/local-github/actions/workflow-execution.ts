@@ -147,7 +147,7 @@ export class WorkflowExecution {
     const mayRepeat = legs.length > 1 || this.#call.callers.length > 0;
 
     // Towpath's job has the services of the project's CI. Whoever tries it here runs those on this computer.
-    const lacksServices = definition.services !== undefined && isLoneJob(this.#call.triggered);
+    const lacksServices = isLoneJob(this.#call.triggered) && !!findObstacle({ services: definition.services }, outer);
     const needed = lacksServices ? { ...definition, services: undefined } : definition;
     const causes = lacksServices ? [...inherited, NO_SERVICES] : inherited;
 

@@ -38,9 +38,21 @@ export function latestStatuses(repo: Repository, sha: string): Status[] {
   return [...new Map(oldestFirst.map((status) => [status.context.toLowerCase(), status])).values()];
 }
 
-export function latestCheckRuns(repo: Repository, sha: string): CheckRun[] {
-  const runs = [...repo.checkRuns.values()].filter((run) => run.sha === sha);
+export function latestCheckRuns(repo: Repository, sha: string, among = (_: CheckRun) => true): CheckRun[] {
+  const runs = [...repo.checkRuns.values()].filter((run) => run.sha === sha && among(run));
   return [...new Map(runs.map((run) => [`${run.app.id} ${run.name}`, run])).values()];
+}
+
+const COUNTED_EVENTS = ["push", "pull_request", "pull_request_review", "merge_group"];
+
+/** A job's check counts only after some events, and only in its workflow's latest run on the commit. */
+function isCounted(repo: Repository, { id, suiteId }: CheckRun): boolean {
+  const run = repo.runs.get(suiteId);
+  if (!run?.attempts.some(({ jobs }) => jobs.some((job) => job.id === id))) return true;
+  const latest = [...repo.runs.values()].findLast(
+    ({ path, event, headSha }) => path === run.path && event === run.event && headSha === run.headSha,
+  );
+  return latest === run && COUNTED_EVENTS.includes(run.event);
 }
 
 export function checkResults(repo: Repository, sha: string): { name: string; appId?: number; state: string }[] {
@@ -50,7 +62,11 @@ export function checkResults(repo: Repository, sha: string): { name: string; app
   };
   return [
     ...latestStatuses(repo, sha).map(({ context, app, state }) => ({ name: context, appId: app?.id, state })),
-    ...latestCheckRuns(repo, sha).map((run) => ({ name: run.name, appId: run.app.id, state: stateOf(run) })),
+    ...latestCheckRuns(repo, sha, (run) => isCounted(repo, run)).map((run) => ({
+      name: run.name,
+      appId: run.app.id,
+      state: stateOf(run),
+    })),
   ];
 }
 

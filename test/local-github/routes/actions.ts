@@ -129,6 +129,13 @@ export const actionsRoutes = [
   }),
   route("GET ~/actions/runs", "actions", "none", (call) => listRuns(call)),
   route(`GET ${RUN}`, "actions", "none", (call) => ok(runJson(runOf(call)))),
+  route(`DELETE ${RUN}`, "actions", "write", (call) => {
+    const { id, attempts } = runOf(call);
+    if (attemptOf(call).status !== "completed") throw new HttpError(403, "Could not delete the workflow run");
+    for (const job of attempts.flatMap(({ jobs }) => jobs)) call.repo.checkRuns.delete(job.id);
+    call.repo.runs.delete(id);
+    return NO_CONTENT;
+  }),
   route(`GET ${RUN}/attempts/{attempt_number}`, "actions", "none", (call) =>
     ok(runJson(runOf(call), runOf(call).attempts.indexOf(attemptOf(call)) + 1)),
   ),

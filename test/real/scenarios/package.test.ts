@@ -32,7 +32,9 @@ test.each([
     ".github/workflows/ci.yml": "name: C++\non: push\njobs: {a: {runs-on: ubuntu-latest, steps: [{run: make}]}}\n",
   }).commitAll();
   expect((await project.towpath("init", ...args)).code).toBe(0);
-  const files = ["towpath.yml", "towpath-relay.yml"].map((name) => `.github/workflows/${name}`).filter(project.has);
+  const files = ["towpath.yml", "towpath-relay.yml", "towpath-reviews.yml"]
+    .map((name) => `.github/workflows/${name}`)
+    .filter(project.has);
   // This version does not know the key that keeps a job from the Actions cache, nor the action the App's input.
   const ignored = ["-ignore", 'unexpected key "cache-mode"', "-ignore", 'input "app-url" is not defined'];
   expect(run(project, tool("actionlint"), ...ignored, ...files)).toBe("");

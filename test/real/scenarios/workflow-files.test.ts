@@ -22,7 +22,7 @@ for (const [name, text] of generateWorkflowVariants()) {
 }
 
 test("actionlint finds nothing in the project's own workflow, or in any that init writes", async () => {
-  // This version does not know the key that keeps a job from the Actions cache.
+  // This version does not know the key that keeps a job from writing the Actions cache.
   const { stdout } = await run(tool("actionlint"), ["-ignore", 'unexpected key "cache-mode"', ...FILES], {
     cwd: "/",
     env: {},
@@ -46,8 +46,8 @@ test("under act and Node 24, the shipped workflow starts a run, skips chatter, a
 
   const project = join(folder, "project");
   const workflow = readFileSync(join(project, ".github/workflows/towpath.yml"), "utf8");
-  // act does not know the key that keeps the job from the Actions cache.
-  expect(parse(workflow).jobs.towpath["cache-mode"]).toBe("none");
+  // act does not know the key that keeps the job from writing the Actions cache.
+  expect(parse(workflow).jobs.towpath["cache-mode"]).toBe("read");
   writeFileSync(join(folder, "towpath.yml"), workflow.replace(/^ *cache-mode:.*\n/m, ""));
   mkdirSync(join(folder, "home"));
 

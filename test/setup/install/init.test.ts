@@ -105,7 +105,7 @@ test("the project's CI is shown and taken, and a later run follows it with the u
   expect(findWorkflowErrors(WORKING, project.read(WORKING))).toEqual([]);
   expect(parse(project.read(WORKING)).jobs.towpath).toMatchObject({
     permissions: { contents: "read" },
-    services: { db: { image: "postgres:17", ports: ["5432:5432"] } },
+    services: { db: { image: expect.stringContaining("&& 'postgres:17' || ''"), ports: ["5432:5432"] } },
     steps: [
       { with: { "sparse-checkout": ".github/towpath/action\nweb\n", "persist-credentials": false } },
       { uses: "actions/setup-node@v4", with: { "node-version-file": "web/.nvmrc" } },
@@ -140,7 +140,12 @@ test("the job hears the CI that work branches start, and the tasks' schedules", 
     ".github/towpath.yml": "tasks:\n  a: {title: A, schedule: '0  6 * * 1'}\n  b: {title: B, schedule: 0 6 * * 1}\n",
   });
   const { on } = parse(project.read(WORKING));
-  expect(on.workflow_run.workflows).toEqual(["Towpath relay", "C\\+\\+ \\[ci\\]", ".github/workflows/b.yaml"]);
+  expect(on.workflow_run.workflows).toEqual([
+    "Towpath relay for reviews",
+    "Towpath relay",
+    "C\\+\\+ \\[ci\\]",
+    ".github/workflows/b.yaml",
+  ]);
   expect(on.schedule.slice(1)).toEqual([{ cron: "0 6 * * 1" }]);
 });
 

@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
+import { marker } from "../../../src/github/thread/markers.js";
+import type { Bench } from "../bench.js";
 import { WORKFLOW } from "../names.js";
 import { CannotProbe, type Probe } from "../probe.js";
+
+async function checksOfRelay(bench: Bench, head_sha: string, title: string): Promise<string[]> {
+  const { octokit, repo } = bench.api;
+  const run = await bench.until(`the relay's run "${title}"`, async () => {
+    const { data } = await octokit.actions.listWorkflowRunsForRepo({ ...repo, head_sha, status: "completed" });
+    return data.workflow_runs.find(({ event, display_title }) => event === "pull_request" && display_title === title);
+  });
+  const { data } = await octokit.actions.listJobsForWorkflowRun({ ...repo, run_id: run.id });
+  return data.jobs.map(({ name, conclusion }) => `${name}: ${conclusion}`);
+}
 
 /** Actions and statuses. */
 export const ACTIONS: Probe[] = [
@@ -16,15 +28,25 @@ export const ACTIONS: Probe[] = [
     },
   },
   {
+    id: "skipped-check",
+    as: "person",
+    async run(bench, { head }) {
+      assert.deepEqual(await checksOfRelay(bench, head, "Nothing for Towpath"), ["towpath: skipped"]);
+    },
+  },
+  {
     id: "relay",
     as: "person",
-    async run(bench, { pull, installed }) {
+    async run(bench, { pull, head, installed }) {
       const { octokit, repo } = bench.api;
+      const title = `Towpath relay ${pull}`;
+      await octokit.pulls.update({ ...repo, pull_number: pull, body: marker("run") });
+      assert.deepEqual(await checksOfRelay(bench, head, title), ["towpath / Relay: skipped"]);
       const query = { ...repo, workflow_id: WORKFLOW, event: "workflow_run", head_sha: installed };
-      const woken = await bench.until("the run that the relay wakes", async () => {
-        return (await octokit.actions.listWorkflowRuns(query)).data.workflow_runs.at(-1);
+      await bench.until("the run that the relay wakes", async () => {
+        const { data } = await octokit.actions.listWorkflowRuns(query);
+        return data.workflow_runs.find(({ display_title }) => display_title === title);
       });
-      assert.equal(woken.display_title, `Towpath relay ${pull}`);
     },
   },
   {

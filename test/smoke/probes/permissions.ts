@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { accessOf, isInTeam } from "../../../src/github/client/people.js";
+import { SECOND_LOOK_MS } from "../../../src/github/publish/relay-runs.js";
 import { Timeline } from "../../../src/github/thread/timeline.js";
 import { ProblemError } from "../../../src/problem.js";
 import type { Bench } from "../bench.js";
@@ -13,7 +15,7 @@ const nobody = (): string => `nobody-${randomBytes(15).toString("hex")}`;
 async function jobsPull({ api: { octokit, repo } }: Bench) {
   const { data } = await octokit.pulls.list({ ...repo, head: `${repo.owner}:${BRANCHES.job}` });
   if (!data[0]) throw new CannotProbe("The job opened no pull request.");
-  return { on: { ...repo, pull_number: data[0].number }, id: data[0].node_id };
+  return { on: { ...repo, pull_number: data[0].number }, id: data[0].node_id, head: data[0].head.sha };
 }
 
 /** What a job's own token may do. The later ones work on the pull request of the earlier ones. */
@@ -49,6 +51,19 @@ export const PERMISSIONS: Probe[] = [
         assert.match(error.message, /draft/i);
         return bench.api.octokit.pulls.create(fields);
       });
+    },
+  },
+  {
+    id: "waiting-relay",
+    as: "job",
+    async run(bench) {
+      const { octokit, repo } = bench.api;
+      const query = { ...repo, head_sha: (await jobsPull(bench)).head, status: "action_required" } as const;
+      const list = async () => (await octokit.actions.listWorkflowRunsForRepo(query)).data.workflow_runs;
+      if ((await list()).length === 0) await sleep(SECOND_LOOK_MS);
+      const [run] = await list();
+      assert(run, "No run was waiting for approval by the time that a job looks for one.");
+      await octokit.actions.deleteWorkflowRun({ ...repo, run_id: run.id });
     },
   },
   {

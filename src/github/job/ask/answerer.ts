@@ -8,7 +8,7 @@ import type { ThreadReader } from "../../thread/reader.js";
 import type { OpenAsk } from "../../thread/state.js";
 import type { ThreadStore } from "../../thread/store.js";
 import { MAX_DEATHS } from "../lease.js";
-import { hasTime } from "../time-limit.js";
+import { canBeginWork } from "../time-limit.js";
 import { AskAgent, type AskOutcome } from "./ask-agent.js";
 
 const ABANDONED = {
@@ -38,7 +38,7 @@ export class Answerer {
 
   get hasWork(): boolean {
     const { services, store } = this;
-    const canBegin = !services.job.signal.aborted && !this.stop.signal.aborted && hasTime(services);
+    const canBegin = !this.stop.signal.aborted && canBeginWork(services);
     return this.running !== undefined || (store.thread.asks.size > 0 && canBegin);
   }
 
