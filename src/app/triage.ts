@@ -30,6 +30,7 @@ import type { CurrentRun } from "../github/thread/current-run.js";
 import type { Reaction } from "../github/thread/events.js";
 import { type Located, locate } from "../github/thread/locate.js";
 import { ThreadReader } from "../github/thread/reader.js";
+import { needsAnswerNow } from "../github/thread/run-standing.js";
 import type { ThreadStore } from "../github/thread/store.js";
 import { dispatchOnce } from "./dispatch-once.js";
 import type { AppServices } from "./repositories.js";
@@ -237,9 +238,8 @@ function isAtRestFor(context: DecideContext, input: Input): boolean {
 
 /** For a thread that no live job holds: whether one should. */
 export function isUnattended({ thread, run }: ThreadStore): boolean {
-  return (
-    thread.holder !== undefined || thread.asks.size > 0 || (run !== undefined && statusOf(run.state) === "running")
-  );
+  const isRunning = run !== undefined && statusOf(run.state) === "running" && !thread.waits.run;
+  return thread.holder !== undefined || needsAnswerNow(thread) || isRunning;
 }
 
 /** The inputs that nobody has answered yet and that could matter, oldest first. */

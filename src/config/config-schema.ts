@@ -201,6 +201,13 @@ export const configSchema = section({
     }),
     "What one run may spend before it pauses.",
   ),
+  limits: key(
+    section({
+      runs: key(count, "Runs at work at one time. Others wait in order."),
+      daily_cost: key(positive, "US dollars a day, in UTC, after which no agent is started."),
+    }),
+    "Caps on all of the repository's runs on GitHub together.",
+  ),
   idle_minutes: key(positive, "An agent that prints nothing for this long is ended."),
   require_prefix: key(flag, "Only /towpath <command> is a command."),
   trusted_apps: key(list(filled), "GitHub Apps that may start a run by adding a label, by the name in their address."),

@@ -31,6 +31,12 @@ export interface ConfiguredTask {
   schedule?: string;
 }
 
+/** Caps on all of a repository's runs together. */
+export interface Limits {
+  runs: number;
+  daily_cost: number;
+}
+
 /** One part of a monorepo. */
 export interface Package {
   /** From the repository's top, without `./` or a last `/`. */
@@ -74,6 +80,7 @@ export interface Config extends AgentSetting {
   /** Agents whose log-in cannot be proxied, and may hold it themselves. */
   accept_exposed_login: string[];
   budget: Budget;
+  limits: Limits;
   /** An agent that prints nothing for this long is ended. */
   idle_minutes: number;
   /** Only `/towpath <command>` is a command. */
@@ -104,6 +111,7 @@ export const DEFAULT_CONFIG: Config = {
   network: { hosts: [], ports: [] },
   accept_exposed_login: [],
   budget: { cost: 25, calls: 200, minutes: 240 },
+  limits: { runs: 5, daily_cost: 100 },
   idle_minutes: 15,
   require_prefix: false,
   remind_after_days: 0,

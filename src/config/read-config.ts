@@ -39,12 +39,13 @@ function readConfig(file: SourceFile, findings: Findings): Config | undefined {
     findings.error({ file, offset: offsetOf(document, fault) }, fault.message);
   }
   if (!given) return undefined;
-  const { network, budget, secrets } = DEFAULT_CONFIG;
+  const { network, budget, limits, secrets } = DEFAULT_CONFIG;
   const config = {
     ...DEFAULT_CONFIG,
     ...given,
     network: { ...network, ...given.network },
     budget: { ...budget, ...given.budget },
+    limits: { ...limits, ...given.limits },
     secrets: { ...secrets, ...given.secrets },
   };
   const repeated = findRepeatedVariables(config).slice(0, MAX_FINDINGS);

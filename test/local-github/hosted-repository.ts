@@ -74,10 +74,10 @@ export class HostedRepository extends Repository {
     }
   }
 
-  /** Fires one schedule, or every schedule in the default branch's workflows. */
-  async fireSchedule(cron?: string): Promise<void> {
-    const all = workflowsAt(this, this.branchTip(this.defaultBranch)).flatMap(({ crons }) => crons);
-    for (const schedule of new Set(cron ? [cron] : all))
+  /** Fires the schedules of one of the default branch's workflow files, or of all. */
+  async fireSchedule(file = ""): Promise<void> {
+    const workflows = workflowsAt(this, this.branchTip(this.defaultBranch)).filter(({ path }) => path.endsWith(file));
+    for (const schedule of new Set(workflows.flatMap(({ crons }) => crons)))
       raise(this, this.hub.actor("admin"), "schedule", () => ({ schedule }));
   }
 

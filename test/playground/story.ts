@@ -188,8 +188,10 @@ export class Story {
     }).trim();
   }
 
+  /** Those of threads, so without the repository's queue. */
   hiddenRefs() {
-    return this.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/towpath").split("\n");
+    const names = this.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/towpath").split("\n");
+    return names.filter((name) => name !== "queue");
   }
 
   async setState(state: "open" | "closed", issue_number = this.issue) {
@@ -208,7 +210,7 @@ export class Story {
   }
 
   async sweep() {
-    await this.stage.repo.fireSchedule();
+    await this.stage.repo.fireSchedule("/towpath.yml");
     await this.settled();
   }
 

@@ -75,7 +75,7 @@ export function startMemoryStage(
     // No time passes: a wait that can be ended early lasts until it is.
     const sleep = async (_: number, signal?: AbortSignal) =>
       void (signal?.aborted === false && (await once(signal, "abort")));
-    const clock = { now: () => new Date(), sleep };
+    const clock = { now: () => new Date(now()), sleep };
     const urls = { apiUrl: hub.url, graphqlUrl: `${hub.url}/graphql` };
     const idle = { prepare: async () => {}, close: async () => {} };
     const succeed = async () => ({ exitCode: 0, stdout: "", stderr: "", blockedHosts: [] });
@@ -86,8 +86,8 @@ export function startMemoryStage(
       job: {
         runId: run.id,
         attempt: 1,
-        startedAt: new Date(),
-        endsAt: new Date(Date.now() + 6 * 3_600_000),
+        startedAt: clock.now(),
+        endsAt: new Date(now() + 6 * 3_600_000),
         signal: new AbortController().signal,
       },
       url: repo.htmlUrl,
@@ -139,5 +139,10 @@ export function startMemoryStage(
       await runJob({ kind: "sweep" });
       await hub.deliveries.settled();
     },
-  } as unknown as Stage & { sweep(): Promise<void> };
+    /** What the timer's workflow starts, if it is enabled. */
+    async timer() {
+      if (!repo.disabledWorkflows.has(".github/workflows/towpath-timer.yml")) await runJob({ kind: "timer" });
+      await hub.deliveries.settled();
+    },
+  } as unknown as Stage & { sweep(): Promise<void>; timer(): Promise<void> };
 }

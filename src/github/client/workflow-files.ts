@@ -1,12 +1,13 @@
 import type { ProjectFiles } from "../../workflow/project-files.js";
 
 export const ACTIONS_FOLDER = ".github/workflows";
+export const TIMER_FILE = "towpath-timer.yml";
 
 /** "true" in a job for which the workflow file has left out the project's toolchains and services. */
 export const NO_TOOLCHAINS_VARIABLE = "TOWPATH_NO_TOOLCHAINS";
 
 export function isOwnWorkflow(path: string): boolean {
-  return /\/towpath(-relay|-reviews)?\.yml(@|$)/.test(path);
+  return /\/towpath(-relay|-reviews|-timer)?\.yml(@|$)/.test(path);
 }
 
 export function isOtherWorkflow(path: string): boolean {

@@ -5,6 +5,7 @@ import { fullLabel } from "../../engine/step-keys.js";
 import type { Problem } from "../../problem.js";
 import { changesFiles, isAgentStep, type Step } from "../../workflow/model.js";
 import type { Value } from "../../workflow/value.js";
+import type { ThreadQueue } from "../queue/thread-queue.js";
 import { goneBaseProblem } from "../render/base.js";
 import type { Services } from "../services.js";
 import { siteOf } from "../thread/current-run.js";
@@ -23,6 +24,7 @@ interface JobPerformerParts {
   services: Services;
   store: ThreadStore;
   job: Pick<JobState, "exclusive" | "reportProgress" | "yieldOnceAt">;
+  queue: Pick<ThreadQueue, "hasPlace" | "admit">;
   resources: JobResources;
   checkpoints: Checkpoints;
   /** Performs the steps themselves. */
@@ -96,6 +98,7 @@ export class JobPerformer implements Performer {
     const merges = [() => branch.refresh(), ...(withBase ? [() => mergeTarget(services.repository, branch)] : [])];
     for (const merge of merges) {
       const conflicting = await job.exclusive(merge);
+      if (conflicting && !(await this.admit(true))) return YIELD;
       const problem = conflicting && (await resolveConflicts(this.parts, conflicting));
       if (problem) return problem;
     }
@@ -119,8 +122,16 @@ export class JobPerformer implements Performer {
     return outcome;
   }
 
+  /** Whether the repository's limits let slow work begin. */
+  private async admit(usesAgent: boolean): Promise<boolean> {
+    const { store, queue, checkpoints } = this.parts;
+    // A place is taken by a save.
+    if (!queue.hasPlace && store.needsSave) await checkpoints.beforeStep(false);
+    return queue.admit("run", usesAgent);
+  }
+
   private async prepare(step: Step, { run, visit }: VisitContext): Promise<Problem | undefined> {
-    const { services, job, resources, checkpoints } = this.parts;
+    const { services, store, job, resources, checkpoints } = this.parts;
     const { branch, onGitHub } = resources.current;
     const slow = step.traits.cost !== "none";
     // The job's loop applies a waiting request for changes, which may make this step needless.
@@ -128,9 +139,10 @@ export class JobPerformer implements Performer {
     const mustYield = (): boolean =>
       run.state.stop !== undefined ||
       run.state.config !== this.config ||
+      store.thread.waits.run !== undefined ||
       (slow && !hasTime(services)) ||
       isRevisionDue();
-    if (mustYield()) return YIELD;
+    if (mustYield() || (slow && !(await this.admit(isAgentStep(step))))) return YIELD;
     if (this.active === 0 && (slow || (step.type === "gate" && !visit.request))) {
       // Verdicts on the whole change, and the last gate, are given on what would really be merged.
       const isLast = step.type === "gate" && isLastGate(resources.current.bundle, visit);

@@ -1,8 +1,8 @@
 import { statusOf } from "../../engine/state.js";
-import { ifMissing } from "../client/api.js";
+import { isJobRunning } from "../client/jobs.js";
 import { abandonedProblem } from "../render/check-runs.js";
 import type { Services, ThreadServices } from "../services.js";
-import { needsWork } from "../thread/run-standing.js";
+import { needsWork, needsWorkNow } from "../thread/run-standing.js";
 import { countDeaths } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 
@@ -43,7 +43,7 @@ export class Lease {
 
   /** A job that leaves steps to be done counts like one that died, whatever has stopped it. */
   release(hasFailed: boolean): void {
-    const unfinished = hasFailed || needsWork(this.store.current);
+    const unfinished = hasFailed || needsWorkNow(this.store);
     this.store.record({ type: "released", ...(unfinished && { unfinished }) });
     this.state = "releasing";
   }
@@ -74,10 +74,7 @@ export async function isLeasedToOther(
   { thread: { holder }, number }: ThreadStore,
   ownRunId?: number,
 ): Promise<boolean> {
-  if (!holder || holder.runId === ownRunId) return false;
-  const attempt = { ...api.repo, run_id: holder.runId, attempt_number: holder.attempt };
-  const found = await api.octokit.actions.getWorkflowRunAttempt(attempt).catch(ifMissing);
-  if (!found || found.data.status === "completed") return false;
+  if (!holder || holder.runId === ownRunId || !(await isJobRunning(api, holder))) return false;
   log(`Run ${holder.runId} is working on #${number}, and will see whatever is new.`);
   return true;
 }

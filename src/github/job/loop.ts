@@ -14,6 +14,7 @@ import { RunMarks } from "../publish/run-marks.js";
 import { staleStatusComments } from "../publish/status-comment.js";
 import { Statuses } from "../publish/statuses.js";
 import { passUnmanaged } from "../publish/unmanaged.js";
+import { ThreadQueue } from "../queue/thread-queue.js";
 import type { Working } from "../render/status.js";
 import type { Services } from "../services.js";
 import { followBase } from "../thread/base-changes.js";
@@ -54,6 +55,7 @@ export class JobLoop {
   private readonly marks: RunMarks;
   private readonly job: JobState;
   private readonly lease: Lease;
+  private readonly queue: ThreadQueue;
   private worker?: Worker;
   private lastPushed?: string;
   private hasHeldLease = false;
@@ -79,6 +81,7 @@ export class JobLoop {
     this.marks = new RunMarks(services, located, this.reader, this.statuses);
     this.job = new JobState(services.job);
     this.lease = new Lease(services, store);
+    this.queue = new ThreadQueue(services, located, this.reader, this.job);
     store.onRun((run) => enqueueNotices(store, this.reader, run));
   }
 
@@ -118,7 +121,7 @@ export class JobLoop {
     if (lease.phase === "free") {
       if (!(await this.isLeaseNeeded())) return undefined;
       lease.take();
-      this.worker = new Worker(services, this.store, this.reader, job);
+      this.worker = new Worker(services, this.store, this.reader, job, this.queue);
     } else if (last.published && this.isAtRest()) await this.release();
 
     const mayWork = lease.phase === "held" && !this.fatalError;
@@ -138,7 +141,7 @@ export class JobLoop {
   private async read(): Promise<void> {
     const { services, store, reader, job, lease } = this;
     if (lease.phase === "free") await adoptPull(services.api, store);
-    await reader.refresh();
+    await Promise.all([reader.refresh(), this.queue.refresh()]);
     await followBase(
       store,
       reader,
@@ -172,6 +175,7 @@ export class JobLoop {
     if (!job.isWorking) await compareReviews(store);
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
+    await this.queue.review();
   }
 
   private async save(last: Handover): Promise<PushRefusal | undefined> {
@@ -179,6 +183,7 @@ export class JobLoop {
     if (!store.needsSave) return undefined;
     const refusal = await save(services, store, {
       message: lease.commitMessage,
+      queue: this.queue,
       stepRefs: async () => (await worker?.stepRefs()) ?? {},
       lastRefusal: last.obstacles?.find((obstacle) => obstacle.kind === "push-refused"),
     });

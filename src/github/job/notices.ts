@@ -12,7 +12,7 @@ import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 
-/** The job is handing over, to a successor or to a person's `/pause`. Nobody needs to be told. */
+/** The job is handing over, to a successor, to the queue or to a person's `/pause`. Nobody needs to be told. */
 export const YIELD = { code: "run.yield", message: "The job made way.", next: "The run carries on by itself." };
 
 /** Turns the run's events into comments and notes as they happen, so that each is saved in the same commit as its cause. */

@@ -1,6 +1,7 @@
 import { hasEnded } from "../../engine/state.js";
 import type { PushResult, RefUpdate } from "../../runtime/git/repository.js";
 import { SIDE_WORK_PREFIX } from "../../runtime/git/workspace.js";
+import type { ThreadQueue } from "../queue/thread-queue.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import { hasWorktreeRefs, hiddenRefName, journalRef, parseHiddenRef } from "../thread/hidden-refs.js";
@@ -26,6 +27,7 @@ export type StepRefs = Record<string, string | undefined>;
 
 export interface SaveOptions {
   message: string;
+  queue: ThreadQueue;
   stepRefs(): Promise<StepRefs>;
   /** The refusal that this save follows, whose attempts count towards the limit. */
   lastRefusal?: PushRefusal;
@@ -38,28 +40,30 @@ const MAX_ATTEMPTS = 6;
 /** After these, the branch is left alone until a person has the run carry on. */
 const PARKING_CODES: readonly string[] = ["push.refused", "push.failed", "branch.name-clash"];
 
-/** Moves the hidden branch and the work branch in one push. It never changes the run. */
+/** Moves the hidden branch, the work branch and the queue in one push. It never changes the run. */
 export async function save(
   remote: Remote,
   store: ThreadStore,
-  { message, stepRefs, lastRefusal }: SaveOptions,
+  { message, queue, stepRefs, lastRefusal }: SaveOptions,
 ): Promise<PushRefusal | undefined> {
   const sessions = hiddenRefName({ kind: "sessions", number: store.number });
   let keepsSessions = true;
   let hasFailed = false;
+  let conflicts = 0;
   // A new branch would publish again whatever has been purged from the base since the work began.
   const first = store.current?.branch;
   if (first?.unpushed && first.remote === undefined && !first.deleted) await first.refresh();
   for (let attempt = (lastRefusal?.attempt ?? 0) + 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const refs = await moveWorktrees(store, await stepRefs());
     if (!keepsSessions) delete refs[sessions];
+    const queued = await queue.preparePush();
     const branch = store.current?.branch;
     const movedWork = await branch?.findWithoutDropped();
     // The last attempts leave out a work branch that keeps moving.
     const plan = planPush(remote.refPrefix, store, refs, movedWork, attempt >= MAX_ATTEMPTS - 1);
     let result: PushResult;
     try {
-      result = await store.push(remote.repository, plan.updates, message);
+      result = await store.push(remote.repository, [...plan.updates, ...(queued ? [queued.update] : [])], message);
     } catch (error) {
       plan.undo();
       if (!plan.work) throw error;
@@ -69,6 +73,7 @@ export async function save(
     }
     if (result.kind === "pushed") {
       if (plan.work) branch?.markPushed(plan.work.head);
+      await queued?.finish();
       return undefined;
     }
     plan.undo();
@@ -79,7 +84,11 @@ export async function save(
     }
     if (result.kind === "refused") return { kind: "push-refused", reason: result.reason, work: plan.work, attempt };
     if (result.ref === journalRef(remote.refPrefix, store.number)) throw new Superseded();
-    if (result.ref === branch?.ref) await branch.refresh();
+    if (result.ref === queue.stored.ref) {
+      // However busy the repository is, that must not cost this thread its work.
+      attempt -= 1;
+      await queue.stored.readAfterConflict(++conflicts);
+    } else if (result.ref === branch?.ref) await branch.refresh();
     else await adoptRef(remote, store, result.ref);
   }
   throw new Error(`The run could not be saved: ${lastRefusal?.reason ?? "its refs keep changing."}`);

@@ -7,6 +7,7 @@ import { workflowOfLabel } from "../commands/input.js";
 import { mayCommand } from "../commands/syntax/parse-comment.js";
 import { lacksRunLabel } from "../publish/run-marks.js";
 import { Statuses } from "../publish/statuses.js";
+import { sweepQueue } from "../queue/tend.js";
 import { ROLL_UP } from "../render/checks.js";
 import type { Services } from "../services.js";
 import { issueOfBranch } from "../thread/branch-names.js";
@@ -21,7 +22,8 @@ import { refuseThread } from "./reconcile.js";
 /** Finds the threads whose event was dropped or whose job died, and starts a job for each. A run at rest costs none. */
 export async function sweep(services: Services): Promise<void> {
   const faults: unknown[] = [];
-  const served = new Set<number>();
+  const woken = await sweepQueue(services).catch((error) => void faults.push(error));
+  const served = new Set(woken);
   for (const number of await candidates(services)) {
     if (served.has(number)) continue;
     try {

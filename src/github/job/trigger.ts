@@ -5,6 +5,7 @@ import { dispatch } from "../client/dispatch.js";
 import { accessOf } from "../client/people.js";
 import { NO_ACCESS } from "../commands/input.js";
 import { reportMergeGroup } from "../publish/merge-group.js";
+import { answerTimer } from "../queue/tend.js";
 import type { Services } from "../services.js";
 import { issueNamedIn, queuedPull } from "../thread/branch-names.js";
 import { reconcile } from "./reconcile.js";
@@ -18,6 +19,7 @@ export type Trigger =
   | { kind: "merge-group"; number: number; commit: string }
   | { kind: "scheduled-task"; name: string; by: string }
   | { kind: "sweep"; cron?: string }
+  | { kind: "timer" }
   | { kind: "nothing"; why: string };
 
 type Pulls = ({ number: number } | null)[];
@@ -65,6 +67,7 @@ export function triggerOf(event: string, payload: Payload): Trigger {
   const [number, task] = [inputs?.number?.trim().replace(/^#/, ""), inputs?.task?.trim()];
   if (task) return { kind: "scheduled-task", name: task, by: sender?.login ?? "ghost" };
   if (!number) return { kind: "sweep" };
+  if (number === "queue") return { kind: "timer" };
   if (/^[1-9]\d{0,8}$/.test(number)) return { kind: "thread", number: Number(number) };
   throw new ProblemError({
     code: "dispatch.bad-number",
@@ -88,6 +91,8 @@ export async function handleTrigger(services: Services, trigger: Trigger): Promi
       );
     case "sweep":
       return sweep(services).finally(() => startScheduled(services, trigger.cron));
+    case "timer":
+      return answerTimer(services);
     case "nothing":
       return services.log(trigger.why);
   }

@@ -4,10 +4,11 @@ import { MAX_ROUNDS, RESTLESS } from "../../engine/staleness/restless.js";
 import { statusOf } from "../../engine/state.js";
 import type { Problem } from "../../problem.js";
 import { createPerformer } from "../../steps/performer.js";
+import type { ThreadQueue } from "../queue/thread-queue.js";
 import type { Services } from "../services.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { ThreadReader } from "../thread/reader.js";
-import { needsWork } from "../thread/run-standing.js";
+import { needsWorkNow } from "../thread/run-standing.js";
 import { reopenStaleWork } from "../thread/staleness.js";
 import type { ThreadStore } from "../thread/store.js";
 import { Answerer } from "./ask/answerer.js";
@@ -39,8 +40,9 @@ export class Worker {
     private readonly store: ThreadStore,
     private readonly reader: ThreadReader,
     private readonly job: JobState,
+    private readonly queue: ThreadQueue,
   ) {
-    this.answerer = new Answerer(services, store, reader);
+    this.answerer = new Answerer(services, store, reader, queue);
   }
 
   /** Whether steps or a question are being worked on, or are due and this job can still take them up. */
@@ -63,7 +65,7 @@ export class Worker {
 
   private get hasSteps(): boolean {
     const { services, store } = this;
-    return this.steps !== undefined || (needsWork(store.current) && canBeginWork(services));
+    return this.steps !== undefined || (needsWorkNow(store) && canBeginWork(services));
   }
 
   /** The job holds the lease meanwhile, so it must go on looking for commands. */
@@ -108,7 +110,7 @@ export class Worker {
   }
 
   private async start(current: CurrentRun): Promise<RunningSteps> {
-    const { services, store, job } = this;
+    const { services, store, job, queue } = this;
     if (this.resources?.current !== current) {
       await this.resources?.close();
       this.resources = new JobResources(services, store, this.reader, current, (line) => job.reportProgress(line));
@@ -118,7 +120,7 @@ export class Worker {
     if (current.branch.checkout) resources.carried.unpack(current.branch.checkout.folder);
     const signal = AbortSignal.any([job.beginSteps(), services.job.signal]);
     return new RunningSteps(services, store, async (checkpoints) => {
-      const performer = new JobPerformer({ services, store, job, resources, checkpoints, inner, signal });
+      const performer = new JobPerformer({ services, store, job, queue, resources, checkpoints, inner, signal });
       await this.withinTimeLimit(resources, () => runSteps(current, performer, signal));
     });
   }

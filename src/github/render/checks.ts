@@ -21,6 +21,7 @@ import { describeOlderReview, findOlderReview, findReviewCommand } from "./cavea
 import { actionsFor, annotationsFor, type Extras } from "./check-runs.js";
 import { clip } from "./inert.js";
 import { command, type RunView, short, titleOf } from "./view.js";
+import { nameWait } from "./waits.js";
 
 /** Why a roll-up blocks when no run of its own says so. A pull request without a run may lift such a roll-up. */
 export const CHECK_REASONS = ["starting", "unreadable", "held"] as const;
@@ -203,7 +204,8 @@ function rollUpOf(view: RunView, head: Head): Standing {
   const status = statusOf(state);
   const visit = awaited(state);
   if (visit) return ["pending", `Waiting: ${titleOf(visit)}`];
-  if (status === "running") return ["pending", "Working"];
+  if (status === "running")
+    return ["pending", thread.waits.run ? `Waiting for ${nameWait(thread.waits.run)}` : "Working"];
   if (status === "paused") return ["pending", isWaitingForCi(state) ? "Waiting for CI" : "Paused"];
   if (foundNothingToDo(state)) return ["pending", "The agent found nothing to do. Waiting for a person"];
   if (status !== "completed") return ["failure", status === "failed" ? "A step failed" : `The run was ${status}`];

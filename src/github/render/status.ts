@@ -23,6 +23,7 @@ import { appendNotes } from "./queued-notes.js";
 import { stepList } from "./steps.js";
 import { lateRemarkNote, unheardNote } from "./unheard.js";
 import { command, heading, plural, type RunView, STATE_COMMIT, short, spending, titleOf } from "./view.js";
+import { describeWait, nameWait } from "./waits.js";
 import { withheldNote, withoutPurgedOffers } from "./withheld.js";
 
 const MAX_LIVING_CHARACTERS = 45_000;
@@ -140,6 +141,8 @@ function lead(view: RunView, working: Working | undefined): string[] {
         `${reason}${working ? " The step that is working will finish first." : ""} ${c(commandToResume(state))} carries on, and ${c("cancel")} ends the run.`,
       ];
     case "running": {
+      const wait = view.thread.waits.run;
+      if (wait) return [title("⏳", `waiting for ${nameWait(wait)}`), describeWait(site, wait)];
       if (!working) return [title("⏳", "waiting for a runner"), `If none starts, comment ${c("retry")}.`];
       const progress = working.progress ? ` Now: ${code(working.progress)}.` : "";
       return [

@@ -126,10 +126,17 @@ const unheard = object<Stored.Unheard>({
   url: text,
 });
 
+const wait = variants<Stored.Wait, "reason">("reason", {
+  runs: { limit: number },
+  "daily-cost": { limit: number, until: text },
+  "rate-limit": { until: text },
+});
+
 export const THREAD_EVENT: Schema<Stored.ThreadEvent> = variants<Stored.ThreadEvent, "type">("type", {
   opened: { format: number, kind: v.picklist(["issue", "pull"]), since: text },
   leased: { job: object<Stored.JobId>({ runId: number, attempt: number }), place: optionalText },
   released: { unfinished: optionalFlag },
+  waits: { who: v.picklist(["run", "asks"]), wait: v.optional(wait) },
   handled: { key: text },
   owed: {
     key: text,

@@ -194,6 +194,15 @@ export interface Unheard {
   url: string;
 }
 
+/** Why work that is due waits without a runner. */
+export type Wait =
+  | { reason: "runs"; limit: number }
+  | { reason: "daily-cost"; limit: number; until: string }
+  | { reason: "rate-limit"; until: string };
+
+/** The run's steps, or the thread's questions. */
+export type Waiter = "run" | "asks";
+
 export type ThreadEvent =
   /** What people did before `since` is older than Towpath's interest in the thread. */
   | { type: "opened"; format: number; kind: "issue" | "pull"; since: string }
@@ -201,6 +210,8 @@ export type ThreadEvent =
   | { type: "leased"; job: JobId; place?: string }
   /** `unfinished`: the job leaves something for the next one to do. */
   | { type: "released"; unfinished?: boolean }
+  /** Without `wait`, the wait is over. */
+  | { type: "waits"; who: Waiter; wait?: Wait }
   | { type: "handled"; key: string }
   /** Adds an effect to the outbox. */
   | ({ type: "owed" } & QueuedEffect)

@@ -14,6 +14,8 @@ import type {
   ThreadEvent,
   Topic,
   Vote,
+  Wait,
+  Waiter,
 } from "./events.js";
 import {
   addToOutbox,
@@ -54,7 +56,7 @@ export interface RunOnGitHub extends Placement {
   override?: Omit<Event<"overridden">, "type">;
 }
 
-/** `leases` counts those that were taken while the question had no answer. */
+/** `leases` counts those that were taken while the question had no answer and did not wait. */
 export type OpenAsk = Ask & { leases: number };
 
 /** An issue or a pull request, with all that Towpath knows of it. It may see many runs, one at a time. */
@@ -67,6 +69,7 @@ export interface Thread {
   deaths: number;
   /** Where the latest job began, until it has finished its work. */
   unfinished?: { place?: string };
+  waits: Partial<Record<Waiter, Wait>>;
   handled: Set<string>;
   outbox: Map<string, OutboxEntry>;
   /** The notes that no comment has posted yet, oldest first. */
@@ -92,6 +95,7 @@ export function newThread({ kind, since }: Event<"opened">): Thread {
     since,
     length: 1,
     deaths: 0,
+    waits: {},
     handled: new Set(),
     outbox: new Map(),
     notes: new Map(),
@@ -112,6 +116,11 @@ export function countDeaths({ unfinished, deaths }: Thread, place: string | unde
   return unfinished.place === place ? deaths + 1 : 1;
 }
 
+/** A question needs no place among the runs at work, but it needs GitHub. */
+export function findWaitOfAsks({ waits: { run, asks } }: Thread): Wait | undefined {
+  return asks ?? (run?.reason === "rate-limit" ? run : undefined);
+}
+
 export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
   thread.length += 1;
   switch (event.type) {
@@ -121,11 +130,15 @@ export function foldThread(thread: Thread, event: Stamped<ThreadEvent>): void {
       thread.deaths = countDeaths(thread, event.place);
       thread.unfinished = { place: event.place };
       thread.holder = event.job;
-      for (const ask of thread.asks.values()) ask.leases += 1;
+      if (!findWaitOfAsks(thread)) for (const ask of thread.asks.values()) ask.leases += 1;
       return;
     case "released":
       thread.holder = undefined;
       if (!event.unfinished) thread.unfinished = undefined;
+      return;
+    case "waits":
+      thread.waits[event.who] = event.wait;
+      if (findWaitOfAsks(thread)) for (const ask of thread.asks.values()) ask.leases = 0;
       return;
     case "handled":
       thread.handled.add(event.key);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { COMMITTER_VARIABLE, SIGNING_KEY_SECRET } from "../../config/committer.js";
 import type { Config } from "../../config/config.js";
+import { TIMER_FILE } from "../../github/client/workflow-files.js";
 import { type ActionsFile, namePattern, plainCron, type WorkingJob, workingJobIn } from "./actions-files.js";
 import type { Choices } from "./choices.js";
 import type { JobParts } from "./ci/read-ci.js";
@@ -33,6 +34,7 @@ export function workflowFiles(fitting: WorkflowFileOptions): Map<string, string 
   return new Map([
     [WORKING_FILE, workingFile(shipped(WORKING_FILE), fitting)],
     ...RELAY_FILES.map((name) => [name, fitting.choices.app ? undefined : shipped(name)] as const),
+    [TIMER_FILE, shipped(TIMER_FILE)],
   ]);
 }
 

@@ -109,6 +109,7 @@ export function triggeredBy(event: GitHubEvent): Triggered[] {
   const source = event.repo.parent || (event.suppressed && !needsApproval) ? undefined : sourceOf(event);
   if (!source) return [];
   return workflowsAt(event.repo, source.sha)
+    .filter(({ path }) => !event.repo.disabledWorkflows.has(path))
     .filter((workflow) => matches(workflow, event) || (workflow.error && event.name === "push"))
     .map((workflow) => ({ event, workflow, source, needsApproval }));
 }

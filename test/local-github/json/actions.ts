@@ -18,7 +18,7 @@ export function workflowJson(repo: Repository, { name, path }: { name: string; p
     node_id: nodeId("W", id),
     name,
     path,
-    state: "active",
+    state: repo.disabledWorkflows.has(path) ? "disabled_manually" : "active",
     url,
     html_url: `${repo.htmlUrl}/blob/${repo.defaultBranch}/${path}`,
     badge_url: `${url}/badge.svg`,

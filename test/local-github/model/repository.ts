@@ -57,6 +57,8 @@ export class Repository {
   readonly statuses = new Map<string, model.Status[]>();
   readonly checkRuns = new Map<number, model.CheckRun>();
   readonly rulesets: model.Ruleset[] = [];
+  /** The paths of workflows that no event starts. */
+  readonly disabledWorkflows = new Set<string>();
   readonly runs = new Map<number, model.Run>();
 
   constructor(hub: Hub, options: RepositoryOptions) {

@@ -117,6 +117,14 @@ export const actionsRoutes = [
   route("GET ~/actions/workflows/{workflow_id}/runs", "actions", "none", (call) =>
     listRuns(call, workflowOf(call).path),
   ),
+  route("PUT ~/actions/workflows/{workflow_id}/enable", "actions", "write", (call) => {
+    call.repo.disabledWorkflows.delete(workflowOf(call).path);
+    return NO_CONTENT;
+  }),
+  route("PUT ~/actions/workflows/{workflow_id}/disable", "actions", "write", (call) => {
+    call.repo.disabledWorkflows.add(workflowOf(call).path);
+    return NO_CONTENT;
+  }),
   route("POST ~/actions/workflows/{workflow_id}/dispatches", "actions", "write", dispatch),
   route("POST ~/dispatches", "contents", "write", ({ repo, actor, body }) => {
     const payload = {

@@ -1,11 +1,14 @@
 import { NO_USAGE } from "../../../engine/state.js";
 import { replyAt } from "../../commands/replies.js";
+import type { ThreadQueue } from "../../queue/thread-queue.js";
 import { askReply } from "../../render/ask.js";
 import { describeFault } from "../../render/faults.js";
+import { askWaitsReply } from "../../render/waits.js";
 import type { Services } from "../../services.js";
 import { answerKey } from "../../thread/markers.js";
 import type { ThreadReader } from "../../thread/reader.js";
-import type { OpenAsk } from "../../thread/state.js";
+import { needsAnswerNow } from "../../thread/run-standing.js";
+import { findWaitOfAsks, type OpenAsk } from "../../thread/state.js";
 import type { ThreadStore } from "../../thread/store.js";
 import { MAX_DEATHS } from "../lease.js";
 import { canBeginWork } from "../time-limit.js";
@@ -27,6 +30,7 @@ export class Answerer {
     private readonly services: Services,
     private readonly store: ThreadStore,
     private readonly reader: ThreadReader,
+    private readonly queue: Pick<ThreadQueue, "admit">,
   ) {
     this.agent = new AskAgent(services, store, reader);
   }
@@ -39,11 +43,12 @@ export class Answerer {
   get hasWork(): boolean {
     const { services, store } = this;
     const canBegin = !this.stop.signal.aborted && canBeginWork(services);
-    return this.running !== undefined || (store.thread.asks.size > 0 && canBegin);
+    return this.running !== undefined || (needsAnswerNow(store.thread) && canBegin);
   }
 
   /** Begins the oldest question, unless one is being answered. Returns whether it did. */
   beginNext(onEnd: () => void): boolean {
+    if (!this.running) this.explainWait();
     const [ask] = this.store.thread.asks.values();
     if (!ask || this.running || !this.hasWork) return false;
     this.running = this.answer(ask).finally(() => {
@@ -58,6 +63,15 @@ export class Answerer {
     await this.running;
   }
 
+  /** There may be no status comment to say it, so each question that waits gets a reply. */
+  private explainWait(): void {
+    const { store, reader } = this;
+    const wait = findWaitOfAsks(store.thread);
+    if (!wait) return;
+    for (const ask of store.thread.asks.values())
+      store.enqueue(`waits-${ask.key}`, replyAt(ask, askWaitsReply(reader.site, ask, wait)));
+  }
+
   private async answer(ask: OpenAsk): Promise<void> {
     const { services, store, reader } = this;
     const { key } = ask;
@@ -66,10 +80,10 @@ export class Answerer {
       usage: NO_USAGE,
       problem: describeFault(error, services.url, services.job.runId),
     });
-    const outcome: AskOutcome =
-      ask.leases > MAX_DEATHS
-        ? { usage: NO_USAGE, problem: ABANDONED }
-        : await this.agent.answer(ask, signal).catch(fail);
+    const askAgent = async (): Promise<AskOutcome | undefined> =>
+      (await this.queue.admit("asks", true)) ? this.agent.answer(ask, signal) : undefined;
+    const outcome = ask.leases > MAX_DEATHS ? { usage: NO_USAGE, problem: ABANDONED } : await askAgent().catch(fail);
+    if (!outcome) return this.explainWait();
     // A job that was stopped leaves the question to the next one.
     const unfinished = signal.aborted && "problem" in outcome;
     store.record({ type: "ask-ended", key, usage: outcome.usage, ...(unfinished && { unfinished }) });
