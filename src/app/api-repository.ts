@@ -6,7 +6,7 @@ import { ALWAYS_READ } from "../github/thread/read-journal.js";
 import type { DefaultBranchFiles, RepositoryReader, Snapshot } from "../runtime/git/repository.js";
 import { type ProjectFiles, WORKFLOWS_FOLDER } from "../workflow/project-files.js";
 
-/** Blob ids by path. */
+/** Object ids by path. */
 type Tree = ReadonlyMap<string, string>;
 
 const MAX_BLOBS = 200;
@@ -65,10 +65,8 @@ export class ApiRepository implements RepositoryReader {
   }
 
   async rules(commit: string): Promise<DefaultBranchFiles> {
-    const { octokit, repo } = this.api;
     const [top = ""] = WORKFLOWS_FOLDER.split("/");
-    const { data } = await octokit.git.getTree({ ...repo, tree_sha: commit });
-    const id = data.tree.find(({ path, type }) => path === top && type === "tree")?.sha;
+    const id = (await this.list(commit, "folders")).get(top);
     const tree = new Map([...(id ? await this.tree(id) : [])].map(([path, blob]) => [`${top}/${path}`, blob]));
     const files: ProjectFiles = {
       read: (path) => (tree.has(path) ? this.blob(tree.get(path) as string).toString() : undefined),
@@ -106,13 +104,21 @@ export class ApiRepository implements RepositoryReader {
       this.loaded.set(id, blob);
   }
 
-  private async tree(id: string): Promise<Tree> {
-    const known = trees.get(this.keyOf(id));
+  private tree(id: string): Promise<Tree> {
+    return this.list(id, "files");
+  }
+
+  /** All of a tree's files, or only the folders at its top. */
+  private async list(id: string, what: "files" | "folders"): Promise<Tree> {
+    const key = this.keyOf(`${id} ${what}`);
+    const known = trees.get(key);
     if (known) return known;
-    const { data } = await this.api.octokit.git.getTree({ ...this.api.repo, tree_sha: id, recursive: "1" });
+    const recursive = what === "files" ? "1" : undefined;
+    const { data } = await this.api.octokit.git.getTree({ ...this.api.repo, tree_sha: id, recursive });
     if (data.truncated) throw new NeedsJob();
-    const tree = new Map(data.tree.filter(({ type }) => type !== "tree").map(({ path, sha }) => [path, sha]));
-    if (tree.size <= LARGEST_KEPT.tree) trees.set(this.keyOf(id), tree);
+    const entries = data.tree.filter(({ type }) => (type === "tree") === (what === "folders"));
+    const tree = new Map(entries.map(({ path, sha }) => [path, sha]));
+    if (tree.size <= LARGEST_KEPT.tree) trees.set(key, tree);
     return tree;
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Lru } from "toad-cache";
 import { type Api, createApi, ifMissing } from "../github/client/api.js";
+import { SHARED_ADDRESSES } from "../github/client/shared-reads.js";
 import type { AppIdentity, ThreadServices } from "../github/services.js";
 import type { Clock } from "../retry.js";
 import { folderProject } from "../runtime/journal/folder-project.js";
@@ -18,8 +19,10 @@ export interface AppServices extends ThreadServices {
 const CLOCK: Clock = { now: () => new Date(), sleep: (milliseconds) => sleep(milliseconds) };
 const MAX_REPOSITORIES = 5000;
 const WORKFLOW_TRUSTED_MS = 60_000;
-/** Several parts ask for these while one event is handled. */
-const READ_ONCE = /\/(permission|contents\/\{path\}|pulls\/\{pull_number\})$/;
+/** GitHub's limits are renewed within the hour, and a server's waiting costs nothing. */
+const LONGEST_WAIT_MS = 61 * 60_000;
+/** The App never edits a pull request, and may have to locate a thread several times for one event. */
+const APP_SHARED_ADDRESSES = [...SHARED_ADDRESSES, /\/pulls\/\d+$/];
 
 /** The App's way into each repository. What it remembers only saves requests. */
 export class Repositories {
@@ -35,22 +38,16 @@ export class Repositories {
     const { apiUrl } = this.app.settings;
     const token = await this.tokenFor(installed);
     const graphqlUrl = `${apiUrl.replace(/\/v3$/, "")}/graphql`;
-    const api = createApi({
+    return createApi({
       token: () => token,
       fullName: installed.fullName,
       apiUrl,
       graphqlUrl,
       clock: CLOCK,
       fetch: transport,
+      longestWaitMs: LONGEST_WAIT_MS,
+      sharedAddresses: APP_SHARED_ADDRESSES,
     });
-    const answers = new Map<string, Promise<unknown>>();
-    api.octokit.hook.wrap("request", (send, options) => {
-      if (options.method !== "GET" || !READ_ONCE.test(options.url)) return send(options);
-      const { url } = api.octokit.request.endpoint.parse(options);
-      if (!answers.has(url)) answers.set(url, Promise.resolve(send(options)));
-      return answers.get(url) as ReturnType<typeof send>;
-    });
-    return api;
   }
 
   /** Undefined unless the repository's workflow names this App. One that runs without it hears events by itself. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, createApi, ifMissing, statusOfError } from "../github/client/api.js";
+import { RateLimited } from "../github/client/rate-limit.js";
 import { type Problem, ProblemError } from "../problem.js";
 import type { Clock } from "../retry.js";
 import type { Env } from "../runtime/git/git.js";
@@ -27,17 +28,7 @@ export interface RepositoryTarget {
   origin?: string;
 }
 
-/** A job can afford to wait an hour for its rate limit. A person would rather be told. */
-const LONGEST_WAIT_MS = 70_000;
-
-const CLOCK: Clock = {
-  now: () => new Date(),
-  async sleep(milliseconds) {
-    if (milliseconds <= LONGEST_WAIT_MS) return sleep(milliseconds);
-    const next = `Give the command again in ${Math.ceil(milliseconds / 60_000)} minutes.`;
-    throw new ProblemError({ code: "github.rate-limit", message: "The token's rate limit is used up.", next });
-  },
-};
+const CLOCK: Clock = { now: () => new Date(), sleep: (milliseconds) => sleep(milliseconds) };
 
 /** Says what is missing when there is no token or no repository. Throws when GitHub turns them down. */
 export async function connect({ env, repo, origin }: RepositoryTarget): Promise<Connection | { problem: Problem }> {
@@ -75,6 +66,7 @@ export async function asking<T>(to: string, needs: string, request: Promise<T>):
   try {
     return await request;
   } catch (error) {
+    if (error instanceof RateLimited) throw new ProblemError(error.toProblem("Give the command again then."));
     const status = statusOfError(error);
     if (status === undefined) throw error;
     throw new ProblemError({

@@ -1,5 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import { type Clock, PassingFault, retrying } from "../../retry.js";
+import { type HttpError, RateLimit, rateLimitWait } from "./rate-limit.js";
+import { SHARED_ADDRESSES, SharedReads } from "./shared-reads.js";
 
 export interface Api {
   octokit: Octokit;
@@ -7,6 +9,8 @@ export interface Api {
   graphql<Data>(query: string, variables: Record<string, unknown>): Promise<Data>;
   /** For a request that must not be made twice: before each new try, `find` looks whether the last one landed. */
   createOnce<T>(create: (request: { once: true }) => Promise<T>, find: () => Promise<T | undefined>): Promise<T>;
+  rateLimit: RateLimit;
+  sharedReads: SharedReads;
 }
 
 export interface ApiOptions {
@@ -16,6 +20,10 @@ export interface ApiOptions {
   graphqlUrl: string;
   clock: Clock;
   fetch?: Transport;
+  /** A longer wait for a rate limit is thrown as `RateLimited`. */
+  longestWaitMs?: number;
+  sharedAddresses?: readonly RegExp[];
+  log?(line: string): void;
 }
 
 /** As much of `fetch` as is needed here. */
@@ -27,11 +35,6 @@ export type Transport = (
     headers: Iterable<[string, string]> & Pick<Map<string, unknown>, "get">;
   }
 >;
-
-interface HttpError extends Error {
-  status?: number;
-  response?: { headers: Record<string, string | undefined> };
-}
 
 interface GraphqlError {
   type?: string;
@@ -49,10 +52,12 @@ const GRAPHQL_STATUSES: Record<string, number> = {
 };
 
 const REQUEST_TIMEOUT_MS = 30_000;
-/** The primary limit resets within the hour. Waiting for it is cheaper than losing the job's work. */
-const LONGEST_WAIT_MS = 61 * 60_000;
+/** Enough for the limits that GitHub counts by the minute. A new job would cost a runner about as long. */
+const LONGEST_WAIT_MS = 2 * 60_000;
 
-export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = globalThis.fetch }: ApiOptions): Api {
+export function createApi(settings: ApiOptions): Api {
+  const { token, fullName, apiUrl, graphqlUrl, clock, fetch = globalThis.fetch, log } = settings;
+  const { longestWaitMs = LONGEST_WAIT_MS, sharedAddresses = SHARED_ADDRESSES } = settings;
   const silent = { debug() {}, info() {}, warn() {}, error() {} };
   const octokit = new Octokit({
     baseUrl: apiUrl,
@@ -60,10 +65,24 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = 
     request: { fetch: readingWhole(fetch) },
     log: silent,
   });
+  const rateLimit = new RateLimit(() => clock.now());
   const waitFor = (error: Error, backoff: number): number | undefined => {
-    const wait = rateLimitWait(error, clock.now(), backoff) ?? (isOutage(error) ? backoff : undefined);
-    return wait !== undefined && wait <= LONGEST_WAIT_MS ? wait : undefined;
+    const wait = rateLimitWait(error, clock.now(), backoff);
+    if (wait === undefined) return isOutage(error) ? backoff : undefined;
+    if (wait > longestWaitMs) return undefined;
+    log?.(`GitHub's rate limit asks for a wait of ${Math.ceil(wait / 1000)} s.`);
+    return wait;
   };
+  // GitHub may ban a client that goes on asking while it is limited.
+  const persist = async <T>(attempt: (number: number) => Promise<T>): Promise<T> => {
+    if (rateLimit.block) throw rateLimit.block;
+    return retrying(clock, waitFor, attempt).catch((error) => Promise.reject(rateLimit.noteFailure(error)));
+  };
+  octokit.hook.after("request", ({ headers }) => rateLimit.noteHeaders(headers));
+  octokit.hook.error("request", (error) => {
+    rateLimit.noteHeaders((error as HttpError).response?.headers);
+    throw error;
+  });
   octokit.hook.wrap("request", (send, options) => {
     const attempt = async (): Promise<Awaited<ReturnType<typeof send>>> => {
       Object.assign(options.headers, { authorization: `token ${token()}`, "x-github-api-version": "2022-11-28" });
@@ -72,7 +91,7 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = 
       if (options.url === graphqlUrl) throwIfPassing(response);
       return response;
     };
-    return options.request?.once ? attempt() : retrying(clock, waitFor, attempt);
+    return options.request?.once ? attempt() : persist(attempt);
   });
   const [owner = "", repo = ""] = fullName.split("/");
   return {
@@ -80,7 +99,9 @@ export function createApi({ token, fullName, apiUrl, graphqlUrl, clock, fetch = 
     repo: { owner, repo },
     graphql: (query, variables) => octokit.graphql({ ...variables, query, url: graphqlUrl }),
     createOnce: (create, find) =>
-      retrying(clock, waitFor, async (attempt) => (attempt > 1 ? await find() : undefined) ?? create({ once: true })),
+      persist(async (attempt) => (attempt > 1 ? await find() : undefined) ?? create({ once: true })),
+    rateLimit,
+    sharedReads: new SharedReads(octokit, sharedAddresses),
   };
 }
 
@@ -123,7 +144,7 @@ export function isRefusal(error: unknown): boolean {
 /** GitHub was busy or away, or the token had run out. An error that is neither this nor a refusal is Towpath's own. */
 export function isPassing(error: unknown): boolean {
   if (error instanceof PassingFault || statusOfError(error) === 401) return true;
-  return isOutage(error as Error) || rateLimitWait(error as Error, new Date(0), 0) !== undefined;
+  return isOutage(error as Error) || rateLimitWait(error as Error, new Date(0)) !== undefined;
 }
 
 /** A page can be short, or even empty, and still not be the last. */
@@ -146,15 +167,4 @@ export function ifMissing(error: unknown): undefined {
 /** Octokit reports a broken connection or a time-out as a 500 too. */
 function isOutage(error: HttpError): boolean {
   return (error.status ?? 0) >= 500 || error.status === 408;
-}
-
-/** https://docs.github.com/rest/using-the-rest-api/best-practices-for-using-the-rest-api#handle-rate-limit-errors-appropriately */
-function rateLimitWait(error: HttpError, now: Date, backoff: number): number | undefined {
-  if (error.status !== 403 && error.status !== 429) return undefined;
-  const headers = error.response?.headers ?? {};
-  if (headers["retry-after"] !== undefined) return Number(headers["retry-after"]) * 1000;
-  if (headers["x-ratelimit-remaining"] === "0") {
-    return Math.max(0, Number(headers["x-ratelimit-reset"]) * 1000 - now.getTime()) + 1000;
-  }
-  return error.status === 429 || /rate limit/i.test(error.message) ? backoff * 120 : undefined;
 }

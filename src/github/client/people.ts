@@ -2,7 +2,7 @@ import type { Access } from "../../engine/gates/approvers.js";
 import { ProblemError } from "../../problem.js";
 import { type Api, isRefusal, statusOfError } from "./api.js";
 
-/** Asked afresh for each command. A failed look-up is thrown: it is neither a yes nor a no. */
+/** Asked afresh after each reading of a thread. A failed look-up is thrown: it is neither a yes nor a no. */
 export async function accessOf({ octokit, repo }: Api, username: string): Promise<Access> {
   try {
     const { data } = await octokit.repos.getCollaboratorPermissionLevel({ ...repo, username });

@@ -1,5 +1,6 @@
 import { type Api, ifRefused } from "../client/api.js";
 import { accessOf } from "../client/people.js";
+import { RateLimited } from "../client/rate-limit.js";
 import type { Post } from "./posts.js";
 
 /** For more people than this, one list of those with write access is cheaper. */
@@ -16,7 +17,7 @@ export class Writers {
     const listed = logins.size > MAX_LOOKUPS ? await this.list() : undefined;
     for (const login of logins) {
       // One author who can never be looked up must not stop every step. The next step asks again.
-      const isWriter = listed ? listed.has(login) : await this.isWriter(login).catch(() => undefined);
+      const isWriter = listed ? listed.has(login) : await this.isWriter(login).catch(unlessRateLimited);
       if (isWriter !== undefined) this.known.set(login, isWriter);
     }
   }
@@ -39,4 +40,10 @@ export class Writers {
     const people = await octokit.paginate(octokit.repos.listCollaborators, query).catch(ifRefused);
     return people && new Set(people.filter(({ permissions }) => permissions?.push).map(({ login }) => login));
   }
+}
+
+/** A step can wait for the limit, and must not be paid for without what its writers said. */
+function unlessRateLimited(error: unknown): undefined {
+  if (error instanceof RateLimited) throw error;
+  return undefined;
 }

@@ -5,7 +5,7 @@ import { type CommandResult, readCommandResult } from "../../steps/checks/read-o
 import { isRefusal } from "../client/api.js";
 import type { Failure } from "../render/ci.js";
 import { mask, type ThreadServices } from "../services.js";
-import { failuresIn, readCi } from "./read-ci.js";
+import { readFailures } from "./read-ci.js";
 
 type LogServices = Pick<ThreadServices, "api" | "secrets">;
 type NamedLog = { name: string; log: string };
@@ -21,7 +21,7 @@ export async function compareCi(
   base: string | undefined,
 ): Promise<Comparison & { log: string }> {
   const logged = failures.slice(0, MAX_LOGS);
-  const onBase = base === undefined ? [] : failuresIn(await readCi(services.api, base));
+  const onBase = base === undefined ? [] : await readFailures(services.api, base);
   const shared = onBase.filter(({ name }) => logged.some((failure) => failure.name === name));
   const read = (some: readonly Failure[]): Promise<NamedLog[]> =>
     Promise.all(some.map(async (one) => ({ name: one.name, log: mask(services, await readLog(services, one)) })));

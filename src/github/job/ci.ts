@@ -13,7 +13,7 @@ import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { compareCi } from "./ci-logs.js";
 import { judgeReported, readShownCi } from "./ci-standing.js";
-import { failuresIn, listOtherWorkflows, readCi } from "./read-ci.js";
+import { listOtherWorkflows, readFailures } from "./read-ci.js";
 
 /** The gate that asked to hear of failing CI: the one that waits, or the last one of a run that has completed. */
 function watchingGate({ run: { state } }: CurrentRun): GateRequest | undefined {
@@ -54,7 +54,7 @@ export async function answerCi(
   if (!gate?.rework || !commit || branch.unpushed || store.knows(key)) return;
   // As the run's check, this failure has had its rounds already.
   if (judgements(run.state).some(({ result }) => result?.byCi && result.status === "failed")) return;
-  const failures = failuresIn(await readCi(services.api, commit));
+  const failures = await readFailures(services.api, commit);
   // Other checks may still fail on this commit, so this key is for these failures alone.
   const comparedKey = `${key}-${digestNames(failures)}`;
   if (failures.length === 0 || store.knows(comparedKey)) return;

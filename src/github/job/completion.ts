@@ -16,8 +16,8 @@ import type { ThreadReader } from "../thread/reader.js";
 import { effectsAbout } from "../thread/state.js";
 import type { ThreadStore } from "../thread/store.js";
 import { findConflictsWithTarget } from "../thread/target-merge.js";
-import { judgeReported, readShownCi } from "./ci-standing.js";
 import { enqueueMerge, holdAutoMergeForReviews, keyOfAdvice, readMergeStanding, wantsMerge } from "./merge.js";
+import { readFailures } from "./read-ci.js";
 import { listAnsweredReviewers } from "./thread-answers.js";
 
 /** Queues what follows a run's end. A push has a finished run check it and end again, which is seldom worth a comment. */
@@ -82,10 +82,12 @@ function hasUnansweredAction(state: RunState, postedAfter: number): boolean {
   );
 }
 
-async function listFailedCi(api: Api, current: CurrentRun, known: CiStanding | undefined): Promise<string[]> {
+async function listFailedCi(api: Api, { branch }: CurrentRun, known: CiStanding | undefined): Promise<string[]> {
+  if (known) return known.kind === "failed" ? known.names : [];
+  if (branch.remote === undefined || branch.unpushed) return [];
   // A job that may not read checks must still say that the run has finished.
-  const standing = known ?? (await readShownCi(api, current).then(judgeReported, ifRefused));
-  return standing?.kind === "failed" ? standing.names : [];
+  const failures = (await readFailures(api, branch.remote).catch(ifRefused)) ?? [];
+  return failures.map(({ name }) => name);
 }
 
 /** A gate that covers some files by name has shown only those, whichever commit it was decided at. */

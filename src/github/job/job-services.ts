@@ -70,6 +70,7 @@ export function jobServices(settings: JobSettings): Services {
       apiUrl: required("GITHUB_API_URL"),
       graphqlUrl: required("GITHUB_GRAPHQL_URL"),
       clock: CLOCK,
+      log,
     }),
     repository: new Remote({ url: `${url}.git`, token, scratch, env, clock: CLOCK, rulePaths, refPrefix }),
     clock: CLOCK,

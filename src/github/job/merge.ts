@@ -16,6 +16,8 @@ export function wantsMerge(store: ThreadStore): boolean {
 
 /** What CI comes to, unless it would lead to a merge that a review stands against. */
 export async function readMergeStanding(api: Api, current: CurrentRun): Promise<CiStanding> {
+  // A merge cannot be taken back, so it rests on no earlier answer.
+  api.sharedReads.expire();
   const ci = await readCiStanding(api, current);
   const { pull } = current.onGitHub;
   if (!pull || ["failed", "abandoned", "all-skipped", "none"].includes(ci.kind)) return ci;

@@ -1,3 +1,4 @@
+import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { type Api, ifMissing } from "../client/api.js";
 import { ACTIONS_FOLDER, isOtherWorkflow, isOwnWorkflow } from "../client/workflow-files.js";
 import { isOwnCheck } from "../render/checks.js";
@@ -16,6 +17,8 @@ export interface Ci {
   /** The latest run of each Actions workflow, named by its file. One can wait, or fail, before it has any job. */
   runs: { name: string; event: string; outcome: CiOutcome; hasJobs: boolean }[];
 }
+
+type WorkflowRuns = RestEndpointMethodTypes["actions"]["listWorkflowRunsForRepo"]["response"]["data"]["workflow_runs"];
 
 export const NO_CI: Ci = { checks: [], runs: [] };
 
@@ -37,11 +40,29 @@ function outcomeOf(conclusion: string | null): CiOutcome {
 }
 
 /** Towpath's checks are left out, its relays' too. */
-export async function readCi({ octokit, repo }: Api, ref: string): Promise<Ci> {
+export function readCi(api: Api, ref: string): Promise<Ci> {
+  const { octokit, repo } = api;
+  return readChecks(
+    api,
+    ref,
+    octokit.paginate(octokit.actions.listWorkflowRunsForRepo, { ...repo, head_sha: ref, per_page: 100 }),
+  );
+}
+
+/** Actions' runs only tell which checks do not count, so they are asked for only if one has failed. */
+export async function readFailures(api: Api, ref: string): Promise<Failure[]> {
+  return failuresIn(await readChecks(api, ref, [])).length > 0 ? failuresIn(await readCi(api, ref)) : [];
+}
+
+async function readChecks(
+  { octokit, repo }: Api,
+  ref: string,
+  workflowRuns: WorkflowRuns | Promise<WorkflowRuns>,
+): Promise<Ci> {
   const [allChecks, statuses, allRuns] = await Promise.all([
     octokit.paginate(octokit.checks.listForRef, { ...repo, ref, per_page: 100 }),
     octokit.paginate(octokit.repos.listCommitStatusesForRef, { ...repo, ref, per_page: 100 }),
-    octokit.paginate(octokit.actions.listWorkflowRunsForRepo, { ...repo, head_sha: ref, per_page: 100 }),
+    workflowRuns,
   ]);
   const theirs = allRuns.filter(({ path }) => !isOwnWorkflow(path));
   const runs = keepLatest(theirs, ({ path, event }) => `${path} ${event}`);

@@ -51,6 +51,7 @@ export async function openPull(
   const create = (draft: boolean): Promise<Pull> =>
     createOnce(async (request) => {
       const { data } = await octokit.pulls.create({ ...fields, draft, request });
+      reader.timeline(data.number).markNew();
       return { number: data.number, nodeId: data.node_id };
     }, find);
   const withoutDraft = (error: Error): Promise<Pull> => {

@@ -56,9 +56,10 @@ export class ThreadReader {
     return inlineComments.filter(({ user }) => user?.login === this.services.bot);
   }
 
-  /** Reads the timelines again. The configuration is read again when it is next needed. */
+  /** Reads the timelines again. The configuration, people's access and CI are read again when they are next needed. */
   async refresh(): Promise<void> {
     this.live = undefined;
+    this.services.api.sharedReads.expire();
     await Promise.all(this.timelines.map((timeline) => timeline.refresh()));
   }
 

@@ -111,6 +111,11 @@ export class Timeline {
     }
   }
 
+  /** For a pull request that this job has just opened, and that so has no comments. */
+  markNew(): void {
+    this.pages = [{ items: [], hasNext: false }];
+  }
+
   hasLabel(name: string): boolean {
     const key = name.toLowerCase();
     const last = this.items.findLast(({ label }) => label?.name.toLowerCase() === key);

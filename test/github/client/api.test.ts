@@ -2,6 +2,7 @@ import { afterAll, afterEach, expect, test } from "@jest/globals";
 import nock from "nock";
 import { createApi, isRefusal } from "../../../src/github/client/api.js";
 import { accessOf } from "../../../src/github/client/people.js";
+import { RateLimited } from "../../../src/github/client/rate-limit.js";
 import { readRequiredChecks } from "../../../src/github/client/required-checks.js";
 import { Statuses } from "../../../src/github/publish/statuses.js";
 
@@ -56,6 +57,48 @@ test("an outage is tried five times, ever more slowly; a refusal and an endless 
   expect(waits).toEqual([500, 1000, 2000, 4000]);
 });
 
+test("a limit of more than two minutes is not waited for, and until its end only a request made once is sent", async () => {
+  const { github, waits, read, api } = setUp();
+  github.get(REPO).reply(403, {}, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${NOW / 1000 + 1799}` });
+  const until = new Date(NOW + 1800_000);
+  await expect(read()).rejects.toMatchObject({ until, message: "GitHub's rate limit is used up until 00:30 UTC." });
+  await expect(read()).rejects.toBeInstanceOf(RateLimited);
+  await expect(api.createOnce(read, read)).rejects.toBeInstanceOf(RateLimited);
+  github.get(REPO).reply(200, {});
+  await api.octokit.repos.get({ ...api.repo, request: { once: true } });
+  expect([waits, api.rateLimit.lowUntil]).toEqual([[], until]);
+});
+
+test.each([
+  [100, 59, undefined],
+  [99, 59, new Date(NOW + 60_000)],
+  [99, -5, undefined],
+])("with %d of 1,000 requests left for %d s, they are low until %s", async (remaining, seconds, until) => {
+  const { github, read, api } = setUp();
+  const figures = { limit: 1000, remaining, reset: NOW / 1000 + seconds };
+  const headers = Object.fromEntries(Object.entries(figures).map(([name, n]) => [`x-ratelimit-${name}`, `${n}`]));
+  github.get(REPO).reply(404, {}, headers);
+  await read().catch(isRefusal);
+  expect(api.rateLimit.lowUntil).toEqual(until);
+});
+
+test("a person's access is asked for once between two readings, then by its ETag, and again after a failure", async () => {
+  const { github, api } = setUp();
+  const path = `${REPO}/collaborators/someone/permission`;
+  const askTwice = () => Promise.all([accessOf(api, "someone"), accessOf(api, "someone")]);
+  github.get(path).reply(403, { message: "No." }).get(path).reply(200, { permission: "write" }, { etag: '"1"' });
+  await expect(askTwice()).rejects.toThrow("No.");
+  expect([...(await askTwice()), await accessOf(api, "someone")]).toEqual(["write", "write", "write"]);
+  for (const [status, access] of [
+    [304, "write"],
+    [200, "none"],
+  ] as const) {
+    api.sharedReads.expire();
+    github.get(path).matchHeader("if-none-match", '"1"').reply(status, { permission: "read" });
+    expect(await askTwice()).toEqual([access, access]);
+  }
+});
+
 test("GraphQL's rate limit, which comes with status 200, is waited for too", async () => {
   const { github, waits, api } = setUp();
   const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${NOW / 1000 + 30}` };
@@ -84,6 +127,7 @@ test("only an account that is no user is a no; any other failed look-up is an er
   const path = `${REPO}/collaborators/someone/permission`;
   github.get(path).reply(404, { message: "someone is not a user" }).get(path).reply(404, { message: "Not Found" });
   expect(await accessOf(api, "someone")).toBe("none");
+  api.sharedReads.expire();
   await expect(accessOf(api, "someone")).rejects.toThrow("Not Found");
 });
 
