@@ -4,6 +4,7 @@ import { cpus, loadavg } from "node:os";
 import { join } from "node:path";
 import { parseAnswers } from "../../src/engine/answers.js";
 import { parseArguments } from "../../src/github/commands/syntax/arguments.js";
+import { findMarkdownProblem } from "../../src/github/commands/syntax/markdown-limits.js";
 import { parseComment } from "../../src/github/commands/syntax/parse-comment.js";
 import { visibleText } from "../../src/github/commands/syntax/visible-text.js";
 import { inert } from "../../src/github/render/inert.js";
@@ -11,6 +12,7 @@ import { addComment } from "../../test/local-github/model/issues.js";
 import { startStage } from "../../test/playground/stage.js";
 import { Story } from "../../test/playground/story.js";
 import type { BenchOptions } from "../main.js";
+import { countDecisions } from "./requests.js";
 
 const CASES = [
   { name: "A new repository", runs: 0, comments: 0 },
@@ -37,6 +39,7 @@ export default async function bench({ only = "" }: BenchOptions): Promise<void> 
   console.log("|---|---|---|---|---|---|---|---|");
   for (const each of CASES.filter(({ name }) => name.includes(only)))
     console.log(`| ${each.name} | ${(await measure(each)).join(" | ")} |`);
+  if ("Each decision".includes(only)) await countDecisions();
   if ("Long comments".includes(only)) longComments();
 }
 
@@ -114,7 +117,7 @@ function covered(programs: Program[], until: number): number {
 
 const UNITS = [" ", "\n", ".", "1 ", "[", "[a](", "*_", ">", "- ", "<a ", "`a``", "a=", "[a]: b\n", " on at from <"];
 
-/** The worst of several texts that repeat one piece up to GitHub's limit for a comment. */
+/** The worst of several texts that repeat one piece, up to GitHub's limit for a comment or Towpath's for that piece. */
 function longComments(): void {
   const readers: Record<string, (text: string) => unknown> = {
     parseComment: (text) => parseComment(`/revise\n-- x\nwrote:\n${text}`, false),
@@ -123,14 +126,21 @@ function longComments(): void {
     visibleText,
     inert,
   };
-  console.log("\n| Reader of 65,000 characters | Worst text | CPU, ms |\n|---|---|---|");
+  console.log("\n| Reader | Worst text | Characters | CPU, ms | For a quarter of it |\n|---|---|---|---|---|");
+  const texts = UNITS.map((unit) => {
+    let count = Math.floor(65_000 / unit.length);
+    while (findMarkdownProblem(unit.repeat(count))) count = Math.floor(count * 0.99);
+    return { unit, count };
+  });
   for (const [name, read] of Object.entries(readers)) {
-    const times = UNITS.map((unit) => {
+    const time = (text: string): number => {
       const before = process.cpuUsage();
-      read(unit.repeat(65_000 / unit.length));
-      return { unit, milliseconds: Math.round(process.cpuUsage(before).user / 1000) };
-    });
-    const worst = times.reduce((a, b) => (b.milliseconds > a.milliseconds ? b : a));
-    console.log(`| ${name} | \`\` ${JSON.stringify(worst.unit)} \`\` | ${worst.milliseconds} |`);
+      read(text);
+      return Math.round(process.cpuUsage(before).user / 1000);
+    };
+    const times = texts.map(({ unit, count }) => ({ unit, count, whole: time(unit.repeat(count)) }));
+    const { unit, count, whole } = times.reduce((a, b) => (b.whole > a.whole ? b : a));
+    const cells = [`\`\` ${JSON.stringify(unit)} \`\``, count * unit.length, whole, time(unit.repeat(count / 4))];
+    console.log(`| ${name} | ${cells.join(" | ")} |`);
   }
 }

@@ -4,7 +4,7 @@ import { startAppStage } from "../../test/playground/app-stage.js";
 import { type Stage, startStage } from "../../test/playground/stage.js";
 import { Story } from "../../test/playground/story.js";
 
-export const INSTALLATIONS = { "Actions alone": startStage, "With the App": startAppStage };
+const INSTALLATIONS = { "Actions alone": startStage, "With the App": startAppStage };
 
 const DECISIONS: [name: string, decide: (story: Story) => Promise<unknown>][] = [
   ["The label", (story) => story.label()],
@@ -15,7 +15,7 @@ const DECISIONS: [name: string, decide: (story: Story) => Promise<unknown>][] = 
 ];
 
 /** All that Towpath asks of the API while `action` lasts, from jobs and from the App. */
-export async function requestsDuring({ github }: Stage, action: () => Promise<unknown>): Promise<LoggedRequest[]> {
+async function requestsDuring({ github }: Stage, action: () => Promise<unknown>): Promise<LoggedRequest[]> {
   const before = github.requests.length;
   await action();
   return github.requests.slice(before).filter(({ kind, actor }) => kind === "api" && actor?.endsWith("[bot]"));
@@ -27,9 +27,12 @@ function routeOf({ method, path, body }: LoggedRequest): string {
   return `${method} ${(route?.path ?? path).replace("/repos/{owner}/{repo}", "~")}${field}`;
 }
 
+export async function countDecisions(): Promise<void> {
+  for (const [installation, start] of Object.entries(INSTALLATIONS)) await countOn(installation, await start());
+}
+
 /** Plays the default workflow from its label to a green roll-up, and prints the requests of each decision by route. */
-export async function countDecisions(installation: keyof typeof INSTALLATIONS): Promise<void> {
-  const stage = await INSTALLATIONS[installation]();
+async function countOn(installation: string, stage: Stage): Promise<void> {
   const columns: LoggedRequest[][] = [];
   try {
     const story = await Story.open(stage);

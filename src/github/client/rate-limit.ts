@@ -30,6 +30,8 @@ export class RateLimit {
   /** When each budget that is down to its reserve is renewed. REST and GraphQL have one each. */
   private readonly low = new Map<unknown, Date>();
   private refusal?: RateLimited;
+  /** Told of each answer that leaves no more than the reserve. */
+  onLow?: () => void;
 
   constructor(private readonly now: () => Date) {}
 
@@ -46,7 +48,9 @@ export class RateLimit {
 
   noteHeaders(headers: Headers = {}): void {
     const isLow = Number(headers["x-ratelimit-remaining"]) < Number(headers["x-ratelimit-limit"]) * RESERVE;
-    if (isLow) this.low.set(headers["x-ratelimit-resource"], resetOf(headers));
+    if (!isLow) return;
+    this.low.set(headers["x-ratelimit-resource"], resetOf(headers));
+    this.onLow?.();
   }
 
   /** Returns the error to throw in place of this one, which has outlasted every try. */

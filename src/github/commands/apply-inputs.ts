@@ -1,5 +1,6 @@
 import { ProblemError } from "../../problem.js";
 import { isPassing, isRefusal } from "../client/api.js";
+import { RateLimited } from "../client/rate-limit.js";
 import { addSentence, describeFault, setAsideProblem } from "../render/faults.js";
 import type { Site } from "../render/view.js";
 import type { QueuedEffect } from "../thread/events.js";
@@ -41,6 +42,7 @@ export async function applyInputs(context: DecideContext, { passingOnly = false 
     try {
       response = await apply(context, input, inputs);
     } catch (error) {
+      if (error instanceof RateLimited) throw error;
       if (!(error instanceof HeldBack)) failure ??= error;
       response = answerFault(context, input, error, input !== inputs.at(-1));
     }

@@ -1,6 +1,7 @@
 import { ProblemError } from "../../problem.js";
 import { isPassing } from "../client/api.js";
 import { dispatch } from "../client/dispatch.js";
+import { RateLimited } from "../client/rate-limit.js";
 import { unhandledInputs } from "../commands/apply.js";
 import { applyInputs } from "../commands/apply-inputs.js";
 import { cancelRun } from "../commands/control.js";
@@ -198,6 +199,7 @@ export class JobLoop {
   private async publish(): Promise<PublishObstacle[]> {
     const { services, store, reader } = this;
     if (!this.fatalError) return publish(this.publishContext);
+    if (this.fatalError instanceof RateLimited) return [];
     try {
       if (this.hasReadBranch) return await publish(this.publishContext);
     } catch (error) {
@@ -209,6 +211,7 @@ export class JobLoop {
   private notePublishingFailure({ key, error }: Extract<Obstacle, { kind: "publishing-failed" }>): void {
     // Every pass tries again, so it counts only once the job has nothing else to do.
     if (!this.fatalError && this.worker?.hasWork) return;
+    if (error instanceof RateLimited) throw error;
     this.deferredError ??= error;
     const isGivenUp = key !== undefined && recordFailedEffect(this.failureContext, key, error);
     this.isUnfinished ||= !isGivenUp;
@@ -264,6 +267,7 @@ export class JobLoop {
   private async afterRelease(): Promise<Handover | undefined> {
     const { services, store, reader } = this;
     this.hasHeldLease = true;
+    if (this.fatalError instanceof RateLimited) return undefined;
     if (this.fatalError) return this.handOverNewInputs();
     // Once a new run has begun, the last one's pull request is a thread of its own. Its commands were left to this job.
     for (const timeline of reader.formerTimelines) {
@@ -307,6 +311,7 @@ export class JobLoop {
     }
     // An answer that is being paid for goes into the same save.
     await worker?.answer;
+    if (error instanceof RateLimited) return this.stopForRateLimit(error);
     if (this.fatalError || lease.phase === "releasing") return this.giveUp(error);
     if (lease.phase === "free" && !this.isWorthRecording(error)) throw error;
     this.fatalError = error instanceof WorkLost ? error.cause : error;
@@ -314,6 +319,14 @@ export class JobLoop {
     const isCancelled = store.run !== undefined && isAbandoned(store.run.state) && !this.hasReadBranch;
     this.isUnfinished = isCancelled || !recordFailure(this.failureContext, error);
     if (lease.phase === "held") store.requireSave();
+    return {};
+  }
+
+  /** Pushes take no request, so the work is saved and the lease released. That counts as no failure of the run. */
+  private stopForRateLimit(error: RateLimited): Handover {
+    if (this.lease.phase === "free") throw error;
+    this.fatalError = error;
+    this.queue.waitForRequests(error.until);
     return {};
   }
 

@@ -1,6 +1,8 @@
 import { type Problem, ProblemError } from "../../problem.js";
 import { isRefusal } from "../client/api.js";
+import { RateLimited } from "../client/rate-limit.js";
 import { Statuses } from "../publish/statuses.js";
+import { switchTimer, wakeLater } from "../queue/wake.js";
 import { unreadableCheck } from "../render/checks.js";
 import { problemComment } from "../render/replies.js";
 import type { Services, ThreadServices } from "../services.js";
@@ -20,9 +22,16 @@ import { Superseded } from "./save.js";
 export async function reconcile(services: Services, number: number): Promise<void> {
   let lost: WorkLost | undefined;
   let failure: unknown;
+  let thread = number;
+  let enabling: Promise<void> | undefined;
+  // By the time that this job has to wait, other jobs may have used the last request.
+  services.api.rateLimit.onLow = () => {
+    enabling ??= switchTimer(services, true);
+  };
   for (;;) {
     try {
       const located = await locate(services, number);
+      thread = located.store.number;
       if (await isLeasedToOther(services, located.store, services.job.runId)) return;
       failure = await new JobLoop(services, located).run(lost);
       break;
@@ -30,10 +39,20 @@ export async function reconcile(services: Services, number: number): Promise<voi
       lost = error instanceof WorkLost ? error : undefined;
       if (lost || error instanceof Superseded) continue;
       if (error instanceof ProblemError) await refuseThread(services, number, error.problem);
-      throw error;
+      failure = error;
+      break;
     }
   }
+  await enabling;
+  if (failure instanceof RateLimited) await comeBackLater(services, thread, failure);
   if (failure) throw failure;
+}
+
+/** No comment can be posted, so the job's failure is what tells people. */
+async function comeBackLater(services: Services, thread: number, limit: RateLimited): Promise<never> {
+  await wakeLater(services, thread, limit.until);
+  const next = "Nothing is lost, and Towpath carries on after that. If it has not an hour later, comment `/status`.";
+  throw new ProblemError(limit.toProblem(next));
 }
 
 /** The journal cannot be read or written, so nothing is recorded: people are told once, and the roll-up fails closed. */

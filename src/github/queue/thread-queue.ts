@@ -98,6 +98,11 @@ export class ThreadQueue {
     return !waits[who];
   }
 
+  /** Whatever the thread has left to do, or to show, is for a job after that time. */
+  waitForRequests(until: Date): void {
+    this.store.record({ type: "waits", who: "run", wait: { reason: "rate-limit", until: until.toISOString() } });
+  }
+
   /** Undefined when the queue need not change. */
   async preparePush(): Promise<QueuePush | undefined> {
     const { services, store, stored, cost } = this;
@@ -154,6 +159,8 @@ export class ThreadQueue {
 
   private findWait(who: Waiter, usesAgent: boolean): Wait | undefined {
     const { limits, now } = this;
+    const { lowUntil } = this.services.api.rateLimit;
+    if (lowUntil) return { reason: "rate-limit", until: lowUntil.toISOString() };
     if (usesAgent && isDaySpent(this.queue, limits, now))
       return { reason: "daily-cost", limit: limits.daily_cost, until: startOfNextDay(now).toISOString() };
     return who === "run" && !this.hasPlace ? { reason: "runs", limit: limits.runs } : undefined;
@@ -179,9 +186,9 @@ export class ThreadQueue {
   private withOwnEntry(queue: Queue): Queue {
     const entry = this.findOwnEntry(queue);
     if (!entry) return this.withoutOwnEntry(queue);
-    const { run } = this.store.thread.waits;
     const listed = withEntry(withoutEntry(queue, this.located.runsPull?.number), entry);
-    return run?.reason === "rate-limit" ? withRateLimit(listed, run.until) : listed;
+    const limit = Object.values(this.store.thread.waits).find((wait) => wait?.reason === "rate-limit");
+    return limit ? withRateLimit(listed, limit.until) : listed;
   }
 
   private findOwnEntry(queue: Queue): QueueEntry | undefined {

@@ -1,7 +1,7 @@
 import { dispatch } from "../client/dispatch.js";
 import { TIMER_FILE } from "../client/workflow-files.js";
 import type { Services, ThreadServices } from "../services.js";
-import { findEntry, withEntry, withoutJobs, withRateLimit } from "./state.js";
+import { findEntry, withEntry, withRateLimit } from "./state.js";
 import { StoredQueue } from "./stored-queue.js";
 
 /** A wake-up that fails is not this job's failure. The timer repeats it. */
@@ -18,22 +18,21 @@ export async function wake(services: ThreadServices, threads: readonly number[])
  */
 export async function switchTimer({ api, log }: ThreadServices, isOn: boolean): Promise<void> {
   const { actions } = api.octokit;
-  await (isOn ? actions.enableWorkflow : actions.disableWorkflow)({ ...api.repo, workflow_id: TIMER_FILE }).catch(
-    ({ message }) => log(`${TIMER_FILE} could not be ${isOn ? "enabled" : "disabled"}: ${message}`),
+  // A limit on comments, or on GraphQL, leaves room for this one request.
+  const timer = { ...api.repo, workflow_id: TIMER_FILE, request: { once: api.rateLimit.block !== undefined } };
+  await (isOn ? actions.enableWorkflow : actions.disableWorkflow)(timer).catch(({ message }) =>
+    log(`${TIMER_FILE} could not be ${isOn ? "enabled" : "disabled"}: ${message}`),
   );
 }
 
 /**
- * For a job that GitHub's hourly limit has stopped: gives up its place, and has another started for the issue or pull
- * request after `until`. It needs no journal, and works without a request if the timer is on already.
+ * For a job that GitHub's hourly limit has stopped: has another started for the issue or pull request after `until`. It
+ * needs no journal. If the timer is off and GitHub refuses to enable it, the next job of any thread does the waking.
  */
-export async function wakeLater(services: Services, number: number, until: Date): Promise<void> {
+export async function wakeLater(services: Services, thread: number, until: Date): Promise<void> {
   const stored = new StoredQueue(services);
-  const isOwn = ({ runId }: { runId: number }): boolean => runId === services.job.runId;
   await stored.read();
-  await stored.change((before) => {
-    const thread = before.entries.find(({ job }) => job && isOwn(job))?.thread ?? number;
-    const queue = withoutJobs(before, isOwn);
+  await stored.change((queue) => {
     const entry = { ...findEntry(queue, thread), thread, woken: undefined };
     return { queue: withRateLimit(withEntry(queue, entry), until.toISOString()), toWake: [] };
   });
