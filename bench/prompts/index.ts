@@ -1,5 +1,7 @@
-import { basename, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import type { BenchOptions } from "../main.js";
+import { runConverge } from "./converge-run.js";
 import { runDefaultWorkflow } from "./default-run.js";
 
 export interface Call {
@@ -34,7 +36,14 @@ function listProjectCases(project: string, test: string | undefined): Case[] {
   const stage = { project: resolve(project), config: test === undefined ? {} : { test, setup: [] } };
   const run = (marks: string) => () => runDefaultWorkflow(`[[builder: flaw]] ${marks}`, stage);
   const target = "QA: 20,000 besides the diff";
+  const converge = {
+    name: "`converge`, six small tasks",
+    target: "10 calls, 110,000",
+    run: () => runConverge(stage.project),
+  };
   return [
+    // Spec Kit's commands are not Towpath's to ship, so this case needs a project that has them.
+    ...(existsSync(join(project, ".specify")) ? [converge] : []),
     { name: `${basename(stage.project)}, without sessions`, target, run: run("") },
     { name: `${basename(stage.project)}, with sessions`, target, run: run("[[all: remember]]") },
   ];

@@ -274,6 +274,7 @@ test("steps with `setup: false` run no set-up, and a step beside one waits for i
       gate("first"),
       {
         ...{ id: "both", type: "fan-out", items: [1, 2], max_concurrency: 2 },
+        // biome-ignore lint/suspicious/noThenProperty: the format's own key
         step: { ...either, then: [bare("plan", "true")], else: [agent("build", "cp made built.txt")] },
       },
       gate("second"),

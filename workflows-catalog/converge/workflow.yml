@@ -15,7 +15,7 @@ inputs:
   analyze_attempts: { type: number, default: 3, prompt: "Attempts to make spec, plan and tasks agree." }
   converge_cycles: { type: number, default: 5, prompt: Cycles of implementing and comparing the code with the spec. }
   parallel_agents: { type: number, default: 5, enum: [1, 2, 3, 4, 5], prompt: Agents at once in parallel mode. }
-  tasks_per_agent: { type: number, default: 10, prompt: The most tasks of one phase that one agent gets. }
+  tasks_per_agent: { type: number, default: 10, prompt: The most tasks that one agent gets. }
 
 vars:
   folder: "{{ context.feature_dir }}"
@@ -35,7 +35,7 @@ vars:
 
 # Keys that steps take with `use`. The two lists at the end are sub-workflows.
 shared:
-  after-spec: { timeout: 1800, report: brief, requires_files: "{{ vars.spec }}" }
+  after-spec: { timeout: 1800, report: brief, setup: false, requires_files: "{{ vars.spec }}" }
   after-tasks: { use: after-spec, requires_files: "{{ [vars.spec, vars.plan, vars.tasks] }}" }
   planner: { use: after-spec, role: planner }
   edit-documents: { use: after-tasks, type: prompt, role: planner }
@@ -65,6 +65,7 @@ shared:
     input: { args: "Only these tasks: {{ vars.assignment.ids | join(', ') }}" }
     instructions_file: prompts/implement.md
     timeout: 5400
+    setup: true
     paths: ["!{{ vars.folder }}/@(spec.md|design.md|plan.md|tasks.md)", "!{{ vars.checklists }}"]
     result: { $ref: results/implement.yml }
 
@@ -124,6 +125,7 @@ steps:
     role: spec
     input: { args: "{{ inputs.principles }}" }
     instructions_file: prompts/constitution.md
+    setup: false
     report: brief
     produces: .specify/memory/constitution.md
     paths: [.specify/memory, .specify/templates]
@@ -134,6 +136,7 @@ steps:
     role: spec
     input: { args: "{{ inputs.spec }}" }
     instructions_file: prompts/specify.md
+    setup: false
     may_ask: false
     report: brief
     produces: "{{ vars.spec }}"
@@ -381,6 +384,7 @@ steps:
             only_if: "{{ not steps.before.output.open }}"
             role: qa
             instructions_file: prompts/converge.md
+            setup: true
             continue_on_error: true
             may_ask: false
             paths: "{{ vars.tasks }}"

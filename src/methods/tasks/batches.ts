@@ -9,7 +9,7 @@ export interface Batch {
   sideBySide: number;
 }
 
-/** The work that is due: a run of `[P]` tasks, or the tasks of one phase up to the next such run. */
+/** The work that is due: a run of `[P]` tasks, or the next phase's tasks up to such a run, with later phases that fit. */
 export function planAssignments(spec: Spec, parallel: boolean, perAgent: number): Batch {
   const byId = new Map(spec.tasks.map((task) => [task.id, task]));
   const core = findCorePhases(spec.tasks);
@@ -20,8 +20,12 @@ export function planAssignments(spec: Spec, parallel: boolean, perAgent: number)
   const counts = { open: runs.flat(), sideBySide: runs.filter((run) => run.length > 1).flat().length };
   const [first] = runs;
   if (!first || first.length > 1) return { ...counts, assignments: first?.map((task) => [task]) ?? [] };
-  const end = runs.findIndex((run) => run.length > 1 || run[0]?.phase !== first[0]?.phase);
-  return { ...counts, assignments: [runs.slice(0, Math.min(end < 0 ? runs.length : end, perAgent)).flat()] };
+  const nextRun = runs.findIndex((run) => run.length > 1);
+  const tasks = runs.slice(0, nextRun < 0 ? undefined : nextRun).flat();
+  const phaseEnds = tasks.flatMap(({ phase }, index) => (tasks[index + 1]?.phase === phase ? [] : index + 1));
+  // Without a limit nothing says which phases are small.
+  const fitting = Number.isFinite(perAgent) ? phaseEnds.findLast((end) => end <= perAgent) : phaseEnds[0];
+  return { ...counts, assignments: [tasks.slice(0, fitting ?? perAgent)] };
 }
 
 /** The phases that all later work stands on: those before the first user story, which is true in any language. */

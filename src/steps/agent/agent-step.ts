@@ -4,6 +4,7 @@ import { completed, failed, type Outcome, type VisitContext } from "../../engine
 import { type Problem, ProblemError, problemOf } from "../../problem.js";
 import type { AgentChoice } from "../../runtime/agents/agent.js";
 import type { AgentStep, CommandStep } from "../../workflow/model.js";
+import type { ProjectFiles } from "../../workflow/project-files.js";
 import { renderValue } from "../../workflow/render.js";
 import { fromPlain, isMapping, type Json, type Mapping, mapping } from "../../workflow/value.js";
 import { globsOf } from "../covers.js";
@@ -35,6 +36,7 @@ import { describeReviewedChange } from "./reviewed-change.js";
 import { type AgentVisit, type Ending, runConversation } from "./run-conversation.js";
 import { chooseStepAgent } from "./step-agent.js";
 import { readStepDiscussion } from "./step-discussion.js";
+import { trimCommand } from "./trim-command.js";
 
 export const runAgentStep: StepRunner<AgentStep> = async (step, context, host) => {
   const files = new PromptFiles(host);
@@ -162,13 +164,15 @@ async function readCommandText(
   const command = String(fields.get("command"));
   const input = fields.get("input");
   const args = files.bound(renderValue((isMapping(input) && input.get("args")) || ""), "input");
-  const expanded = expandCommand(host.rules, command, args, agent.name);
+  const expand = (rules: ProjectFiles): string | undefined =>
+    expandCommand(rules, command, args, agent.name, (text) => trimCommand(text, step, rules));
+  const expanded = expand(host.rules);
   if (expanded !== undefined) return expanded;
   const visits = [...context.run.state.visits.values()];
   const installer = visits.findLast(({ stepType }) => host.stepTypes.get(stepType)?.traits.installsCommands);
   const commit = installer?.result?.commit;
   const installed = commit === undefined ? undefined : await host.initialisedRules?.(commit);
-  const fresh = installed && expandCommand(installed, command, args, agent.name);
+  const fresh = installed && expand(installed);
   if (fresh !== undefined || step.optional) return fresh;
   // On a person's computer the agent may have the command from its own settings, as it would under Spec Kit.
   const ownSettings = !(await host.workspace()).commits && !context.workflow.dir.startsWith("catalog:");

@@ -25,7 +25,13 @@ const FRONT_MATTER = /^---\r?\n[\s\S]*?\r?\n---\r?\n/;
 const ARGUMENTS = /\$ARGUMENTS|\{\{args\}\}/g;
 
 /** The installed command's instructions with its arguments filled in, or undefined when it is not installed. */
-export function expandCommand(files: ProjectFiles, command: string, args: string, agent: string): string | undefined {
+export function expandCommand(
+  files: ProjectFiles,
+  command: string,
+  args: string,
+  agent: string,
+  trim = (text: string): string => text,
+): string | undefined {
   const name = command.trim().replace(/^\//, "");
   if (!/^\w[\w.-]*$/.test(name)) return undefined;
   const names = name.startsWith("speckit") ? [name] : [name, `speckit.${name}`];
@@ -34,7 +40,7 @@ export function expandCommand(files: ProjectFiles, command: string, args: string
   for (const path of paths) {
     const text = files.read(path);
     if (text === undefined) continue;
-    const body = path.endsWith(".toml") ? promptIn(path, text) : text.replace(FRONT_MATTER, "");
+    const body = trim(path.endsWith(".toml") ? promptIn(path, text) : text.replace(FRONT_MATTER, ""));
     if (body.search(ARGUMENTS) < 0) return args === "" ? body : `${body}\n\n## User input\n\n${args}`;
     // Spec Kit's prose also mentions `$ARGUMENTS` in backticks, where a whole issue would garble the sentence.
     return body.replace(ARGUMENTS, (token, at: number) => (body[at - 1] === "`" && args.includes("\n") ? token : args));

@@ -11,6 +11,8 @@ export interface Script {
   ambiguity?: boolean;
   /** This many `[P]` tasks, in place of the usual four. */
   independent?: number;
+  /** Or a phase of each name, with one task. */
+  phases?: string[];
   secondsPerTask?: number;
   /** Implementing claims success and writes nothing; adds a line to one shared file; ticks the task list. */
   idle?: boolean;

@@ -40,6 +40,10 @@ function applyRequest(path, request) {
 }
 
 function taskList() {
+  if (script.phases) {
+    const task = (index) => `- [ ] ${taskId(index + 1)} Write \`src/part-${index + 1}.js\``;
+    return script.phases.map((name, index) => `## Phase ${index + 1}: ${name}\n\n${task(index)}\n`).join("\n");
+  }
   if (script.independent) {
     const line = (_, index) => `- [ ] ${taskId(index + 1)} [P] [US1] Write \`src/part-${index + 1}.js\`\n`;
     return `## Phase 1: User Story 1\n\n${Array.from({ length: script.independent }, line).join("")}`;
