@@ -193,7 +193,7 @@ test.each([{ report: false }, { capture: true }])("a step with %j shows no summa
 });
 
 test("a report is not headed Approved over a failed check, and doubts a fix that changed no file", async () => {
-  const finding = { severity: "minor", title: "Slow", detail: "" };
+  const finding = { severity: "major", title: "Slow", detail: "" };
   const qa = { id: "qa", type: "prompt", prompt: "Judge.", read_only: true, result: "review", report: true };
   const story = await begin(
     ({ prompt }) => {

@@ -63,7 +63,7 @@ test("the digest of a test run names the tests that failed, and the file has the
   const stdout = [numbered(4000), readFileSync("test/steps/runner-output/go.txt", "utf8"), numbered(4000)].join("\n");
   const files = open();
   const sent = send("{{ steps.one.output.stdout }}", { stdout }, files);
-  expect(sent).toMatch(/Failed tests: \d+\n\n✗ \S*Test/);
+  expect(sent).toMatch(/Failed tests: 3\n\n✗ shop\/a > TestRounds/);
   expect(fileIn(sent)).toBe(`${stdout}\n`);
   files.remove();
   expect(files.folders.filter(existsSync)).toEqual([]);
