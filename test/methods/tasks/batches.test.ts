@@ -8,7 +8,7 @@ function specOf(phases: string) {
   const task = (kind: string) => `- [ ] T${++id} ${kind === "p" ? "[P] " : ""}Write src/${id}.js\n`;
   const tasks = phases.split(" ").map((kinds, at) => `## Phase ${at + 1}: Story\n\n${[...kinds].map(task).join("")}`);
   const files = { "f/spec.md": "# Spec\n", "f/tasks.md": tasks.join("\n") };
-  const list = () => ["spec.md", "tasks.md"];
+  const list = () => ["spec.md", "tasks.md"].map((name) => ({ name }));
   return readSpec(
     { read: (path) => files[path], list },
     { feature: "f", folder: "f", project: ".", file: "f/spec.md" },
