@@ -6,7 +6,7 @@ export interface BenchOptions {
   peer?: string;
   /** Run only the cases whose name holds this text. */
   only?: string;
-  /** For `prompts`: the folder of a project to use in place of the sample, and its test command. */
+  /** For `prompts` and `startup`: the folder of a project to use in place of the sample, and its test command. */
   project?: string;
   test?: string;
 }

@@ -41,17 +41,6 @@ async function countOn(installation: string, stage: Stage): Promise<void> {
   } finally {
     await stage.stop();
   }
-  if (process.env.TRACE)
-    for (const c of columns)
-      console.log(
-        c
-          .map(
-            (r) =>
-              `${r.job ?? "-"} ${r.status} ${r.method} ${r.path.replace("/repos/acme/notes", "")}${r.query} ${r.method === "GET" ? "" : r.body?.slice(0, 150)}`,
-          )
-          .join("\n"),
-        "\n",
-      );
   const printRow = (name: string, counts: (request: LoggedRequest) => boolean): void =>
     console.log(`| ${name} | ${columns.map((requests) => requests.filter(counts).length || "").join(" | ")} |`);
   console.log(`\n| ${installation} | ${DECISIONS.map(([name]) => name).join(" | ")} |`);
@@ -59,5 +48,6 @@ async function countOn(installation: string, stage: Stage): Promise<void> {
   for (const route of new Set(columns.flat().map(routeOf).sort()))
     printRow(`\`${route}\``, (request) => routeOf(request) === route);
   printRow("**All requests**", () => true);
+  printRow("Writes", (request) => request.method !== "GET" && !/"query":"query/.test(request.body ?? ""));
   printRow("Answered 304", ({ status }) => status === 304);
 }

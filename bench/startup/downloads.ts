@@ -8,10 +8,9 @@ const WEIGHT = {
   tip: [...Array(3).fill(900_000), 3_000_000],
 };
 
-/** `TOWPATH_BENCH_PROJECT` names a clone of a real project to use instead. */
-export const downloads: Measure = (start) =>
+export const downloads: Measure = (start, given) =>
   inScratchFolder(async (folder) => {
-    const project = process.env.TOWPATH_BENCH_PROJECT ?? makeHeavyProject(folder, WEIGHT);
+    const project = given ?? makeHeavyProject(folder, WEIGHT);
     const stage = await start({ project, config: { setup: [], test: "git log -p >/dev/null" } });
     const story = await Story.open(stage);
     const work = {

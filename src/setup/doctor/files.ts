@@ -1,6 +1,7 @@
 import gt from "semver/functions/gt.js";
 import manifest from "../../../package.json" with { type: "json" };
 import { CONFIG_PATH } from "../../config/config.js";
+import { TIMER_FILE } from "../../github/client/workflow-files.js";
 import { STEP_TYPES } from "../../methods/step-registry.js";
 import { loadBundle, projectIntegration } from "../../workflow/load.js";
 import type { ProjectFiles } from "../../workflow/project-files.js";
@@ -55,6 +56,8 @@ export function checkInstallation({ where: { project }, working, config, record 
         gt(manifest.version, record.version) &&
         warning(`The project has Towpath ${record.version}, and this is ${manifest.version}.`, INIT),
       !appUrl && findRelayFault(project, heard),
+      !names.includes(TIMER_FILE) &&
+        warning(`Without ${TIMER_FILE}, a run that waits for a limit may wait until the daily sweep.`, INIT),
       appUrl !== undefined &&
         doubled.length > 0 &&
         warning(

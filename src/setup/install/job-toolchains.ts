@@ -9,6 +9,7 @@ import type { Path, YamlText } from "./yaml-text.js";
 /** The events that ask for no step. Should their job find one due all the same, it starts a successor. */
 const RUNS_NO_STEP = `(${[
   "github.event_name == 'schedule'",
+  "github.event.inputs.number == 'queue'",
   "github.event.workflow_run.event == 'merge_group'",
   `contains(fromJSON('["/help","/status","/towpath help","/towpath status"]'), github.event.comment.body)`,
 ].join(" || ")})`;
