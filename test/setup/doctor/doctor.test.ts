@@ -27,3 +27,14 @@ test("the agent's name, the action's code, the sandbox and a missing program are
     ),
   );
 });
+
+test("a missing relay for reviews, and a missing timer, are named", async () => {
+  const project = new Project({ [CONFIG]: "test: 'true'\n" });
+  await project.towpath("init");
+  for (const name of ["reviews", "timer"]) rmSync(project.path(`.github/workflows/towpath-${name}.yml`));
+  expect(await faults(project)).toEqual(
+    expect.arrayContaining(
+      lines(/^fail installation: Without towpath-reviews\.yml/, /^warn installation: Without towpath-timer\.yml/),
+    ),
+  );
+});
