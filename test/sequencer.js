@@ -24,7 +24,7 @@ const SLOW = [
   "e2e/changed-documents",
   "e2e/going-back",
   "e2e/restart",
-  "scenarios/catalog",
+  "e2e/catalog.",
   "scenarios/main-job",
   "scenarios/",
   "conformance/",

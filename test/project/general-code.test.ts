@@ -24,6 +24,7 @@ const ALLOWED = {
   // Spec Kit's own names: the workflow that `specify init` installs, and the prefix of its commands.
   "src/workflow/locate.ts": ["speckit"],
   "src/steps/agent/command-file.ts": ["speckit"],
+  "src/steps/agent/command-passages.ts": ["speckit"],
   // A field of a review.
   "src/steps/agent/reply.ts": ["evidence"],
   // A documented reason code.

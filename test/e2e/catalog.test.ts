@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { convergeFiles } from "../methods/tasks/converge-project.js";
 import { specFiles } from "../playground/scripted/evidence-plays.mjs";
 import { SPEC_KIT } from "../playground/scripted/spec-kit-files.js";
-import { expectTranscript, REQUEST, Story, scene, stageFor } from "./scene.js";
+import { expectTranscript, REQUEST, Story, scene, stageFor } from "../scenarios/scene.js";
 
 test("the Spec Kit cycle says how to install Spec Kit, then runs its installed commands in the issue's feature folder", async () => {
   const story = await scene();
