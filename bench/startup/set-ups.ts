@@ -8,9 +8,11 @@ export const setUps: Measure = async (start) => {
   for (const step of ["write-spec", "write-plan", "build"]) {
     await (step === "write-spec" ? story.label() : story.say("/approve"));
     const logs = story.jobs().map(({ log }) => log);
-    const stepLog = logs.flatMap((log) => log.split(/^Step /m)).find((part) => new RegExp(`^\\S*${step}: `).test(part));
+    const stepLog = logs
+      .flatMap((log) => log.split(/^│ Step /m))
+      .find((part) => new RegExp(`^\\S*${step}: `).test(part));
     if (stepLog === undefined) throw new Error(`No job ran ${step}:\n${logs.join("\n")}`);
-    figures[`Before \`${step}\``] = String(stepLog.match(/^Set-up of /gm)?.length ?? 0);
+    figures[`Before \`${step}\``] = String(stepLog.match(/^│ Set-up of /gm)?.length ?? 0);
   }
   return figures;
 };

@@ -194,10 +194,18 @@ describe("limits.daily_cost", () => {
     expect(await first.last()).toContain("Done.");
   });
 
-  test.each(["the timer", "/retry"])("a raised cap is taken up by %s", async (how) => {
+  test.each(["the timer", "/retry", "/status"])("a raised cap is taken up by %s", async (how) => {
     const { it, second } = await spent();
     it.raise({ daily_cost: 50 });
-    await (how === "/retry" ? second.say(how) : it.stage.timer());
+    await (how === "the timer" ? it.stage.timer() : second.say(how));
     expect(await second.status()).toContain("waiting for a decision");
+    expect((await second.said()).join()).not.toContain("cap of");
+  });
+
+  test("a changed cap that still holds is named as it is now", async () => {
+    const { it, second } = await spent();
+    it.raise({ daily_cost: 15 });
+    expect((await second.say("/status")).reply).toContain("cap of $15.");
+    expect(await second.status()).toContain("cap of $15.");
   });
 });

@@ -174,6 +174,8 @@ export class JobLoop {
     if (lease.phase === "free") await startScheduledTask(context);
     if (this.isEndUnpublished()) job.markUnpublished();
     if (!job.isWorking) await compareReviews(store);
+    // A reply must not name a wait that is over.
+    if (store.thread.waits.run) await this.queue.review();
     const error = await applyPending(context, statuses);
     this.deferredError ??= error;
     await this.queue.review();

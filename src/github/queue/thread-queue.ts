@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { DEFAULT_CONFIG } from "../../config/config.js";
 import type { RefUpdate } from "../../runtime/git/repository.js";
 import type { Services } from "../services.js";
@@ -75,15 +76,14 @@ export class ThreadQueue {
     if (!this.stored.seenAt || run || asks) await this.stored.read();
   }
 
-  /** Ends the waits that are over or have lost their point, and has an entry put right that the journal does not bear out. */
+  /** Brings the waits up to date with the limits, and has an entry put right that the journal does not bear out. */
   async review(): Promise<void> {
     const { store, job } = this;
     const { waits, asks } = store.thread;
     const isListed = this.withoutOwnEntry(this.stored.queue).entries.length < this.stored.queue.entries.length;
     if (isListed || waits.run || waits.asks || asks.size > 0 || needsWork(store.current)) await this.readLimits();
-    if (waits.run && !job.isWorking && this.isOver(waits.run, needsWork(store.current)))
-      store.record({ type: "waits", who: "run" });
-    if (waits.asks && this.isOver(waits.asks, asks.size > 0)) store.record({ type: "waits", who: "asks" });
+    if (!job.isWorking) this.updateWait("run", needsWork(store.current));
+    this.updateWait("asks", asks.size > 0);
     if (!this.hasCheckedEntry && this.stored.differsFrom(this.withOwnEntry(this.stored.queue))) store.requireSave();
     this.hasCheckedEntry = true;
   }
@@ -158,24 +158,26 @@ export class ThreadQueue {
   }
 
   private findWait(who: Waiter, usesAgent: boolean): Wait | undefined {
-    const { limits, now } = this;
     const { lowUntil } = this.services.api.rateLimit;
     if (lowUntil) return { reason: "rate-limit", until: lowUntil.toISOString() };
-    if (usesAgent && isDaySpent(this.queue, limits, now))
-      return { reason: "daily-cost", limit: limits.daily_cost, until: startOfNextDay(now).toISOString() };
-    return who === "run" && !this.hasPlace ? { reason: "runs", limit: limits.runs } : undefined;
+    return this.findLimit(usesAgent, who === "run" && !this.hasPlace);
   }
 
-  private isOver(wait: Wait, hasWork: boolean): boolean {
+  private findLimit(needsMoney: boolean, lacksPlace: boolean): Wait | undefined {
     const { queue, limits, now } = this;
-    switch (wait.reason) {
-      case "rate-limit":
-        return now.getTime() >= Date.parse(wait.until);
-      case "daily-cost":
-        return !hasWork || !isDaySpent(queue, limits, now);
-      case "runs":
-        return !hasWork || mayWork(queue, this.store.number, limits, now);
-    }
+    if (needsMoney && isDaySpent(queue, limits, now))
+      return { reason: "daily-cost", limit: limits.daily_cost, until: startOfNextDay(now).toISOString() };
+    return lacksPlace ? { reason: "runs", limit: limits.runs } : undefined;
+  }
+
+  /** A wait ends, or names the limit that holds now. */
+  private updateWait(who: Waiter, hasWork: boolean): void {
+    const { store, queue, limits, now } = this;
+    const old = store.thread.waits[who];
+    if (!old || (old.reason === "rate-limit" && now.getTime() < Date.parse(old.until))) return;
+    const lacksPlace = who === "run" && !mayWork(queue, store.number, limits, now);
+    const wait = hasWork ? this.findLimit(old.reason === "daily-cost", lacksPlace) : undefined;
+    if (!isDeepStrictEqual(wait, old)) store.record({ type: "waits", who, wait });
   }
 
   /** A job that could not look up a pull request's issue has listed the thread under the pull request's number. */

@@ -25,7 +25,7 @@ export function askWaitsReply(site: Site, { by }: Ask, wait: Wait): string {
 
 function explain(site: Site, wait: Wait, resumes: string): string {
   const raise = (key: string): string =>
-    `To allow more, raise \`limits.${key}\` in \`${CONFIG_PATH}\` on \`${site.defaultBranch}\`.`;
+    `To allow more, raise \`limits.${key}\` in \`${CONFIG_PATH}\` on \`${site.defaultBranch}\`. That counts within half an hour, or at once if you then comment ${command(site, "retry")}.`;
   switch (wait.reason) {
     case "runs":
       return `This repository lets ${plural(wait.limit, "run")} work at a time. ${resumes} by itself when its turn comes. ${raise("runs")}`;
