@@ -18,7 +18,7 @@ test("converging gets five cycles, shows each, and is granted more by resuming",
   const { problem } = await run.agreeUntil();
   expect(problem.code).toBe("loop.limit");
   expect(problem.detail).toMatch(/Round 5\nTried: T008\..*\nFound: Not converged.*\n- FR-005 \(missing\)/);
-  expect(assigned(run)).toEqual(["T001 T002", "T003 T004", "T005", "T006", "T007", "T008"]);
+  expect(assigned(run)).toEqual(["T001 T002 T003 T004", "T005", "T006", "T007", "T008"]);
   const { stdout } = await run.towpath("resume", run.id);
   expect(stdout).toMatch(/Converged: no gap in 2 requirements\. No tests were run\..*on the branch `main`.*completed/s);
   expect(run.doc("tasks.md")).not.toContain("[ ]");

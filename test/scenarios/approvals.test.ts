@@ -214,6 +214,23 @@ test("a reply that quotes another gate is asked for the gate at any time, whoeve
   expect((await story.say(byMail("/approve", await story.last()), "writer2")).reactions).toEqual(["+1"]);
 });
 
+test.each([
+  ["another gate", true],
+  ["the same gate", false],
+])("a reply that quotes %s of an earlier run decides nothing", async (_, isAtPlan) => {
+  const { story, skip, waiting } = await (isAtPlan ? atPlan() : start());
+  const earlier = await story.last();
+  await story.say("/cancel");
+  await story.say("/run");
+  skip(86_400);
+  const { reply } = await story.say(byMail("/approve", earlier));
+  expect(reply).toContain("This quotes a comment of an earlier run");
+  expect((await story.say(byMail("/approve spec", earlier))).reply).toContain("gate.unnamed");
+  expect(await waiting()).toBe("Review the spec");
+  await story.say(byMail(offeredIn(reply), earlier));
+  expect(await waiting()).toBe("Review the plan");
+});
+
 describe("a request for changes", () => {
   const onSpec = { path: "spec.md", line: 1, body: "Add paging." };
 

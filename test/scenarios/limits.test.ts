@@ -207,5 +207,6 @@ describe("limits.daily_cost", () => {
     it.raise({ daily_cost: 15 });
     expect((await second.say("/status")).reply).toContain("cap of $15.");
     expect(await second.status()).toContain("cap of $15.");
+    expect((await second.say("/continue")).reply).toContain("The run is waiting for the daily cost cap to lift.");
   });
 });

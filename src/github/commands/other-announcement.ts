@@ -1,9 +1,10 @@
 import { findCrossed, findFormerDiff, isBefore, type Moment, type Posted } from "../../engine/gates/binding.js";
 import type { Visit } from "../../engine/state.js";
 import { postedAnnouncements } from "../thread/announcements.js";
-import { readCommentBody } from "../thread/comments.js";
+import { ownComments, readCommentBody } from "../thread/comments.js";
 import type { CurrentRun } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
+import { isAnnouncementKey } from "../thread/markers.js";
 import type { Decider } from "./input.js";
 import { listGateSteps, readStepId } from "./named-gates.js";
 import { findQuoted, readQuotedText } from "./syntax/quotes.js";
@@ -14,6 +15,8 @@ export interface OtherAnnouncement {
   commit?: string;
   /** The command quotes it, or came right after the comment that followed it. */
   because: "quoted" | "crossed";
+  /** Its step is not known then, so `stepId` is that of the waiting one. */
+  ofEarlierRun?: boolean;
 }
 
 export function momentOf({ input }: Pick<Decider, "input">): Moment {
@@ -36,6 +39,14 @@ export function listSeenAnnouncements(
   );
 }
 
+/** The journal keeps only the current run's announcements, so these are read from the conversation. */
+function listEarlierRunsComments({ reader }: Decider, { onGitHub }: CurrentRun): { body: string; commit?: string }[] {
+  return ownComments(reader)
+    .filter(({ key }) => isAnnouncementKey(key) && !onGitHub.announcements.some((own) => own.key === key))
+    .map(({ key }) => readCommentBody(reader, key))
+    .map((body) => ({ body, commit: /^At commit .*?\/commit\/([0-9a-f]{40})/m.exec(body)?.[1] }));
+}
+
 /** `quotesAreText` is for a command whose text may well quote a document, as a request for changes does. */
 export function findOtherAnnouncement(
   decider: Decider,
@@ -49,7 +60,11 @@ export function findOtherAnnouncement(
   const seen = listSeenAnnouncements(decider, current, waiting.request?.kind === "gate" ? "gate" : "questions");
   const quote = input.kind === "comment" ? readQuotedText(input.body, !quotesAreText) : "";
   const bodies = quote ? seen.map((posted) => ({ ...posted, body: readCommentBody(reader, posted.key) })) : [];
-  const quoted = findQuoted(quote, bodies);
+  const earlier = quote ? listEarlierRunsComments(decider, current) : [];
+  const source = findQuoted(quote, [...earlier, ...bodies]);
+  if (source && earlier.includes(source))
+    return { stepId: waiting.stepId, commit: source.commit, because: "quoted", ofEarlierRun: true };
+  const quoted = bodies.find((own) => own === source);
   if (quoted && (quoted.asking !== waiting.asking || quoted.commit !== seen.at(-1)?.commit))
     return { stepId: readStepId(quoted), commit: quoted.commit, because: "quoted" };
   const { responses, votes } = current.onGitHub;

@@ -18,6 +18,7 @@ import { differenceOf, liveRules, postedAnnouncements } from "../thread/announce
 import { findComment } from "../thread/comments.js";
 import { type CurrentRun, viewOf } from "../thread/current-run.js";
 import type { Announcement } from "../thread/events.js";
+import { announcementKey } from "../thread/markers.js";
 import type { ThreadReader } from "../thread/reader.js";
 import { judgedVersion, outdatedAt } from "../thread/staleness.js";
 import { effectsAbout, type Thread } from "../thread/state.js";
@@ -49,7 +50,7 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   const seen = postedAnnouncements(store.thread, reader).findLast((posted) => posted.path === path);
   let replaces = seen?.asking === asking && seen.commit !== commit ? seen.commit : undefined;
   const fork = commit && (await branch.target.forkOf(commit));
-  const key = `ask-${onGitHub.runId}-${onGitHub.announcements.length}`;
+  const key = announcementKey(onGitHub.runId, onGitHub.announcements.length);
   let rules: ApproverRules | undefined;
   const enqueueComment = (body: string): void =>
     store.enqueue(key, { kind: "comment", body }, { kind: "announcement" });

@@ -30,13 +30,14 @@ export function notThisGateProblem(
 /** `commit` is given when the gate's name alone would fit the earlier announcement too. */
 export function unnamedGateProblem(
   site: Site,
-  other: { stepId: string; because: "quoted" | "crossed"; sendsBack: boolean },
+  other: { stepId: string; because: "quoted" | "crossed"; ofEarlierRun?: boolean; sendsBack: boolean },
   waiting: Visit,
   commit: string | undefined,
   retype: Retype,
 ): Problem {
   const isSameGate = other.stepId === waiting.stepId;
-  const earlier = isSameGate ? "an earlier version of this gate" : `the gate \`${other.stepId}\``;
+  const inThisRun = isSameGate ? "an earlier version of this gate" : `the gate \`${other.stepId}\``;
+  const earlier = other.ofEarlierRun ? "a comment of an earlier run" : inThisRun;
   const why =
     other.because === "quoted"
       ? `This quotes ${earlier}, but the run has moved on`

@@ -28,6 +28,7 @@ import {
   short,
   titleOf,
 } from "./view.js";
+import { nameWait } from "./waits.js";
 
 /** A problem's words may quote what people or agents wrote, so all of it is made inert. */
 function words(text: string): string {
@@ -94,6 +95,8 @@ export function notNow(site: Site, thread: Thread, state: RunState | undefined):
   if (visit)
     return say(`The run is waiting at the gate "${titleOf(visit)}".`, `${c("status")} lists what you can reply.`);
   const status = statusOf(state);
+  if (status === "running" && thread.waits.run)
+    return say(`The run is waiting for ${nameWait(thread.waits.run)}.`, `${c("status")} says when it carries on.`);
   const isAnyDecided = [...state.visits.values()].some(({ decision }) => decision);
   if (status === "running" && !isAnyDecided)
     return say("No gate is waiting yet: the run is working.", "Wait for its next comment.");

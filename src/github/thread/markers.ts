@@ -13,6 +13,15 @@ export function statusKey(runId: string, on: number): string {
   return `status-${runId}-${on}`;
 }
 
+/** The comments in which a run asks for decisions and answers, numbered from 0. */
+export function announcementKey(runId: string, index: number): string {
+  return `ask-${runId}-${index}`;
+}
+
+export function isAnnouncementKey(key: string): boolean {
+  return key.startsWith("ask-");
+}
+
 /** A marker counts only at the very start of a comment. */
 export function keyInMarker(body: string): string | undefined {
   return /^<!-- towpath:(\S+) -->/.exec(body)?.[1];
