@@ -56,6 +56,15 @@ test("a failing check that the Builder leaves alone ends the loop, and runs agai
   expect(await story.checks()).toMatchObject({ "towpath/checks": "success" });
 });
 
+test("a check that fails again on `/retry` is said to, once", async () => {
+  const { story } = await atReview({ failingChecks: 99 });
+  const { replies } = await story.say("/retry");
+  expect(
+    replies.filter((body) => /### ✋ Review the code.*`\/retry` to run the failed check/s.test(body)),
+  ).toHaveLength(1);
+  expect((await story.say("/status")).replies).toHaveLength(1);
+});
+
 test("in a person's folder, an idle turn runs the checks again only after an edit", async () => {
   const project = withAgent({}, { test: 'echo run >> "$HOME/runs"' });
   const { run_id: id } = await project.json("run", "spec-plan-build", "-i", "spec=Search", "-i", "type=bug");

@@ -1,5 +1,5 @@
 import type { GateRequest } from "../../engine/events.js";
-import { hasMovedSinceReview, judgements } from "../../engine/gates/verdicts.js";
+import { failedChecks, hasMovedSinceReview, judgements } from "../../engine/gates/verdicts.js";
 import { namedCoversOf } from "../../engine/staleness/documents.js";
 import { awaited } from "../../engine/state.js";
 import type { Clock } from "../../retry.js";
@@ -40,8 +40,11 @@ export async function announce(services: ThreadServices, store: ThreadStore, rea
   const last = onGitHub.announcements.at(-1);
   // Someone who works on their own pull request after a review is not written to at each push.
   const isQuiet = !onGitHub.ownBranch && hasMovedSinceReview(run.state, commit);
+  // A check that passes on `/retry` brings the gate anew. One that fails again must not end in silence.
+  const hasFailedAgain = onGitHub.isRetried && failedChecks(run.state).length > 0;
   if (
     last?.asking === asking &&
+    !hasFailedAgain &&
     (last.commit === commit || (isQuiet && store.thread.delivered.get(last.key))) &&
     !(await wasDeleted(services.api, store.thread, reader, last))
   )

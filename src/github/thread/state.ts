@@ -38,6 +38,8 @@ export interface RunOnGitHub extends Placement {
   parked?: { head: string; base: string };
   /** `/retry` asks for the base to be merged in, since the fix may be there. */
   wantsBase?: boolean;
+  /** `/retry` was sent since the last announcement. */
+  isRetried?: boolean;
   /** What force-pushes have taken from work that steps set aside. Without `paths`, all of it. */
   purged?: { worktree: string; paths?: string[] }[];
   /** Set once the base has changed, with the first base's tip at that time. Until then, only a push changes the diff. */
@@ -220,6 +222,7 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
     case "retried":
       onGitHub.rules = event.rules;
       onGitHub.wantsBase = true;
+      onGitHub.isRetried = true;
       return;
     case "purged":
       onGitHub.purged = [...(onGitHub.purged ?? []), { worktree: event.worktree, paths: event.paths }];
@@ -253,6 +256,7 @@ function foldRunOnGitHub(onGitHub: RunOnGitHub, event: ThreadEvent): void {
       return;
     case "announced":
       onGitHub.announcements.push(event.announcement);
+      onGitHub.isRetried = false;
       return;
     case "voted":
       onGitHub.votes = [
