@@ -28,9 +28,12 @@ export async function reuseOrRun(
 async function isCurrent({ status, commit, leftBehind }: StepResult, host: StepHost): Promise<boolean> {
   const workspace = await host.workspace();
   if (commit === undefined) return false;
-  // In a person's own folder a failure can be cured unseen, as by installing a package.
-  if (!workspace.commits)
-    return status === "completed" && (await host.versions.snapshots?.take()) === (leftBehind?.commit ?? commit);
+  const { snapshots } = host.versions;
+  if (!workspace.commits) {
+    // In a person's own folder a failure can be cured unseen, as by installing a package.
+    if (status !== "completed" || !snapshots) return false;
+    return (await snapshots.compare(leftBehind?.commit ?? commit, await snapshots.take())).length === 0;
+  }
   // The same commit has another diff once its base has been rewritten.
   return (workspace as WorkTree).head === commit && (await host.versions.changedSince(commit, "diff")).length === 0;
 }

@@ -77,7 +77,7 @@ test("answers and remarks reach later agents, a revision may change nothing, and
     sha,
     expect.stringContaining("Review the code"),
   ]);
-  expect(await story.status()).toContain("It changed nothing");
+  expect(await story.status()).toContain("Its last round changed nothing");
 });
 
 test("a long report is cut with a link to the whole; a reset leaves a file that a person edited; `/qa` cannot replace the run", async () => {
