@@ -94,5 +94,5 @@ test("with evidence=true, spec-plan-build has its criteria judged, and again aft
   expect(revised.stdout).toMatch(/3 of 3 criteria green.*ready to merge/s);
 
   const cheated = await project.towpath("revise", run_id, `[[builder: write ${tests.AC1.file} // Gone.]]`);
-  expect(cheated.stdout).toContain("The evidence does not hold");
+  expect(cheated.stdout).toContain("The tests do not show that all of the work is done.");
 }, 600_000);

@@ -49,15 +49,21 @@ test("an approving review that comes with a push to a finished run is answered",
   expect((await story.checks()).towpath).toBe("pending");
 });
 
-test("a push to an earlier run's pull request does not pass through a second one at its head", async () => {
-  const story = await started({ steps: STEPS.slice(2) });
+test.each([
+  { app: false, isLost: false },
+  { app: false, isLost: true },
+  { app: true, isLost: true },
+])("a push to an earlier run's pull request does not pass through a second one at its head: %j", async (how) => {
+  const story = await started({ app: how.app, steps: STEPS.slice(2) });
   const { head } = await story.pull();
   await story.say("/approve");
   await story.say("/run", "writer", story.issue);
-  story.stage.github.faults.dropEvents("pull_request.synchronize");
+  if (how.isLost) story.stage.github.faults.dropEvents("pull_request.synchronize");
   const sha = await story.push({ "code.txt": "Unseen\n" }, "writer", head.ref);
   await story.as("writer").git.createRef({ ...story.params, ref: "refs/heads/copy", sha });
   await story.as("writer").pulls.create({ ...story.params, head: "copy", base: "main", title: "Copy" });
   await story.settled();
-  expect((await story.checks(sha)).towpath).toBe("pending");
+  // Without the App, the second pull request starts no job that could make up for a lost event.
+  if (how.isLost && !how.app) await story.sweep();
+  expect((await story.checks(sha)).towpath).toBe(how.app ? "pending" : "failure");
 });

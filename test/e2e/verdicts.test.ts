@@ -25,7 +25,7 @@ test("a review of an older commit reads as that, and a push neither pays for ano
   expect(await story.checks()).toMatchObject({ towpath: "pending", "towpath/checks": "failure" });
   expect(await story.last()).toContain("FAIL search");
   const { reply } = await story.say(`/approve ${(await story.pull()).head.sha}`);
-  expect(reply).toContain("Fix the cause. A retry");
+  expect(reply).toContain("Push a fix, or send `/retry` to run the check again.");
   const beforeReview = await story.said();
   await story.review("REQUEST_CHANGES", "writer2", { body: "Please rename it." });
   expect(await story.said()).toEqual(beforeReview);
@@ -120,7 +120,9 @@ describe.each(MODES)("$mode", ({ app }) => {
       await story.as("writer").issues.removeLabel({ ...story.params, issue_number: story.issue, name: "towpath:qa" });
       await story.settled();
     }
-    expect(new Set(Object.values(await story.checks()))).toEqual(new Set(["success"]));
+    const { towpath, ...others } = await story.checks();
+    // Only a check run can say that it is no result.
+    expect([towpath, ...new Set(Object.values(others))]).toEqual(["success", app ? "neutral" : "success"]);
     await story.push(FIXED);
     expect([await story.checks(), story.roles()]).toEqual([{ towpath: "success" }, ["qa"]]);
     expectTranscript(story, "withdrawn");
