@@ -68,12 +68,12 @@ test("the command line shows the summary, a revision that changed nothing, and n
   expect((await project.towpath("revise", id, "It is not.")).stdout).toContain("Added `search` and its tests.");
   project.write({ broken: "" });
   const { stdout } = await project.towpath("revise", id, "Rename it. [[builder: decline The name is public.]]");
-  expect(stdout).toMatch(/It changed nothing\.\n +The name is public\./);
+  expect(stdout).toMatch(/Its last round changed nothing\.\n +The name is public\./);
   expect(stdout).toContain("Review: checks failed; no other objection");
 });
 
 test("in `converge`, a first request for changes may leave the spec as it is", async () => {
   const run = await begin({ questionRounds: 0 });
   const { stdout } = await run.towpath("revise", run.state.run_id, "Say that case is ignored. [[decline]]");
-  expect(stdout).toMatch(/It changed nothing\.\n +It says that already\.[\s\S]*Gate \S*clarified/);
+  expect(stdout).toMatch(/Its last round changed nothing\.\n +It says that already\.[\s\S]*Gate \S*clarified/);
 });

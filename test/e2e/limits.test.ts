@@ -60,7 +60,12 @@ test("at its reserve of requests a job says so and ends, and at the limit it sav
   expect(other.git("ls-tree", "--name-only", `towpath/${other.issue}-another`)).toContain("draft.md");
 });
 
-test.each([1000, 433, 150])("at %i requests an hour, thirty labels and thirty approvals all finish", async (limit) => {
+test.each([
+  [1000, 0],
+  [433, 0],
+  [1000, 850],
+  [1000, 995],
+])("at %i requests an hour, with %i used, thirty labels and thirty approvals all finish", async (limit, used) => {
   let now = Date.UTC(2027, 0, 4, 9);
   let [working, most] = [0, 0];
   const calls: string[] = [];
@@ -93,6 +98,9 @@ test.each([1000, 433, 150])("at %i requests an hour, thirty labels and thirty ap
   const stories: Story[] = [];
   for (let count = 0; count < 30; count++) stories.push(await Story.open(stage, { title: `Issue-${count}` }));
 
+  const job = { kind: "job", user: { login: "github-actions[bot]" }, repo } as never;
+  for (let count = 0; count < used; count++) github.quotas.charge(job, "/", 200);
+
   const finish = async (act: (story: Story) => Promise<unknown>, announcement: string) => {
     await Promise.all(stories.map(act));
     await github.settled();
@@ -100,6 +108,8 @@ test.each([1000, 433, 150])("at %i requests an hour, thirty labels and thirty ap
       Promise.all(stories.map(async (one) => (await one.said()).filter((text) => text.includes(announcement)).length));
     for (let ticks = 0; ticks < 48 && (await count()).includes(0); ticks++) {
       now += 30 * 60_000;
+      // No request was left with which to enable the timer.
+      if (used > 990 && ticks === 2) await stage.sweep();
       await stage.timer();
     }
     expect(await count()).toEqual(stories.map(() => 1));

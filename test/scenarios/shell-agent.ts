@@ -23,6 +23,6 @@ export function runInSandbox({ config, ...options }: SceneOptions) {
 
 /** The steps' marks, and the last comment too if a step has failed. */
 export async function describeResults(story: Story) {
-  const marks = (await story.status()).match(/(✅|❌) \w+/g)?.join(" ") ?? "";
+  const marks = (await story.status()).match(/(?<=^ *- )(✅|❌) \w+/gm)?.join(" ") ?? "";
   return marks.includes("❌") || marks === "" ? `${marks}\n${await story.last()}` : marks;
 }
