@@ -20,7 +20,7 @@ const CLOCK: Clock = { now: () => new Date(), sleep: (milliseconds) => sleep(mil
 const PATIENCE_MS = 10 * 60_000;
 
 export function apiFor(target: Target): Api {
-  return createApi({ ...target, token: () => target.token, clock: CLOCK });
+  return createApi({ ...target, token: () => target.token, clock: CLOCK, sharedAddresses: [] });
 }
 
 /** One token's access to the scratch repository, through the same clients that Towpath uses. */

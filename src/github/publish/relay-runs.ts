@@ -9,12 +9,15 @@ export const SECOND_LOOK_MS = 3000;
  * tell. It is deleted, so that the pull request asks for a click only where the project's own CI needs one.
  */
 export async function deleteWaitingRelay(
-  { api: { octokit, repo }, app, clock, job, log }: Services,
+  { api: { octokit, repo, sharedReads }, app, clock, job, log }: Services,
   commit: string,
 ): Promise<void> {
   if (app || job.signal.aborted) return;
-  const list = async (): Promise<{ id: number; path: string; conclusion: string | null }[]> =>
-    (await octokit.actions.listWorkflowRunsForRepo({ ...repo, head_sha: commit, per_page: 100 })).data.workflow_runs;
+  const list = async (): Promise<{ id: number; path: string; conclusion: string | null }[]> => {
+    sharedReads.expire();
+    const { data } = await octokit.actions.listWorkflowRunsForRepo({ ...repo, head_sha: commit, per_page: 100 });
+    return data.workflow_runs;
+  };
   try {
     const first = await list();
     const runs = first.length > 0 ? first : await clock.sleep(SECOND_LOOK_MS).then(list);
