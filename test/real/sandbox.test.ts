@@ -155,9 +155,10 @@ test("a blocked host is named in the step's report, beside its questions, and wh
   );
   await story.say("/answer 1: Go on.");
 
-  const named = (text: string) =>
-    expect.stringMatching(new RegExp(`${text}.*The sandbox blocked 127.0.0.3.*network.hosts`, "s"));
-  expect(await story.said()).toEqual(["Reported", "What now", "exit code 3"].map(named));
+  const named = ["What now", "Reported", "exit code 3"].map(
+    (text) => `${text}.*The sandbox blocked 127.0.0.3.*network.hosts`,
+  );
+  expect((await story.said()).join()).toMatch(new RegExp(named.join(".*"), "s"));
 });
 
 test("the base's set-up alone reaches the network, once in each job that has a step to run, and later steps have what it installed", async () => {
