@@ -42,7 +42,8 @@ test("with a signing key, commits pass a signed-commits rule, and the sandbox ne
   expect(new Set(commits)).toEqual(new Set([`G ${install.committer}`]));
   expect(await story.file("env.txt")).toContain("PATH=");
   expect(await story.file("env.txt")).not.toMatch(/SIGNING|PRIVATE KEY/);
-  expect((await story.file("seen.txt")).trim()).toBe("objects");
+  // Of the job's own folder, a step sees only its work tree and the objects that it borrows.
+  expect((await story.file("seen.txt")).trim()).toBe("files\nobjects");
 });
 
 test("a key with a passphrase fails the job before any agent is called", async () => {

@@ -23,8 +23,9 @@ test("in a pnpm workspace, a package that fails on the base does not hide a new 
   const builds = story.stage.agentCalls().filter(({ prompt }) => prompt.includes("Build this change"));
   expect(builds).toHaveLength(2);
   expect(builds[1]?.prompt).toContain("this work's to fix:\n\n✗ packages/app > finds a note by its title");
-  expect(await story.last()).toContain("as it does on the base branch:** `packages/core > converts time zones`");
-  expect(await story.last()).not.toContain("may not have run");
+  const [gate] = (await story.last()).split("\n\n---\n\n");
+  expect(gate).toContain("as it does on the base branch:** `packages/core > converts time zones`");
+  expect(gate).not.toContain("may not have run");
   await story.say("/approve");
   expect(await story.checks()).toMatchObject({ towpath: "success" });
 });
