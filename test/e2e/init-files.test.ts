@@ -3,9 +3,9 @@ import { cpSync, readdirSync, renameSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
-import { Project } from "../../cli/project.js";
-import { findWorkflowErrors } from "../../local-github/actions/validation.js";
-import { APP, WORKING } from "./hosted.js";
+import { Project } from "../cli/project.js";
+import { findWorkflowErrors } from "../local-github/actions/validation.js";
+import { APP, WORKING } from "../setup/install/hosted.js";
 
 const RELAY = ".github/workflows/towpath-relay.yml";
 const ci = (head: string) => `${head}\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: make}]}}\n`;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { stringify } from "yaml";
-import { gate, Project, shell, trace, workflow } from "./project.js";
+import { gate, Project, shell, trace, workflow } from "../cli/project.js";
 
 test("with no repository, an approval is for the file as it was shown, and for as long as it stays so", async () => {
   const steps = [gate("look", { covers: "draft.md" }), shell("wait", "test -f go"), trace("ship")];

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import { moveRef, renameBranch } from "../local-github/index.js";
 import { Story } from "../playground/story.js";
+import { type MemoryAgent, startMemoryStage } from "../scenarios/memory-stage.js";
+import { gate, workflowFile, writes } from "../scenarios/scene.js";
 import { commitOn } from "../simulation/memory-repository.js";
-import { type MemoryAgent, startMemoryStage } from "./memory-stage.js";
-import { gate, workflowFile, writes } from "./scene.js";
 
 const ASKS = '<towpath-questions>[{"text": "TEXT?", "options": ["A", "B"], "recommended": 1}]</towpath-questions>';
 

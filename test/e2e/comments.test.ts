@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { expectTranscript, gate, shell, started, writes } from "./scene.js";
+import { expectTranscript, gate, shell, started, writes } from "../scenarios/scene.js";
 
 const draft = shell("draft", "echo text > draft.md");
 

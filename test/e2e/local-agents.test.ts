@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { gate, Project, shell, trace, workflow } from "./project.js";
-import { withAgent } from "./with-agent.js";
+import { gate, Project, shell, trace, workflow } from "../cli/project.js";
+import { withAgent } from "../cli/with-agent.js";
 
 test("a built-in workflow names its feature, takes answers and revisions, and shows its review", async () => {
   const project = withAgent({ "specs/007-old/spec.md": "Old" }, { test: "true" });

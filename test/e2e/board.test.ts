@@ -1,8 +1,8 @@
 import { expect, test } from "@jest/globals";
-import { started } from "../../scenarios/scene.js";
-import { APP, hosted, signIn } from "../../setup/install/hosted.js";
-import { Project } from "../project.js";
-import { storeRuns } from "./stored.js";
+import { Project } from "../cli/project.js";
+import { storeRuns } from "../cli/remote-runs/stored.js";
+import { started } from "../scenarios/scene.js";
+import { APP, hosted, signIn } from "../setup/install/hosted.js";
 
 test("the board and the audit trail follow a run", async () => {
   const story = await started({ config: { gates: { "*": { users: ["writer2"] } } } });
