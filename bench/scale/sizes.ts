@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { RUNS_FOLDER } from "../../src/cli/local-runs/run.js";
-import { storeRuns } from "../../test/cli/remote-runs/stored.js";
+import { storeRuns } from "../../test/cli/stored-runs.js";
 import { addComment } from "../../test/local-github/model/issues.js";
 import type { Stage } from "../../test/playground/stage.js";
 import { specOf, upTo } from "../spec.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Project } from "../cli/project.js";
-import { storeRuns } from "../cli/remote-runs/stored.js";
+import { storeRuns } from "../cli/stored-runs.js";
 import { started } from "../scenarios/scene.js";
 import { APP, hosted, signIn } from "../setup/install/hosted.js";
 

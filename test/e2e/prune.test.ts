@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { storeRuns } from "../cli/remote-runs/stored.js";
+import { storeRuns } from "../cli/stored-runs.js";
 import { hosted } from "../setup/install/hosted.js";
 
 async function withRuns() {

@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import * as v from "valibot";
-import { DEFAULT_CONFIG } from "../../../src/config/config.js";
-import { FORMAT } from "../../../src/engine/events.js";
-import { STEP_TYPES } from "../../../src/methods/step-registry.js";
-import { folderProject } from "../../../src/runtime/journal/folder-project.js";
-import { FileJournal } from "../../../src/runtime/journal/journal.js";
-import { TreeFiles } from "../../../src/runtime/journal/tree-files.js";
-import { loadBundle } from "../../../src/workflow/load.js";
-import { encode } from "../../../src/workflow/value.js";
+import { DEFAULT_CONFIG } from "../../src/config/config.js";
+import { FORMAT } from "../../src/engine/events.js";
+import { STEP_TYPES } from "../../src/methods/step-registry.js";
+import { folderProject } from "../../src/runtime/journal/folder-project.js";
+import { FileJournal } from "../../src/runtime/journal/journal.js";
+import { TreeFiles } from "../../src/runtime/journal/tree-files.js";
+import { loadBundle } from "../../src/workflow/load.js";
+import { encode } from "../../src/workflow/value.js";
 
 export interface StoredRun {
   number: number;
