@@ -83,8 +83,9 @@ async function measure({ runs, comments }: (typeof CASES)[number]): Promise<numb
       if (!agent) throw new Error(`No agent was started:\n${story.jobs().at(-1)?.log}`);
       const git = programs.filter(({ line }) => line.startsWith("git "));
       const early = git.filter(({ start }) => start < agent.start);
+      // The checkout downloads the files' contents, as the fetches leave them out.
       const fetching = covered(
-        early.filter(({ line }) => line.startsWith("git fetch")),
+        early.filter(({ line }) => /^git (fetch|read-tree)/.test(line)),
         agent.start,
       );
       const counts = [
