@@ -2,7 +2,7 @@ import Sequencer from "@jest/test-sequencer";
 
 /** Slowest first. Jest goes by a file's size until it has timed it, and many of these are short. */
 const SLOW = [
-  "real/agents",
+  "real/agent",
   "real/scenarios/runners",
   "e2e/advice",
   "e2e/playground",

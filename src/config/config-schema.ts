@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { split } from "shlex";
 import * as z from "zod/mini";
 import { HANDLES, type Handle } from "../workflow/handles.js";
+import { EFFORTS } from "./config.js";
 import { findNameFault, findPassedNameFault, findSecretNameFault } from "./variable-names.js";
 
 const text = z.string("text");
@@ -46,7 +47,11 @@ function handles({ pattern, expects }: Handle): z.ZodMiniType<string[]> {
   return list(z.string(expects).check(z.regex(pattern, expects), withoutAt));
 }
 
-const choice = { agent: key(filled, "The coding agent."), model: key(filled, "Its model.") };
+const choice = {
+  agent: key(filled, "The coding agent."),
+  model: key(filled, "Its model."),
+  effort: key(z.enum(EFFORTS, `one of ${EFFORTS.join(", ")}`), "How much the model reasons before it answers."),
+};
 const inputs = key(
   named(z.union([z.string("text, a number, true or false"), z.number(), z.boolean()])),
   "Values for the workflow's inputs.",
@@ -84,6 +89,7 @@ const commandLine = z.pipe(
 const agent = section({
   use: key(filled, "Another agent that stands in for this name."),
   model: choice.model,
+  effort: choice.effort,
   command: key(commandLine, "The program and its arguments."),
   api: key(filled, "The model API that the agent calls."),
 });

@@ -3,15 +3,20 @@ import type { ApproverRules } from "../workflow/model.js";
 
 export const CONFIG_PATH = ".github/towpath.yml";
 
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
 export interface AgentSetting {
   agent?: string;
   model?: string;
+  effort?: Effort;
 }
 
 export interface AgentDefinition {
   /** Another agent that stands in for this name. */
   use?: string;
   model?: string;
+  effort?: Effort;
   command?: string[];
   api?: string;
 }

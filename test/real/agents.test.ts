@@ -2,17 +2,14 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import pLimit from "p-limit";
-import { ADAPTERS } from "../../src/runtime/agents/adapters.js";
-import { writeFiles } from "../../src/runtime/agents/call-folder.js";
 import { Project, workflow } from "../cli/project.js";
 import { COST, TOKENS, USAGE } from "../runtime/agents/vendor-answers.js";
-import { gate, type SceneOptions, Story, shell, stageFor } from "../scenarios/scene.js";
+import { gate, Story, shell } from "../scenarios/scene.js";
 import { signIn } from "../setup/install/hosted.js";
+import { AGENTS, ask, logIn, stageWith } from "./agent-stage.js";
 import { type AgentName, MODELS, startModelServer, tagged } from "./model-server.js";
 import { PLANTED_FILES, PLANTED_TEXT } from "./planted.js";
-import { agentCommand, jobPath, TOOL_CACHE } from "./tools.js";
 
-const AGENTS = [...ADAPTERS.keys()] as AgentName[];
 const SECRETS = {
   claude: "ANTHROPIC_API_KEY",
   codex: "OPENAI_API_KEY",
@@ -21,24 +18,6 @@ const SECRETS = {
   opencode: "ANTHROPIC_API_KEY",
 };
 const REPORT_COST = ["claude", "opencode"];
-const SESSION_KEY = "a made-up session key";
-
-const ask = (id: string, more: object = {}) => ({ id, type: "prompt", prompt: `PROMPT-${id}`, ...more });
-
-/** A repository whose jobs run the pinned CLI in the sandbox, against a model server of its own. */
-async function stageWith(name: AgentName, options: SceneOptions) {
-  agentCommand(name);
-  const model = await startModelServer(name);
-  const stage = await stageFor({
-    agent: name,
-    inputs: {},
-    secrets: { ...model.keys, TOWPATH_SESSION_KEY: SESSION_KEY },
-    runnerEnv: { PATH: jobPath(), RUNNER_TOOL_CACHE: TOOL_CACHE, ...model.urls },
-    ...options,
-    config: { model: MODELS[name], ...options.config },
-  });
-  return { model, stage };
-}
 
 /** What each call used, in order, from the output of `towpath log --json`. */
 function usageIn(log: string) {
@@ -67,23 +46,6 @@ function reportedUsageOf(name: AgentName, ...answers: [step: string, count: numb
     const output = name === "gemini" && { outputTokens: answers[index][1] * USAGE.gemini.candidatesTokenCount };
     return [step, { ...usage, ...unpriced, ...output }];
   });
-}
-
-/** Writes the settings that point a CLI at a proxy on a runner, which then serve as the person's own log-in. */
-function logIn(project: Project, name: AgentName, model: Awaited<ReturnType<typeof startModelServer>>) {
-  const { HOME: home } = project.env;
-  const adapter = ADAPTERS.get(name);
-  const [api] = adapter.apis(MODELS[name]);
-  const runner = { proxy: { api, url: model.urls[api.baseUrlVariable], key: model.key } };
-  const call = { home, runner, folder: project.root, model: MODELS[name], may: "edit" };
-  const {
-    env,
-    files,
-    folders = [],
-  } = adapter.launch({ ...call, scripts: [], writableFolders: [], readableFolders: [], pictures: [], extraArgs: [] });
-  writeFiles(home, { ...files, ...Object.fromEntries(folders.map((folder) => [`${folder}/.keep`, ""])) });
-  project.write({ [`bin/${name}`]: `#!/bin/sh\nexec ${agentCommand(name).join(" ")} "$@"\n` });
-  Object.assign(project.env, env, { PATH: `${project.path("bin")}:${jobPath()}` });
 }
 
 /** One red pixel. */
@@ -311,11 +273,7 @@ test.each([
     "/v1/responses",
     [{ integration: "codex" }, { integration: "copilot" }, { integration: "opencode" }],
   ],
-  [
-    "GEMINI_API_KEY",
-    "/v1beta/models/",
-    [{ integration: "gemini" }, { integration: "opencode", model: "google/gemini-2.5-pro" }],
-  ],
+  ["GEMINI_API_KEY", "/v1beta/models/", [{ integration: "gemini" }, { integration: "opencode" }]],
 ])("%s alone serves %s for %j", async (secret, route, choices) => {
   const steps = choices.map((choice) => ask(choice.integration, { ...choice, report: true }));
   const { model, stage } = await stageWith("claude", { steps, secrets: {}, config: { model: undefined } });
@@ -332,6 +290,26 @@ test.each([
     expect.stringContaining("has finished"),
   ]);
   expect(model.requests.map(({ path }) => path).filter((path) => !path.startsWith(route))).toEqual([]);
+});
+
+test.each([
+  ["claude", "ANTHROPIC_API_KEY"],
+  ["codex", "OPENAI_API_KEY"],
+  ["copilot", "OPENAI_API_KEY"],
+  ["copilot", "ANTHROPIC_API_KEY"],
+  ["opencode", "OPENAI_API_KEY"],
+  ["opencode", "ANTHROPIC_API_KEY"],
+] as const)("%s with %s asks its default model for each role's effort", async (name, secret) => {
+  const { model, stage } = await stageWith(name, {
+    steps: [ask("plain"), ask("hard", { role: "reviewer" })],
+    secrets: {},
+    config: { model: undefined, effort: "low", roles: { reviewer: { effort: "high" } } },
+  });
+  stage.repo.secrets[secret] = model.key;
+
+  await (await Story.open(stage)).label();
+
+  expect(model.requests.map(({ body }) => /"effort":"(\w+)"/.exec(body)?.[1])).toEqual(["low", "high"]);
 });
 
 test.each(AGENTS)("%s is stopped in mid-call when the budget is spent, and its work is kept", async (name) => {

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { afterEach } from "@jest/globals";
 import { USAGE } from "../runtime/agents/vendor-answers.js";
+import { asStream, ERRORS, type ErrorAnswer, vendorOf } from "../runtime/agents/vendor-errors.js";
 import { loadToolPackage } from "./tools.js";
 
 const { LLMock } = loadToolPackage("@copilotkit/aimock");
@@ -12,10 +13,20 @@ export type AgentName = "claude" | "codex" | "copilot" | "gemini" | "opencode";
 
 /** A tool call. Paths are relative to the folder that the CLI says it is in, but a picture to `view` has a whole path. */
 type Action =
-  { shell: string } | { read: string } | { view: string } | { search: string } | { write: string; content: string };
+  | { shell: string }
+  | { read: string }
+  | { view: string }
+  | { search: string }
+  | { write: string; content: string }
+  | { tool: string; input: object };
 
 /** How the server answers one request. */
-export type Move = Action | { say: string } | { status: number; retryAfter?: number } | { hang: true };
+export type Move =
+  | Action
+  | { say: string }
+  | { status: number; retryAfter?: number }
+  | { error: keyof typeof ERRORS.anthropic; inStream?: true }
+  | { hang: true };
 
 export const tagged = (tag: "result" | "questions", value: object): Move => ({
   say: `<towpath-${tag}>\n${JSON.stringify(value)}\n</towpath-${tag}>`,
@@ -29,12 +40,29 @@ export interface ModelRequest {
 
 /** A model for each CLI that it sends plain function tools to. */
 export const MODELS: Record<AgentName, string> = {
-  claude: "claude-sonnet-4-5",
+  claude: "claude-sonnet-4-6",
   codex: "gpt-5.5",
   copilot: "gpt-4.1",
   gemini: "gemini-2.5-pro",
-  opencode: "anthropic/claude-sonnet-4-5",
+  opencode: "anthropic/claude-sonnet-4-6",
 };
+
+/** Any other name is refused, as a vendor refuses a model that it has retired. */
+const OFFERED = [
+  ...["claude-sonnet-4-6", "claude-sonnet-5-5", "claude-opus-5-6"],
+  ...["gpt-4.1", "gpt-5.5", "gpt-6.3-astra"],
+  ...[
+    "gemini-2.5-pro",
+    "gemini-pro-latest",
+    "gemini-3.1-pro-preview-customtools",
+    "gemini-3.5-flash-lite",
+    "gemini-3.8-flash",
+  ],
+];
+
+function modelOf({ path, body }: ModelRequest): string | undefined {
+  return /\/models\/(.+):/.exec(path)?.[1] ?? (body ? JSON.parse(body).model : undefined);
+}
 
 const described = (command: string) => ({ command, description: "Run a command" });
 const SHELL = {
@@ -73,6 +101,7 @@ const WRITE = {
 } satisfies Record<AgentName, (path: string, content: string) => [string, object]>;
 
 function toolCall(agent: AgentName, move: Action, body: string) {
+  if ("tool" in move) return [move.tool, move.input];
   if ("shell" in move) return SHELL[agent](move.shell);
   if ("view" in move) return agent === "codex" ? ["view_image", { path: move.view }] : READ[agent](move.view);
   if ("search" in move) return SEARCH[agent](move.search);
@@ -125,8 +154,19 @@ export async function startModelServer(agent: AgentName) {
     const body = Buffer.concat(await asked.toArray()).toString();
     const { headers, method, url: path = "" } = asked;
     requests.push({ path, headers, body });
-    const move = JSON.stringify(headers).includes(key) ? next(body) : { status: 401 };
+    const model = modelOf({ path, headers, body });
+    const isOffered = model === undefined || OFFERED.includes(model);
+    const move = !JSON.stringify(headers).includes(key) ? { status: 401 } : isOffered ? next(body) : { error: "model" };
     if ("hang" in move) return;
+    if ("error" in move) {
+      const error: ErrorAnswer = ERRORS[vendorOf(path)][move.error];
+      if (move.inStream) answer.writeHead(200, { "content-type": "text/event-stream" }).end(asStream(path, error));
+      else {
+        answer.writeHead(error.status, { "content-type": "application/json", ...error.headers });
+        answer.end(JSON.stringify(error.body).replace("MODEL", model));
+      }
+      return;
+    }
     if ("status" in move) {
       const { status: code, retryAfter } = move;
       answer.writeHead(code, { "content-type": "application/json", ...(retryAfter && { "retry-after": retryAfter }) });

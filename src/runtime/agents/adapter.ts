@@ -1,3 +1,4 @@
+import type { Effort } from "../../config/config.js";
 import type { ModelApi } from "./model-apis.js";
 
 /** All that is particular to one agent's CLI. An adapter does no I/O. */
@@ -13,6 +14,8 @@ export interface Adapter extends Protocol {
   };
   /** The secrets that can serve a model, in order of preference. */
   apis(model: string | undefined): readonly ModelApi[];
+  /** The levels of `effort` that the CLI takes. */
+  efforts: readonly Effort[];
   /** A log-in that the CLI must hold itself, with the hosts that it then talks to. */
   exposedLogin?: { secret: string; hosts: readonly string[] };
 }
@@ -36,6 +39,7 @@ export interface Protocol {
 export interface Call {
   folder: string;
   model?: string;
+  effort?: Effort;
   /** `everything` is given only inside the sandbox, where the mounts decide what can be written. */
   may: "everything" | "edit" | "read";
   readOnly: boolean;

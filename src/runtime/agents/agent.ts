@@ -1,3 +1,4 @@
+import type { Effort } from "../../config/config.js";
 import type { Usage } from "../../engine/events.js";
 import type { Problem } from "../../problem.js";
 import type { Mount, Program } from "../process/box.js";
@@ -7,6 +8,9 @@ export interface AgentChoice {
   /** `claude`, `codex`, `copilot`, `gemini`, `opencode`, or the configured name of a `command` agent. */
   name: string;
   model?: string;
+  /** The configuration's key that sets this agent's model, such as `roles.reviewer.model`. */
+  modelKey: string;
+  effort?: Effort;
   /** Makes it a `command` agent: a program that reads the prompt on stdin and prints its answer. */
   command?: readonly string[];
   /** For a `command` agent: the built-in agent whose model API and key it uses, through the proxy. */
@@ -65,9 +69,9 @@ interface ReplyBase {
 export type AgentReply = ReplyBase &
   (
     | { kind: "answered"; text: string }
-    /** The session could not be opened, and nothing was done. */
+    /** The session could not be opened, or has filled the model's context. */
     | { kind: "no-session" }
-    /** A rate limit, an outage or the budget: worth trying again as it is. */
+    /** A limit, an outage or the budget: worth trying again as it is. */
     | { kind: "unavailable"; problem: Problem }
     | { kind: "failed"; problem: Problem; exitCode: number; timedOut: boolean }
   );

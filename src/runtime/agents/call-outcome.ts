@@ -3,8 +3,10 @@ import type { Problem } from "../../problem.js";
 import { MAX_OUTPUT_BYTES, type ProgramResult } from "../process/box.js";
 import type { Protocol } from "./adapter.js";
 import { command, EXIT_UNAVAILABLE } from "./command.js";
+import { readModelError } from "./model-errors.js";
+import { type Caller, describeModelError } from "./model-problem.js";
 import type { Transcript } from "./transcript.js";
-import { isOutage, isRejection, type Watchdog } from "./watchdog.js";
+import type { Watchdog } from "./watchdog.js";
 
 export type CallOutcome =
   | { kind: "answered"; text: string }
@@ -13,11 +15,8 @@ export type CallOutcome =
   | { kind: "failed"; problem: Problem; exitCode: number; timedOut: boolean };
 
 /** All that is known of a call that has ended. */
-export interface Ending {
-  title: string;
+export interface Ending extends Caller {
   protocol: Protocol;
-  /** The name of the secret that it ran on, if Towpath gave it one. */
-  secret?: string;
   resumed: boolean;
   idleMinutes: number;
   timeoutSeconds?: number;
@@ -27,9 +26,11 @@ export interface Ending {
 }
 
 const MAX_DETAIL_LENGTH = 2000;
+/** Nothing is wrong with the step, which can run again as it is. */
+const PAUSING_CODES = ["agent.unavailable", "agent.quota"];
 
 export function classifyCall(ending: Ending): CallOutcome {
-  const { title, protocol, secret, result, transcript } = ending;
+  const { title, protocol, result, transcript } = ending;
   const { alarm, lastError } = ending.watchdog;
   const { failure } = transcript.report;
   const { exitCode, ended } = result;
@@ -75,15 +76,14 @@ export function classifyCall(ending: Ending): CallOutcome {
   if (ended && !alarm) return failed(problem("agent.stopped", `${title} was stopped.`, "Run the step again."));
   if (ending.resumed && protocol.noSession?.test(`${failure?.message}\n${printed}`)) return { kind: "no-session" };
 
-  const status = lastError?.status ?? failure?.status;
-  if (isRejection(status)) {
-    const message = `The model's API refused ${secret ? `the secret ${secret}` : `${title}'s log-in`} (HTTP ${status}).`;
-    const next = secret ? `Set ${secret} to a valid key that may use this model.` : `Log in to ${title} again.`;
-    return failed(problem("agent.key-rejected", message, next));
+  const error = lastError ?? (failure && readModelError(failure.message, failure.status));
+  const described = error && describeModelError(error, ending);
+  if (described) {
+    const cause = problem(described.code, described.message, described.next);
+    return PAUSING_CODES.includes(cause.code) ? { kind: "unavailable", problem: cause } : failed(cause);
   }
-  if (isOutage(status) || (protocol === command && exitCode === EXIT_UNAVAILABLE)) {
-    const cause = status === 429 ? "is rate-limited" : "cannot reach its model";
-    const message = `${title} ${cause} (${isOutage(status) ? `HTTP ${status}` : `exit code ${exitCode}`}).`;
+  if (protocol === command && exitCode === EXIT_UNAVAILABLE) {
+    const message = `${title} cannot reach its model (exit code ${exitCode}).`;
     return { kind: "unavailable", problem: problem("agent.unavailable", message, "Wait a few minutes.") };
   }
   const message = exitCode === 0 ? `${title} reported an error.` : `${title} failed with exit code ${exitCode}.`;

@@ -75,7 +75,7 @@ export async function callAgent(agent: ReadyAgent, request: AgentRequest, option
       stage.meter = new Meter(agent.credential.api.vendor, request.onCost);
       stage.proxy = await openKeyProxy(agent.credential, {
         meter: stage.meter,
-        onAnswer: (answer) => watchdog.answered(answer),
+        watchdog,
         maySpend() {
           if (request.costLeft() <= 0) watchdog.raise("budget");
           return watchdog.alarm !== "budget";
@@ -127,16 +127,19 @@ async function converse(stage: Stage): Promise<AgentReply> {
   if (summary) protocol.read(parseJson(summary.toString()), transcript.report);
 
   const outcome = classifyCall({
-    ...{ title: agent.title, protocol, secret: agent.credential?.secret, resumed: session !== undefined },
+    ...{ title: agent.title, protocol, secret: agent.credential?.secret, choice: request.agent },
+    resumed: session !== undefined,
     ...{ idleMinutes: options.config.idle_minutes, timeoutSeconds, result, transcript, watchdog },
   });
   if (outcome.kind === "no-session") return NO_SESSION;
-  const kept = await keep(stage, launch, transcript.report);
+  const isFull = outcome.kind === "failed" && outcome.problem.code === "agent.context";
+  const kept = isFull ? undefined : await keep(stage, launch, transcript.report);
   stage.proxy?.close();
   const before = request.session?.from.usage ?? NO_USAGE;
   const usage = countUsage(protocol, transcript.report, before, meter?.total);
   return {
-    ...outcome,
+    // A session that is full cannot be continued, so the step goes on in a new one.
+    ...(isFull && session ? { kind: "no-session" } : outcome),
     usage: { ...usage, seconds: Math.round(performance.now() - started) / 1000 },
     ...(kept && { session: { ...kept, usage: addUsage(before, usage) } }),
     blockedHosts: result.blockedHosts,
@@ -189,6 +192,7 @@ function describe({ agent, request, options, home, proxy }: Stage, session: Call
   const may = options.box.sandboxed ? "everything" : readOnly ? "read" : "edit";
   return {
     ...{ folder, readOnly, may, home, session, writableFolders, readableFolders, model: request.agent.model },
+    effort: request.agent.effort,
     maxCost: request.costLeft(),
     pictures: readableFolders.flatMap((readable) => listNamedPictures(readable, request.prompt)),
     scripts: may === "edit" ? specKitScripts(folder) : [],

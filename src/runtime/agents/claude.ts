@@ -48,6 +48,7 @@ export const claude: Adapter = {
     program: `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`,
   },
   apis: () => [ANTHROPIC, CLAUDE_SUBSCRIPTION],
+  efforts: ["low", "medium", "high", "xhigh", "max"],
   bypass: /dangerously-skip-permissions|bypassPermissions/,
   sessionFiles: (id) => [`.claude/projects/*/${id}.jsonl`],
   recounts: { tokens: true, cost: true },
@@ -60,6 +61,7 @@ export const claude: Adapter = {
       ...permissions(call),
       ...listOtherFolders(call).flatMap((folder) => ["--add-dir", folder]),
       ...option("--model", call.model),
+      ...option("--effort", call.effort),
       // On a runner the proxy holds it to the budget.
       ...(runner ? [] : ["--max-budget-usd", Math.max(call.maxCost, 0.01).toFixed(2)]),
       ...option("--resume", session?.id),
@@ -68,11 +70,14 @@ export const claude: Adapter = {
       ...(runner ? ["--setting-sources", "user", "--strict-mcp-config"] : []),
       ...call.extraArgs,
     ];
-    if (!runner?.proxy) return { args };
+    // It would wait ten minutes for a server that was left running, and a task that ends late would replace its answer.
+    const env = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+    if (!runner?.proxy) return { args, env };
     const { api, url, key } = runner.proxy;
     return {
       args,
       env: {
+        ...env,
         ANTHROPIC_BASE_URL: url,
         [api.secret]: key,
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

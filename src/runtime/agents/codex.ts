@@ -1,5 +1,6 @@
 import { stringify } from "smol-toml";
 import { z } from "zod";
+import { EFFORTS } from "../../config/config.js";
 import { type Adapter, option } from "./adapter.js";
 import { OPENAI } from "./model-apis.js";
 
@@ -28,6 +29,7 @@ export const codex: Adapter = {
   title: "Codex",
   npm: { name: "@openai/codex", version: "0.177.4", program: "@openai/codex/bin/codex.js" },
   apis: () => [OPENAI],
+  efforts: EFFORTS,
   bypass: /dangerously-bypass|danger-full-access|--yolo/,
   sessionFiles: () => [".codex/sessions/**/rollout-*.jsonl"],
   recounts: { tokens: true, cost: false },
@@ -40,6 +42,7 @@ export const codex: Adapter = {
       ...["exec", "--json", "--skip-git-repo-check", "-C", call.folder, "-s", SANDBOX[call.may]],
       ...call.writableFolders.flatMap((folder) => ["--add-dir", folder]),
       ...option("-m", call.model),
+      ...option("-c", call.effort && `model_reasoning_effort=${call.effort}`),
       ...call.extraArgs,
       ...(session ? [session.fork ? "fork" : "resume", session.id] : []),
       "-",
@@ -78,8 +81,7 @@ export const codex: Adapter = {
     } else if (event?.type === "turn.failed") {
       const { message } = event.error;
       const status = /status:? (\d{3})\b/.exec(message)?.[1];
-      const busy = /high demand|usage limit|rate limit|stream disconnected/i.test(message) ? 503 : undefined;
-      report.failure = { message, status: status ? Number(status) : busy };
+      report.failure = { message, status: status ? Number(status) : undefined };
     }
   },
 };

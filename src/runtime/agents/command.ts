@@ -27,6 +27,7 @@ export const command: Protocol = {
         TOWPATH_USAGE_FILE: `${call.home}/${USAGE_FILE}`,
         ...(call.readOnly && { TOWPATH_READ_ONLY: "1" }),
         ...(call.model && { TOWPATH_MODEL: call.model }),
+        ...(call.effort && { TOWPATH_EFFORT: call.effort }),
         ...(Number.isFinite(call.maxCost) && { TOWPATH_MAX_COST: String(call.maxCost) }),
         ...(proxy && { [proxy.api.secret]: proxy.key, [proxy.api.baseUrlVariable]: proxy.url }),
       },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EFFORTS } from "../../config/config.js";
 import { type Adapter, listOtherFolders, option, type ProxyAccess } from "./adapter.js";
 import { ANTHROPIC, OPENAI } from "./model-apis.js";
 
@@ -33,7 +34,7 @@ const USAGE_FILE = "usage.json";
 
 /** With a vendor's own key the CLI needs no GitHub log-in, and has no default model. */
 function ownProvider({ api, url, key }: ProxyAccess, model: string | undefined): Record<string, string> {
-  const chosen = model ?? (api === OPENAI ? "gpt-5.5" : "claude-sonnet-4-5");
+  const chosen = model ?? api.defaultModel;
   return {
     COPILOT_OFFLINE: "true",
     COPILOT_PROVIDER_TYPE: api.vendor,
@@ -53,6 +54,7 @@ export const copilot: Adapter = {
     program: `@github/copilot-${process.platform}-${process.arch}/copilot`,
   },
   apis: (model) => (!model ? [OPENAI, ANTHROPIC] : model.startsWith("claude") ? [ANTHROPIC] : [OPENAI]),
+  efforts: EFFORTS,
   exposedLogin: { secret: "COPILOT_GITHUB_TOKEN", hosts: ["api.github.com", "*.githubcopilot.com"] },
   bypass: /--yolo|--allow-all/,
   sessionFiles: (id) => [`.copilot/session-state/${id}/{events.jsonl,workspace.yaml}`],
@@ -73,6 +75,7 @@ export const copilot: Adapter = {
       // With a vendor's own key, `view` reports success and shows the model nothing: https://github.com/github/copilot-sdk/issues/994
       ...(runner?.proxy ? call.pictures.flatMap((picture) => ["--attachment", picture]) : []),
       ...option("--model", call.model),
+      ...option("--reasoning-effort", call.effort),
       ...(session ? [`--resume=${session.id}`] : []),
       // `skill` and `task` would offer the work tree's skills and custom agents.
       ...(runner ? ["--no-custom-instructions", "--disable-builtin-mcps", "--excluded-tools=skill,task"] : []),

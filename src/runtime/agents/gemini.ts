@@ -45,6 +45,7 @@ export const gemini: Adapter = {
   title: "Gemini CLI",
   npm: { name: "@google/gemini-cli", version: "0.72.0", program: "@google/gemini-cli/bundle/gemini.js" },
   apis: () => [GOOGLE],
+  efforts: [],
   bypass: /yolo|(^| )-y( |$)/,
   sessionFiles: (id) => [`.gemini/tmp/*/chats/session-*${id.slice(0, 8)}.jsonl`],
   noSession: /Error (resuming|importing) session/i,
@@ -89,10 +90,7 @@ export const gemini: Adapter = {
       if (event.status === "success") return;
       const message = event.error?.message ?? event.status;
       const status = /\b(?:code|status)\W{1,4}(\d{3})\b/.exec(message)?.[1];
-      report.failure = {
-        message,
-        status: status ? Number(status) : /quota|rate limit/i.test(message) ? 429 : undefined,
-      };
+      report.failure = { message, status: status ? Number(status) : /quota/i.test(message) ? 429 : undefined };
     }
   },
 };

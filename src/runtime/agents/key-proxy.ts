@@ -8,15 +8,8 @@ import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { ProxyAccess } from "./adapter.js";
 import type { Credential } from "./credential.js";
 import type { Meter, MeteredRequest } from "./metering/meter.js";
-
-/** How the vendor answered one request. */
-export interface ModelAnswer {
-  /** 502 when it could not be reached. */
-  status: number;
-  /** The start of an error's body. */
-  detail: string;
-  retryAfterSeconds: number;
-}
+import { type ModelError, readModelError, readStreamedError } from "./model-errors.js";
+import type { Watchdog } from "./watchdog.js";
 
 export interface KeyProxy extends ProxyAccess {
   port: number;
@@ -28,7 +21,8 @@ export interface ProxyObserver {
   meter: Meter;
   /** Asked before each request that costs money. */
   maySpend(): boolean;
-  onAnswer(answer: ModelAnswer): void;
+  /** Told how each such request goes. */
+  watchdog: Pick<Watchdog, "active" | "succeeded" | "failed">;
 }
 
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
@@ -47,7 +41,7 @@ const DECODERS = new Map<string, () => Transform>([
 /** A loopback server, for one call, that swaps a throwaway key for the real one on the vendor's model routes. */
 export async function openKeyProxy(
   credential: Credential & { kind: "proxied" },
-  { meter, maySpend, onAnswer }: ProxyObserver,
+  { meter, maySpend, watchdog }: ProxyObserver,
 ): Promise<KeyProxy> {
   const { api, baseUrl, value } = credential;
   const key = `towpath-${randomBytes(24).toString("hex")}`;
@@ -76,14 +70,23 @@ export async function openKeyProxy(
     headers[api.header] = api.header === "authorization" ? `Bearer ${value}` : value;
     headers["accept-encoding"] = "identity";
     const target = new URL(baseUrl.href.replace(/\/+$/, "") + asked.url);
-    const report = metered ? onAnswer : () => {};
+    let hasFailed = false;
+    const report = (error: ModelError): void => {
+      if (metered && !hasFailed) watchdog.failed(error, open.size > 1);
+      hasFailed = true;
+    };
+    metered?.reader.on("json", (json: unknown) => {
+      const error = readStreamedError(json);
+      if (error) report({ ...error, detail: error.detail.replaceAll(value, "***") });
+      else watchdog.active();
+    });
     /** Unknown until the vendor answers or fails. */
     let isBilled: boolean | undefined;
     const unreachable = (error: Error): void => {
       if (answer.destroyed || answer.writableEnded) return;
       isBilled ??= false;
       const detail = `${baseUrl.host}: ${error.message || (error as NodeJS.ErrnoException).code}`;
-      report({ status: 502, detail, retryAfterSeconds: 0 });
+      report(readModelError(detail, 502));
       if (answer.headersSent) end();
       else refuse(answer, 502, detail);
     };
@@ -95,7 +98,6 @@ export async function openKeyProxy(
       const content = decode(reply);
       const kept = without(reply.headers, [...FRAMING_HEADERS, "content-encoding"]);
       if (status < 300) {
-        report({ status, detail: "", retryAfterSeconds: 0 });
         if (content !== reply) content.on("error", unreachable);
         (metered ? content.pipe(metered.reader) : content).pipe(answer.writeHead(status, kept));
         return;
@@ -103,12 +105,7 @@ export async function openKeyProxy(
       // Some gateways quote the key that they refuse.
       const text = (await readAtMost(content, MAX_ERROR_BYTES)).toString().replaceAll(value, "***");
       answer.writeHead(status, kept).end(text);
-      report({
-        // Google answers a bad key with 400.
-        status: status === 400 && text.includes("API_KEY_INVALID") ? 401 : status,
-        detail: text.slice(0, 1000),
-        retryAfterSeconds: Number(reply.headers["retry-after"]) || 0,
-      });
+      report(readModelError(text, status, reply.headers));
     };
 
     const onward = client.request(target, { method: asked.method, headers, agent });
@@ -116,6 +113,7 @@ export async function openKeyProxy(
       if (!open.delete(end)) return;
       // A vendor works on a request that it has been sent, whether or not anybody waits for the answer.
       if (isBilled ?? onward.writableFinished) metered?.settle();
+      if (metered && isBilled && !hasFailed) watchdog.succeeded();
       metered?.reader.destroy();
       if (!answer.writableFinished) answer.destroy();
       onward.destroy();

@@ -7,6 +7,8 @@ export interface ModelApi {
   header: string;
   baseUrlVariable: string;
   baseUrl: string;
+  /** For a CLI that is not the vendor's own, when no model is set. Towpath names no other models. */
+  defaultModel: string;
   /** `METHOD /path` under the base URL. Files, batches, stored responses and account routes are left out. */
   routes: RegExp;
 }
@@ -17,6 +19,7 @@ export const ANTHROPIC: ModelApi = {
   header: "x-api-key",
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   baseUrl: "https://api.anthropic.com",
+  defaultModel: "claude-sonnet-5-5",
   routes: /^(POST \/v1\/messages(\/count_tokens)?|GET \/v1\/models)$/,
 };
 
@@ -32,6 +35,7 @@ export const OPENAI: ModelApi = {
   header: "authorization",
   baseUrlVariable: "OPENAI_BASE_URL",
   baseUrl: "https://api.openai.com/v1",
+  defaultModel: "gpt-5.5",
   routes: /^(POST \/(responses(\/compact)?|chat\/completions)|GET \/models)$/,
 };
 
@@ -41,5 +45,6 @@ export const GOOGLE: ModelApi = {
   header: "x-goog-api-key",
   baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   baseUrl: "https://generativelanguage.googleapis.com",
+  defaultModel: "gemini-pro-latest",
   routes: /^POST \/v1(beta)?\/models\/[\w.-]+:(generateContent|streamGenerateContent|countTokens)$/,
 };

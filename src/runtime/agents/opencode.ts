@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EFFORTS } from "../../config/config.js";
 import { type Adapter, type Call, listOtherFolders, option } from "./adapter.js";
 import { ANTHROPIC, GOOGLE, OPENAI } from "./model-apis.js";
 
@@ -72,6 +73,7 @@ export const opencode: Adapter = {
   title: "opencode",
   npm: { name: "opencode-ai", version: "1.19.5", program: `opencode-${process.platform}-${process.arch}/bin/opencode` },
   apis: (model) => APIS.filter(({ vendor }) => !model || model.startsWith(`${vendor}/`)),
+  efforts: EFFORTS,
   bypass: /--auto\b|--yolo|dangerously-skip-permissions/,
   sessionFiles: () => [SESSION_FILE],
   noSession: /Session not found/i,
@@ -83,6 +85,7 @@ export const opencode: Adapter = {
       ...["run", "--format", "json", "--title", "Towpath", "--dir", call.folder],
       ...(call.may === "everything" ? ["--auto"] : []),
       ...option("--model", call.model),
+      ...option("--variant", call.effort),
       ...option("--session", session?.id),
       ...(session?.fork ? ["--fork"] : []),
       ...call.extraArgs,
@@ -90,6 +93,8 @@ export const opencode: Adapter = {
     if (!runner?.proxy) return { args, env: permissions(call) };
     const { api, url, key } = runner.proxy;
     const settings = {
+      // Left to itself it picks by name, which gives an image model for Google and the dearest mode for OpenAI.
+      model: `${api.vendor}/${api.defaultModel}`,
       share: "disabled",
       snapshot: false,
       enabled_providers: [api.vendor],

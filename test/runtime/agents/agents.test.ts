@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test } from "@jest/globals";
 import { writeFiles } from "../../../src/runtime/agents/call-folder.js";
 import { type JobOptions, startJob } from "../sandbox/job.js";
+import { asStream, ERRORS } from "./vendor-errors.js";
 
 const running = [];
 afterEach(() => Promise.all(running.splice(0).map((one) => one.stop())));
@@ -124,6 +125,16 @@ describe("the key proxy", () => {
 
   test("lets a short outage pass", async () => {
     expect((await (await startWith([[529], [429], [200]])).ask(RETRY)).kind).toBe("answered");
+  });
+
+  test("counts an error in the middle of a stream, though its status is 200", async () => {
+    const { ask } = await startWith([[200, asStream("/v1/messages", ERRORS.anthropic.outage)]], {
+      patienceSeconds: 0.2,
+    });
+
+    const reply = await ask('for (;;) await send("/v1/messages");');
+
+    expect(reply).toMatchObject({ kind: "unavailable", ...problem("agent.unavailable", "cannot reach its model.") });
   });
 
   test("gives up on an outage that lasts, a long Retry-After, and a server that is gone", async () => {

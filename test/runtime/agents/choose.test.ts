@@ -50,13 +50,49 @@ test.each([
   ],
   ["under `agents` is the default", { agents: { claude: { model: "haiku" } } }, {}, { name: "claude", model: "haiku" }],
 ])("a model %s", (_, config, query, choice) => {
-  expect(choose(config, query)).toEqual(choice);
+  expect(choose(config, query)).toEqual({ ...choice, modelKey: expect.any(String) });
+});
+
+test.each([
+  [{}, {}, "model"],
+  [{ model: "a", roles: { reviewer: { effort: "low" } } }, {}, "model"],
+  [{ model: "a", roles: { reviewer: { agent: "codex" } } }, {}, "roles.reviewer.model"],
+  [{ model: "a", workflows: { flow: { model: "b" } } }, {}, "workflows.flow.model"],
+  [{}, { model: "a" }, "workflows.flow.steps.qa.model"],
+  [{}, { integration: "codex" }, "workflows.flow.steps.qa.model"],
+  [{}, { projectIntegration: "codex" }, "model"],
+  [{ agents: { claude: { model: "a" } } }, {}, "agents.claude.model"],
+  [{ model: "a", agents: { "*": { use: "codex" } } }, {}, "agents.*.model"],
+])("with %j and %j, setting %s changes the model", (config, query, key) => {
+  const changed = structuredClone(config);
+  let section = changed;
+  for (const part of key.split(".").slice(0, -1)) section = section[part] ??= {};
+  section.model = "new";
+
+  expect(choose(config, query).modelKey).toBe(key);
+  expect(choose(changed, query)).toMatchObject({ name: choose(config, query).name, model: "new" });
+});
+
+test.each([
+  [{ effort: "low", roles: { reviewer: { model: "a" } } }, "low"],
+  [{ effort: "low", roles: { reviewer: { effort: "max" } } }, "max"],
+  [{ effort: "low", roles: { reviewer: { agent: "gemini" } } }, undefined],
+  [{ agents: { claude: { effort: "high" } } }, "high"],
+])("the effort of %j is %s", (config, effort) => {
+  expect(choose(config).effort).toBe(effort);
+});
+
+test.each([
+  [{ agent: "gemini", effort: "low" }, "Gemini CLI has no setting for effort."],
+  [{ effort: "minimal" }, 'Claude Code has no effort called "minimal".'],
+])("refuses the effort of %j", (config, message) => {
+  expect(() => choose(config)).toThrow(message);
 });
 
 test("a name can lead to a command agent", () => {
   const agents = { "*": { use: "mine" }, Mine: { command: ["run", "it"], api: "codex" } };
 
-  expect(choose({ agents })).toEqual({ name: "mine", command: ["run", "it"], api: "codex" });
+  expect(choose({ agents })).toMatchObject({ name: "mine", command: ["run", "it"], api: "codex" });
 });
 
 test.each([

@@ -17,8 +17,8 @@ const CANDIDATES = [{ content: { role: "model", parts: [{ text: TEXT }] } }];
 
 const APIS = {
   anthropic: {
-    ...{ api: ANTHROPIC, path: "/v1/messages", model: "claude-sonnet-4-5" },
-    whole: { type: "message", model: "claude-sonnet-4-5-20250929", content: [{ text: TEXT }], usage: USAGE.anthropic },
+    ...{ api: ANTHROPIC, path: "/v1/messages", model: "claude-sonnet-4-6" },
+    whole: { type: "message", model: "claude-sonnet-4-6-20250929", content: [{ text: TEXT }], usage: USAGE.anthropic },
     events: [
       { type: "message_start", message: { content: [], usage: { ...USAGE.anthropic, output_tokens: 1 } } },
       { type: "content_block_delta", delta: { type: "text_delta", text: TEXT } },
@@ -71,7 +71,7 @@ async function startProxy(name: ApiName, respond: (answer: ServerResponse) => vo
   });
   const proxy = await openKeyProxy(
     { kind: "proxied", api, baseUrl: new URL(vendor.url), secret: api.secret, value: "real-key" },
-    { meter, maySpend: () => told < budget, onAnswer() {} },
+    { meter, maySpend: () => told < budget, watchdog: { active() {}, succeeded() {}, failed() {} } },
   );
   proxies.push(proxy);
   const send = (body: object = {}, to = path) =>
@@ -221,7 +221,7 @@ test("an answer that cannot be read is not passed on", async () => {
   expect([reply.status, await reply.text()]).toEqual([502, expect.stringContaining("compressed with zstd")]);
 });
 
-const SONNET = COST["claude-sonnet-4-5"];
+const SONNET = COST["claude-sonnet-4-6"];
 const iterations = [
   { type: "compaction", input_tokens: 100_000, output_tokens: 0 },
   { type: "advisor_message", model: "claude-opus-4-6", input_tokens: 0, output_tokens: 1000 },

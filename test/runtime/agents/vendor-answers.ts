@@ -43,7 +43,7 @@ export const USAGE = {
 
 /** What one answer costs, in US dollars: each count times its list price for a million. */
 export const COST = {
-  "claude-sonnet-4-5": (100 * 3 + 600 * 0.3 + 200 * 3.75 + 100 * 6 + 100 * 15) / 1e6,
+  "claude-sonnet-4-6": (100 * 3 + 600 * 0.3 + 200 * 3.75 + 100 * 6 + 100 * 15) / 1e6,
   "gpt-4.1": (400 * 2 + 600 * 0.5 + 100 * 8) / 1e6,
   "gpt-5.5": (400 * 5 + 600 * 0.5 + 100 * 30) / 1e6,
   "gemini-2.5-pro": (400 * 1.25 + 600 * 0.125 + 100 * 10) / 1e6,

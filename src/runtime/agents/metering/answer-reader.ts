@@ -4,10 +4,10 @@ import { createParser } from "eventsource-parser";
 import { parseJson } from "../transcript.js";
 
 /**
- * Passes an answer on, and gives `read` its JSON first: each server-sent event, or the whole body at its end. With
+ * Passes an answer on, and first emits `json` for each server-sent event, or for the whole body at its end. With
  * `isHidden`, a stream is written anew, of the data of the events that it lets through.
  */
-export function createAnswerReader(read: (json: unknown) => void, isHidden?: (json: unknown) => boolean): Transform {
+export function createAnswerReader(isHidden?: (json: unknown) => boolean): Transform {
   const decoder = new StringDecoder();
   /** Gateways do not all say in `content-type` which it is. */
   let kind: "json" | "events" | undefined;
@@ -15,7 +15,7 @@ export function createAnswerReader(read: (json: unknown) => void, isHidden?: (js
   const events = createParser({
     onEvent({ data }) {
       const json = parseJson(data);
-      read(json);
+      reader.emit("json", json);
       if (isHidden && !isHidden(json)) reader.push(`data: ${data.replaceAll("\n", "\ndata: ")}\n\n`);
     },
     onComment: (comment) => isHidden && reader.push(`: ${comment}\n\n`),
@@ -31,7 +31,7 @@ export function createAnswerReader(read: (json: unknown) => void, isHidden?: (js
     flush(done) {
       if (kind === "events") events.feed("\n\n");
       // Without `alt=sse`, Gemini streams its events as one array.
-      else for (const json of [parseJson(body)].flat()) read(json);
+      else for (const json of [parseJson(body)].flat()) reader.emit("json", json);
       done();
     },
   });

@@ -14,7 +14,7 @@ export interface Metered {
 export interface MeteredRequest {
   /** To send in place of the agent's. */
   body: Buffer;
-  /** The body of a successful answer goes through this. */
+  /** The body of a successful answer goes through this, which emits `json` for each of its events. */
   reader: Transform;
   /** For a request that the vendor may bill, once its answer has ended or been cut short. */
   settle(): void;
@@ -59,7 +59,7 @@ export class Meter {
     const asking = mustAsk && JSON.stringify({ ...Object(body), stream_options: { ...options, include_usage: true } });
     return {
       body: asking ? Buffer.from(asking) : sent,
-      reader: createAnswerReader(read, mustAsk ? isOnlyUsage : undefined),
+      reader: createAnswerReader(mustAsk ? isOnlyUsage : undefined).on("json", read),
       settle: () => count(usage.listFinal()),
     };
   }
