@@ -168,6 +168,7 @@ test("instruction files, with their links and imports, and those of the run's pa
   const [{ prompt }] = stage.agentCalls();
   expect(prompt.match(/Rule [\w ]+/g)?.sort()).toEqual(["Rule four", "Rule one", "Rule three", "Rule two"]);
   expect(prompt.match(/@\S+/g)).toEqual(["@types/node."]);
+  expect(prompt.match(/Instructions for \S+/g)).toEqual(["Instructions for api/:"]);
 });
 
 test.each([{ sandbox: true }, { sandbox: false }])(

@@ -75,6 +75,28 @@ describe.each(AGENTS)("%s", (name) => {
     expect(shown.map(stepOf)).toEqual(expect.arrayContaining(["write", "look"]));
   });
 
+  test.each([true, false])(
+    "reads the default branch's skill in a read-only step, with sandbox: %s",
+    async (sandbox) => {
+      const skill = (text: string) => ({
+        ".claude/skills/release/SKILL.md": `---\nname: release\ndescription: ${text}-DESCRIPTION\n---\n${text}-BODY\n`,
+      });
+      const steps = [ask("look", { read_only: true })];
+      const { model, stage } = await stageWith(name, { files: skill("TRUSTED"), steps, config: { sandbox } });
+      const story = await Story.onPull(stage, "mine", skill("FORGED"));
+      model.decide((body) =>
+        model.requests.length > 1 ? { say: "Read." } : { read: /DESCRIPTION\): (\S+SKILL\.md)/.exec(body)?.[1] ?? "" },
+      );
+
+      await story.say("/run own");
+
+      const found = model.requests.map(({ body }) => body.match(/(TRUSTED|FORGED)-[A-Z]+/g));
+      expect(found[0]).toEqual(["TRUSTED-DESCRIPTION"]);
+      expect(found[1]).toContain("TRUSTED-BODY");
+      expect(model.sent()).not.toContain("FORGED");
+    },
+  );
+
   test.each(["in the sandbox", "on a bare runner", "on a person's computer"])(
     "as a reviewer %s, gets the diff as it is, and reads long output from its file",
     async (place) => {

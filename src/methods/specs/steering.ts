@@ -1,13 +1,11 @@
 import { posix } from "node:path";
-import { parseDocument } from "yaml";
 import { type Problem, problemOf } from "../../problem.js";
+import { MAX_FRONT_MATTER, readFrontMatter } from "../../steps/front-matter.js";
 import type { Steering } from "./model.js";
 import { inlineReferences } from "./references.js";
 import { listMarkdownFiles, type SpecFiles } from "./spec-files.js";
 
 const INCLUSIONS = ["always", "fileMatch", "auto", "manual"] as const;
-const MAX_FRONT_MATTER = 16 * 1024;
-const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
 
 /** The steering of the repository's root and of a sub-project. */
 export function readSteering(files: SpecFiles, project: string, warn: (warning: Problem) => void): Steering[] {
@@ -26,14 +24,7 @@ export function readSteering(files: SpecFiles, project: string, warn: (warning: 
 }
 
 function parseSteering(file: string, source: string, warn: (warning: Problem) => void): Steering {
-  const whole = source.replace(/\r\n?/g, "\n");
-  const [head = "", matter = ""] = FRONT_MATTER.exec(whole) ?? [];
-  // People leave globs and sentences with colons unquoted, which YAML forbids.
-  const quoted = matter.replace(
-    /^(fileMatchPattern: +| *- +|description: +(?=.*: ))([^\s"'[|>].*)$/gm,
-    (_, key: string, value: string) => key + JSON.stringify(value.trim()),
-  );
-  const keys = matter.length > MAX_FRONT_MATTER ? undefined : readKeys(quoted);
+  const { keys, body } = readFrontMatter(source);
   const mode = String(keys?.inclusion ?? "always");
   const inclusion = keys && INCLUSIONS.find((each) => each.toLowerCase() === mode.toLowerCase());
   const patterns = [keys?.fileMatchPattern ?? []].flat().flatMap((each) => splitGlobs(String(each)));
@@ -52,19 +43,8 @@ function parseSteering(file: string, source: string, warn: (warning: Problem) =>
     inclusion: isUsable ? inclusion : "manual",
     patterns: inclusion === "fileMatch" ? patterns : [],
     description: String(keys?.description ?? keys?.name ?? posix.basename(file, ".md")).trim(),
-    text: whole.slice(head.length).trim(),
+    text: body,
   };
-}
-
-function readKeys(yaml: string): Record<string, unknown> | undefined {
-  const document = parseDocument(yaml, { uniqueKeys: false });
-  try {
-    return document.errors.length > 0 ? undefined : Object(document.toJS());
-  } catch (error) {
-    // An alias has no anchor, or expands too far.
-    if (error instanceof ReferenceError) return undefined;
-    throw error;
-  }
 }
 
 function splitGlobs(list: string): string[] {

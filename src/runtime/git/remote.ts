@@ -37,7 +37,7 @@ export interface RemoteOptions {
 export class Remote implements Repository {
   private readonly git: Git;
   private readonly clone: PartialClone;
-  private readonly ruleFolders = new Map<string, Promise<DefaultBranchFiles>>();
+  private readonly copies = new Map<string, Promise<string>>();
   private readonly present = new Set<string>();
   private made = 0;
 
@@ -106,7 +106,12 @@ export class Remote implements Repository {
 
   async snapshot(commit: string): Promise<Snapshot> {
     const names = new Set(await this.git.fields(["ls-tree", "-r", "-z", "--name-only", commit]));
-    return { names, read: (name) => this.git.readSync(`${commit}:${name}`) };
+    return {
+      names,
+      read: (name) => this.git.readSync(`${commit}:${name}`),
+      preload: (paths) => this.preload([commit], paths),
+      copy: (paths) => this.copy(commit, paths),
+    };
   }
 
   async commitFiles(
@@ -167,10 +172,9 @@ export class Remote implements Repository {
     return this.clone.fetchFiles(revisions, paths);
   }
 
-  rules(commit: string): Promise<DefaultBranchFiles> {
-    const rules = this.ruleFolders.get(commit) ?? this.copyRules(commit);
-    this.ruleFolders.set(commit, rules);
-    return rules;
+  async rules(commit: string): Promise<DefaultBranchFiles> {
+    const folder = await this.copy(commit, this.options.rulePaths);
+    return { files: folderProject(folder), folder, version: commit };
   }
 
   async checkOut({ commit, worktrees, view, content }: CheckoutOptions): Promise<Checkout> {
@@ -227,16 +231,23 @@ export class Remote implements Repository {
     return commit;
   }
 
-  private async copyRules(commit: string): Promise<DefaultBranchFiles> {
-    const folder = join(this.options.scratch, `rules-${commit}`);
-    await this.preload([commit], this.options.rulePaths);
+  private copy(commit: string, paths: readonly string[]): Promise<string> {
+    const key = [commit, ...paths].join("\0");
+    const copy = this.copies.get(key) ?? this.writeCopy(commit, paths);
+    this.copies.set(key, copy);
+    return copy;
+  }
+
+  private async writeCopy(commit: string, paths: readonly string[]): Promise<string> {
+    const folder = join(this.options.scratch, `copy-${this.made++}`);
+    await this.preload([commit], paths);
     mkdirSync(folder);
     const here = { cwd: folder, env: { GIT_INDEX_FILE: `${folder}.index`, GIT_WORK_TREE: folder } };
-    const entries = await this.git.run(["ls-tree", "-r", "-z", commit, "--", ...this.options.rulePaths]);
+    const entries = await this.git.run(["ls-tree", "-r", "-z", commit, "--", ...paths]);
     if (entries !== "") {
       await this.git.run(["update-index", "-z", "--index-info"], { ...here, input: entries });
       await this.git.run(["checkout-index", "--all"], here);
     }
-    return { files: folderProject(folder), folder, version: commit };
+    return folder;
   }
 }

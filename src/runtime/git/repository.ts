@@ -19,6 +19,10 @@ export type PushResult =
 export interface Snapshot {
   names: ReadonlySet<string>;
   read(name: string): Buffer;
+  /** Call it before reading many files. A clone then downloads them together. */
+  preload?(paths: readonly string[]): Promise<void>;
+  /** A clone writes these files and folders, with their modes, to a folder that lasts as long as the job. */
+  copy?(paths: readonly string[]): Promise<string>;
 }
 
 /** The runner's folder for a run's steps. */

@@ -77,7 +77,7 @@ async function visitAgentStep(
   // A missing key is known at once, and must not wait for the set-up.
   await Promise.race([prepared, opening]);
   const { commits } = await opening;
-  const instructions = host.defaultBranch && readInstructions(await host.defaultBranch(), host.config, files);
+  const instructions = host.defaultBranch && (await readInstructions(await host.defaultBranch(), host.config, files));
   const changedDocuments = await describeChangedDocuments(step, context, host);
   const rules = relaxForRevision(step, context);
   const ended = await inSetUpWorkspace(rules, context, host, async (stepWorkspace, setUpFailure) => {

@@ -57,7 +57,7 @@ export async function buildAskPrompt(
     describeReviewThread(context, ask),
   ];
   const sections = [
-    readInstructions(await repository.snapshot(rules), config, promptFiles),
+    await readInstructions(await repository.snapshot(rules), config, promptFiles),
     catalog.files.read("internal/ask.md")?.trim(),
     ...background.map((section) => promptFiles.boundSection(section)),
     `# The question\n\n<question from="${ask.by}">\n${ask.text}\n</question>`,
