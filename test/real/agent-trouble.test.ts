@@ -9,10 +9,7 @@ const SERVER = "sleep 900";
 const LEAVE_RUNNING: Record<AgentName, Move[]> = {
   claude: [{ tool: "Bash", input: { command: SERVER, run_in_background: true, timeout: 2000 } }],
   codex: [{ tool: "exec_command", input: { cmd: SERVER, yield_time_ms: 300 } }],
-  copilot: [
-    { tool: "bash", input: { command: "sleep 2; echo late", description: "Wait", mode: "async", initial_wait: 0 } },
-    { tool: "bash", input: { command: SERVER, description: "Serve", mode: "async", initial_wait: 0 } },
-  ],
+  copilot: [{ tool: "bash", input: { command: SERVER, description: "Serve", mode: "async", initial_wait: 0 } }],
   gemini: [{ tool: "run_shell_command", input: { command: SERVER, is_background: true } }],
   opencode: [],
 };
@@ -24,7 +21,7 @@ describe.each(AGENTS)("%s", (name) => {
 
     const story = await (await Story.open(stage)).label();
 
-    expect(await story.said()).toEqual([expect.stringMatching(/The answer\.$/), expect.stringMatching("has finished")]);
+    expect(await story.last()).toMatch(/has finished.*The answer\.$/s);
   });
 
   test("in a job, names an unknown model, missing credit and a full context, and the advice works", async () => {

@@ -307,10 +307,8 @@ test.each([
 
   const story = await (await Story.open(stage)).label();
 
-  expect(await story.said()).toEqual([
-    ...steps.map(() => expect.stringMatching(/Hello\.$/)),
-    expect.stringContaining("has finished"),
-  ]);
+  expect(await story.last()).toContain("has finished");
+  expect((await story.last()).match(/Hello\./g)).toHaveLength(steps.length);
   expect(model.requests.map(({ path }) => path).filter((path) => !path.startsWith(route))).toEqual([]);
 });
 

@@ -23,7 +23,7 @@ const WORDINGS: readonly [ModelError["cause"], RegExp][] = [
   ["rate", /PerMinute|Please retry in|rate.?limit/i],
   ["quota", /exceeded your current quota|Quota exceeded\. Check your plan/i],
   ["context", /prompt is too long|context.(length|window|limit)|request_too_large|input token count.{0,40} exceeds/i],
-  ["model", /model_?not_?found|"model: |not a valid model|issue with the selected model/i],
+  ["model", /model_?not_?found|(^|")model: |not a valid model|issue with the selected model/i],
   ["model", /\bmodels?\b.{0,120}?(not found|does not exist|no longer available)/i],
   ["key", /API_KEY_INVALID/],
   ["outage", /overloaded|server_error|api_error|high demand|stream disconnected|"(UNAVAILABLE|INTERNAL)"/i],

@@ -92,13 +92,16 @@ export const opencode: Adapter = {
     ];
     if (!runner?.proxy) return { args, env: permissions(call) };
     const { api, url, key } = runner.proxy;
+    // Left to itself it picks by name, which gives an image model for Google and the dearest mode for OpenAI.
+    const model = call.model?.slice(api.vendor.length + 1) ?? api.defaultModel;
+    const options = { baseURL: url + (VERSION_PATH[api.vendor] ?? ""), apiKey: key };
     const settings = {
-      // Left to itself it picks by name, which gives an image model for Google and the dearest mode for OpenAI.
-      model: `${api.vendor}/${api.defaultModel}`,
+      model: `${api.vendor}/${model}`,
       share: "disabled",
       snapshot: false,
       enabled_providers: [api.vendor],
-      provider: { [api.vendor]: { options: { baseURL: url + (VERSION_PATH[api.vendor] ?? ""), apiKey: key } } },
+      // It refuses a model that is newer than itself, unless the model is listed.
+      provider: { [api.vendor]: { options, models: { [model]: {} } } },
     };
     return {
       args,

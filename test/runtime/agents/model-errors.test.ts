@@ -25,6 +25,7 @@ test.each([
   [404, "<html>Not Found</html>", "other"],
   [502, "The gateway could not ask for your credit balance", "outage"],
   [undefined, "You've hit your weekly limit · resets 3pm (UTC)", "subscription"],
+  [404, "model: claude-1", "model"],
   [undefined, "A tool failed", "other"],
 ])("%s with %s means %s", (status, text, cause) => {
   expect(readModelError(text, status).cause).toBe(cause);
