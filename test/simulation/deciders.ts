@@ -17,6 +17,7 @@ export interface Approval {
   by: string;
   gate: string;
   content: string;
+  shownAt: number;
   at: number;
 }
 
@@ -190,7 +191,7 @@ export class Deciders {
   }
 
   private noteAnnouncement(by: string, read: Announcement | undefined) {
-    if (read) this.note(by, read.gate, read.commit, read.files);
+    if (read) this.note(by, read.gate, read.commit, read.files, Date.parse(read.comment.createdAt));
   }
 
   /** Someone who names a commit has read its announcement, or the pull request's own list of files. */
@@ -199,8 +200,8 @@ export class Deciders {
     if (this.latest?.commit === commit) this.noteAnnouncement(by, this.latest);
   }
 
-  private note(by: string, gate = "", commit: string, files: string[]) {
+  private note(by: string, gate = "", commit: string, files: string[], shownAt = this.world.time.now) {
     const content = describeFiles(this.world.repo, commit, gate === "first" ? ["spec.txt"] : files);
-    this.approvals.push({ by, gate, content, at: this.world.time.now });
+    this.approvals.push({ by, gate, content, shownAt, at: this.world.time.now });
   }
 }

@@ -1,5 +1,6 @@
 import type { Pull } from "../local-github/model/types.js";
 import { describeFiles, listChangedFiles } from "./contents.js";
+import type { Approval } from "./deciders.js";
 import { textAt } from "./memory-repository.js";
 import type { People } from "./people.js";
 import type { World } from "./world.js";
@@ -50,12 +51,16 @@ export class GreenChecks {
     const commit = pull.pull.headSha;
     const concerns = (name: string) => context === "towpath" || context === `towpath/${name}`;
     const credited = /^Approved by ([\w-]+)/.exec(description)?.[1];
-    const isApproved = (gate: string, files: string[]) => {
-      const content = describeFiles(repo, commit, files);
-      return people.deciders.approvals.some(
-        (given) => given.gate === gate && given.content === content && given.by === (credited ?? given.by),
-      );
+    const isShown = ({ content, shownAt }: Approval, files: string[]) => {
+      // Merging the same base takes a file off the list if the base has it too. It must still be as it was shown.
+      const isSameBase = !people.authors.formerBases.some((base) => base.pull === pull && base.until >= shownAt);
+      const shown = isSameBase ? JSON.parse(content).map(([path]: string[]) => path) : [];
+      return content === describeFiles(repo, commit, [...new Set([...files, ...shown])]);
     };
+    const isApproved = (gate: string, files: string[]) =>
+      people.deciders.approvals.some(
+        (given) => given.gate === gate && given.by === (credited ?? given.by) && isShown(given, files),
+      );
     const former = people.authors.formerBases.filter((base) => base.pull === pull && base.until >= basesSince);
     const bases = [people.authors.baseTip(pull), ...former.map(({ tip }) => tip)];
     if (concerns("first") && !isApproved("first", ["spec.txt"])) return "without an approval of this spec";
