@@ -75,5 +75,5 @@ test("the command line shows the summary, a revision that changed nothing, and n
 test("in `converge`, a first request for changes may leave the spec as it is", async () => {
   const run = await begin({ questionRounds: 0 });
   const { stdout } = await run.towpath("revise", run.state.run_id, "Say that case is ignored. [[decline]]");
-  expect(stdout).toMatch(/Its last round changed nothing\.\n +It says that already\.[\s\S]*Gate \S*clarified/);
+  expect(stdout).toMatch(/It changed nothing\.\n +It says that already\.[\s\S]*Gate \S*clarified/);
 });
