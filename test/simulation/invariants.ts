@@ -1,5 +1,6 @@
 import { isAncestor, type MemoryGit } from "../local-github/index.js";
 import type { Comment } from "../local-github/model/types.js";
+import type { Approval } from "./deciders.js";
 import { GreenChecks } from "./green-checks.js";
 import { textAt } from "./memory-repository.js";
 import { isBots, type People } from "./people.js";
@@ -113,6 +114,13 @@ export class Invariants {
       // Another approval may have finished the run first. Then this one is an ordinary review, which GitHub counts.
       const checks = world.repo.statuses.get(review.commitId) ?? [];
       if (checks.some(({ context, state }) => context === "towpath" && state === "success")) continue;
+      // A request for changes can take that finished run back before its green check is posted.
+      const deciding = this.thread
+        .filter(({ type, vote }) => type === "voted" && vote.path === "last" && vote.commit === review.commitId)
+        .map(({ vote }) => vote.by);
+      const isEarlier = ({ by, gate, at }: Approval) =>
+        gate === "last" && at < Date.parse(review.submittedAt) && deciding.includes(by);
+      if (people.deciders.approvals.some(isEarlier)) continue;
       // A pause or a revision can come between a decision and its check. Then only the journal shows that it counted.
       if (this.thread.some(({ type, vote }) => type === "voted" && vote.review === review.id)) continue;
       const { login } = review.user;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -38,7 +38,10 @@ function report(seed: number, { broken, counts, trace }: Played) {
   for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
   if (values.trace) console.log(trace.join("\n"));
   if (broken.length > 0) {
-    console.log(`Seed ${seed}: ${broken[0]}`);
+    // Two requests of one job that are retried together can change places, so a replay may not take the same course.
+    const file = join(mkdtempSync(join(tmpdir(), "towpath-broken-")), `seed-${seed}.txt`);
+    writeFileSync(file, trace.join("\n"));
+    console.log(`Seed ${seed}: ${broken[0]}\nIts history is in ${file}`);
     failed.push(seed);
   }
   if (++done % 500 === 0) console.log(`${done} schedules so far, ${failed.length} broken`);

@@ -11,5 +11,5 @@ const { folder, withTrace } = workerData as { folder: string; withTrace: boolean
 
 parentPort?.on("message", async (seed: number) => {
   const { broken, counts, trace } = await runSchedule(seed, folder);
-  parentPort?.postMessage({ broken, counts, trace: withTrace ? trace : [] } satisfies Played);
+  parentPort?.postMessage({ broken, counts, trace: withTrace || broken.length > 0 ? trace : [] } satisfies Played);
 });
