@@ -18,6 +18,7 @@ const SECRETS = {
   opencode: "ANTHROPIC_API_KEY",
 };
 const REPORT_COST = ["claude", "opencode"];
+const OPENCODE_COST = COST["claude-sonnet-4-6"] - (100 * (6 - 3.75)) / 1e6;
 
 /** What each call used, in order, from the output of `towpath log --json`. */
 function usageIn(log: string) {
@@ -39,12 +40,13 @@ function usageOf(name: AgentName, ...answers: [step: string, count: number][]) {
   });
 }
 
-/** Without a proxy. Gemini CLI leaves reasoning out of its count. */
+/** Without a proxy. Gemini CLI leaves reasoning out of its count, and opencode prices an hour's cache as five minutes'. */
 function reportedUsageOf(name: AgentName, ...answers: [step: string, count: number][]) {
   return usageOf(name, ...answers).map(([step, usage], index) => {
     const unpriced = !REPORT_COST.includes(name) && { cost: 0, unpriced: 1 };
     const output = name === "gemini" && { outputTokens: answers[index][1] * USAGE.gemini.candidatesTokenCount };
-    return [step, { ...usage, ...unpriced, ...output }];
+    const cheaper = name === "opencode" && { cost: expect.closeTo(answers[index][1] * OPENCODE_COST, 6) };
+    return [step, { ...usage, ...unpriced, ...output, ...cheaper }];
   });
 }
 

@@ -216,7 +216,7 @@ export class Invariants {
   /** An edit of the status comment notifies nobody, so it takes a new comment. */
   private pauseExplained() {
     const { world, people } = this;
-    const since = (world.steps.at(-1)?.at ?? 0) - 1000;
+    const since = (world.steps.findLast(({ isTooLate }) => !isTooLate)?.at ?? 0) - 1000;
     const isTold = people.seen.some(
       ({ body, createdAt }) =>
         Date.parse(createdAt) >= since && /`\/(continue|retry)`/.test(body) && !body.startsWith("<!-- towpath:status-"),

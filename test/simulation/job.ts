@@ -108,7 +108,7 @@ export function runJob(world: World, trigger: Trigger, run: Run = createRun(worl
     note(`step ${name}`);
     time.loading.delete(job);
     world.onStep(name, run.id);
-    const begun: StepRecord = { name, job: record, at: time.now };
+    const begun: StepRecord = { name, job: record, at: time.now, isTooLate: signal.aborted };
     lastStep = begun;
     world.steps.push(begun);
     await time.sleep(job, dice.between(300, longest), signal);

@@ -53,6 +53,8 @@ export interface StepRecord {
   name: string;
   job: JobRecord;
   at: number;
+  /** The job had already told it to stop, so a real program would end at once. */
+  isTooLate: boolean;
   outcome?: "asked" | "threw";
 }
 
