@@ -24,6 +24,10 @@ export const COMMAND_FOLDERS: readonly string[] = [
 const FRONT_MATTER = /^---\r?\n[\s\S]*?\r?\n---\r?\n/;
 const ARGUMENTS = /\$ARGUMENTS|\{\{args\}\}/g;
 
+export function isSpecKitCommand(name: string): boolean {
+  return name.startsWith("speckit");
+}
+
 /** The installed command's instructions with its arguments filled in, or undefined when it is not installed. */
 export function expandCommand(
   files: ProjectFiles,
@@ -34,7 +38,7 @@ export function expandCommand(
 ): string | undefined {
   const name = command.trim().replace(/^\//, "");
   if (!/^\w[\w.-]*$/.test(name)) return undefined;
-  const names = name.startsWith("speckit") ? [name] : [name, `speckit.${name}`];
+  const names = isSpecKitCommand(name) ? [name] : [name, `speckit.${name}`];
   const layouts = [...(LAYOUTS[agent] ? [LAYOUTS[agent]] : []), ...Object.values(LAYOUTS)];
   const paths = names.flatMap((dotted) => layouts.flatMap((layout) => layout(dotted, dotted.replaceAll(".", "-"))));
   for (const path of paths) {

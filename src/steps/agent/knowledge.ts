@@ -4,6 +4,7 @@ import type { Snapshot } from "../../runtime/git/repository.js";
 import { folderProject } from "../../runtime/journal/folder-project.js";
 import { readFrontMatter } from "../front-matter.js";
 import { keepStart } from "../shorten.js";
+import { isSpecKitCommand } from "./command-file.js";
 import { joinInstructionFiles, readText } from "./instruction-files.js";
 import type { PromptFiles } from "./prompt-files.js";
 
@@ -68,7 +69,7 @@ export async function describeKnowledge(
 async function listSkills(files: Snapshot, paths: readonly string[], promptFiles: PromptFiles): Promise<string[]> {
   const nameOf = (path: string): string => posix.basename(posix.dirname(path));
   // Spec Kit installs its commands as skills, and a workflow's steps give those to the agent.
-  const own = paths.filter((path) => !nameOf(path).startsWith("speckit"));
+  const own = paths.filter((path) => !isSpecKitCommand(nameOf(path)));
   const folder = own.length > 0 && (await files.copy?.(own.map((path) => posix.dirname(path))));
   if (!folder) return [];
   promptFiles.addFolder(folder);
