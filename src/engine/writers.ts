@@ -59,9 +59,15 @@ export function liftToFanOut(state: RunState, visit: Visit): Visit {
   return state.visits.get(enclosingItems(state, visit.path)[0]?.fanOut ?? visit.path) ?? visit;
 }
 
-/** Also the work that the run has gone back over, in the order in which the steps first worked. */
+/**
+ * Also the work that the run has gone back over, in the order in which the steps first worked. Settling a conflict is
+ * left out, since the run cannot go back to that.
+ */
 function listAgentWork({ lastWork, lastResults }: RunState): { key: StepKey; changed: string[] }[] {
-  return [...lastWork.values()].filter(({ key }) => isAgentType(lastResults.get(key)?.type ?? ""));
+  return [...lastWork.values()].filter(({ key }) => {
+    const last = lastResults.get(key);
+    return last && isAgentType(last.type) && !isAside(last.visit);
+  });
 }
 
 function isAgentVisit(visit: Visit): boolean {

@@ -163,3 +163,27 @@ test("a comment that was still to be posted at the force-push loses its patch", 
   expect(await story.said()).toContainEqual(expect.stringContaining("Left out, since it is from commits"));
   expect(JSON.stringify(await story.comments())).not.toContain(SECRET);
 });
+
+test("a comment on a file whose conflict an agent has settled goes to the step that wrote the file", async () => {
+  const script = `prompt=$(cat); case $prompt in
+    *"<conflicts>"*) echo both > code.js
+      echo '<towpath-result>{"resolutions": [{"path": "code.js", "take": "combined", "reason": "Both."}]}</towpath-result>' ;;
+    *"Add paging."*) echo paging > code.js ;;
+    *) echo run > code.js ;; esac`;
+  const story = await started({
+    files: { "code.js": "base\n" },
+    config: { agents: { "*": { command: ["sh", "-c", script] } } },
+    steps: [
+      { id: "build", type: "prompt", prompt: "Build." },
+      gate("first", { covers: ["notes.md"] }),
+      gate("second", { covers: ["notes.md"] }),
+    ],
+  });
+  await story.stage.repo.push("writer2", { files: { "code.js": "colleague\n" } });
+  await story.say("/approve first");
+  expect(await story.file("code.js")).toBe("both");
+
+  await story.review("REQUEST_CHANGES", "writer", { comments: [{ path: "code.js", line: 1, body: "Add paging." }] });
+
+  expect(await story.file("code.js")).toBe("paging");
+});
