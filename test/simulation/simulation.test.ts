@@ -14,6 +14,14 @@ test("the first five schedules keep every promise", async () => {
   expect(broken).toEqual([]);
 });
 
+test("a branch that is deleted before its pull request is opened leaves the sweep nothing to do", async () => {
+  const { broken, trace } = await runSchedule(9209, folder);
+
+  // The seed must still play this case.
+  expect(trace.join("\n")).toMatch(/\* delete branch.*POST \/pulls .*its branch was deleted/s);
+  expect(broken).toEqual([]);
+});
+
 test("a seed always gives the same history", async () => {
   await runSchedule(0, folder);
   expect((await runSchedule(10, folder)).trace).toEqual((await runSchedule(10, folder)).trace);

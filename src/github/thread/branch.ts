@@ -74,7 +74,11 @@ export class Branch {
 
   /** It is never made again: its pull request is closed with it, and it may have been deleted for what it held. */
   get deleted(): boolean {
-    return this.remote === undefined && (this.onGitHub.pull ?? this.onGitHub.pushed) !== undefined;
+    return this.remote === undefined && this.wasPublished;
+  }
+
+  private get wasPublished(): boolean {
+    return (this.onGitHub.pull ?? this.onGitHub.pushed) !== undefined;
   }
 
   /** The commit that people see, or will after the next save. Undefined while there is no branch. */
@@ -190,7 +194,7 @@ export class Branch {
 
   /** Work with neither a branch nor a pull request may build only on what the target still has. */
   private async findStartingTip(): Promise<string | undefined> {
-    if (this.onGitHub.pull || !this.unpushed) return undefined;
+    if (this.wasPublished || !this.unpushed) return undefined;
     this.target.forgetTip();
     const tip = await this.target.tip();
     return this.target.isGone ? undefined : tip;
