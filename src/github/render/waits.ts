@@ -1,4 +1,5 @@
 import { CONFIG_PATH } from "../../config/config.js";
+import { formatUtc } from "../../format-time.js";
 import type { Ask, Wait } from "../thread/events.js";
 import { command, mention, plural, type Site } from "./view.js";
 
@@ -30,12 +31,8 @@ function explain(site: Site, wait: Wait, resumes: string): string {
     case "runs":
       return `This repository lets ${plural(wait.limit, "run")} work at a time. ${resumes} by itself when its turn comes. ${raise("runs")}`;
     case "daily-cost":
-      return `Agents in this repository have reached the day's cap of $${wait.limit}. ${resumes} by itself after ${utc(wait.until)}. ${raise("daily_cost")}`;
+      return `Agents in this repository have reached the day's cap of $${wait.limit}. ${resumes} by itself after ${formatUtc(wait.until)}. ${raise("daily_cost")}`;
     case "rate-limit":
-      return `This repository has used up the requests that GitHub allows for now. ${resumes} by itself after ${utc(wait.until)}.`;
+      return `This repository has used up the requests that GitHub allows for now. ${resumes} by itself after ${formatUtc(wait.until)}.`;
   }
-}
-
-function utc(time: string): string {
-  return `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 }

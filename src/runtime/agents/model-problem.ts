@@ -1,4 +1,5 @@
 import { CONFIG_PATH } from "../../config/config.js";
+import { formatUtc } from "../../format-time.js";
 import type { Problem } from "../../problem.js";
 import type { AgentChoice } from "./agent.js";
 import type { ModelError } from "./model-errors.js";
@@ -69,5 +70,5 @@ export function describeModelError({ cause, status, endsAt }: ModelError, caller
 /** Rounded up, so that the limit has ended by then. */
 function formatMinute(time: Date): string {
   const minute = new Date(Math.ceil(time.getTime() / 60_000) * 60_000);
-  return `${minute.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return formatUtc(minute.toISOString());
 }

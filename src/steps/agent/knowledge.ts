@@ -45,9 +45,9 @@ export async function describeKnowledge(
       const text = joinInstructionFiles(files, sources);
       return text ? [`- ${label}: ${promptFiles.save(text, sources[0] ?? "")}`] : [];
     });
-  const offerEach = (kind: RegExp, label: (keys: Record<string, unknown>, path: string) => string): string[] =>
+  const offerEach = (kind: RegExp, labelOf: (keys: Record<string, unknown>, path: string) => string): string[] =>
     matching(kind).flatMap((path) =>
-      unlessUnreadable(path, () => offer(label(readFrontMatter(readText(files, path)).keys ?? {}, path), [path])),
+      unlessUnreadable(path, () => offer(labelOf(readFrontMatter(readText(files, path)).keys ?? {}, path), [path])),
     );
   const byFolder = new Map<string, string[]>();
   for (const path of matching(FOLDER_INSTRUCTIONS)) {
